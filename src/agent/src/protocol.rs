@@ -1,0 +1,154 @@
+//! What the controller and the agent say to each other over the agent's stdin and stdout.
+//!
+//! The agent first writes [`GREETING`]. After that both sides send frames: a big-endian `u32`
+//! length, then one message in `MessagePack`.
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+/// Marks the start of the frames, so that login banners and noisy profiles can be skipped.
+pub const GREETING: &[u8] = b"\nrollplay-agent ready 1\n";
+
+/// Neither side accepts a longer frame.
+pub const MAX_FRAME_BYTES: usize = 64 << 20;
+
+/// File content travels in pieces of this size. A smaller upload goes inside its request.
+pub const CHUNK_BYTES: usize = 128 << 10;
+
+/// A module's arguments or result.
+pub type Fields = serde_json::Map<String, serde_json::Value>;
+
+/// Names a request within one connection.
+pub type RequestId = u64;
+
+/// Requests of one lane run in order; lanes run side by side.
+///
+/// Once a request fails, or the lane is halted, the rest of the lane is answered
+/// [`Outcome::NotRun`], including requests that arrive later. That makes it safe to send ahead.
+pub type Lane = u64;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum ToAgent {
+    Run(RequestId, Box<Request>),
+    /// The next piece of the upload that [`FromAgent::Need`] asked for. An empty one ends it.
+    Chunk(RequestId, #[serde(with = "serde_bytes")] Vec<u8>),
+    /// Lets the lane's running request finish, and starts nothing more in it.
+    Halt(Lane),
+    /// Halts the lane and also ends its running request, process group included.
+    Kill(Lane),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum FromAgent {
+    /// Live output of a command, if [`Request::stream`] asked for it.
+    Output(RequestId, Stream, #[serde(with = "serde_bytes")] Vec<u8>),
+    /// Asks for the content of this entry of [`Request::uploads`].
+    Need(RequestId, usize),
+    /// The next piece of a fetched file. An empty one ends it.
+    Chunk(RequestId, #[serde(with = "serde_bytes")] Vec<u8>),
+    Done(RequestId, Outcome),
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
+pub struct Request {
+    pub lane: Lane,
+    pub module: String,
+    /// By canonical name and in the wire form of each [`crate::schema::Type`]. Defaults are left out.
+    pub args: Fields,
+    /// Added to the environment of every process that the module starts.
+    pub env: Vec<(String, String)>,
+    /// Predict, and change nothing.
+    pub dry: bool,
+    /// The playbook vouches that this call changes nothing.
+    pub readonly: bool,
+    pub diff: bool,
+    pub stream: bool,
+    /// A failure leaves the lane open.
+    pub tolerate_failure: bool,
+    /// Counted from the moment the request starts to run.
+    pub timeout_ms: Option<u64>,
+    /// What `copy` or `template` brings from the controller. The first entry is the source itself.
+    pub uploads: Vec<Upload>,
+    /// For `fetch`: the SHA-256 of the copy that the controller already holds.
+    pub held_sha256: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Upload {
+    /// Relative to the source, so empty for the source itself. Parents come before children.
+    pub path: String,
+    /// Permission bits on the controller, for `mode="preserve"`.
+    pub mode: u32,
+    pub kind: UploadKind,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum UploadKind {
+    Directory,
+    File { size: u64, sha256: String, inline: Option<serde_bytes::ByteBuf> },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Outcome {
+    Finished(Reply),
+    NotRun,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Reply {
+    pub changed: bool,
+    /// Why the module failed, if it did.
+    pub failure: Option<String>,
+    /// A dry run cannot tell the result, as with a command that was not run.
+    pub unknown: bool,
+    /// The declared result, without `changed`, `skipped` and `failed`. Partial after a failure.
+    pub fields: Fields,
+    pub diffs: Vec<Diff>,
+}
+
+/// A change as text. `subject` is a path, or names what else changed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diff {
+    pub subject: String,
+    pub before: String,
+    pub after: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FrameError {
+    #[error("a message of {0} bytes is over the limit of {MAX_FRAME_BYTES}")]
+    TooLong(usize),
+    #[error("a message cannot be encoded: {0}")]
+    Encode(#[from] rmp_serde::encode::Error),
+    #[error("a message is malformed: {0}")]
+    Decode(#[from] rmp_serde::decode::Error),
+}
+
+/// One whole frame, header included.
+pub fn encode(message: &impl Serialize) -> Result<Vec<u8>, FrameError> {
+    let mut frame = vec![0; 4];
+    rmp_serde::encode::write(&mut frame, message)?;
+    let length = frame.len() - 4;
+    let header = u32::try_from(length).ok().filter(|_| length <= MAX_FRAME_BYTES);
+    frame[..4].copy_from_slice(&header.ok_or(FrameError::TooLong(length))?.to_be_bytes());
+    Ok(frame)
+}
+
+/// How many bytes follow this header.
+pub fn body_length(header: [u8; 4]) -> Result<usize, FrameError> {
+    match u32::from_be_bytes(header) as usize {
+        length if length > MAX_FRAME_BYTES => Err(FrameError::TooLong(length)),
+        length => Ok(length),
+    }
+}
+
+pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T, FrameError> {
+    Ok(rmp_serde::from_slice(body)?)
+}

@@ -1,0 +1,99 @@
+//! The typed description of a module, from which `check`, the docs and the editor read.
+
+#[derive(Debug)]
+pub struct Module {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub effect: Effect,
+    pub transfer: Transfer,
+    /// The first may be given by position.
+    pub params: &'static [Field],
+    /// Without `changed`, `skipped` and `failed`, which every result has.
+    pub result: &'static [Field],
+    pub rules: &'static [Rule],
+}
+
+/// A parameter, or a field of a result.
+#[derive(Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub doc: &'static str,
+    pub kind: Type,
+    /// A parameter that must be given, or a field that a successful result always has.
+    pub required: bool,
+    /// The default as a playbook would write it.
+    pub default: Option<&'static str>,
+}
+
+/// The controller converts each argument to the wire form named here; the default is a JSON string.
+#[derive(Debug, Clone, Copy)]
+pub enum Type {
+    /// Any JSON.
+    Any,
+    /// A JSON boolean.
+    Bool,
+    /// A JSON integer.
+    Int,
+    /// A JSON number.
+    Float,
+    String,
+    /// A string, or any other value as its JSON text.
+    Text,
+    /// A path on the host.
+    Path,
+    /// Permission bits, in octal or symbolic form.
+    Mode,
+    /// In Python's syntax.
+    Regex,
+    /// A JSON number of seconds.
+    Duration,
+    /// A credential. It is never shown, and does not make the result secret.
+    Secret,
+    /// A JSON array of words, split from a literal before values are filled in.
+    CommandLine,
+    /// Shell text, whose values are quoted for where they stand.
+    Script,
+    Choice(&'static [&'static str]),
+    /// A JSON array. A playbook may give a single item instead.
+    List(&'static Type),
+    /// A JSON object with any keys.
+    Map(&'static Type),
+    /// A JSON object with these keys.
+    Record(&'static [Field]),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Effect {
+    /// Never changes the host.
+    Read,
+    /// Changes only the paths that its arguments name.
+    ChangesPaths,
+    /// May change anything on the host.
+    Changes,
+    /// Reads when its first parameter is one of these, and may otherwise change anything.
+    ReadsWhen(&'static [&'static str]),
+}
+
+/// What the controller does with its own files around the call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Transfer {
+    None,
+    /// Uploads `src`, if given and `remote_src` is not set.
+    Upload,
+    /// Renders `src` with `vars`, and uploads the text. `vars` is not sent.
+    Render,
+    /// Stores the downloaded file under `dest`.
+    Download,
+}
+
+/// A constraint on which parameters are given together.
+#[derive(Debug, Clone, Copy)]
+pub enum Rule {
+    AtMostOne(&'static [&'static str]),
+    AtLeastOne(&'static [&'static str]),
+    /// The first needs the second.
+    Needs(&'static str, &'static str),
+    /// When the parameter has this value, the others must be given.
+    RequiredIf(&'static str, &'static str, &'static [&'static str]),
+}
