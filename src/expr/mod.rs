@@ -1,0 +1,3 @@
+//! Expressions and templates.
+
+pub mod jinja;

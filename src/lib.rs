@@ -1,0 +1,9 @@
+//! A playbook language and interpreter for changing live clusters over SSH.
+
+pub mod diag;
+pub mod expr;
+pub mod inventory;
+pub mod report;
+pub mod run;
+pub mod transport;
+pub mod value;

@@ -1,0 +1,3 @@
+//! The scheduler: runs an execution graph on hosts and tells what happens as events.
+
+pub mod event;

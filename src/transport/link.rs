@@ -1,0 +1,67 @@
+//! All that the scheduler knows of hosts. Its tests put scripted hosts behind these traits.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+use rollplay_agent::protocol::{Lane, Outcome, Request, Stream};
+use tokio::sync::mpsc;
+
+use super::Route;
+
+/// Used on one thread, inside a tokio `LocalSet`.
+pub trait Transport {
+    /// The route's link, made on first use and again after it was lost. Callers at once share one attempt.
+    fn connect<'a>(&'a self, route: &'a Route) -> LocalBoxFuture<'a, Result<Rc<dyn Link>, ConnectError>>;
+
+    /// Ends every agent, with whatever it is running, and every connection.
+    fn close(&self) -> LocalBoxFuture<'_, ()>;
+}
+
+pub trait Link {
+    /// Queues the work and returns at once, so that steps can be sent ahead.
+    fn send(&self, work: Work) -> Ticket;
+
+    fn halt(&self, lane: Lane);
+
+    fn kill(&self, lane: Lane);
+}
+
+/// A request with the controller's side of its transfers.
+#[derive(Debug, Default)]
+pub struct Work {
+    pub request: Request,
+    /// Where the content of each of the request's uploads is, by the same index.
+    pub contents: Vec<Content>,
+    /// Where a fetched file goes. It appears there only when it is whole.
+    pub download: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub enum Content {
+    /// A directory, or a file that went inside the request.
+    None,
+    Bytes(Vec<u8>),
+    File(PathBuf),
+}
+
+/// Yields any output, then exactly one `Done` or `Lost`.
+pub type Ticket = mpsc::UnboundedReceiver<Progress>;
+
+#[derive(Debug)]
+pub enum Progress {
+    Output(Stream, Vec<u8>),
+    Done(Outcome),
+    /// The link broke, for this reason, and the outcome is not known.
+    Lost(String),
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum ConnectError {
+    /// No agent runs on the host.
+    #[error("{0}")]
+    Unreachable(String),
+    /// The host answers, but sudo refuses.
+    #[error("{0}")]
+    Become(String),
+}

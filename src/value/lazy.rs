@@ -1,0 +1,68 @@
+//! Maps whose entries are worked out when they are read, such as `host.vars` and `inventory`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use minijinja::Value;
+use minijinja::value::{Enumerator, Object};
+
+use super::observe;
+use crate::diag::Diagnostic;
+
+/// Why a value cannot be had. For the first two, the scheduler supplies the need and evaluates again.
+#[derive(Debug, Clone)]
+pub enum Blocked {
+    /// The facts of this host have not been gathered.
+    Facts(Arc<str>),
+    /// A step that was sent ahead has not finished.
+    Pending,
+    Error(Diagnostic),
+}
+
+impl From<Diagnostic> for Blocked {
+    fn from(error: Diagnostic) -> Self {
+        Self::Error(error)
+    }
+}
+
+pub trait LazyMap: Send + Sync {
+    fn keys(&self) -> Vec<String>;
+
+    fn get(&self, key: &str) -> Result<Option<Value>, Blocked>;
+}
+
+/// Shows a [`LazyMap`] to minijinja, whose reads cannot fail: what they meet goes to [`observe::observe`].
+#[derive(Clone)]
+pub struct Lazy(pub Arc<dyn LazyMap>);
+
+impl Lazy {
+    pub fn value(map: impl LazyMap + 'static) -> Value {
+        Value::from_object(Self(Arc::new(map)))
+    }
+
+    pub fn of(value: &Value) -> Option<&Self> {
+        value.downcast_object_ref()
+    }
+}
+
+impl fmt::Debug for Lazy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}
+
+impl Object for Lazy {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        match self.0.get(key.as_str()?) {
+            Ok(value) => value.as_ref().map(observe::open),
+            Err(blocked) => {
+                observe::block(blocked);
+                None
+            }
+        }
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Values(self.0.keys().into_iter().map(Value::from).collect())
+    }
+}

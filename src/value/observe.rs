@@ -1,0 +1,88 @@
+//! Tracks what a computation touched, through code that knows nothing of secrets or dry runs.
+//!
+//! Filters and templates run inside minijinja, synchronously. They are handed opened values, and
+//! whatever they produce is then marked by what was opened on this thread meanwhile.
+
+use std::cell::RefCell;
+
+use minijinja::Value;
+
+use super::{Blocked, Lazy, Secret, StepResult, Unknown};
+
+#[derive(Debug, Default)]
+pub struct Observed {
+    pub secret: bool,
+    pub unknown: bool,
+    pub blocked: Option<Blocked>,
+}
+
+thread_local! {
+    static CURRENT: RefCell<Observed> = RefCell::default();
+}
+
+/// Calls may nest; each sees only what its own computation opened.
+pub fn observe<T>(compute: impl FnOnce() -> T) -> (T, Observed) {
+    let outer = CURRENT.take();
+    let output = compute();
+    (output, CURRENT.replace(outer))
+}
+
+impl Observed {
+    /// The computation's value, made secret or unknown by what it touched.
+    ///
+    /// A blocked read or an unknown operand wins over an error, which it probably caused. The text
+    /// of an error is withheld if it could quote a secret.
+    pub fn conclude(self, output: Result<Value, Blocked>) -> Result<Value, Blocked> {
+        match (self.blocked, output) {
+            (Some(blocked), _) | (None, Err(blocked @ (Blocked::Facts(_) | Blocked::Pending))) => {
+                Err(blocked)
+            }
+            _ if self.unknown => Ok(Unknown.into()),
+            (None, Ok(value)) if self.secret => Ok(Secret::wrap(value)),
+            (None, Err(Blocked::Error(mut error))) if self.secret => {
+                error.message =
+                    "this cannot be computed; the reason is withheld because it uses a secret".into();
+                error.help = None;
+                Err(error.into())
+            }
+            (None, output) => output,
+        }
+    }
+}
+
+pub(super) fn block(blocked: Blocked) {
+    CURRENT.with_borrow_mut(|observed| {
+        observed.blocked.get_or_insert(blocked);
+    });
+}
+
+/// The value with every secret in it revealed. The enclosing [`observe`] learns of secrets and unknowns.
+pub fn open(value: &Value) -> Value {
+    if holds_secret(value) { revealed(value) } else { value.clone() }
+}
+
+fn holds_secret(value: &Value) -> bool {
+    let Some(object) = value.as_object().filter(|_| Lazy::of(value).is_none()) else { return false };
+    if let Some(secret) = Secret::of(value) {
+        CURRENT.with_borrow_mut(|observed| observed.secret = true);
+        holds_secret(secret.reveal());
+        return true;
+    }
+    if Unknown::is(value) {
+        CURRENT.with_borrow_mut(|observed| observed.unknown = true);
+    }
+    // No early exit: an unknown may follow the first secret.
+    object.try_iter_pairs().into_iter().flatten().fold(false, |found, (_, item)| holds_secret(&item) | found)
+}
+
+fn revealed(value: &Value) -> Value {
+    if let Some(secret) = Secret::of(value) {
+        open(secret.reveal())
+    } else if let Some(result) = StepResult::of(value) {
+        result.map_fields(open).into()
+    } else if let Some(entries) = super::entries(value) {
+        Value::from_pairs(entries.into_iter().map(|(key, item)| (key, open(&item))))
+    } else {
+        super::items(value).map_or_else(|| value.clone(), |items| items.iter().map(open).collect())
+    }
+}
