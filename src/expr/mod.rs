@@ -1,3 +1,6 @@
 //! Expressions and templates.
 
+mod folder;
 pub mod jinja;
+
+pub use folder::Folder;

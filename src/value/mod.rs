@@ -1,5 +1,6 @@
 //! Run-time values: minijinja's, plus the kinds that only rollplay has.
 
+mod compare;
 mod duration;
 mod lazy;
 mod markers;
@@ -8,6 +9,7 @@ mod secret;
 mod step_result;
 mod version;
 
+pub use compare::{compare, equal};
 pub use duration::Duration;
 pub use lazy::{Blocked, Lazy, LazyMap};
 pub use markers::{Job, Omit, Unknown};

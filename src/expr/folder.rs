@@ -1,0 +1,101 @@
+//! Where a file's relative paths start: on disk, or in the standard library inside the binary.
+
+use std::path::{Component, Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+
+static STDLIB: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
+
+#[derive(Clone, Debug)]
+pub enum Folder {
+    Disk(PathBuf),
+    /// A folder inside stdlib/; the empty path is stdlib/ itself.
+    Embedded(PathBuf),
+}
+
+impl Folder {
+    /// The error is a whole sentence that names the file.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>, String> {
+        let content = match self.on_disk(path) {
+            Some(file) => std::fs::read(file).map_err(|error| error.to_string()),
+            None => self.embedded(path).map(Vec::from).ok_or("the standard library has no such file".into()),
+        };
+        content.map_err(|reason| format!("cannot read {}: {reason}", self.name_of(path)))
+    }
+
+    /// `None` for a file of the standard library. Absolute and `~` paths are always on disk.
+    pub fn on_disk(&self, path: &str) -> Option<PathBuf> {
+        let below_home = if path == "~" { Some("") } else { path.strip_prefix("~/") };
+        if let Some(rest) = below_home {
+            let home = std::env::home_dir().unwrap_or_else(|| "~".into());
+            return Some(home.join(rest.trim_start_matches('/')));
+        }
+        match self {
+            Self::Disk(folder) => Some(folder.join(path)),
+            Self::Embedded(_) => Path::new(path).is_absolute().then(|| path.into()),
+        }
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.on_disk(path).map_or_else(|| self.embedded(path).is_some(), |file| file.exists())
+    }
+
+    /// What messages call the file.
+    pub fn name_of(&self, path: &str) -> String {
+        let file = self.on_disk(path).unwrap_or_else(|| Path::new("std").join(self.inside(path)));
+        file.components().collect::<PathBuf>().display().to_string()
+    }
+
+    /// The folder that holds the file.
+    #[must_use]
+    pub fn beside(&self, path: &str) -> Self {
+        let parent = |file: PathBuf| file.parent().map(Path::to_owned).unwrap_or_default();
+        self.on_disk(path)
+            .map_or_else(|| Self::Embedded(parent(self.inside(path))), |file| Self::Disk(parent(file)))
+    }
+
+    fn embedded(&self, path: &str) -> Option<&'static [u8]> {
+        STDLIB.get_file(self.inside(path)).map(include_dir::File::contents)
+    }
+
+    /// The path with `.` and `..` worked out, which is safe where there are no symbolic links.
+    fn inside(&self, path: &str) -> PathBuf {
+        let (Self::Disk(folder) | Self::Embedded(folder)) = self;
+        let mut plain = PathBuf::new();
+        for part in folder.join(path).components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir if plain.file_name().is_some() => _ = plain.pop(),
+                _ => plain.push(part),
+            }
+        }
+        plain
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn embedded_paths_resolve_dots() {
+        let file = STDLIB.files().next().unwrap();
+        let path = format!("./../../{}", file.path().display());
+        let folder = Folder::Embedded("a/b".into());
+        assert_eq!(folder.read(&path).unwrap(), file.contents());
+        assert!(!folder.exists(&format!("../{path}")));
+        assert_eq!(
+            folder.read("../c.j2").unwrap_err(),
+            "cannot read std/a/c.j2: the standard library has no such file"
+        );
+    }
+
+    #[test]
+    fn absolute_and_home_paths_leave_the_library() {
+        let folder = Folder::Embedded("etcd".into());
+        assert_eq!(folder.on_disk("x"), None);
+        assert_eq!(folder.on_disk("/etc/x"), Some("/etc/x".into()));
+        assert_eq!(folder.on_disk("~/x"), std::env::home_dir().map(|home| home.join("x")));
+        assert_eq!(Folder::Disk("site".into()).on_disk("~x"), Some("site/~x".into()));
+    }
+}
