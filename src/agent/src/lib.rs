@@ -3,5 +3,11 @@
 //! By default this crate is only what the controller needs: the wire protocol and the modules'
 //! schemas. The `host` feature adds the code that does the work. Neither is a stable API.
 
+// Serde's attributes take paths as text, where the declaring macros cannot write `$crate`.
+extern crate self as rollplay_agent;
+
+#[cfg(feature = "host")]
+pub mod host;
+pub mod modules;
 pub mod protocol;
 pub mod schema;

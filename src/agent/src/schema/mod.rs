@@ -1,5 +1,12 @@
 //! The typed description of a module, from which `check`, the docs and the editor read.
 
+mod declare;
+mod typed;
+
+#[doc(hidden)]
+pub use declare::{plain_name, unindent, utf8_prefix};
+pub use typed::{CommandLine, Mode, Params, Pattern, Script, Seconds, Secret, Text, Typed};
+
 #[derive(Debug)]
 pub struct Module {
     pub name: &'static str,

@@ -1,0 +1,30 @@
+//! The way from a request to a module's code.
+
+use serde_json::Value;
+
+use super::{Context, Done, OrFail, Result, arguments};
+use crate::modules::{ENTRIES, SCHEMAS};
+use crate::protocol::{Fields, Reply};
+use crate::schema::Params;
+
+/// A module's code, implemented for its parameters. Defaults are filled in, and `~` is expanded in paths.
+pub trait Run: Params {
+    fn run(self, context: &Context) -> Result<Done<Self::Result>>;
+}
+
+pub(crate) type Entry = fn(&Context, Fields) -> Result<Reply>;
+
+pub(crate) fn enter<Args: Run>(context: &Context, args: Fields) -> Result<Reply> {
+    let args: Args = serde_json::from_value(Value::Object(args)).or_fail("bad arguments")?;
+    let mut done = args.run(context)?;
+    done.diffs.retain(|diff| context.diff && diff.before != diff.after);
+    done.into_reply()
+}
+
+/// Runs the module of this name.
+pub fn dispatch(context: &Context, module: &str, mut args: Fields) -> Result<Reply> {
+    let found = SCHEMAS.iter().zip(ENTRIES).find(|(schema, _)| schema.name == module);
+    let (schema, entry) = found.ok_or_else(|| format!("the agent has no module `{module}`"))?;
+    arguments::complete(context, schema.params, &mut args)?;
+    entry(context, args)
+}

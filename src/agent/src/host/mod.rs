@@ -1,0 +1,18 @@
+//! What modules are written with: their context, their outcome, processes, accounts and files.
+
+pub mod accounts;
+mod arguments;
+mod context;
+mod entry;
+pub mod files;
+mod outcome;
+mod peer;
+mod process;
+mod supervise;
+
+pub use context::{Context, KillSwitch};
+pub(crate) use entry::{Entry, enter};
+pub use entry::{Run, dispatch};
+pub use outcome::{Done, Failure, OrFail, Result};
+pub use peer::Peer;
+pub use process::{Captured, MAX_CAPTURED_BYTES, Output, Process};

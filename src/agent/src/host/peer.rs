@@ -1,0 +1,14 @@
+use super::Result;
+use crate::protocol::Stream;
+
+/// The controller, as one request sees it.
+pub trait Peer: Sync {
+    /// Shows a command's output as it comes.
+    fn output(&self, stream: Stream, bytes: &[u8]);
+
+    /// Sends the next piece of a download. An empty one ends it.
+    fn download(&self, chunk: &[u8]) -> Result<()>;
+
+    /// Asks for the content of an upload, and hands each piece to `consume`.
+    fn upload(&self, index: usize, consume: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>;
+}

@@ -1,0 +1,19 @@
+//! The modules that run on a host.
+//!
+//! To add one, write its file and add its `pub mod` line, from which the build script makes the lists
+//! below. The file calls [`module!`](crate::module), naming its parameters `Args`, and implements
+//! `host::Run` for them under the `host` feature. [`stat`] is a small example.
+
+pub mod stat;
+
+macro_rules! list {
+    ($($name:ident),*) => {
+        pub const SCHEMAS: &[&crate::schema::Module] = &[$(&$name::SCHEMA),*];
+
+        /// In the order of [`SCHEMAS`].
+        #[cfg(feature = "host")]
+        pub(crate) const ENTRIES: &[crate::host::Entry] = &[$(crate::host::enter::<$name::Args>),*];
+    };
+}
+
+include!(concat!(env!("OUT_DIR"), "/modules.rs"));
