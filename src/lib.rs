@@ -5,5 +5,6 @@ pub mod expr;
 pub mod inventory;
 pub mod report;
 pub mod run;
+pub mod syntax;
 pub mod transport;
 pub mod value;

@@ -1,0 +1,163 @@
+use super::{Builder, Pair, Parsed, Rule, child, children, doc_text, error};
+use crate::diag::{Diagnostic, Span};
+use crate::syntax::{
+    Action, ActionKind, Block, Clause, Definition, DefinitionKind, Keyword, Name, Parameter, Statement,
+    StatementKind,
+};
+
+impl Builder<'_> {
+    /// The statements directly inside a file, block or play.
+    pub(super) fn block(&self, pair: &Pair) -> Parsed<Block> {
+        self.nested(pair, 1, || {
+            let mut statements = Vec::new();
+            let mut doc = Vec::new();
+            for inner in pair.clone().into_inner() {
+                match inner.as_rule() {
+                    Rule::COMMENT => doc.extend(inner.as_str().strip_prefix("##")),
+                    Rule::statement => {
+                        let kind = self.statement(&self.first(&inner)?)?;
+                        statements.push(Statement {
+                            kind,
+                            span: self.span(&inner),
+                            doc: doc_text(doc.drain(..)),
+                        });
+                    }
+                    _ => {}
+                }
+            }
+            Ok(statements)
+        })
+    }
+
+    fn statement(&self, pair: &Pair) -> Parsed<StatementKind> {
+        let name = || Ok::<_, Diagnostic>(self.name(&self.part(pair, Rule::name)?));
+        let value = || self.expr(&self.part(pair, Rule::expr)?);
+        Ok(match pair.as_rule() {
+            Rule::import => StatementKind::Use {
+                path: self.plain_string(pair, "a library's path")?,
+                alias: child(pair, Rule::name).map(|alias| self.name(&alias)),
+            },
+            Rule::input => StatementKind::Input(self.parameter(&self.part(pair, Rule::parameter)?)?),
+            Rule::definition => StatementKind::Definition(Definition {
+                kind: child(pair, Rule::kw_task).map_or(DefinitionKind::Flow, |_| DefinitionKind::Task),
+                name: name()?,
+                parameters: children(&self.part(pair, Rule::parameters)?, Rule::parameter)
+                    .map(|parameter| self.parameter(&parameter))
+                    .collect::<Parsed<_>>()?,
+                body: self.body(pair)?,
+            }),
+            Rule::handler => StatementKind::Handler {
+                name: self.plain_string(pair, "a handler's name")?,
+                body: self.body(pair)?,
+                modifiers: self.modifiers(pair)?,
+            },
+            Rule::binding => StatementKind::Let(name()?, self.action(&self.part(pair, Rule::action)?)?),
+            Rule::assignment => {
+                StatementKind::Set { name: name()?, value: value()?, modifiers: self.modifiers(pair)? }
+            }
+            Rule::yielding => StatementKind::Yield(value()?),
+            Rule::kw_barrier => StatementKind::Barrier,
+            Rule::kw_flush => StatementKind::Flush,
+            Rule::action => StatementKind::Action(self.action(pair)?),
+            Rule::setting => {
+                let Clause { keyword, span, .. } = self.clause(pair)?;
+                return Err(error(format!("`{}` is out of place here", keyword.word()), &span)
+                    .help("a play's settings come first in the play, before its statements"));
+            }
+            _ => return Err(self.unexpected(pair)),
+        })
+    }
+
+    fn body(&self, pair: &Pair) -> Parsed<Block> {
+        self.block(&self.part(pair, Rule::block)?)
+    }
+
+    fn plain_string(&self, pair: &Pair, what: &str) -> Parsed<Name> {
+        let string = self.string(&self.part(pair, Rule::string)?)?;
+        match string.plain_string() {
+            Some(text) => Ok(Name { text: text.to_owned(), span: string.span.clone() }),
+            None => Err(error(
+                format!("{what} is needed before the run, so it cannot hold `{{{{ }}}}`"),
+                &string.span,
+            )),
+        }
+    }
+
+    fn parameter(&self, pair: &Pair) -> Parsed<Parameter> {
+        Ok(Parameter {
+            name: self.name(&self.part(pair, Rule::name)?),
+            type_name: self.name(&self.part(pair, Rule::type_name)?),
+            default: child(pair, Rule::expr).map(|default| self.expr(&default)).transpose()?,
+        })
+    }
+
+    fn action(&self, pair: &Pair) -> Parsed<Action> {
+        let head = self.first(pair)?;
+        let optional = |rule| child(&head, rule).map(|clause| self.body(&clause)).transpose();
+        let kind = match head.as_rule() {
+            Rule::play => ActionKind::Play {
+                label: self.string(&self.part(&head, Rule::string)?)?,
+                settings: children(&head, Rule::setting)
+                    .map(|setting| self.clause(&setting))
+                    .collect::<Parsed<_>>()?,
+                body: self.block(&head)?,
+            },
+            Rule::branch => ActionKind::If {
+                arms: children(&head, Rule::arm)
+                    .map(|arm| Ok((self.expr(&self.part(&arm, Rule::expr)?)?, self.body(&arm)?)))
+                    .collect::<Parsed<_>>()?,
+                otherwise: child(&head, Rule::block).map(|block| self.block(&block)).transpose()?,
+            },
+            Rule::repetition => ActionKind::For {
+                names: children(&head, Rule::name).map(|name| self.name(&name)).collect(),
+                items: self.expr(&self.part(&head, Rule::expr)?)?,
+                body: self.body(&head)?,
+            },
+            Rule::guard => ActionKind::Do {
+                body: self.body(&head)?,
+                rescue: optional(Rule::rescue)?,
+                always: optional(Rule::always)?,
+            },
+            _ => ActionKind::Expr(self.expr(&head)?),
+        };
+        Ok(Action { kind, modifiers: self.modifiers(pair)?, span: self.span(&head) })
+    }
+
+    fn modifiers(&self, owner: &Pair) -> Parsed<Vec<Clause>> {
+        let start = owner.as_span().start();
+        let owner_start = self.source.span(start..start);
+        children(owner, Rule::modifier)
+            .map(|modifier| {
+                let clause = self.clause(&modifier)?;
+                let on_own_line = clause.span.column() == indentation(&clause.span) + 1;
+                if on_own_line && indentation(&clause.span) <= indentation(&owner_start) {
+                    return Err(unattached(&clause));
+                }
+                Ok(clause)
+            })
+            .collect()
+    }
+
+    fn clause(&self, pair: &Pair) -> Parsed<Clause> {
+        let word = self.first(pair)?;
+        let keyword =
+            Keyword::all().find(|keyword| keyword.word().split(' ').eq(word.as_str().split_whitespace()));
+        Ok(Clause {
+            keyword: keyword.ok_or_else(|| self.unexpected(&word))?,
+            value: child(pair, Rule::expr).map(|value| self.expr(&value)).transpose()?,
+            span: self.span(&word),
+        })
+    }
+}
+
+fn indentation(span: &Span) -> usize {
+    span.line_text().chars().take_while(|character| matches!(character, ' ' | '\t')).count()
+}
+
+fn unattached(clause: &Clause) -> Diagnostic {
+    let mut help = "to modify the statement above, indent this line deeper than that statement".to_owned();
+    if matches!(clause.keyword, Keyword::Become | Keyword::Env | Keyword::Tags) {
+        help.push_str("; as a play's setting, it goes before the play's statements");
+    }
+    error(format!("`{}` cannot start a statement", clause.keyword.word()), &clause.span).help(help)
+}

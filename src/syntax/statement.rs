@@ -1,0 +1,138 @@
+use super::{Expr, Name};
+use crate::diag::Span;
+
+#[derive(Debug)]
+pub struct File {
+    /// The `#!` lines.
+    pub doc: String,
+    pub body: Block,
+}
+
+pub type Block = Vec<Statement>;
+
+#[derive(Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+    /// The `##` lines above it.
+    pub doc: String,
+}
+
+#[derive(Debug)]
+pub enum StatementKind {
+    Use { path: Name, alias: Option<Name> },
+    Input(Parameter),
+    Definition(Definition),
+    Handler { name: Name, body: Block, modifiers: Vec<Clause> },
+    Let(Name, Action),
+    Set { name: Name, value: Expr, modifiers: Vec<Clause> },
+    Yield(Expr),
+    Barrier,
+    Flush,
+    Action(Action),
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: Name,
+    pub type_name: Name,
+    pub default: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Definition {
+    pub kind: DefinitionKind,
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    pub body: Block,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DefinitionKind {
+    Task,
+    Flow,
+}
+
+/// Something with a value, and its modifiers.
+#[derive(Debug)]
+pub struct Action {
+    pub kind: ActionKind,
+    pub modifiers: Vec<Clause>,
+    /// Without the modifiers.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ActionKind {
+    /// A step if it is a call of a module, task or flow.
+    Expr(Expr),
+    Play {
+        label: Expr,
+        settings: Vec<Clause>,
+        body: Block,
+    },
+    If {
+        arms: Vec<(Expr, Block)>,
+        otherwise: Option<Block>,
+    },
+    For {
+        names: Vec<Name>,
+        items: Expr,
+        body: Block,
+    },
+    Do {
+        body: Block,
+        rescue: Option<Block>,
+        always: Option<Block>,
+    },
+}
+
+/// A modifier or a play setting.
+#[derive(Debug)]
+pub struct Clause {
+    pub keyword: Keyword,
+    pub value: Option<Expr>,
+    /// Of the keyword.
+    pub span: Span,
+}
+
+macro_rules! keywords {
+    (modifiers { $($modifier:ident $modifier_word:literal)* } settings { $($setting:ident $setting_word:literal)* }) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Keyword {
+            $($modifier,)*
+            $($setting,)*
+        }
+
+        impl Keyword {
+            pub const MODIFIERS: &[Self] = &[$(Self::$modifier),*];
+            /// Without `become`, `env` and `tags`, which are modifiers too.
+            pub const SETTINGS: &[Self] = &[$(Self::$setting),*];
+
+            pub fn word(self) -> &'static str {
+                match self {
+                    $(Self::$modifier => $modifier_word,)*
+                    $(Self::$setting => $setting_word,)*
+                }
+            }
+        }
+    };
+}
+
+keywords! {
+    modifiers {
+        As "as" When "when" Until "until" Retries "retries" Delay "delay" Timeout "timeout"
+        ChangedWhen "changed_when" FailedWhen "failed_when" IgnoreErrors "ignore_errors" Readonly "readonly"
+        On "on" Once "once" Throttle "throttle" Become "become" Env "env" Tags "tags" Notify "notify"
+        Async "async" Secret "secret"
+    }
+    settings {
+        Hosts "hosts" Serial "serial" Window "window" OrderBy "order by" MaxFail "max_fail" Lockstep "lockstep"
+    }
+}
+
+impl Keyword {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::MODIFIERS.iter().chain(Self::SETTINGS).copied()
+    }
+}
