@@ -7,8 +7,10 @@ mod entry;
 pub mod files;
 mod outcome;
 mod peer;
+pub mod platform;
 mod process;
 mod supervise;
+pub mod systemd;
 
 pub use context::{Context, KillSwitch};
 pub(crate) use entry::{Entry, enter};

@@ -1,0 +1,73 @@
+//! Asks systemd about a unit, and tells it what to do, through `systemctl`.
+
+mod unit;
+
+pub use unit::Unit;
+
+use super::{Context, Process, Result, platform};
+
+pub struct Systemd<'a> {
+    context: &'a Context<'a>,
+}
+
+impl<'a> Systemd<'a> {
+    pub fn new(context: &'a Context<'a>) -> Result<Self> {
+        if !platform::runs_systemd() {
+            return Err("this host does not run systemd, the only service manager supported".into());
+        }
+        Ok(Self { context })
+    }
+
+    pub fn inspect(&self, name: &str) -> Result<Unit> {
+        unit::check_name(name)?;
+        // A template is only a file, of which `show` knows nothing.
+        let shown = if unit::is_template(name) {
+            String::new()
+        } else {
+            self.systemctl(&["show", "--", name]).succeed()?.stdout.text()
+        };
+        let mut unit = Unit::parse(name, &shown);
+        // `show` remembers the file's state from the last reload, and does not know init scripts.
+        unit.file_state = self.file_state(unit.id())?;
+        Ok(unit)
+    }
+
+    /// Empty if the unit has no file.
+    pub fn file_state(&self, name: &str) -> Result<String> {
+        let output = self.systemctl(&["is-enabled", "--", name]).run()?.stdout.text();
+        Ok(output.lines().next_back().filter(|state| *state != "not-found").unwrap_or_default().to_owned())
+    }
+
+    /// The units that are enabled and disabled along with this one.
+    pub fn companions(&self, name: &str) -> Result<Vec<String>> {
+        let text = self.systemctl(&["cat", "--", name]).succeed()?.stdout.text();
+        let lists = text.lines().filter_map(|line| line.trim().strip_prefix("Also="));
+        Ok(lists.flat_map(str::split_whitespace).map(str::to_owned).collect())
+    }
+
+    pub fn change(&self, words: &[&str]) -> Result<()> {
+        self.systemctl(words).succeed().map(drop).map_err(|mut failure| {
+            if !rustix::process::geteuid().is_root() {
+                failure.message.push_str("\nServices are usually changed as root: add `become \"root\"`.");
+            }
+            failure
+        })
+    }
+
+    /// The unit's last lines, or nothing if the journal cannot be read.
+    pub fn journal(&self, name: &str) -> String {
+        // A process that has just died may have lines that are not stored yet.
+        let _ = self.tool("journalctl").arg("--sync").timeout(std::time::Duration::from_secs(5)).run();
+        let options = ["--quiet", "--boot", "--lines=20", "--output=cat", &format!("--unit={name}")];
+        let output = self.tool("journalctl").args(options).succeed();
+        output.map(|output| output.stdout.text().trim().to_owned()).unwrap_or_default()
+    }
+
+    fn systemctl(&self, words: &[&str]) -> Process<'a> {
+        self.tool("systemctl").arg("--no-ask-password").args(words)
+    }
+
+    fn tool(&self, program: &str) -> Process<'a> {
+        self.context.process(program).env("LC_ALL", "C").env("SYSTEMD_COLORS", "0").arg("--no-pager")
+    }
+}

@@ -1,0 +1,106 @@
+//! Brings a unit into the wanted running state.
+
+use super::State;
+use crate::host::Result;
+use crate::host::systemd::{Systemd, Unit};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    Start,
+    /// Waits for a start that is already under way.
+    Join,
+    Restart,
+    Reload,
+    Stop,
+}
+
+impl Job {
+    /// What the unit needs, if anything. `masked` says whether it will be masked when the job runs.
+    pub fn choose(unit: &Unit, state: State, masked: bool) -> Result<Option<Self>> {
+        let id = unit.id();
+        if unit.is_template() {
+            let example = id.replace("@.", "@NAME.");
+            return Err(
+                format!("{id} is a template, which cannot be {state}; name an instance: {example}").into()
+            );
+        }
+        let job = match state {
+            State::Stopped if unit.is_down() => return Ok(None),
+            State::Stopped => return Ok(Some(Self::Stop)),
+            State::Started if unit.is_active() => return Ok(None),
+            State::Started if unit.is_starting() => Self::Join,
+            State::Reloaded if unit.is_active() => Self::Reload,
+            // A plain start would sit out the rest of `RestartSec`.
+            _ if unit.awaits_restart() => Self::Restart,
+            // What is starting may already have read the old configuration.
+            State::Reloaded if unit.is_starting() => Self::Restart,
+            State::Started | State::Reloaded => Self::Start,
+            State::Restarted => Self::Restart,
+        };
+        if masked {
+            return Err(format!("{id} cannot be {state} while it is masked; pass masked=false").into());
+        }
+        if job == Self::Reload && unit.property("CanReload") == "no" && !unit.is_masked() {
+            return Err(format!("{id} has no way to reload; use state=\"restarted\"").into());
+        }
+        Ok(Some(job))
+    }
+
+    /// How the diff names the outcome.
+    pub fn outcome(self) -> Option<&'static str> {
+        match self {
+            Self::Start => Some("started"),
+            Self::Join => None,
+            Self::Restart => Some("restarted"),
+            Self::Reload => Some("reloaded"),
+            Self::Stop => Some("stopped"),
+        }
+    }
+
+    pub fn run(self, systemd: &Systemd, id: &str, no_block: bool) -> Result<()> {
+        let verb = match self {
+            Self::Start | Self::Join => "start",
+            Self::Restart => "restart",
+            Self::Reload => "reload",
+            Self::Stop => "stop",
+        };
+        if matches!(self, Self::Start | Self::Restart) {
+            // This fails for a unit that is not loaded, which has no failures to forget.
+            let _ = systemd.change(&["reset-failed", "--", id]);
+        }
+        let outcome = if no_block {
+            systemd.change(&[verb, "--no-block", "--", id])
+        } else {
+            systemd.change(&[verb, "--", id]).and_then(|()| self.verify(&systemd.inspect(id)?))
+        };
+        outcome.map_err(|mut failure| {
+            // The journal follows, so the advice to go and read it is noise.
+            let reason: Vec<_> = failure.message.lines().filter(|line| !line.starts_with("See ")).collect();
+            failure.message = format!("cannot {verb} {id}: {}", reason.join("\n"));
+            let journal = systemd.journal(id);
+            if !journal.is_empty() {
+                failure.message.extend(["\nThe end of its journal:\n", &journal]);
+            }
+            failure
+        })
+    }
+
+    /// `systemctl` also reports success for a unit that it skipped, or that died once it had been started.
+    fn verify(self, unit: &Unit) -> Result<()> {
+        let was_skipped =
+            unit.property("ConditionResult") == "no" && !unit.property("ConditionTimestamp").is_empty();
+        match self {
+            Self::Stop if unit.is_active() => {
+                Err("something started it again, such as its socket or timer".into())
+            }
+            Self::Stop => Ok(()),
+            _ if unit.state() == "failed"
+                || (unit.awaits_restart() && unit.property("Result") != "success") =>
+            {
+                Err(format!("it failed at once ({})", unit.property("Result")).into())
+            }
+            _ if unit.is_down() && was_skipped => Err("a condition in its unit file is not met".into()),
+            _ => Ok(()),
+        }
+    }
+}
