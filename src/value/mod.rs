@@ -8,6 +8,7 @@ mod observe;
 mod secret;
 mod step_result;
 mod version;
+pub mod yaml;
 
 pub use compare::{compare, equal};
 pub use duration::Duration;
