@@ -1,1 +1,179 @@
-//! Ansible inventories: hosts, groups, variables and host patterns.
+//! Ansible inventories: hosts, groups, their variables, and the patterns that select hosts.
+
+mod address;
+mod discover;
+mod folder;
+mod hierarchy;
+mod ini;
+mod load;
+mod pattern;
+mod precedence;
+mod python_literal;
+mod select;
+#[cfg(test)]
+mod tests;
+mod variable;
+mod vars_folder;
+mod yaml;
+
+use std::sync::Arc;
+
+pub use discover::discover;
+use indexmap::{IndexMap, IndexSet};
+pub use pattern::Pattern;
+use variable::Variables;
+pub use variable::{Variable, read_variables};
+use vars_folder::VarsFolder;
+
+use crate::diag::{Diagnostic, Span};
+
+/// A position in [`Inventory::hosts`].
+type HostId = usize;
+/// A position in [`Inventory::groups`].
+type GroupId = usize;
+
+const ALL: GroupId = 0;
+const UNGROUPED: GroupId = 1;
+const LOCALHOST: &str = "localhost";
+
+#[derive(Clone, Debug)]
+pub struct Inventory {
+    hosts: IndexMap<Arc<str>, Host>,
+    groups: IndexMap<Arc<str>, Group>,
+    /// Later ones win.
+    vars_folders: Arc<[VarsFolder]>,
+    warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Host {
+    /// Those that list it directly, apart from `all` and `ungrouped`.
+    groups: Vec<GroupId>,
+    /// Shared by the hosts of one range.
+    variables: Arc<Variables>,
+}
+
+#[derive(Clone, Debug)]
+struct Group {
+    hosts: IndexSet<HostId>,
+    children: IndexSet<GroupId>,
+    parents: Vec<GroupId>,
+    /// The longest way down from `all`.
+    depth: usize,
+    priority: i64,
+    variables: Variables,
+}
+
+impl Default for Group {
+    fn default() -> Self {
+        let (hosts, children, variables) = Default::default();
+        Self { hosts, children, parents: vec![], depth: 0, priority: 1, variables }
+    }
+}
+
+impl Default for Inventory {
+    fn default() -> Self {
+        let (hosts, groups, vars_folders) = Default::default();
+        let mut inventory = Self { hosts, groups, vars_folders, warnings: vec![] };
+        inventory.group_id("all");
+        inventory.declare_group("ungrouped");
+        inventory
+    }
+}
+
+fn invalid(message: impl Into<String>, span: &Span) -> Diagnostic {
+    Diagnostic::error("inventory", message).at(span)
+}
+
+impl Inventory {
+    /// What Ansible accepts but is probably a mistake, such as a key that is written twice.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// The host's name, if it is in the inventory or is the implicit localhost.
+    pub fn host(&self, name: &str) -> Option<Arc<str>> {
+        match self.hosts.get_key_value(name) {
+            Some((name, _)) => Some(Arc::clone(name)),
+            None => matches!(name, LOCALHOST | "127.0.0.1" | "::1").then(|| LOCALHOST.into()),
+        }
+    }
+
+    /// The controller has this name unless the inventory lists it. It is in no group, not even `all`.
+    pub fn is_implicit_localhost(&self, name: &str) -> bool {
+        self.host(name).is_some_and(|name| !self.hosts.contains_key(&name))
+    }
+
+    /// In the order of their first mention.
+    pub fn host_names(&self) -> Vec<Arc<str>> {
+        self.hosts.keys().cloned().collect()
+    }
+
+    pub fn group_names(&self) -> Vec<Arc<str>> {
+        self.groups.keys().cloned().collect()
+    }
+
+    /// Makes a group known although it may stay empty.
+    pub fn declare_group(&mut self, name: &str) {
+        if !self.groups.contains_key(name) {
+            let group = self.group_id(name);
+            self.link(ALL, group);
+            self.groups[group].depth = 1;
+        }
+    }
+
+    /// Adds a host, or adds groups and variables to a known one. True if that changed anything.
+    pub fn add_host(
+        &mut self,
+        name: &str,
+        groups: &[String],
+        mut variables: IndexMap<String, Variable>,
+    ) -> Result<bool, String> {
+        let (name, port) = address::split_port(name)?;
+        address::check_name("host", name)?;
+        groups.iter().try_for_each(|group| address::check_name("group", group))?;
+        for folder in self.vars_folders.iter() {
+            let files = groups.iter().map(|group| folder.groups.get(group)).chain([folder.hosts.get(name)]);
+            if let Some(error) = files.flatten().find_map(|file| file.variables.as_ref().err()) {
+                return Err(error.span.as_ref().map_or(error.to_string(), |span| format!("{span}: {error}")));
+            }
+        }
+        if let Some(port) = port {
+            variables.entry("ansible_port".into()).or_insert_with(|| Variable::data(port.into()));
+        }
+        // Putting the controller in a group must not turn it into a host that is reached over SSH.
+        let has_address = ["ansible_host", "ansible_port"].iter().any(|key| variables.contains_key(*key));
+        if name == LOCALHOST && self.is_implicit_localhost(name) && !has_address {
+            variables.entry("ansible_connection".into()).or_insert_with(|| Variable::data("local".into()));
+        }
+        let mut changed = !self.hosts.contains_key(name);
+        let host = self.host_id(name);
+        for group in groups {
+            self.declare_group(group);
+            let group = self.group_id(group);
+            changed |= group != ALL && self.join(host, group);
+        }
+        changed |= self.hosts[host].groups.is_empty() && self.join(host, UNGROUPED);
+        let own = Arc::make_mut(&mut self.hosts[host].variables);
+        for (name, variable) in variables {
+            changed |= own.get(&name).is_none_or(|old| old.value != variable.value);
+            own.insert(name, variable);
+        }
+        Ok(changed)
+    }
+
+    fn host_id(&mut self, name: &str) -> HostId {
+        self.hosts
+            .get_index_of(name)
+            .unwrap_or_else(|| self.hosts.insert_full(name.into(), Host::default()).0)
+    }
+
+    fn group_id(&mut self, name: &str) -> GroupId {
+        (self.groups.get_index_of(name))
+            .unwrap_or_else(|| self.groups.insert_full(name.into(), Group::default()).0)
+    }
+
+    fn group_name(&self, group: GroupId) -> Arc<str> {
+        Arc::clone(&self.groups.keys()[group])
+    }
+}

@@ -1,0 +1,46 @@
+//! Which of the places that set a variable wins. Nothing is merged or copied per host.
+
+use indexmap::IndexSet;
+
+use super::variable::Variables;
+use super::vars_folder::VarsFiles;
+use super::{ALL, Inventory, Variable};
+
+impl Inventory {
+    pub fn variable(&self, host: &str, name: &str) -> Option<&Variable> {
+        self.layers(host).into_iter().rev().find_map(|layer| layer.get(name))
+    }
+
+    pub fn variable_names(&self, host: &str) -> Vec<String> {
+        let names: IndexSet<_> = self.layers(host).into_iter().flat_map(Variables::keys).collect();
+        names.into_iter().cloned().collect()
+    }
+
+    /// Whether some host or group sets it, or a template in some value mentions it.
+    pub fn knows_variable(&self, name: &str) -> bool {
+        let files =
+            self.vars_folders.iter().flat_map(|folder| folder.groups.values().chain(folder.hosts.values()));
+        (self.groups.values().map(|group| &group.variables))
+            .chain(self.hosts.values().map(|host| &*host.variables))
+            .chain(files.filter_map(VarsFiles::readable))
+            .any(|layer| layer.contains_key(name) || layer.values().any(|variable| variable.mentions(name)))
+    }
+
+    /// All that gives the host variables, weakest first.
+    fn layers(&self, host: &str) -> Vec<&Variables> {
+        let Some(host) = self.host(host) else { return vec![] };
+        let mut groups: Vec<_> = self.ancestors(&host).filter_map(|id| self.groups.get_index(id)).collect();
+        groups.sort_unstable_by_key(|(name, group)| (group.depth, group.priority, *name));
+        let folders = || self.vars_folders.iter();
+
+        let mut layers = vec![&self.groups[ALL].variables];
+        layers.extend(groups.iter().map(|(_, group)| &group.variables));
+        layers.extend(folders().filter_map(|folder| folder.groups.get("all")?.readable()));
+        for folder in folders() {
+            layers.extend(groups.iter().filter_map(|(name, _)| folder.groups.get(&***name)?.readable()));
+        }
+        layers.extend(self.hosts.get(&host).map(|host| &*host.variables));
+        layers.extend(folders().filter_map(|folder| folder.hosts.get(&*host)?.readable()));
+        layers
+    }
+}

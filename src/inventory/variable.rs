@@ -1,0 +1,106 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::invalid;
+use crate::diag::{Diagnostic, Source, Span};
+use crate::value::yaml::{self, Kind, Node, Scalar};
+use crate::value::{Value, entries, items};
+
+pub(super) type Variables = IndexMap<String, Variable>;
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// If the variable cannot be read, a placeholder: see [`Variable::readable`].
+    pub value: Value,
+    /// A scalar as it was written, so that `3.10` can stay the version 3.10.
+    pub text: Option<Arc<str>>,
+    /// Some string in it holds `{{` or `{%` and is to be rendered.
+    pub templated: bool,
+    /// The folder of the file that sets it.
+    pub folder: Option<Arc<Path>>,
+    pub origin: Option<Span>,
+}
+
+/// Stands for an encrypted value, which is an error only for a run that needs it.
+#[derive(Debug)]
+struct Unreadable(Diagnostic);
+
+impl minijinja::value::Object for Unreadable {}
+
+impl Variable {
+    /// A value that is never a template.
+    pub fn data(value: Value) -> Self {
+        Self { value, text: None, templated: false, folder: None, origin: None }
+    }
+
+    /// Fails if the value, or part of it, is encrypted.
+    pub fn readable(&self) -> Result<&Self, Diagnostic> {
+        self.value.downcast_object_ref().map_or(Ok(self), |Unreadable(error)| Err(error.clone()))
+    }
+
+    pub(super) fn written(value: Value, text: &str, origin: Span, folder: Option<&Arc<Path>>) -> Self {
+        Self {
+            text: value.as_object().is_none().then(|| value.as_str().unwrap_or(text).into()),
+            templated: any_string(&value, &is_template),
+            value,
+            folder: folder.cloned(),
+            origin: Some(origin),
+        }
+    }
+
+    fn from_node(node: &Node, folder: Option<&Arc<Path>>) -> Self {
+        let templated = node.any_scalar(&|scalar| !scalar.never_template && is_template(&scalar.text));
+        // Beside a real template, an `!unsafe` string becomes a template that renders to its own text.
+        let convert = |scalar: &Scalar| {
+            if templated && scalar.never_template && is_template(&scalar.text) {
+                scalar.text.replace('{', "{{ '{' }}").into()
+            } else {
+                scalar.value.clone()
+            }
+        };
+        let (value, templated) = match node.to_value(&convert) {
+            Ok(value) => (value, templated),
+            Err(error) => (Value::from_object(Unreadable(error)), false),
+        };
+        let text = node.scalar().filter(|_| !node.is_null()).map(|scalar| Arc::clone(&scalar.text));
+        Self { value, text, templated, folder: folder.cloned(), origin: Some(node.span.clone()) }
+    }
+
+    pub(super) fn mentions(&self, name: &str) -> bool {
+        let ends_name = |character: char| !character.is_alphanumeric() && character != '_';
+        let in_template = |text: &str| is_template(text) && text.split(ends_name).any(|word| word == name);
+        self.templated && any_string(&self.value, &in_template)
+    }
+}
+
+fn is_template(text: &str) -> bool {
+    text.contains("{{") || text.contains("{%")
+}
+
+fn any_string(value: &Value, passes: &impl Fn(&str) -> bool) -> bool {
+    match (value.as_str(), entries(value)) {
+        (Some(text), _) => passes(text),
+        (None, Some(entries)) => entries.iter().any(|(_, item)| any_string(item, passes)),
+        (None, None) => items(value).into_iter().flatten().any(|item| any_string(&item, passes)),
+    }
+}
+
+/// The variables in a YAML or JSON map.
+pub fn read_variables(source: &Arc<Source>) -> Result<IndexMap<String, Variable>, Diagnostic> {
+    from_map(&yaml::compose(source)?.root, None)
+}
+
+pub(super) fn from_map(node: &Node, folder: Option<&Arc<Path>>) -> Result<Variables, Diagnostic> {
+    match &node.kind {
+        Kind::Map(entries) => {
+            let variable =
+                |(key, item): &(Node, Node)| (key.text().into(), Variable::from_node(item, folder));
+            Ok(entries.iter().map(variable).collect())
+        }
+        _ if node.is_null() => Ok(Variables::new()),
+        _ => Err(invalid(format!("variables must be a map, but this is {}", node.describe()), &node.span)
+            .help("write one `name: value` on each line, with a space after the colon")),
+    }
+}

@@ -1,0 +1,72 @@
+//! The `group_vars` and `host_vars` beside an inventory or a playbook.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::folder::{self, YAML_EXTENSIONS};
+use super::variable::{Variables, from_map};
+use crate::diag::Diagnostic;
+use crate::value::yaml;
+
+#[derive(Debug)]
+pub struct VarsFolder {
+    pub groups: BTreeMap<String, VarsFiles>,
+    pub hosts: BTreeMap<String, VarsFiles>,
+}
+
+/// What the files of one name hold. Their faults count only once a group or host has that name.
+#[derive(Debug)]
+pub struct VarsFiles {
+    pub variables: Result<Variables, Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl VarsFolder {
+    pub fn read(beside: &Path) -> Result<Self, Diagnostic> {
+        Ok(Self { groups: by_name(&beside.join("group_vars"))?, hosts: by_name(&beside.join("host_vars"))? })
+    }
+}
+
+impl VarsFiles {
+    pub fn readable(&self) -> Option<&Variables> {
+        self.variables.as_ref().ok()
+    }
+}
+
+fn by_name(path: &Path) -> Result<BTreeMap<String, VarsFiles>, Diagnostic> {
+    if !path.is_dir() {
+        return Ok(BTreeMap::new());
+    }
+    // Of `web`, `web.yml`, `web.yaml` and `web.json`, Ansible reads only the first.
+    let mut candidates: BTreeMap<String, BTreeMap<Option<usize>, PathBuf>> = BTreeMap::new();
+    for entry in folder::entries(path)?.into_iter().filter(|entry| !folder::is_special(entry)) {
+        let rank = YAML_EXTENSIONS.iter().position(|known| folder::extension(&entry) == Some(known));
+        let name = if rank.is_some() { entry.file_stem() } else { entry.file_name() };
+        candidates.entry(name.unwrap_or_default().to_string_lossy().into()).or_default().insert(rank, entry);
+    }
+    let read_first = |(name, paths): (String, BTreeMap<_, PathBuf>)| {
+        let mut paths = paths.into_values();
+        let first = paths.next()?;
+        let ignored = |other: PathBuf| {
+            let message = format!("{} is ignored, because {} exists", other.display(), first.display());
+            Diagnostic::warning("inventory", message).help("merge them, or put both in a folder of that name")
+        };
+        let mut warnings = paths.map(ignored).collect();
+        Some((name, VarsFiles { variables: read_all(&first, &mut warnings), warnings }))
+    };
+    Ok(candidates.into_iter().filter_map(read_first).collect())
+}
+
+fn read_all(path: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Variables, Diagnostic> {
+    let wanted = |entry: &Path| {
+        folder::extension(entry)
+            .is_none_or(|extension| YAML_EXTENSIONS.contains(&extension) && !entry.is_dir())
+    };
+    let mut variables = Variables::new();
+    for file in folder::files(path, &wanted)? {
+        let document = yaml::compose(&folder::read(&file)?)?;
+        warnings.extend(document.warnings);
+        variables.extend(from_map(&document.root, Some(&folder::parent(&file).into()))?);
+    }
+    Ok(variables)
+}
