@@ -2,5 +2,6 @@
 
 mod folder;
 pub mod jinja;
+pub mod quoting;
 
 pub use folder::Folder;

@@ -1,0 +1,193 @@
+//! Follows a shell script's commands and quotes far enough to know where each hole stands.
+//!
+//! The host's shell may be dash or bash. Where they would read the text differently, the scanner gives
+//! up and refuses every later hole.
+
+use super::cursor::{Cursor, Token};
+use super::here_document::HereDocument;
+use super::{Piece, Quoting};
+
+const MAX_DEPTH: usize = 50;
+const IN_ARITHMETIC_TEST: &str = "in a `[[ … ]]` that compares numbers, where bash evaluates it";
+
+/// The scanner cannot go on. Completes "a value cannot be quoted safely …".
+pub struct Lost(pub &'static str);
+
+pub struct Scanner {
+    pub cursor: Cursor,
+    pub holes: Vec<Result<Quoting, &'static str>>,
+    /// How many expansions enclose the cursor.
+    pub depth: usize,
+    /// Here-documents whose bodies start on the next line.
+    pub awaited: Vec<HereDocument>,
+}
+
+/// What is known of one list of commands: the script, or the inside of a `$(…)`.
+#[derive(Default)]
+struct Commands {
+    /// The current word, with `"` for each part that is not plain text.
+    word: String,
+    earlier_words: [String; 2],
+    open_parentheses: usize,
+    /// These three count the holes before an open `[`, an open `[[` and the word after a `>&`.
+    open_brackets: Vec<usize>,
+    open_test: Option<usize>,
+    descriptor: Option<usize>,
+    test_is_arithmetic: bool,
+}
+
+impl Scanner {
+    pub fn scan(pieces: &[Piece]) -> Vec<Result<Quoting, String>> {
+        let mut scanner = Self { cursor: Cursor::new(pieces), holes: vec![], depth: 0, awaited: vec![] };
+        if let Err(Lost(place)) = scanner.commands() {
+            let count = pieces.iter().filter(|piece| matches!(piece, Piece::Hole)).count();
+            scanner.holes.resize(count, Err(place));
+        }
+        let explain = |place| format!("a value cannot be quoted safely {place}");
+        scanner.holes.into_iter().map(|hole| hole.map_err(explain)).collect()
+    }
+
+    pub fn refuse_from(&mut self, first: usize, place: &'static str) {
+        self.holes[first..].fill(Err(place));
+    }
+
+    /// Scans something that opens and closes. If that fails, the holes inside it were not understood either.
+    pub fn nested(&mut self, scan: impl FnOnce(&mut Self) -> Result<(), Lost>) -> Result<(), Lost> {
+        if self.depth == MAX_DEPTH {
+            return Err(Lost("in a script that is nested this deeply"));
+        }
+        let first = self.holes.len();
+        self.depth += 1;
+        let outcome = scan(self);
+        self.depth -= 1;
+        outcome.inspect_err(|Lost(place)| self.refuse_from(first, place))
+    }
+
+    /// Scans to the end of the script, or past the `)` of the `$(` that was just read.
+    pub fn commands(&mut self) -> Result<(), Lost> {
+        let mut state = Commands::default();
+        let awaited_outside = self.awaited.len();
+        let mut previous = Token::Char('\n');
+        while let Some(token) = self.cursor.next() {
+            match token {
+                Token::Char('#') if state.word.is_empty() => self.comment(previous)?,
+                Token::Char(mark @ (' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')) => {
+                    self.end_word(&mut state)?;
+                    let closes = mark == ')' && state.open_parentheses == 0 && self.depth > 0;
+                    if (closes && self.awaited.len() > awaited_outside)
+                        || (mark == '\n' && awaited_outside > 0)
+                    {
+                        return Err(Lost("after a here-document that starts across the edge of a `$(…)`"));
+                    }
+                    if closes {
+                        return Ok(());
+                    }
+                    self.operator(mark, &mut state)?;
+                }
+                _ => self.word_part(token, &mut state)?,
+            }
+            previous = token;
+        }
+        self.end_word(&mut state)?;
+        if self.depth > 0 { Err(Lost("after a `$(` that is not closed")) } else { Ok(()) }
+    }
+
+    fn operator(&mut self, mark: char, state: &mut Commands) -> Result<(), Lost> {
+        match mark {
+            '\n' => self.here_document_bodies()?,
+            '(' if self.cursor.take('(') => self.arithmetic(true)?,
+            '(' => state.open_parentheses += 1,
+            ')' => state.open_parentheses = state.open_parentheses.saturating_sub(1),
+            '<' if self.cursor.take('<') => self.here_document_delimiter()?,
+            '<' | '>' if self.cursor.take('&') => state.descriptor = Some(self.holes.len()),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn word_part(&mut self, token: Token, state: &mut Commands) -> Result<(), Lost> {
+        match token {
+            Token::Hole => self.holes.push(Ok(Quoting::Bare)),
+            Token::Char('\'') => self.single_quotes()?,
+            Token::Char('"') => self.double_quotes()?,
+            Token::Char(mark @ ('\\' | '$' | '`')) => self.expansion(mark, false)?,
+            Token::Char(plain) => {
+                state.word.push(plain);
+                if plain == '[' {
+                    state.open_brackets.push(self.holes.len());
+                } else if plain == ']'
+                    && let Some(first) = state.open_brackets.pop()
+                    && matches!(self.cursor.peek(), Some(Token::Char('=' | '+')))
+                {
+                    self.refuse_from(first, "in an array's subscript, where bash evaluates it");
+                }
+                return Ok(());
+            }
+        }
+        state.word.push('"');
+        Ok(())
+    }
+
+    fn end_word(&mut self, state: &mut Commands) -> Result<(), Lost> {
+        let word = std::mem::take(&mut state.word);
+        match word.as_str() {
+            "" => return Ok(()),
+            // The `)` after a pattern would look like the end of the substitution.
+            "in" if self.depth > 0 && state.earlier_words[0] == "case" => {
+                return Err(Lost("in or after a `case` inside `$(…)`"));
+            }
+            "[[" if state.open_test.is_none() => {
+                (state.open_test, state.test_is_arithmetic) = (Some(self.holes.len()), false);
+            }
+            "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge" | "-v" => state.test_is_arithmetic = true,
+            "]]" => {
+                if let Some(first) = state.open_test.take().filter(|_| state.test_is_arithmetic) {
+                    self.refuse_from(first, IN_ARITHMETIC_TEST);
+                }
+            }
+            _ => {}
+        }
+        if let Some(first) = state.descriptor.take() {
+            self.refuse_from(first, "after `>&` or `<&`, where bash expands it twice");
+        }
+        state.earlier_words = [std::mem::take(&mut state.earlier_words[1]), word];
+        Ok(())
+    }
+
+    fn comment(&mut self, previous: Token) -> Result<(), Lost> {
+        // In bash these can be in the middle of a word, as in `<(a)#b` or `@(a|#b)`.
+        if matches!(previous, Token::Char('(' | ')' | '|')) {
+            return Err(Lost("after a `#` that may or may not start a comment"));
+        }
+        for _ in self.cursor.rest_of_line().chars() {
+            if self.cursor.next_verbatim() == Some(Token::Hole) {
+                self.holes.push(Err("in a comment"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn single_quotes(&mut self) -> Result<(), Lost> {
+        self.nested(|scanner| {
+            loop {
+                match scanner.cursor.next_verbatim().ok_or(Lost("after a ' that is not closed"))? {
+                    Token::Char('\'') => return Ok(()),
+                    Token::Hole => scanner.holes.push(Ok(Quoting::SingleQuotes)),
+                    Token::Char(_) => {}
+                }
+            }
+        })
+    }
+
+    pub fn double_quotes(&mut self) -> Result<(), Lost> {
+        self.nested(|scanner| {
+            loop {
+                match scanner.cursor.next().ok_or(Lost("after a \" that is not closed"))? {
+                    Token::Char('"') => return Ok(()),
+                    Token::Hole => scanner.holes.push(Ok(Quoting::DoubleQuotes)),
+                    Token::Char(mark) => scanner.expansion(mark, true)?,
+                }
+            }
+        })
+    }
+}
