@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# Boots host1, host2, ... and writes what the controller needs to reach them.
+
+# The subnet is one reserved for documentation; the lab has no route out anyway.
+address_of() {
+  echo "192.0.2.$((10 + $1))"
+}
+
+# Usage: for_each COUNT FUNCTION [ARGUMENT]... Calls FUNCTION NUMBER ARGUMENT... for all hosts at once.
+for_each() {
+  local number job jobs=()
+  for number in $(seq "$1"); do
+    "$2" "$number" "${@:3}" &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do wait "$job"; done
+}
+
+# Usage: boot_hosts COUNT FAMILY[,FAMILY]... MEMBERS. Hosts take the families in turn.
+boot_hosts() {
+  local number
+  # A /run of the lab's own keeps nspawn's state and the names of network namespaces apart from the machine's.
+  mount -t tmpfs -o mode=755 lab /run
+  mkdir "$LAB"/{hosts,work}
+  mount -t tmpfs -o mode=755 lab "$LAB/hosts"
+
+  ip link set lo up
+  ip link add lab type bridge
+  ip address add 192.0.2.1/24 dev lab
+  ip link set lab up
+
+  {
+    echo '127.0.0.1 localhost'
+    echo "127.0.1.1 $HOSTNAME"
+    for number in $(seq "$1"); do echo "$(address_of "$number") host$number"; done
+  } >"$LAB/etc-hosts"
+  mount --bind "$LAB/etc-hosts" /etc/hosts
+
+  ssh-keygen -q -t ed25519 -N '' -C lab -f "$LAB/id_ed25519"
+  write_ssh_config
+  write_inventory "$1" "$3"
+  for_each "$1" boot_host "$2"
+}
+
+write_ssh_config() {
+  cat >"$LAB/ssh_config" <<CONFIG
+IdentityFile $LAB/id_ed25519
+IdentitiesOnly yes
+IdentityAgent none
+UserKnownHostsFile $LAB/known_hosts
+GlobalKnownHostsFile /dev/null
+StrictHostKeyChecking yes
+KexAlgorithms curve25519-sha256
+CONFIG
+}
+
+# Usage: write_inventory COUNT MEMBERS
+write_inventory() {
+  local number
+  {
+    for number in $(seq "$1"); do echo "host$number ansible_host=$(address_of "$number")"; done
+    printf '\n[etcd]\n'
+    seq -f 'host%g' "$2"
+    printf "\n[all:vars]\nansible_ssh_common_args='-F %s'\n" "$LAB/ssh_config"
+  } >"$LAB/inventory.ini"
+}
+
+# Usage: boot_host NUMBER FAMILY[,FAMILY]...
+boot_host() {
+  local name=host$1 folder=$LAB/hosts/host$1 families family
+  IFS=, read -ra families <<<"$2"
+  family=${families[($1 - 1) % ${#families[@]}]}
+
+  mkdir -p "$folder"/{upper,work,root}
+  mount -t overlay lab "$folder/root" \
+    -o "lowerdir=$REPOS/$family:$IMAGES/$family,upperdir=$folder/upper,workdir=$folder/work"
+  give_identity "$1" "$folder/root"
+
+  ip netns add "$name"
+  ip link add "$name" type veth peer name eth0 netns "$name"
+  ip link set "$name" master lab up
+  ip -netns "$name" -batch - <<NETWORK
+address add $(address_of "$1")/24 dev eth0
+link set eth0 up
+route add default via 192.0.2.1
+NETWORK
+
+  (
+    join_cgroup "$name"
+    SYSTEMD_NSPAWN_LOCK=0 exec systemd-nspawn --boot --quiet --directory="$folder/root" --machine="$name" \
+      --register=no --keep-unit --network-namespace-path="/run/netns/$name" --capability=all \
+      --resolv-conf=off --timezone=off --link-journal=no --console=passive
+  ) >"$folder/log" 2>&1 &
+  await_host "$name" $!
+  [[ $family != debian ]] || "$LAB/bin/on" "$name" lab-repo index
+}
+
+# Usage: give_identity NUMBER ROOT
+give_identity() {
+  local home
+  echo "host$1" >"$2/etc/hostname"
+  grep -v '^127.0.1.1' "$LAB/etc-hosts" >"$2/etc/hosts"
+  ssh-keygen -q -t ed25519 -N '' -C '' -f "$2/etc/ssh/ssh_host_ed25519_key"
+  echo "host$1,$(address_of "$1") $(<"$2/etc/ssh/ssh_host_ed25519_key.pub")" >>"$LAB/known_hosts"
+  for home in "$2"/{root,home/deploy,home/guarded,home/app}; do
+    mkdir -p "$home/.ssh"
+    cp "$LAB/id_ed25519.pub" "$home/.ssh/authorized_keys"
+    chown -R --reference="$home" "$home/.ssh"
+  done
+}
+
+# Usage: await_host NAME NSPAWN_PID. Records the host's init, which `on` enters.
+await_host() {
+  local init deadline=$((SECONDS + 120))
+  while ((SECONDS < deadline)) && [[ -d /proc/$2 ]]; do
+    if init=$(pgrep --parent "$2" --exact systemd) && [[ -S /proc/$init/root/run/systemd/private ]]; then
+      echo "$init" >"$LAB/$1.pid"
+      "$LAB/bin/on" "$1" timeout 120 systemctl start multi-user.target ssh.service
+      return
+    fi
+    sleep 0.1
+  done
+  die "$1 did not boot: $(<"$LAB/hosts/$1/log")"
+}

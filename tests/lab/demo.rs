@@ -1,0 +1,40 @@
+//! The part of `scripts/demo` that needs root: an upgrade of etcd under write load.
+
+pub mod harness;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use harness::Lab;
+
+fn main() -> std::io::Result<ExitCode> {
+    let from = std::env::args().nth(1).unwrap_or_else(|| "3.1".into());
+    println!("Booting three hosts that run etcd {from} with mutual TLS.");
+    let lab = Lab::of(3).etcd(&from).boot();
+    let before: Vec<_> = lab.hosts().map(|host| host.etcd_version()).collect();
+    let load = lab.load();
+
+    println!(
+        "A client is writing to the cluster.\n\n$ rollplay run playbooks/upgrade_etcd.play -e etcd_version=3.5"
+    );
+    let started = Instant::now();
+    let status =
+        lab.playbook("playbooks/upgrade_etcd.play").var("etcd_version", "3.5").into_command().status()?;
+    let took = started.elapsed();
+    let report = load.finish();
+
+    println!("\nrollplay ended after {took:.1?} with {status}.");
+    let mut upgraded = true;
+    for (host, before) in lab.hosts().zip(before) {
+        let after =
+            if host.succeeds("systemctl is-active etcd") { host.etcd_version() } else { "down".into() };
+        println!("  {:<22}etcd {before} -> {after}", host.name);
+        upgraded &= after.starts_with("3.5.");
+    }
+    println!("  writes acknowledged   {}", report.acknowledged);
+    println!("  of those, lost        {}", report.lost);
+    println!("  failed or timed out   {}", report.unacknowledged);
+    println!("  longest gap in writes {:.2} s", report.longest_gap.as_secs_f64());
+
+    Ok(if status.success() && upgraded && report.lost == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,78 @@
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use super::{Lab, Output};
+
+/// A way onto a host that depends on neither rollplay nor SSH.
+pub struct Host<'lab> {
+    lab: &'lab Lab,
+    pub name: String,
+    pub address: String,
+}
+
+impl<'lab> Host<'lab> {
+    pub(super) fn new(lab: &'lab Lab, number: usize) -> Self {
+        Self { lab, name: format!("host{number}"), address: format!("192.0.2.{}", 10 + number) }
+    }
+
+    /// A bash script that will run here as root.
+    pub fn command(&self, script: &str) -> Command {
+        let mut command = Command::new(self.lab.folder().join("bin/on"));
+        command.args([&self.name, script]).env("LAB", self.lab.folder()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn try_sh(&self, script: &str) -> Output {
+        Output::of(&mut self.command(script))
+    }
+
+    /// Runs a script that must succeed, and returns its output without the final newline.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        let output = self.try_sh(script);
+        assert!(output.code == Some(0), "on {}, `{script}` failed\n{output}", self.name);
+        output.stdout.trim_end_matches('\n').into()
+    }
+
+    pub fn succeeds(&self, script: &str) -> bool {
+        self.try_sh(script).code == Some(0)
+    }
+
+    #[track_caller]
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let script = format!("cat >{}", shlex::try_quote(path).unwrap());
+        let mut cat = self.command(&script).stdin(Stdio::piped()).spawn().unwrap();
+        cat.stdin.take().unwrap().write_all(content.as_ref()).unwrap();
+        assert!(cat.wait().unwrap().success(), "could not write {path} on {}", self.name);
+    }
+
+    /// The version of the etcd that is running, which need not be the one installed.
+    #[track_caller]
+    pub fn etcd_version(&self) -> String {
+        self.sh("/proc/$(systemctl show --property=MainPID --value etcd)/exe --version | sed -n 's/^etcd Version: //p' | grep .")
+    }
+
+    /// Changes each time that the unit starts.
+    #[track_caller]
+    pub fn invocation(&self, unit: &str) -> String {
+        self.sh(&format!("systemctl show --property=InvocationID --value {unit}"))
+    }
+
+    /// Takes a version such as `3.3` out of this host's repository.
+    #[track_caller]
+    pub fn hide_package(&self, name: &str, version: &str) {
+        self.sh(&format!("lab-repo hide {name} {version}"));
+    }
+
+    /// Makes this host's repository offer, as `version`, an etcd that installs and will not start.
+    #[track_caller]
+    pub fn break_etcd_package(&self, version: &str) {
+        self.sh(&format!("lab-repo break etcd {version}"));
+    }
+
+    /// Undoes hiding or breaking.
+    #[track_caller]
+    pub fn offer_package(&self, name: &str, version: &str) {
+        self.sh(&format!("lab-repo offer {name} {version}"));
+    }
+}

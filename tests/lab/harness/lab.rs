@@ -1,0 +1,160 @@
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use super::{Host, Output};
+
+/// The password that the user `guarded` gives to sudo.
+pub const SUDO_PASSWORD: &str = "lab-password";
+
+pub(super) const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    RedHat,
+    Debian,
+}
+
+pub struct Builder {
+    options: Vec<String>,
+    count: usize,
+}
+
+impl Builder {
+    /// The default is Red Hat.
+    pub fn family(self, family: Family) -> Self {
+        self.families(&[family])
+    }
+
+    /// The hosts take these in turn.
+    pub fn families(self, families: &[Family]) -> Self {
+        let names: Vec<_> = families.iter().map(|family| format!("{family:?}").to_lowercase()).collect();
+        self.option("--family", &names.join(","))
+    }
+
+    /// Starts a cluster of a version such as `3.4` (its newest patch) or `3.4.16`, with mutual TLS.
+    #[track_caller]
+    pub fn etcd(self, version: &str) -> Self {
+        // Without micromamba these versions are missing, and scripts/test leaves their tests out by name.
+        let from_debian = ["3.4", "3.4.23", "3.5", "3.5.16"].contains(&version);
+        let thread = std::thread::current();
+        let test = thread.name().unwrap_or("main");
+        assert!(
+            from_debian || test == "main" || test.contains("old_etcd"),
+            "{test} needs etcd {version}, which Debian lacks: put `old_etcd` in its name or its module's"
+        );
+        self.option("--etcd", version)
+    }
+
+    /// Puts only the first `count` hosts in the cluster and in the group `etcd`.
+    pub fn members(self, count: usize) -> Self {
+        self.option("--members", &count.to_string())
+    }
+
+    /// The cluster speaks HTTP.
+    pub fn plain(mut self) -> Self {
+        self.options.push("--plain".into());
+        self
+    }
+
+    fn option(mut self, name: &str, value: &str) -> Self {
+        self.options.extend([name.into(), value.into()]);
+        self
+    }
+
+    #[track_caller]
+    pub fn boot(self) -> Lab {
+        let mut keeper = Command::new(format!("{CHECKOUT}/scripts/lab.d/keeper"))
+            .args(["--hosts", &self.count.to_string()])
+            .args(&self.options)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("the lab's keeper starts");
+        let mut folder = String::new();
+        BufReader::new(keeper.stdout.take().unwrap()).read_line(&mut folder).unwrap();
+        let lab = Lab { keeper, folder: folder.trim_end().into(), count: self.count };
+        assert!(!folder.is_empty(), "the lab did not boot; the reason is on standard error");
+        lab
+    }
+}
+
+/// Running hosts, and a controller's place beside them. All of it ends when this is dropped or the process dies.
+pub struct Lab {
+    keeper: Child,
+    folder: PathBuf,
+    count: usize,
+}
+
+impl Lab {
+    /// A lab of `count` hosts, named `host1`, `host2` and so on.
+    pub fn of(count: usize) -> Builder {
+        Builder { options: Vec::new(), count }
+    }
+
+    /// Counts from 1, as the names do.
+    #[track_caller]
+    pub fn host(&self, number: usize) -> Host<'_> {
+        assert!((1..=self.count).contains(&number), "the lab has no host{number}");
+        Host::new(self, number)
+    }
+
+    pub fn hosts(&self) -> impl Iterator<Item = Host<'_>> {
+        (1..=self.count).map(|number| self.host(number))
+    }
+
+    /// Holds `inventory.ini`, `ssh_config`, `id_ed25519`, `known_hosts`, `pki/` and `work/`.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// A path in the controller's working folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.join("work").join(name)
+    }
+
+    /// Writes a file in the controller's working folder.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// A program that will run on the controller, in its working folder, with `$LAB` set.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(self.folder.join("bin/enter"));
+        command.arg(program).env("LAB", &self.folder).current_dir(self.path("")).stdin(Stdio::null());
+        command
+    }
+
+    /// Runs a shell command on the controller.
+    pub fn try_sh(&self, script: &str) -> Output {
+        Output::of(self.command("bash").args(["-c", script]))
+    }
+
+    /// The command lines of all that runs on the controller, daemons included.
+    pub fn controller_processes(&self) -> Vec<String> {
+        let cgroups = self.read("cgroups");
+        let pids = fs::read_to_string(format!("{}/controller/cgroup.procs", cgroups.lines().next().unwrap()));
+        pids.unwrap()
+            .lines()
+            .filter_map(|pid| fs::read_to_string(format!("/proc/{pid}/cmdline")).ok())
+            .map(|arguments| arguments.replace('\0', " "))
+            .collect()
+    }
+
+    #[track_caller]
+    pub(super) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.join(name)).unwrap_or_else(|error| panic!("the lab's {name}: {error}"))
+    }
+}
+
+impl Drop for Lab {
+    fn drop(&mut self) {
+        // Waiting closes the keeper's standard input, which is its signal to clean up.
+        let _ = self.keeper.wait();
+    }
+}

@@ -1,0 +1,26 @@
+//! The lab of `scripts/lab`, driven from Rust. Whatever goes wrong here panics, and so fails the test.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, clippy::return_self_not_must_use)]
+
+mod host;
+mod lab;
+mod load;
+mod output;
+mod rollplay;
+
+use std::time::{Duration, Instant};
+
+pub use host::Host;
+pub use lab::{Builder, Family, Lab, SUDO_PASSWORD};
+pub use load::{Load, LoadReport};
+pub use output::Output;
+pub use rollplay::{Rollplay, Running};
+
+/// Polls until `condition` holds. The deadline only turns a hang into a failure.
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_mins(2);
+    while !condition() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}

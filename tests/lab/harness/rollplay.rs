@@ -1,0 +1,133 @@
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use tempfile::NamedTempFile;
+
+use super::lab::CHECKOUT;
+use super::{Lab, Output, wait_until};
+
+/// Only turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_mins(10);
+
+impl Lab {
+    /// `rollplay run` of a playbook with this text, kept in the working folder.
+    pub fn play(&self, text: &str) -> Rollplay<'_> {
+        self.playbook(self.write("test.play", text))
+    }
+
+    /// `rollplay run` of a file. A relative path starts at the top of the checkout.
+    pub fn playbook(&self, path: impl AsRef<Path>) -> Rollplay<'_> {
+        self.rollplay().arg("run").arg(Path::new(CHECKOUT).join(path))
+    }
+
+    /// rollplay with no arguments yet. It finds the lab's inventory unless given `-i`.
+    pub fn rollplay(&self) -> Rollplay<'_> {
+        Rollplay { lab: self, command: self.command(binary()) }
+    }
+}
+
+/// Cargo tells tests where the binary is. An example lives one folder below it.
+fn binary() -> PathBuf {
+    option_env!("CARGO_BIN_EXE_rollplay").map_or_else(
+        || std::env::current_exe().unwrap().parent().unwrap().with_file_name("rollplay"),
+        PathBuf::from,
+    )
+}
+
+pub struct Rollplay<'lab> {
+    lab: &'lab Lab,
+    command: Command,
+}
+
+impl Rollplay<'_> {
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.command.arg(argument);
+        self
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(arguments);
+        self
+    }
+
+    /// `-e name=value`
+    pub fn var(self, name: &str, value: &str) -> Self {
+        self.args(["-e", &format!("{name}={value}")])
+    }
+
+    pub fn json(self) -> Self {
+        self.arg("--json")
+    }
+
+    /// For a caller that wants the output elsewhere.
+    pub fn into_command(self) -> Command {
+        self.command
+    }
+
+    #[track_caller]
+    pub fn run(self) -> Output {
+        self.spawn().wait()
+    }
+
+    pub fn spawn(mut self) -> Running {
+        // Files, unlike pipes, neither fill up nor stay open in a process that was left behind.
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new_in(self.lab.folder()).unwrap());
+        self.command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).process_group(0);
+        Running { child: self.command.spawn().unwrap(), stdout, stderr }
+    }
+}
+
+/// A rollplay in the background. It ends with its lab at the latest.
+pub struct Running {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Running {
+    /// Interrupts the whole process group, as a terminal does.
+    pub fn ctrl_c(&self) {
+        kill_process_group(Pid::from_child(&self.child), Signal::INT).unwrap();
+    }
+
+    /// Signals rollplay alone.
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    #[track_caller]
+    pub fn wait_for_text(&mut self, text: &str) {
+        wait_until(&format!("rollplay says {text:?}"), || {
+            let ended = self.has_ended();
+            let output = self.output();
+            assert!(output.contains(text) || !ended, "rollplay ended without saying {text:?}\n{output}");
+            output.contains(text)
+        });
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
+    #[track_caller]
+    pub fn wait(mut self) -> Output {
+        let deadline = Instant::now() + PATIENCE;
+        while !self.has_ended() {
+            assert!(Instant::now() < deadline, "rollplay hangs\n{}", self.output());
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        self.output()
+    }
+
+    /// What it has printed so far.
+    pub fn output(&mut self) -> Output {
+        let code = self.child.try_wait().unwrap().and_then(|status| status.code());
+        let read = |file| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
+        Output { code, stdout: read(&self.stdout), stderr: read(&self.stderr) }
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests against real hosts. They need root; see docs/testing.md.
+
+pub mod harness;
+
+mod fixture;
