@@ -1,7 +1,26 @@
 //! Reaches the agent on a host, over OpenSSH or on the controller itself.
 
+mod agent_binary;
+mod agent_link;
+mod attach;
+mod attempts;
+mod bootstrap;
+mod channel;
+mod connections;
+mod digest;
+mod download;
+mod guardian;
 mod link;
+mod master;
+mod outbox;
+mod pending;
+mod refusal;
 mod route;
+mod stderr_tail;
+#[cfg(test)]
+mod tests;
 
+pub use connections::Connections;
+pub use digest::file_sha256;
 pub use link::{ConnectError, Content, Link, Progress, Ticket, Transport, Work};
 pub use route::{Become, Machine, Route, SshTarget};

@@ -1,0 +1,156 @@
+//! The conversation with one running agent. Nothing that it says is taken on trust.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::time::Duration;
+
+use rollplay_agent::protocol::{self, FromAgent, Lane, RequestId, ToAgent};
+use tokio::io::AsyncReadExt;
+use tokio::sync::mpsc;
+use tokio::task::{JoinHandle, spawn_local};
+
+use super::channel::{Channel, Output};
+use super::outbox::Outbox;
+use super::pending::Pending;
+use super::{Link, Progress, Ticket, Work};
+
+const CLOSED: &str = "the connection was closed";
+
+pub struct AgentLink {
+    state: Rc<State>,
+    next_id: Cell<RequestId>,
+    task: Cell<Option<JoinHandle<()>>>,
+}
+
+struct State {
+    outbox: Outbox,
+    pending: RefCell<BTreeMap<RequestId, Pending>>,
+    /// Why nothing more can be sent.
+    ended: RefCell<Option<String>>,
+}
+
+impl AgentLink {
+    /// `channel` stands just after the greeting.
+    pub fn over(channel: Channel) -> Self {
+        let Channel { input, output, peer } = channel;
+        let (outbox, writer) = Outbox::new(input);
+        let state = Rc::new(State { outbox, pending: RefCell::default(), ended: RefCell::default() });
+        let shared = Rc::clone(&state);
+        let task = spawn_local(async move {
+            // When writing ends there may still be answers to read, so only the reader ends the link.
+            let writer = async {
+                let _ = writer.await;
+                std::future::pending().await
+            };
+            let read = tokio::select! { read = shared.read(output) => read, never = writer => never };
+            let closed = shared.ended.borrow().clone();
+            let reason = match (read, closed) {
+                (Err(offence), _) => format!("the agent broke the protocol: {offence}"),
+                (Ok(()), Some(closed)) => closed,
+                (Ok(()), None) => peer.cause_of_end().await,
+            };
+            shared.lose_all(&reason);
+            peer.reap().await;
+        });
+        Self { state, next_id: Cell::new(0), task: Cell::new(Some(task)) }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.state.ended.borrow().is_none()
+    }
+
+    /// Kills what is running and waits for the agent to exit, but no longer than `grace`.
+    pub async fn close(&self, grace: Duration) {
+        self.state.ended.borrow_mut().get_or_insert_with(|| CLOSED.into());
+        let lanes: BTreeSet<Lane> =
+            self.state.pending.borrow().values().map(|pending| pending.lane).collect();
+        for lane in lanes {
+            self.kill(lane);
+        }
+        self.state.outbox.close();
+        if let Some(mut task) = self.task.take()
+            && tokio::time::timeout(grace, &mut task).await.is_err()
+        {
+            task.abort();
+            self.state.lose_all(CLOSED);
+        }
+    }
+}
+
+impl Drop for AgentLink {
+    fn drop(&mut self) {
+        self.state.outbox.close();
+    }
+}
+
+impl Link for AgentLink {
+    fn send(&self, work: Work) -> Ticket {
+        if let Some(reason) = &*self.state.ended.borrow() {
+            let (sender, ticket) = mpsc::unbounded_channel();
+            let _ = sender.send(Progress::Lost(reason.clone()));
+            return ticket;
+        }
+        let id = self.next_id.replace(self.next_id.get() + 1);
+        let (pending, ticket) = Pending::send(id, work, &self.state.outbox);
+        self.state.pending.borrow_mut().insert(id, pending);
+        ticket
+    }
+
+    fn halt(&self, lane: Lane) {
+        let _ = self.state.outbox.post(&ToAgent::Halt(lane));
+    }
+
+    fn kill(&self, lane: Lane) {
+        let _ = self.state.outbox.post(&ToAgent::Kill(lane));
+    }
+}
+
+impl State {
+    /// Until the agent's output ends, or it breaks the protocol.
+    async fn read(&self, mut output: Output) -> Result<(), String> {
+        loop {
+            let mut header = [0; 4];
+            if output.read_exact(&mut header).await.is_err() {
+                return Ok(());
+            }
+            let length = protocol::body_length(header).map_err(|error| error.to_string())?;
+            // Memory follows what arrives, not what the header claims.
+            let mut body = Vec::with_capacity(length.min(2 * protocol::CHUNK_BYTES));
+            if (&mut output).take(length as u64).read_to_end(&mut body).await.ok() != Some(length) {
+                return Ok(());
+            }
+            self.handle(protocol::decode(&body).map_err(|error| error.to_string())?).await?;
+        }
+    }
+
+    async fn handle(&self, message: FromAgent) -> Result<(), &'static str> {
+        match message {
+            FromAgent::Output(id, stream, bytes) => self.request(id)?.output(stream, bytes),
+            FromAgent::Need(id, index) => self.request(id)?.serve(index, &self.outbox)?,
+            FromAgent::Chunk(id, piece) => {
+                let download = self.request(id)?.download.take().filter(|download| !download.is_whole());
+                let mut download = download.ok_or("it sent a file that was not asked for")?;
+                // Reading waits for the disk, which holds the agent back.
+                download.append(piece).await;
+                self.request(id)?.download = Some(download);
+            }
+            FromAgent::Done(id, outcome) => {
+                let pending = self.pending.borrow_mut().remove(&id).ok_or(UNKNOWN_REQUEST)?;
+                pending.finish(outcome, &self.outbox).await;
+            }
+        }
+        Ok(())
+    }
+
+    fn request(&self, id: RequestId) -> Result<RefMut<'_, Pending>, &'static str> {
+        RefMut::filter_map(self.pending.borrow_mut(), |pending| pending.get_mut(&id)).or(Err(UNKNOWN_REQUEST))
+    }
+
+    fn lose_all(&self, reason: &str) {
+        self.ended.replace(Some(reason.into()));
+        self.pending.take().into_values().for_each(|pending| pending.lose(reason));
+    }
+}
+
+const UNKNOWN_REQUEST: &str = "it spoke of a request that is not open";

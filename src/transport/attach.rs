@@ -1,0 +1,106 @@
+//! Describes a file, a tree or some bytes of the controller's as a request's uploads.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use rollplay_agent::protocol::{CHUNK_BYTES, Upload, UploadKind};
+
+use super::{Content, Work, digest};
+
+/// What travels inside one request saves a round trip, but is sent even if the host has it already.
+const INLINE_BUDGET: usize = 4 * CHUNK_BYTES;
+
+impl Work {
+    /// Attaches a file, or a folder with all that is in it. Symbolic links are followed.
+    pub async fn attach_path(&mut self, path: &Path) -> Result<(), String> {
+        let root = path.to_owned();
+        let walk = move || {
+            let mut tree = Tree { entries: vec![], inline_budget: INLINE_BUDGET, ancestors: vec![] };
+            tree.add(&root, "").map(|()| tree.entries)
+        };
+        let entries = digest::off_thread(walk).await.map_err(unreadable(path))??;
+        for (upload, content) in entries {
+            self.attach(upload, content);
+        }
+        Ok(())
+    }
+
+    pub fn attach_bytes(&mut self, bytes: Vec<u8>) {
+        let (kind, content) = describe_bytes(bytes);
+        self.attach(Upload { path: String::new(), mode: 0o644, kind }, content);
+    }
+
+    fn attach(&mut self, upload: Upload, content: Content) {
+        self.request.uploads.push(upload);
+        self.contents.push(content);
+    }
+}
+
+fn describe_bytes(bytes: Vec<u8>) -> (UploadKind, Content) {
+    let (size, sha256) = (bytes.len() as u64, digest::of_bytes(&bytes));
+    if bytes.len() < CHUNK_BYTES {
+        (UploadKind::File { size, sha256, inline: Some(bytes.into()) }, Content::None)
+    } else {
+        (UploadKind::File { size, sha256, inline: None }, Content::Bytes(bytes))
+    }
+}
+
+pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> String {
+    move |error| format!("cannot read {} on the controller: {error}", path.display())
+}
+
+struct Tree {
+    entries: Vec<(Upload, Content)>,
+    inline_budget: usize,
+    /// Device and inode of each folder being walked, to catch a link that leads back up.
+    ancestors: Vec<(u64, u64)>,
+}
+
+impl Tree {
+    fn add(&mut self, path: &Path, relative: &str) -> Result<(), String> {
+        let metadata = path.metadata().map_err(|error| match fs::read_link(path) {
+            Ok(target) => format!("{} links to {}: {error}", path.display(), target.display()),
+            Err(_) => unreadable(path)(error),
+        })?;
+        let (kind, content) = if metadata.is_dir() {
+            (UploadKind::Directory, Content::None)
+        } else if metadata.is_file() {
+            self.describe_file(path, &metadata).map_err(unreadable(path))?
+        } else {
+            return Err(format!("{} is neither a regular file nor a folder", path.display()));
+        };
+        self.entries.push((Upload { path: relative.into(), mode: metadata.mode() & 0o7777, kind }, content));
+        if metadata.is_dir() { self.add_children(path, relative, &metadata) } else { Ok(()) }
+    }
+
+    fn add_children(&mut self, folder: &Path, relative: &str, metadata: &Metadata) -> Result<(), String> {
+        let identity = (metadata.dev(), metadata.ino());
+        if self.ancestors.contains(&identity) {
+            return Err(format!("{} links to a folder that contains it", folder.display()));
+        }
+        self.ancestors.push(identity);
+        let mut names = fs::read_dir(folder)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>())
+            .map_err(unreadable(folder))?;
+        names.sort();
+        for name in names {
+            let path = folder.join(&name);
+            let name = name.to_str().ok_or_else(|| format!("the name of {} is not UTF-8", path.display()))?;
+            self.add(&path, &if relative.is_empty() { name.into() } else { format!("{relative}/{name}") })?;
+        }
+        self.ancestors.pop();
+        Ok(())
+    }
+
+    fn describe_file(&mut self, path: &Path, metadata: &Metadata) -> io::Result<(UploadKind, Content)> {
+        if metadata.len() < CHUNK_BYTES.min(self.inline_budget) as u64 {
+            let bytes = fs::read(path)?;
+            self.inline_budget = self.inline_budget.saturating_sub(bytes.len());
+            return Ok(describe_bytes(bytes));
+        }
+        let sha256 = digest::of_file(path, metadata)?;
+        Ok((UploadKind::File { size: metadata.len(), sha256, inline: None }, Content::File(path.into())))
+    }
+}

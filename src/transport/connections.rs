@@ -1,0 +1,112 @@
+//! The real transport: a master for each host, and an agent for each host and user.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::future::{LocalBoxFuture, join_all};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::sync::Mutex;
+use tokio::time::timeout;
+
+use super::agent_link::AgentLink;
+use super::attempts::Attempts;
+use super::bootstrap::{LOADER, start_agent};
+use super::channel::Channel;
+use super::guardian::Guardian;
+use super::master::{Handshakes, Master};
+use super::{ConnectError, Link, Machine, Route, SshTarget, Transport};
+
+/// How long agents get to end their processes, and then masters to exit.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub struct Connections {
+    links: Attempts<Route, AgentLink>,
+    machines: Rc<Machines>,
+}
+
+struct Machines {
+    masters: Attempts<(String, SshTarget), Master>,
+    guardian: OnceCell<Result<Guardian, String>>,
+    handshakes: Handshakes,
+    /// Local hosts share one cache, so only the first of them has to fill it.
+    local_start: Mutex<()>,
+}
+
+impl Connections {
+    pub fn new() -> Self {
+        raise_descriptor_limit();
+        let machines = Machines {
+            masters: Attempts::new(),
+            guardian: OnceCell::new(),
+            handshakes: Handshakes::new(),
+            local_start: Mutex::new(()),
+        };
+        Self { links: Attempts::new(), machines: Rc::new(machines) }
+    }
+}
+
+impl Default for Connections {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Transport for Connections {
+    fn connect<'a>(&'a self, route: &'a Route) -> LocalBoxFuture<'a, Result<Rc<dyn Link>, ConnectError>> {
+        Box::pin(async move {
+            let make = Rc::clone(&self.machines).link(route.clone());
+            Ok(self.links.get(route.clone(), AgentLink::is_alive, make).await? as Rc<dyn Link>)
+        })
+    }
+
+    fn close(&self) -> LocalBoxFuture<'_, ()> {
+        Box::pin(async move {
+            let links = self.links.close().await;
+            let masters = self.machines.masters.close().await;
+            join_all(links.iter().map(|link| link.close(GRACE))).await;
+            if let Some(Ok(guardian)) = self.machines.guardian.get() {
+                guardian.dismiss().await;
+            }
+            let _ = timeout(GRACE, join_all(masters.iter().map(|master| master.ended()))).await;
+        })
+    }
+}
+
+impl Machines {
+    async fn link(self: Rc<Self>, route: Route) -> Result<Rc<AgentLink>, ConnectError> {
+        let (channel, _turn) = match route.machine {
+            Machine::Controller => {
+                let turn = self.local_start.lock().await;
+                (Channel::local(Channel::shell(LOADER)), Some(turn))
+            }
+            Machine::Ssh(target) => {
+                let make = Rc::clone(&self).master(target.clone());
+                let master = self.masters.get((route.host, target), Master::is_alive, make).await?;
+                (Channel::remote(master, LOADER).await, None)
+            }
+        };
+        let mut channel = channel.map_err(ConnectError::Unreachable)?;
+        start_agent(&mut channel, route.run_as.as_ref()).await?;
+        Ok(Rc::new(AgentLink::over(channel)))
+    }
+
+    async fn master(self: Rc<Self>, target: SshTarget) -> Result<Rc<Master>, ConnectError> {
+        let start = || Guardian::start().map_err(|error| format!("cannot prepare ssh's sockets: {error}"));
+        let guardian = self.guardian.get_or_init(start).as_ref();
+        let guardian = guardian.map_err(|error| ConnectError::Unreachable(error.clone()))?;
+        let master = Master::connect(&target, guardian, &self.handshakes).await;
+        master.map(Rc::new).map_err(ConnectError::Unreachable)
+    }
+}
+
+/// A host takes six descriptors, so the usual 1,024 last for 170. macOS refuses more than 10,240.
+fn raise_descriptor_limit() {
+    let Rlimit { current: Some(current), maximum } = getrlimit(Resource::Nofile) else { return };
+    for wanted in [65_536, 10_240].map(|wanted| maximum.unwrap_or(wanted).min(wanted)) {
+        if wanted <= current || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok()
+        {
+            return;
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! One OpenSSH connection, over which a host's channels are multiplexed.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::process::{Child, ChildStdout};
+use tokio::sync::Semaphore;
+
+use super::guardian::Guardian;
+use super::stderr_tail::StderrTail;
+use super::{SshTarget, refusal};
+
+/// For `-o`, ssh takes the first value. These come before the user's arguments, and so always hold.
+const REQUIRED: [&str; 2] = ["ControlMaster=yes", "ControlPersist=no"];
+/// These come after them.
+const DEFAULTS: [&str; 4] =
+    ["BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=10", "ServerAliveCountMax=3"];
+
+const HANDSHAKES: u32 = 32;
+/// sshd begins to drop connections at ten unauthenticated ones (`MaxStartups`).
+const HANDSHAKES_WHEN_CROWDED: u32 = 8;
+const RETRIES_WHEN_DROPPED: u32 = 6;
+
+/// Limits simultaneous handshakes. Which addresses share an sshd or a jump host cannot be known
+/// beforehand, so the limit starts wide and narrows for good when a connection is dropped.
+pub struct Handshakes {
+    slots: Semaphore,
+    crowded: Cell<bool>,
+}
+
+impl Handshakes {
+    pub fn new() -> Self {
+        Self { slots: Semaphore::new(HANDSHAKES as usize), crowded: Cell::new(false) }
+    }
+
+    async fn turn(&self) -> impl Sized {
+        loop {
+            let crowded = self.crowded.get();
+            let slots =
+                self.slots.acquire_many(if crowded { HANDSHAKES / HANDSHAKES_WHEN_CROWDED } else { 1 });
+            let slots = slots.await;
+            if crowded == self.crowded.get() {
+                return slots;
+            }
+        }
+    }
+}
+
+pub struct Master {
+    process: RefCell<Option<Child>>,
+    pub socket: PathBuf,
+    pub stderr: StderrTail,
+}
+
+impl Master {
+    pub async fn connect(
+        target: &SshTarget,
+        guardian: &Guardian,
+        limit: &Handshakes,
+    ) -> Result<Self, String> {
+        let mut retries = 0;
+        loop {
+            let turn = limit.turn().await;
+            match Self::start(target, guardian).await {
+                Ok(master) => return Ok(master),
+                Err(said) if retries == RETRIES_WHEN_DROPPED || !refusal::ssh_was_dropped(&said) => {
+                    return Err(refusal::of_ssh(&said, target));
+                }
+                Err(_) => limit.crowded.set(true),
+            }
+            drop(turn);
+            tokio::time::sleep(Duration::from_millis(50 << retries)).await;
+            retries += 1;
+        }
+    }
+
+    /// The error is what ssh said.
+    async fn start(target: &SshTarget, guardian: &Guardian) -> Result<Self, String> {
+        let socket = guardian.new_socket_path();
+        let mut ssh = guardian.ssh();
+        ssh.args(arguments(target, &socket))
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut process =
+            ssh.kill_on_drop(true).spawn().map_err(|error| format!("cannot start ssh: {error}"))?;
+        let (Some(stdout), Some(stderr)) = (process.stdout.take(), process.stderr.take()) else {
+            return Err("cannot read from ssh".into());
+        };
+        let stderr = StderrTail::follow(stderr);
+        tokio::select! {
+            () = listening(stdout, &socket) => Ok(Self { process: RefCell::new(Some(process)), socket, stderr }),
+            status = process.wait() => Err(match (stderr.last_words().await.0, status) {
+                (said, Ok(status)) if said.is_empty() => format!("ssh ended without a reason ({status})"),
+                (said, _) => said,
+            }),
+        }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.process.borrow_mut().as_mut().is_some_and(|process| matches!(process.try_wait(), Ok(None)))
+    }
+
+    /// Waits for the end that the guardian asked for. Dropping the future kills the process.
+    pub async fn ended(&self) {
+        if let Some(mut process) = self.process.take() {
+            let _ = process.wait().await;
+        }
+    }
+}
+
+/// ssh closes its stdout as soon as the socket listens. The timer is for wrappers that keep it open.
+async fn listening(mut stdout: ChildStdout, socket: &Path) {
+    let (mut nowhere, mut open) = (tokio::io::sink(), true);
+    while !socket.exists() {
+        tokio::select! {
+            _ = tokio::io::copy(&mut stdout, &mut nowhere), if open => open = false,
+            () = tokio::time::sleep(Duration::from_millis(100)) => {}
+        }
+    }
+}
+
+pub fn arguments(target: &SshTarget, socket: &Path) -> Vec<OsString> {
+    let option = |option: &&str| ["-o".into(), OsString::from(option)];
+    let mut words: Vec<OsString> = REQUIRED.iter().flat_map(option).collect();
+    words.extend(target.port.iter().flat_map(|port| ["-p".into(), port.to_string().into()]));
+    words.extend(target.user.iter().flat_map(|user| ["-l".into(), user.into()]));
+    words.extend(target.private_key.iter().flat_map(|key| ["-i".into(), key.into()]));
+    words.extend(target.arguments.iter().map(OsString::from));
+    words.extend(DEFAULTS.iter().flat_map(option));
+    words.extend(["-N".into(), "-S".into(), socket.into(), "--".into(), target.address.clone().into()]);
+    words
+}

@@ -1,0 +1,113 @@
+//! A request that the agent has not answered yet.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rollplay_agent::protocol::{Lane, Outcome, Request, RequestId, Stream, ToAgent};
+use tokio::sync::mpsc;
+use tokio::task::{JoinHandle, spawn_local};
+
+use super::download::Download;
+use super::outbox::Outbox;
+use super::{Content, Progress, Ticket, Work};
+
+pub struct Pending {
+    id: RequestId,
+    pub lane: Lane,
+    dry: bool,
+    tolerate_failure: bool,
+    /// `None` once it has had its `Done` or `Lost`.
+    ticket: Option<mpsc::UnboundedSender<Progress>>,
+    contents: Vec<Rc<Content>>,
+    upload: Option<JoinHandle<()>>,
+    pub download: Option<Download>,
+    /// What went wrong on the controller, which the agent sees only the effect of.
+    fault: Rc<RefCell<Option<String>>>,
+}
+
+impl Pending {
+    pub fn send(id: RequestId, work: Work, outbox: &Outbox) -> (Self, Ticket) {
+        let Work { request, contents, download } = work;
+        let (lane, dry, tolerate_failure) = (request.lane, request.dry, request.tolerate_failure);
+        let fault = outbox.post(&ToAgent::Run(id, Box::new(request))).err().map(|error| {
+            // A request for no module fails in this one's place, so the lane stops at the right step.
+            let stand_in = Request { lane, tolerate_failure, ..Request::default() };
+            let _ = outbox.post(&ToAgent::Run(id, Box::new(stand_in)));
+            format!("the step is too large to send: {error}")
+        });
+        let (sender, ticket) = mpsc::unbounded_channel();
+        let pending = Self {
+            id,
+            lane,
+            dry,
+            tolerate_failure,
+            ticket: Some(sender),
+            contents: contents.into_iter().map(Rc::new).collect(),
+            upload: None,
+            download: download.map(Download::to),
+            fault: Rc::new(RefCell::new(fault)),
+        };
+        (pending, ticket)
+    }
+
+    pub fn output(&self, stream: Stream, bytes: Vec<u8>) {
+        if let Some(ticket) = &self.ticket {
+            let _ = ticket.send(Progress::Output(stream, bytes));
+        }
+    }
+
+    /// The error says how the agent broke the protocol.
+    pub fn serve(&mut self, index: usize, outbox: &Outbox) -> Result<(), &'static str> {
+        let content = self.contents.get(index).filter(|content| !matches!(***content, Content::None));
+        let content = content.ok_or("it asked for a file that was not offered")?;
+        if self.upload.as_ref().is_some_and(|upload| !upload.is_finished()) {
+            return Err("it asked for two files at once");
+        }
+        let (upload, fault) = (outbox.clone().upload(self.id, Rc::clone(content)), Rc::clone(&self.fault));
+        self.upload = Some(spawn_local(async move {
+            if let Err(error) = upload.await {
+                fault.replace(Some(error));
+            }
+        }));
+        Ok(())
+    }
+
+    pub async fn finish(mut self, mut outcome: Outcome, outbox: &Outbox) {
+        if let Outcome::Finished(reply) = &mut outcome {
+            let promised = reply.changed && !self.dry;
+            if reply.failure.is_some() {
+                reply.failure = self.fault.take().or(reply.failure.take());
+            } else if let Some(download) = self.download.take().filter(|file| file.has_begun() || promised)
+                && let Err(error) = download.keep().await
+            {
+                (reply.changed, reply.failure) = (false, Some(error));
+                if !self.tolerate_failure {
+                    let _ = outbox.post(&ToAgent::Halt(self.lane));
+                }
+            }
+        }
+        self.conclude(Progress::Done(outcome));
+    }
+
+    pub fn lose(mut self, reason: &str) {
+        self.conclude(Progress::Lost(reason.into()));
+    }
+
+    fn conclude(&mut self, last: Progress) {
+        self.download = None;
+        if let Some(upload) = self.upload.take() {
+            upload.abort();
+        }
+        if let Some(ticket) = self.ticket.take() {
+            let _ = ticket.send(last);
+        }
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        if self.ticket.is_some() {
+            self.conclude(Progress::Lost("the connection was closed".into()));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Turns what ssh or sudo said into an error with a remedy.
+
+use super::SshTarget;
+
+const SHOWN_LINES: usize = 6;
+
+/// Whether sshd hung up before the key exchange and nothing else went wrong, as under `MaxStartups`.
+pub fn ssh_was_dropped(said: &str) -> bool {
+    matches!(SshFault::of(said), Some(SshFault::Dropped))
+}
+
+#[derive(Clone, Copy)]
+enum SshFault {
+    NotInstalled,
+    ChangedKey,
+    UnknownKey,
+    Login,
+    Name,
+    Refused,
+    Silent,
+    Jump,
+    Dropped,
+}
+
+impl SshFault {
+    /// In order: when a jump host fails, the outer ssh also reports a dropped connection.
+    const SIGNS: [(Self, &[&str]); 9] = [
+        (Self::NotInstalled, &["ssh: not found", "ssh: command not found"]),
+        (Self::ChangedKey, &["IDENTIFICATION HAS CHANGED", "has changed and you have requested"]),
+        (Self::UnknownKey, &["Host key verification failed"]),
+        (Self::Login, &["Permission denied (", "Too many authentication failures"]),
+        (Self::Name, &["Could not resolve hostname"]),
+        (Self::Refused, &["Connection refused"]),
+        (Self::Silent, &["timed out", "No route to host", "Network is unreachable"]),
+        (Self::Jump, &["stdio forwarding failed"]),
+        (Self::Dropped, &["_exchange_identification", "Connection closed by", "Connection reset by"]),
+    ];
+
+    fn of(said: &str) -> Option<Self> {
+        let found = Self::SIGNS.iter().find(|(_, signs)| signs.iter().any(|sign| said.contains(sign)));
+        found.map(|(fault, _)| *fault)
+    }
+}
+
+pub fn of_ssh(said: &str, target: &SshTarget) -> String {
+    let Some(fault) = SshFault::of(said) else { return last_lines(said) };
+    let by_hand = by_hand(target);
+    let remedy = match fault {
+        SshFault::NotInstalled => "Install the OpenSSH client on the controller.".into(),
+        SshFault::ChangedKey => {
+            // The rest of ssh's warning is a frame and general advice.
+            let facts = ["SHA256:", "Offending ", "ssh-keygen ", "has changed"];
+            let facts = said.lines().filter(|line| facts.iter().any(|fact| line.contains(fact)));
+            return format!(
+                "the host key has changed\n{}\nIf the host was reinstalled, check the new fingerprint and remove \
+                 the old key with `ssh-keygen -R`. If not, someone may be intercepting the connection.",
+                facts.map(str::trim).collect::<Vec<_>>().join("\n")
+            );
+        }
+        SshFault::UnknownKey => format!(
+            "The host key is not known. Connect once with `{by_hand}` and check its fingerprint, \
+             or add the key to known_hosts."
+        ),
+        SshFault::Login => "Check the user (-u, ansible_user) and the key (--private-key, \
+             ansible_ssh_private_key_file). A key with a passphrase must be in ssh-agent."
+            .into(),
+        SshFault::Name => "Check the name, or set ansible_host.".into(),
+        SshFault::Refused => "Check that sshd runs there, and the port (ansible_port).".into(),
+        SshFault::Silent => "Check that the host is up and that no firewall is in the way. For a slow host, \
+             add `-o ConnectTimeout=30` to ansible_ssh_common_args."
+            .into(),
+        SshFault::Jump => "Check that the jump host may forward connections, and can reach the host.".into(),
+        SshFault::Dropped => format!("The server hung up. See its log, and try `{by_hand}`."),
+    };
+    format!("{}\n{remedy}", last_lines(said))
+}
+
+fn by_hand(target: &SshTarget) -> String {
+    let mut words = vec!["ssh".to_owned()];
+    words.extend(target.port.iter().flat_map(|port| ["-p".into(), port.to_string()]));
+    words.extend(target.arguments.iter().cloned());
+    words.push(match &target.user {
+        Some(user) => format!("{user}@{}", target.address),
+        None => target.address.clone(),
+    });
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| "ssh".into())
+}
+
+pub fn of_sudo(said: &str, user: &str) -> String {
+    let mentions = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
+    let remedy = if mentions(&["password is required", "authentication is required"]) {
+        "\nGive the password with -K or ansible_become_password."
+    } else if mentions(&["must have a tty"]) {
+        "\nrollplay uses no terminal. Add `Defaults:USER !requiretty` to sudoers for the user that logs in."
+    } else if mentions(&["sudo: not found", "sudo: command not found"]) {
+        "\nInstall sudo on the host, or log in as that user."
+    } else if mentions(&["not in the sudoers", "not allowed to", "may not run sudo"]) {
+        "\nsudoers must let the user that logs in run /bin/sh as that user."
+    } else {
+        ""
+    };
+    let said = if said.is_empty() { "sudo ended without a reason".into() } else { last_lines(said) };
+    format!("cannot become {user}: {said}{remedy}")
+}
+
+/// The reason comes last, after any banner.
+pub fn last_lines(said: &str) -> String {
+    let lines: Vec<_> = said.lines().filter(|line| !line.starts_with("Warning: Permanently added")).collect();
+    lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n")
+}

@@ -1,0 +1,1 @@
+//! Tests of the transport that need neither root nor sshd.
