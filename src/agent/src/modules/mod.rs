@@ -4,6 +4,7 @@
 //! below. The file calls [`module!`](crate::module), naming its parameters `Args`, and implements
 //! `host::Run` for them under the `host` feature. [`stat`] is a small example.
 
+pub mod etcdctl;
 pub mod service;
 pub mod service_info;
 pub mod setup;

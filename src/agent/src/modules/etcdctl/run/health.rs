@@ -1,0 +1,106 @@
+//! Whether a member, or the whole cluster, is fit to serve. Ill health is an answer, not a failure.
+
+use std::time::{Duration, Instant};
+
+use etcd_client::GetOptions;
+use futures_util::future::join_all;
+
+use super::net::{self, Endpoint};
+use super::status::State;
+use super::{maintenance, membership, v2, within};
+use crate::host::{Failure, Result};
+use crate::modules::etcdctl::{Answer, Args, Member};
+
+const PAUSE: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Default)]
+struct Checkup {
+    state: State,
+    members: Vec<Member>,
+    /// Empty if the member is healthy.
+    fault: String,
+}
+
+pub async fn check(endpoint: &Endpoint<'_>, args: &Args) -> Answer {
+    let start = Instant::now();
+    loop {
+        let mut checkup = examine(endpoint, args.patience(), args.cluster).await;
+        if !checkup.members.is_empty() {
+            examine_cluster(endpoint, args.patience(), &mut checkup).await;
+        }
+        if checkup.fault.is_empty() || start.elapsed() >= args.wait.0 {
+            return Answer {
+                healthy: Some(checkup.fault.is_empty()),
+                reason: Some(checkup.fault),
+                members: args.cluster.then_some(checkup.members),
+                ..checkup.state.answer(endpoint)
+            };
+        }
+        // Quick at first, when a restart is about to finish; then gentler on an ailing member.
+        tokio::time::sleep((start.elapsed() / 10).clamp(PAUSE, PAUSE * 10)).await;
+    }
+}
+
+async fn examine(endpoint: &Endpoint<'_>, patience: Duration, list_members: bool) -> Checkup {
+    let mut checkup = Checkup::default();
+    if let Err(failure) = within(patience, probe(endpoint, &mut checkup, list_members)).await {
+        checkup.fault = format!("{}: {failure}", endpoint.url);
+    }
+    checkup
+}
+
+async fn probe(endpoint: &Endpoint<'_>, checkup: &mut Checkup, list_members: bool) -> Result<()> {
+    let mut client = checkup.state.learn(endpoint).await?;
+    if list_members {
+        checkup.members = membership::list(endpoint, client.as_mut()).await?;
+    }
+    let Some(mut client) = client else { return v2::check_quorum(endpoint).await };
+    if checkup.state.leader.is_empty() {
+        return Err("it has no leader".into());
+    }
+    // A learner serves nothing that needs a quorum.
+    if checkup.state.is_learner {
+        return Ok(());
+    }
+    // etcd checks permissions after it has confirmed the read with a quorum, so a refusal will do.
+    match client.get("health", Some(GetOptions::new().with_count_only())).await.map_err(Failure::from) {
+        Err(failure) if !net::is_refusal(&failure.message) => return Err(failure),
+        _ => {}
+    }
+    match maintenance::raised(&mut client).await?.first() {
+        Some(raised) => Err(format!("member {} has raised the alarm {}", raised.member, raised.alarm).into()),
+        None => Ok(()),
+    }
+}
+
+/// Asks all the other members at once, and makes `own` speak for the cluster.
+async fn examine_cluster(endpoint: &Endpoint<'_>, patience: Duration, own: &mut Checkup) {
+    let checkups = join_all(own.members.iter().map(|member| async {
+        if member.id == own.state.id {
+            return own.clone();
+        }
+        match endpoint.sibling(&member.client_urls) {
+            Ok(sibling) => examine(&sibling, patience, false).await,
+            Err(failure) => Checkup { fault: failure.message, ..Checkup::default() },
+        }
+    }))
+    .await;
+    let mut faults = Vec::new();
+    for (member, Checkup { state, mut fault, .. }) in own.members.iter_mut().zip(checkups) {
+        if fault.is_empty() && (state.id != member.id || state.cluster_id != own.state.cluster_id) {
+            fault = format!("its client URL leads to member {} of cluster {}", state.id, state.cluster_id);
+        } else if fault.is_empty() && own.fault.is_empty() && state.leader != own.state.leader {
+            fault = format!("it follows {}, not {}", state.leader, own.state.leader);
+        }
+        if !fault.is_empty() {
+            faults.push(format!("{} ({fault})", membership::label(member)));
+        }
+        member.healthy = Some(fault.is_empty());
+        member.reason = Some(fault);
+        member.version = Some(state.version);
+        member.applied_index = Some(state.applied_index);
+    }
+    if !faults.is_empty() {
+        own.fault = faults.join("; ");
+    }
+}

@@ -1,0 +1,109 @@
+//! Leadership, alarms and defragmentation.
+
+use std::time::Duration;
+
+use etcd_client::{AlarmAction, AlarmMember, AlarmOptions, AlarmType, Client};
+
+use super::net::Endpoint;
+use super::status::{self, State};
+use super::{hex_id, membership, within};
+use crate::host::{Done, OrFail, Result};
+use crate::modules::etcdctl::{Alarm, Answer, Member};
+
+pub async fn move_leader(endpoint: &Endpoint<'_>, wanted: Option<&str>, dry: bool) -> Result<Done<Answer>> {
+    let (state, client) = State::of(endpoint).await?;
+    let led_by = |id: &str| Answer { leader: Some(id.to_owned()), ..Answer::default() };
+    let mut client = client.ok_or("it serves only the v2 API")?;
+    let members = membership::list(endpoint, Some(&mut client)).await?;
+    let leader =
+        members.iter().find(|member| member.id == state.leader).ok_or("the cluster has no leader")?;
+    let heir = match wanted {
+        Some(wanted) => membership::require(&members, wanted)?,
+        None if leader.id == state.id => choose_heir(endpoint, &members, leader).await?,
+        None => leader,
+    };
+    if heir.id == leader.id {
+        return Ok(Done::unchanged(led_by(&leader.id)));
+    }
+    if heir.is_learner {
+        return Err(
+            format!("{} is a learner, and cannot lead; promote it first", membership::label(heir)).into()
+        );
+    }
+    // Only the leader accepts the request.
+    let at_leader =
+        if leader.id == state.id { endpoint.clone() } else { endpoint.sibling(&leader.client_urls)? };
+    let (State { version, .. }, client) = State::of(&at_leader).await?;
+    let mut client = client.filter(|_| status::minor(&version) >= (3, 3)).ok_or_else(|| {
+        format!("moving the leader needs etcd 3.3, and it runs {version}; from 3.1 it hands over when it is stopped")
+    })?;
+    if !dry {
+        client.move_leader(membership::number(heir)?).await?;
+    }
+    Ok(Done::new(true, led_by(&heir.id)))
+}
+
+/// Of the other voters that answer, one with the newest version, since it will not be restarted next.
+async fn choose_heir<'a>(
+    endpoint: &Endpoint<'_>,
+    members: &'a [Member],
+    leader: &Member,
+) -> Result<&'a Member> {
+    let mut candidates = Vec::new();
+    for member in members.iter().filter(|member| member.id != leader.id && !member.is_learner) {
+        let ask = async { State::of(&endpoint.sibling(&member.client_urls)?).await };
+        if let Ok((state, _)) = within(Duration::from_secs(3), ask).await {
+            candidates.push(((status::minor(&state.version), state.applied_index), member));
+        }
+    }
+    let best = candidates.into_iter().max_by_key(|(merit, _)| *merit);
+    best.map(|(_, member)| member).ok_or("no other voter answers, so none can take over".into())
+}
+
+async fn alarm_list(client: &mut Client) -> Result<Vec<AlarmMember>> {
+    Ok(client.alarm(AlarmAction::Get, AlarmType::None, None).await?.alarms().to_vec())
+}
+
+fn convert(raised: &AlarmMember) -> Alarm {
+    Alarm { member: hex_id(raised.member_id()), alarm: raised.alarm().as_str_name().to_owned() }
+}
+
+pub async fn raised(client: &mut Client) -> Result<Vec<Alarm>> {
+    Ok(alarm_list(client).await?.iter().map(convert).collect())
+}
+
+pub async fn alarms(endpoint: &Endpoint<'_>) -> Result<Answer> {
+    Ok(Answer { alarms: Some(raised(&mut endpoint.client().await?).await?), ..Answer::default() })
+}
+
+pub async fn disarm(endpoint: &Endpoint<'_>, dry: bool) -> Result<Done<Answer>> {
+    let mut client = endpoint.client().await?;
+    let alarms = alarm_list(&mut client).await?;
+    for raised in alarms.iter().filter(|_| !dry) {
+        let mut options = AlarmOptions::new();
+        options.with_member(raised.member_id());
+        client.alarm(AlarmAction::Deactivate, raised.alarm(), Some(options)).await?;
+    }
+    let answer = Answer { alarms: Some(alarms.iter().map(convert).collect()), ..Answer::default() };
+    Ok(Done::new(!alarms.is_empty(), answer))
+}
+
+/// A change is a file that got smaller. Before 3.4 a member cannot tell beforehand whether it will.
+pub async fn defrag(endpoint: &Endpoint<'_>, dry: bool) -> Result<Done<Answer>> {
+    /// Even a fresh file has a few free pages.
+    const SLACK_BYTES: i64 = 64 << 10;
+
+    let mut client = endpoint.client().await?;
+    let before = client.status().await?;
+    let sized = |size| Answer { db_size: Some(size), ..Answer::default() };
+    let in_use = before.raft_used_db_size();
+    if before.db_size() - in_use <= SLACK_BYTES {
+        return Ok(Done::unchanged(sized(before.db_size())));
+    }
+    if dry {
+        return Ok(Done::unknown(true));
+    }
+    client.defragment().await?;
+    let after = client.status().await.or_fail("no status after defragmenting")?.db_size();
+    Ok(Done::new(before.db_size() - after > SLACK_BYTES, sized(after)))
+}

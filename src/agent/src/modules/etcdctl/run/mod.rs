@@ -1,0 +1,107 @@
+//! Runs an action under its deadline.
+
+mod config;
+mod health;
+mod keys;
+mod maintenance;
+mod membership;
+mod net;
+mod save;
+mod status;
+mod v2;
+
+use std::pin::pin;
+use std::time::Duration;
+
+use super::{Action, Answer, Args};
+use crate::host::{Context, Done, OrFail, Result, Run};
+use net::Endpoint;
+
+impl Run for Args {
+    fn run(self, context: &Context) -> Result<Done<Answer>> {
+        match self.action {
+            Action::Config => return config::describe(context, &self).map(Done::unchanged),
+            Action::SnapshotVerify => {
+                return save::verify(context, required(self.path.as_ref(), "path")?).map(Done::unchanged);
+            }
+            _ => {}
+        }
+        let endpoint = Endpoint::new(context, &config::access(context, &self)?, &self)?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        runtime.or_fail("cannot start the etcd client")?.block_on(async {
+            let mut work = pin!(self.perform(context, &endpoint));
+            loop {
+                match tokio::time::timeout(Duration::from_millis(100), &mut work).await {
+                    Ok(done) => return done,
+                    Err(_) => context.check()?,
+                }
+            }
+        })
+    }
+}
+
+impl Args {
+    fn patience(&self) -> Duration {
+        let seconds = match self.action {
+            Action::Health => 3,
+            Action::Defrag | Action::Compact | Action::SnapshotSave | Action::V2Save => 600,
+            _ => 15,
+        };
+        self.timeout.map_or(Duration::from_secs(seconds), |timeout| timeout.0)
+    }
+
+    async fn perform(&self, context: &Context<'_>, endpoint: &Endpoint<'_>) -> Result<Done<Answer>> {
+        if self.action == Action::Health {
+            return Ok(Done::unchanged(health::check(endpoint, self).await));
+        }
+        within(self.patience(), self.act(context, endpoint)).await.map_err(|mut failure| {
+            failure.message = format!("etcd at {}: {}", endpoint.url, failure.message);
+            failure
+        })
+    }
+
+    async fn act(&self, context: &Context<'_>, endpoint: &Endpoint<'_>) -> Result<Done<Answer>> {
+        let dry = context.dry;
+        let key = || required(self.key.as_deref(), "key");
+        let member = || required(self.member.as_deref(), "member");
+        let path = || required(self.path.as_deref(), "path");
+        match self.action {
+            Action::Status => status::describe(endpoint).await.map(Done::unchanged),
+            Action::Members => membership::describe(endpoint).await.map(Done::unchanged),
+            Action::Add => {
+                membership::add(endpoint, required(self.peer_urls.as_ref(), "peer_urls")?, self.learner, dry)
+                    .await
+            }
+            Action::Remove => membership::remove(endpoint, member()?, dry).await,
+            Action::Promote => membership::promote(endpoint, member()?, dry).await,
+            Action::MoveLeader => maintenance::move_leader(endpoint, self.member.as_deref(), dry).await,
+            Action::Alarms => maintenance::alarms(endpoint).await.map(Done::unchanged),
+            Action::Disarm => maintenance::disarm(endpoint, dry).await,
+            Action::Defrag => maintenance::defrag(endpoint, dry).await,
+            Action::Compact => keys::compact(endpoint, self.revision, dry).await,
+            Action::Get => keys::get(endpoint, key()?, self.prefix).await.map(Done::unchanged),
+            Action::Put => keys::put(endpoint, key()?, required(self.value.as_ref(), "value")?, dry).await,
+            Action::Delete => keys::delete(context, endpoint, key()?, self.prefix).await,
+            Action::SnapshotSave => save::snapshot(context, endpoint, path()?).await,
+            Action::V2Save => save::v2_keys(context, endpoint, path()?).await,
+            Action::Config | Action::Health | Action::SnapshotVerify => {
+                Err(format!("`{}` is not a request to one member", self.action).into())
+            }
+        }
+    }
+}
+
+fn required<T>(value: Option<T>, name: &str) -> Result<T> {
+    value.ok_or_else(|| format!("this action needs `{name}`").into())
+}
+
+fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
+    // Boxed, since the gRPC futures are large.
+    let limited = tokio::time::timeout(limit, Box::pin(work));
+    async move { limited.await.unwrap_or_else(|_| Err(format!("no answer within {limit:?}").into())) }
+}
+
+/// As etcd prints IDs. Zero stands for nobody.
+fn hex_id(id: u64) -> String {
+    if id == 0 { String::new() } else { format!("{id:x}") }
+}

@@ -1,0 +1,143 @@
+//! One member's client URL, spoken to over HTTP or gRPC.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use etcd_client::{Channel, Client, ConnectOptions};
+use http_body_util::{BodyExt, Empty};
+use hyper::body::Bytes;
+use hyper::{HeaderMap, Request, StatusCode, header};
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio_rustls::TlsConnector;
+use tokio_rustls::rustls::ClientConfig;
+use tokio_rustls::rustls::pki_types::ServerName;
+
+use super::{Access, cause, names, tls};
+use crate::host::{Context, Failure, OrFail, Result};
+use crate::modules::etcdctl::Args;
+
+trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+#[derive(Clone)]
+pub struct Endpoint<'a> {
+    pub url: String,
+    pub context: &'a Context<'a>,
+    tls: Option<ClientConfig>,
+    login: Option<(String, String)>,
+}
+
+/// The answer to an HTTP request.
+pub struct Page {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+impl<'a> Endpoint<'a> {
+    pub fn new(context: &'a Context, access: &Access, args: &Args) -> Result<Self> {
+        let (secure, ..) = names::split(&access.url)?;
+        // The local member may be reached in the clear, and its peers only through TLS.
+        let tls = if secure {
+            Some(tls::configure(access)?)
+        } else {
+            access.ca_cert.as_ref().and_then(|_| tls::configure(access).ok())
+        };
+        let login = args.user.clone().zip(args.password.clone().map(|password| password.0));
+        Ok(Self { url: access.url.clone(), context, tls, login })
+    }
+
+    /// Another member, with the same credentials. Of its URLs, one on loopback is the last resort.
+    pub fn sibling(&self, client_urls: &[String]) -> Result<Self> {
+        let is_local = |url: &&String| {
+            ["//127.", "//localhost:", "//[::1]", "//0.0.0.0:"].iter().any(|host| url.contains(host))
+        };
+        let url = client_urls.iter().filter(|url| url.starts_with("http")).min_by_key(is_local);
+        Ok(Self { url: url.ok_or("it has no client URL, so it has never started")?.clone(), ..self.clone() })
+    }
+
+    async fn dial(&self, protocol: &[u8]) -> Result<Box<dyn Stream>> {
+        let (secure, host, port) = names::split(&self.url)?;
+        let addresses = names::resolve(self.context, &host)?;
+        let addresses: Vec<_> = addresses.into_iter().map(|address| SocketAddr::new(address, port)).collect();
+        let stream = TcpStream::connect(addresses.as_slice()).await.or_fail("cannot connect")?;
+        stream.set_nodelay(true).or_fail("cannot connect")?;
+        if !secure {
+            return Ok(Box::new(stream));
+        }
+        let mut config = self.tls.clone().ok_or("it needs TLS; give `ca_cert` and an https endpoint")?;
+        config.alpn_protocols = vec![protocol.to_vec()];
+        let name = ServerName::try_from(host).or_fail("cannot use the host name for TLS")?;
+        match TlsConnector::from(Arc::new(config)).connect(name, stream).await {
+            Ok(stream) => Ok(Box::new(stream)),
+            Err(error) => {
+                Err(format!("TLS failed: {}", cause(&error).trim_start_matches("unexpected error: ")).into())
+            }
+        }
+    }
+
+    pub async fn get(&self, path: &str) -> Result<Page> {
+        use base64::prelude::{BASE64_STANDARD, Engine};
+
+        let failed = |error: hyper::Error| Failure::new(cause(&error));
+        let stream = TokioIo::new(self.dial(b"http/1.1").await?);
+        let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.map_err(failed)?;
+        tokio::spawn(connection);
+        let mut request =
+            Request::get(path).header(header::HOST, self.url.split('/').nth(2).unwrap_or_default());
+        if let Some((user, password)) = self.login.as_ref().filter(|_| path.starts_with("/v2/")) {
+            let basic = BASE64_STANDARD.encode(format!("{user}:{password}"));
+            request = request.header(header::AUTHORIZATION, format!("Basic {basic}"));
+        }
+        let request = request.body(Empty::<Bytes>::new()).or_fail("cannot form the request")?;
+        let (head, body) = sender.send_request(request).await.map_err(failed)?.into_parts();
+        Ok(Page {
+            status: head.status,
+            headers: head.headers,
+            body: body.collect().await.map_err(failed)?.to_bytes(),
+        })
+    }
+
+    /// A v3 client of this member alone, logged in if there is a user and authentication is on.
+    pub async fn client(&self) -> Result<Client> {
+        let channel = self.channel().await?;
+        if let Some((user, password)) = &self.login
+            && let Some(client) = log_in(channel.clone(), user, password).await?
+        {
+            return Ok(client);
+        }
+        Ok(Client::from_channel(channel, None).await?)
+    }
+
+    /// No release before 3.5 has a call for this, but each says why it refuses a login.
+    pub async fn auth_enabled(&self) -> Result<bool> {
+        match log_in(self.channel().await?, "", "").await {
+            Err(failure) if failure.message.contains("authentication failed") => Ok(true),
+            outcome => outcome.map(|client| client.is_some()),
+        }
+    }
+
+    /// Dials by itself: tonic would need NSS, and would hold old certificates to the web's rules.
+    async fn channel(&self) -> Result<Channel> {
+        let mut stream = Some(TokioIo::new(self.dial(b"h2").await?));
+        let connector = tower::service_fn(move |_| {
+            std::future::ready(stream.take().ok_or_else(|| io::Error::other("the connection was lost")))
+        });
+        // etcd reads a client certificate's name only from a request whose scheme is https.
+        let origin = self.url.parse().or_fail("cannot use the URL")?;
+        let builder = tonic::transport::Endpoint::from_static("http://etcd").origin(origin);
+        Ok(Channel::Tonic(builder.connect_with_connector(connector).await.map_err(|error| cause(&error))?))
+    }
+}
+
+/// `None` if authentication is off.
+async fn log_in(channel: Channel, user: &str, password: &str) -> Result<Option<Client>> {
+    match Client::from_channel(channel, Some(ConnectOptions::new().with_user(user, password))).await {
+        Err(error) if error.to_string().contains("authentication is not enabled") => Ok(None),
+        outcome => Ok(Some(outcome?)),
+    }
+}

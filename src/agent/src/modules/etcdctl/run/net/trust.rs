@@ -1,0 +1,159 @@
+//! Decides whether a server is the member that we meant to reach.
+//!
+//! The web's rules come first. Old clusters also hold certificates that their etcd accepts and those
+//! rules do not: version 1, signed with SHA-1, named only by a common name, or their own authority.
+//! Such a one passes if it is trusted itself, or was signed directly by a trusted authority.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use tokio_rustls::rustls::client::WebPkiServerVerifier;
+use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use tokio_rustls::rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
+use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use tokio_rustls::rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use x509_parser::prelude::X509Certificate;
+
+use super::certificate;
+
+#[derive(Debug)]
+pub struct Trust {
+    web: Option<Arc<WebPkiServerVerifier>>,
+    authorities: Vec<CertificateDer<'static>>,
+    /// The local member's certificate, good under any name, since its key is on this host.
+    own: Option<CertificateDer<'static>>,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl Trust {
+    pub fn new(
+        authorities: Vec<CertificateDer<'static>>,
+        own: Option<CertificateDer<'static>>,
+        provider: &Arc<CryptoProvider>,
+    ) -> Self {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(authorities.iter().cloned());
+        let web = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build().ok();
+        Self { web, authorities, own, algorithms: provider.signature_verification_algorithms }
+    }
+
+    fn check_by_old_rules(&self, der: &CertificateDer, name: &ServerName) -> Result<(), String> {
+        let leaf = certificate::parse(der).ok_or("is malformed")?;
+        let validity = leaf.validity();
+        if !validity.is_valid() {
+            return Err(format!("is valid only from {} to {}", validity.not_before, validity.not_after));
+        }
+        if self.own.as_ref() == Some(der) {
+            return Ok(());
+        }
+        let mut authorities = self.authorities.iter().filter_map(|der| certificate::parse(der));
+        if !self.authorities.contains(der) && !authorities.any(|authority| vouches(&authority, &leaf)) {
+            return Err(format!(
+                "comes from `{}`, which is not a valid authority in `ca_cert`",
+                leaf.issuer()
+            ));
+        }
+        if !certificate::may(&leaf, |usage| usage.server_auth) {
+            return Err("is not meant for a server".into());
+        }
+        let (mut names, addresses) = certificate::alternative_names(&leaf);
+        if leaf.subject_alternative_name().is_ok_and(|extension| extension.is_none()) {
+            names.extend(
+                leaf.subject().iter_common_name().filter_map(|name| name.as_str().ok().map(Into::into)),
+            );
+        }
+        names.extend(addresses.iter().map(IpAddr::to_string));
+        let wanted = name.to_str();
+        if names.iter().any(|pattern| covers(pattern, &wanted)) {
+            Ok(())
+        } else {
+            Err(format!("is for {}, not for {wanted}", names.join(", ")))
+        }
+    }
+}
+
+/// An authority with name constraints is left to the web's rules, which enforce them.
+fn vouches(authority: &X509Certificate, leaf: &X509Certificate) -> bool {
+    (authority.is_ca() || authority.extensions().is_empty())
+        && authority.validity().is_valid()
+        && authority.name_constraints().is_ok_and(|constraints| constraints.is_none())
+        && certificate::signed(leaf, authority)
+}
+
+fn covers(pattern: &str, name: &str) -> bool {
+    match pattern.strip_prefix("*.").zip(name.split_once('.')) {
+        Some((domain, (_, rest))) => name.parse::<IpAddr>().is_err() && domain.eq_ignore_ascii_case(rest),
+        None => pattern.eq_ignore_ascii_case(name),
+    }
+}
+
+impl ServerCertVerifier for Trust {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer,
+        intermediates: &[CertificateDer],
+        name: &ServerName,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        match self.web.as_ref().map(|web| web.verify_server_cert(leaf, intermediates, name, ocsp, now)) {
+            Some(Ok(verified)) => Ok(verified),
+            // The old rules know no chains, so they would blame the wrong thing.
+            Some(Err(error)) if !intermediates.is_empty() && self.check_by_old_rules(leaf, name).is_err() => {
+                Err(error)
+            }
+            _ => self
+                .check_by_old_rules(leaf, name)
+                .map(|()| ServerCertVerified::assertion())
+                .map_err(|fault| Error::General(format!("its certificate {fault}"))),
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        let leaf = certificate::parse(leaf).ok_or(CertificateError::BadEncoding)?;
+        let key = &leaf.public_key().subject_public_key.data;
+        let for_scheme = self.algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
+        for_scheme
+            .flat_map(|(_, algorithms)| *algorithms)
+            .find(|algorithm| algorithm.verify_signature(key, message, signed.signature()).is_ok())
+            .map(|_| HandshakeSignatureValid::assertion())
+            .ok_or(CertificateError::BadSignature.into())
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        let leaf = certificate::parse(leaf).ok_or(CertificateError::BadEncoding)?;
+        crypto::verify_tls13_signature_with_raw_key(
+            message,
+            &leaf.public_key().raw.into(),
+            signed,
+            &self.algorithms,
+        )
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::covers;
+
+    #[test]
+    fn a_wildcard_covers_one_label_of_a_name() {
+        assert!(covers("*.example.com", "A.Example.com"));
+        assert!(!covers("*.example.com", "a.b.example.com"));
+        assert!(!covers("*.example.com", "example.com"));
+        assert!(!covers("*.0.0.1", "10.0.0.1"));
+    }
+}

@@ -1,0 +1,111 @@
+//! Saves a member's stores to files, and verifies snapshots. A file appears whole, or not at all.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use etcd_client::GetOptions;
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use super::net::Endpoint;
+use super::{v2, within};
+use crate::host::files::checksum;
+use crate::host::{Context, Done, OrFail, Result};
+use crate::modules::etcdctl::Answer;
+
+/// A snapshot is a bolt database, a whole number of sectors long, followed by its SHA-256.
+const HASH_BYTES: u64 = 32;
+const SECTOR_BYTES: u64 = 512;
+const BOLT_MAGIC: u32 = 0xED0C_DAED;
+
+/// However large the store, a member that is silent for this long has hung.
+const SILENCE: Duration = Duration::from_secs(20);
+
+pub async fn snapshot(context: &Context<'_>, endpoint: &Endpoint<'_>, path: &Path) -> Result<Done<Answer>> {
+    let mut client = within(SILENCE, endpoint.client()).await?;
+    // etcd hands out a snapshot even when it is cut off and stale. A quorum read rules that out.
+    let read =
+        within(SILENCE, async { Ok(client.get("health", Some(GetOptions::new().with_count_only())).await?) });
+    let revision = read.await?.header().map(etcd_client::ResponseHeader::revision);
+    if context.dry {
+        return Ok(Done::unknown(true));
+    }
+    let mut file = stage(path)?;
+    let mut stream = within(SILENCE, async { Ok(client.snapshot().await?) }).await?;
+    while let Some(piece) = within(SILENCE, async { Ok(stream.message().await?) }).await? {
+        file.as_file_mut().write_all(piece.blob()).or_cannot("write", path)?;
+    }
+    let verified = verify(context, file.path())?;
+    publish(file, path)?;
+    Ok(Done::new(true, Answer { path: Some(path.to_owned()), revision, ..verified }))
+}
+
+/// The v2 store as the API lists it, which a v3 snapshot leaves out.
+pub async fn v2_keys(context: &Context<'_>, endpoint: &Endpoint<'_>, path: &Path) -> Result<Done<Answer>> {
+    if context.dry {
+        return Ok(Done::unknown(true));
+    }
+    let tree = v2::json(endpoint, "/v2/keys/?recursive=true&sorted=true&quorum=true").await?;
+    let text = format!("{:#}\n", tree["node"]);
+    let changed = !fs::read(path).is_ok_and(|held| held == text.as_bytes());
+    if changed {
+        let mut file = stage(path)?;
+        file.as_file_mut().write_all(text.as_bytes()).or_cannot("write", path)?;
+        publish(file, path)?;
+    }
+    let described = describe(path, text.len() as u64, Sha256::new_with_prefix(&text));
+    Ok(Done::new(changed, Answer { count: Some(v2::count_keys(&tree["node"])), ..described }))
+}
+
+pub fn verify(context: &Context, path: &Path) -> Result<Answer> {
+    let bad = |fault: &str| Err(format!("{} is not a sound snapshot: {fault}", path.display()).into());
+    let size = fs::metadata(path).or_cannot("read", path)?.len();
+    if size < SECTOR_BYTES || size % SECTOR_BYTES != HASH_BYTES {
+        return bad("it does not end in a hash, so it was cut short, or copied from a data directory");
+    }
+    let (mut hasher, mut left) = (Sha256::new(), size - HASH_BYTES);
+    let (mut trailer, mut is_bolt) = (Vec::new(), None);
+    checksum::each_chunk(context, path, &mut |chunk| {
+        is_bolt.get_or_insert_with(|| chunk.get(16..20) == Some(&BOLT_MAGIC.to_ne_bytes()));
+        let (database, rest) = chunk.split_at(chunk.len().min(usize::try_from(left).unwrap_or(usize::MAX)));
+        hasher.update(database);
+        left -= database.len() as u64;
+        trailer.extend_from_slice(rest);
+        Ok(())
+    })?;
+    if is_bolt != Some(true) {
+        return bad("it is not an etcd database");
+    }
+    if *hasher.clone().finalize() != *trailer {
+        return bad("its content does not match its hash");
+    }
+    Ok(describe(path, size, hasher.chain_update(trailer)))
+}
+
+fn describe(path: &Path, size: u64, hasher: Sha256) -> Answer {
+    let sha256 = Some(checksum::hex(&hasher.finalize()));
+    Answer { path: Some(path.to_owned()), size: Some(size), sha256, ..Answer::default() }
+}
+
+fn directory(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A private file beside `path`, under a name that no one would take for a backup.
+fn stage(path: &Path) -> Result<NamedTempFile> {
+    if path.is_dir() {
+        return Err(format!("{} is a directory; `path` names the file to write", path.display()).into());
+    }
+    tempfile::Builder::new()
+        .suffix(".part")
+        .tempfile_in(directory(path))
+        .or_cannot("write in", directory(path))
+}
+
+fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
+    file.as_file().sync_all().or_cannot("write", path)?;
+    file.persist(path).map_err(|failed| failed.error).or_cannot("write", path)?;
+    File::open(directory(path)).and_then(|directory| directory.sync_all()).or_cannot("sync", directory(path))
+}
