@@ -3,7 +3,7 @@
 
 # Takes the lock that marks $LAB as alive, and makes its cgroups under the caller's own.
 claim_lab() {
-  local unified named
+  local unified named cgroup
   exec 9<"$LAB"
   flock 9
   echo $$ >"$LAB/pid"
@@ -13,14 +13,14 @@ claim_lab() {
   if [[ $named && -d /sys/fs/cgroup/systemd ]]; then
     echo "/sys/fs/cgroup/systemd$named/${LAB##*/}" >>"$LAB/cgroups"
   fi
-  sed 's|$|/controller|' "$LAB/cgroups" | xargs -d '\n' mkdir -p
+  while read -r cgroup; do mkdir -p "$cgroup"/{keeper,controller}; done <"$LAB/cgroups"
 }
 
 # Moves the calling shell to a cgroup of the lab. Hosts that shared one would share their units' cgroups.
 join_cgroup() {
   local cgroup
   while read -r cgroup; do
-    mkdir -p "$cgroup/$1"
+    [[ -d $cgroup/$1 ]] || mkdir "$cgroup/$1"
     echo "$BASHPID" >"$cgroup/$1/cgroup.procs"
   done <"$LAB/cgroups"
 }
@@ -28,6 +28,7 @@ join_cgroup() {
 remove_lab() {
   local lab=$1 cgroup
   trap '' INT TERM HUP PIPE
+  disown -a
   if [[ -f $lab/cgroups ]]; then
     while read -r cgroup; do
       for _ in {1..600}; do

@@ -3,16 +3,29 @@
 pub mod harness;
 
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use harness::Lab;
+use tokio::signal::unix::{SignalKind, signal};
+
+const INTERRUPTED: u8 = 130;
 
 fn main() -> std::io::Result<ExitCode> {
+    // Surviving Ctrl-C lets rollplay stop in its own way, and the lab be gone before the prompt returns.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let _context = runtime.enter();
+    let mut interrupts = signal(SignalKind::interrupt())?;
+    let mut interrupted =
+        || runtime.block_on(tokio::time::timeout(Duration::from_millis(10), interrupts.recv())).is_ok();
+
     let from = std::env::args().nth(1).unwrap_or_else(|| "3.1".into());
     println!("Booting three hosts that run etcd {from} with mutual TLS.");
     let lab = Lab::of(3).etcd(&from).boot();
     let before: Vec<_> = lab.hosts().map(|host| host.etcd_version()).collect();
     let load = lab.load();
+    if interrupted() {
+        return Ok(INTERRUPTED.into());
+    }
 
     println!(
         "A client is writing to the cluster.\n\n$ rollplay run playbooks/upgrade_etcd.play -e etcd_version=3.5"
@@ -36,5 +49,8 @@ fn main() -> std::io::Result<ExitCode> {
     println!("  failed or timed out   {}", report.unacknowledged);
     println!("  longest gap in writes {:.2} s", report.longest_gap.as_secs_f64());
 
+    if interrupted() {
+        return Ok(INTERRUPTED.into());
+    }
     Ok(if status.success() && upgraded && report.lost == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
