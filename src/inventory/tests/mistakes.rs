@@ -1,0 +1,101 @@
+use fastrand::Rng;
+
+use super::{Inventory, Pattern, load, load_from};
+
+#[test]
+fn a_mistake_names_its_line_and_cause() {
+    for (text, line, words) in [
+        ("a\n[web\nb", 2, "not closed"),
+        ("a\nweb]", 2, "has no `[`"),
+        ("[my group]", 1, "cannot hold spaces"),
+        ("[]", 1, "cannot be empty"),
+        ("[g]\n[g:var]", 2, "did you mean `vars`?"),
+        ("[etcd]\n[ectd:vars]\na=1", 2, "did you mean `etcd`?"),
+        ("[g:children]\nh1", 2, "`h1` is not defined"),
+        ("[g:children]\na b", 2, "one group"),
+        ("[g]\n[g:vars]\na: 1", 3, "`name=value`"),
+        ("[g]\n[g:vars]\nansible_group_priority=high", 3, "whole number"),
+        ("[g]\nansible_user=x", 2, "[group:vars]"),
+        ("h a={{ b }}", 1, "put quotes"),
+        ("h a='b", 1, "not closed"),
+        ("h a=1 \\\n b=2", 1, "one line"),
+        ("a,b", 1, "comma"),
+        ("h:99999", 1, "1 to 65535"),
+        ("-oProxyCommand", 1, "cannot start with `-`"),
+        ("a\nh\u{200b}", 2, "U+200B"),
+        ("h[1-3]", 1, "must be like"),
+        ("h[1:3:0]", 1, "must be like"),
+        ("h[a:3]", 1, "must be like"),
+        ("h[3:1]", 1, "ends before"),
+        ("h[01:100]", 1, "same number of digits"),
+        ("h[0:18446744073709551615]", 1, "more than 100000"),
+        ("h[1:1000]x[1:1000]", 1, "more than 100000"),
+        ("[a:children]\nb\n[b:children]\na", 4, "b holds a holds b"),
+        ("[a:children]\na", 2, "a holds a"),
+        ("[a:children]\nall", 2, "cannot be a child"),
+        ("g:\n  hosts:\n    - a", 3, "no `-`"),
+        ("g:\n  hosts:\n    a\n    b", 3, "`name:`"),
+        ("g:\n  host:\n    a:", 2, "did you mean `hosts`?"),
+        ("g:\n  hosts:\n    a: x=1", 3, "must be a map"),
+        ("- hosts: all", 1, "must be a map"),
+        ("plugin: aws_ec2", 1, "plugins are not supported yet"),
+        ("#!/bin/sh\necho", 1, "scripts are not supported yet"),
+        ("$ANSIBLE_VAULT;1.1;AES256\n61", 1, "Vault"),
+    ] {
+        let error = load_from(&["hosts"], &[("hosts", text)]).expect_err(text);
+        let shown = error.render(false);
+        assert!(shown.contains(words) && shown.contains(&format!("hosts:{line}:")), "{text}\n{shown}");
+    }
+}
+
+#[test]
+fn a_missing_source_is_an_error() {
+    let error = Inventory::load(&["no-such-host".into()], None).unwrap_err();
+    assert!(error.render(false).contains("`-i no-such-host,`"));
+}
+
+#[test]
+fn a_folder_that_links_to_itself_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(".", folder.path().join("again")).unwrap();
+    let error = Inventory::load(&[folder.path().display().to_string()], None).unwrap_err();
+    assert!(error.message.ends_with("again links to a folder that holds it"), "{error}");
+}
+
+#[test]
+fn what_ansible_drops_gets_a_warning() {
+    let files = [("hosts", "[g]\nh"), ("group_vars/g.yml", ""), ("group_vars/g.json", "")];
+    for (inventory, words) in [
+        (load("h password=a#b"), "starts a comment"),
+        (load("h:1\nh:2\nh:1"), "port is ignored"),
+        (load("g:\n  hosts: a\ng:\n  hosts: b"), "written twice"),
+        (load_from(&["hosts"], &files).unwrap(), "g.json is ignored"),
+    ] {
+        assert!(
+            matches!(inventory.warnings(), [only] if only.message.contains(words)),
+            "{:?}",
+            inventory.warnings()
+        );
+    }
+}
+
+#[test]
+fn any_jumble_loads_consistently_or_is_refused_with_a_place() {
+    let fragments: Vec<_> =
+        "[|]|:|\n|\n| |=|'|\"|\\|#|a|b|0|1|é|,|-|!|&|~|*|(|{|}|_|all|:vars]|[a:children]\n|[b]\n|h x=|hosts:"
+            .split('|')
+            .collect();
+    let rng = &mut Rng::with_seed(1);
+    let known = load("[a]\nb");
+    for _ in 0..3000 {
+        let text: String = (0..rng.usize(1..10)).map(|_| fragments[rng.usize(..fragments.len())]).collect();
+        match load_from(&["hosts"], &[("hosts", &text)]) {
+            Ok(inventory) => {
+                assert_eq!(inventory.members("all").unwrap().len(), inventory.host_names().len(), "{text}")
+            }
+            Err(error) => assert!(error.render(false).contains("hosts:"), "{text}: {error}"),
+        }
+        let selected = Pattern::parse(&text).and_then(|pattern| known.select(&pattern));
+        assert!(selected.unwrap_or_default().iter().all(|host| &**host == "b"), "{text}");
+    }
+}
