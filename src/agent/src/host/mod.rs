@@ -6,6 +6,7 @@ mod context;
 mod entry;
 pub mod files;
 mod outcome;
+pub mod packages;
 mod peer;
 pub mod platform;
 mod process;

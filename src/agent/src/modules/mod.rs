@@ -5,6 +5,8 @@
 //! `host::Run` for them under the `host` feature. [`stat`] is a small example.
 
 pub mod etcdctl;
+pub mod package;
+pub mod package_info;
 pub mod service;
 pub mod service_info;
 pub mod setup;

@@ -1,0 +1,167 @@
+//! dnf 4, dnf 5 and yum 3, which share most of their command line. rpm answers what is installed.
+
+mod output;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Format, Manager, Options, Package, Transaction, Verb, tool};
+use crate::host::{Context, Failure, OrFail, Process, Result};
+
+/// What each says when another program holds one of its locks.
+pub const BUSY: [&str; 4] = [
+    "already locked by",
+    "holding the yum lock",
+    "can't create transaction lock",
+    "Failed to obtain rpm transaction lock",
+];
+
+const RPM_ROW: &str = "%{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\\n";
+
+pub struct Dnf<'a> {
+    pub context: &'a Context<'a>,
+    pub options: Options<'a>,
+    pub name: &'static str,
+}
+
+impl<'a> Dnf<'a> {
+    fn is_yum(&self) -> bool {
+        self.name == "yum"
+    }
+
+    fn rpm_query(&self, format: &str) -> Process<'a> {
+        // Checking every header's signature would make the query ten times slower.
+        tool(self.context, "rpm").args(["--query", "--nodigest", "--nosignature", "--queryformat", format])
+    }
+
+    /// Options follow the command, which is where dnf 5 needs them.
+    fn dnf(&self, command: &str) -> Process<'a> {
+        let Options { exclude, enablerepo, disablerepo, .. } = self.options;
+        let mut process = tool(self.context, self.name).args([command, "--setopt=exit_on_lock=True"]);
+        for (option, values) in
+            [("disablerepo", disablerepo), ("enablerepo", enablerepo), ("exclude", exclude)]
+        {
+            process = process.args(values.iter().map(|value| format!("--{option}={value}")));
+        }
+        if self.options.every_repository {
+            process = process.arg("--setopt=*.skip_if_unavailable=False");
+        }
+        process.args(self.options.disable_gpg_check.then_some("--nogpgcheck"))
+    }
+
+    fn transact(&self, transaction: &Transaction, answer: &str) -> Process<'a> {
+        let setting = match transaction.command {
+            "remove" => "clean_requirements_on_remove=False",
+            _ if self.is_yum() => "skip_missing_names_on_install=False",
+            // Otherwise an upgrade whose dependencies are broken is skipped, and counts as a success.
+            "upgrade" => "best=True",
+            _ => "strict=True",
+        };
+        self.dnf(transaction.command)
+            .args([answer, &format!("--setopt={setting}")])
+            .args(&transaction.targets)
+    }
+}
+
+impl Manager for Dnf<'_> {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn format(&self) -> Format {
+        Format::Rpm
+    }
+
+    fn installed(&self) -> Result<Vec<Package>> {
+        let output = self.rpm_query(RPM_ROW).arg("--all").succeed()?;
+        // rpm reports a database that it cannot read as an empty one.
+        if let Some(error) = output.stderr.text().lines().find(|line| line.starts_with("error:")) {
+            return Err(format!("rpm cannot read its database: {error}").into());
+        }
+        Ok(output::rows(&output.stdout.text()))
+    }
+
+    fn providers(&self, name: &str) -> Result<Vec<String>> {
+        let output = self.rpm_query("%{NAME}\\n").args(["--whatprovides", "--", name]).run()?;
+        let names = if output.success() { output.stdout.text() } else { String::new() };
+        Ok(names.lines().map(str::to_owned).collect())
+    }
+
+    fn read_file(&self, path: &Path) -> Result<Package> {
+        let output = self.rpm_query(RPM_ROW).args(["--nomanifest", "--package", "--"]).arg(path).succeed()?;
+        output::rows(&output.stdout.text())
+            .pop()
+            .ok_or_else(|| format!("{} is not a binary package", path.display()).into())
+    }
+
+    fn available(&self, patterns: &[&str]) -> Result<Vec<Package>> {
+        if !self.is_yum() {
+            let format = "--queryformat=%{name} %{arch} %{epoch}:%{version}-%{release}\\n";
+            // `--assumeyes` accepts the key that signs a repository's index, as an installation would.
+            let query = self.dnf("repoquery").args(["--quiet", "--assumeyes", format]).args(patterns);
+            return Ok(output::rows(&query.succeed()?.stdout.text()));
+        }
+        // yum's repoquery is in a package that may not be installed.
+        match self
+            .dnf("list")
+            .args(["--quiet", "--assumeyes", "--showduplicates", "available"])
+            .args(patterns)
+            .succeed()
+        {
+            Ok(output) => Ok(output::yum_list(&output.stdout.text())),
+            Err(failure) if failure.message.contains("No matching Packages to list") => Ok(Vec::new()),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    fn index_stamp(&self) -> PathBuf {
+        let cache = if self.name == "dnf5" { "libdnf5" } else { self.name };
+        format!("/var/cache/{cache}/rollplay-refreshed").into()
+    }
+
+    fn refresh(&self) -> Result<()> {
+        let expired = if self.is_yum() { "--setopt=*.metadata_expire=0" } else { "--refresh" };
+        self.dnf("makecache").args(["--quiet", "--assumeyes", expired]).succeed()?;
+        // Other users have a cache of their own.
+        if !self.context.dry && rustix::process::geteuid().is_root() {
+            let stamp = self.index_stamp();
+            let directory = stamp.parent().unwrap_or(&stamp);
+            fs::create_dir_all(directory)
+                .and_then(|()| fs::write(&stamp, "\n"))
+                .or_cannot("write", &stamp)?;
+        }
+        Ok(())
+    }
+
+    fn command(&self, verb: Verb) -> &'static str {
+        match verb {
+            Verb::Downgrade if self.is_yum() => "downgrade",
+            Verb::Install | Verb::Downgrade => "install",
+            Verb::Upgrade | Verb::UpgradeAll => "upgrade",
+            Verb::Remove => "remove",
+        }
+    }
+
+    fn rehearse(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()> {
+        let output = self.transact(transaction, "--assumeno").run()?;
+        let table = output.stdout.text();
+        // Declining the transaction is an error too, so only a missing table tells of a real one.
+        if !output.success() && !table.contains(output::END_OF_TABLE) {
+            let reason = output.stderr.text();
+            return Err(Failure::new(format!("{} {}: {}", self.name, output.status(), reason.trim())));
+        }
+        let before = packages.clone();
+        output::follow_table(&table, packages);
+        // Only a group can be installed without a package. Anything else must not pass for "nothing to do".
+        let has_group = transaction.targets.iter().any(|target| target.starts_with('@'));
+        if !output.success() && *packages == before && !has_group {
+            return Err(format!("cannot tell what {} would do from its answer:\n{table}", self.name).into());
+        }
+        Ok(())
+    }
+
+    fn apply(&self, transaction: &Transaction) -> Result<()> {
+        let download = self.options.download_only.then_some("--downloadonly");
+        self.transact(transaction, "--assumeyes").args(download).streamed().succeed().map(drop)
+    }
+}
