@@ -1,1 +1,62 @@
 //! Shows events on a terminal, as plain lines or as JSON.
+
+mod board;
+mod diff;
+mod failures;
+mod json;
+mod live;
+mod plain;
+mod recap;
+mod steps;
+mod style;
+#[cfg(test)]
+mod tests;
+mod transcript;
+
+use std::io::{self, IsTerminal};
+use std::rc::Rc;
+
+use anstream::{AutoStream, ColorChoice};
+
+pub use self::live::set_prompting;
+use self::style::Paint;
+use self::transcript::{Settings, Transcript};
+use crate::run::event::Sink;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    pub json: bool,
+    pub verbosity: u8,
+    pub diff: bool,
+}
+
+/// The sink that suits the options and wherever stdout leads.
+pub fn reporter(options: Options) -> Rc<dyn Sink> {
+    if options.json {
+        return Rc::new(json::Json);
+    }
+    let paint = Paint(AutoStream::choice(&io::stdout()) != ColorChoice::Never);
+    let transcript = Transcript::new(Settings {
+        options,
+        stdout: paint,
+        stderr: Paint(colour_on_stderr()),
+        one_destination: stdout_is_stderr(),
+    });
+    if io::stdout().is_terminal() && !console::is_dumb() {
+        Rc::new(live::Live::start(transcript, paint))
+    } else {
+        Rc::new(plain::Plain::new(transcript))
+    }
+}
+
+/// Follows `NO_COLOR`, `CLICOLOR_FORCE` and `TERM`.
+pub fn colour_on_stderr() -> bool {
+    AutoStream::choice(&io::stderr()) != ColorChoice::Never
+}
+
+fn stdout_is_stderr() -> bool {
+    match (rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())) {
+        (Ok(out), Ok(err)) => (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino),
+        _ => false,
+    }
+}

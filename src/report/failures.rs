@@ -1,0 +1,48 @@
+//! Failures that count, drawn with their source line and without needless repetition.
+
+use std::collections::{HashMap, HashSet};
+
+use super::style::{Paint, RED, one_line};
+use super::transcript::Settings;
+use crate::diag::Diagnostic;
+
+#[derive(Default)]
+pub struct Failures {
+    /// By host, the last reason for a failure that went to stdout.
+    told: HashMap<String, String>,
+    /// Places whose source, calls and help were drawn for some host.
+    drawn: HashSet<String>,
+}
+
+impl Failures {
+    pub fn remember(&mut self, host: &str, message: &str) {
+        self.told.insert(host.into(), message.into());
+    }
+
+    pub fn was_told(&self, host: &str, message: &str) -> bool {
+        self.told.get(host).is_some_and(|told| told == message)
+    }
+
+    pub fn render(&mut self, host: &str, error: &Diagnostic, settings: &Settings) -> String {
+        let name = one_line(host);
+        let mut shown = error.clone();
+        // Where stderr is kept apart, it must make sense alone.
+        let known = settings.one_destination && self.was_told(host, &error.message);
+        shown.message =
+            if known { format!("{name} failed here") } else { format!("{name}: {}", error.message) };
+        let is_new = self.drawn.insert(format!("{:?}", (&error.span, &error.notes, &error.help)));
+        match &error.span {
+            Some(span) if !is_new && known => brief(&format!("{name} failed at {span} too"), settings.stderr),
+            Some(span) if !is_new => {
+                shown.message = format!("{name}, also at {span}: {}", error.message);
+                (shown.span, shown.notes, shown.help) = (None, vec![], None);
+                shown.render(settings.stderr.0)
+            }
+            _ => format!("\n{}\n\n", shown.render(settings.stderr.0).trim_end()),
+        }
+    }
+}
+
+fn brief(text: &str, paint: Paint) -> String {
+    format!("  {} {}\n", paint.with(RED, "×"), one_line(text))
+}

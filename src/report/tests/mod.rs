@@ -1,0 +1,1 @@
+//! What each form prints for a given series of events.

@@ -1,0 +1,168 @@
+//! The lines that stay: what each event adds to the log, on a terminal and in a pipe alike.
+
+use rollplay_agent::protocol::Diff;
+use serde_json::Value;
+
+use super::failures::Failures;
+use super::plain::Text;
+use super::steps::StepLines;
+use super::style::{ALARM, BOLD, CYAN, DIM, MAGENTA, Paint, YELLOW, count, one_line};
+use super::{Options, diff, recap};
+use crate::diag::printable;
+use crate::run::event::{Event, HostStatus, Status, Step};
+
+/// A heading names this many hosts.
+const NAMED_HOSTS: usize = 6;
+
+pub struct Settings {
+    pub options: Options,
+    pub stdout: Paint,
+    pub stderr: Paint,
+    /// Whoever reads stderr has also seen stdout.
+    pub one_destination: bool,
+}
+
+pub struct Transcript {
+    settings: Settings,
+    steps: StepLines,
+    failures: Failures,
+    /// A play has just ended, so what follows needs a gap.
+    after_play: bool,
+}
+
+impl Transcript {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            steps: StepLines::new(settings.stdout),
+            settings,
+            failures: Failures::default(),
+            after_play: false,
+        }
+    }
+
+    pub fn tell(&mut self, event: &Event) -> Text {
+        let paint = self.settings.stderr;
+        match event {
+            Event::Failure { host, error } => Text::stderr(self.failures.render(host, error, &self.settings)),
+            Event::Warning { host, message } => {
+                let host = host.as_ref().map(|host| format!("{}: ", one_line(host))).unwrap_or_default();
+                let message = printable(message.trim_end()).replace('\n', "\n  ");
+                Text::stderr(format!("{} {host}{message}\n", paint.with(YELLOW.bold(), "warning:")))
+            }
+            Event::Interrupted { forced } => {
+                let next = if *forced {
+                    "Ending the running steps now."
+                } else {
+                    "Running steps will finish and `always` blocks will run. Interrupt again to end them now."
+                };
+                Text::stderr(format!("{} {next}\n", paint.with(YELLOW.bold(), "Interrupted.")))
+            }
+            _ => {
+                let mut lines = self.progress(event).unwrap_or_default();
+                if !lines.is_empty() && std::mem::take(&mut self.after_play) && !lines.starts_with('\n') {
+                    lines.insert(0, '\n');
+                }
+                if matches!(event, Event::PlayFinished { .. } | Event::PlaySkipped { .. }) {
+                    self.after_play = true;
+                    self.steps.align(&[]);
+                }
+                Text::stdout(lines)
+            }
+        }
+    }
+
+    fn progress(&mut self, event: &Event) -> Option<String> {
+        let (paint, verbose) = (self.settings.stdout, self.settings.options.verbosity > 0);
+        let heading = |play: &str| paint.with(BOLD, &format!("Play: {}", one_line(play)));
+        Some(match event {
+            Event::RunStarted { file, dry, .. } => {
+                self.steps.dry = *dry;
+                let notice = format!("Dry run of {}: nothing will be changed.", one_line(file));
+                dry.then(|| paint.with(CYAN.bold(), &notice) + "\n")?
+            }
+            Event::PlayStarted { play, hosts } => {
+                self.steps.align(hosts);
+                format!("\n{}  {}\n", heading(play), paint.with(DIM, &format!("({})", host_list(hosts))))
+            }
+            Event::PlaySkipped { play, reason } => {
+                format!(
+                    "\n{}  {}\n",
+                    heading(play),
+                    paint.with(DIM, &format!("(skipped: {})", one_line(reason)))
+                )
+            }
+            Event::BatchStarted { number, of, hosts } => {
+                paint.with(DIM, &format!("-- batch {number} of {of}: {}", host_list(hosts))) + "\n"
+            }
+            Event::HostWaiting { host, at } if verbose => {
+                self.steps.line(host, DIM, "waiting", &format!("at {at}"))
+            }
+            Event::Output { step, stream, line } if verbose => self.steps.output(step, *stream, line),
+            Event::Retrying { step, attempt, attempts, delay_ms, reason } => {
+                let shown = verbose || self.steps.retry_is_news(step, *attempt, reason);
+                shown.then(|| self.steps.retry(step, (*attempt, *attempts), *delay_ms, reason))?
+            }
+            Event::StepFinished { step, status, duration_ms, message, result, diffs } => {
+                let outcome = self.steps.outcome(step, *status, *duration_ms);
+                outcome + &self.details(step, *status, message.as_deref().unwrap_or_default(), result, diffs)
+            }
+            Event::Rescuing { host, message } => {
+                let line = self.steps.line(host, MAGENTA, "rescue", "handling the failure");
+                if self.failures.was_told(host, message) {
+                    line
+                } else {
+                    line + &self.steps.message(host, message)
+                }
+            }
+            Event::HostFinished { host, status: HostStatus::Stopped } => {
+                self.steps.line(host, YELLOW, "stopped", "held back by a failure elsewhere or an interrupt")
+            }
+            Event::PlayFinished { play, failed: true } => {
+                paint.with(ALARM, &format!("Play failed: {}", one_line(play))) + "\n"
+            }
+            Event::RunFinished { exit_code, duration_ms, recap } => {
+                recap::table(recap, paint) + &recap::verdict(*exit_code, *duration_ms, self.steps.dry, paint)
+            }
+            _ => return None,
+        })
+    }
+
+    fn details(
+        &mut self,
+        step: &Step,
+        status: Status,
+        message: &str,
+        result: &Value,
+        diffs: &[Diff],
+    ) -> String {
+        let (host, options) = (&step.host, self.settings.options);
+        let streamed = self.steps.forget(step);
+        let failed = matches!(status, Status::Failed | Status::Ignored | Status::Unreachable);
+        let mut text = String::new();
+        // A block or a task fails for the reason that its last step has just given.
+        if !(failed && step.module.is_none() && self.failures.was_told(host, message)) {
+            text += &self.steps.message(host, message);
+        }
+        if failed {
+            self.failures.remember(host, message);
+        }
+        if options.verbosity >= 2 && status != Status::Skipped && !result.is_null() {
+            text += &self.steps.detail(host, DIM, &format!("{result:#}"));
+        } else if failed && !streamed && step.module.is_some() {
+            text += &self.steps.tails(host, result, message);
+        }
+        for (style, line) in diffs.iter().filter(|_| options.diff).flat_map(diff::lines) {
+            text += &self.steps.detail(host, style, &line);
+        }
+        text
+    }
+}
+
+fn host_list(hosts: &[String]) -> String {
+    let names = hosts.iter().take(NAMED_HOSTS).map(|host| one_line(host)).collect::<Vec<_>>().join(", ");
+    match hosts.len() {
+        0 => "no hosts".into(),
+        1..=NAMED_HOSTS => names,
+        all => format!("{names} and {}", count(all - NAMED_HOSTS, "other")),
+    }
+}
