@@ -10,4 +10,7 @@ extern crate self as rollplay_agent;
 pub mod host;
 pub mod modules;
 pub mod protocol;
+pub mod regex;
 pub mod schema;
+#[cfg(feature = "host")]
+pub mod serve;

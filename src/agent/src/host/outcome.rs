@@ -69,6 +69,11 @@ impl Failure {
         self
     }
 
+    /// The status of the program that could not start, if that is the failure.
+    pub(super) fn rc(&self) -> Option<i32> {
+        self.fields.get("rc")?.as_i64()?.try_into().ok()
+    }
+
     /// Says whether the host was changed before the failure.
     #[must_use]
     pub fn changed(mut self, changed: bool) -> Self {

@@ -1,4 +1,4 @@
-use super::Result;
+use super::{Context, Result};
 use crate::protocol::Stream;
 
 /// The controller, as one request sees it.
@@ -10,5 +10,10 @@ pub trait Peer: Sync {
     fn download(&self, chunk: &[u8]) -> Result<()>;
 
     /// Asks for the content of an upload, and hands each piece to `consume`.
-    fn upload(&self, index: usize, consume: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>;
+    fn upload(
+        &self,
+        context: &Context,
+        index: usize,
+        consume: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()>;
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io::ErrorKind;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -126,10 +126,6 @@ impl Output {
             rc @ 0.. => format!("exited with status {rc}"),
             signal => format!("was ended by signal {}", -signal),
         }
-    }
-
-    pub(super) fn set_status(&mut self, status: std::process::ExitStatus) {
-        self.rc = status.code().unwrap_or_else(|| -status.signal().unwrap_or(1));
     }
 }
 

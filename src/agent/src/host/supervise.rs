@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -30,13 +31,13 @@ pub(super) struct Plan {
 pub(super) fn to_the_end(context: &Context, mut child: Child, plan: &Plan) -> io::Result<Output> {
     let group = Pid::from_child(&child);
     let watched = Watch::new(context, &mut child, plan).and_then(|watch| watch.follow(group));
-    if !watched.as_ref().is_ok_and(|output| output.cut_short.is_none()) {
-        // The leader is not reaped yet, so the group's ID cannot have passed to another.
+    if watched.is_err() {
         let _ = kill_process_group(group, Signal::KILL);
     }
-    let (mut output, exited) = (watched?, child.wait()?);
-    output.set_status(exited);
-    Ok(output)
+    // A process that even KILL does not end, such as one stuck on a dead mount, must not hold the step.
+    let exited = child.try_wait()?;
+    let rc = exited.and_then(|status| status.code().or(status.signal().map(|signal| -signal)));
+    Ok(Output { rc: rc.unwrap_or(-Signal::KILL.as_raw()), ..watched? })
 }
 
 struct Watch<'a> {
@@ -80,15 +81,19 @@ impl<'a> Watch<'a> {
                 let _ = kill_process_group(group, Signal::TERM);
                 // A stopped process would not see the TERM.
                 let _ = kill_process_group(group, Signal::CONT);
-                return self.wind_down(GRACE);
+                self.wind_down(GRACE)?;
+                // The leader is not reaped yet, so the group's ID cannot have passed to another.
+                let _ = kill_process_group(group, Signal::KILL);
+                break;
             }
             self.step(own_limit.into_iter().chain(self.context.remaining()).min(), true)?;
         }
-        self.wind_down(LINGER)
+        self.wind_down(LINGER)?;
+        Ok(self.output)
     }
 
     /// Waits, at most this long, for the exit and the end of both streams.
-    fn wind_down(mut self, limit: Duration) -> io::Result<Output> {
+    fn wind_down(&mut self, limit: Duration) -> io::Result<()> {
         let deadline = Instant::now() + limit;
         self.stdin = None;
         while self.running.is_some() || self.streams.iter().any(Option::is_some) {
@@ -98,7 +103,7 @@ impl<'a> Watch<'a> {
                 break;
             }
         }
-        Ok(self.output)
+        Ok(())
     }
 
     /// Waits until something can be done, and does it.

@@ -1,0 +1,45 @@
+#[cfg(feature = "host")]
+pub(super) mod run;
+#[cfg(feature = "host")]
+mod tree;
+
+use std::path::PathBuf;
+
+use super::writing::writing_module;
+use crate::schema::{Mode, Text};
+
+writing_module! {
+    /// Puts text, a file or a directory on the host. Only content that differs is sent.
+    name: "copy",
+    transfer: Upload,
+    rules: [AtLeastOne(&["src", "content"]), AtMostOne(&["src", "content"]), Needs("remote_src", "src")],
+    params: {
+        /// Where it goes. Into a directory, it goes under the name of `src`. Missing directories are
+        /// created if this ends in `/` or `src` is a directory.
+        dest: PathBuf,
+        /// A file or directory on the controller. With a trailing `/`, only what a directory holds is copied.
+        src: Option<PathBuf>,
+        /// The file's text, instead of `src`.
+        content: Option<Text>,
+        /// `src` is on the host.
+        remote_src: bool = false,
+        /// Replace a file that differs. If false, a file that exists is left alone.
+        force: bool = true,
+        /// If `dest` is a symbolic link, write the file that it points to. If false, replace the link.
+        follow: bool = false,
+        /// The mode of each file: octal, symbolic, or `preserve` for that of its source.
+        mode: Option<Mode>,
+        /// The mode of each directory that is created.
+        directory_mode: Option<Mode>,
+    },
+    result: Copied {
+        /// The file or directory that was written.
+        dest: PathBuf,
+        /// The SHA-256 of a single file's content, unless `force` kept it out.
+        checksum: Option<String>,
+        /// The size of that content in bytes.
+        size: Option<u64>,
+        /// A single file's mode, in octal.
+        mode: Option<String>,
+    },
+}

@@ -1,0 +1,58 @@
+use std::path::PathBuf;
+
+crate::module! {
+    /// Copies a file of any size from the host to the controller, unless the same content is there.
+    name: "fetch",
+    effect: Read,
+    transfer: Download,
+    params: Args {
+        /// The file on the host.
+        src: PathBuf,
+        /// A directory on the controller. The file is stored as `dest/HOST/src`.
+        dest: String,
+        /// Store the file as `dest` itself, or if that ends in `/`, directly in it.
+        flat: bool = false,
+        /// Fail if `src` does not exist.
+        fail_on_missing: bool = true,
+    },
+    result: Fetched {
+        /// Where the file is on the controller.
+        dest: Option<String>,
+        /// The SHA-256 of its content. It is left out if `src` does not exist.
+        checksum: Option<String>,
+        /// Its size in bytes.
+        size: Option<u64>,
+    },
+}
+
+#[cfg(feature = "host")]
+mod run {
+    use super::{Args, Fetched};
+    use crate::host::files::{checksum, paths};
+    use crate::host::{Context, Done, Result, Run};
+
+    impl Run for Args {
+        fn run(self, context: &Context) -> Result<Done<Fetched>> {
+            let src = paths::require("src", &self.src)?;
+            match paths::inspect_file(src)? {
+                None if self.fail_on_missing => return Err(paths::missing(src)),
+                None => return Ok(Done::unchanged(Fetched::default())),
+                Some(_) => {}
+            }
+            let read = |send: bool| {
+                let mut consume = |chunk: &[u8]| if send { context.peer.download(chunk) } else { Ok(()) };
+                let (size, sha256) = checksum::measure(|each| checksum::each_chunk(context, src, each), &mut consume)?;
+                consume(&[])?;
+                let changed = context.held_sha256 != Some(&sha256);
+                Result::<_>::Ok(Done::new(changed, Fetched { dest: None, checksum: Some(sha256), size: Some(size) }))
+            };
+            if context.dry || context.held_sha256.is_some() {
+                let compared = read(false)?;
+                if context.dry || !compared.changed {
+                    return Ok(compared);
+                }
+            }
+            read(true)
+        }
+    }
+}

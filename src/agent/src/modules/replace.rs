@@ -1,0 +1,104 @@
+use std::path::PathBuf;
+
+use super::writing::writing_module;
+use crate::schema::{Mode, Pattern};
+
+writing_module! {
+    /// Replaces every match of a regular expression in a file.
+    ///
+    /// A file with CRLF line ends is matched as if they were LF, and keeps them, unless the arguments speak
+    /// of `\r`. A symbolic link stays a link.
+    name: "replace",
+    transfer: None,
+    rules: [],
+    params: {
+        /// The file.
+        path | dest | destfile | name: PathBuf,
+        /// What to replace. `^` and `$` match at each line, and `.` does not match a newline.
+        regexp: Pattern,
+        /// The replacement, in which `\1` and `\g<name>` stand for groups.
+        replace: String = "",
+        /// Work only after the first match of this, in which `.` matches a newline and `^` only the start.
+        after: Option<Pattern>,
+        /// Work only before the last match of this, or with `after`, before the next.
+        before: Option<Pattern>,
+        /// The file's mode, octal or symbolic.
+        mode: Option<Mode>,
+    },
+    result: Replaced {
+        /// How many matches there were.
+        count: usize,
+        /// What was done, in words.
+        msg: String,
+    },
+}
+
+#[cfg(feature = "host")]
+mod run {
+    use std::ops::Range;
+
+    use super::{Args, Replaced};
+    use crate::host::files::{Document, paths};
+    use crate::host::{Context, Done, OrFail, Result, Run};
+    use crate::regex;
+
+    impl Run for Args {
+        fn run(self, context: &Context) -> Result<Done<Replaced>> {
+            let writer = self.writer(context, self.mode.as_ref())?;
+            let regexp = regex::compile(&format!("(?m){}", *self.regexp)).or_fail("bad `regexp`")?;
+            regex::Replacement::parse(&regexp, &self.replace)?;
+            let document = Document::open(context, &self.path)?;
+            if !document.exists() {
+                return Err(paths::missing(&self.path));
+            }
+            let crlf = document.is_crlf() && !self.speaks_of_carriage_returns();
+            let mut text = if crlf { document.text.replace("\r\n", "\n") } else { document.text.clone() };
+            let (mut count, mut msg) = (0, "`after` or `before` did not match".to_owned());
+            if let Some(section) = self.section(&text)? {
+                let replaced;
+                (replaced, count) = regex::substitute(&regexp, &text[section.clone()], &self.replace, 0)?;
+                text.replace_range(section, &replaced);
+                msg = format!("{count} {} made", if count == 1 { "replacement" } else { "replacements" });
+            }
+            if crlf {
+                text = text.replace('\n', "\r\n");
+            }
+            let written = document.save(context, &writer, &text)?;
+            let replaced = Replaced { count, msg, backup_file: written.backup };
+            Ok(Done::new(written.changed, replaced).with_diffs(written.diffs))
+        }
+    }
+
+    impl Args {
+        fn speaks_of_carriage_returns(&self) -> bool {
+            let patterns = [Some(&self.regexp), self.after.as_ref(), self.before.as_ref()];
+            patterns.into_iter().flatten().map(|pattern| &pattern.0).chain([&self.replace]).any(|text| {
+                let text = text.replace(r"\\", "");
+                ["\r", r"\r", r"\x0d", r"\x0D", r"\015"].iter().any(|form| text.contains(form))
+            })
+        }
+
+        /// The part of the text that `after` and `before` leave, if they match.
+        fn section(&self, text: &str) -> Result<Option<Range<usize>>> {
+            let compile = |name: &str, pattern: Option<&String>| {
+                let pattern = pattern.filter(|pattern| !pattern.is_empty());
+                let compiled = pattern.map(|pattern| regex::compile(&format!("(?s){pattern}")));
+                compiled.transpose().or_fail(format_args!("bad `{name}`"))
+            };
+            let after = compile("after", self.after.as_deref())?;
+            let before = compile("before", self.before.as_deref())?;
+            let start = match &after {
+                Some(after) => after.find(text).or_fail("cannot search for `after`")?.map(|found| found.end()),
+                None => Some(0),
+            };
+            let (Some(start), Some(before)) = (start, before) else {
+                return Ok(start.map(|start| start..text.len()));
+            };
+            let found = match after {
+                Some(_) => before.find_from_pos(text, start),
+                None => before.find_iter(text).last().transpose(),
+            };
+            Ok(found.or_fail("cannot search for `before`")?.map(|found| start..found.start()))
+        }
+    }
+}

@@ -1,0 +1,57 @@
+use std::path::PathBuf;
+
+crate::module! {
+    /// Creates a file or directory with a new name, which only the step's user can read. It stays until it
+    /// is removed, for example by `file` in an `always` block.
+    name: "tempfile",
+    effect: ChangesPaths,
+    params: Args {
+        /// The directory to create it in. The default is `$TMPDIR`, or else `/tmp`.
+        path: Option<PathBuf>,
+        /// What to create.
+        state: State = "file",
+        /// The start of the name.
+        prefix: String = "rollplay.",
+        /// The end of the name.
+        suffix: String = "",
+    },
+    result: Created {
+        /// The absolute path of what was created.
+        path: PathBuf,
+    },
+}
+
+crate::choice! {
+    pub enum State { File = "file", Directory = "directory" }
+}
+
+#[cfg(feature = "host")]
+mod run {
+    use std::fs::{DirBuilder, File};
+    use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+    use std::path::{Path, PathBuf};
+
+    use super::{Args, Created, State};
+    use crate::host::{Context, Done, OrFail, Result, Run};
+
+    impl Run for Args {
+        fn run(self, context: &Context) -> Result<Done<Created>> {
+            if self.prefix.contains('/') || self.suffix.contains('/') {
+                return Err("`prefix` and `suffix` cannot hold a `/`; give the directory as `path`".into());
+            }
+            if context.dry {
+                return Ok(Done::unknown(true));
+            }
+            let mut choices = self.path.into_iter().chain(context.var("TMPDIR").map(PathBuf::from));
+            let directory = choices.find(|path| !path.as_os_str().is_empty()).unwrap_or("/tmp".into());
+            let create = |path: &Path| match self.state {
+                State::File => File::options().write(true).create_new(true).mode(0o600).open(path).map(drop),
+                State::Directory => DirBuilder::new().mode(0o700).create(path),
+            };
+            let mut builder = tempfile::Builder::new();
+            builder.prefix(&self.prefix).suffix(&self.suffix).rand_bytes(8).disable_cleanup(true);
+            let made = builder.make_in(&directory, create).or_cannot(&format!("create a {} in", self.state), &directory)?;
+            Ok(Done::new(true, Created { path: made.path().to_owned() }))
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Runs a lane's requests and answers each of them, whatever the module does.
+
+use std::mem;
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+
+use super::lanes::{Lanes, Turn};
+use super::outbox::Outbox;
+use crate::host::{self, Context, Failure, KillSwitch, OrFail, Peer, Result};
+use crate::protocol::{self, FrameError, FromAgent, Lane, Outcome, Reply, Request, RequestId, Stream};
+
+/// Returns when the lane is idle.
+pub(super) fn work(lanes: &Lanes, outbox: &Outbox, lane: Lane) {
+    while let Some(turn) = lanes.next(lane) {
+        let answered = match turn {
+            Turn::Refuse(id) => outbox.send(&FromAgent::Done(id, Outcome::NotRun)).is_ok(),
+            Turn::Run(id, mut request, kill) => {
+                let exchange = Exchange { lanes, outbox, lane, id };
+                let reply =
+                    kill.or_fail("cannot start the step").and_then(|kill| exchange.run(&mut request, &kill));
+                encode(id, reply.unwrap_or_else(Reply::from)).is_ok_and(|(frame, failed)| {
+                    if failed && !request.tolerate_failure {
+                        lanes.halt(lane);
+                    }
+                    outbox.write(&frame).is_ok()
+                })
+            }
+        };
+        if !answered {
+            lanes.shut_down();
+        }
+    }
+}
+
+/// The reply's frame, and whether it is a failure. What is too large sheds its diffs, and then fails.
+fn encode(id: RequestId, mut reply: Reply) -> Result<(Vec<u8>, bool), FrameError> {
+    let attempt = |reply: Reply| {
+        let failed = reply.failure.is_some();
+        protocol::encode(&FromAgent::Done(id, Outcome::Finished(reply))).map(|frame| (frame, failed))
+    };
+    let diff_bytes: usize = reply.diffs.iter().map(|diff| diff.before.len() + diff.after.len()).sum();
+    if diff_bytes > protocol::MAX_FRAME_BYTES / 2 {
+        for diff in &mut reply.diffs {
+            (diff.before, diff.after) = (String::new(), "(the step's diffs are too large to show)\n".into());
+        }
+    }
+    let changed = reply.changed;
+    attempt(reply).or_else(|error| {
+        attempt(Failure::new(format!("cannot send the result: {error}")).changed(changed).into())
+    })
+}
+
+struct Exchange<'a> {
+    lanes: &'a Lanes,
+    outbox: &'a Outbox,
+    lane: Lane,
+    id: RequestId,
+}
+
+impl Exchange<'_> {
+    fn run(&self, request: &mut Request, kill: &KillSwitch) -> Result<Reply> {
+        let args = mem::take(&mut request.args);
+        let context = Context::new(request, self, kill);
+        contain_panic(&request.module, || host::dispatch(&context, &request.module, args))
+    }
+
+    fn send(&self, message: &FromAgent) -> Result<()> {
+        self.outbox.send(message).or_fail("cannot reach the controller")
+    }
+}
+
+fn contain_panic(module: &str, run: impl FnOnce() -> Result<Reply>) -> Result<Reply> {
+    panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
+        Err(format!("the module `{module}` crashed, which is a bug in rollplay: {text}").into())
+    })
+}
+
+impl Peer for Exchange<'_> {
+    fn output(&self, stream: Stream, bytes: &[u8]) {
+        // A command runs to its end even when nobody is left to watch it.
+        let _ = self.send(&FromAgent::Output(self.id, stream, bytes.to_vec()));
+    }
+
+    fn download(&self, chunk: &[u8]) -> Result<()> {
+        self.send(&FromAgent::Chunk(self.id, chunk.to_vec()))
+    }
+
+    fn upload(
+        &self,
+        context: &Context,
+        index: usize,
+        consume: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let chunks = self.lanes.expect_chunks(self.lane, self.id);
+        context.check()?;
+        self.send(&FromAgent::Need(self.id, index))?;
+        loop {
+            let received = chunks.recv_timeout(context.remaining().unwrap_or(Duration::MAX));
+            context.check()?;
+            match received {
+                Ok(chunk) if chunk.is_empty() => return Ok(()),
+                Ok(chunk) => consume(&chunk)?,
+                Err(_) => return Err("the controller went away before the upload was complete".into()),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_failure() {
+        let failure = contain_panic("stat", || panic!("index {} is out of range", 3)).unwrap_err();
+        assert_eq!(
+            failure.message,
+            "the module `stat` crashed, which is a bug in rollplay: index 3 is out of range"
+        );
+    }
+
+    #[test]
+    fn an_oversized_reply_becomes_a_failure() {
+        let mut reply = Reply { changed: true, ..Reply::default() };
+        reply.fields.insert("text".into(), "x".repeat(protocol::MAX_FRAME_BYTES).into());
+        let (frame, failed) = encode(7, reply).unwrap();
+        let Ok(FromAgent::Done(7, Outcome::Finished(reply))) = protocol::decode(&frame[4..]) else {
+            panic!("not a reply");
+        };
+        assert!(failed && reply.changed);
+        assert!(reply.failure.unwrap().contains("over the limit"));
+    }
+}

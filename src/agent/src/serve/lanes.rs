@@ -1,0 +1,113 @@
+//! What is queued and running in each lane.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::io;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::host::KillSwitch;
+use crate::protocol::{Lane, Request, RequestId};
+
+/// How far an upload may run ahead of the disk, in chunks. Past it, the agent stops reading its input.
+const CHUNKS_AHEAD: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Lanes(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// Each of these has a thread.
+    busy: HashMap<Lane, Busy>,
+    closed: HashSet<Lane>,
+    shutting_down: bool,
+}
+
+#[derive(Default)]
+struct Busy {
+    queue: VecDeque<(RequestId, Request)>,
+    /// Of the running request.
+    kill: Option<Arc<KillSwitch>>,
+    upload: Option<(RequestId, SyncSender<Vec<u8>>)>,
+}
+
+pub(super) enum Turn {
+    Run(RequestId, Box<Request>, io::Result<Arc<KillSwitch>>),
+    Refuse(RequestId),
+}
+
+impl Lanes {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Says whether the lane was idle, and so needs a thread.
+    pub fn enqueue(&self, id: RequestId, request: Request) -> bool {
+        let mut state = self.lock();
+        let was_idle = !state.busy.contains_key(&request.lane);
+        state.busy.entry(request.lane).or_default().queue.push_back((id, request));
+        was_idle
+    }
+
+    /// What the lane's thread does next. After `None` the lane is idle, and the thread must end.
+    pub fn next(&self, lane: Lane) -> Option<Turn> {
+        let mut state = self.lock();
+        let closed = state.shutting_down || state.closed.contains(&lane);
+        let busy = state.busy.get_mut(&lane)?;
+        let Some((id, request)) = busy.queue.pop_front() else {
+            state.busy.remove(&lane);
+            return None;
+        };
+        busy.upload = None;
+        if closed {
+            return Some(Turn::Refuse(id));
+        }
+        let kill = KillSwitch::new().map(Arc::new);
+        busy.kill = kill.as_ref().ok().cloned();
+        Some(Turn::Run(id, Box::new(request), kill))
+    }
+
+    /// Where the request's chunks will arrive. It disconnects when no more can come.
+    pub fn expect_chunks(&self, lane: Lane, id: RequestId) -> Receiver<Vec<u8>> {
+        let (sender, receiver) = mpsc::sync_channel(CHUNKS_AHEAD);
+        let mut state = self.lock();
+        if !state.shutting_down
+            && let Some(busy) = state.busy.get_mut(&lane)
+        {
+            busy.upload = Some((id, sender));
+        }
+        receiver
+    }
+
+    /// A chunk that nobody waits for belongs to a request that failed, and is dropped.
+    pub fn deliver(&self, id: RequestId, chunk: Vec<u8>) {
+        let waiting =
+            self.lock().busy.values().find_map(|busy| busy.upload.clone().filter(|upload| upload.0 == id));
+        if let Some((_, sender)) = waiting {
+            let _ = sender.send(chunk);
+        }
+    }
+
+    pub fn halt(&self, lane: Lane) {
+        self.lock().closed.insert(lane);
+    }
+
+    pub fn kill(&self, lane: Lane) {
+        let mut state = self.lock();
+        state.closed.insert(lane);
+        if let Some(busy) = state.busy.get_mut(&lane) {
+            if let Some(kill) = &busy.kill {
+                kill.throw();
+            }
+            busy.upload = None;
+        }
+    }
+
+    /// The controller is gone: nothing more starts, and no upload can finish.
+    pub fn shut_down(&self) {
+        let mut state = self.lock();
+        state.shutting_down = true;
+        for busy in state.busy.values_mut() {
+            busy.upload = None;
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! A running agent, and the scratch directory that is its home and working directory.
+
+use std::cell::Cell;
+use std::fs::{self, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::rc::Rc;
+
+use rollplay_agent::protocol::{self, FromAgent, GREETING, Outcome, RequestId, ToAgent};
+use tempfile::TempDir;
+
+pub struct Host {
+    agent: Child,
+    directory: Rc<TempDir>,
+    last_id: Cell<RequestId>,
+}
+
+impl Host {
+    pub fn new() -> Self {
+        Self::start(Rc::new(TempDir::new().unwrap()))
+    }
+
+    fn start(directory: Rc<TempDir>) -> Self {
+        let mut agent = Command::new("sh")
+            .args(["-c", r#"umask 022; exec "$0""#, env!("CARGO_BIN_EXE_rollplay-agent")])
+            .current_dir(directory.path())
+            .env("HOME", directory.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut greeting = vec![0; GREETING.len()];
+        agent.stdout.as_mut().unwrap().read_exact(&mut greeting).unwrap();
+        assert_eq!(greeting, GREETING);
+        Self { agent, directory, last_id: Cell::new(0) }
+    }
+
+    pub fn next_id(&self) -> RequestId {
+        self.last_id.update(|id| id + 1);
+        self.last_id.get()
+    }
+
+    pub fn send(&self, message: &ToAgent) {
+        self.send_bytes(&protocol::encode(message).unwrap());
+    }
+
+    pub fn send_bytes(&self, bytes: &[u8]) {
+        self.agent.stdin.as_ref().unwrap().write_all(bytes).unwrap();
+    }
+
+    pub fn receive(&mut self) -> FromAgent {
+        let stdout = self.agent.stdout.as_mut().unwrap();
+        let mut header = [0; 4];
+        stdout.read_exact(&mut header).unwrap();
+        let mut body = vec![0; protocol::body_length(header).unwrap()];
+        stdout.read_exact(&mut body).unwrap();
+        protocol::decode(&body).unwrap()
+    }
+
+    /// The next message, which must be this request's outcome.
+    pub fn outcome(&mut self, id: RequestId) -> Outcome {
+        match self.receive() {
+            FromAgent::Done(done, outcome) if done == id => outcome,
+            other => panic!("expected the outcome of {id}, got {other:?}"),
+        }
+    }
+
+    /// The next message, which must be live output.
+    pub fn output(&mut self) -> String {
+        match self.receive() {
+            FromAgent::Output(_, _, bytes) => String::from_utf8(bytes).unwrap(),
+            other => panic!("expected output, got {other:?}"),
+        }
+    }
+
+    pub fn hang_up(&mut self) {
+        self.agent.stdin = None;
+    }
+
+    pub fn exit_status(&mut self) -> ExitStatus {
+        self.agent.wait().unwrap()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().canonicalize().unwrap().join(name)
+    }
+
+    /// Makes the file's directories too.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self.chmod(name, 0o644);
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn exists(&self, name: &str) -> bool {
+        self.path(name).symlink_metadata().is_ok()
+    }
+
+    pub fn chmod(&self, name: &str, mode: u32) {
+        fs::set_permissions(self.path(name), Permissions::from_mode(mode)).unwrap();
+    }
+
+    pub fn fifo(&self, name: &str) {
+        assert!(Command::new("mkfifo").arg(self.path(name)).status().unwrap().success());
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        let _ = self.agent.kill();
+        let _ = self.agent.wait();
+    }
+}

@@ -1,0 +1,9 @@
+//! Drives the real agent over its protocol. Each test has an agent and a directory of its own.
+
+#![expect(clippy::unwrap_used, clippy::panic, reason = "helpers of tests may fail loudly too")]
+
+mod builder;
+mod command;
+mod host;
+mod regex;
+mod runtime;
