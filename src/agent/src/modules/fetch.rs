@@ -41,10 +41,14 @@ mod run {
             }
             let read = |send: bool| {
                 let mut consume = |chunk: &[u8]| if send { context.peer.download(chunk) } else { Ok(()) };
-                let (size, sha256) = checksum::measure(|each| checksum::each_chunk(context, src, each), &mut consume)?;
+                let (size, sha256) =
+                    checksum::measure(|each| checksum::each_chunk(context, src, each), &mut consume)?;
                 consume(&[])?;
                 let changed = context.held_sha256 != Some(&sha256);
-                Result::<_>::Ok(Done::new(changed, Fetched { dest: None, checksum: Some(sha256), size: Some(size) }))
+                Result::<_>::Ok(Done::new(
+                    changed,
+                    Fetched { dest: None, checksum: Some(sha256), size: Some(size) },
+                ))
             };
             if context.dry || context.held_sha256.is_some() {
                 let compared = read(false)?;

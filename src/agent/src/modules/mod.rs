@@ -4,13 +4,25 @@
 //! below. The file calls [`module!`](crate::module), naming its parameters `Args`, and implements
 //! `host::Run` for them under the `host` feature. [`stat`] is a small example.
 
+pub mod command;
+pub mod copy;
 pub mod etcdctl;
+pub mod fetch;
+pub mod file;
+pub mod lineinfile;
 pub mod package;
 pub mod package_info;
+pub mod replace;
 pub mod service;
 pub mod service_info;
 pub mod setup;
+pub mod shell;
+pub mod slurp;
 pub mod stat;
+pub mod tempfile;
+pub mod template;
+pub mod wait_for;
+mod writing;
 
 macro_rules! list {
     ($($name:ident),*) => {

@@ -88,7 +88,9 @@ mod run {
             let after = compile("after", self.after.as_deref())?;
             let before = compile("before", self.before.as_deref())?;
             let start = match &after {
-                Some(after) => after.find(text).or_fail("cannot search for `after`")?.map(|found| found.end()),
+                Some(after) => {
+                    after.find(text).or_fail("cannot search for `after`")?.map(|found| found.end())
+                }
                 None => Some(0),
             };
             let (Some(start), Some(before)) = (start, before) else {

@@ -33,7 +33,8 @@ mod run {
 
     impl Run for Args {
         fn run(self, _: &Context) -> Result<Done<Slurped>> {
-            paths::inspect_file(paths::require("src", &self.src)?)?.ok_or_else(|| paths::missing(&self.src))?;
+            paths::inspect_file(paths::require("src", &self.src)?)?
+                .ok_or_else(|| paths::missing(&self.src))?;
             let bytes = paths::read(&self.src, MAX_BYTES, "slurp")?;
             Ok(Done::unchanged(Slurped {
                 content: BASE64_STANDARD.encode(&bytes),

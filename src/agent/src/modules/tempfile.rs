@@ -50,7 +50,9 @@ mod run {
             };
             let mut builder = tempfile::Builder::new();
             builder.prefix(&self.prefix).suffix(&self.suffix).rand_bytes(8).disable_cleanup(true);
-            let made = builder.make_in(&directory, create).or_cannot(&format!("create a {} in", self.state), &directory)?;
+            let made = builder
+                .make_in(&directory, create)
+                .or_cannot(&format!("create a {} in", self.state), &directory)?;
             Ok(Done::new(true, Created { path: made.path().to_owned() }))
         }
     }

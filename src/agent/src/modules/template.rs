@@ -48,8 +48,12 @@ mod run {
             let writer = self.writer(context, Copier::explicit(mode))?;
             let mut copier = Copier::new(context, writer, mode, self.force, self.follow);
             let Done { changed, result, diffs } = copier.put_upload(self.src.as_ref(), &self.dest)?;
-            let result = result.map(|Copied { dest, checksum, size, mode, backup_file }| {
-                Rendered { dest, checksum, size, mode, backup_file }
+            let result = result.map(|Copied { dest, checksum, size, mode, backup_file }| Rendered {
+                dest,
+                checksum,
+                size,
+                mode,
+                backup_file,
             });
             Ok(Done { changed, result, diffs })
         }

@@ -13,11 +13,7 @@ use crate::protocol::CHUNK_BYTES;
 type Consumer<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
 /// Hands a file to `consume` piece by piece. No piece is empty.
-pub fn each_chunk(
-    context: &Context,
-    path: &Path,
-    consume: Consumer,
-) -> Result<()> {
+pub fn each_chunk(context: &Context, path: &Path, consume: Consumer) -> Result<()> {
     let mut file = File::open(path).or_cannot("read", path)?;
     let mut buffer = vec![0; CHUNK_BYTES];
     loop {

@@ -28,12 +28,14 @@ impl<'a> Content<'a> {
     }
 
     pub fn file(context: &Context, path: &'a Path) -> Result<Self> {
-        let (size, sha256) = checksum::measure(|consume| checksum::each_chunk(context, path, consume), &mut |_| Ok(()))?;
+        let (size, sha256) =
+            checksum::measure(|consume| checksum::each_chunk(context, path, consume), &mut |_| Ok(()))?;
         Ok(Self { size, sha256, source: Source::File(path) })
     }
 
     pub fn upload(context: &Context<'a>, index: usize) -> Result<Self> {
-        let Some(UploadKind::File { size, sha256, inline }) = context.uploads.get(index).map(|upload| &upload.kind)
+        let Some(UploadKind::File { size, sha256, inline }) =
+            context.uploads.get(index).map(|upload| &upload.kind)
         else {
             return Err("the controller sent no file for `src`".into());
         };

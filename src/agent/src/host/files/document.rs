@@ -23,7 +23,8 @@ pub struct Document {
 
 impl Document {
     pub fn open(context: &Context, path: &Path) -> Result<Self> {
-        let path = if paths::require("path", path)?.is_symlink() { paths::resolve(path)? } else { path.into() };
+        let path =
+            if paths::require("path", path)?.is_symlink() { paths::resolve(path)? } else { path.into() };
         let lock = Lock::on(context, &path)?;
         let found = paths::inspect_file(&path)?;
         let bytes = found.as_ref().map(|_| paths::read(&path, MAX_BYTES, "edit")).transpose()?;
@@ -42,7 +43,9 @@ impl Document {
     pub fn save(self, context: &Context, writer: &Writer, text: &str) -> Result<Written> {
         match &self.found {
             Some(found) if text == self.text => writer.keep(context, &self.path, found),
-            found => writer.replace(context, &self.path, found.as_ref(), &Content::bytes(&encode(text)), None),
+            found => {
+                writer.replace(context, &self.path, found.as_ref(), &Content::bytes(&encode(text)), None)
+            }
         }
     }
 }

@@ -28,12 +28,14 @@ impl Lock {
         let (started, mut pause) = (Instant::now(), Duration::from_millis(1));
         // A blocking lock could be neither killed nor timed out.
         while let Some(directory) = &directory
-            && rustix::fs::flock(directory, FlockOperation::NonBlockingLockExclusive) == Err(Errno::WOULDBLOCK)
+            && rustix::fs::flock(directory, FlockOperation::NonBlockingLockExclusive)
+                == Err(Errno::WOULDBLOCK)
         {
             let waited = context.sleep(pause).and_then(|()| {
                 if started.elapsed() < PATIENCE { Ok(()) } else { Err("gave up after 5 minutes".into()) }
             });
-            waited.map_err(|why| format!("{why} while another process held a lock on {}", parent.display()))?;
+            waited
+                .map_err(|why| format!("{why} while another process held a lock on {}", parent.display()))?;
             pause = (pause * 2).min(Duration::from_millis(20));
         }
         Ok(Self { _directory: directory })

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 /// The agent never changes it.
 pub(super) static UMASK: LazyLock<u32> = LazyLock::new(|| {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let listed = status.lines().find_map(|line| u32::from_str_radix(line.strip_prefix("Umask:")?.trim(), 8).ok());
+    let listed =
+        status.lines().find_map(|line| u32::from_str_radix(line.strip_prefix("Umask:")?.trim(), 8).ok());
     // The system call can only read it by setting it, which would race with other lanes.
     let asked = || {
         let output = std::process::Command::new("/bin/sh").args(["-c", "umask"]).output().ok()?;

@@ -102,7 +102,9 @@ pub fn read(path: &Path, limit: u64, verb: &str) -> Result<Vec<u8>> {
     if file.metadata().or_cannot("read", path)?.len() > limit
         || file.take(limit + 1).read_to_end(&mut bytes).or_cannot("read", path)? as u64 > limit
     {
-        return Err(format!("{} is too large to {verb}: the limit is {} MiB", path.display(), limit >> 20).into());
+        return Err(
+            format!("{} is too large to {verb}: the limit is {} MiB", path.display(), limit >> 20).into()
+        );
     }
     Ok(bytes)
 }

@@ -74,7 +74,12 @@ pub struct Attributes {
 
 impl Attributes {
     /// Fails on a bad mode or an unknown name, so that this is known before anything changes.
-    pub fn new(context: &Context, mode: Option<&Mode>, owner: Option<&str>, group: Option<&str>) -> Result<Self> {
+    pub fn new(
+        context: &Context,
+        mode: Option<&Mode>,
+        owner: Option<&str>,
+        group: Option<&str>,
+    ) -> Result<Self> {
         let ids = Self {
             mode: None,
             uid: owner.map(|owner| accounts::user_id(context, owner)).transpose()?,
@@ -141,24 +146,29 @@ impl Attributes {
         if context.dry {
             return Ok(!absent.is_empty());
         }
-        let mut made = Vec::new();
+        let mut created = Vec::new();
         for directory in absent.into_iter().rev() {
             // Never more open than asked for, not even for a moment.
-            let mode = self.mode.as_ref().map_or(0o777, |_| {
-                self.plan(Permissions::fresh(directory, true), true).mode & 0o777 | 0o700
-            });
+            let mode = self
+                .mode
+                .as_ref()
+                .map_or(0o777, |_| self.plan(Permissions::fresh(directory, true), true).mode & 0o777 | 0o700);
             match DirBuilder::new().mode(mode).create(directory) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists && directory.is_dir() => continue,
-                created => created.or_cannot("create the directory", directory)?,
+                outcome => outcome.or_cannot("create the directory", directory)?,
             }
-            made.push(directory);
+            created.push(directory);
         }
         // Children first, as the mode may shut this user out.
-        for directory in made.iter().rev() {
+        for directory in created.iter().rev() {
             let exact = self.plan(Permissions::fresh(directory, true), true).octal();
             let attributes = Self { mode: self.mode.as_ref().and(Some(exact)), ..*self };
-            attributes.apply(context, directory, &fs::metadata(directory).or_cannot("look at", directory)?)?;
+            attributes.apply(
+                context,
+                directory,
+                &fs::metadata(directory).or_cannot("look at", directory)?,
+            )?;
         }
-        Ok(!made.is_empty())
+        Ok(!created.is_empty())
     }
 }

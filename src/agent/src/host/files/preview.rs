@@ -39,7 +39,10 @@ pub(super) fn too_large(size: u64, age: &str) -> String {
 
 /// Shows bytes that are not UTF-8 as `\xNN`, so that a change to one is seen.
 fn escape_invalid(bytes: &[u8]) -> String {
-    bytes.utf8_chunks().flat_map(|chunk| [chunk.valid().into(), chunk.invalid().escape_ascii().to_string()]).collect()
+    bytes
+        .utf8_chunks()
+        .flat_map(|chunk| [chunk.valid().into(), chunk.invalid().escape_ascii().to_string()])
+        .collect()
 }
 
 /// A change in what kind of thing is at a path.

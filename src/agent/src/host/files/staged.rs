@@ -32,14 +32,18 @@ pub(super) struct Staged {
 impl Staged {
     pub fn new(directory: &Path, dest: &Path) -> io::Result<Self> {
         let extension = dest.extension().filter(|extension| extension.len() < 32);
-        let extension = extension.map(|text| [OsStr::new("."), text].into_iter().collect()).unwrap_or_default();
+        let extension =
+            extension.map(|text| [OsStr::new("."), text].into_iter().collect()).unwrap_or_default();
         let (file, name) = if let Some(file) = nameless(directory) {
             (file, None)
         } else {
             // Through `make_in`, so that an error does not speak of a name that the user never saw.
             let mut options = File::options();
             options.read(true).write(true).create_new(true).mode(0o600);
-            let named = Builder::new().prefix(PREFIX).suffix(&extension).make_in(directory, |path| options.open(path));
+            let named = Builder::new()
+                .prefix(PREFIX)
+                .suffix(&extension)
+                .make_in(directory, |path| options.open(path));
             let (file, name) = named?.into_parts();
             (file, Some(name))
         };
@@ -58,7 +62,11 @@ impl Staged {
                 let link = |path: &Path| {
                     Ok(rustix::fs::linkat(CWD, in_proc(&self.file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
                 };
-                Ok(Builder::new().prefix(PREFIX).suffix(&self.extension).make_in(&self.directory, link)?.into_temp_path())
+                Ok(Builder::new()
+                    .prefix(PREFIX)
+                    .suffix(&self.extension)
+                    .make_in(&self.directory, link)?
+                    .into_temp_path())
             },
             Ok,
         )
@@ -95,8 +103,9 @@ impl Staged {
         // An ACL may take away the right to set the others.
         names.sort_by_key(|name| *name == ACL);
         for name in names {
-            let copied = rustix::fs::getxattr(original, name, &mut value[..])
-                .and_then(|length| rustix::fs::fsetxattr(&self.file, name, &value[..length], XattrFlags::empty()));
+            let copied = rustix::fs::getxattr(original, name, &mut value[..]).and_then(|length| {
+                rustix::fs::fsetxattr(&self.file, name, &value[..length], XattrFlags::empty())
+            });
             // A file system with one label for all its files lists the label, but cannot set it.
             if !matches!(copied, Err(Errno::NOTSUP)) {
                 copied.or_cannot(&format!("keep the extended attribute {} of", name.display()), original)?;
@@ -108,23 +117,33 @@ impl Staged {
     pub fn commit(&mut self, dest: &Path) -> Result<()> {
         self.file.sync_all().or_cannot("write", dest)?;
         let name = self.take_name().or_cannot("write", dest)?;
-        name.persist(dest).map_err(|refusal| refusal.error).or_cannot("replace", dest)?;
+        match name.persist(dest).map_err(|refusal| refusal.error) {
+            Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
+                let advice = "set unsafe_writes=true to write it in place";
+                return Err(
+                    format!("cannot replace {}, which is a mount point; {advice}", dest.display()).into()
+                );
+            }
+            moved => moved.or_cannot("replace", dest)?,
+        }
         // The change is made, and some file systems cannot sync a directory.
         let _ = File::open(&self.directory).and_then(|directory| directory.sync_all());
         Ok(())
     }
 
     pub fn copy_to(&self, sink: &mut impl io::Write) -> io::Result<()> {
-(&self.file).rewind()?;
-io::copy(&mut &self.file, sink).map(drop)
-}
+        (&self.file).rewind()?;
+        io::copy(&mut &self.file, sink).map(drop)
+    }
 
     /// Writes into the existing file, for where it cannot be replaced. A reader may see it half written.
     pub fn overwrite(&self, dest: &Path) -> Result<Metadata> {
         let write = || {
             let mut target = File::options().write(true).truncate(true).open(dest)?;
-self.copy_to(&mut target)?;
-            target.sync_all().or_else(|error| if error.kind() == io::ErrorKind::InvalidInput { Ok(()) } else { Err(error) })?;
+            self.copy_to(&mut target)?;
+            target.sync_all().or_else(|error| {
+                if error.kind() == io::ErrorKind::InvalidInput { Ok(()) } else { Err(error) }
+            })?;
             target.metadata()
         };
         write().or_cannot("overwrite", dest)

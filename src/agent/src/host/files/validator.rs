@@ -22,6 +22,8 @@ impl Validator {
             word.split("%%").map(|part| part.replace("%s", &candidate)).collect::<Vec<_>>().join("%")
         });
         let checked = context.process(words.next().unwrap_or_default()).args(words).succeed();
-        checked.map(drop).map_err(|why| format!("{} is unchanged, as `validate` failed: {why}", dest.display()).into())
+        checked
+            .map(drop)
+            .map_err(|why| format!("{} is unchanged, as `validate` failed: {why}", dest.display()).into())
     }
 }

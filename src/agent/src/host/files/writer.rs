@@ -31,7 +31,7 @@ pub struct Written {
 
 impl Writer {
     /// Reads the content only if it differs. A symbolic link at `dest` is replaced.
-    pub fn install(&self, context: &Context, dest: &Path, content: &Content) -> Result<Written> {
+    pub fn install(&self, context: &Context, dest: &Path, wanted: &Content) -> Result<Written> {
         let mut staged = None;
         loop {
             let mut lock = Some(Lock::on(context, dest)?);
@@ -40,14 +40,14 @@ impl Writer {
                 Some(found) if !found.is_file() && !found.is_symlink() => {
                     return Err(paths::mismatch(dest, found, "a regular file"));
                 }
-                Some(found) if found.is_file() && holds(context, dest, found, content) => {
+                Some(found) if found.is_file() && holds(context, dest, found, wanted) => {
                     return self.keep(context, dest, found);
                 }
                 // Others may use the directory during a long transfer. Afterwards, look again.
-                _ if staged.is_none() && content.is_streamed() && !context.dry => lock.take(),
-                _ => return self.replace(context, dest, found.as_ref(), content, staged),
+                _ if staged.is_none() && wanted.is_streamed() && !context.dry => lock.take(),
+                _ => return self.replace(context, dest, found.as_ref(), wanted, staged),
             };
-            staged = Some(self.stage(context, dest, content)?);
+            staged = Some(self.stage(context, dest, wanted)?);
         }
     }
 
@@ -64,7 +64,7 @@ impl Writer {
         context: &Context,
         dest: &Path,
         found: Option<&Metadata>,
-        content: &Content,
+        wanted: &Content,
         staged: Option<Staged>,
     ) -> Result<Written> {
         // A link that is replaced hands on what its file had, so a private file stays private.
@@ -76,11 +76,11 @@ impl Writer {
 
         let staged = match staged {
             None if context.dry => None,
-            None => Some(self.stage(context, dest, content)?),
+            None => Some(self.stage(context, dest, wanted)?),
             staged => staged,
         };
         if context.diff {
-            written.diffs.push(text_diff(context, dest, original, content, staged.as_ref())?);
+            written.diffs.push(text_diff(context, dest, original, wanted, staged.as_ref())?);
             written.diffs.extend(original.and_then(|_| before.diff(context, dest, permissions)));
         }
         let Some(mut staged) = staged else { return Ok(written) };
@@ -102,44 +102,45 @@ impl Writer {
         }
         if let Err(failure) = dressed.and_then(|()| staged.commit(dest)) {
             if !may_overwrite {
-                return Err(format!("{failure}; if it can only be written in place, set unsafe_writes=true").into());
+                return Err(failure);
             }
             self.attributes.apply(context, dest, &staged.overwrite(dest)?)?;
         }
         Ok(written)
     }
 
-    fn stage(&self, context: &Context, dest: &Path, content: &Content) -> Result<Staged> {
+    fn stage(&self, context: &Context, dest: &Path, wanted: &Content) -> Result<Staged> {
         let directory = paths::parent(dest);
         let mut staged = match Staged::new(directory, dest) {
             Err(_) if self.unsafe_writes && dest.is_file() => Staged::new(&std::env::temp_dir(), dest),
             beside => beside,
         }
         .or_cannot("create a file in", directory)?;
-        content.write_to(context, &mut staged.file, dest)?;
+        wanted.write_to(context, &mut staged.file, dest)?;
         Ok(staged)
     }
 }
 
 /// A file that cannot be read is taken to differ.
-fn holds(context: &Context, path: &Path, found: &Metadata, content: &Content) -> bool {
-    found.len() == content.size && checksum::of_file::<Sha256>(context, path).is_ok_and(|held| held == content.sha256)
+fn holds(context: &Context, path: &Path, found: &Metadata, wanted: &Content) -> bool {
+    found.len() == wanted.size
+        && checksum::of_file::<Sha256>(context, path).is_ok_and(|held| held == wanted.sha256)
 }
 
 fn text_diff(
     context: &Context,
     dest: &Path,
     original: Option<&Metadata>,
-    content: &Content,
+    wanted: &Content,
     staged: Option<&Staged>,
 ) -> Result<Diff> {
-    let after = if content.size > MAX_DIFF_BYTES {
-        preview::too_large(content.size, "new")
+    let after = if wanted.size > MAX_DIFF_BYTES {
+        preview::too_large(wanted.size, "new")
     } else {
         let mut bytes = Vec::new();
         match staged {
             Some(staged) => staged.copy_to(&mut bytes).or_cannot("read back", dest)?,
-            None => content.write_to(context, &mut bytes, dest)?,
+            None => wanted.write_to(context, &mut bytes, dest)?,
         }
         preview::of_bytes(&bytes)
     };
@@ -150,7 +151,8 @@ fn text_diff(
 /// Copies the file to `NAME.NUMBER.DATE@TIME~`, with its attributes and time.
 fn back_up(path: &Path, original: &Metadata) -> Result<PathBuf> {
     let now = jiff::Zoned::now().strftime("%Y-%m-%d@%H:%M:%S");
-    let mut names = (std::process::id()..).map(|number| path.with_added_extension(format!("{number}.{now}~")));
+    let mut names =
+        (std::process::id()..).map(|number| path.with_added_extension(format!("{number}.{now}~")));
     let backup = names.find(|name| name.symlink_metadata().is_err()).ok_or("no name is free for a backup")?;
     let copy = || {
         let mut staged = Staged::new(paths::parent(path), path)?;

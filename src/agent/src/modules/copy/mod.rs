@@ -12,7 +12,7 @@ writing_module! {
     /// Puts text, a file or a directory on the host. Only content that differs is sent.
     name: "copy",
     transfer: Upload,
-    rules: [AtLeastOne(&["src", "content"]), AtMostOne(&["src", "content"]), Needs("remote_src", "src")],
+    rules: [AtLeastOne(&["src", "content"]), AtMostOne(&["src", "content"])],
     params: {
         /// Where it goes. Into a directory, it goes under the name of `src`. Missing directories are
         /// created if this ends in `/` or `src` is a directory.

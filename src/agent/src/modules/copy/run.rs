@@ -9,21 +9,26 @@ impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Copied>> {
         let mode = self.mode.as_ref();
         let writer = self.writer(context, Copier::explicit(mode))?;
-        let directories = writer.attributes.with_mode(self.directory_mode.as_ref().map(|mode| mode.as_str()))?;
+        let directories =
+            writer.attributes.with_mode(self.directory_mode.as_ref().map(|mode| mode.as_str()))?;
         let mut copier = Copier::new(context, writer, mode, self.force, self.follow);
         let dest = paths::require("dest", &self.dest)?;
         match (&self.src, &self.content) {
-            (None, Some(_)) if copier.preserve => Err("mode=\"preserve\" needs a `src` to take it from".into()),
+            (None, Some(_)) if copier.preserve => {
+                Err("mode=\"preserve\" needs a `src` to take it from".into())
+            }
             (None, Some(_)) if paths::ends_in_slash(dest) || dest.is_dir() => {
-                Err(format!("{} is a directory; with `content`, `dest` must name the file", dest.display()).into())
+                Err(format!("{} is a directory; with `content`, `dest` must name the file", dest.display())
+                    .into())
             }
             (None, Some(text)) => {
-paths::require_parent(dest)?;
-copier.put(dest, &Content::bytes(text.as_bytes()), 0)
-}
+                paths::require_parent(dest)?;
+                copier.put(dest, &Content::bytes(text.as_bytes()), 0)
+            }
             (Some(src), None) => {
                 let src = paths::require("src", src)?;
-                let entries = if self.remote_src { tree::on_host(context, src)? } else { tree::uploaded(context)? };
+                let entries =
+                    if self.remote_src { tree::on_host(context, src)? } else { tree::uploaded(context)? };
                 tree::copy(&mut copier, &directories, src, &entries, dest)
             }
             _ => Err("give either `src` or `content`".into()),
@@ -61,9 +66,11 @@ impl<'a> Copier<'a> {
             return Ok(Done::unchanged(Copied { dest: dest.into(), ..Copied::default() }));
         }
         if self.preserve {
-            self.writer.attributes = self.writer.attributes.with_mode(Some(&format!("{:o}", source_mode & 0o7777)))?;
+            self.writer.attributes =
+                self.writer.attributes.with_mode(Some(&format!("{:o}", source_mode & 0o7777)))?;
         }
-        let dest: PathBuf = if self.follow && dest.is_symlink() { paths::resolve(dest)? } else { dest.into() };
+        let dest: PathBuf =
+            if self.follow && dest.is_symlink() { paths::resolve(dest)? } else { dest.into() };
         let written = self.writer.install(self.context, &dest, content)?;
         let copied = Copied {
             dest,

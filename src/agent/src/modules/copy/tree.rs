@@ -38,7 +38,13 @@ pub(super) fn on_host(context: &Context, src: &Path) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn walk(context: &Context, path: &Path, relative: &Path, above: &mut Vec<Metadata>, entries: &mut Vec<Entry>) -> Result<()> {
+fn walk(
+    context: &Context,
+    path: &Path,
+    relative: &Path,
+    above: &mut Vec<Metadata>,
+    entries: &mut Vec<Entry>,
+) -> Result<()> {
     context.check()?;
     let found = paths::inspect(path, true)?.ok_or_else(|| paths::missing(path))?;
     let is_directory = found.is_dir();
@@ -48,7 +54,12 @@ fn walk(context: &Context, path: &Path, relative: &Path, above: &mut Vec<Metadat
     if above.iter().any(|parent| paths::same_file(parent, &found)) {
         return Err(format!("{} links to a directory that holds it", path.display()).into());
     }
-    entries.push(Entry { relative: relative.into(), mode: found.mode(), is_directory, on_host: Some(path.into()) });
+    entries.push(Entry {
+        relative: relative.into(),
+        mode: found.mode(),
+        is_directory,
+        on_host: Some(path.into()),
+    });
     if is_directory {
         above.push(found);
         for child in paths::children(path)? {
@@ -62,11 +73,11 @@ fn walk(context: &Context, path: &Path, relative: &Path, above: &mut Vec<Metadat
 impl Entry {
     fn put(&self, copier: &mut Copier, index: usize, dest: &Path) -> Result<Done<Copied>> {
         let content = match &self.on_host {
-Some(path) => Content::file(copier.context, path)?,
-None => Content::upload(copier.context, index)?,
-};
-copier.put(dest, &content, self.mode)
-}
+            Some(path) => Content::file(copier.context, path)?,
+            None => Content::upload(copier.context, index)?,
+        };
+        copier.put(dest, &content, self.mode)
+    }
 }
 
 pub(super) fn copy(
@@ -81,7 +92,7 @@ pub(super) fn copy(
     if !source.is_directory {
         if !paths::ends_in_slash(dest) && !dest.is_dir() {
             paths::require_parent(dest)?;
-return source.put(copier, 0, dest);
+            return source.put(copier, 0, dest);
         }
         let made = directories.make_directories(context, dest)?;
         return source.put(copier, 0, &dest.join(name)).map_err(|failure| failure.changed(made));
@@ -114,11 +125,19 @@ return source.put(copier, 0, dest);
 }
 
 /// One that exists keeps its mode, and takes the owner and group if it is a copy.
-fn put_directory(context: &Context, attributes: &Attributes, path: &Path, is_copy: bool) -> Result<(bool, Vec<Diff>)> {
+fn put_directory(
+    context: &Context,
+    attributes: &Attributes,
+    path: &Path,
+    is_copy: bool,
+) -> Result<(bool, Vec<Diff>)> {
     if attributes.make_directories(context, path)? {
         return Ok((true, vec![state_diff(path, "absent", "directory")]));
     }
-    let Some(found) = paths::inspect(path, false)?.filter(|_| is_copy) else { return Ok((false, Vec::new())) };
-    let (before, after) = (Permissions::of(&found), attributes.with_mode(None)?.apply(context, path, &found)?);
+    let Some(found) = paths::inspect(path, false)?.filter(|_| is_copy) else {
+        return Ok((false, Vec::new()));
+    };
+    let (before, after) =
+        (Permissions::of(&found), attributes.with_mode(None)?.apply(context, path, &found)?);
     Ok((before != after, before.diff(context, path, after).into_iter().collect()))
 }

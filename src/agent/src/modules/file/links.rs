@@ -57,7 +57,11 @@ pub(super) fn hard(context: &Context, args: &Args, path: &Path) -> Result<Option
 fn clear_way(context: &Context, args: &Args, path: &Path, found: Option<&Metadata>) -> Result<&'static str> {
     let Some(found) = found else { return Ok("absent") };
     if found.is_dir() && !paths::children(path)?.is_empty() {
-        return Err(format!("{} is a directory that is not empty, so no link can replace it", path.display()).into());
+        return Err(format!(
+            "{} is a directory that is not empty, so no link can replace it",
+            path.display()
+        )
+        .into());
     }
     if !args.force {
         return Err(format!("{} exists; set force=true to replace it with the link", path.display()).into());

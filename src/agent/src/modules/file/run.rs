@@ -12,8 +12,10 @@ impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Managed>> {
         // Without its trailing slash, the path of a link names the link.
         let path: PathBuf = paths::require("path", &self.path)?.components().collect();
-        let _lock = Lock::on(context, &path)?;
         let state = self.state.unwrap_or(if self.recurse { State::Directory } else { State::File });
+        let follows = self.follow && matches!(state, State::File | State::Directory | State::Touch);
+        let target = if follows && path.is_symlink() { paths::resolve(&path)? } else { path.clone() };
+        let _lock = Lock::on(context, &target)?;
         if self.recurse && !matches!(state, State::Directory | State::Absent) {
             return Err("`recurse` needs state=\"directory\"".into());
         }
@@ -28,13 +30,18 @@ impl Run for Args {
 
         let mut change = Change {
             context,
-            attributes: Attributes::new(context, self.mode.as_ref(), self.owner.as_deref(), self.group.as_deref())?,
+            attributes: Attributes::new(
+                context,
+                self.mode.as_ref(),
+                self.owner.as_deref(),
+                self.group.as_deref(),
+            )?,
             times: Times::new(&self, state == State::Touch)?,
             changed: false,
             diffs: Vec::new(),
         };
         let (state, permissions) =
-            change.make(&self, &path, state).map_err(|failure| failure.changed(change.changed))?;
+            change.make(&self, &target, state).map_err(|failure| failure.changed(change.changed))?;
         let managed = Managed {
             path,
             state: state.to_owned(),
@@ -58,7 +65,12 @@ struct Change<'a> {
 
 impl Change<'_> {
     /// Gives what is at the path afterwards, and its permissions where they can be told.
-    fn make(&mut self, args: &Args, path: &Path, state: State) -> Result<(&'static str, Option<Permissions>)> {
+    fn make(
+        &mut self,
+        args: &Args,
+        path: &Path,
+        state: State,
+    ) -> Result<(&'static str, Option<Permissions>)> {
         let context = self.context;
         if matches!(state, State::Link | State::Hard) {
             let made = if state == State::Link { links::symbolic } else { links::hard }(context, args, path)?;
@@ -69,19 +81,18 @@ impl Change<'_> {
             return Ok((if state == State::Link { "link" } else { "hard" }, permissions));
         }
 
-        let target = if args.follow && path.is_symlink() { &paths::resolve(path)? } else { path };
-        let mut found = paths::inspect(target, false)?;
+        let mut found = paths::inspect(path, false)?;
         if found.is_none() {
             let is_directory = state == State::Directory;
             let kind = if is_directory { "directory" } else { "file" };
-            let planned = self.attributes.plan(Permissions::fresh(target, is_directory), is_directory);
+            let planned = self.attributes.plan(Permissions::fresh(path, is_directory), is_directory);
             match state {
-                State::Directory => drop(self.attributes.make_directories(context, target)?),
-                State::Touch => create(context, target, planned.mode)?,
+                State::Directory => drop(self.attributes.make_directories(context, path)?),
+                State::Touch => create(context, path, planned.mode)?,
                 _ => return Err(format!("{}; state=\"touch\" creates a file", paths::missing(path)).into()),
             }
             self.record(Some(state_diff(path, "absent", kind)));
-            found = paths::inspect(target, false)?;
+            found = paths::inspect(path, false)?;
             if found.is_none() {
                 return Ok((kind, Some(planned)));
             }
@@ -94,7 +105,8 @@ impl Change<'_> {
             }
             _ => {}
         }
-        let permissions = if args.recurse { self.adjust_tree(target, &found) } else { self.adjust(target, &found) }?;
+        let permissions =
+            if args.recurse { self.adjust_tree(path, &found) } else { self.adjust(path, &found) }?;
         Ok((kind_of(&found), Some(permissions)))
     }
 
@@ -149,7 +161,9 @@ fn create(context: &Context, path: &Path, mode: u32) -> Result<()> {
 fn remove(context: &Context, written: &Path, path: &Path) -> Result<Option<Diff>> {
     let last = written.to_string_lossy();
     if matches!(last.trim_end_matches('/').rsplit('/').next(), Some("" | "." | "..")) {
-        return Err(format!("refusing to remove {last}: the path must end in the name of what is to go").into());
+        return Err(
+            format!("refusing to remove {last}: the path must end in the name of what is to go").into()
+        );
     }
     let Some(found) = paths::inspect(path, false)? else { return Ok(None) };
     if !context.dry {

@@ -22,7 +22,9 @@ impl Times {
             Some(text) => jiff::civil::DateTime::strptime("%Y%m%d%H%M.%S", text)
                 .and_then(|time| time.to_zoned(jiff::tz::TimeZone::system()))
                 .map(|time| Timespec { tv_sec: time.timestamp().as_second(), tv_nsec: 0 })
-                .map_err(|_| format!("`{name}` must be now, preserve or a time like 202401311530.00, not `{text}`")),
+                .map_err(|_| {
+                    format!("`{name}` must be now, preserve or a time like 202401311530.00, not `{text}`")
+                }),
         };
         Ok(Self(Timestamps {
             last_access: parse("access_time", args.access_time.as_deref())?,
@@ -32,8 +34,10 @@ impl Times {
 
     /// Says whether that is a change.
     pub fn apply(&self, context: &Context, path: &Path, found: &Metadata) -> Result<bool> {
-        let differs = |wanted: Timespec, seconds| wanted != PRESERVE && (wanted == NOW || wanted.tv_sec != seconds);
-        let changed = differs(self.0.last_access, found.atime()) || differs(self.0.last_modification, found.mtime());
+        let differs =
+            |wanted: Timespec, seconds| wanted != PRESERVE && (wanted == NOW || wanted.tv_sec != seconds);
+        let changed =
+            differs(self.0.last_access, found.atime()) || differs(self.0.last_modification, found.mtime());
         if changed && !context.dry {
             let flags = if found.is_symlink() { AtFlags::SYMLINK_NOFOLLOW } else { AtFlags::empty() };
             rustix::fs::utimensat(CWD, path, &self.0, flags).or_cannot("set the times of", path)?;

@@ -18,7 +18,6 @@ writing_module! {
         AtLeastOne(&["line", "regexp", "search_string"]),
         AtMostOne(&["regexp", "search_string"]),
         AtMostOne(&["insertafter", "insertbefore"]),
-        Needs("backrefs", "regexp"),
         RequiredIf("state", "present", &["line"]),
     ],
     params: {

@@ -38,7 +38,8 @@ impl Run for Args {
         }
         let text = text.unwrap_or_else(|| document.text.clone());
         let written = document.save(context, &writer, &text)?;
-        Ok(Done::new(written.changed, Edited { found, msg, backup_file: written.backup }).with_diffs(written.diffs))
+        Ok(Done::new(written.changed, Edited { found, msg, backup_file: written.backup })
+            .with_diffs(written.diffs))
     }
 }
 
@@ -61,7 +62,8 @@ enum Place {
 
 impl<'a> Edit<'a> {
     fn new(args: &'a Args) -> Result<Self> {
-        let compile = |name: &str, pattern: &str| regex::compile(pattern).or_fail(format_args!("bad `{name}`"));
+        let compile =
+            |name: &str, pattern: &str| regex::compile(pattern).or_fail(format_args!("bad `{name}`"));
         let search = match (&args.regexp, &args.search_string) {
             (Some(pattern), _) => Some(compile("regexp", pattern)?),
             (None, Some(text)) => Some(compile("search_string", &regex::escape(text))?),
@@ -76,7 +78,8 @@ impl<'a> Edit<'a> {
             Some(search) => Some(Replacement::parse(search, line)?),
             None => return Err("`backrefs` needs `regexp`".into()),
         };
-        let [after, before] = [&args.insertafter, &args.insertbefore].map(|given| given.as_ref().map(|text| text.as_str()));
+        let [after, before] =
+            [&args.insertafter, &args.insertbefore].map(|given| given.as_ref().map(|text| text.as_str()));
         let place = match (after, before) {
             (Some("BOF"), _) | (_, Some("BOF")) => Place::Start,
             (Some("EOF"), _) | (None, None) => Place::End,

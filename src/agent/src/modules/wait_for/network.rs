@@ -13,7 +13,9 @@ pub(super) fn resolve(context: &Context, host: &str, limit: Duration) -> Result<
     }
     let hosts = fs::read_to_string("/etc/hosts").unwrap_or_default();
     let entries = hosts.lines().filter_map(|line| line.split('#').next());
-    let mut found = addresses(entries.filter(|entry| entry.split_whitespace().any(|name| name.eq_ignore_ascii_case(host))));
+    let mut found = addresses(
+        entries.filter(|entry| entry.split_whitespace().any(|name| name.eq_ignore_ascii_case(host))),
+    );
     if found.is_empty() && !host.starts_with('-') {
         let answer = context.process("getent").args(["ahosts", host]).timeout(limit).run()?;
         found = addresses(answer.stdout.text().lines());
@@ -22,17 +24,24 @@ pub(super) fn resolve(context: &Context, host: &str, limit: Duration) -> Result<
 }
 
 fn addresses<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<IpAddr> {
-    let mut addresses: Vec<_> = lines.filter_map(|line| line.split_whitespace().next()?.parse().ok()).collect();
+    let mut addresses: Vec<_> =
+        lines.filter_map(|line| line.split_whitespace().next()?.parse().ok()).collect();
     addresses.dedup();
     addresses
 }
 
 /// Tries each address in turn, and fails with the last one's error.
-pub(super) fn connect(context: &Context, addresses: &[IpAddr], port: u16, limit: Duration) -> Result<TcpStream> {
+pub(super) fn connect(
+    context: &Context,
+    addresses: &[IpAddr],
+    port: u16,
+    limit: Duration,
+) -> Result<TcpStream> {
     let mut outcome = Err("there is no address".into());
     for &address in addresses {
         context.check()?;
-        outcome = TcpStream::connect_timeout(&SocketAddr::new(address, port), limit).or_fail("cannot connect");
+        outcome =
+            TcpStream::connect_timeout(&SocketAddr::new(address, port), limit).or_fail("cannot connect");
         if outcome.is_ok() {
             break;
         }
@@ -50,14 +59,17 @@ pub(super) fn connections(addresses: &[IpAddr], port: u16) -> Result<usize> {
         [_, local, _, state, ..] if ACTIVE.contains(&state) => parse_endpoint(local),
         _ => None,
     });
-    let is_ours = |local: IpAddr| addresses.iter().any(|address| address.is_unspecified() || *address == local);
+    let is_ours =
+        |local: IpAddr| addresses.iter().any(|address| address.is_unspecified() || *address == local);
     Ok(locals.filter(|local| local.port() == port && is_ours(local.ip())).count())
 }
 
 /// The address is written as 32-bit words in the machine's byte order.
 fn parse_endpoint(text: &str) -> Option<SocketAddr> {
     let (words, port) = text.split_once(':')?;
-    let word = |index: usize| Some(u32::from_str_radix(words.get(index * 8..index * 8 + 8)?, 16).ok()?.to_ne_bytes());
+    let word = |index: usize| {
+        Some(u32::from_str_radix(words.get(index * 8..index * 8 + 8)?, 16).ok()?.to_ne_bytes())
+    };
     let bytes: Vec<u8> = (0..4).map_while(word).flatten().collect();
     let address = match <[u8; 4]>::try_from(bytes) {
         Ok(bytes) => Ipv4Addr::from(bytes).into(),

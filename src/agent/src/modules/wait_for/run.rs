@@ -86,7 +86,8 @@ impl Wait<'_> {
             (Some(_), None) => Ok(Waited::default()),
             (Some(_), Some(regex)) => {
                 paths::inspect_file(path)?;
-                search(regex, &paths::read(path, MAX_FILE_BYTES, "search")?)?.ok_or("`search_regex` does not match")
+                search(regex, &paths::read(path, MAX_FILE_BYTES, "search")?)?
+                    .ok_or("`search_regex` does not match")
             }
         };
         match (self.args.state, found) {
@@ -106,7 +107,9 @@ impl Wait<'_> {
         match (self.args.state, &self.regex) {
             (State::Started, Some(regex)) => self.listen(connect()?, regex),
             (State::Started, None) => connect().map(|_| Waited::default()),
-            (State::Stopped, _) => connect().map_or(Ok(Waited::default()), |_| Err("it is still open".into())),
+            (State::Stopped, _) => {
+                connect().map_or(Ok(Waited::default()), |_| Err("it is still open".into()))
+            }
             (State::Drained, _) => match network::connections(&addresses, port)? {
                 0 => Ok(Waited::default()),
                 count => Err(format!("it still has {count} connection(s)").into()),
