@@ -1,0 +1,88 @@
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use rollplay_agent::protocol::{CHUNK_BYTES, UploadKind};
+
+use super::{chmod, locally, private_folder};
+use crate::transport::{Content, Work, file_sha256};
+
+const SHA256_OF_ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+
+fn attached(path: &Path) -> Result<Work, String> {
+    let mut work = Work::default();
+    locally(work.attach_path(path)).map(|()| work)
+}
+
+#[test]
+fn a_small_file_goes_inside_the_request() {
+    let folder = private_folder();
+    let file = folder.path().join("a");
+    fs::write(&file, "abc").unwrap();
+    chmod(&file, 0o640);
+    let work = attached(&file).unwrap();
+    let [upload] = &work.request.uploads[..] else { panic!() };
+    assert_eq!((&*upload.path, upload.mode), ("", 0o640));
+    let UploadKind::File { size: 3, sha256, inline: Some(bytes) } = &upload.kind else { panic!() };
+    assert_eq!((&**sha256, &bytes[..]), (SHA256_OF_ABC, &b"abc"[..]));
+}
+
+#[test]
+fn large_bytes_wait_until_they_are_needed() {
+    let mut work = Work::default();
+    work.attach_bytes(vec![7; CHUNK_BYTES]);
+    assert!(matches!(work.request.uploads[0].kind, UploadKind::File { inline: None, .. }));
+    assert!(matches!(&work.contents[..], [Content::Bytes(bytes)] if bytes.len() == CHUNK_BYTES));
+}
+
+#[test]
+fn a_tree_lists_parents_first_and_follows_links() {
+    let folder = private_folder();
+    fs::create_dir_all(folder.path().join("b/empty")).unwrap();
+    fs::write(folder.path().join("b/-x y"), "").unwrap();
+    symlink("b", folder.path().join("a")).unwrap();
+    let work = attached(folder.path()).unwrap();
+    let paths: Vec<_> = work.request.uploads.iter().map(|upload| &*upload.path).collect();
+    assert_eq!(paths, ["", "a", "a/-x y", "a/empty", "b", "b/-x y", "b/empty"]);
+    assert_eq!(work.contents.len(), paths.len());
+}
+
+#[test]
+fn many_small_files_share_one_budget() {
+    let folder = private_folder();
+    for number in 0..9 {
+        fs::write(folder.path().join(number.to_string()), vec![0; 100 << 10]).unwrap();
+    }
+    let work = attached(folder.path()).unwrap();
+    assert_eq!(work.contents.iter().filter(|content| matches!(content, Content::File(_))).count(), 4);
+}
+
+#[test]
+fn what_cannot_be_copied_is_named() {
+    let folder = private_folder();
+    let path = folder.path().join("odd");
+    assert!(attached(&path).unwrap_err().contains("odd on the controller: No such file"));
+    symlink("nowhere", &path).unwrap();
+    assert!(attached(folder.path()).unwrap_err().contains("odd links to nowhere"));
+    fs::remove_file(&path).unwrap();
+    symlink(".", &path).unwrap();
+    assert!(attached(folder.path()).unwrap_err().ends_with("odd links to a folder that contains it"));
+    assert_eq!(
+        attached(Path::new("/dev/null")).unwrap_err(),
+        "/dev/null is neither a regular file nor a folder"
+    );
+}
+
+#[test]
+fn a_replaced_file_is_hashed_again_though_its_size_and_time_are_the_same() {
+    let folder = private_folder();
+    let (file, next) = (folder.path().join("file"), folder.path().join("next"));
+    fs::write(&file, "xyz").unwrap();
+    fs::write(&next, "abc").unwrap();
+    fs::File::open(&next).unwrap().set_modified(file.metadata().unwrap().modified().unwrap()).unwrap();
+    assert_ne!(locally(file_sha256(&file)).unwrap(), SHA256_OF_ABC);
+    fs::rename(&next, &file).unwrap();
+    assert_eq!(locally(file_sha256(&file)).unwrap(), SHA256_OF_ABC);
+    assert_eq!(locally(file_sha256(&next)), None);
+    assert_eq!(locally(file_sha256(folder.path())), None);
+}
