@@ -8,6 +8,7 @@ use super::here_document::HereDocument;
 use super::{Piece, Quoting};
 
 const MAX_DEPTH: usize = 50;
+const IN_SUBSCRIPT: &str = "in an array's subscript, where bash evaluates it";
 const IN_ARITHMETIC_TEST: &str = "in a `[[ … ]]` that compares numbers, where bash evaluates it";
 
 /// The scanner cannot go on. Completes "a value cannot be quoted safely …".
@@ -29,7 +30,11 @@ struct Commands {
     word: String,
     earlier_words: [String; 2],
     open_parentheses: usize,
-    /// These three count the holes before an open `[`, an open `[[` and the word after a `>&`.
+    /// Between the parentheses of `name=(…)`.
+    in_array: bool,
+    /// The word has a `[` where bash would read on to the `]`, even past blanks and operators.
+    has_subscript: bool,
+    /// These three count the holes before each open `[`, an open `[[` and the word after a `>&`.
     open_brackets: Vec<usize>,
     open_test: Option<usize>,
     descriptor: Option<usize>,
@@ -72,6 +77,8 @@ impl Scanner {
             match token {
                 Token::Char('#') if state.word.is_empty() => self.comment(previous)?,
                 Token::Char(mark @ (' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')) => {
+                    state.in_array =
+                        mark != ')' && (state.in_array || (mark == '(' && state.word.ends_with('=')));
                     self.end_word(&mut state)?;
                     let closes = mark == ')' && state.open_parentheses == 0 && self.depth > 0;
                     if (closes && self.awaited.len() > awaited_outside)
@@ -112,15 +119,17 @@ impl Scanner {
             Token::Char('"') => self.double_quotes()?,
             Token::Char(mark @ ('\\' | '$' | '`')) => self.expansion(mark, false)?,
             Token::Char(plain) => {
-                state.word.push(plain);
                 if plain == '[' {
+                    let is_name = state.word.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+                    state.has_subscript |= is_name && (state.in_array || !state.word.is_empty());
                     state.open_brackets.push(self.holes.len());
                 } else if plain == ']'
                     && let Some(first) = state.open_brackets.pop()
-                    && matches!(self.cursor.peek(), Some(Token::Char('=' | '+')))
+                    && matches!(self.cursor.peek(), Some(Token::Char('=' | '+' | '}')))
                 {
-                    self.refuse_from(first, "in an array's subscript, where bash evaluates it");
+                    self.refuse_from(first, IN_SUBSCRIPT);
                 }
+                state.word.push(plain);
                 return Ok(());
             }
         }
@@ -129,6 +138,11 @@ impl Scanner {
     }
 
     fn end_word(&mut self, state: &mut Commands) -> Result<(), Lost> {
+        let unclosed = std::mem::take(&mut state.open_brackets).first().copied();
+        if let (true, Some(first)) = (std::mem::take(&mut state.has_subscript), unclosed) {
+            self.refuse_from(first, IN_SUBSCRIPT);
+            return Err(Lost("after `name[` with no `]` in the same word; quote the `[`"));
+        }
         let word = std::mem::take(&mut state.word);
         match word.as_str() {
             "" => return Ok(()),

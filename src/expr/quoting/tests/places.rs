@@ -52,6 +52,8 @@ fn nothing_is_accepted_after_text_that_shells_read_differently() {
         "cat <(a)#'",
         "cat <<EOF\nE\\\nOF",
         "echo 'a §",
+        "a[ § <<E\n]=1\nE",
+        "a=(1 [ § ]=1)",
         &deep,
     ] {
         let found = shell_quotings(&pieces(&format!("{script}\necho §")));

@@ -153,7 +153,7 @@ fn no_value_runs_in_any_jumble_that_is_accepted() {
     const FRAGMENTS: &[&str] = &[
         "§", "§", "§", "§", " ", " ", "\n", "\n", "'", "\"", "\\", "\\\n", "$", "`", "#", "(", ")", "$(", "${v:-", "}", "$((",
         "))", "((", "$'", "<<EOF\n", "<<'EOF'\n", "<<-EOF ", "\nEOF\n", "EOF", "<", "<(", ">&", ";", "|", "echo ", "a[", "]=",
-        "[[ ", " -eq 1 ]]", "case a in a) ", ";; esac",
+        "[[ ", " -eq 1 ]]", "case a in a) ", ";; esac", "a=(", "[", "]", "{", "$\"", "$$", "@(", "<<<", "&",
     ];
     let folder = tempfile::tempdir().unwrap();
     let rng = &mut Rng::with_seed(1);
