@@ -71,15 +71,27 @@ impl Scanner {
     /// Scans to the end of the script, or past the `)` of the `$(` that was just read.
     pub fn commands(&mut self) -> Result<(), Lost> {
         let mut state = Commands::default();
+        self.command_list(&mut state).inspect_err(|Lost(place)| {
+            // Whether these holes are safe depends on text that was not reached.
+            let undecided = state.open_brackets.iter().chain(&state.open_test).chain(&state.descriptor);
+            self.refuse_from(undecided.min().map_or(self.holes.len(), |first| *first), place);
+        })
+    }
+
+    fn command_list(&mut self, state: &mut Commands) -> Result<(), Lost> {
         let awaited_outside = self.awaited.len();
         let mut previous = Token::Char('\n');
         while let Some(token) = self.cursor.next() {
             match token {
                 Token::Char('#') if state.word.is_empty() => self.comment(previous)?,
                 Token::Char(mark @ (' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')) => {
+                    // After a syntax error there, bash carries on at the next line, even inside quotes.
+                    if state.in_array && !matches!(mark, ' ' | '\t' | '\n' | ')') {
+                        return Err(Lost("after an operator inside `name=(…)`"));
+                    }
                     state.in_array =
-                        mark != ')' && (state.in_array || (mark == '(' && state.word.ends_with('=')));
-                    self.end_word(&mut state)?;
+                        if mark == '(' { state.word.ends_with('=') } else { state.in_array && mark != ')' };
+                    self.end_word(state)?;
                     let closes = mark == ')' && state.open_parentheses == 0 && self.depth > 0;
                     if (closes && self.awaited.len() > awaited_outside)
                         || (mark == '\n' && awaited_outside > 0)
@@ -89,20 +101,20 @@ impl Scanner {
                     if closes {
                         return Ok(());
                     }
-                    self.operator(mark, &mut state)?;
+                    self.operator(mark, state)?;
                 }
-                _ => self.word_part(token, &mut state)?,
+                _ => self.word_part(token, state)?,
             }
             previous = token;
         }
-        self.end_word(&mut state)?;
+        self.end_word(state)?;
         if self.depth > 0 { Err(Lost("after a `$(` that is not closed")) } else { Ok(()) }
     }
 
     fn operator(&mut self, mark: char, state: &mut Commands) -> Result<(), Lost> {
         match mark {
             '\n' => self.here_document_bodies()?,
-            '(' if self.cursor.take('(') => self.arithmetic(true)?,
+            '(' if !state.in_array && self.cursor.take('(') => self.arithmetic(true)?,
             '(' => state.open_parentheses += 1,
             ')' => state.open_parentheses = state.open_parentheses.saturating_sub(1),
             '<' if self.cursor.take('<') => self.here_document_delimiter()?,
@@ -138,11 +150,10 @@ impl Scanner {
     }
 
     fn end_word(&mut self, state: &mut Commands) -> Result<(), Lost> {
-        let unclosed = std::mem::take(&mut state.open_brackets).first().copied();
-        if let (true, Some(first)) = (std::mem::take(&mut state.has_subscript), unclosed) {
-            self.refuse_from(first, IN_SUBSCRIPT);
+        if std::mem::take(&mut state.has_subscript) && !state.open_brackets.is_empty() {
             return Err(Lost("after `name[` with no `]` in the same word; quote the `[`"));
         }
+        state.open_brackets.clear();
         let word = std::mem::take(&mut state.word);
         match word.as_str() {
             "" => return Ok(()),
