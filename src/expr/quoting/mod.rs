@@ -40,7 +40,8 @@ impl Quoting {
         if value.contains('\0') {
             return Err("a shell command cannot hold a NUL character".into());
         }
-        let in_single_quotes = || value.replace('\'', r"'\''");
+        // Not the usual `'\''`: bash 5.2 overlooks that backslash in an array inside `$(…)`.
+        let in_single_quotes = || value.replace('\'', r#"'"'"'"#);
         Ok(match self {
             // Always quoted, so that it cannot vanish or become a keyword, an assignment or a descriptor.
             Self::Bare => format!("'{}'", in_single_quotes()),

@@ -129,6 +129,9 @@ impl Scanner {
             Token::Hole => self.holes.push(Ok(Quoting::Bare)),
             Token::Char('\'') => self.single_quotes()?,
             Token::Char('"') => self.double_quotes()?,
+            Token::Char('\\') if state.in_array && self.depth > 0 => {
+                return Err(Lost("after a backslash in an array inside `$(…)`, which bash misreads"));
+            }
             Token::Char(mark @ ('\\' | '$' | '`')) => self.expansion(mark, false)?,
             Token::Char(plain) => {
                 if plain == '[' {

@@ -52,6 +52,7 @@ fn nothing_is_accepted_after_text_that_shells_read_differently() {
         "cat <(a)#'",
         "cat <<EOF\nE\\\nOF",
         "echo 'a §",
+        "echo $(a=(\\' §))",
         "a=(; §)",
         "[[ § -eq $[1] ]]",
         "echo >&§$[1]",

@@ -192,3 +192,14 @@ fn a_value_is_one_plain_word() {
         }
     }
 }
+
+#[test]
+fn hostile_values_survive_bashs_own_syntax() {
+    let folder = tempfile::tempdir().unwrap();
+    let template = r#"a=(§ "§"); printf '<%s>' "${a[@]}" "$(b=(§ '§'); printf '<%s>' "${b[@]}")"
+        [[ § == "§" ]] && cat <(printf '<%s>' §) - <<< §"#;
+    for value in HOSTILE {
+        let script = fill(template, &vec![(*value).to_owned(); 8]).unwrap();
+        assert_eq!(run(&["bash"], &script, folder.path()), "<§><§><<§><§>><§>§\n".replace('§', value));
+    }
+}
