@@ -47,16 +47,7 @@ pub fn of_ssh(said: &str, target: &SshTarget) -> String {
     let by_hand = by_hand(target);
     let remedy = match fault {
         SshFault::NotInstalled => "Install the OpenSSH client on the controller.".into(),
-        SshFault::ChangedKey => {
-            // The rest of ssh's warning is a frame and general advice.
-            let facts = ["SHA256:", "Offending ", "ssh-keygen ", "has changed"];
-            let facts = said.lines().filter(|line| facts.iter().any(|fact| line.contains(fact)));
-            return format!(
-                "the host key has changed\n{}\nIf the host was reinstalled, check the new fingerprint and remove \
-                 the old key with `ssh-keygen -R`. If not, someone may be intercepting the connection.",
-                facts.map(str::trim).collect::<Vec<_>>().join("\n")
-            );
-        }
+        SshFault::ChangedKey => return changed_key(said),
         SshFault::UnknownKey => format!(
             "The host key is not known. Connect once with `{by_hand}` and check its fingerprint, \
              or add the key to known_hosts."
@@ -73,6 +64,18 @@ pub fn of_ssh(said: &str, target: &SshTarget) -> String {
         SshFault::Dropped => format!("The server hung up. See its log, and try `{by_hand}`."),
     };
     format!("{}\n{remedy}", last_lines(said))
+}
+
+/// Keeps the facts of ssh's warning, without its frame and general advice.
+fn changed_key(said: &str) -> String {
+    let line = |sign: &str| said.lines().map(str::trim).find(|line| line.contains(sign));
+    let mut lines = vec![line("has changed").unwrap_or("The host key has changed.").to_owned()];
+    lines.extend(line("SHA256:").map(|fingerprint| format!("The host now has {fingerprint}")));
+    lines.extend(line("Offending ").map(str::to_owned));
+    lines.push("Unless the host was reinstalled, someone may be intercepting the connection.".into());
+    let removal = line("ssh-keygen ").unwrap_or("ssh-keygen -R");
+    lines.push(format!("If the new fingerprint is right, remove the old key with `{removal}`."));
+    lines.join("\n")
 }
 
 fn by_hand(target: &SshTarget) -> String {
