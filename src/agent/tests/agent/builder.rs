@@ -1,14 +1,28 @@
 //! Builds one request, plays the controller's part in it, and checks the reply.
 
-use rollplay_agent::protocol::{FromAgent, Outcome, Reply, Request, RequestId, ToAgent};
+use rollplay_agent::protocol::{
+    CHUNK_BYTES, FromAgent, Outcome, Reply, Request, RequestId, ToAgent, Upload, UploadKind,
+};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::host::Host;
+
+pub fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// Content that takes several chunks.
+pub fn large() -> Vec<u8> {
+    (0..=250).cycle().take(20 * CHUNK_BYTES + 7).collect()
+}
 
 #[must_use]
 pub struct Call<'a> {
     host: &'a mut Host,
     request: Request,
+    /// Of each upload.
+    contents: Vec<Vec<u8>>,
 }
 
 impl Host {
@@ -17,7 +31,7 @@ impl Host {
         let Value::Object(args) = args else { panic!("arguments are an object") };
         let request =
             Request { module: module.into(), args, diff: true, tolerate_failure: true, ..Request::default() };
-        Call { host: self, request }
+        Call { host: self, request, contents: Vec::new() }
     }
 
     pub fn shell(&mut self, script: &str) -> Call<'_> {
@@ -43,6 +57,18 @@ impl Call<'_> {
         self.with(|request| (request.lane, request.tolerate_failure) = (lane, false))
     }
 
+    /// Adds an upload: a file, or without content a directory.
+    pub fn upload(mut self, path: &str, mode: u32, content: Option<&[u8]>) -> Self {
+        let kind = content.map_or(UploadKind::Directory, |bytes| UploadKind::File {
+            size: bytes.len() as u64,
+            sha256: sha256(bytes),
+            inline: (bytes.len() < CHUNK_BYTES).then(|| bytes.to_vec().into()),
+        });
+        self.request.uploads.push(Upload { path: path.into(), mode, kind });
+        self.contents.push(content.unwrap_or_default().to_vec());
+        self
+    }
+
     /// Does not wait for the reply.
     pub fn send(&self) -> RequestId {
         let id = self.host.next_id();
@@ -51,11 +77,44 @@ impl Call<'_> {
     }
 
     fn run(&mut self) -> Answer {
-        self.send();
-        match self.host.receive() {
-            FromAgent::Done(_, outcome) => outcome.into(),
-            other => panic!("unexpected {other:?}"),
+        let id = self.send();
+        let (mut needs, mut chunks) = (0, Vec::new());
+        loop {
+            match self.host.receive() {
+                FromAgent::Need(_, index) => {
+                    needs += 1;
+                    for chunk in self.contents[index].chunks(CHUNK_BYTES).chain([&[][..]]) {
+                        self.host.send(&ToAgent::Chunk(id, chunk.to_vec()));
+                    }
+                }
+                FromAgent::Chunk(_, chunk) => chunks.push(chunk),
+                FromAgent::Done(_, outcome) => return Answer { needs, chunks, ..outcome.into() },
+                FromAgent::Output(..) => panic!("nobody asked for live output"),
+            }
         }
+    }
+
+    /// A dry run predicts the change and makes none, the real run makes it, and a second has nothing to do.
+    #[track_caller]
+    pub fn converges(mut self) -> Answer {
+        let untouched = self.host.fingerprint();
+        self.request.dry = true;
+        let predicted = self.run().succeeded(true);
+        assert_eq!(self.host.fingerprint(), untouched, "the dry run changed something");
+        self.request.dry = false;
+        let answer = self.run().succeeded(true);
+        assert_eq!(predicted.reply.diffs, answer.reply.diffs, "the dry run predicted another change");
+        let again = self.keeps();
+        assert_eq!((again.needs, again.reply.diffs), (0, Vec::new()));
+        answer
+    }
+
+    /// It fails, and leaves every file as it was.
+    #[track_caller]
+    pub fn refuses(mut self, message: &str) {
+        let untouched = self.host.fingerprint();
+        assert!(!self.run().failed(message).reply.changed);
+        assert_eq!(self.host.fingerprint(), untouched);
     }
 
     #[track_caller]
@@ -65,7 +124,10 @@ impl Call<'_> {
 
     #[track_caller]
     pub fn keeps(mut self) -> Answer {
-        self.run().succeeded(false)
+        let untouched = self.host.fingerprint();
+        let answer = self.run().succeeded(false);
+        assert_eq!(self.host.fingerprint(), untouched, "something changed");
+        answer
     }
 
     #[track_caller]
@@ -77,12 +139,15 @@ impl Call<'_> {
 #[derive(Debug)]
 pub struct Answer {
     pub reply: Reply,
+    /// How often the agent asked for content.
+    pub needs: usize,
+    pub chunks: Vec<Vec<u8>>,
 }
 
 impl From<Outcome> for Answer {
     fn from(outcome: Outcome) -> Self {
         let Outcome::Finished(reply) = outcome else { panic!("the request was not run") };
-        Self { reply }
+        Self { reply, needs: 0, chunks: Vec::new() }
     }
 }
 
@@ -108,6 +173,11 @@ impl Answer {
             assert_eq!(self.reply.fields.get(name), Some(value).filter(|value| !value.is_null()), "{name}");
         }
         self
+    }
+
+    /// Before and after, for each diff.
+    pub fn diffs(&self) -> Vec<(&str, &str)> {
+        self.reply.diffs.iter().map(|diff| (diff.before.as_str(), diff.after.as_str())).collect()
     }
 
     pub fn text(&self, field: &str) -> &str {

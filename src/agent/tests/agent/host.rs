@@ -1,9 +1,9 @@
 //! A running agent, and the scratch directory that is its home and working directory.
 
 use std::cell::Cell;
-use std::fs::{self, Permissions};
+use std::fs::{self, Metadata, Permissions};
 use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::rc::Rc;
@@ -20,6 +20,11 @@ pub struct Host {
 impl Host {
     pub fn new() -> Self {
         Self::start(Rc::new(TempDir::new().unwrap()))
+    }
+
+    /// A second agent on the same machine.
+    pub fn neighbour(&self) -> Self {
+        Self::start(self.directory.clone())
     }
 
     fn start(directory: Rc<TempDir>) -> Self {
@@ -104,6 +109,40 @@ impl Host {
 
     pub fn chmod(&self, name: &str, mode: u32) {
         fs::set_permissions(self.path(name), Permissions::from_mode(mode)).unwrap();
+    }
+
+    pub fn metadata(&self, name: &str) -> Metadata {
+        self.path(name).symlink_metadata().unwrap()
+    }
+
+    pub fn mode(&self, name: &str) -> u32 {
+        self.metadata(name).mode() & 0o7777
+    }
+
+    pub fn symlink(&self, name: &str, target: &str) {
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+    }
+
+    /// Every path under the directory, sorted.
+    pub fn list(&self) -> Vec<String> {
+        let output = Command::new("find").arg(".").current_dir(self.path("")).output().unwrap();
+        let listing = String::from_utf8(output.stdout).unwrap();
+        let mut names: Vec<_> =
+            listing.lines().filter_map(|line| Some(line.strip_prefix("./")?.to_owned())).collect();
+        names.sort();
+        names
+    }
+
+    /// Differs after any change to anything under the directory.
+    pub fn fingerprint(&self) -> Vec<String> {
+        let describe = |name: String| {
+            let found = self.metadata(&name);
+            format!(
+                "{name} {:?}",
+                (found.ino(), found.mode(), found.len(), found.ctime(), found.ctime_nsec())
+            )
+        };
+        self.list().into_iter().map(describe).collect()
     }
 
     pub fn fifo(&self, name: &str) {

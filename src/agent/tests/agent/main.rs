@@ -4,6 +4,12 @@
 
 mod builder;
 mod command;
+mod copy;
+mod edit;
+mod file;
 mod host;
+mod read;
 mod regex;
 mod runtime;
+mod wait_for;
+mod writing;

@@ -109,6 +109,12 @@ impl Attributes {
         Permissions { mode: asked.unwrap_or(bits), uid, gid }
     }
 
+    /// With the planned bits in place of a mode that could be relative to whatever a path has.
+    #[must_use]
+    pub fn settled(&self, planned: Permissions) -> Self {
+        Self { mode: self.mode.as_ref().map(|_| planned.octal()), ..*self }
+    }
+
     /// Gives them to what `found` describes, except in a dry run, and says what it has then.
     /// A symbolic link has no mode of its own.
     pub fn apply(&self, context: &Context, path: &Path, found: &Metadata) -> Result<Permissions> {
@@ -161,8 +167,7 @@ impl Attributes {
         }
         // Children first, as the mode may shut this user out.
         for directory in created.iter().rev() {
-            let exact = self.plan(Permissions::fresh(directory, true), true).octal();
-            let attributes = Self { mode: self.mode.as_ref().and(Some(exact)), ..*self };
+            let attributes = self.settled(self.plan(Permissions::fresh(directory, true), true));
             attributes.apply(
                 context,
                 directory,

@@ -81,23 +81,7 @@ impl Change<'_> {
             return Ok((if state == State::Link { "link" } else { "hard" }, permissions));
         }
 
-        let mut found = paths::inspect(path, false)?;
-        if found.is_none() {
-            let is_directory = state == State::Directory;
-            let kind = if is_directory { "directory" } else { "file" };
-            let planned = self.attributes.plan(Permissions::fresh(path, is_directory), is_directory);
-            match state {
-                State::Directory => drop(self.attributes.make_directories(context, path)?),
-                State::Touch => create(context, path, planned.mode)?,
-                _ => return Err(format!("{}; state=\"touch\" creates a file", paths::missing(path)).into()),
-            }
-            self.record(Some(state_diff(path, "absent", kind)));
-            found = paths::inspect(path, false)?;
-            if found.is_none() {
-                return Ok((kind, Some(planned)));
-            }
-        }
-        let found = found.ok_or_else(|| paths::missing(path))?;
+        let Some(found) = paths::inspect(path, false)? else { return self.create(path, state) };
         match args.state {
             Some(State::File) if found.is_dir() => return Err(paths::mismatch(path, &found, "a file")),
             _ if state == State::Directory && !found.is_dir() => {
@@ -108,6 +92,32 @@ impl Change<'_> {
         let permissions =
             if args.recurse { self.adjust_tree(path, &found) } else { self.adjust(path, &found) }?;
         Ok((kind_of(&found), Some(permissions)))
+    }
+
+    fn create(&mut self, path: &Path, state: State) -> Result<(&'static str, Option<Permissions>)> {
+        let (context, is_directory) = (self.context, state == State::Directory);
+        let planned = self.attributes.plan(Permissions::fresh(path, is_directory), is_directory);
+        match state {
+            State::Directory => drop(self.attributes.make_directories(context, path)?),
+            State::Touch if context.dry => paths::require_parent(path)?,
+            State::Touch => {
+                paths::require_parent(path)?;
+                // Never more open than asked for, not even for a moment.
+                File::options()
+                    .append(true)
+                    .create(true)
+                    .mode(planned.mode & 0o777)
+                    .open(path)
+                    .or_cannot("create", path)?;
+            }
+            _ => return Err(format!("{}; state=\"touch\" creates a file", paths::missing(path)).into()),
+        }
+        let kind = if is_directory { "directory" } else { "file" };
+        self.record(Some(state_diff(path, "absent", kind)));
+        let Some(found) = paths::inspect(path, false)? else { return Ok((kind, Some(planned))) };
+        let permissions = self.attributes.settled(planned).apply(context, path, &found)?;
+        self.times.apply(context, path, &found)?;
+        Ok((kind, Some(permissions)))
     }
 
     fn record(&mut self, diff: Option<Diff>) {
@@ -147,15 +157,6 @@ pub(super) fn kind_of(found: &Metadata) -> &'static str {
         kind if kind.is_symlink() => "link",
         _ => "file",
     }
-}
-
-/// It is never more open than `mode`.
-fn create(context: &Context, path: &Path, mode: u32) -> Result<()> {
-    paths::require_parent(path)?;
-    if !context.dry {
-        File::options().append(true).create(true).mode(mode & 0o777).open(path).or_cannot("create", path)?;
-    }
-    Ok(())
 }
 
 fn remove(context: &Context, written: &Path, path: &Path) -> Result<Option<Diff>> {

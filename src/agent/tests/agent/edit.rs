@@ -1,0 +1,151 @@
+//! `lineinfile` and `replace`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::host::Host;
+
+/// Each case is the arguments, the text before and the text after.
+#[track_caller]
+fn check(module: &str, cases: &[(Value, &str, &str)]) {
+    let mut host = Host::new();
+    for (args, before, after) in cases {
+        eprintln!("{args} on {before:?}");
+        host.write("f", before);
+        let call = host
+            .call(module, args.clone())
+            .with(|request| drop(request.args.insert("path".into(), "f".into())));
+        if before == after {
+            call.keeps();
+        } else {
+            assert_eq!(call.converges().diffs(), [(*before, *after)]);
+        }
+        assert_eq!(host.read("f"), *after);
+    }
+}
+
+#[test]
+fn a_line_replaces_its_match() {
+    check(
+        "lineinfile",
+        &[
+            (json!({"regexp": "^a=", "line": "a=3"}), "a=1\na=2\nb\n", "a=1\na=3\nb\n"),
+            (json!({"regexp": "^a=", "line": "a=3", "firstmatch": true}), "a=1\na=2\n", "a=3\na=2\n"),
+            (json!({"regexp": r"^a\s", "line": r"a \1"}), "a\n", "a \\1\n"),
+            (json!({"regexp": "^x", "line": "a"}), "a\nb\n", "a\nb\n"),
+            (json!({"search_string": "[a]", "line": "[a] new"}), "[a] old\na\n", "[a] new\na\n"),
+            (json!({"regexp": r"^(?P<k>\w+)=.*", "line": r"\g<k>=2", "backrefs": true}), "a=1\n", "a=2\n"),
+            (json!({"regexp": "^(x)", "line": r"\1", "backrefs": true}), "a\n", "a\n"),
+            (json!({"regexp": "^a", "line": "a\nb"}), "a1\nc\n", "a\nb\nc\n"),
+        ],
+    );
+}
+
+#[test]
+fn a_new_line_goes_where_it_is_told() {
+    let text = "s\n1\ns\n2\n";
+    check(
+        "lineinfile",
+        &[
+            (json!({"line": "n"}), text, "s\n1\ns\n2\nn\n"),
+            (json!({"line": "n", "insertafter": "^s"}), text, "s\n1\ns\nn\n2\n"),
+            (json!({"line": "n", "insertafter": "^s", "firstmatch": true}), text, "s\nn\n1\ns\n2\n"),
+            (json!({"line": "n", "insertbefore": "^s$"}), text, "s\n1\nn\ns\n2\n"),
+            (json!({"line": "n", "insertbefore": "BOF"}), text, "n\ns\n1\ns\n2\n"),
+            (json!({"line": "n", "insertbefore": "absent"}), text, "s\n1\ns\n2\nn\n"),
+            (json!({"line": "n", "insertafter": "EOF"}), "EOF\na\n", "EOF\na\nn\n"),
+            (json!({"line": "1", "insertafter": "2"}), text, text),
+            (json!({"line": "n"}), "", "n\n"),
+            (json!({"line": ""}), "a\n", "a\n\n"),
+            (json!({"line": "n\nm\n"}), "n\n", "n\nn\nm\n"),
+        ],
+    );
+}
+
+#[test]
+fn lines_are_removed() {
+    check(
+        "lineinfile",
+        &[
+            (json!({"state": "absent", "regexp": "^a"}), "a1\nb\na2", "b\n"),
+            (json!({"state": "absent", "line": "a"}), "a\r\nab\r\n", "ab\r\n"),
+            (json!({"state": "absent", "search_string": "."}), "a.b\nc\n", "c\n"),
+            (json!({"state": "absent", "line": "x"}), "a", "a"),
+        ],
+    );
+}
+
+#[test]
+fn line_ends_are_kept() {
+    check(
+        "lineinfile",
+        &[
+            (json!({"regexp": "1$", "line": "b"}), "a1\r\nc\n", "b\r\nc\n"),
+            (json!({"line": "c"}), "a\r\nb", "a\r\nb\r\nc\r\n"),
+            (json!({"line": "c", "insertbefore": "BOF"}), "a\r\nb", "c\r\na\r\nb"),
+            (json!({"line": "b"}), "a\nb", "a\nb"),
+        ],
+    );
+    check(
+        "replace",
+        &[
+            (json!({"regexp": "^a=.*$", "replace": r"b=2\nc=3"}), "a=1\r\nz\r\n", "b=2\r\nc=3\r\nz\r\n"),
+            (json!({"regexp": r"\r$"}), "a\r\nb\r\n", "a\nb\n"),
+        ],
+    );
+}
+
+#[test]
+fn matches_are_replaced_within_their_section() {
+    let text = "x\n<a>\nx\n</a>\nx\n</a>\nx\n";
+    check(
+        "replace",
+        &[
+            (json!({"regexp": r"^(\w+)=(\d)$", "replace": r"\2:\1"}), "a=1\nb=2", "1:a\n2:b"),
+            (json!({"regexp": "a", "replace": "a"}), "a", "a"),
+            (json!({"regexp": "x", "after": "<a>"}), text, "x\n<a>\n\n</a>\n\n</a>\n\n"),
+            (json!({"regexp": "x", "before": "</a>"}), text, "\n<a>\n\n</a>\n\n</a>\nx\n"),
+            (json!({"regexp": "x", "after": "<a>", "before": "</a>"}), text, "x\n<a>\n\n</a>\nx\n</a>\nx\n"),
+            (json!({"regexp": "x", "after": "absent"}), text, text),
+            (json!({"regexp": "x", "after": "</a>", "before": "<a>"}), text, text),
+        ],
+    );
+}
+
+#[test]
+fn a_link_and_bytes_that_are_not_utf8_survive() {
+    let odd = [&b"\xff\xc3 "[..], "\u{10fec3}\u{10fea9}\n".as_bytes()].concat();
+    for (module, field) in [("lineinfile", "line"), ("replace", "replace")] {
+        let mut host = Host::new();
+        host.write("dir/real", [&odd[..], b"k=\xe9\n"].concat());
+        host.symlink("link", "dir/real");
+        host.call(module, json!({"path": "link", "regexp": "^k=.$", field: "k=new"})).converges();
+        assert_eq!(fs::read(host.path("dir/real")).unwrap(), [&odd[..], b"k=new\n"].concat());
+        assert!(host.metadata("link").is_symlink());
+    }
+}
+
+#[test]
+fn a_missing_file() {
+    let mut host = Host::new();
+    host.call("replace", json!({"path": "f", "regexp": "a"})).refuses("f does not exist");
+    host.call("lineinfile", json!({"path": "f", "line": "a"})).refuses("set create=true");
+    host.call("lineinfile", json!({"path": "f", "line": "a", "state": "absent", "create": true})).keeps();
+    host.call("lineinfile", json!({"path": "d/f", "line": "a", "create": true, "mode": "0600"})).converges();
+    assert_eq!((host.read("d/f"), host.mode("d"), host.mode("d/f")), ("a\n".into(), 0o755, 0o600));
+}
+
+#[test]
+fn bad_arguments() {
+    let mut host = Host::new();
+    host.write("f", "a\n");
+    host.call("replace", json!({"path": "f", "regexp": "("}))
+        .refuses("bad `regexp`: a closing `)` is missing");
+    host.call("replace", json!({"path": "f", "regexp": "z", "replace": r"\1"})).refuses("no group `1`");
+    host.call("replace", json!({"path": ".", "regexp": "a"})).refuses("is a directory");
+    host.call("lineinfile", json!({"path": "f", "regexp": "a"})).refuses("`line` is missing");
+    host.call("lineinfile", json!({"path": "f", "line": "b", "backrefs": true})).refuses("needs `regexp`");
+    host.call("lineinfile", json!({"path": "f", "line": "b", "insertafter": "["}))
+        .refuses("bad `insertafter`");
+}
