@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use rustix::io::Errno;
 use serde_json::json;
 
 use super::supervise::{self, Plan};
@@ -96,12 +97,22 @@ impl<'a> Process<'a> {
     pub fn attempt(mut self) -> Result<Output> {
         self.context.check()?;
         let program = Path::new(self.command.get_program()).to_owned();
-        let spawned = self.command.spawn();
+        // One directory in `PATH` that this user cannot enter makes every missing program look forbidden.
+        let spawned = self.command.spawn().map_err(|error| match error.kind() {
+            ErrorKind::PermissionDenied if self.is_missing_from_path(&program) => Errno::NOENT.into(),
+            _ => error,
+        });
         let missing = spawned.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
         let child = spawned
             .or_cannot("run", &program)
             .map_err(|failure| failure.with_result(&json!({"rc": if missing { 127 } else { 126 }})))?;
         supervise::to_the_end(self.context, child, &self.plan).or_cannot("wait for", &program)
+    }
+
+    fn is_missing_from_path(&self, program: &Path) -> bool {
+        let path = self.context.var("PATH").unwrap_or_default();
+        program.components().count() == 1
+            && !std::env::split_paths(&path).any(|directory| directory.join(program).exists())
     }
 }
 

@@ -33,6 +33,12 @@ fn a_program_that_cannot_start_has_an_rc() {
         host.call("command", json!({"cmd": ["no-such-program"]})).fails("cannot run no-such-program");
     assert!(!missing.has(json!({"rc": 127, "stdout": "", "stderr_lines": []})).reply.changed);
     host.call("command", json!({"cmd": ["./plain"]})).fails("Permission denied").has(json!({"rc": 126}));
+    fs::create_dir(host.path("shut")).unwrap();
+    host.chmod("shut", 0);
+    let env = vec![("PATH".into(), host.path("shut").display().to_string())];
+    let call = host.call("command", json!({"cmd": ["no-such-program"]})).with(|request| request.env = env);
+    call.fails("No such file").has(json!({"rc": 127}));
+    host.chmod("shut", 0o700);
     host.call("command", json!({"cmd": []})).fails("names no program");
     host.call("command", json!({"cmd": ["true"], "chdir": "plain"}))
         .fails("cannot change to the directory plain");
