@@ -8,7 +8,7 @@ use fancy_regex::{Captures, Error, Regex, RegexBuilder, RegexInput};
 
 pub use self::replacement::Replacement;
 
-/// Ends a runaway search within about a second. Each position tried counts, so it must suit large files.
+/// Ends a runaway search. Each position tried counts, so it must suit large files.
 const BACKTRACK_LIMIT: usize = 20_000_000;
 
 /// Flags go inline, at the start: `(?im)`.

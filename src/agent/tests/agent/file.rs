@@ -152,6 +152,8 @@ fn hard_links() {
     host.call("file", hard("two", "gone", true)).refuses("gone does not exist");
     host.call("file", hard("two", "one", true)).converges();
     assert_eq!((host.metadata("one").nlink(), host.list().len()), (3, 3));
+    host.write("d/f", "");
+    host.call("file", hard("d", "one", false)).converges().has(json!({"path": "d/one"}));
 }
 
 #[test]

@@ -11,7 +11,11 @@ use crate::protocol::Diff;
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Managed>> {
         // Without its trailing slash, the path of a link names the link.
-        let path: PathBuf = paths::require("path", &self.path)?.components().collect();
+        let mut path: PathBuf = paths::require("path", &self.path)?.components().collect();
+        // As with `ln`, a hard link to be made at a directory goes into it.
+        if self.state == Some(State::Hard) && path.is_dir() {
+            path.extend(self.src.as_deref().and_then(Path::file_name));
+        }
         let state = self.state.unwrap_or(if self.recurse { State::Directory } else { State::File });
         let follows = self.follow && matches!(state, State::File | State::Directory | State::Touch);
         let target = if follows && path.is_symlink() { paths::resolve(&path)? } else { path.clone() };
