@@ -91,7 +91,7 @@ fn any_jumble_loads_consistently_or_is_refused_with_a_place() {
         let text: String = (0..rng.usize(1..10)).map(|_| fragments[rng.usize(..fragments.len())]).collect();
         match load_from(&["hosts"], &[("hosts", &text)]) {
             Ok(inventory) => {
-                assert_eq!(inventory.members("all").unwrap().len(), inventory.host_names().len(), "{text}")
+                assert_eq!(inventory.members("all").unwrap().len(), inventory.host_names().len(), "{text}");
             }
             Err(error) => assert!(error.render(false).contains("hosts:"), "{text}: {error}"),
         }
