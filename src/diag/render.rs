@@ -1,44 +1,41 @@
 //! Draws a diagnostic with miette.
 
 use std::fmt::Write;
-use std::sync::Arc;
+use std::ops::Range;
 
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report};
+use miette::{
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError, MietteSpanContents,
+    Report, SourceCode, SourceSpan, SpanContents,
+};
 
 use super::{Diagnostic, Severity, Span};
 
+/// How many bytes of a very long line are shown on each side of the place.
+const REACH: usize = 160;
+
 impl Diagnostic {
-    /// The message with its source lines, safe to print on a terminal. Ends in a newline.
+    /// The message with its source line, safe to print on a terminal. Ends in a newline.
     pub fn render(&self, colour: bool) -> String {
         let severity = match self.severity {
             Severity::Error => miette::Severity::Error,
             Severity::Warning => miette::Severity::Warning,
         };
         let mut drawn = MietteDiagnostic::new(printable(&self.message)).with_severity(severity);
+        let excerpt = self.span.as_ref().map(Excerpt::around);
+        if let Some(excerpt) = &excerpt {
+            drawn = drawn.with_label(LabeledSpan::new_primary_with_span(None, excerpt.underlined()));
+        }
         let mut help: Vec<String> = self.help.iter().cloned().collect();
-        if let Some(span) = &self.span {
-            let at = first_line(span);
-            drawn = drawn.with_label(LabeledSpan::new_primary_with_span(None, at));
-        }
-        for (span, text) in &self.notes {
-            // Only a near neighbour shares the snippet; miette would name the file by the first label.
-            match &self.span {
-                Some(main) if Arc::ptr_eq(&main.source, &span.source) && main.line() == span.line() => {
-                    drawn = drawn.and_label(LabeledSpan::at(first_line(span), printable(text)));
-                }
-                _ => help.push(format!("{text} at {span}")),
-            }
-        }
+        help.extend(self.notes.iter().map(|(span, text)| format!("{text} at {span}")));
         if !help.is_empty() {
             drawn = drawn.with_help(printable(&help.join("\n")));
         }
-        let mut report = Report::new(drawn);
-        if let Some(Span { source, .. }) = &self.span {
-            report =
-                report.with_source_code(NamedSource::new(printable(&source.name), blanked(&source.text)));
-        }
+        let report = match excerpt {
+            Some(excerpt) => Report::new(drawn).with_source_code(excerpt),
+            None => Report::new(drawn),
+        };
         let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(0);
+        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
         let mut text = String::new();
         if handler.render_report(&mut text, report.as_ref()).is_err() {
             return format!("{}\n", printable(&self.message));
@@ -47,8 +44,49 @@ impl Diagnostic {
     }
 }
 
-fn first_line(span: &Span) -> std::ops::Range<usize> {
-    span.start..span.start + span.text().find('\n').unwrap_or(span.text().len())
+/// One line and none of its neighbours, which in an inventory may hold passwords.
+struct Excerpt {
+    place: Span,
+    /// Of the text, in the source.
+    range: Range<usize>,
+    text: String,
+}
+
+impl Excerpt {
+    fn around(place: &Span) -> Self {
+        let line = place.line_range();
+        let near = line.start.max(place.start.saturating_sub(REACH))..line.end.min(place.start + REACH);
+        let shown = place.source.span(near);
+        // The space gives a place at the end of the line something to point at.
+        Self { place: place.clone(), range: shown.start..shown.end, text: blanked(shown.text()) + " " }
+    }
+
+    fn underlined(&self) -> Range<usize> {
+        let start = self.place.start - self.range.start;
+        let end = self.place.end.min(self.range.end) - self.range.start;
+        start..self.text.ceil_char_boundary(end.max(start + 1))
+    }
+}
+
+impl SourceCode for Excerpt {
+    /// miette asks without context for the heading's column, and with context for the text.
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        before: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let (name, whole) = (printable(&self.place.source.name), (0..self.text.len()).into());
+        let column = if before == 0 { self.place.column() - 1 } else { 0 };
+        Ok(Box::new(MietteSpanContents::new_named(
+            name,
+            self.text.as_bytes(),
+            whole,
+            self.place.line() - 1,
+            column,
+            1,
+        )))
+    }
 }
 
 fn drives_terminal(character: char) -> bool {

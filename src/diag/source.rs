@@ -70,7 +70,11 @@ impl Span {
 
     /// The whole line on which the span starts.
     pub fn line_text(&self) -> &str {
-        self.source.text[self.line_start()..].lines().next().unwrap_or_default()
+        self.source.text[self.line_start()..].split('\n').next().unwrap_or_default()
+    }
+
+    pub(super) fn line_range(&self) -> Range<usize> {
+        self.line_start()..self.line_start() + self.line_text().len()
     }
 
     fn line_start(&self) -> usize {

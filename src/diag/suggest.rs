@@ -1,7 +1,7 @@
 //! Finds the name that a misspelt one was meant to be.
 
 pub fn closest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
-    let tolerance = name.chars().count().max(3) / 3;
+    let tolerance = (name.chars().count() + 1) / 3;
     let lower = name.to_lowercase();
     candidates
         .into_iter()

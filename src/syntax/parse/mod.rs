@@ -86,7 +86,7 @@ fn too_deep(span: &Span) -> Diagnostic {
 }
 
 fn tokens<'p>(pair: &Pair<'p>) -> impl DoubleEndedIterator<Item = Pair<'p>> + use<'p> {
-    pair.clone().into_inner().filter(|inner| inner.as_rule() != Rule::COMMENT)
+    pair.clone().into_inner().filter(|inner| !matches!(inner.as_rule(), Rule::COMMENT | Rule::continuation))
 }
 
 fn children<'p>(pair: &Pair<'p>, rule: Rule) -> impl Iterator<Item = Pair<'p>> + use<'p> {
