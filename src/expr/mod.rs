@@ -1,7 +1,18 @@
 //! Expressions and templates.
+//!
+//! rollplay walks its own terms over minijinja's values and calls minijinja's filters, so that an
+//! error has an exact span and a missing key knows its path.
 
+mod evaluate;
 mod folder;
 pub mod jinja;
+mod member;
+mod operators;
 pub mod quoting;
+mod show;
+mod term;
 
+pub use evaluate::{Bindings, Evaluated, MISSING, evaluate, interpolated, invalid, not_a_condition, truth};
 pub use folder::Folder;
+pub use show::{display, materialise, shown};
+pub use term::{Arguments, Builtin, Ref, Slot, Surroundings, Term, TermKind};

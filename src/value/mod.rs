@@ -1,6 +1,7 @@
 //! Run-time values: minijinja's, plus the kinds that only rollplay has.
 
 mod compare;
+mod declared;
 mod duration;
 mod lazy;
 mod markers;
@@ -11,13 +12,14 @@ mod version;
 pub mod yaml;
 
 pub use compare::{compare, equal};
+pub use declared::Declared;
 pub use duration::Duration;
 pub use lazy::{Blocked, Lazy, LazyMap};
 pub use markers::{Job, Omit, Unknown};
 pub use minijinja::Value;
 use minijinja::value::ValueKind;
 pub use observe::{Observed, observe, open};
-pub use secret::{Secret, mask};
+pub use secret::{Secret, mask, masked_json};
 pub use step_result::StepResult;
 pub use version::Version;
 

@@ -29,23 +29,32 @@ pub fn observe<T>(compute: impl FnOnce() -> T) -> (T, Observed) {
 
 impl Observed {
     /// The computation's value, made secret or unknown by what it touched.
+    pub fn conclude(self, output: Result<Value, Blocked>) -> Result<Value, Blocked> {
+        let secret = self.secret;
+        Ok(match self.settle(output)? {
+            Some(value) if secret => Secret::wrap(value),
+            Some(value) => value,
+            None => Unknown.into(),
+        })
+    }
+
+    /// The computation's output, or `None` if it touched an unknown.
     ///
     /// A blocked read or an unknown operand wins over an error, which it probably caused. The text
     /// of an error is withheld if it could quote a secret.
-    pub fn conclude(self, output: Result<Value, Blocked>) -> Result<Value, Blocked> {
+    pub fn settle<T>(self, output: Result<T, Blocked>) -> Result<Option<T>, Blocked> {
         match (self.blocked, output) {
             (Some(blocked), _) | (None, Err(blocked @ (Blocked::Facts(_) | Blocked::Pending))) => {
                 Err(blocked)
             }
-            _ if self.unknown => Ok(Unknown.into()),
-            (None, Ok(value)) if self.secret => Ok(Secret::wrap(value)),
+            _ if self.unknown => Ok(None),
             (None, Err(Blocked::Error(mut error))) if self.secret => {
                 error.message =
                     "this cannot be computed; the reason is withheld because it uses a secret".into();
                 error.help = None;
                 Err(error.into())
             }
-            (None, output) => output,
+            (None, output) => output.map(Some),
         }
     }
 }

@@ -1,0 +1,215 @@
+//! Gives a term its value.
+
+use std::sync::Arc;
+
+use minijinja::value::Kwargs;
+
+use super::jinja::{self, Scope};
+use super::member::member;
+use super::{Arguments, Ref, Surroundings, Term, TermKind, operators};
+use crate::diag::{Diagnostic, Span};
+use crate::syntax::Comparison;
+use crate::value::{self, Blocked, Omit, Secret, Unknown, Value, observe, open};
+
+/// The code of the one error that `default` and `is defined` catch.
+pub const MISSING: &str = "missing-value";
+
+pub type Evaluated<T = Value> = Result<T, Blocked>;
+
+pub trait Bindings {
+    /// Undefined if the name's `let` was not reached.
+    fn read(&self, name: Ref) -> Evaluated;
+
+    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope;
+}
+
+pub fn invalid(message: impl Into<String>, span: &Span) -> Blocked {
+    Diagnostic::error("evaluation", message).at(span).into()
+}
+
+/// The value is never undefined. It may be, or hold, a secret or an unknown.
+pub fn evaluate(term: &Term, names: &dyn Bindings) -> Evaluated {
+    let value = compute(term, names).map_err(|blocked| match blocked {
+        Blocked::Error(error) if error.span.is_none() => error.at(&term.span).into(),
+        other => other,
+    })?;
+    if value.is_undefined() {
+        let why = if matches!(term.kind, TermKind::Read(_)) { ": its `let` was not reached" } else { "" };
+        let error = Diagnostic::error(MISSING, format!("`{}` has no value{why}", term.span.text()));
+        return Err(error.at(&term.span).help("guard it with `| default(…)` or `is defined`").into());
+    }
+    Ok(value)
+}
+
+/// `None` if a dry run cannot tell.
+pub fn truth(value: &Value, span: &Span) -> Evaluated<Option<bool>> {
+    match Secret::of(value).map_or(value, Secret::reveal) {
+        plain if Unknown::is(plain) => Ok(None),
+        plain if plain.kind() == minijinja::value::ValueKind::Bool => Ok(Some(plain.is_true())),
+        plain => Err(not_a_condition(value::describe(plain), span).into()),
+    }
+}
+
+pub fn not_a_condition(found: &str, span: &Span) -> Diagnostic {
+    let help = if span.text().contains("{{") {
+        "write the condition without quotes and `{{ }}`"
+    } else {
+        "compare it, as in `x != \"\"` or `x | length > 0`, or convert it with `| bool`"
+    };
+    Diagnostic::error("condition", format!("a condition must be a boolean, but this is {found}"))
+        .at(span)
+        .help(help)
+}
+
+/// A value as it appears inside a string.
+pub fn interpolated(value: &Value) -> Result<String, String> {
+    if Omit::is(value) {
+        return Err("`omit` leaves out a whole argument, and cannot be part of a string".into());
+    }
+    Ok(value.to_string())
+}
+
+fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
+    let value = |term| evaluate(term, names);
+    let values =
+        |terms: &[Term]| terms.iter().map(|term| evaluate(term, names)).collect::<Evaluated<Vec<_>>>();
+    match &term.kind {
+        TermKind::Literal(literal) => Ok(literal.clone()),
+        TermKind::Read(name) => names.read(*name),
+        TermKind::Text(pieces) => derive(&values(pieces)?, |pieces| {
+            pieces.iter().map(interpolated).collect::<Result<String, _>>().map(Value::from)
+        }),
+        TermKind::List(items) => Ok(values(items)?.into_iter().filter(|item| !Omit::is(item)).collect()),
+        TermKind::Map(entries) => map(entries, names),
+        TermKind::Member(subject, key) => member(&value(subject)?, &value(key)?, &subject.span, &term.span),
+        TermKind::Slice(parts) => derive(&values(&**parts)?, operators::slice),
+        TermKind::Function(name, arguments, surroundings) => {
+            let scope = names.scope(surroundings);
+            call(arguments, names, |arguments| jinja::call_function(name, arguments, &scope))
+        }
+        TermKind::Method(name, arguments) => call(arguments, names, |arguments| match arguments {
+            [receiver, rest @ ..] => jinja::call_method(receiver, name, rest).map_err(unplaced),
+            [] => Ok(Value::UNDEFINED),
+        }),
+        TermKind::Filter(name, arguments) => filter(name, arguments, names),
+        TermKind::Test(name, arguments) => match (name.as_str(), arguments.positional.first()) {
+            ("defined" | "undefined", Some(subject)) => Ok(match guarded(subject, names)? {
+                Some(found) if Unknown::is(&found) => found,
+                found => Value::from(found.is_some() == (name == "defined")),
+            }),
+            _ => call(arguments, names, |arguments| {
+                jinja::perform_test(name, arguments).map(Value::from).map_err(unplaced)
+            }),
+        },
+        TermKind::Not(operand) => derive(&[value(operand)?], |operand| Ok((!operand[0].is_true()).into())),
+        TermKind::Negate(operand) => derive(&[value(operand)?], |operand| operators::negate(&operand[0])),
+        TermKind::And(left, right) => short_circuit(value(left)?, false, || value(right)),
+        TermKind::Or(left, right) => short_circuit(value(left)?, true, || value(right)),
+        TermKind::Arithmetic(left, operator, right) => derive(&[value(left)?, value(right)?], |pair| {
+            operators::arithmetic(&pair[0], *operator, &pair[1])
+        }),
+        TermKind::Compare(first, chain) => compare(&value(first)?, chain, names),
+        TermKind::Conditional { condition, then, otherwise } => {
+            let decider = value(condition)?;
+            match truth(&decider, &condition.span)? {
+                Some(taken) => Ok(secret_if(&decider, value(if taken { then } else { otherwise })?)),
+                None => Ok(Unknown.into()),
+            }
+        }
+    }
+}
+
+fn unplaced(message: String) -> Blocked {
+    Diagnostic::error("evaluation", message).into()
+}
+
+/// Computes from opened operands; the result is secret or unknown if one of them was.
+fn derive(operands: &[Value], operation: impl FnOnce(&[Value]) -> Result<Value, String>) -> Evaluated {
+    let (output, observed) = observe(|| operation(&operands.iter().map(open).collect::<Vec<_>>()));
+    observed.conclude(output.map_err(unplaced))
+}
+
+fn call(
+    arguments: &Arguments,
+    names: &dyn Bindings,
+    callee: impl FnOnce(&[Value]) -> Evaluated,
+) -> Evaluated {
+    let positional =
+        arguments.positional.iter().map(|term| evaluate(term, names)).collect::<Evaluated<Vec<_>>>()?;
+    let named = arguments.named.iter().map(|(name, term)| Ok((name.as_str(), evaluate(term, names)?)));
+    let named = named.collect::<Evaluated<Vec<_>>>()?;
+    let (opened, operands) = observe(|| {
+        let mut opened: Vec<Value> = positional.iter().map(open).collect();
+        if !named.is_empty() {
+            opened.push(named.iter().map(|(name, value)| (*name, open(value))).collect::<Kwargs>().into());
+        }
+        opened
+    });
+    // A lookup must not run on a stand-in for its argument.
+    if operands.unknown {
+        return Ok(Unknown.into());
+    }
+    let (output, mut observed) = observe(|| callee(&opened));
+    observed.secret |= operands.secret;
+    observed.conclude(output)
+}
+
+fn filter(name: &str, arguments: &Arguments, names: &dyn Bindings) -> Evaluated {
+    let ("default" | "d", [subject, rest @ ..]) = (name, arguments.positional.as_slice()) else {
+        return call(arguments, names, |arguments| jinja::apply_filter(name, arguments).map_err(unplaced));
+    };
+    let argument = |index: usize, keyword: &str| {
+        let named = || arguments.named.iter().find(|(name, _)| name == keyword).map(|(_, term)| term);
+        rest.get(index).or_else(named).map(|term| evaluate(term, names)).transpose()
+    };
+    let fallback = || Ok(argument(0, "default_value")?.unwrap_or_else(|| "".into()));
+    match guarded(subject, names)? {
+        Some(found) if argument(1, "boolean")?.is_some_and(|flag| flag.is_true()) => {
+            short_circuit(found, true, fallback)
+        }
+        Some(found) => Ok(found),
+        None => fallback(),
+    }
+}
+
+fn guarded(subject: &Term, names: &dyn Bindings) -> Evaluated<Option<Value>> {
+    match evaluate(subject, names) {
+        Err(Blocked::Error(error)) if error.code == MISSING => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// `and` and `or`: the left side if its truth is `decisive`, or else the right.
+fn short_circuit(left: Value, decisive: bool, right: impl FnOnce() -> Evaluated) -> Evaluated {
+    if Unknown::is(&left) || Secret::of(&left).map_or(&left, Secret::reveal).is_true() == decisive {
+        return Ok(left);
+    }
+    Ok(secret_if(&left, right()?))
+}
+
+fn secret_if(decider: &Value, value: Value) -> Value {
+    if Secret::of(decider).is_some() { Secret::wrap(value) } else { value }
+}
+
+fn compare(left: &Value, chain: &[(Comparison, Term)], names: &dyn Bindings) -> Evaluated {
+    let [(comparison, right), rest @ ..] = chain else { return Ok(true.into()) };
+    let right = evaluate(right, names)?;
+    let holds = derive(&[left.clone(), right.clone()], |pair| {
+        operators::holds(&pair[0], *comparison, &pair[1]).map(Value::from)
+    })?;
+    short_circuit(holds, false, || compare(&right, rest, names))
+}
+
+fn map(entries: &[(Term, Term)], names: &dyn Bindings) -> Evaluated {
+    let mut keys = Vec::new();
+    let mut items = Vec::new();
+    for (key, item) in entries {
+        let (key, item) = (evaluate(key, names)?, evaluate(item, names)?);
+        if !Omit::is(&item) {
+            keys.push(key);
+            items.push(item);
+        }
+    }
+    // Items stay wrapped one by one, so that one secret does not hide its neighbours.
+    derive(&keys, |keys| Ok(Value::from_pairs(keys.iter().cloned().zip(items))))
+}

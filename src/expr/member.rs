@@ -1,0 +1,49 @@
+//! Reads `a.b` and `a[b]`, and explains what is missing.
+
+use minijinja::value::ValueKind;
+
+use super::evaluate::{Evaluated, MISSING};
+use crate::diag::{Diagnostic, Span, did_you_mean};
+use crate::value::{self, Lazy, Secret, StepResult, Unknown, Value};
+
+const MOST_KEYS_LISTED: usize = 16;
+
+pub(super) fn member(subject: &Value, key: &Value, subject_span: &Span, span: &Span) -> Evaluated {
+    if Unknown::is(subject) || Unknown::is(key) {
+        return Ok(Unknown.into());
+    }
+    let secret = Secret::of(subject).is_some() || Secret::of(key).is_some();
+    let plain = Secret::of(subject).map_or(subject, Secret::reveal);
+    let plain_key = Secret::of(key).map_or(key, Secret::reveal);
+    let found = match (Lazy::of(plain), plain_key.as_str()) {
+        (Some(lazy), Some(name)) => lazy.0.get(name)?,
+        _ => plain.get_item(plain_key).ok().filter(|found| !found.is_undefined()),
+    };
+    match found {
+        Some(found) if secret => Ok(Secret::wrap(found)),
+        Some(found) => Ok(found),
+        None => Err(missing(subject, key, subject_span.text()).at(span).into()),
+    }
+}
+
+fn missing(subject: &Value, key: &Value, path: &str) -> Diagnostic {
+    let error = |message: String| Diagnostic::error(MISSING, message);
+    if StepResult::of(subject).is_some_and(|result| result.skipped) {
+        return error(format!("`{path}` has no `{key}`, because its step was skipped"))
+            .help(format!("test `{path}.skipped` first, or guard the read with `| default(…)`"));
+    }
+    match (subject.kind(), subject.len()) {
+        (ValueKind::Map, _) => {
+            let keys: Vec<String> =
+                subject.try_iter().into_iter().flatten().map(|key| key.to_string()).collect();
+            let listed =
+                (1..=MOST_KEYS_LISTED).contains(&keys.len()).then(|| format!("it has {}", keys.join(", ")));
+            error(format!("`{path}` has no key `{key}`"))
+                .maybe_help(did_you_mean(&key.to_string(), &keys).or(listed))
+        }
+        (_, Some(length)) if key.is_integer() => {
+            error(format!("`{path}` has no item {key}; its length is {length}"))
+        }
+        _ => error(format!("`{path}` is {}, which has no `{key}`", value::describe(subject))),
+    }
+}

@@ -1,0 +1,43 @@
+//! Values as text for the operator. Only the secret parts are masked.
+
+use super::{Bindings, Evaluated, Term, TermKind, evaluate};
+use crate::value::{self, Lazy, Value};
+
+/// An interpolated string is shown piece by piece, so that one secret does not hide the words around it.
+pub fn shown(term: &Term, names: &dyn Bindings) -> Evaluated<String> {
+    match &term.kind {
+        TermKind::Text(pieces) => {
+            let piece = |piece| Ok(materialise(&evaluate(piece, names)?)?.to_string());
+            Ok(value::mask(&pieces.iter().map(piece).collect::<Evaluated<String>>()?))
+        }
+        _ => display(&evaluate(term, names)?, true),
+    }
+}
+
+/// A list or map is JSON: on one line if it is short, or if it may not `spread`.
+pub fn display(value: &Value, spread: bool) -> Evaluated<String> {
+    const LONGEST_LINE: usize = 80;
+    let json = value::masked_json(&materialise(value)?);
+    Ok(match json {
+        serde_json::Value::String(text) => text,
+        json if spread && json.to_string().len() > LONGEST_LINE => format!("{json:#}"),
+        json => json.to_string(),
+    })
+}
+
+/// The value with every lazy map in it worked out. Secrets stay wrapped.
+pub fn materialise(value: &Value) -> Evaluated {
+    let entries = match Lazy::of(value) {
+        Some(lazy) => {
+            let entry = |key: String| Ok(lazy.0.get(&key)?.map(|item| (Value::from(key), item)));
+            lazy.0.keys().into_iter().filter_map(|key| entry(key).transpose()).collect::<Evaluated<_>>()?
+        }
+        None => match (value::entries(value), value::items(value)) {
+            (Some(entries), _) => entries,
+            (_, Some(items)) => return items.iter().map(materialise).collect(),
+            _ => return Ok(value.clone()),
+        },
+    };
+    let entries = entries.into_iter().map(|(key, item)| Ok((key, materialise(&item)?)));
+    Ok(Value::from_pairs(entries.collect::<Evaluated<Vec<_>>>()?))
+}

@@ -1,0 +1,159 @@
+//! An expression whose names have been resolved.
+
+use std::sync::Arc;
+
+use super::Folder;
+use crate::diag::Span;
+use crate::syntax::{Arithmetic, Comparison};
+use crate::value::Value;
+
+#[derive(Debug)]
+pub struct Term {
+    pub kind: TermKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum TermKind {
+    Literal(Value),
+    /// An interpolated string.
+    Text(Vec<Term>),
+    Read(Ref),
+    List(Vec<Term>),
+    Map(Vec<(Term, Term)>),
+    /// Both `a.b` and `a[b]`.
+    Member(Box<Term>, Box<Term>),
+    /// The subject, then start, stop and step, which are `none` if left out.
+    Slice(Box<[Term; 4]>),
+    Function(String, Arguments, Arc<Surroundings>),
+    /// In these three, the first argument is the subject.
+    Method(String, Arguments),
+    Filter(String, Arguments),
+    Test(String, Arguments),
+    Not(Box<Term>),
+    Negate(Box<Term>),
+    And(Box<Term>, Box<Term>),
+    Or(Box<Term>, Box<Term>),
+    Arithmetic(Box<Term>, Arithmetic, Box<Term>),
+    Compare(Box<Term>, Vec<(Comparison, Term)>),
+    Conditional {
+        condition: Box<Term>,
+        then: Box<Term>,
+        otherwise: Box<Term>,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Arguments {
+    pub positional: Vec<Term>,
+    pub named: Vec<(String, Term)>,
+}
+
+/// A place in the frame of the running task, flow or file.
+pub type Slot = usize;
+
+/// What a name stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Ref {
+    Slot(Slot),
+    Constant(usize),
+    Input(usize),
+    Builtin(Builtin),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Builtin {
+    Host,
+    Groups,
+    Inventory,
+    Run,
+    Omit,
+}
+
+impl Builtin {
+    pub const ALL: [Self; 5] = [Self::Host, Self::Groups, Self::Inventory, Self::Run, Self::Omit];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Host => "host",
+            Self::Groups => "groups",
+            Self::Inventory => "inventory",
+            Self::Run => "run",
+            Self::Omit => "omit",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|builtin| builtin.name() == name)
+    }
+}
+
+/// What a template file or a lookup sees from where it is called.
+#[derive(Debug)]
+pub struct Surroundings {
+    pub folder: Folder,
+    pub names: Vec<(String, Ref)>,
+    /// Those of `names` that it is known, or must be assumed, to read.
+    pub reads: Vec<Ref>,
+}
+
+impl Term {
+    pub fn literal(value: impl Into<Value>, span: &Span) -> Self {
+        Self { kind: TermKind::Literal(value.into()), span: span.clone() }
+    }
+
+    pub fn as_literal(&self) -> Option<&Value> {
+        match &self.kind {
+            TermKind::Literal(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` on this term and on every term inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        let inner: Vec<&Self> = match &self.kind {
+            TermKind::Literal(_) | TermKind::Read(_) => return,
+            TermKind::Text(terms) | TermKind::List(terms) => terms.iter().collect(),
+            TermKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+            TermKind::Slice(terms) => terms.iter().collect(),
+            TermKind::Function(_, arguments, _)
+            | TermKind::Method(_, arguments)
+            | TermKind::Filter(_, arguments)
+            | TermKind::Test(_, arguments) => {
+                arguments.positional.iter().chain(arguments.named.iter().map(|(_, term)| term)).collect()
+            }
+            TermKind::Not(operand) | TermKind::Negate(operand) => vec![operand],
+            TermKind::Member(left, right)
+            | TermKind::And(left, right)
+            | TermKind::Or(left, right)
+            | TermKind::Arithmetic(left, _, right) => vec![left, right],
+            TermKind::Compare(first, chain) => chain.iter().map(|(_, term)| term).chain([&**first]).collect(),
+            TermKind::Conditional { condition, then, otherwise } => vec![condition, then, otherwise],
+        };
+        for term in inner {
+            term.walk(visit);
+        }
+    }
+
+    pub fn reads(&self) -> Vec<Ref> {
+        let mut reads = Vec::new();
+        self.walk(&mut |term| match &term.kind {
+            TermKind::Read(name) => reads.push(*name),
+            TermKind::Function(_, _, surroundings) => reads.extend(&surroundings.reads),
+            _ => {}
+        });
+        reads
+    }
+
+    /// Whether it looks at the world outside, or may give another value the next time.
+    pub fn is_impure(&self) -> bool {
+        let mut impure = false;
+        self.walk(&mut |term| {
+            if let TermKind::Function(name, ..) | TermKind::Filter(name, _) = &term.kind {
+                impure |= super::jinja::is_impure(name);
+            }
+        });
+        impure
+    }
+}
