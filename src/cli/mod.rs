@@ -1,0 +1,57 @@
+//! The command line.
+
+mod check;
+mod console;
+mod extra_variables;
+mod graph;
+mod init;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Nothing ran: bad usage, or a mistake that was found beforehand.
+const EXIT_REFUSED: u8 = 2;
+
+/// Parsing, checking and running all recurse, to depths that the front end bounds. Only touched pages cost memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Runs playbooks that change live clusters over SSH.
+#[derive(Parser)]
+#[command(name = "rollplay", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check a playbook, then run it
+    Run(Box<run::Arguments>),
+    /// Find mistakes in playbooks, without connecting to any host
+    Check(check::Arguments),
+    /// Show a playbook's execution graph
+    Graph(graph::Arguments),
+    /// Write the shipped playbooks and a sample inventory; overwrites nothing
+    Init(init::Arguments),
+}
+
+/// Does what the process's arguments say.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let work = move || match command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Check(arguments) => check::check(&arguments),
+        Command::Graph(arguments) => graph::graph(&arguments),
+        Command::Init(arguments) => init::init(&arguments),
+    };
+    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
+        Ok(thread) => thread.join().map_or(ExitCode::FAILURE, ExitCode::from),
+        Err(error) => console::refuse(&[crate::diag::Diagnostic::error(
+            "system",
+            format!("cannot start a thread: {error}"),
+        )])
+        .into(),
+    }
+}

@@ -1,0 +1,94 @@
+//! Reads a playbook and the libraries that it uses.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::diag::{Diagnostic, Source};
+use crate::expr::Folder;
+use crate::syntax::{self, File, Name, StatementKind};
+
+const MAX_IMPORT_DEPTH: usize = 64;
+
+/// One parsed file.
+pub struct Unit {
+    pub source: Arc<Source>,
+    pub file: File,
+    pub folder: Folder,
+    /// The name that each library goes by here, and its place among the units.
+    pub imports: Vec<(Name, usize)>,
+}
+
+/// Each library comes before the files that use it, so the playbook is last.
+pub fn load(source: &Arc<Source>, folder: Folder) -> Result<Vec<Unit>, Vec<Diagnostic>> {
+    let mut loader = Loader::default();
+    loader.unit(identity(Path::new(&source.name)), source, folder);
+    if loader.errors.is_empty() { Ok(loader.units) } else { Err(loader.errors) }
+}
+
+#[derive(Default)]
+struct Loader {
+    units: Vec<Unit>,
+    /// `None` for a file that did not parse.
+    loaded: HashMap<PathBuf, Option<usize>>,
+    /// The files whose imports are being read, with their names.
+    open: Vec<(PathBuf, String)>,
+    errors: Vec<Diagnostic>,
+}
+
+impl Loader {
+    fn unit(&mut self, identity: PathBuf, source: &Arc<Source>, folder: Folder) -> Option<usize> {
+        self.loaded.insert(identity.clone(), None);
+        let file = syntax::parse(source).map_err(|error| self.errors.push(error)).ok()?;
+        self.open.push((identity.clone(), source.name.clone()));
+        let mut imports = Vec::new();
+        for statement in &file.body {
+            let StatementKind::Use { path, alias } = &statement.kind else { continue };
+            match self.import(&path.text, &folder) {
+                Ok(unit) => imports
+                    .extend(unit.map(|unit| (alias.clone().unwrap_or_else(|| default_alias(path)), unit))),
+                Err(error) => self.errors.push(error.at(&path.span)),
+            }
+        }
+        self.open.pop();
+        self.units.push(Unit { source: Arc::clone(source), file, folder, imports });
+        self.loaded.insert(identity, Some(self.units.len() - 1));
+        Some(self.units.len() - 1)
+    }
+
+    fn import(&mut self, written: &str, from: &Folder) -> Result<Option<usize>, Diagnostic> {
+        let library = Folder::Embedded(PathBuf::new());
+        let (folder, path) = written.strip_prefix("std/").map_or((from, written), |path| (&library, path));
+        let path =
+            if Path::new(path).extension().is_some() { path.to_owned() } else { format!("{path}.play") };
+        let name = folder.name_of(&path);
+        let identity = folder.on_disk(&path).map_or_else(|| name.clone().into(), |file| identity(&file));
+        if let Some(start) = self.open.iter().position(|(open, _)| *open == identity) {
+            let chain: Vec<&str> = self.open[start..].iter().map(|(_, name)| name.as_str()).collect();
+            let message = format!("these files use each other: {} → {}", chain.join(" → "), chain[0]);
+            return Err(Diagnostic::error("import-cycle", message)
+                .help("move what they share into a file of its own"));
+        }
+        if let Some(unit) = self.loaded.get(&identity) {
+            return Ok(*unit);
+        }
+        let unreadable = |message| Diagnostic::error("unreadable-file", message);
+        if self.open.len() >= MAX_IMPORT_DEPTH {
+            return Err(unreadable(format!("libraries use each other more than {MAX_IMPORT_DEPTH} deep")));
+        }
+        let source = match folder.on_disk(&path) {
+            Some(file) => Source::read(&file.components().collect::<PathBuf>()),
+            None => folder.read(&path).map(|bytes| Source::new(name, &String::from_utf8_lossy(&bytes))),
+        };
+        Ok(self.unit(identity, &source.map_err(unreadable)?, folder.beside(&path)))
+    }
+}
+
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn default_alias(path: &Name) -> Name {
+    let stem = Path::new(&path.text).file_stem().unwrap_or_default().to_string_lossy();
+    Name { text: stem.replace('-', "_"), span: path.span.clone() }
+}

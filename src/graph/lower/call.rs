@@ -1,0 +1,99 @@
+//! Finds what a call names, and matches a task's or flow's arguments to its parameters.
+
+use super::Lowering;
+use super::scope::Place;
+use crate::diag::did_you_mean;
+use crate::expr::Term;
+use crate::graph::{Call, NodeKind};
+use crate::schema::{self, Module};
+use crate::syntax::{Argument, DefinitionKind, Expr, ExprKind, Name};
+
+#[derive(Clone, Copy)]
+pub(super) enum Callee {
+    Module(&'static Module),
+    Routine(usize),
+}
+
+impl Lowering<'_> {
+    /// `None` unless the expression names a step.
+    pub(super) fn callee(&self, expr: &Expr) -> Option<Callee> {
+        let routine = |(id, _): &(usize, _)| Callee::Routine(*id);
+        match &expr.kind {
+            ExprKind::Name(name) => {
+                self.here().routines.get(name).map(routine).or(schema::module(name).map(Callee::Module))
+            }
+            ExprKind::Attribute(library, name) => {
+                self.globals[self.library(library)?].routines.get(&name.text).map(routine)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn call(&mut self, target: Callee, callee: &Expr, arguments: &[Argument]) -> NodeKind {
+        match target {
+            Callee::Module(module) => NodeKind::Step(self.step(module, arguments, &callee.span)),
+            Callee::Routine(routine) => NodeKind::Call(self.routine_call(routine, callee, arguments)),
+        }
+    }
+
+    fn routine_call(&mut self, routine: usize, callee: &Expr, written: &[Argument]) -> Call {
+        let (definition, name) = (self.definitions[routine], callee.span.text());
+        if definition.kind == DefinitionKind::Flow && matches!(self.frame.place, Place::Play | Place::Task) {
+            let message =
+                format!("`{name}` is a flow, which runs plays, so it cannot be called in a play or a task");
+            self.error("misplaced", message, &callee.span);
+        }
+        let names: Vec<&str> =
+            definition.parameters.iter().map(|parameter| parameter.name.text.as_str()).collect();
+        let mut arguments: Vec<Option<Term>> = names.iter().map(|_| None).collect();
+        let mut all_placed = true;
+        for (position, argument) in written.iter().enumerate() {
+            let term = self.term(&argument.value);
+            let index = argument
+                .name
+                .as_ref()
+                .map_or(Some(position), |given| names.iter().position(|name| *name == given.text));
+            match (index.and_then(|index| arguments.get_mut(index)), &argument.name) {
+                (Some(Some(_)), Some(given)) => self.given_twice(&given.text, given),
+                (Some(place), _) => *place = Some(term),
+                (None, Some(given)) => {
+                    all_placed = false;
+                    self.unknown_parameter(name, given, &names);
+                }
+                (None, None) => {
+                    let message = format!("too many arguments: `{name}` takes ({})", names.join(", "));
+                    self.error("unknown-argument", message, &term.span);
+                }
+            }
+        }
+        for (parameter, argument) in definition.parameters.iter().zip(&arguments) {
+            if argument.is_none() && parameter.default.is_none() && all_placed {
+                self.error(
+                    "missing-argument",
+                    format!("`{name}` needs `{}`", parameter.name.text),
+                    &callee.span,
+                );
+            }
+        }
+        Call { routine, name: name.to_owned(), arguments }
+    }
+
+    pub(super) fn given_twice(&mut self, parameter: &str, again: &Name) {
+        self.error("given-twice", format!("`{parameter}` is given twice"), &again.span);
+    }
+
+    pub(super) fn unknown_parameter(&mut self, callee: &str, given: &Name, known: &[&str]) {
+        let listed = if known.is_empty() {
+            "it takes no arguments".into()
+        } else {
+            format!("it takes {}", known.join(", "))
+        };
+        let help = did_you_mean(&given.text, known).unwrap_or(listed);
+        self.error_with(
+            "unknown-argument",
+            format!("`{callee}` has no parameter `{}`", given.text),
+            &given.span,
+            Some(help),
+        );
+    }
+}

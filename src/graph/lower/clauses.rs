@@ -1,0 +1,175 @@
+//! Modifiers, and the play settings that share their words.
+
+use super::Lowering;
+use super::term::known_value;
+use crate::diag::Diagnostic;
+use crate::expr::{Slot, Term, TermKind};
+use crate::graph::{Modifiers, NodeKind, count};
+use crate::syntax::{Clause, Expr, ExprKind, Keyword, Name};
+use crate::value::{Declared, Unknown, Value};
+
+/// What the modifiers follow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owner {
+    Module,
+    /// A block, or a call of a task or flow.
+    Region,
+    Value,
+    Set,
+}
+
+impl Owner {
+    pub fn of(kind: &NodeKind) -> Self {
+        match kind {
+            NodeKind::Step(_) => Self::Module,
+            // After an error in the call, its modifiers should raise no more.
+            NodeKind::Let(Term { kind: TermKind::Literal(value), .. }) if Unknown::is(value) => Self::Module,
+            NodeKind::Let(_) => Self::Value,
+            _ => Self::Region,
+        }
+    }
+
+    fn refusal(self, keyword: Keyword) -> Option<&'static str> {
+        match (self, keyword) {
+            (Self::Region, Keyword::Readonly) => Some("it belongs on one module call"),
+            (Self::Module | Self::Region, _)
+            | (Self::Value | Self::Set, Keyword::Secret)
+            | (Self::Set, Keyword::When | Keyword::Tags) => None,
+            (Self::Value, _) => {
+                Some("this is a value, not a step; for a choice, write `a if condition else b`")
+            }
+            (Self::Set, _) => Some("`set` takes only `when`, `tags` and `secret`"),
+        }
+    }
+}
+
+impl Lowering<'_> {
+    /// `bound` is the slot of the statement's `let`.
+    pub(super) fn modifiers(&mut self, clauses: &[Clause], owner: Owner, bound: Option<Slot>) -> Modifiers {
+        let mut modifiers = Modifiers::default();
+        for clause in clauses {
+            if let Some(why) = owner.refusal(clause.keyword) {
+                let message = format!("`{}` cannot be used here", clause.keyword.word());
+                self.error_with("misplaced", message, &clause.span, Some(why.into()));
+            }
+            self.note_clause(clause, &mut modifiers);
+            if let Some(value) = &clause.value {
+                self.modifier(clause.keyword, value, &mut modifiers, bound);
+            }
+        }
+        if let (Some(delay), false) =
+            (modifiers.find(Keyword::Delay), modifiers.has(Keyword::Until) || modifiers.has(Keyword::Retries))
+        {
+            let help = "add `until` or `retries`; to wait once, call `pause`";
+            self.error_with(
+                "misplaced",
+                "`delay` is the wait between attempts, but there is only one",
+                delay,
+                Some(help.into()),
+            );
+        }
+        modifiers
+    }
+
+    pub(super) fn note_clause(&mut self, clause: &Clause, modifiers: &mut Modifiers) {
+        if let Some(first) = modifiers.find(clause.keyword).filter(|_| clause.keyword != Keyword::Notify) {
+            let error =
+                Diagnostic::error("given-twice", format!("`{}` is given twice", clause.keyword.word()));
+            let help = (clause.keyword == Keyword::When).then(|| "join the conditions with `and`".to_owned());
+            self.errors.push(error.at(&clause.span).note(first, "first given").maybe_help(help));
+        }
+        let whole =
+            clause.value.as_ref().map_or_else(|| clause.span.clone(), |value| clause.span.to(&value.span));
+        modifiers.written.push((clause.keyword, whole));
+    }
+
+    pub(super) fn modifier(
+        &mut self,
+        keyword: Keyword,
+        value: &Expr,
+        into: &mut Modifiers,
+        bound: Option<Slot>,
+    ) {
+        let duration = |length: &Value| Declared::Duration.fit(length);
+        let name = |name: &Value| Declared::String.fit(name);
+        match keyword {
+            Keyword::As => into.label = Some(self.term(value)),
+            Keyword::When => into.when = Some(self.condition(value)),
+            Keyword::Until => {
+                into.retry.get_or_insert_default().until = Some(self.judge(value, &mut into.result, bound))
+            }
+            Keyword::ChangedWhen => into.changed_when = Some(self.judge(value, &mut into.result, bound)),
+            Keyword::FailedWhen => into.failed_when = Some(self.judge(value, &mut into.result, bound)),
+            Keyword::Retries => {
+                into.retry.get_or_insert_default().retries =
+                    Some(self.checked(keyword, value, |n| count(n, 0)))
+            }
+            Keyword::Delay => {
+                into.retry.get_or_insert_default().delay = Some(self.checked(keyword, value, duration))
+            }
+            Keyword::Timeout => into.timeout = Some(self.checked(keyword, value, duration)),
+            Keyword::Throttle => into.throttle = Some(self.checked(keyword, value, |n| count(n, 1))),
+            Keyword::On => into.on = Some(self.checked(keyword, value, name)),
+            Keyword::Become => {
+                let user = |user: &Value| match name(user) {
+                    Err(why) if !user.is_none() => {
+                        Err(format!("{why}; write a user such as \"root\", or `none`"))
+                    }
+                    _ => Ok(()),
+                };
+                into.run_as = Some(self.checked(keyword, value, user));
+            }
+            Keyword::Env => into.env = Some(self.checked(keyword, value, |map| Declared::Map.fit(map))),
+            Keyword::Tags => {
+                into.tags = self.literal_names(keyword, value).into_iter().map(|tag| tag.text).collect()
+            }
+            Keyword::Notify => into.notify.extend(self.literal_names(keyword, value)),
+            _ => {}
+        }
+    }
+
+    /// A term that `check` can judge now if it is a literal, by the rule that the run will use.
+    pub(super) fn checked<T>(
+        &mut self,
+        keyword: Keyword,
+        value: &Expr,
+        rule: impl Fn(&Value) -> Result<T, String>,
+    ) -> Term {
+        let term = self.term(value);
+        if let Some(Err(why)) = known_value(&term).map(|known| rule(&known)) {
+            self.error("type", format!("`{}`: {why}", keyword.word()), &term.span);
+        }
+        term
+    }
+
+    /// A condition on the step's own result, which it may call `result` or by its `let` name.
+    fn judge(&mut self, value: &Expr, result: &mut Option<Slot>, bound: Option<Slot>) -> Term {
+        let slot = *result.get_or_insert_with(|| bound.unwrap_or_else(|| self.frame.allocate("result")));
+        let scope = self.frame.scope_start();
+        self.frame.expose(slot, &value.span);
+        self.frame.alias("result", slot, &value.span);
+        let term = self.condition(value);
+        self.frame.remove_alias("result");
+        self.frame.end_scope(scope);
+        term
+    }
+
+    fn literal_names(&mut self, keyword: Keyword, value: &Expr) -> Vec<Name> {
+        let items = if let ExprKind::List(items) = &value.kind {
+            items.as_slice()
+        } else {
+            std::slice::from_ref(value)
+        };
+        let names = items
+            .iter()
+            .map(|item| Some(Name { text: item.plain_string()?.to_owned(), span: item.span.clone() }));
+        names.collect::<Option<_>>().unwrap_or_else(|| {
+            let message = format!(
+                "`{}` is needed before the run, so it takes a plain string or a list of them",
+                keyword.word()
+            );
+            self.error("type", message, &value.span);
+            vec![]
+        })
+    }
+}

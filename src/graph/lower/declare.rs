@@ -1,0 +1,162 @@
+//! A file's declarations: its libraries, inputs, tasks and flows.
+
+use std::sync::Arc;
+
+use super::scope::{Frame, Place};
+use super::statement::Level;
+use super::{Globals, Lowering};
+use crate::diag::{Diagnostic, did_you_mean};
+use crate::expr::jinja;
+use crate::graph::{Input, Parameter, Routine, RoutineKind};
+use crate::schema;
+use crate::syntax::{self, Definition, DefinitionKind, Keyword, Statement, StatementKind};
+use crate::value::Declared;
+
+/// Words that start a statement, so that a task of that name could not be called.
+const STATEMENT_WORDS: [&str; 15] = [
+    "use", "input", "let", "play", "task", "flow", "for", "do", "rescue", "always", "yield", "set",
+    "barrier", "handler", "flush",
+];
+
+impl<'a> Lowering<'a> {
+    /// Gives the file's own statements; its declarations go into the program.
+    pub(super) fn file(&mut self, unit: usize) -> Routine {
+        let statements = &self.units[unit].file.body;
+        self.globals.push(Globals::default());
+        self.frame = Frame::new(Place::File);
+        self.libraries();
+        for statement in statements {
+            match &statement.kind {
+                StatementKind::Input(declared) => self.declare_input(declared, &statement.doc),
+                StatementKind::Definition(definition) => self.declare_routine(definition),
+                _ => {}
+            }
+        }
+        let body = self.statements(statements, Level::File);
+        let slots = std::mem::take(&mut self.frame).slots;
+        // These come last because they may read any of the file's constants.
+        for Statement { kind, doc, .. } in statements {
+            match kind {
+                StatementKind::Input(declared) => self.input_default(declared),
+                StatementKind::Definition(definition) => self.routine(definition, doc),
+                _ => {}
+            }
+        }
+        let source = &self.unit().source;
+        let (name, span) = (source.name.clone(), source.span(0..0));
+        Routine { kind: RoutineKind::File, name, doc: String::new(), span, parameters: vec![], body, slots }
+    }
+
+    fn libraries(&mut self) {
+        for (alias, library) in &self.unit().imports {
+            let inputs = self.globals[*library].inputs.clone();
+            self.require_unbound(alias);
+            self.here_mut().libraries.insert(alias.text.clone(), (*library, alias.span.clone()));
+            self.here_mut().inputs.extend(inputs);
+        }
+    }
+
+    /// Files may declare the same input, with the same type. The default nearest the playbook holds.
+    fn declare_input(&mut self, declared: &syntax::Parameter, doc: &str) {
+        let name = &declared.name;
+        let parameter = self.parameter(declared);
+        let from_library = |span: &crate::diag::Span| !Arc::ptr_eq(&span.source, &name.span.source);
+        if !self.here().inputs.get(&name.text).is_some_and(|(_, span)| from_library(span)) {
+            self.require_unbound(name);
+        }
+        let id = self
+            .inputs
+            .iter()
+            .position(|input| input.parameter.name == name.text)
+            .unwrap_or(self.inputs.len());
+        match self.inputs.get(id).map(|input| &input.parameter) {
+            Some(first) if first.kind != parameter.kind => {
+                let message = format!("the input `{}` is {} elsewhere", name.text, first.kind.describe());
+                self.errors.push(
+                    Diagnostic::error("input-conflict", message).at(&name.span).note(&first.span, "declared"),
+                );
+            }
+            Some(_) => {}
+            None => self.inputs.push(Input { parameter, doc: doc.to_owned() }),
+        }
+        self.here_mut().inputs.insert(name.text.clone(), (id, name.span.clone()));
+    }
+
+    fn input_default(&mut self, declared: &syntax::Parameter) {
+        self.frame = Frame::new(Place::Task);
+        let Some(&(id, _)) = self.here().inputs.get(&declared.name.text) else { return };
+        if let Some(default) = &declared.default {
+            self.inputs[id].parameter.default = Some(self.term(default));
+            self.errors.extend(misfit_default(&self.inputs[id].parameter));
+        }
+    }
+
+    fn parameter(&mut self, declared: &syntax::Parameter) -> Parameter {
+        let written = &declared.type_name;
+        let kind = Declared::ALL.iter().find(|(name, _)| *name == written.text).map(|(_, kind)| *kind);
+        if kind.is_none() {
+            let names = Declared::ALL.map(|(name, _)| name);
+            let help =
+                did_you_mean(&written.text, names).unwrap_or(format!("the types are {}", names.join(", ")));
+            self.error_with(
+                "unknown-type",
+                format!("unknown type `{}`", written.text),
+                &written.span,
+                Some(help),
+            );
+        }
+        let name = &declared.name;
+        Parameter {
+            name: name.text.clone(),
+            kind: kind.unwrap_or(Declared::Any),
+            default: None,
+            span: name.span.clone(),
+        }
+    }
+
+    fn declare_routine(&mut self, definition: &'a Definition) {
+        let syntax::Name { text, span } = &definition.name;
+        let taken =
+            |by: &str| Diagnostic::error("name-bound-twice", format!("`{text}` is already {by}")).at(span);
+        if let Some((_, first)) = self.here().routines.get(text) {
+            self.errors.push(taken("defined").note(first, "first defined"));
+        } else if schema::module(text).is_some() {
+            self.errors.push(taken("a module").help("choose another name"));
+        } else if jinja::function_names().contains(&text.as_str()) {
+            self.errors.push(taken("a function").help("choose another name"));
+        } else if Keyword::all().map(Keyword::word).chain(STATEMENT_WORDS).any(|word| word == text) {
+            self.errors.push(taken("a word of the language").help("choose another name"));
+        }
+        let id = self.definitions.len();
+        self.definitions.push(definition);
+        self.here_mut().routines.insert(text.clone(), (id, span.clone()));
+    }
+
+    fn routine(&mut self, definition: &Definition, doc: &str) {
+        let (kind, place) = match definition.kind {
+            DefinitionKind::Task => (RoutineKind::Task, Place::Task),
+            DefinitionKind::Flow => (RoutineKind::Flow, Place::Flow),
+        };
+        self.frame = Frame::new(place);
+        let mut parameters = Vec::new();
+        for declared in &definition.parameters {
+            // A default may read the parameters before it.
+            let default = declared.default.as_ref().map(|default| self.term(default));
+            let parameter = Parameter { default, ..self.parameter(declared) };
+            self.errors.extend(misfit_default(&parameter));
+            let slot = self.bind(&declared.name);
+            self.frame.holds_text[slot] = parameter.kind == Declared::String;
+            parameters.push(parameter);
+        }
+        let body = self.block(&definition.body);
+        let slots = std::mem::take(&mut self.frame).slots;
+        let syntax::Name { text: name, span } = definition.name.clone();
+        self.routines.push(Routine { kind, name, doc: doc.to_owned(), span, parameters, body, slots });
+    }
+}
+
+fn misfit_default(parameter: &Parameter) -> Option<Diagnostic> {
+    let default = parameter.default.as_ref()?;
+    let why = parameter.fit(&super::term::known_value(default)?).err()?;
+    Some(Diagnostic::error("type", why).at(&default.span))
+}

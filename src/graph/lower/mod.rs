@@ -1,0 +1,99 @@
+//! From syntax trees to the graph: resolves every name, and checks every call against its callee.
+
+mod call;
+mod clauses;
+mod declare;
+mod play;
+mod scope;
+mod statement;
+mod step;
+mod term;
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+
+use self::scope::Frame;
+use super::load::Unit;
+use super::{Constant, Input, NodeId, Program, Routine};
+use crate::diag::{Diagnostic, Span};
+use crate::syntax::Definition;
+
+/// The program is whole even where there are errors, so that later checks can add theirs.
+pub fn lower(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
+    let mut lowering = Lowering { units, ..Lowering::default() };
+    let mut files: Vec<Routine> = (0..units.len()).map(|unit| lowering.file(unit)).collect();
+    let playbook = &units[units.len() - 1];
+    let program = Program {
+        doc: playbook.file.doc.clone(),
+        folder: playbook.folder.clone(),
+        main: files.swap_remove(units.len() - 1),
+        routines: lowering.routines,
+        inputs: lowering.inputs,
+        constants: lowering.constants,
+        added_groups: lowering.added_groups,
+        assigned: lowering.assigned,
+        adds_hosts: lowering.adds_hosts,
+    };
+    (program, lowering.errors)
+}
+
+#[derive(Default)]
+struct Lowering<'a> {
+    units: &'a [Unit],
+    /// One for each unit so far; the last is the current one's.
+    globals: Vec<Globals>,
+    /// By routine, known before any body is lowered.
+    definitions: Vec<&'a Definition>,
+    frame: Frame,
+    next_id: NodeId,
+    errors: Vec<Diagnostic>,
+
+    routines: Vec<Routine>,
+    inputs: Vec<Input>,
+    constants: Vec<Constant>,
+    added_groups: BTreeSet<String>,
+    assigned: BTreeSet<String>,
+    adds_hosts: bool,
+}
+
+/// The names that a whole file shares, each with its number and the place that declares it.
+#[derive(Default)]
+struct Globals {
+    libraries: IndexMap<String, (usize, Span)>,
+    routines: IndexMap<String, (usize, Span)>,
+    /// Those of its libraries included.
+    inputs: IndexMap<String, (usize, Span)>,
+    constants: IndexMap<String, (usize, Span)>,
+    /// The file's other `let`s, which its tasks cannot see.
+    step_results: BTreeSet<String>,
+}
+
+impl<'a> Lowering<'a> {
+    fn unit(&self) -> &'a Unit {
+        &self.units[self.globals.len() - 1]
+    }
+
+    fn here(&self) -> &Globals {
+        &self.globals[self.globals.len() - 1]
+    }
+
+    fn here_mut(&mut self) -> &mut Globals {
+        let current = self.globals.len() - 1;
+        &mut self.globals[current]
+    }
+
+    fn error(&mut self, code: &'static str, message: impl Into<String>, span: &Span) {
+        self.errors.push(Diagnostic::error(code, message).at(span));
+    }
+
+    fn error_with(
+        &mut self,
+        code: &'static str,
+        message: impl Into<String>,
+        span: &Span,
+        help: Option<String>,
+    ) {
+        self.errors.push(Diagnostic::error(code, message).at(span).maybe_help(help));
+    }
+}

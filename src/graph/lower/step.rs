@@ -1,0 +1,226 @@
+//! A module call, checked against the module's schema.
+
+use super::Lowering;
+use super::term::known_value;
+use crate::diag::{Span, closest};
+use crate::expr::{Builtin, Ref, Term, TermKind, quoting};
+use crate::graph::{Argument, ArgumentValue, LinePiece, Step};
+use crate::schema::{self, Field, Module, Transfer, Type};
+use crate::syntax::{self, Expr, ExprKind, Keyword, Name, Piece};
+use crate::value;
+
+impl Lowering<'_> {
+    pub(super) fn step(
+        &mut self,
+        module: &'static Module,
+        written: &[syntax::Argument],
+        span: &Span,
+    ) -> Step {
+        let mut step = Step { module, arguments: vec![], surroundings: self.folder_only() };
+        let mut variables = Vec::new();
+        let errors = self.errors.len();
+        for (position, syntax::Argument { name, value }) in written.iter().enumerate() {
+            let parameter = match name {
+                Some(name) => schema::parameter(module, &name.text),
+                None => module.params.first().filter(|_| position == 0),
+            };
+            match (parameter, name) {
+                (Some(parameter), Some(name)) if step.argument(parameter.name).is_some() => {
+                    self.given_twice(parameter.name, name)
+                }
+                (Some(parameter), _) => step.arguments.push(self.argument(parameter, value)),
+                (None, Some(name))
+                    if module.name == "add_host" && closest(&name.text, ["groups", "vars"]).is_none() =>
+                {
+                    variables.push((Term::literal(name.text.as_str(), &name.span), self.term(value)));
+                }
+                (None, Some(name)) => self.stray_argument(module, name, value),
+                (None, None) => {
+                    let help = module
+                        .params
+                        .get(position)
+                        .map(|next| format!("name this one, as in `{}=…`", next.name));
+                    let message =
+                        format!("only the first argument of `{}` may go without its name", module.name);
+                    self.error_with("unknown-argument", message, &value.span, help);
+                }
+            }
+        }
+        if self.errors.len() == errors {
+            self.check_rules(&step, span);
+        }
+        if module.name == "add_host" {
+            self.add_host(&mut step, variables, span);
+        }
+        if module.transfer == Transfer::Render {
+            step.surroundings =
+                self.surroundings(step.argument("src").and_then(|source| source.value.literal_text()));
+        }
+        step
+    }
+
+    fn stray_argument(&mut self, module: &Module, name: &Name, value: &Expr) {
+        let offers = |field: &&Field| matches!(field.kind, Type::Choice(words) if value.plain_string().is_some_and(|word| words.contains(&word)));
+        let help = if Keyword::MODIFIERS.iter().any(|keyword| keyword.word() == name.text) {
+            format!(
+                "`{0}` is a modifier, and follows the closing bracket: `{1}(…) {0} …`",
+                name.text, module.name
+            )
+        } else if let Some(field) = module.params.iter().find(offers) {
+            format!("did you mean `{}={}`?", field.name, value.span.text())
+        } else {
+            return self.unknown_parameter(
+                module.name,
+                name,
+                &module.params.iter().map(|field| field.name).collect::<Vec<_>>(),
+            );
+        };
+        self.error_with(
+            "unknown-argument",
+            format!("`{}` has no parameter `{}`", module.name, name.text),
+            &name.span,
+            Some(help),
+        );
+    }
+
+    fn argument(&mut self, parameter: &'static Field, expr: &Expr) -> Argument {
+        let value = match (parameter.kind, &expr.kind) {
+            (Type::CommandLine | Type::Script, ExprKind::String(pieces)) => {
+                self.line(parameter, pieces, &expr.span)
+            }
+            (Type::CommandLine | Type::Script, _) if is_raw(expr) => {
+                ArgumentValue::Line(vec![LinePiece::Raw(self.term(expr))])
+            }
+            (Type::List(Type::Bool), kind) if !matches!(kind, ExprKind::List(_)) => {
+                ArgumentValue::Term(self.condition(expr))
+            }
+            _ => {
+                let term = self.term(expr);
+                self.check_term(parameter, &term);
+                ArgumentValue::Term(term)
+            }
+        };
+        Argument { parameter, value, span: expr.span.clone() }
+    }
+
+    fn check_term(&mut self, parameter: &Field, term: &Term) {
+        if matches!(parameter.kind, Type::Script)
+            || (matches!(parameter.kind, Type::CommandLine) && self.is_text(term))
+        {
+            let help = "write it as one string with `{{ }}` values, which are then kept apart from its syntax; \
+                        or add `| raw` if you trust all of it";
+            self.error_with(
+                "computed-command",
+                "this command was computed elsewhere",
+                &term.span,
+                Some(help.into()),
+            );
+        } else if let Some(known) = known_value(term).filter(|known| !known.is_none() || parameter.required)
+            && let Err(why) = schema::to_wire(parameter.kind, &known)
+        {
+            self.error("type", format!("`{}`: {why}", parameter.name), &term.span);
+        }
+    }
+
+    fn line(&mut self, parameter: &Field, written: &[Piece], span: &Span) -> ArgumentValue {
+        let pieces: Vec<LinePiece> = written
+            .iter()
+            .map(|piece| match piece {
+                Piece::Text(text) => LinePiece::Text(text.clone()),
+                Piece::Value(expr) if is_raw(expr) => LinePiece::Raw(self.term(expr)),
+                Piece::Value(expr) => LinePiece::Value(self.term(expr)),
+            })
+            .collect();
+        let outline: Vec<_> = pieces.iter().map(|piece| piece.outline("raw")).collect();
+        if matches!(parameter.kind, Type::Script) {
+            let values = pieces
+                .iter()
+                .filter_map(|piece| if let LinePiece::Value(term) = piece { Some(term) } else { None });
+            for (term, quoting) in values.zip(quoting::shell_quotings(&outline)) {
+                if let Err(why) = quoting {
+                    self.error("unsafe-quoting", why, &term.span);
+                }
+            }
+        } else if let [LinePiece::Value(only)] = pieces.as_slice() {
+            let help = format!(
+                "for a whole command line write `{} | raw`; for a program alone, a list: `[{0}]`",
+                only.span.text()
+            );
+            self.error_with(
+                "computed-command",
+                "this value would be one word, whatever spaces it holds",
+                span,
+                Some(help),
+            );
+        } else {
+            match quoting::split_words(&outline) {
+                Ok(words) if words.is_empty() => self.error("type", "the command is empty", span),
+                Ok(_) => {}
+                Err(why) => self.error("unsafe-quoting", why, span),
+            }
+        }
+        ArgumentValue::Line(pieces)
+    }
+
+    fn check_rules(&mut self, step: &Step, span: &Span) {
+        let may_be_left_out = |term: &&Term| {
+            term.reads().contains(&Ref::Builtin(Builtin::Omit))
+                || term.as_literal().is_some_and(value::Value::is_none)
+        };
+        let given = |name: &str| match step.argument(name) {
+            Some(argument) if argument.value.terms().iter().any(may_be_left_out) => None,
+            argument => Some(argument.is_some()),
+        };
+        for message in
+            schema::broken_rules(step.module, given, |name| step.argument(name)?.value.literal_text())
+        {
+            self.error("missing-argument", message, span);
+        }
+    }
+
+    /// Folds its free arguments into `vars`, and notes what the call may add to the inventory.
+    fn add_host(&mut self, step: &mut Step, variables: Vec<(Term, Term)>, span: &Span) {
+        self.adds_hosts = true;
+        let groups = step.argument("groups").and_then(|groups| groups.value.term());
+        for group in
+            groups
+                .map(|groups| {
+                    if let TermKind::List(items) = &groups.kind {
+                        items
+                    } else {
+                        std::slice::from_ref(groups)
+                    }
+                })
+                .unwrap_or_default()
+        {
+            let names = group
+                .as_literal()
+                .and_then(value::Value::as_str)
+                .into_iter()
+                .flat_map(|names| names.split(','));
+            self.added_groups.extend(names.map(|name| name.trim().to_owned()));
+        }
+        self.assigned
+            .extend(variables.iter().filter_map(|(name, _)| name.as_literal().map(ToString::to_string)));
+        match (schema::parameter(step.module, "vars"), step.argument("vars")) {
+            _ if variables.is_empty() => {}
+            (Some(parameter), None) => {
+                let value = ArgumentValue::Term(Term { kind: TermKind::Map(variables), span: span.clone() });
+                step.arguments.push(Argument { parameter, value, span: span.clone() });
+            }
+            _ => self.error(
+                "given-twice",
+                "give the host's variables either in `vars` or as arguments, not both",
+                span,
+            ),
+        }
+    }
+}
+
+fn is_raw(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Parenthesised(inner) => is_raw(inner),
+        ExprKind::Filter(_, name, _) => name.text == "raw",
+        _ => false,
+    }
+}

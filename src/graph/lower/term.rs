@@ -1,0 +1,241 @@
+//! Expressions to terms.
+
+use super::Lowering;
+use crate::diag::{Span, did_you_mean};
+use crate::expr::{Arguments, Ref, Term, TermKind, jinja, not_a_condition};
+use crate::schema;
+use crate::syntax::{Argument, Expr, ExprKind, Literal, Name, Piece};
+use crate::value::{self, Unknown, Value};
+
+impl Lowering<'_> {
+    pub(super) fn term(&mut self, expr: &Expr) -> Term {
+        // After an error the term is unknown, which fits everywhere and so raises no second error.
+        let kind = self.term_kind(expr).unwrap_or(TermKind::Literal(Unknown.into()));
+        Term { kind, span: expr.span.clone() }
+    }
+
+    pub(super) fn condition(&mut self, expr: &Expr) -> Term {
+        let term = self.term(expr);
+        let found = match known_value(&term) {
+            _ if self.is_text(&term) => "a string",
+            Some(value) if crate::expr::truth(&value, &term.span).is_err() => value::describe(&value),
+            _ => return term,
+        };
+        self.errors.push(not_a_condition(found, &term.span));
+        term
+    }
+
+    fn boxed(&mut self, expr: &Expr) -> Box<Term> {
+        Box::new(self.term(expr))
+    }
+
+    fn term_kind(&mut self, expr: &Expr) -> Option<TermKind> {
+        Some(match &expr.kind {
+            ExprKind::Literal(literal) => TermKind::Literal(match *literal {
+                Literal::None => ().into(),
+                Literal::Bool(flag) => flag.into(),
+                Literal::Int(number) => number.into(),
+                Literal::Float(number) => number.into(),
+                Literal::Duration(duration) => duration.into(),
+            }),
+            ExprKind::String(pieces) => match expr.plain_string() {
+                Some(text) => TermKind::Literal(text.into()),
+                None => TermKind::Text(pieces.iter().map(|piece| self.piece(piece, &expr.span)).collect()),
+            },
+            ExprKind::Name(name) => TermKind::Read(self.lookup(name).or_else(|| {
+                self.unknown_name(name, &expr.span);
+                None
+            })?),
+            ExprKind::List(items) => TermKind::List(items.iter().map(|item| self.term(item)).collect()),
+            ExprKind::Map(entries) => {
+                TermKind::Map(entries.iter().map(|(key, item)| (self.term(key), self.term(item))).collect())
+            }
+            ExprKind::Parenthesised(inner) => self.term(inner).kind,
+            ExprKind::Attribute(subject, name) => match self.library(subject) {
+                Some(library) => TermKind::Read(self.library_value(library, subject, name)?),
+                None => TermKind::Member(
+                    self.boxed(subject),
+                    Term::literal(name.text.as_str(), &name.span).into(),
+                ),
+            },
+            ExprKind::Index(subject, key) => TermKind::Member(self.boxed(subject), self.boxed(key)),
+            ExprKind::Slice(subject, bounds) => {
+                let [start, stop, step] = bounds.each_ref().map(|bound| {
+                    bound.as_ref().map_or_else(|| Term::literal((), &expr.span), |bound| self.term(bound))
+                });
+                TermKind::Slice(Box::new([self.term(subject), start, stop, step]))
+            }
+            ExprKind::Call(callee, arguments) => self.function(callee, arguments)?,
+            ExprKind::Filter(subject, name, arguments) => {
+                let arguments = self.arguments(Some(subject), arguments);
+                self.require_known(
+                    "filter",
+                    name,
+                    &jinja::filter_names(),
+                    ("test", "is", &jinja::test_names()),
+                )?;
+                TermKind::Filter(name.text.clone(), arguments)
+            }
+            ExprKind::Test { subject, name, arguments, negated } => {
+                let arguments = self.arguments(Some(subject), arguments);
+                self.require_known(
+                    "test",
+                    name,
+                    &jinja::test_names(),
+                    ("filter", "|", &jinja::filter_names()),
+                )?;
+                let kind = TermKind::Test(name.text.clone(), arguments);
+                if *negated { TermKind::Not(Term { kind, span: expr.span.clone() }.into()) } else { kind }
+            }
+            ExprKind::Not(operand) => TermKind::Not(self.boxed(operand)),
+            ExprKind::Negate(operand) => match operand.kind {
+                ExprKind::Literal(Literal::Int(number)) => TermKind::Literal((-number).into()),
+                _ => TermKind::Negate(self.boxed(operand)),
+            },
+            ExprKind::And(left, right) => TermKind::And(self.boxed(left), self.boxed(right)),
+            ExprKind::Or(left, right) => TermKind::Or(self.boxed(left), self.boxed(right)),
+            ExprKind::Arithmetic(left, operator, right) => {
+                TermKind::Arithmetic(self.boxed(left), *operator, self.boxed(right))
+            }
+            ExprKind::Compare(first, chain) => TermKind::Compare(
+                self.boxed(first),
+                chain.iter().map(|(comparison, operand)| (*comparison, self.term(operand))).collect(),
+            ),
+            ExprKind::Conditional { condition, then, otherwise } => TermKind::Conditional {
+                condition: self.condition(condition).into(),
+                then: self.boxed(then),
+                otherwise: self.boxed(otherwise),
+            },
+        })
+    }
+
+    fn piece(&mut self, piece: &Piece, string: &Span) -> Term {
+        match piece {
+            Piece::Text(text) => Term::literal(text.as_str(), string),
+            Piece::Value(expr) => self.term(expr),
+        }
+    }
+
+    /// The unit of the library that this expression names, if it names one.
+    pub(super) fn library(&self, expr: &Expr) -> Option<usize> {
+        let ExprKind::Name(name) = &expr.kind else { return None };
+        self.here().libraries.get(name).map(|(unit, _)| *unit)
+    }
+
+    fn library_value(&mut self, library: usize, alias: &Expr, name: &Name) -> Option<Ref> {
+        let globals = &self.globals[library];
+        let constant = globals.constants.get(&name.text).map(|(id, _)| Ref::Constant(*id));
+        let found = constant.or_else(|| globals.inputs.get(&name.text).map(|(id, _)| Ref::Input(*id)));
+        if found.is_none() {
+            let help = if globals.step_results.contains(&name.text) {
+                Some("its `let` needs a step's result, and a library's own steps do not run".into())
+            } else {
+                did_you_mean(&name.text, globals.constants.keys().chain(globals.inputs.keys()))
+            };
+            let message = format!("`{}` has no constant `{}`", alias.span.text(), name.text);
+            self.error_with("unknown-name", message, &name.span, help);
+        }
+        found
+    }
+
+    fn arguments(&mut self, subject: Option<&Expr>, written: &[Argument]) -> Arguments {
+        let mut arguments = Arguments::default();
+        arguments.positional.extend(subject.map(|subject| self.term(subject)));
+        for Argument { name, value } in written {
+            let term = self.term(value);
+            match name {
+                Some(name) => arguments.named.push((name.text.clone(), term)),
+                None => arguments.positional.push(term),
+            }
+        }
+        arguments
+    }
+
+    fn function(&mut self, callee: &Expr, written: &[Argument]) -> Option<TermKind> {
+        if self.callee(callee).is_some() {
+            let message =
+                format!("`{}` is a step, and steps do not nest inside expressions", callee.span.text());
+            let help = format!("give it a line of its own: `let name = {}(…)`", callee.span.text());
+            self.error_with("nested-step", message, &callee.span, Some(help));
+            return None;
+        }
+        match &callee.kind {
+            ExprKind::Name(name) if jinja::function_names().contains(&name.as_str()) => {
+                let arguments = self.arguments(None, written);
+                let literal = |index: usize| arguments.positional.get(index)?.as_literal()?.as_str();
+                let surroundings = match (name.as_str(), literal(0)) {
+                    ("lookup" | "query" | "q", Some("template")) => self.surroundings(literal(1)),
+                    ("lookup" | "query" | "q", Some("vars") | None) => self.surroundings(None),
+                    _ => self.folder_only(),
+                };
+                Some(TermKind::Function(name.clone(), arguments, surroundings))
+            }
+            ExprKind::Attribute(receiver, method) if self.library(receiver).is_none() => {
+                Some(TermKind::Method(method.text.clone(), self.arguments(Some(receiver), written)))
+            }
+            _ => {
+                self.arguments(None, written);
+                self.unknown_callee(callee);
+                None
+            }
+        }
+    }
+
+    fn unknown_callee(&mut self, callee: &Expr) {
+        let written = callee.span.text();
+        let mut known: Vec<String> = self.here().routines.keys().cloned().collect();
+        known.extend(
+            schema::modules().map(|module| module.name).chain(jinja::function_names()).map(str::to_owned),
+        );
+        let mut in_library = None;
+        for (alias, (library, _)) in &self.here().libraries {
+            let routines = &self.globals[*library].routines;
+            known.extend(routines.keys().map(|name| format!("{alias}.{name}")));
+            in_library = in_library
+                .or(routines.contains_key(written).then(|| format!("did you mean `{alias}.{written}`?")));
+        }
+        let help = in_library.or_else(|| did_you_mean(written, known));
+        self.error_with(
+            "unknown-name",
+            format!("unknown module, task or function `{written}`"),
+            &callee.span,
+            help,
+        );
+    }
+
+    /// `other` is the other kind of name, with the word that applies it.
+    fn require_known(
+        &mut self,
+        kind: &str,
+        name: &Name,
+        known: &[&str],
+        other: (&str, &str, &[&str]),
+    ) -> Option<()> {
+        let (text, (other_kind, operator, other_known)) = (name.text.as_str(), other);
+        if known.contains(&text) {
+            return Some(());
+        }
+        let mixed_up =
+            other_known.contains(&text).then(|| format!("it is a {other_kind}: write `… {operator} {text}`"));
+        self.error_with(
+            "unknown-name",
+            format!("unknown {kind} `{text}`"),
+            &name.span,
+            mixed_up.or(did_you_mean(text, known)),
+        );
+        None
+    }
+}
+
+/// The value of a term that is written out in full.
+pub(super) fn known_value(term: &Term) -> Option<Value> {
+    match &term.kind {
+        TermKind::Literal(value) => Some(value.clone()).filter(|value| !Unknown::is(value)),
+        TermKind::List(items) => items.iter().map(known_value).collect(),
+        TermKind::Map(entries) => {
+            let entries = entries.iter().map(|(key, item)| known_value(key).zip(known_value(item)));
+            entries.collect::<Option<Vec<_>>>().map(Value::from_pairs)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,48 @@
+use crate::diag::Span;
+use crate::expr::{Slot, Term};
+use crate::syntax::{Keyword, Name};
+
+#[derive(Debug, Default)]
+pub struct Modifiers {
+    pub label: Option<Term>,
+    pub when: Option<Term>,
+    pub retry: Option<Retry>,
+    pub timeout: Option<Term>,
+    pub changed_when: Option<Term>,
+    pub failed_when: Option<Term>,
+    pub on: Option<Term>,
+    pub throttle: Option<Term>,
+    pub run_as: Option<Term>,
+    pub env: Option<Term>,
+    pub tags: Vec<String>,
+    pub notify: Vec<Name>,
+    /// Holds an attempt's result while `until`, `changed_when` and `failed_when` judge it.
+    pub result: Option<Slot>,
+    /// Every modifier as it was written, those without a value included.
+    pub written: Vec<(Keyword, Span)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Retry {
+    pub until: Option<Term>,
+    pub retries: Option<Term>,
+    pub delay: Option<Term>,
+}
+
+impl Modifiers {
+    pub fn find(&self, keyword: Keyword) -> Option<&Span> {
+        self.written.iter().find(|(written, _)| *written == keyword).map(|(_, span)| span)
+    }
+
+    pub fn has(&self, keyword: Keyword) -> bool {
+        self.find(keyword).is_some()
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let retry = self.retry.iter().flat_map(|retry| [&retry.until, &retry.retries, &retry.delay]);
+        let judges = [&self.changed_when, &self.failed_when];
+        let others =
+            [&self.label, &self.when, &self.timeout, &self.on, &self.throttle, &self.run_as, &self.env];
+        others.into_iter().chain(judges).chain(retry).flatten()
+    }
+}

@@ -1,0 +1,80 @@
+//! Runs the handlers that a host has notified.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::{Seat, Throttle};
+use crate::graph::NodeId;
+use crate::run::halt::Flow;
+use crate::run::walk::{Context, Walker};
+
+impl Walker {
+    pub async fn flush(&mut self, at: NodeId, cx: &Context) -> Flow<()> {
+        self.run_handlers(at, None, cx).await
+    }
+
+    /// Runs each due handler once, in written order; with `only`, just those notified in that throttle.
+    pub(super) async fn run_handlers(
+        &mut self,
+        at: NodeId,
+        only: Option<&Rc<Throttle>>,
+        cx: &Context,
+    ) -> Flow<()> {
+        let Some(seat) = self.seat.clone().filter(|_| !cx.in_handler) else { return Ok(()) };
+        self.settle().await?;
+        let mut done = BTreeSet::new();
+        while let Some((index, throttle)) = seat.next_due(only) {
+            if done.insert(index) {
+                self.heed_interrupt(cx).await?;
+                // The second part of the position keeps hosts in order under `lockstep`.
+                self.handler(index, throttle, &seat, &cx.round(at, u32::MAX as usize, "handlers")).await?;
+            }
+            seat.notified.borrow_mut().remove(&index);
+        }
+        Ok(())
+    }
+
+    async fn handler(
+        &mut self,
+        index: usize,
+        notified_in: Option<Rc<Throttle>>,
+        seat: &Seat,
+        here: &Context,
+    ) -> Flow<()> {
+        let Some(home) = seat.home.get() else { return Ok(()) };
+        let handler = &seat.rollout.play.handlers[index];
+        // Its names, user and environment are the play's; its standing among other hosts is the caller's.
+        let cx = Context {
+            trail: home.trail.enter(&format!("handler {}", handler.name)),
+            deadline: here.deadline,
+            throttle: here.throttle.clone(),
+            cleanup: here.cleanup,
+            awaited: here.awaited,
+            holds_closure: here.holds_closure,
+            in_handler: true,
+            ..home.placed_at(here)
+        };
+        let work = async |walker: &mut Self, cx: &Context| {
+            let flow = Box::pin(walker.node(&handler.node, cx)).await;
+            walker.conclude(flow).await.map(drop)
+        };
+        match notified_in {
+            // The host left that throttle by a failure, since rescued. The handler still must not run everywhere at once.
+            Some(throttle) if here.throttle.is_none() => self.within(&throttle, seat, &cx, work).await,
+            _ => work(self, &cx).await,
+        }
+    }
+}
+
+impl Seat {
+    fn next_due(&self, only: Option<&Rc<Throttle>>) -> Option<(usize, Option<Rc<Throttle>>)> {
+        let wanted = |within: &Option<Rc<Throttle>>| {
+            only.is_none_or(|only| within.as_ref().is_some_and(|within| Rc::ptr_eq(within, only)))
+        };
+        self.notified
+            .borrow()
+            .iter()
+            .find(|(_, within)| wanted(within))
+            .map(|(index, within)| (*index, within.clone()))
+    }
+}

@@ -1,0 +1,79 @@
+//! `barrier` and `lockstep`. Both come down to one rule: wait until no live host of the batch is behind.
+//!
+//! A host that took another branch, or whose `rescue` jumped over a barrier, is then simply ahead,
+//! so no arrangement of these can hang.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::graph::Node;
+use crate::run::halt::{Flow, Halt};
+use crate::run::shared::Run;
+use crate::run::walk::{Context, Walker};
+
+/// Node ids and pass numbers, outermost first. They order as the steps do.
+pub type Position = Vec<u32>;
+
+pub struct Meeting {
+    run: Rc<Run>,
+    /// How many hosts are at each position.
+    hosts: RefCell<BTreeMap<Position, usize>>,
+    last_barrier: RefCell<Position>,
+}
+
+impl Meeting {
+    pub fn new(run: &Rc<Run>) -> Rc<Self> {
+        Rc::new(Self { run: Rc::clone(run), hosts: RefCell::default(), last_barrier: RefCell::default() })
+    }
+
+    pub fn shift(&self, from: Option<&Position>, to: Option<&Position>) {
+        let mut hosts = self.hosts.borrow_mut();
+        if let Some(to) = to {
+            *hosts.entry(to.clone()).or_default() += 1;
+        }
+        if let Some((from, left)) = from.and_then(|from| Some((from, hosts.get_mut(from)?))) {
+            *left -= 1;
+            if *left == 0 {
+                hosts.remove(from);
+                self.run.bell.notify_waiters();
+            }
+        }
+    }
+
+    fn nobody_behind(&self, position: &Position) -> bool {
+        self.hosts.borrow().first_key_value().is_none_or(|(last, _)| last >= position)
+    }
+}
+
+impl Walker {
+    pub async fn barrier(&mut self, node: &'static Node, cx: &Context) -> Flow<()> {
+        let Some(seat) = self.seat.clone() else { return Ok(()) };
+        self.settle().await?;
+        let position = cx.position(node.id);
+        seat.arrive(&position);
+        self.wait_until("barrier", &node.span, cx, || {
+            seat.rollout.exceeded() || seat.meeting.nobody_behind(&position)
+        })
+        .await?;
+        if seat.rollout.exceeded() {
+            return Err(Halt::Stopped);
+        }
+        // Only the first host through publishes: by the time of the second, it may have `set` more.
+        if seat.meeting.last_barrier.replace(position.clone()) != position {
+            self.run.world.publish();
+        }
+        Ok(())
+    }
+
+    /// Under `lockstep`, waits until no host is at an earlier step.
+    pub async fn keep_step(&mut self, node: &'static Node, cx: &Context) -> Flow<()> {
+        let Some(seat) = self.seat.clone().filter(|seat| seat.rollout.play.lockstep && !cx.awaited) else {
+            return Ok(());
+        };
+        self.settle().await?;
+        let position = cx.position(node.id);
+        seat.arrive(&position);
+        self.wait_until("lockstep", &node.span, cx, || seat.meeting.nobody_behind(&position)).await
+    }
+}

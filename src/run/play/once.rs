@@ -1,0 +1,45 @@
+//! `once`: the first host to arrive runs the node, and every host gets its outcome.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
+
+use super::Seat;
+use crate::graph::Node;
+use crate::run::halt::{Cause, Flow, Halt};
+use crate::run::walk::{Context, Held, Walker};
+
+/// By the node's site: its place among calls and loop items.
+pub type Onces = RefCell<HashMap<u64, Rc<OnceCell<Flow<Held>>>>>;
+
+impl Walker {
+    pub async fn once(&mut self, node: &'static Node, seat: &Seat, cx: &Context) -> Flow<Held> {
+        self.settle().await?;
+        self.keep_step(node, cx).await?;
+        let (outcome, first) = match seat.rollout.onces.borrow_mut().entry(cx.site_of(node.id)) {
+            Entry::Occupied(entry) => (Rc::clone(entry.get()), false),
+            Entry::Vacant(entry) => (Rc::clone(entry.insert(Rc::default())), true),
+        };
+        if !first {
+            self.wait_until("once", &node.span, cx, || outcome.get().is_some()).await?;
+            return outcome.get().cloned().unwrap_or(Err(Halt::Interrupted));
+        }
+        let flow = self.limited(node, &Context { awaited: true, ..cx.clone() }).await;
+        let flow = self.conclude(flow).await;
+        let _ = outcome.set(flow.clone().map_err(as_others_see_it));
+        self.run.bell.notify_waiters();
+        flow
+    }
+}
+
+fn as_others_see_it(halt: Halt) -> Halt {
+    let Halt::Failed(mut failure) = halt else { return halt };
+    failure.closures.clear();
+    if failure.cause == Cause::Unreachable {
+        failure.cause = Cause::Step;
+    }
+    failure.error.message =
+        format!("{} ran this once for all, and it failed: {}", failure.host, failure.error.message);
+    Halt::Failed(failure)
+}

@@ -1,0 +1,66 @@
+//! The hosts that a play's `hosts` stands for.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use crate::diag::{Diagnostic, did_you_mean};
+use crate::inventory::{Inventory, Pattern};
+use crate::run::world::World;
+use crate::value::{self, Value};
+
+/// A pattern is narrowed by `--limit` and by earlier failures. A list is exact, so there either is an error.
+pub fn roster(
+    world: &World,
+    named: &Value,
+    limit: Option<&Pattern>,
+    dropped: &HashSet<Arc<str>>,
+) -> Result<Vec<Arc<str>>, Diagnostic> {
+    let names = value::items(named);
+    world.inventory(|inventory| {
+        let allowed =
+            limit.map(|limit| inventory.select(limit)).transpose()?.map(HashSet::<Arc<str>>::from_iter);
+        let limited_out = |host: &Arc<str>| allowed.as_ref().is_some_and(|allowed| !allowed.contains(host));
+        match (named.as_str(), names) {
+            (Some(pattern), _) => {
+                let mut hosts = inventory.select(&Pattern::parse(pattern)?)?;
+                hosts.retain(|host| !limited_out(host) && !dropped.contains(host));
+                Ok(hosts)
+            }
+            (_, Some(names)) => {
+                let hosts = names
+                    .iter()
+                    .map(|name| listed_host(inventory, name))
+                    .collect::<Result<IndexSet<_>, _>>()?;
+                let absent = |host: &Arc<str>, why: &str| {
+                    let error = Diagnostic::error("absent-host", format!("the play lists {host}, but {why}"));
+                    Err(error.help("a list of hosts is exact; a pattern would leave the host out"))
+                };
+                match (
+                    hosts.iter().find(|host| limited_out(host)),
+                    hosts.iter().find(|host| dropped.contains(*host)),
+                ) {
+                    (Some(host), _) => absent(host, "--limit leaves it out"),
+                    (_, Some(host)) => absent(host, "it failed in an earlier play"),
+                    _ => Ok(hosts.into_iter().collect()),
+                }
+            }
+            _ => Err(Diagnostic::error(
+                "type",
+                format!("`hosts` takes a pattern or a list of names, not {}", value::describe(named)),
+            )),
+        }
+    })
+}
+
+fn listed_host(inventory: &Inventory, name: &Value) -> Result<Arc<str>, Diagnostic> {
+    name.as_str().and_then(|name| inventory.host(name)).ok_or_else(|| {
+        let name = name.to_string();
+        let as_group = inventory
+            .members(&name)
+            .map(|_| format!("a list holds hosts; for the group, write `hosts \"{name}\"`"));
+        let help = as_group.or_else(|| did_you_mean(&name, inventory.host_names()));
+        Diagnostic::error("unknown-host", format!("there is no host `{name}`")).maybe_help(help)
+    })
+}

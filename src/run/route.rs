@@ -1,0 +1,145 @@
+//! From a host's `ansible_*` variables and the command line to the agent that runs a step.
+
+use std::sync::Arc;
+
+use super::Options;
+use super::world::{CONTROLLER, View};
+use crate::diag::Diagnostic;
+use crate::expr::{Evaluated, Folder};
+use crate::transport::{Become, Machine, Route, SshTarget};
+use crate::value::{Blocked, Declared, Secret, Value};
+
+/// What `become` says.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub enum RunAs {
+    /// Nothing, so the inventory and `-b` decide.
+    #[default]
+    Unsaid,
+    Login,
+    User(Arc<str>),
+}
+
+/// Where a step goes, as far as the playbook says.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Destination {
+    pub host: Arc<str>,
+    /// The controller itself, whatever an inventory entry named `localhost` says.
+    pub controller: bool,
+    pub run_as: RunAs,
+}
+
+pub fn route(view: &View, destination: &Destination, options: &Options) -> Evaluated<Route> {
+    let settings = Settings(view);
+    let route = (|| {
+        let machine = if destination.controller { Machine::Controller } else { settings.machine(options)? };
+        Ok(Route {
+            host: view.host.to_string(),
+            machine,
+            run_as: settings.run_as(&destination.run_as, options)?,
+        })
+    })();
+    route.map_err(|blocked| match blocked {
+        Blocked::Facts(host) if host == view.host => {
+            settings.invalid("a connection variable needs the host's facts, which need a connection")
+        }
+        other => other,
+    })
+}
+
+struct Settings<'a>(&'a View);
+
+impl Settings<'_> {
+    fn machine(&self, options: &Options) -> Evaluated<Machine> {
+        if self.0.world.inventory(|inventory| inventory.is_implicit_localhost(&self.0.host)) {
+            return Ok(Machine::Controller);
+        }
+        let address = self.text(&["ansible_host", "ansible_ssh_host"])?;
+        let port = self.text(&["ansible_port", "ansible_ssh_port"])?;
+        match self
+            .text(&["ansible_connection"])?
+            .as_deref()
+            .map(|name| name.trim_start_matches("ansible.builtin."))
+        {
+            Some("local") => return Ok(Machine::Controller),
+            None if &*self.0.host == CONTROLLER && address.is_none() && port.is_none() => {
+                return Ok(Machine::Controller);
+            }
+            None | Some("ssh" | "smart" | "paramiko" | "paramiko_ssh") => {}
+            Some(other) => {
+                return Err(self.invalid(&format!(
+                    "`ansible_connection` is `{other}`, but rollplay has only ssh and local"
+                )));
+            }
+        }
+        let not_a_port =
+            |port: &str| self.invalid(&format!("`ansible_port` is `{port}`, which is not a port"));
+        let key = self.text(&["ansible_ssh_private_key_file", "ansible_private_key_file"])?;
+        Ok(Machine::Ssh(SshTarget {
+            address: address.unwrap_or_else(|| self.0.host.to_string()),
+            port: port.map(|port| port.parse().map_err(|_| not_a_port(&port))).transpose()?,
+            user: self.text(&["ansible_user", "ansible_ssh_user"])?.or_else(|| options.user.clone()),
+            private_key: key
+                .and_then(|key| Folder::Disk("".into()).on_disk(&key))
+                .or_else(|| options.private_key.clone()),
+            arguments: self.ssh_arguments()?,
+        }))
+    }
+
+    fn ssh_arguments(&self) -> Evaluated<Vec<String>> {
+        let mut words = Vec::new();
+        for name in ["ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"] {
+            let line = self.text(&[name])?.unwrap_or_default();
+            words.extend(
+                shlex::split(&line)
+                    .ok_or_else(|| self.invalid(&format!("`{name}` has an unclosed quote")))?,
+            );
+        }
+        Ok(words)
+    }
+
+    fn run_as(&self, said: &RunAs, options: &Options) -> Evaluated<Option<Become>> {
+        let user = match said {
+            RunAs::User(user) => user.to_string(),
+            RunAs::Unsaid if self.flag("ansible_become")?.unwrap_or(options.become_by_default) => {
+                self.text(&["ansible_become_user"])?.unwrap_or_else(|| "root".into())
+            }
+            RunAs::Unsaid | RunAs::Login => return Ok(None),
+        };
+        if let Some(method) = self
+            .text(&["ansible_become_method"])?
+            .filter(|method| method.trim_start_matches("ansible.builtin.") != "sudo")
+        {
+            return Err(
+                self.invalid(&format!("`ansible_become_method` is `{method}`, but rollplay has only sudo"))
+            );
+        }
+        let password = self.text(&["ansible_become_password", "ansible_become_pass", "ansible_sudo_pass"])?;
+        let password = password.or_else(|| options.become_password.clone());
+        Ok(Some(Become {
+            user,
+            password: password.inspect(|password| _ = Secret::admit(password.as_str().into())),
+        }))
+    }
+
+    /// The first of these variables that is set.
+    fn text(&self, names: &[&str]) -> Evaluated<Option<String>> {
+        for name in names {
+            if let Some(value) = self.0.variable(name)?.filter(|value| !value.is_none()) {
+                return Ok(Some(Secret::of(&value).map_or(&value, Secret::reveal).to_string()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn flag(&self, name: &str) -> Evaluated<Option<bool>> {
+        let flag =
+            self.text(&[name])?.map(|text| Declared::Bool.accept(&Value::from(text), None)).transpose();
+        Ok(flag.map_err(|why| self.invalid(&format!("`{name}`: {why}")))?.map(|flag| flag.is_true()))
+    }
+
+    fn invalid(&self, why: &str) -> Blocked {
+        Diagnostic::error(INVALID_CONNECTION, format!("cannot connect to {}: {why}", self.0.host)).into()
+    }
+}
+
+pub const INVALID_CONNECTION: &str = "connection-variable";

@@ -1,0 +1,133 @@
+//! What all of a run's walkers share.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use tokio::sync::{Mutex, Notify, Semaphore};
+
+use super::event::{Event, Sink, Status, Tally};
+use super::halt::{Cause, Failure};
+use super::step::Unmade;
+use super::walk::JobState;
+use super::world::World;
+use super::{Harness, Interrupt, Options, Question};
+use crate::transport::Transport;
+
+pub struct Run {
+    pub world: Arc<World>,
+    pub options: Options,
+    pub transport: Rc<dyn Transport>,
+    pub interrupt: Interrupt,
+    /// Rung whenever something that a walker may be waiting for has changed.
+    pub bell: Notify,
+    pub forks: Option<Arc<Semaphore>>,
+    /// Hosts that failed within a play's budget, and are left out from then on.
+    pub dropped: RefCell<HashSet<Arc<str>>>,
+    pub jobs: RefCell<Vec<Rc<JobState>>>,
+    pub unmade: RefCell<Unmade>,
+    /// Held while a host's facts are gathered, so that they are gathered once.
+    pub gathering: RefCell<HashMap<Arc<str>, Rc<Mutex<()>>>>,
+    /// Held while the operator is asked something.
+    terminal: Mutex<()>,
+    ask: fn(&Question) -> Result<String, String>,
+    sink: Rc<dyn Sink>,
+    recap: RefCell<IndexMap<String, Tally>>,
+    numbers: Cell<u64>,
+}
+
+impl Run {
+    pub fn new(world: Arc<World>, options: Options, harness: Harness) -> Rc<Self> {
+        Rc::new(Self {
+            world,
+            forks: options.forks.map(|forks| Semaphore::new(forks.clamp(1, Semaphore::MAX_PERMITS)).into()),
+            options,
+            transport: harness.transport,
+            interrupt: harness.interrupt,
+            bell: Notify::new(),
+            dropped: RefCell::default(),
+            jobs: RefCell::default(),
+            unmade: RefCell::default(),
+            gathering: RefCell::default(),
+            terminal: Mutex::default(),
+            ask: harness.ask,
+            sink: harness.sink,
+            recap: RefCell::default(),
+            numbers: Cell::new(0),
+        })
+    }
+
+    pub fn emit(&self, event: Event) {
+        if let Event::StepFinished { step, status, .. } = &event
+            && (step.module.is_some()
+                || matches!(status, Status::Skipped | Status::Unknown | Status::Ignored))
+        {
+            self.tally(&step.host, |tally| match status {
+                Status::Ok => tally.ok += 1,
+                Status::Changed => tally.changed += 1,
+                Status::Skipped => tally.skipped += 1,
+                Status::Unknown => tally.unknown += 1,
+                Status::Ignored => tally.ignored += 1,
+                // Counted only if no `rescue` takes it.
+                Status::Failed | Status::Unreachable => {}
+            });
+        }
+        self.sink.emit(event);
+    }
+
+    pub fn tally(&self, host: &str, update: impl FnOnce(&mut Tally)) {
+        update(self.recap.borrow_mut().entry(host.to_owned()).or_default());
+    }
+
+    /// Reports a failure that nothing rescued. A play's own failure only sums up its hosts'.
+    pub fn count(&self, host: &Arc<str>, failure: &Failure) {
+        match failure.cause {
+            Cause::Play(_) => return,
+            Cause::Unreachable => self.tally(host, |tally| tally.unreachable += 1),
+            Cause::Step | Cause::Evaluation => self.tally(host, |tally| tally.failed += 1),
+        }
+        self.emit(Event::Failure { host: host.to_string(), error: failure.error.clone() });
+    }
+
+    /// Takes back what was counted for a play whose failure was then rescued, retried or ignored.
+    pub fn forgive(&self, failure: &Failure) {
+        let Cause::Play(hosts) = &failure.cause else { return };
+        for (host, unreachable) in hosts {
+            self.tally(host, |tally| {
+                let counted = if *unreachable { &mut tally.unreachable } else { &mut tally.failed };
+                *counted = counted.saturating_sub(1);
+                tally.rescued += 1;
+            });
+        }
+    }
+
+    pub fn take_recap(&self) -> IndexMap<String, Tally> {
+        self.recap.take()
+    }
+
+    pub async fn ask(&self, question: Question) -> Result<String, String> {
+        let (_turn, ask) = (self.terminal.lock().await, self.ask);
+        tokio::task::spawn_blocking(move || ask(&question)).await.map_err(|error| error.to_string())?
+    }
+
+    /// For steps and lanes.
+    pub fn next_number(&self) -> u64 {
+        self.numbers.set(self.numbers.get() + 1);
+        self.numbers.get()
+    }
+
+    /// Tells of each signal, and returns at the second.
+    pub async fn follow_interrupts(&self) {
+        self.interrupt.request().await;
+        self.emit(Event::Interrupted { forced: false });
+        self.bell.notify_waiters();
+        self.interrupt.force().await;
+        self.emit(Event::Interrupted { forced: true });
+    }
+}
+
+pub fn millis(duration: std::time::Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
+}

@@ -1,0 +1,97 @@
+//! Evaluates a call's arguments and puts them in the form that the agent reads.
+
+use rollplay_agent::protocol::Fields;
+
+use super::command_line;
+use crate::expr::{Bindings, Evaluated, evaluate, invalid};
+use crate::graph::{Argument, ArgumentValue, Node, Step};
+use crate::run::halt::Flow;
+use crate::run::walk::{Context, Walker};
+use crate::schema::{self, Type};
+use crate::value::{Omit, Secret, Value, observe, open};
+
+#[derive(Default)]
+pub struct Arguments {
+    pub fields: Fields,
+    /// One of them is secret, and so is whatever the step gives.
+    pub secret: bool,
+}
+
+impl Arguments {
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.fields.get(name)?.as_str()
+    }
+
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.fields.get(name)?.as_bool()
+    }
+}
+
+impl Walker {
+    /// Leaves out those named in `except`. `None` if a dry run cannot tell one of them.
+    pub(super) async fn arguments(
+        &mut self,
+        node: &'static Node,
+        step: &'static Step,
+        except: &[&str],
+        cx: &Context,
+    ) -> Flow<Option<Arguments>> {
+        let mut arguments = Arguments::default();
+        for argument in step.arguments.iter().filter(|argument| !except.contains(&argument.parameter.name)) {
+            if argument.value.terms().iter().any(|term| term.is_impure()) {
+                self.settle().await?;
+            }
+            let Some((wire, secret)) =
+                self.compute(&argument.span, cx, |names| convert(argument, names)).await?
+            else {
+                return Ok(None);
+            };
+            arguments.secret |= secret;
+            arguments.fields.extend(wire.map(|wire| (argument.parameter.name.to_owned(), wire)));
+        }
+        let given = |name: &str| (!except.contains(&name)).then(|| arguments.fields.contains_key(name));
+        let broken = schema::broken_rules(step.module, given, |name| arguments.text(name));
+        self.compute(&node.span, cx, |_| broken.first().map_or(Ok(()), |why| Err(invalid(why, &node.span))))
+            .await?;
+        Ok(Some(arguments))
+    }
+}
+
+/// The wire form, unless the argument is left out, and whether it makes the step secret.
+fn convert(
+    argument: &Argument,
+    names: &dyn Bindings,
+) -> Evaluated<Option<(Option<serde_json::Value>, bool)>> {
+    let parameter = argument.parameter;
+    let values = argument
+        .value
+        .terms()
+        .into_iter()
+        .map(|term| evaluate(term, names))
+        .collect::<Evaluated<Vec<Value>>>()?;
+    let is_credential = matches!(parameter.kind, Type::Secret);
+    for value in &values {
+        // The host may quote an argument in an error.
+        Secret::admit_those_in(&if is_credential { Secret::wrap(value.clone()) } else { value.clone() });
+    }
+    let (wire, observed) = observe(|| {
+        let values: Vec<Value> = values.iter().map(open).collect();
+        match (&argument.value, values.as_slice()) {
+            (ArgumentValue::Line(pieces), _) if matches!(parameter.kind, Type::Script) => {
+                command_line::script(pieces, &values).map(Some)
+            }
+            (ArgumentValue::Line(pieces), _) => command_line::words(pieces, &values).map(Some),
+            (_, [value])
+                if Omit::is(value)
+                    || value.is_none() && !parameter.required && !matches!(parameter.kind, Type::Any) =>
+            {
+                Ok(None)
+            }
+            (_, values) => values.first().map(|value| schema::to_wire(parameter.kind, value)).transpose(),
+        }
+    });
+    let secret = observed.secret && !is_credential;
+    let wire = observed
+        .settle(wire.map_err(|why| invalid(format!("`{}`: {why}", parameter.name), &argument.span)))?;
+    Ok(wire.map(|wire| (wire, secret)))
+}

@@ -1,0 +1,194 @@
+//! Closes a step: tells of it, notifies handlers and fills in its result.
+
+use std::rc::Rc;
+
+use tokio::time::Instant;
+
+use crate::diag::Diagnostic;
+use crate::graph::{Node, NodeKind};
+use crate::run::event::{self, Event, Status};
+use crate::run::halt::{Blame, Cause, Failure, Flow, Halt};
+use crate::run::play::{Seat, Throttle};
+use crate::run::shared::{Run, millis};
+use crate::run::walk::{Attempt, Changes, Context, Held, Promise, Walker};
+use crate::syntax::Keyword;
+use crate::value::{self, Secret, StepResult, Unknown, Value};
+
+const UNKNOWN_REASON: &str = "depends on a change that was not made";
+
+/// What is needed to close a step, however far its walker has gone on.
+pub struct Ending {
+    pub step: Rc<event::Step>,
+    pub promise: Promise,
+    blame: Blame,
+    changes: Rc<Changes>,
+    seat: Option<Rc<Seat>>,
+    throttle: Option<Rc<Throttle>>,
+    pub ignores_errors: bool,
+    /// A region that fails or succeeds is shown only if it has a label; its steps have told the rest.
+    silent: bool,
+}
+
+impl Walker {
+    pub async fn ending(&mut self, node: &'static Node, cx: &Context) -> Flow<Ending> {
+        let label = match &node.modifiers.label {
+            Some(label) => self.text(label, cx).await?,
+            None => self.default_label(node, cx),
+        };
+        Ok(self.labelled(label, node, cx))
+    }
+
+    fn labelled(&self, label: String, node: &'static Node, cx: &Context) -> Ending {
+        let module = if let NodeKind::Step(step) = &node.kind { Some(step.module.name) } else { None };
+        let step = event::Step {
+            number: self.run.next_number(),
+            id: cx.trail.next(&label),
+            host: self.host().to_string(),
+            on: cx.target.as_ref().filter(|target| *target != self.host()).map(ToString::to_string),
+            label,
+            module,
+            location: node.span.clone(),
+        };
+        Ending {
+            step: step.into(),
+            promise: Promise::default(),
+            blame: self.blame(&node.span, cx),
+            changes: Rc::clone(&cx.changes),
+            seat: self.seat.clone(),
+            throttle: cx.throttle.clone(),
+            ignores_errors: node.modifiers.has(Keyword::IgnoreErrors),
+            silent: module.is_none() && node.modifiers.label.is_none(),
+        }
+    }
+
+    /// Reports a node that does not run, in its turn among the steps that were sent ahead.
+    pub fn pass_over(&mut self, node: &'static Node, cx: &Context, status: Status) -> Held {
+        let label = node.modifiers.label.as_ref().and_then(|label| self.label_at_a_glance(label, cx));
+        let step = self.labelled(label.unwrap_or_else(|| self.default_label(node, cx)), node, cx).step;
+        let (value, message): (Value, _) = match status {
+            Status::Unknown => (Unknown.into(), Some(UNKNOWN_REASON.to_owned())),
+            _ => (StepResult::skipped().into(), None),
+        };
+        if status == Status::Unknown {
+            self.forgo(node, cx);
+        }
+        let (run, result) = (Rc::clone(&self.run), value::to_json(&value));
+        self.pipeline.then(false, move || {
+            run.emit(Event::StepFinished { step, status, duration_ms: 0, message, result, diffs: vec![] });
+            Value::UNDEFINED
+        });
+        Held::ready(value)
+    }
+
+    /// Shows a labelled region once its steps have succeeded.
+    pub async fn announce(
+        &mut self,
+        node: &'static Node,
+        cx: &Context,
+        started: Instant,
+        held: Held,
+    ) -> Flow<Held> {
+        let (ending, run) = (self.ending(node, cx).await?, Rc::clone(&self.run));
+        Ok(self.pipeline.then(held.doubtful, move || {
+            let attempt = Attempt {
+                value: held.get().unwrap_or_default(),
+                changed: ending.changes.any(),
+                ..Attempt::default()
+            };
+            ending.tell(&run, &attempt, started);
+            attempt.value
+        }))
+    }
+}
+
+impl Ending {
+    pub fn failure(&self, cause: Cause, error: Diagnostic) -> Failure {
+        self.blame.failure(cause, error, &self.step.label)
+    }
+
+    pub fn step_failed(&self, message: impl Into<String>) -> Attempt {
+        Attempt::failed(self.failure(Cause::Step, Diagnostic::error("step-failed", message)))
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.blame.secret
+    }
+
+    pub fn close(&self, run: &Run, mut attempt: Attempt, started: Instant) -> Flow<Held> {
+        attempt.restate();
+        if self.is_secret() {
+            attempt.value = match StepResult::of(&attempt.value) {
+                Some(result) => result.map_fields(|field| Secret::wrap(field.clone())).into(),
+                None => Secret::wrap(attempt.value),
+            };
+            attempt.restate();
+            (attempt.message, attempt.diffs) = (None, vec![]);
+        }
+        self.tell(run, &attempt, started);
+        let _ = self.promise.set(attempt.value.clone());
+        // As in Ansible, a step that failed notifies nobody, whatever it changed on the way.
+        if attempt.changed && attempt.failure.is_none() {
+            let handlers = self.changes.mark();
+            self.seat.iter().for_each(|seat| seat.notify(&handlers, self.throttle.as_ref()));
+        }
+        match attempt.failure {
+            Some(failure) if self.ignores(&failure) => run.forgive(&failure),
+            Some(failure) => return Err(Halt::Failed(failure)),
+            None => {}
+        }
+        Ok(Held::ready(attempt.value).doubted(attempt.doubtful))
+    }
+
+    /// Closes a step that has started, even if judging it failed or was interrupted.
+    pub fn close_or_abandon(&self, run: &Run, attempt: Flow<Attempt>, started: Instant) -> Flow<Held> {
+        match attempt {
+            Ok(attempt) => self.close(run, attempt, started),
+            Err(Halt::Failed(failure)) => self.close(run, Attempt::failed(*failure), started),
+            Err(halt) => {
+                let attempt =
+                    Attempt { message: Some("interrupted".into()), ..Attempt::of(StepResult::skipped()) };
+                self.close(run, attempt, started).and(Err(halt))
+            }
+        }
+    }
+
+    fn ignores(&self, failure: &Failure) -> bool {
+        self.ignores_errors && matches!(failure.cause, Cause::Step | Cause::Play(_))
+    }
+
+    fn tell(&self, run: &Run, attempt: &Attempt, started: Instant) {
+        let status = match &attempt.failure {
+            Some(failure) if self.ignores(failure) => Status::Ignored,
+            Some(failure) if failure.cause == Cause::Unreachable => Status::Unreachable,
+            Some(_) => Status::Failed,
+            None if Unknown::is(&attempt.value) => Status::Unknown,
+            None if attempt.changed => Status::Changed,
+            None if StepResult::of(&attempt.value).is_some_and(|result| result.skipped) => Status::Skipped,
+            None => Status::Ok,
+        };
+        if self.silent && status != Status::Ignored {
+            return;
+        }
+        let message = match (&attempt.failure, &attempt.message, status) {
+            (Some(failure), ..) => Some(failure.error.message.clone()),
+            (None, Some(why), Status::Unknown) => Some(format!("{UNKNOWN_REASON}: {why}")),
+            (None, None, Status::Unknown) => Some(UNKNOWN_REASON.to_owned()),
+            (None, message, _) => message.clone(),
+        };
+        let mut diffs = attempt.diffs.clone();
+        for text in diffs.iter_mut().flat_map(|diff| [&mut diff.subject, &mut diff.before, &mut diff.after]) {
+            *text = value::mask(text);
+        }
+        run.emit(Event::StepFinished {
+            step: Rc::clone(&self.step),
+            status,
+            duration_ms: millis(started.elapsed()),
+            message: message.as_deref().map(value::mask),
+            // What a block yields may be lazy, and is not the report's business.
+            result: StepResult::of(&attempt.value)
+                .map(|_| value::masked_json(&attempt.value))
+                .unwrap_or_default(),
+            diffs,
+        });
+    }
+}

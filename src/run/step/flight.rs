@@ -1,0 +1,156 @@
+//! A request that has been sent: its output, its answer, and what can cut it short.
+
+use std::future::pending;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rollplay_agent::protocol::{Outcome, Reply, Stream};
+
+use super::Ending;
+use super::pipeline::Line;
+use crate::diag::Diagnostic;
+use crate::run::event::Event;
+use crate::run::halt::{Cause, Flow, Halt};
+use crate::run::shared::Run;
+use crate::run::walk::{Attempt, Deadline};
+use crate::schema::Module;
+use crate::transport::{Progress, Ticket};
+use crate::value::{self, Secret, StepResult, Unknown, Value};
+
+/// The agent keeps a `timeout` itself. If it has not answered this much later, it is taken to be hung.
+const TIMEOUT_GRACE: Duration = Duration::from_secs(10);
+
+/// Output with no line end is shown in pieces of about this many bytes.
+const LONGEST_LINE: usize = 64 << 10;
+
+pub struct Flight {
+    pub ticket: Ticket,
+    pub shape: Shape,
+    pub deadline: Option<Deadline>,
+    /// An interrupt does not hold it back.
+    pub cleanup: bool,
+}
+
+/// How to make a result of the reply.
+pub struct Shape {
+    pub module: &'static Module,
+    pub secret: bool,
+    pub predicted: bool,
+    pub fetched_to: Option<PathBuf>,
+}
+
+impl Flight {
+    pub async fn land(&mut self, run: &Run, line: &Line, ending: &Ending) -> Flow<Attempt> {
+        let mut output = Lines::default();
+        let mut halted = self.cleanup;
+        let deadline = self.deadline;
+        let last = loop {
+            let hung = async {
+                let Some(deadline) = deadline else { return pending().await };
+                tokio::time::sleep_until(deadline.at).await;
+                tokio::time::sleep_until(deadline.at + TIMEOUT_GRACE).await;
+                deadline
+            };
+            tokio::select! {
+                biased;
+                () = run.interrupt.request(), if !halted => {
+                    line.link.halt(line.lane);
+                    halted = true;
+                }
+                progress = self.ticket.recv() => match progress {
+                    Some(Progress::Output(stream, bytes)) => output.add(stream, &bytes, run, ending),
+                    Some(Progress::Done(outcome)) => break Ok(outcome),
+                    Some(Progress::Lost(why)) => break Err(why),
+                    None => break Err("it was closed".into()),
+                },
+                deadline = hung => {
+                    line.link.kill(line.lane);
+                    return Ok(ending.step_failed(format!("{}, and the host does not answer", deadline.complaint())));
+                }
+            }
+        };
+        output.finish(run, ending);
+        match last {
+            Ok(Outcome::Finished(mut reply)) => {
+                // The agent was given what remained of the time, which is not what the playbook wrote.
+                if let (Some(deadline), Some(failure)) =
+                    (deadline.filter(|deadline| deadline.passed()), &mut reply.failure)
+                {
+                    *failure = deadline.complaint();
+                }
+                Ok(self.shape.attempt(reply, ending))
+            }
+            Ok(Outcome::NotRun) if run.interrupt.requested() => Err(Halt::Interrupted),
+            Ok(Outcome::NotRun) => Ok(ending.step_failed("the agent declined to run it")),
+            Err(why) => {
+                let message = format!("the connection to {} was lost: {why}", line.destination.host);
+                let error = Diagnostic::error("unreachable", message)
+                    .help("this step, and any sent after it, may or may not have run");
+                Ok(Attempt::failed(ending.failure(line.when_lost.clone(), error)))
+            }
+        }
+    }
+}
+
+impl Shape {
+    fn attempt(&self, reply: Reply, ending: &Ending) -> Attempt {
+        let field =
+            |json| if self.secret { Secret::wrap(value::from_json(json)) } else { value::from_json(json) };
+        let mut result = StepResult { changed: reply.changed, ..StepResult::default() };
+        let flags = ["changed", "skipped", "failed"];
+        result.fields.extend(
+            reply
+                .fields
+                .iter()
+                .filter(|(name, _)| !flags.contains(&name.as_str()))
+                .map(|(name, json)| (name.clone(), field(json))),
+        );
+        if let Some(path) = self.fetched_to.as_ref().filter(|_| reply.fields.contains_key("checksum")) {
+            result.fields.insert("dest".into(), field(&path.display().to_string().into()));
+        }
+        if self.predicted && (reply.unknown || reply.changed) {
+            for declared in self.module.result {
+                let known = result.fields.entry(declared.name.into()).or_insert_with(|| Unknown.into());
+                if reply.unknown {
+                    *known = Value::from(Unknown);
+                }
+            }
+        }
+        let failure = reply
+            .failure
+            .map(|why| ending.failure(Cause::Step, Diagnostic::error("step-failed", why)).into());
+        Attempt { failure, diffs: reply.diffs, ..Attempt::of(result) }
+    }
+}
+
+/// Cuts a command's output into lines, so that a secret is never split across two events.
+#[derive(Default)]
+struct Lines {
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+}
+
+impl Lines {
+    fn add(&mut self, stream: Stream, bytes: &[u8], run: &Run, ending: &Ending) {
+        let open = if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr };
+        for part in bytes.split_inclusive(|byte| *byte == b'\n') {
+            open.extend(part);
+            if open.ends_with(b"\n") || open.len() >= LONGEST_LINE {
+                show(stream, &std::mem::take(open), run, ending);
+            }
+        }
+    }
+
+    fn finish(self, run: &Run, ending: &Ending) {
+        for (stream, rest) in [(Stream::Stdout, self.stdout), (Stream::Stderr, self.stderr)] {
+            if !rest.is_empty() {
+                show(stream, &rest, run, ending);
+            }
+        }
+    }
+}
+
+fn show(stream: Stream, line: &[u8], run: &Run, ending: &Ending) {
+    let line = value::mask(String::from_utf8_lossy(line).trim_end_matches(['\n', '\r']));
+    run.emit(Event::Output { step: ending.step.clone(), stream, line });
+}

@@ -1,0 +1,52 @@
+//! One module call: its arguments, its journey to an agent, and its result.
+
+mod arguments;
+mod command_line;
+mod controller;
+mod dispatch;
+mod ending;
+mod facts;
+mod flight;
+mod label;
+mod pause;
+mod pipeline;
+mod transfer;
+mod unmade;
+
+use tokio::time::Instant;
+
+pub use self::ending::Ending;
+pub use self::pipeline::Pipeline;
+pub use self::unmade::Unmade;
+use super::event::Event;
+use super::halt::Flow;
+use super::walk::{Context, Held, Walker};
+use crate::graph::{Node, Step};
+use crate::schema;
+
+impl Walker {
+    pub async fn module(&mut self, node: &'static Node, step: &'static Step, cx: &Context) -> Flow<Held> {
+        self.keep_step(node, cx).await?;
+        if !schema::runs_on_controller(step.module) {
+            return self.host_module(node, step, cx).await;
+        }
+        // Whatever the controller does must come after the host's earlier steps, and only if they succeeded.
+        self.settle().await?;
+        self.heed_interrupt(cx).await?;
+        let ending = self.ending(node, cx).await?;
+        let started = self.begin(&ending, node, cx);
+        let attempt =
+            async |walker: &mut Self, cx: &Context| walker.controller_module(node, step, &ending, cx).await;
+        let attempt = self.attempts(node, &ending, cx, attempt).await;
+        let held = ending.close_or_abandon(&self.run, attempt, started)?;
+        if step.module.name == "end" && !cx.doubtful { Err(super::halt::Halt::Ended) } else { Ok(held) }
+    }
+
+    /// Starts a step that nothing is queued before.
+    fn begin(&self, ending: &Ending, node: &Node, cx: &Context) -> Instant {
+        // Bound now, so that `rescue` sees the result of the step that failed.
+        cx.frame.bind(node.binds, Held::promised(&ending.promise));
+        self.run.emit(Event::StepStarted { step: ending.step.clone() });
+        Instant::now()
+    }
+}

@@ -1,0 +1,54 @@
+//! `pause`: waits for a time, or for the operator.
+
+use super::Ending;
+use crate::graph::{Node, Step};
+use crate::run::Question;
+use crate::run::halt::Flow;
+use crate::run::walk::{Attempt, Context, Walker};
+use crate::value::{Duration, Secret, StepResult, Unknown, Value};
+
+impl Walker {
+    pub(super) async fn pause(
+        &mut self,
+        node: &'static Node,
+        step: &'static Step,
+        ending: &Ending,
+        cx: &Context,
+    ) -> Flow<Attempt> {
+        let Some(arguments) = self.arguments(node, step, &["prompt"], cx).await? else {
+            return Ok(Attempt::unknown());
+        };
+        let prompt = self.message(step, "prompt", cx).await?;
+        let number = |name: &str| arguments.fields.get(name).and_then(serde_json::Value::as_f64);
+        let seconds = number("seconds").or(number("minutes").map(|minutes| minutes * 60.0));
+        let answered = |answer: Value| {
+            Attempt::of(StepResult {
+                fields: [("user_input".into(), answer)].into(),
+                ..StepResult::default()
+            })
+        };
+        match seconds.map(Duration::from_seconds) {
+            Some(None) => Ok(ending.step_failed("cannot pause for a negative time")),
+            Some(Some(length)) => {
+                if !self.run.options.dry {
+                    self.sleep(length, &node.span, cx).await?;
+                }
+                Ok(Attempt { message: prompt, ..answered("".into()) })
+            }
+            None if self.run.options.dry => Ok(answered(Unknown.into())),
+            None => {
+                let echo = arguments.flag("echo") != Some(false);
+                let text = format!(
+                    "[{}] {}",
+                    self.host(),
+                    prompt.as_deref().unwrap_or("Press Enter to go on, or Ctrl-C to stop.")
+                );
+                let run = std::rc::Rc::clone(&self.run);
+                Ok(match self.wait(run.ask(Question { text, echo }), &node.span, cx).await? {
+                    Ok(answer) => answered(if echo { answer.into() } else { Secret::admit(answer.into()) }),
+                    Err(why) => ending.step_failed(why),
+                })
+            }
+        }
+    }
+}

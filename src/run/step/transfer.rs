@@ -1,0 +1,174 @@
+//! The controller's side of `copy`, `template` and `fetch`.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::arguments::Arguments;
+use crate::expr::jinja::{self, Scope};
+use crate::expr::{Evaluated, Folder, invalid};
+use crate::graph::{Node, Step};
+use crate::run::halt::Flow;
+use crate::run::route::Destination;
+use crate::run::walk::{Context, Walker};
+use crate::schema::Transfer;
+use crate::transport::{Work, file_sha256};
+use crate::value::{self, Lazy, LazyMap, Omit, Secret, Unknown, Value};
+
+pub enum Cargo {
+    None,
+    /// A file or a tree, by the path that the playbook wrote.
+    Upload(Folder, String),
+    Rendered(String),
+    Download(PathBuf),
+}
+
+impl Cargo {
+    /// The work without its request. Made anew for each attempt, as the files may have changed.
+    pub async fn work(&self) -> Result<Work, String> {
+        let mut work = Work::default();
+        match self {
+            Self::None => {}
+            Self::Upload(folder, source) => match folder.on_disk(source) {
+                Some(path) => work.attach_path(&path).await?,
+                None => work.attach_bytes(folder.read(source)?),
+            },
+            Self::Rendered(text) => work.attach_bytes(text.clone().into_bytes()),
+            Self::Download(path) => {
+                work.request.held_sha256 = file_sha256(path).await;
+                work.download = Some(path.clone());
+            }
+        }
+        Ok(work)
+    }
+}
+
+impl Walker {
+    /// `None` if a dry run cannot tell what would be sent.
+    pub(super) async fn cargo(
+        &mut self,
+        node: &'static Node,
+        step: &'static Step,
+        arguments: &mut Arguments,
+        destination: &Destination,
+        cx: &Context,
+    ) -> Flow<Option<Cargo>> {
+        let folder = &step.surroundings.folder;
+        let Some(source) = arguments.text("src").map(str::to_owned) else { return Ok(Some(Cargo::None)) };
+        Ok(Some(match step.module.transfer {
+            Transfer::Upload if arguments.flag("remote_src") != Some(true) => {
+                Cargo::Upload(folder.clone(), source)
+            }
+            Transfer::None | Transfer::Upload => Cargo::None,
+            Transfer::Render => {
+                let text = self.render(node, step, &source, cx).await?;
+                arguments.secret |= Secret::of(&text).is_some();
+                if Unknown::is(&text) {
+                    return Ok(None);
+                }
+                Cargo::Rendered(Secret::of(&text).map_or(&text, Secret::reveal).to_string())
+            }
+            Transfer::Download => {
+                let path = download_path(folder, &source, arguments, &destination.host);
+                Cargo::Download(
+                    self.compute(&node.span, cx, |_| path.clone().map_err(|why| invalid(why, &node.span)))
+                        .await?,
+                )
+            }
+        }))
+    }
+
+    async fn render(
+        &mut self,
+        node: &'static Node,
+        step: &'static Step,
+        source: &str,
+        cx: &Context,
+    ) -> Flow<Value> {
+        let extra = match step.argument("vars").and_then(|vars| vars.value.term()) {
+            Some(term) => self.value(term, cx).await?,
+            None => Omit.into(),
+        };
+        if Unknown::is(&extra) {
+            return Ok(extra);
+        }
+        self.compute(&node.span, cx, |names| {
+            let plain = Secret::of(&extra).map_or(&extra, Secret::reveal);
+            if !(Omit::is(plain) || plain.is_none() || plain.kind() == minijinja::value::ValueKind::Map) {
+                return Err(invalid(
+                    format!("`vars`: expected a map, found {}", value::describe(plain)),
+                    &node.span,
+                ));
+            }
+            let Scope { names: outer, folder } = names.scope(&step.surroundings);
+            jinja::render_file(
+                source,
+                &Scope { names: Arc::new(WithVariables { extra: extra.clone(), outer }), folder },
+            )
+        })
+        .await
+    }
+}
+
+/// A template's `vars`, over the caller's names.
+struct WithVariables {
+    extra: Value,
+    outer: Arc<dyn LazyMap>,
+}
+
+impl LazyMap for WithVariables {
+    fn keys(&self) -> Vec<String> {
+        self.extra
+            .try_iter()
+            .into_iter()
+            .flatten()
+            .map(|key| key.to_string())
+            .chain(self.outer.keys())
+            .collect()
+    }
+
+    fn get(&self, key: &str) -> Evaluated<Option<Value>> {
+        let plain = Secret::of(&self.extra).map_or(&self.extra, Secret::reveal);
+        let found = match Lazy::of(plain) {
+            Some(lazy) => lazy.0.get(key)?,
+            None => plain.get_attr(key).ok().filter(|found| !found.is_undefined()),
+        };
+        match found {
+            Some(found) if Secret::of(&self.extra).is_some() => Ok(Some(Secret::wrap(found))),
+            Some(found) => Ok(Some(found)),
+            None => self.outer.get(key),
+        }
+    }
+}
+
+/// `dest/host/src`, or with `flat` just `dest`. The source may come from a host, so it cannot lead out of `dest`.
+fn download_path(
+    folder: &Folder,
+    source: &str,
+    arguments: &Arguments,
+    host: &str,
+) -> Result<PathBuf, String> {
+    let dest = arguments.text("dest").unwrap_or_default();
+    // The standard library has no folder on disk, so its paths start where the operator stands.
+    let base = folder.on_disk(dest).unwrap_or_else(|| dest.into());
+    let base = std::path::absolute(&base).map_err(|error| format!("`dest`: {error}"))?;
+    let mut inside: Vec<&std::ffi::OsStr> = Vec::new();
+    for part in Path::new(source).components() {
+        match part {
+            Component::Normal(name) => inside.push(name),
+            Component::ParentDir => _ = inside.pop(),
+            _ => {}
+        }
+    }
+    let name = inside.last().ok_or_else(|| format!("`src`: `{source}` names no file"))?;
+    match arguments.flag("flat") {
+        Some(true) if dest.ends_with('/') => Ok(base.join(name)),
+        Some(true) if base.is_dir() => {
+            Err(format!("`dest`: {dest} is a directory; end it with `/` to fetch into it"))
+        }
+        Some(true) => Ok(base),
+        _ if host.contains('/') || host == ".." => {
+            Err(format!("the host's name `{host}` cannot be a folder; use `flat=true`"))
+        }
+        _ => Ok(base.join(host).join(inside.iter().collect::<PathBuf>())),
+    }
+}

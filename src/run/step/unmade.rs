@@ -1,0 +1,85 @@
+//! The changes that a dry run left out, and what they cast doubt on.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::arguments::Arguments;
+use crate::graph::{Node, NodeKind};
+use crate::run::halt::Cause;
+use crate::run::walk::{Attempt, Context, Walker};
+use crate::schema::{self, Effect, Module, Type};
+use crate::syntax::Keyword;
+
+#[derive(Default)]
+pub struct Unmade(HashMap<Arc<str>, OnHost>);
+
+#[derive(Default)]
+struct OnHost {
+    paths: Vec<PathBuf>,
+    /// A command, a package or the like, which might have changed anything.
+    anything: bool,
+}
+
+impl Unmade {
+    pub fn any(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Marks the attempt by what came before it, and records it if it predicts a change.
+    pub(super) fn weigh(
+        &mut self,
+        host: &Arc<str>,
+        module: &Module,
+        arguments: &Arguments,
+        reads: bool,
+        attempt: &mut Attempt,
+    ) {
+        let named = module
+            .params
+            .iter()
+            .filter(|field| matches!(field.kind, Type::Path))
+            .filter_map(|field| arguments.text(field.name));
+        let paths: Vec<&Path> = named.map(Path::new).collect();
+        let sees_only_paths =
+            matches!(module.effect, Effect::ChangesPaths | Effect::Read) && !paths.is_empty();
+        let reached = attempt.failure.as_ref().is_none_or(|failure| failure.cause != Cause::Unreachable);
+        if let Some(before) = self.0.get(host).filter(|_| reached) {
+            let related = |path: &&Path| {
+                before.paths.iter().any(|changed| path.starts_with(changed) || changed.starts_with(path))
+            };
+            attempt.doubtful = before.anything || !sees_only_paths || paths.iter().any(related);
+            if reads
+                && sees_only_paths
+                && paths.iter().any(|path| before.paths.iter().any(|changed| changed == path))
+            {
+                *attempt = Attempt::unknown();
+            }
+        }
+        if !reads && (attempt.changed || attempt.doubtful && attempt.failure.is_some()) {
+            let on_host = self.0.entry(Arc::clone(host)).or_default();
+            match (module.effect, module.params.first().and_then(|first| arguments.text(first.name))) {
+                (Effect::ChangesPaths, Some(path)) => on_host.paths.push(path.into()),
+                (Effect::ChangesPaths, None) => {}
+                _ => on_host.anything = true,
+            }
+        }
+    }
+}
+
+impl Walker {
+    /// Records that a dry run could not tell whether, or how, this node would run.
+    pub(super) fn forgo(&self, node: &Node, cx: &Context) {
+        let harmless = match &node.kind {
+            NodeKind::Step(step) => {
+                step.only_reads()
+                    || schema::runs_on_controller(step.module)
+                    || node.modifiers.has(Keyword::Readonly)
+            }
+            kind => matches!(kind, NodeKind::Let(_) | NodeKind::Constant(_) | NodeKind::Set(..)),
+        };
+        if !harmless {
+            self.run.unmade.borrow_mut().0.entry(self.destination(cx).host).or_default().anything = true;
+        }
+    }
+}

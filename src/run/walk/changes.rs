@@ -1,0 +1,32 @@
+use std::cell::Cell;
+use std::rc::Rc;
+
+use crate::syntax::Name;
+
+/// Whether anything has changed inside a region, and which handlers a change there notifies.
+#[derive(Default)]
+pub struct Changes {
+    any: Cell<bool>,
+    notify: &'static [Name],
+    outer: Option<Rc<Changes>>,
+}
+
+impl Changes {
+    pub fn inner(self: &Rc<Self>, notify: &'static [Name]) -> Rc<Self> {
+        Rc::new(Self { any: Cell::new(false), notify, outer: Some(Rc::clone(self)) })
+    }
+
+    pub fn any(&self) -> bool {
+        self.any.get()
+    }
+
+    /// Marks this region and all around it, and gives the handlers that they notify.
+    pub fn mark(&self) -> Vec<&'static str> {
+        let mut handlers = Vec::new();
+        for region in std::iter::successors(Some(self), |region| region.outer.as_deref()) {
+            region.any.set(true);
+            handlers.extend(region.notify.iter().map(|name| name.text.as_str()));
+        }
+        handlers
+    }
+}

@@ -1,0 +1,136 @@
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use tokio::time::Instant;
+
+use super::Changes;
+use super::frame::Frame;
+use super::trail::Trail;
+use crate::graph::{NodeId, Routine, Selection};
+use crate::run::halt::{Caller, Cause, Halt};
+use crate::run::play::{Position, Throttle};
+use crate::run::route::RunAs;
+use crate::value::Duration;
+
+/// What a node inherits from the regions and calls around it.
+#[derive(Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "each is set by a different kind of region")]
+pub struct Context {
+    pub frame: Frame,
+    pub selection: Rc<Selection>,
+    pub trail: Rc<Trail>,
+    pub callers: Option<Rc<Caller>>,
+    pub changes: Rc<Changes>,
+
+    /// The calls, passes and attempts that lead here, in an order that all hosts share.
+    pub path: Rc<Position>,
+    /// The same with loop items for pass numbers, so that hosts agree on it even if their lists differ.
+    pub site: u64,
+
+    /// From `on`.
+    pub target: Option<Arc<str>>,
+    pub run_as: RunAs,
+    pub env: Rc<IndexMap<String, String>>,
+    pub env_is_secret: bool,
+    pub deadline: Option<Deadline>,
+    pub throttle: Option<Rc<Throttle>>,
+
+    pub secret: bool,
+    /// Inside `always`, which neither an interrupt nor `max_fail` stops.
+    pub cleanup: bool,
+    /// Others may be waiting for this host, so `lockstep` must not make it wait for them.
+    pub awaited: bool,
+    /// It is dealing with a failure that keeps a throttle closed, so closed throttles let it in.
+    pub holds_closure: bool,
+    pub in_handler: bool,
+    /// In a dry run: getting here depended on a doubtful value.
+    pub doubtful: bool,
+}
+
+/// The end of a `timeout`.
+#[derive(Clone, Copy)]
+pub struct Deadline {
+    pub at: Instant,
+    pub allowed: Duration,
+}
+
+impl Deadline {
+    /// The sooner of the outer deadline and `allowed` from now.
+    pub fn within(outer: Option<Self>, allowed: Option<Duration>) -> Option<Self> {
+        let own = allowed
+            .and_then(|allowed| Some(Self { at: Instant::now().checked_add(allowed.std())?, allowed }));
+        own.into_iter().chain(outer).min_by_key(|deadline| deadline.at)
+    }
+
+    pub fn passed(self) -> bool {
+        Instant::now() >= self.at
+    }
+
+    pub fn complaint(self) -> String {
+        format!("timed out after {}", self.allowed)
+    }
+}
+
+impl Context {
+    pub fn root(main: &Routine, selection: Rc<Selection>) -> Self {
+        Self {
+            frame: Frame::new(main),
+            selection,
+            trail: Rc::default(),
+            callers: None,
+            changes: Rc::default(),
+            path: Rc::default(),
+            site: 0,
+            target: None,
+            run_as: RunAs::Unsaid,
+            env: Rc::default(),
+            env_is_secret: false,
+            deadline: None,
+            throttle: None,
+            secret: false,
+            cleanup: false,
+            awaited: false,
+            holds_closure: false,
+            in_handler: false,
+            doubtful: false,
+        }
+    }
+
+    /// The context of pass or attempt number `round` of a node; `identity` tells it from the others.
+    #[must_use]
+    pub fn round(&self, node: NodeId, round: usize, identity: impl Hash) -> Self {
+        let mut path = self.position(node);
+        path.push(round.try_into().unwrap_or(u32::MAX));
+        Self { path: path.into(), site: self.site_of((node, identity)), ..self.clone() }
+    }
+
+    /// This context, but standing where `other` does in the host's walk.
+    #[must_use]
+    pub fn placed_at(&self, other: &Self) -> Self {
+        Self { path: Rc::clone(&other.path), site: other.site, ..self.clone() }
+    }
+
+    pub fn position(&self, node: NodeId) -> Position {
+        self.path.iter().copied().chain([node]).collect()
+    }
+
+    pub fn site_of(&self, part: impl Hash) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.site, part).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// For the `rescue`, `always` or next attempt that follows this outcome.
+    #[must_use]
+    pub fn after<T>(&self, outcome: &Result<T, Halt>) -> Self {
+        let closes = matches!(outcome, Err(Halt::Failed(failure)) if !failure.closures.is_empty());
+        Self { awaited: self.awaited || closes, holds_closure: self.holds_closure || closes, ..self.clone() }
+    }
+
+    /// Whether a dry run should call this unknown, as a real run might not have come to it.
+    pub fn excuses(&self, halt: &Halt) -> bool {
+        self.doubtful && matches!(halt, Halt::Failed(failure) if failure.cause == Cause::Evaluation)
+    }
+}

@@ -1,0 +1,126 @@
+//! Evaluates terms for a walker, fetching what they need: results that were sent ahead, and facts.
+
+use std::sync::Arc;
+
+use super::frame::Frame;
+use super::{Context, Walker};
+use crate::diag::{Diagnostic, Span};
+use crate::expr::jinja::Scope;
+use crate::expr::{Bindings, Evaluated, Ref, Surroundings, Term, evaluate, invalid, shown, truth};
+use crate::run::halt::{Cause, Flow};
+use crate::run::world::View;
+use crate::value::{Blocked, Value, observe, open};
+
+struct Names<'a> {
+    view: &'a View,
+    frame: &'a Frame,
+}
+
+impl Bindings for Names<'_> {
+    fn read(&self, name: Ref) -> Evaluated {
+        match name {
+            Ref::Slot(slot) => self.frame.get(slot).ok_or(Blocked::Pending),
+            other => self.view.read(other),
+        }
+    }
+
+    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
+        self.view.scope_with(surroundings, |slot| self.frame.get(slot))
+    }
+}
+
+impl Walker {
+    /// Waits for the pending slots among these, and for no later step.
+    pub(super) async fn prepare_reads(&mut self, reads: &[Ref], cx: &Context) -> Flow<Context> {
+        let mut cx = cx.clone();
+        for name in reads {
+            if let Ref::Slot(slot) = name
+                && let Some(held) = cx.frame.held(*slot)
+            {
+                self.settle_until(&held).await?;
+                cx.doubtful |= held.doubtful;
+            }
+        }
+        Ok(cx)
+    }
+
+    pub async fn compute<T>(
+        &mut self,
+        span: &'static Span,
+        cx: &Context,
+        computation: impl Fn(&dyn Bindings) -> Evaluated<T>,
+    ) -> Flow<T> {
+        loop {
+            let error = match computation(&Names { view: &self.view, frame: &cx.frame }) {
+                Ok(value) => return Ok(value),
+                Err(Blocked::Facts(host)) => {
+                    Box::pin(self.gather_facts(&host, span, cx)).await?;
+                    continue;
+                }
+                Err(Blocked::Pending) if !self.pipeline.is_empty() => {
+                    self.settle().await?;
+                    continue;
+                }
+                Err(Blocked::Pending) => {
+                    Diagnostic::error("evaluation", "this needs a step that has not run")
+                }
+                Err(Blocked::Error(error)) => error,
+            };
+            return self.fail(Cause::Evaluation, error, span, cx).await;
+        }
+    }
+
+    pub async fn value(&mut self, term: &'static Term, cx: &Context) -> Flow<Value> {
+        if term.is_impure() {
+            self.settle().await?;
+        }
+        self.compute(&term.span, cx, |names| evaluate(term, names)).await
+    }
+
+    /// `None` if a dry run cannot tell.
+    pub async fn condition(&mut self, term: &'static Term, cx: &Context) -> Flow<Option<bool>> {
+        let value = self.value(term, cx).await?;
+        self.compute(&term.span, cx, |_| truth(&value, &term.span)).await
+    }
+
+    /// A modifier's or setting's value, opened and read by `rule`. `None` if a dry run cannot tell.
+    pub async fn setting<T>(
+        &mut self,
+        term: &'static Term,
+        cx: &Context,
+        rule: impl Fn(&Value) -> Result<T, String>,
+    ) -> Flow<Option<T>> {
+        let value = self.value(term, cx).await?;
+        self.compute(&term.span, cx, |_| {
+            let (read, observed) = observe(|| rule(&open(&value)));
+            observed.settle(read.map_err(|why| invalid(why, &term.span)))
+        })
+        .await
+    }
+
+    pub async fn optional_setting<T>(
+        &mut self,
+        term: Option<&'static Term>,
+        cx: &Context,
+        rule: impl Fn(&Value) -> Result<T, String>,
+    ) -> Flow<Option<T>> {
+        match term {
+            Some(term) => self.setting(term, cx, rule).await,
+            None => Ok(None),
+        }
+    }
+
+    /// The term as text to show, with secrets masked.
+    pub async fn text(&mut self, term: &'static Term, cx: &Context) -> Flow<String> {
+        self.compute(&term.span, cx, |names| shown(term, names)).await
+    }
+
+    /// Computes only from what is at hand, for the label of a step that may never run.
+    pub fn glance<T>(
+        &self,
+        cx: &Context,
+        computation: impl FnOnce(&dyn Bindings) -> Evaluated<T>,
+    ) -> Option<T> {
+        computation(&Names { view: &self.view, frame: &cx.frame }).ok()
+    }
+}

@@ -1,0 +1,197 @@
+//! Walks the graph for one host, or for the controller.
+
+mod changes;
+mod context;
+mod evaluation;
+mod frame;
+mod jobs;
+mod layers;
+mod regions;
+mod retry;
+mod trail;
+mod waiting;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use tokio::sync::OwnedSemaphorePermit;
+
+pub use self::changes::Changes;
+pub use self::context::{Context, Deadline};
+pub use self::frame::{Held, Promise};
+pub use self::jobs::JobState;
+pub use self::retry::Attempt;
+use super::event::Status;
+use super::halt::{Blame, Cause, Flow, Halt};
+use super::play::Seat;
+use super::shared::Run;
+use super::step::Pipeline;
+use super::world::View;
+use crate::diag::{Diagnostic, Span};
+use crate::expr::Ref;
+use crate::graph::{Block, Node, NodeKind};
+use crate::syntax::Keyword;
+use crate::value::{Secret, StepResult, Unknown, Value};
+
+pub struct Walker {
+    pub run: Rc<Run>,
+    pub view: View,
+    /// Its place in a play. The controller has none.
+    pub seat: Option<Rc<Seat>>,
+    pub pipeline: Pipeline,
+    /// The `async` steps that it started and has not yet wound up.
+    jobs: Vec<Rc<JobState>>,
+    /// Its share of `--forks`.
+    fork: Option<OwnedSemaphorePermit>,
+}
+
+impl Walker {
+    pub fn new(run: &Rc<Run>, host: &Arc<str>, seat: Option<Rc<Seat>>) -> Self {
+        let view = run.world.view(host);
+        Self { run: Rc::clone(run), view, seat, pipeline: Pipeline::default(), jobs: vec![], fork: None }
+    }
+
+    pub fn host(&self) -> &Arc<str> {
+        &self.view.host
+    }
+
+    /// Steps that it sent ahead may still be running when it returns.
+    pub fn block<'a>(
+        &'a mut self,
+        block: &'static Block,
+        outer: &'a Context,
+    ) -> LocalBoxFuture<'a, Flow<Held>> {
+        async move {
+            let cx = Context { changes: outer.changes.inner(&[]), ..outer.clone() };
+            let mut last = Held::ready(StepResult::default());
+            for node in &block.nodes {
+                let held = self.node(node, &cx).await?;
+                if !matches!(
+                    node.kind,
+                    NodeKind::Let(_)
+                        | NodeKind::Constant(_)
+                        | NodeKind::Set(..)
+                        | NodeKind::Barrier
+                        | NodeKind::Flush
+                ) {
+                    last = held;
+                }
+            }
+            match block.value.as_ref().filter(|_| cx.selection.yields(block)) {
+                Some(term) => {
+                    let cx = self.prepare_reads(&term.reads(), &cx).await?;
+                    match self.value(term, &cx).await {
+                        Err(halt) if cx.excuses(&halt) => Ok(Held::ready(Unknown)),
+                        value => Ok(Held::ready(value?).doubted(cx.doubtful)),
+                    }
+                }
+                None => Ok(self.pipeline.then(last.doubtful, move || {
+                    match (last.get().unwrap_or_default(), cx.changes.any()) {
+                        (value, true) => StepResult::of(&value).map_or(value.clone(), |result| {
+                            StepResult { changed: true, ..result.clone() }.into()
+                        }),
+                        (value, false) => value,
+                    }
+                })),
+            }
+        }
+        .boxed_local()
+    }
+
+    pub async fn node(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+        let held = if cx.selection.runs(node) {
+            self.selected(node, cx).await?
+        } else {
+            Held::ready(StepResult::skipped())
+        };
+        cx.frame.bind(node.binds, held.clone());
+        Ok(held)
+    }
+
+    async fn selected(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+        self.heed_interrupt(cx).await?;
+        let mut cx = self.prepare_reads(&node.reads, cx).await?;
+        cx.secret |= node.modifiers.has(Keyword::Secret);
+        match self.conditional(node, &cx).await {
+            Err(halt) if cx.excuses(&halt) => Ok(self.pass_over(node, &cx, Status::Unknown)),
+            held => Ok(held?.doubted(cx.doubtful)),
+        }
+    }
+
+    /// What the node itself does, inside all of its modifiers.
+    fn bare<'a>(&'a mut self, node: &'static Node, cx: &'a Context) -> LocalBoxFuture<'a, Flow<Held>> {
+        let nothing = |()| Held::ready(());
+        match &node.kind {
+            NodeKind::Step(step) => self.module(node, step, cx).boxed_local(),
+            NodeKind::Call(call) => self.call(node, call, cx).boxed_local(),
+            NodeKind::If { arms, otherwise } => self.branch(node, arms, otherwise.as_ref(), cx).boxed_local(),
+            NodeKind::For { names, counter, items, body } => {
+                self.repeat(node, (names, *counter), items, body, cx).boxed_local()
+            }
+            NodeKind::Do { body, error, rescue, always } => {
+                self.guard(body, *error, rescue.as_ref(), always.as_ref(), cx).boxed_local()
+            }
+            NodeKind::Play(play) => self.play(node, play, cx).boxed_local(),
+            NodeKind::Barrier => self.barrier(node, cx).map(move |flow| flow.map(nothing)).boxed_local(),
+            NodeKind::Flush => self.flush(node.id, cx).map(move |flow| flow.map(nothing)).boxed_local(),
+            NodeKind::Let(term) => {
+                async move { Ok(Held::ready(concealed(node, self.value(term, cx).await?))) }.boxed_local()
+            }
+            NodeKind::Constant(constant) => async move {
+                // It may look at a file that a step before it writes.
+                self.settle().await?;
+                self.compute(&node.span, cx, |names| names.read(Ref::Constant(*constant)))
+                    .await
+                    .map(Held::ready)
+            }
+            .boxed_local(),
+            NodeKind::Set(name, term) => async move {
+                self.settle().await?;
+                let value = concealed(node, self.value(term, cx).await?);
+                self.run.world.assign(self.host(), name, if cx.doubtful { Unknown.into() } else { value });
+                if self.seat.is_none() {
+                    self.run.world.publish();
+                }
+                Ok(Held::ready(()))
+            }
+            .boxed_local(),
+        }
+    }
+
+    pub fn blame(&self, span: &'static Span, cx: &Context) -> Blame {
+        Blame { host: Arc::clone(self.host()), span, callers: cx.callers.clone(), secret: cx.secret }
+    }
+
+    /// Fails here, unless a step that was sent ahead fails first.
+    pub async fn fail<T>(
+        &mut self,
+        cause: Cause,
+        error: Diagnostic,
+        span: &'static Span,
+        cx: &Context,
+    ) -> Flow<T> {
+        self.settle().await?;
+        let step = if cx.secret { "" } else { span.text().lines().next().unwrap_or_default() };
+        Err(self.blame(span, cx).failure(cause, error, step).into())
+    }
+
+    pub async fn heed_interrupt(&mut self, cx: &Context) -> Flow<()> {
+        if cx.cleanup || !self.run.interrupt.requested() {
+            return Ok(());
+        }
+        self.settle().await?;
+        Err(Halt::Interrupted)
+    }
+
+    /// Waits for what the walk sent ahead, so that the outcome is final.
+    pub async fn conclude<T>(&mut self, flow: Flow<T>) -> Flow<T> {
+        self.settle().await.and(flow)
+    }
+}
+
+/// `secret` on a `let` or `set` makes a secret of its value.
+fn concealed(node: &Node, value: Value) -> Value {
+    if node.modifiers.has(Keyword::Secret) { Secret::admit(value) } else { value }
+}

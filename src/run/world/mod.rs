@@ -1,0 +1,183 @@
+//! The values that outlive a frame: the inventory, host variables, facts and constants.
+//!
+//! Templates read these from inside minijinja, which is why they are `Sync` while the scheduler is not.
+
+mod builtins;
+mod variables;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use indexmap::IndexMap;
+
+use super::Options;
+use crate::expr::jinja::{self, Scope};
+use crate::expr::{Bindings, Evaluated, Ref, Slot, Surroundings};
+use crate::graph::Program;
+use crate::inventory::{Inventory, Variable};
+use crate::value::{Blocked, LazyMap, Value};
+
+pub use self::variables::MISSING_INPUT;
+
+/// The host that steps outside any play belong to.
+pub const CONTROLLER: &str = "localhost";
+
+type Assigned = HashMap<Arc<str>, Arc<IndexMap<String, Value>>>;
+
+pub struct World {
+    pub program: &'static Program,
+    pub id: String,
+    /// The built-in `run`.
+    run: Value,
+    /// From `-e`.
+    extra: IndexMap<String, Variable>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    inventory: Inventory,
+    /// What `set` has stored.
+    assigned: Assigned,
+    /// The same as of the last barrier or play boundary, which is what other hosts see.
+    published: Assigned,
+    facts: HashMap<Arc<str>, Value>,
+    constants: HashMap<usize, Value>,
+    groups: Option<Value>,
+    /// Variables that took work to resolve, by host and then by view and name.
+    resolved: HashMap<Arc<str>, HashMap<(bool, String), Value>>,
+    /// Defaults that read the clock or the like, by host and input. They are computed only once.
+    settled: HashMap<(Arc<str>, usize), Value>,
+}
+
+/// The world as one host sees it.
+#[derive(Clone)]
+pub struct View {
+    pub world: Arc<World>,
+    pub host: Arc<str>,
+    /// Whether this is another host's look at it, through `inventory`.
+    published: bool,
+}
+
+impl World {
+    pub fn new(program: &'static Program, mut inventory: Inventory, options: &Options) -> Arc<Self> {
+        for group in &program.added_groups {
+            inventory.declare_group(group);
+        }
+        let now = jiff::Zoned::now();
+        let utc = now.timestamp();
+        let id = format!(
+            "{}-{:04x}",
+            utc.strftime("%Y%m%dT%H%M%SZ"),
+            (utc.subsec_nanosecond().unsigned_abs() ^ std::process::id()) & 0xffff
+        );
+        let run = Value::from_pairs([
+            ("id", id.as_str().into()),
+            ("started", jinja::timestamp(now)),
+            ("dry", options.dry.into()),
+        ]);
+        let state = Mutex::new(State { inventory, ..State::default() });
+        Arc::new(Self { program, id, run, extra: options.variables.clone(), state })
+    }
+
+    /// Never held while anything is evaluated, as evaluation comes back here.
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn view(self: &Arc<Self>, host: &Arc<str>) -> View {
+        View { world: Arc::clone(self), host: Arc::clone(host), published: false }
+    }
+
+    pub fn inventory<T>(&self, read: impl FnOnce(&Inventory) -> T) -> T {
+        read(&self.state().inventory)
+    }
+
+    pub fn add_host(
+        &self,
+        name: &str,
+        groups: &[String],
+        variables: IndexMap<String, Variable>,
+    ) -> Result<bool, String> {
+        let mut state = self.state();
+        state.groups = None;
+        state.resolved.clear();
+        state.inventory.add_host(name, groups, variables)
+    }
+
+    pub fn assign(&self, host: &Arc<str>, name: &str, value: Value) {
+        let mut state = self.state();
+        state.resolved.remove(host);
+        Arc::make_mut(state.assigned.entry(Arc::clone(host)).or_default()).insert(name.to_owned(), value);
+    }
+
+    /// Lets every host see what the others have `set`.
+    pub fn publish(&self) {
+        let mut state = self.state();
+        if !state.assigned.is_empty() {
+            state.published = state.assigned.clone();
+            state.resolved.clear();
+        }
+    }
+
+    pub fn facts(&self, host: &str) -> Option<Value> {
+        self.state().facts.get(host).cloned()
+    }
+
+    pub fn store_facts(&self, host: &Arc<str>, facts: Value) {
+        self.state().facts.insert(Arc::clone(host), facts);
+    }
+}
+
+impl View {
+    /// What a template sees, given the value of each slot, or `None` for one that is pending.
+    pub fn scope_with(
+        &self,
+        surroundings: &Arc<Surroundings>,
+        slot: impl Fn(Slot) -> Option<Value>,
+    ) -> Scope {
+        let in_frame = |(_, name): &(String, Ref)| {
+            if let Ref::Slot(place) = *name { Some((place, slot(place))) } else { None }
+        };
+        let slots = surroundings.names.iter().filter_map(in_frame).collect();
+        let names = CallerNames { view: self.clone(), surroundings: Arc::clone(surroundings), slots };
+        Scope { names: Arc::new(names), folder: surroundings.folder.clone() }
+    }
+}
+
+/// For terms outside any frame: constants and the defaults of inputs.
+impl Bindings for View {
+    fn read(&self, name: Ref) -> Evaluated {
+        match name {
+            Ref::Slot(_) => Ok(Value::UNDEFINED),
+            Ref::Constant(constant) => self.constant(constant),
+            Ref::Input(input) => self.required_input(input),
+            Ref::Builtin(builtin) => Ok(self.builtin(builtin)),
+        }
+    }
+
+    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
+        self.scope_with(surroundings, |_| Some(Value::UNDEFINED))
+    }
+}
+
+struct CallerNames {
+    view: View,
+    surroundings: Arc<Surroundings>,
+    slots: HashMap<Slot, Option<Value>>,
+}
+
+impl LazyMap for CallerNames {
+    fn keys(&self) -> Vec<String> {
+        self.surroundings.names.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    fn get(&self, key: &str) -> Evaluated<Option<Value>> {
+        let value = match self.surroundings.names.iter().find(|(name, _)| name == key) {
+            Some((_, Ref::Slot(slot))) => self.slots.get(slot).cloned().flatten().ok_or(Blocked::Pending)?,
+            Some((_, name)) => self.view.read(*name)?,
+            None => return Ok(None),
+        };
+        Ok(Some(value).filter(|value| !value.is_undefined()))
+    }
+}

@@ -1,0 +1,184 @@
+//! Works out a host's variables and inputs, and the program's constants.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::builtins::InventoryNames;
+use super::{CONTROLLER, View};
+use crate::diag::Diagnostic;
+use crate::expr::jinja::{self, Scope};
+use crate::expr::{Evaluated, Folder, evaluate};
+use crate::graph::Parameter;
+use crate::inventory::Variable;
+use crate::value::{self, Blocked, Omit, Unknown, Value};
+
+pub const MISSING_INPUT: &str = "missing-input";
+
+/// Long enough for any real chain of variables that use each other, and short enough for the stack.
+const LONGEST_CHAIN: usize = 200;
+
+thread_local! {
+    /// The values being worked out, each with its host.
+    static UNDER_WAY: RefCell<Vec<(Arc<str>, String)>> = RefCell::default();
+}
+
+impl View {
+    /// `host.vars.name`. An input has its declared type and its default here too.
+    pub fn variable(&self, name: &str) -> Evaluated<Option<Value>> {
+        let key = (self.published, name.to_owned());
+        if let Some(value) =
+            self.world.state().resolved.get(&self.host).and_then(|resolved| resolved.get(&key))
+        {
+            return Ok(Some(value.clone()));
+        }
+        let value = self.without_cycle(name, || self.resolve(name))?;
+        if let Some(value) = &value {
+            self.world.state().resolved.entry(Arc::clone(&self.host)).or_default().insert(key, value.clone());
+        }
+        Ok(value)
+    }
+
+    pub(super) fn variable_names(&self) -> Vec<String> {
+        let state = self.world.state();
+        let assigned = if self.published { &state.published } else { &state.assigned }.get(&self.host);
+        let defaulted = self
+            .world
+            .program
+            .inputs
+            .iter()
+            .map(|input| &input.parameter)
+            .filter(|input| input.default.is_some());
+        let mut names = state.inventory.variable_names(&self.host);
+        names.extend(
+            assigned.iter().flat_map(|assigned| assigned.keys()).chain(self.world.extra.keys()).cloned(),
+        );
+        names.extend(defaulted.map(|input| input.name.clone()));
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    pub fn required_input(&self, input: usize) -> Evaluated {
+        let Parameter { name, span, .. } = &self.world.program.inputs[input].parameter;
+        self.variable(name)?.ok_or_else(|| {
+            let error = Diagnostic::error(
+                MISSING_INPUT,
+                format!("the input `{name}` has no value for {}", self.host),
+            );
+            error.at(span).help(format!("pass `-e {name}=…`, or set it in the inventory")).into()
+        })
+    }
+
+    pub(super) fn constant(&self, id: usize) -> Evaluated {
+        if let Some(value) = self.world.state().constants.get(&id) {
+            return Ok(value.clone());
+        }
+        let (constant, controller) = (&self.world.program.constants[id], self.world.view(&CONTROLLER.into()));
+        let name = format!("{} ({})", constant.name, constant.value.span);
+        let value = controller.without_cycle(&name, || evaluate(&constant.value, &controller))?;
+        self.world.state().constants.insert(id, value.clone());
+        Ok(value)
+    }
+
+    fn resolve(&self, name: &str) -> Evaluated<Option<Value>> {
+        let input = self.world.program.input_named(name);
+        let Some(variable) = self.given(name) else {
+            return input.map_or(Ok(None), |input| self.default(input));
+        };
+        let placed = |blocked| match (blocked, &variable.origin) {
+            (Blocked::Error(error), Some(origin)) if error.span.is_none() => error.at(origin).into(),
+            (Blocked::Error(error), Some(origin)) => {
+                error.note(origin, format!("while working out `{name}`, set")).into()
+            }
+            (other, _) => other,
+        };
+        let value = if variable.templated {
+            self.render(&variable.value, &variable).map_err(placed)?
+        } else {
+            variable.value.clone()
+        };
+        let Some(parameter) = input.map(|input| &self.world.program.inputs[input].parameter) else {
+            return Ok(Some(value));
+        };
+        if parameter.allows(&value) || Unknown::is(&value) {
+            return Ok(Some(value));
+        }
+        let written = variable.text.as_deref().filter(|_| !variable.templated);
+        parameter.kind.accept(&value, written).map(Some).map_err(|why| {
+            let error = Diagnostic::error("type", format!("the input `{name}` for {}: {why}", self.host));
+            error.at(variable.origin.as_ref().unwrap_or(&parameter.span)).into()
+        })
+    }
+
+    fn given(&self, name: &str) -> Option<Variable> {
+        let state = self.world.state();
+        let assigned = if self.published { &state.published } else { &state.assigned };
+        (self.world.extra.get(name).cloned())
+            .or_else(|| assigned.get(&self.host)?.get(name).cloned().map(Variable::data))
+            .or_else(|| state.inventory.variable(&self.host, name).cloned())
+    }
+
+    fn default(&self, input: usize) -> Evaluated<Option<Value>> {
+        let parameter = &self.world.program.inputs[input].parameter;
+        let Some(default) = &parameter.default else { return Ok(None) };
+        let key = (Arc::clone(&self.host), input);
+        if let Some(value) = self.world.state().settled.get(&key) {
+            return Ok(Some(value.clone()));
+        }
+        let value = parameter
+            .fit(&evaluate(default, self)?)
+            .map_err(|why| Diagnostic::error("type", why).at(&default.span))?;
+        if default.is_impure() {
+            self.world.state().settled.insert(key, value.clone());
+        }
+        Ok(Some(value))
+    }
+
+    /// Renders every string inside an inventory value.
+    fn render(&self, value: &Value, variable: &Variable) -> Evaluated {
+        if let Some(text) = value.as_str().filter(|text| text.contains("{{") || text.contains("{%")) {
+            let folder = variable
+                .folder
+                .as_ref()
+                .map_or_else(|| self.world.program.folder.clone(), |path| Folder::Disk(path.to_path_buf()));
+            return jinja::render_inline(
+                text,
+                &Scope { names: Arc::new(InventoryNames(self.clone())), folder },
+            );
+        }
+        if let Some(entries) = value::entries(value) {
+            let entries = entries.into_iter().map(|(key, item)| Ok((key, self.render(&item, variable)?)));
+            return Ok(Value::from_pairs(
+                entries.collect::<Evaluated<Vec<_>>>()?.into_iter().filter(|(_, item)| !Omit::is(item)),
+            ));
+        }
+        value::items(value).map_or_else(
+            || Ok(value.clone()),
+            |items| items.iter().map(|item| self.render(item, variable)).collect(),
+        )
+    }
+
+    fn without_cycle<T>(&self, name: &str, resolve: impl FnOnce() -> Evaluated<T>) -> Evaluated<T> {
+        UNDER_WAY.with_borrow_mut(|chain| {
+            if let Some(start) = chain.iter().position(|(host, open)| *host == self.host && open == name) {
+                let cycle: Vec<&str> =
+                    chain[start..].iter().map(|(_, name)| name.as_str()).chain([name]).collect();
+                return Err(Diagnostic::error(
+                    "variable-cycle",
+                    format!("these values need each other: {}", cycle.join(" → ")),
+                ));
+            }
+            if chain.len() >= LONGEST_CHAIN {
+                return Err(Diagnostic::error(
+                    "too-deep",
+                    format!("`{name}` ends a chain of more than {LONGEST_CHAIN} variables"),
+                ));
+            }
+            chain.push((Arc::clone(&self.host), name.to_owned()));
+            Ok(())
+        })?;
+        let resolved = resolve();
+        UNDER_WAY.with_borrow_mut(Vec::pop);
+        resolved
+    }
+}

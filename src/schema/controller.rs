@@ -1,0 +1,141 @@
+//! The modules that run on the controller. Their code is in `run::controller`.
+
+use super::Module;
+
+pub static SCHEMAS: &[&Module] = &[
+    &add_host::SCHEMA,
+    &assert::SCHEMA,
+    &await_job::SCHEMA,
+    &debug::SCHEMA,
+    &end::SCHEMA,
+    &fail::SCHEMA,
+    &pause::SCHEMA,
+];
+
+mod add_host {
+    rollplay_agent::module! {
+        /// Adds a host to the inventory for the rest of the run, or adds groups and variables to one.
+        ///
+        /// Any other named argument, such as `ansible_host`, becomes a variable of the host.
+        name: "add_host",
+        effect: Changes,
+        params: {
+            /// The host's name, optionally with `:port`.
+            name | host | hostname: String,
+            /// The groups that it joins. One written as a literal may be named by a play's `hosts`.
+            groups | group | groupname: Option<Vec<String>>,
+            /// Its variables.
+            vars: Option<rollplay_agent::protocol::Fields>,
+        },
+        result: {
+            /// The host's name.
+            name: String,
+        },
+    }
+}
+
+mod assert {
+    rollplay_agent::module! {
+        /// Fails unless every condition holds.
+        name: "assert",
+        effect: Read,
+        params: {
+            /// A condition, or a list of them.
+            that: Vec<bool>,
+            /// Why it failed. The default quotes the condition.
+            msg | fail_msg: Option<rollplay_agent::schema::Text>,
+            /// Shown when it holds.
+            success_msg: Option<rollplay_agent::schema::Text>,
+            /// Show nothing when it holds.
+            quiet: bool = false,
+        },
+        result: {},
+    }
+}
+
+mod await_job {
+    rollplay_agent::module! {
+        /// Waits for an `async` step and gives its result, or fails as it did.
+        name: "await",
+        effect: Read,
+        params: {
+            /// The value of the `async` step.
+            job: serde_json::Value,
+        },
+        result: {},
+    }
+}
+
+mod debug {
+    rollplay_agent::module! {
+        /// Shows a message or a value.
+        name: "debug",
+        effect: Read,
+        rules: [AtMostOne(&["msg", "var"]), AtLeastOne(&["msg", "var"])],
+        params: {
+            /// Text, or any other value, which is shown as JSON.
+            msg: Option<serde_json::Value>,
+            /// A value, shown after the expression that gives it.
+            var: Option<serde_json::Value>,
+            /// Skip the step unless the run has this many `-v`.
+            verbosity: u32 = 0,
+        },
+        result: {
+            /// What was shown.
+            msg: String,
+        },
+    }
+}
+
+mod end {
+    rollplay_agent::module! {
+        /// Finishes this host's play successfully. Outside a play, finishes the run.
+        ///
+        /// `always` blocks and notified handlers still run.
+        name: "end",
+        effect: Changes,
+        params: {
+            /// Shown as the reason.
+            msg: Option<rollplay_agent::schema::Text>,
+        },
+        result: {},
+    }
+}
+
+mod fail {
+    rollplay_agent::module! {
+        /// Fails with a message.
+        name: "fail",
+        effect: Read,
+        params: {
+            /// Why.
+            msg: rollplay_agent::schema::Text = "failed as the playbook asked",
+        },
+        result: {},
+    }
+}
+
+mod pause {
+    rollplay_agent::module! {
+        /// Waits for a time, or until the operator presses Enter. A dry run does not wait.
+        ///
+        /// A prompt needs a terminal, and fails without one. Add `once` to ask once for all hosts.
+        name: "pause",
+        effect: Read,
+        rules: [AtMostOne(&["seconds", "minutes"])],
+        params: {
+            /// How long, as a duration or a number of seconds.
+            seconds: Option<rollplay_agent::schema::Seconds>,
+            /// How long, in minutes.
+            minutes: Option<f64>,
+            /// The question to ask. With a time, it is only shown.
+            prompt: Option<String>,
+            /// Show what is typed. Without this the answer is a secret.
+            echo: bool = true,
+        },
+        result: {
+            /// The operator's answer, or an empty string.
+            user_input: String,
+        },
+    }
+}

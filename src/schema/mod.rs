@@ -1,0 +1,34 @@
+//! Every module's parameters and result, without its code.
+
+pub mod controller;
+mod rules;
+mod wire;
+
+pub use rollplay_agent::schema::{Effect, Field, Module, Transfer, Type};
+pub use rules::broken_rules;
+pub use wire::to_wire;
+
+pub fn modules() -> impl Iterator<Item = &'static Module> {
+    controller::SCHEMAS.iter().chain(rollplay_agent::modules::SCHEMAS).copied()
+}
+
+pub fn module(name: &str) -> Option<&'static Module> {
+    modules().find(|module| module.name == name)
+}
+
+pub fn runs_on_controller(module: &Module) -> bool {
+    controller::SCHEMAS.iter().any(|known| known.name == module.name)
+}
+
+pub fn parameter(module: &'static Module, name: &str) -> Option<&'static Field> {
+    module.params.iter().find(|field| field.name == name || field.aliases.contains(&name))
+}
+
+/// Whether a call only reads, given its first argument if that is known text.
+pub fn only_reads(module: &Module, first_argument: Option<&str>) -> bool {
+    match module.effect {
+        Effect::Read => true,
+        Effect::ReadsWhen(actions) => first_argument.is_some_and(|action| actions.contains(&action)),
+        Effect::ChangesPaths | Effect::Changes => false,
+    }
+}

@@ -1,0 +1,33 @@
+//! Which parameters must, or cannot, be given together.
+
+use rollplay_agent::schema::{Module, Rule};
+
+/// `given` says whether a parameter is there, and `None` if that is not yet known. `text` is its value.
+pub fn broken_rules<'a>(
+    module: &Module,
+    given: impl Fn(&str) -> Option<bool>,
+    text: impl Fn(&str) -> Option<&'a str>,
+) -> Vec<String> {
+    let name = module.name;
+    let present = |parameter: &str| given(parameter) == Some(true);
+    let absent = |parameter: &str| given(parameter) == Some(false);
+    let required = module.params.iter().filter(|field| field.required && absent(field.name));
+    let rules = module.rules.iter().filter_map(|rule| match *rule {
+        Rule::AtMostOne(choices) => {
+            let both: Vec<&str> = choices.iter().copied().filter(|choice| present(choice)).collect();
+            (both.len() > 1).then(|| format!("`{name}` cannot take `{}` together", both.join("` and `")))
+        }
+        Rule::AtLeastOne(choices) => choices
+            .iter()
+            .all(|choice| absent(choice))
+            .then(|| format!("`{name}` needs `{}`", choices.join("` or `"))),
+        Rule::Needs(first, second) => (present(first) && absent(second))
+            .then(|| format!("`{name}` needs `{second}` when it has `{first}`")),
+        Rule::RequiredIf(parameter, value, others) => {
+            let missing =
+                others.iter().find(|other| absent(other)).filter(|_| text(parameter) == Some(value))?;
+            Some(format!("`{name}` needs `{missing}` when `{parameter}` is \"{value}\""))
+        }
+    });
+    required.map(|field| format!("`{name}` needs `{}`", field.name)).chain(rules).collect()
+}

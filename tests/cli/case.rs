@@ -1,0 +1,145 @@
+//! The builder for end-to-end tests: a playbook in a scratch folder, run by the real binary.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value as Json;
+use tempfile::TempDir;
+
+pub const PLAYBOOK: &str = "site.play";
+
+pub struct Case {
+    folder: TempDir,
+    env: Vec<(String, String)>,
+}
+
+impl Case {
+    pub fn new(playbook: &str) -> Self {
+        Self { folder: TempDir::new().unwrap(), env: vec![] }.file(PLAYBOOK, playbook)
+    }
+
+    pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    /// An inventory whose group `web` has these lines. Every host in it is this machine.
+    pub fn hosts(self, lines: &[&str]) -> Self {
+        self.file(
+            "inventory.ini",
+            format!("[web]\n{}\n[all:vars]\nansible_connection=local\n", lines.join("\n")),
+        )
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("cannot read {name}: {error}"))
+    }
+
+    /// Any program, in the scratch folder and with nothing of the user's settings.
+    pub fn program(&self, program: &str) -> Command {
+        // Shared, so that the agent is unpacked once for all tests.
+        let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
+        fs::create_dir_all(&home).unwrap();
+        let mut command = Command::new(program);
+        command.current_dir(self.folder.path()).stdin(Stdio::null()).env_clear();
+        command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", home);
+        command.env("XDG_STATE_HOME", self.path(".state")).envs(self.env.iter().cloned());
+        command
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_rollplay"));
+        command.args(arguments);
+        command
+    }
+
+    pub fn rollplay(&self, arguments: &[&str]) -> Ran {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    /// `rollplay run site.play`, with plain output.
+    pub fn run(&self, flags: &[&str]) -> Ran {
+        self.rollplay(&[&["run", PLAYBOOK], flags].concat())
+    }
+
+    /// The same with `--json`.
+    pub fn json(&self, flags: &[&str]) -> Ran {
+        self.run(&[&["--json"], flags].concat())
+    }
+
+    pub fn check(&self) -> Ran {
+        self.rollplay(&["check", PLAYBOOK])
+    }
+}
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Ran {
+    pub fn all(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr)
+    }
+
+    #[track_caller]
+    pub fn exits(&self, code: i32) -> &Self {
+        assert_eq!(self.code, Some(code), "{}", self.all());
+        self
+    }
+
+    #[track_caller]
+    pub fn shows(&self, text: &str) -> &Self {
+        assert!(self.all().contains(text), "{text:?} is not in:\n{}", self.all());
+        self
+    }
+
+    #[track_caller]
+    pub fn hides(&self, text: &str) -> &Self {
+        assert!(!self.all().contains(text), "{text:?} is in:\n{}", self.all());
+        self
+    }
+
+    /// The `--json` events of one kind.
+    pub fn events(&self, kind: &str) -> Vec<Json> {
+        let events = self.stdout.lines().map(|line| serde_json::from_str::<Json>(line).unwrap());
+        events.filter(|event| event["event"] == kind).collect()
+    }
+
+    /// What `debug` showed for the host, from `--json`.
+    pub fn said(&self, host: &str) -> Vec<String> {
+        let steps = self.events("step_finished");
+        let shown =
+            steps.iter().filter(|event| event["step"]["host"] == host && event["step"]["module"] == "debug");
+        shown
+            .filter(|event| event["status"] == "ok")
+            .map(|event| event["message"].as_str().unwrap().into())
+            .collect()
+    }
+
+    /// The status of each of the host's steps, from `--json`.
+    pub fn statuses(&self, host: &str) -> Vec<String> {
+        let steps = self.events("step_finished");
+        let own = steps.iter().filter(|event| event["step"]["host"] == host);
+        own.map(|event| event["status"].as_str().unwrap().into()).collect()
+    }
+}
