@@ -36,7 +36,7 @@ install_packages() {
   # A broken third-party source must not stop us; the installation fails if Debian's own is missing.
   as_root apt-get -qq update >&2 || true
   as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install \
-    --no-install-recommends "${missing[@]}" >&2 </dev/null
+    --no-install-recommends "${missing[@]}" >/dev/null </dev/null
 }
 
 # The rest is run from the top of the checkout.
