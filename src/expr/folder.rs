@@ -6,7 +6,7 @@ use include_dir::{Dir, include_dir};
 
 static STDLIB: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Folder {
     Disk(PathBuf),
     /// A folder inside stdlib/; the empty path is stdlib/ itself.
@@ -21,6 +21,10 @@ impl Folder {
             None => self.embedded(path).map(Vec::from).ok_or("the standard library has no such file".into()),
         };
         content.map_err(|reason| format!("cannot read {}: {reason}", self.name_of(path)))
+    }
+
+    pub fn read_text(&self, path: &str) -> Result<String, String> {
+        String::from_utf8(self.read(path)?).map_err(|_| format!("{} is not UTF-8 text", self.name_of(path)))
     }
 
     /// `None` for a file of the standard library. Absolute and `~` paths are always on disk.

@@ -59,6 +59,11 @@ impl Observed {
     }
 }
 
+/// Whether the computation has met a stand-in for a value, so that it must cause no effects.
+pub fn is_provisional() -> bool {
+    CURRENT.with_borrow(|observed| observed.unknown || observed.blocked.is_some())
+}
+
 pub(super) fn block(blocked: Blocked) {
     CURRENT.with_borrow_mut(|observed| {
         observed.blocked.get_or_insert(blocked);

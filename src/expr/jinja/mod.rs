@@ -1,13 +1,33 @@
-//! The minijinja environment: filters, tests, functions and template files.
+//! Filters, tests, methods, functions and template files.
+//!
+//! Callers pass opened values, inside [`crate::value::observe`]. Keyword arguments come last, as one
+//! minijinja `Kwargs` value. A result may be undefined, as for `[] | first`, but holds nothing undefined.
 
-use std::collections::BTreeSet;
-use std::sync::{Arc, LazyLock};
+mod args;
+#[cfg(test)]
+mod cases;
+mod data;
+mod filters;
+mod functions;
+mod lookups;
+mod manual;
+mod methods;
+mod predicates;
+mod table;
+mod template;
+mod timestamp;
 
-use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+use std::sync::Arc;
 
+pub use manual::{Entry, entries};
+pub use template::{mentioned_names, render_file, render_inline};
+pub use timestamp::timestamp;
+
+use self::args::Args;
+use self::table::Signature;
 use super::Folder;
 use crate::diag::Diagnostic;
-use crate::value::{Blocked, Lazy, LazyMap, Value, observe};
+use crate::value::{Blocked, LazyMap, Value};
 
 /// The caller's names, and where its relative paths start.
 #[derive(Clone)]
@@ -16,69 +36,62 @@ pub struct Scope {
     pub folder: Folder,
 }
 
-static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.set_auto_escape_callback(|_| AutoEscape::None);
-    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
-    environment.add_filter("raw", |value: Value| value);
-    environment
-});
-
 pub fn filter_names() -> Vec<&'static str> {
-    "default d length int lower upper list map join string selectattr select first last trim sort min max raw"
-        .split(' ')
-        .collect()
+    filters::FILTERS.names()
 }
 
 pub fn test_names() -> Vec<&'static str> {
-    "defined undefined none string number mapping equalto in".split(' ').collect()
+    predicates::TESTS.names()
 }
 
 pub fn function_names() -> Vec<&'static str> {
-    vec!["range", "dict"]
+    functions::FUNCTIONS.names()
 }
 
+/// Whether two calls with the same arguments may differ.
 pub fn is_impure(function_or_filter: &str) -> bool {
-    matches!(function_or_filter, "lookup" | "query" | "now" | "random")
+    matches!(function_or_filter, "lookup" | "query" | "q" | "now" | "random" | "shuffle" | "strftime")
 }
 
+/// The first argument is the subject.
 pub fn apply_filter(name: &str, args: &[Value]) -> Result<Value, String> {
-    ENVIRONMENT.empty_state().apply_filter(name, args).map_err(|error| error.to_string())
+    let (subject, args) = args.split_first().ok_or("a filter needs a value")?;
+    let result = run(name, filters::FILTERS.find(name)?, subject, args)?;
+    data::bounded(result).map_err(|why| format!("`{name}`: {why}"))
 }
 
+/// The first argument is the subject.
 pub fn perform_test(name: &str, args: &[Value]) -> Result<bool, String> {
-    ENVIRONMENT.empty_state().perform_test(name, args).map_err(|error| error.to_string())
+    let (subject, args) = args.split_first().ok_or("a test needs a value")?;
+    run(name, predicates::TESTS.find(name)?, subject, args)
 }
 
 pub fn call_method(receiver: &Value, name: &str, args: &[Value]) -> Result<Value, String> {
-    receiver.call_method(&mut ENVIRONMENT.empty_state(), name, args).map_err(|error| error.to_string())
+    run(name, methods::find_method(receiver, name)?, receiver, args)
 }
 
-pub fn call_function(name: &str, args: &[Value], _scope: &Scope) -> Result<Value, Blocked> {
-    let mut state = ENVIRONMENT.empty_state();
-    state.lookup(name).unwrap_or_default().call(&mut state, args).map_err(failure)
+pub fn call_function(name: &str, args: &[Value], scope: &Scope) -> Result<Value, Blocked> {
+    let (signature, function) = functions::FUNCTIONS.find(name).map_err(failure)?;
+    let result = Args::bind(signature, &Value::UNDEFINED, args)
+        .map_err(failure)
+        .and_then(|args| function(&args, scope));
+    result.and_then(|value| data::bounded(value).map_err(failure)).map_err(|blocked| match blocked {
+        Blocked::Error(mut error) if error.span.is_none() => {
+            error.message = format!("`{name}`: {error}");
+            error.into()
+        }
+        placed => placed,
+    })
 }
 
-pub fn render_file(path: &str, scope: &Scope) -> Result<Value, Blocked> {
-    render_inline(&String::from_utf8(scope.folder.read(path).map_err(failure)?).map_err(failure)?, scope)
+type Builtin<T> = (Signature, fn(&Args) -> Result<T, String>);
+
+fn run<T>(name: &str, (signature, code): &Builtin<T>, subject: &Value, args: &[Value]) -> Result<T, String> {
+    Args::bind(signature, subject, args)
+        .and_then(|args| code(&args))
+        .map_err(|why| format!("`{name}`: {why}"))
 }
 
-pub fn render_inline(text: &str, scope: &Scope) -> Result<Value, Blocked> {
-    let names = Value::from_object(Lazy(Arc::clone(&scope.names)));
-    let (output, observed) = observe(|| ENVIRONMENT.render_str(text, names));
-    observed.conclude(output.map(Value::from).map_err(failure))
-}
-
-pub fn mentioned_names(template_text: &str) -> Option<BTreeSet<String>> {
-    Some(ENVIRONMENT.template_from_str(template_text).ok()?.undeclared_variables(false).into_iter().collect())
-}
-
-/// A moment that prints as ISO 8601.
-pub fn timestamp(moment: jiff::Zoned) -> Value {
-    jiff::Timestamp::from(moment).to_string().into()
-}
-
-fn failure(error: impl std::fmt::Display) -> Blocked {
-    Diagnostic::error("template", error.to_string()).into()
+fn failure(message: String) -> Blocked {
+    Diagnostic::error("evaluation", message).into()
 }

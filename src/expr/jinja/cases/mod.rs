@@ -1,0 +1,140 @@
+//! Runs the cases in this folder: an expression, then an indented line with its value as Python prints it.
+
+use std::sync::Arc;
+
+use super::filters::FILTERS;
+use super::predicates::TESTS;
+use super::*;
+use crate::value::{self, StepResult, observe};
+
+const AS_ANSIBLE: &str = include_str!("as_ansible.txt");
+const OWN: &str = include_str!("own.txt");
+
+pub struct Names(pub Vec<(&'static str, Result<Value, Blocked>)>);
+
+impl LazyMap for Names {
+    fn keys(&self) -> Vec<String> {
+        self.0.iter().map(|(name, _)| (*name).into()).collect()
+    }
+
+    fn get(&self, key: &str) -> Result<Option<Value>, Blocked> {
+        self.0.iter().find(|(name, _)| *name == key).map(|(_, value)| value.clone()).transpose()
+    }
+}
+
+pub fn message(blocked: Blocked) -> String {
+    match blocked {
+        Blocked::Error(error) => error.to_string(),
+        need => format!("{need:?}"),
+    }
+}
+
+fn scope() -> Scope {
+    let users = serde_json::json!([
+        {"name": "bo", "age": 30, "keys": ["k1", "k2"]},
+        {"name": "al", "age": 30, "keys": [], "shell": "zsh"},
+        {"name": "cy", "age": 20, "keys": ["k3"]},
+    ]);
+    let ran = StepResult { changed: true, fields: [("rc".into(), 0.into())].into(), ..StepResult::default() };
+    let names = Names(vec![
+        ("omit", Ok(value::Omit.into())),
+        ("lines", Ok("a\n\nb\n".into())),
+        ("users", Ok(value::from_json(&users))),
+        ("results", Ok([ran, StepResult::skipped()].into_iter().collect())),
+    ]);
+    Scope { names: Arc::new(names), folder: Folder::Disk("".into()) }
+}
+
+fn evaluate(expression: &str) -> Result<Value, String> {
+    render_inline(&format!("{{{{ {expression} }}}}"), &scope()).map_err(message)
+}
+
+fn run(cases: &str) {
+    let lines: Vec<_> = cases.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    let failures = lines.chunks(2).filter_map(|case| {
+        let (expected, actual) = (case[1].strip_prefix("  ").unwrap(), evaluate(case[0]));
+        let passes = match (expected.strip_prefix("! "), &actual) {
+            (Some(part), Err(error)) => error.contains(part),
+            (None, Ok(value)) => format!("{value:?}") == expected,
+            _ => false,
+        };
+        (!passes).then(|| format!("{}\n  expected {expected}\n  got   {actual:?}\n", case[0]))
+    });
+    let failures: String = failures.collect();
+    assert!(failures.is_empty(), "\n{failures}");
+}
+
+#[test]
+fn values_match_ansibles() {
+    run(AS_ANSIBLE);
+}
+
+#[test]
+fn own_behaviour() {
+    run(OWN);
+}
+
+#[test]
+fn every_filter_test_and_method_has_a_case() {
+    let words: Vec<_> = [AS_ANSIBLE, OWN]
+        .iter()
+        .flat_map(|cases| cases.split(|c: char| !c.is_alphanumeric() && c != '_'))
+        .collect();
+    for entry in entries().iter().filter(|entry| entry.kind != "lookup") {
+        assert!(entry.names.iter().any(|name| words.contains(name)), "{:?}", entry.names);
+    }
+}
+
+#[test]
+fn no_arguments_cause_a_panic() {
+    let awkward = evaluate(
+        "['', 'é😀 %{', -1, 0, 3, 9223372036854775807, -9223372036854775807 - 1, 1e300, none, true, [], [[1, 'a'], [2, 3]], {'a': {}}, duration(1)]",
+    );
+    let awkward = value::items(&awkward.unwrap()).unwrap();
+    let mut calls: Vec<Vec<Value>> = awkward.iter().map(|subject| vec![subject.clone()]).collect();
+    for (index, (a, b)) in awkward.iter().flat_map(|a| awkward.iter().map(move |b| (a, b))).enumerate() {
+        calls.push(vec![a.clone(), b.clone()]);
+        calls.push(vec![a.clone(), b.clone(), awkward[index * 5 % 13].clone()]);
+    }
+    let methods: Vec<_> = entries().into_iter().filter(|entry| entry.kind.ends_with("method")).collect();
+    let (successes, _) = observe(|| {
+        let mut successes = 0;
+        for call in &calls {
+            successes += FILTERS.names().iter().filter(|name| apply_filter(name, call).is_ok()).count();
+            successes += TESTS.names().iter().filter(|name| perform_test(name, call).is_ok()).count();
+            successes += methods
+                .iter()
+                .filter(|method| call_method(&call[0], method.names[0], &call[1..]).is_ok())
+                .count();
+            successes += ["range", "dict", "now"]
+                .iter()
+                .filter(|name| call_function(name, call, &scope()).is_ok())
+                .count();
+        }
+        successes
+    });
+    assert!(successes > calls.len());
+}
+
+#[test]
+fn yaml_and_json_read_back_unchanged() {
+    let pieces = [
+        "", "a", " ", ":", "#", "-", "?", "'", "\"", "\\", "\n", "\u{85}", "\u{7f}", "é", "0", ".", "_",
+        "e1", "no", ",", "]", "%",
+    ];
+    let texts: Vec<_> = pieces
+        .iter()
+        .flat_map(|a| pieces.map(|b| format!("{a}{b}")))
+        .flat_map(|ab| [format!("{ab}1"), ab])
+        .collect();
+    let original = Value::from_pairs(texts.iter().map(|text| (text, Value::from_iter([text]))));
+    for (write, read) in
+        [("to_yaml", "from_yaml"), ("to_nice_yaml", "from_yaml"), ("to_nice_json", "from_json")]
+    {
+        let copy =
+            apply_filter(read, &[apply_filter(write, std::slice::from_ref(&original)).unwrap()]).unwrap();
+        for (key, item) in value::entries(&original).unwrap() {
+            assert_eq!(copy.get_item(&key).unwrap(), item, "{write}");
+        }
+    }
+}

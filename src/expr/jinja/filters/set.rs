@@ -1,0 +1,77 @@
+//! Lists as sets. Results keep the order in which items first appear.
+
+use indexmap::IndexSet;
+
+use super::Rows;
+use super::order::folded;
+use super::select::attribute_or_item;
+use crate::expr::jinja::args::Args;
+use crate::expr::jinja::data::{self, Outcome};
+use crate::value::{Value, Version, equal};
+
+#[rustfmt::skip]
+pub const ROWS: Rows = &[
+    ("unique(case_sensitive=false, attribute=none)", unique, "Without repeats."),
+    ("union(other)", |args| combine(args, |_, _| true), "The items of either list, once each."),
+    ("intersect(other)", |args| combine(args, |here, there| here && there), "The items of both lists, once each."),
+    ("difference(other)", |args| combine(args, |_, there| !there), "The items that are not in `other`, once each."),
+    ("symmetric_difference(other)", |args| combine(args, |here, there| here != there), "The items of just one list, once each."),
+];
+
+/// A set by [`equal`], which cannot be hashed where versions take part.
+#[derive(Default)]
+pub struct Set {
+    scalars: IndexSet<Value>,
+    objects: Vec<Value>,
+}
+
+impl Set {
+    pub fn of(items: &[Value]) -> Self {
+        let (objects, scalars): (Vec<_>, Vec<_>) =
+            items.iter().cloned().partition(|item| item.as_object().is_some());
+        Self { scalars: scalars.into_iter().collect(), objects }
+    }
+
+    pub fn contains(&self, item: &Value) -> bool {
+        let is_same = |member| equal(member, item);
+        item.as_object().is_none() && self.scalars.contains(item)
+            || self.objects.iter().any(is_same)
+            || Version::of(item).is_some() && self.scalars.iter().any(is_same)
+    }
+
+    /// False if it was there already.
+    fn insert(&mut self, item: &Value) -> bool {
+        let is_new = !self.contains(item);
+        match item.as_object() {
+            Some(_) if is_new => self.objects.push(item.clone()),
+            None if is_new => _ = self.scalars.insert(item.clone()),
+            _ => {}
+        }
+        is_new
+    }
+}
+
+fn unique(args: &Args) -> Outcome {
+    let (mut seen, mut kept) = (Set::default(), Vec::new());
+    for item in args.items()? {
+        if seen.insert(&folded(args, attribute_or_item(args, &item)?)) {
+            kept.push(item);
+        }
+    }
+    Ok(kept.into())
+}
+
+/// A list's items or a map's keys. A string's characters are never what was meant.
+pub fn members(value: &Value) -> Outcome<Vec<Value>> {
+    if value.as_str().is_some() { data::list(value) } else { data::iterate(value) }
+}
+
+fn combine(args: &Args, keep: fn(bool, bool) -> bool) -> Outcome {
+    let (left, right) = (members(&args.subject)?, members(&args.value("other"))?);
+    let (here, there, mut seen) = (Set::of(&left), Set::of(&right), Set::default());
+    Ok(left
+        .iter()
+        .chain(&right)
+        .filter(|item| keep(here.contains(item), there.contains(item)) && seen.insert(item))
+        .collect())
+}

@@ -1,0 +1,45 @@
+use std::sync::LazyLock;
+
+use super::args::Args;
+use super::data::{self, Outcome};
+use super::filters::{convert, map};
+use super::table::{Row, Table};
+use super::{Scope, failure, lookups, timestamp};
+use crate::value::{Blocked, Value};
+
+pub type Run = fn(&Args, &Scope) -> Result<Value, Blocked>;
+
+#[rustfmt::skip]
+const ROWS: &[Row<Run>] = &[
+    ("range(start, stop=none, step=1)", |args, _| range(args).map_err(failure), "The integers from `start` up to but not including `stop`. `range(n)` starts at 0."),
+    ("dict(*maps, **entries)", |args, _| dict(args).map_err(failure), "A map made of maps, lists of pairs and named arguments."),
+    ("version(value)", |args, _| convert::version(&args.value("value")).map(Value::from).map_err(failure), "A version, which orders by its numbers."),
+    ("duration(value)", |args, _| convert::duration(&args.value("value")).map(Value::from).map_err(failure), "A duration, from text such as `1h30m` or from seconds."),
+    ("now(utc=false, fmt=none)", |args, _| timestamp::now(args).map_err(failure), "A timestamp, with `year`, `month`, `day`, `hour`, `minute`, `second` and `microsecond`; with `fmt`, text."),
+    ("lookup(name, *terms, wantlist=false, errors='strict', **options)", lookups::lookup, "What a lookup finds, with several strings joined by commas. With `errors='ignore'` a failure gives `none`."),
+    ("query|q(name, *terms, wantlist=true, errors='strict', **options)", lookups::lookup, "What a lookup finds, as a list."),
+];
+
+pub static FUNCTIONS: LazyLock<Table<Run>> = LazyLock::new(|| Table::new("function", &[("", ROWS)]));
+
+fn range(args: &Args) -> Outcome {
+    let (start, end) = match args.optional("stop") {
+        Some(_) => (args.integer("start")?, args.integer("stop")?),
+        None => (0, data::integer(&args.value("start"))?),
+    };
+    let step = args.integer("step")?;
+    if step == 0 {
+        return Err("`step` cannot be zero".into());
+    }
+    let count =
+        if (start < end) == (step > 0) { start.abs_diff(end).div_ceil(step.unsigned_abs()) } else { 0 };
+    let count = usize::try_from(count).unwrap_or(usize::MAX);
+    data::afford_items(count)?;
+    Ok(std::iter::successors(Some(start), |number| number.checked_add(step)).take(count).collect())
+}
+
+fn dict(args: &Args) -> Outcome {
+    let given = args.rest.iter().map(map::pairs).collect::<Outcome<Vec<_>>>()?;
+    let named = args.options.iter().map(|(name, value)| (name.into(), value.clone()));
+    Ok(Value::from_pairs(given.into_iter().flatten().chain(named)))
+}

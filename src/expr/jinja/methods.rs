@@ -1,0 +1,182 @@
+//! Python's methods of strings, maps and lists, but for those that change their receiver.
+
+use std::sync::LazyLock;
+
+use minijinja::formatting::FormatStyle;
+use minijinja::value::ValueKind;
+
+use super::args::Args;
+use super::data::{self, Outcome};
+use super::filters::{Rows, Run, layout, map, text};
+use super::table::{Signature, Table};
+use super::timestamp::{self, Timestamp};
+use crate::value::{self, Value, describe, equal};
+
+#[rustfmt::skip]
+const STRING: Rows = &[
+    ("split(sep=none, maxsplit=-1)", |args| text::split(args, false), "The parts between separators; without `sep`, the words."),
+    ("rsplit(sep=none, maxsplit=-1)", |args| text::split(args, true), "As `split`, counting from the end."),
+    ("splitlines(keepends=false)", splitlines, "The lines."),
+    ("partition(sep)", |args| partition(args, false), "What precedes the first `sep`, `sep`, and what follows."),
+    ("rpartition(sep)", |args| partition(args, true), "As `partition`, at the last `sep`."),
+    ("join(items)", |args| text::join(&data::iterate(&args.value("items"))?, &args.string()?), "The items, with this string between them."),
+    ("strip(chars=none)", |args| text::strip(args, true, true), "Without white space, or any of `chars`, at either end."),
+    ("lstrip(chars=none)", |args| text::strip(args, true, false), "As `strip`, at the start."),
+    ("rstrip(chars=none)", |args| text::strip(args, false, true), "As `strip`, at the end."),
+    ("removeprefix(affix)", |args| remove(args, |text, affix| text.strip_prefix(affix)), "Without `affix` at the start."),
+    ("removesuffix(affix)", |args| remove(args, |text, affix| text.strip_suffix(affix)), "Without `affix` at the end."),
+    ("startswith(affix)", |args| has_affix(args, |text, affix| text.starts_with(affix)), "Whether it starts with `affix`, or with one of a list."),
+    ("endswith(affix)", |args| has_affix(args, |text, affix| text.ends_with(affix)), "Whether it ends with `affix`, or with one of a list."),
+    ("find(sub, start=0, end=none)", |args| Ok(find(args, false)?.map_or((-1).into(), Value::from)), "Where `sub` first is, or -1."),
+    ("rfind(sub, start=0, end=none)", |args| Ok(find(args, true)?.map_or((-1).into(), Value::from)), "Where `sub` last is, or -1."),
+    ("index(sub, start=0, end=none)", |args| found(find(args, false)?, &args.value("sub")), "Where `sub` first is; an error if nowhere."),
+    ("rindex(sub, start=0, end=none)", |args| found(find(args, true)?, &args.value("sub")), "Where `sub` last is; an error if nowhere."),
+    ("count(sub)", |args| Ok(args.string()?.matches(&args.text("sub")?).count().into()), "How often `sub` occurs."),
+    ("replace(old, new, count=-1)", text::replace, "With every `old`, or the first `count`, replaced."),
+    ("format(*values, **named)", |args| text::format(args, FormatStyle::StrFormat), "Fills in `{}`, `{0}`, `{name:>8}` and the like."),
+    ("lower", text::lower, "In lower case."),
+    ("upper", text::upper, "In upper case."),
+    ("capitalize", text::capitalize, "The first character in upper case, and the rest in lower."),
+    ("title", |args| text::title(args, |c| !c.is_alphabetic()), "Each run of letters capitalized."),
+    ("ljust(width, fillchar=' ')", |args| layout::pad(args, |_, _| 0), "Padded on the right."),
+    ("rjust(width, fillchar=' ')", |args| layout::pad(args, |room, _| room), "Padded on the left."),
+    ("center(width, fillchar=' ')", layout::center, "Padded on both sides."),
+    ("zfill(width)", zfill, "Padded with zeros, after any sign."),
+    ("isdigit|isnumeric|isdecimal", |args| consists_of(args, char::is_numeric), "Whether it is all digits, and not empty."),
+    ("isalpha", |args| consists_of(args, char::is_alphabetic), "Whether it is all letters, and not empty."),
+    ("isalnum", |args| consists_of(args, char::is_alphanumeric), "Whether it is all letters and digits, and not empty."),
+    ("isspace", |args| consists_of(args, char::is_whitespace), "Whether it is all white space, and not empty."),
+    ("islower", |args| Ok(is_lower(args)?.into()), "Whether it has letters, all in lower case."),
+    ("isupper", |args| Ok(is_upper(args)?.into()), "Whether it has letters, all in upper case."),
+];
+
+#[rustfmt::skip]
+const MAP: Rows = &[
+    ("get(key, default=none)", |args| Ok(data::item(&args.subject, &args.value("key")).unwrap_or_else(|_| args.value("default"))), "What it holds under `key`, or `default`."),
+    ("keys", |args| Ok(args.items()?.into()), "A list of the keys."),
+    ("values", |args| Ok(map::items_or_values(&args.subject)?.into()), "A list of the values."),
+    ("items|iteritems", map::items, "A list of key and value pairs."),
+    ("copy", |args| Ok(args.subject.clone()), "The same map."),
+];
+
+#[rustfmt::skip]
+const LIST: Rows = &[
+    ("index(item)", |args| found(args.items()?.iter().position(is_item(args)), &args.value("item")), "Where `item` first is; an error if nowhere."),
+    ("count(item)", |args| Ok(args.items()?.into_iter().filter(is_item(args)).count().into()), "How often `item` occurs."),
+    ("copy", |args| Ok(args.subject.clone()), "The same list."),
+];
+
+pub static METHODS: LazyLock<[Table<Run>; 4]> = LazyLock::new(|| {
+    [
+        Table::new("string method", &[("Strings", STRING)]),
+        Table::new("map method", &[("Maps", MAP)]),
+        Table::new("list method", &[("Lists", LIST)]),
+        Table::new("timestamp method", &[("Timestamps", timestamp::METHODS)]),
+    ]
+});
+
+pub fn find_method(receiver: &Value, name: &str) -> Outcome<&'static (Signature, Run)> {
+    let [strings, maps, lists, timestamps] = &*METHODS;
+    let immutable = |instead| {
+        Err(format!(
+            "`{name}` would change {}, but values are immutable; make a new one with {instead}",
+            describe(receiver)
+        ))
+    };
+    match (receiver.kind(), name) {
+        (ValueKind::String, _) => strings.find(name),
+        (ValueKind::Map, "update" | "pop" | "popitem" | "setdefault" | "clear" | "__setitem__") => {
+            immutable("`| combine`")
+        }
+        (ValueKind::Map, _) => maps.find(name),
+        (
+            ValueKind::Seq | ValueKind::Iterable,
+            "append" | "extend" | "insert" | "pop" | "remove" | "clear" | "sort" | "reverse",
+        ) => immutable("`+` or a filter, and in a template's loop keep it in a `namespace()`"),
+        _ if value::is_list(receiver) => lists.find(name),
+        _ if receiver.downcast_object_ref::<Timestamp>().is_some() => timestamps.find(name),
+        _ => Err(format!(
+            "{} has no method `{name}`; for a string's methods, use `| string` first",
+            describe(receiver)
+        )),
+    }
+}
+
+fn splitlines(args: &Args) -> Outcome {
+    let (text, mut lines) = (args.string()?, Vec::new());
+    let mut rest = text.as_str();
+    while !rest.is_empty() {
+        let end = rest.find(['\n', '\r']).unwrap_or(rest.len());
+        let next = rest.len().min(end + if rest[end..].starts_with("\r\n") { 2 } else { 1 });
+        lines.push(Value::from(&rest[..if args.flag("keepends") { next } else { end }]));
+        rest = &rest[next..];
+    }
+    Ok(lines.into())
+}
+
+fn partition(args: &Args, from_end: bool) -> Outcome {
+    let (text, separator) = (args.string()?, args.text("sep")?);
+    Ok(Value::from_iter(
+        match if from_end { text.rsplit_once(&separator) } else { text.split_once(&separator) } {
+            Some((before, after)) => [before, &separator, after],
+            None if from_end => ["", "", &text],
+            None => [&text, "", ""],
+        },
+    ))
+}
+
+fn remove(args: &Args, strip: for<'a> fn(&'a str, &str) -> Option<&'a str>) -> Outcome {
+    let text = args.string()?;
+    Ok(strip(&text, &args.text("affix")?).unwrap_or(&text).into())
+}
+
+fn has_affix(args: &Args, has: fn(&str, &str) -> bool) -> Outcome {
+    let text = args.string()?;
+    let affixes =
+        data::one_or_many(&args.value("affix")).iter().map(data::text).collect::<Outcome<Vec<_>>>()?;
+    Ok(affixes.iter().any(|affix| has(&text, affix)).into())
+}
+
+/// In characters.
+fn find(args: &Args, from_end: bool) -> Outcome<Option<usize>> {
+    let (text, sub) = (args.string()?, args.text("sub")?);
+    let length = text.chars().count();
+    let bound = |name| {
+        let index = args.integer(name)?;
+        let distance = usize::try_from(index.unsigned_abs()).unwrap_or(usize::MAX);
+        Ok::<_, String>(if index < 0 { length.saturating_sub(distance) } else { distance })
+    };
+    let (start, end) = (bound("start")?, args.optional("end").map_or(Ok(length), |_| bound("end"))?);
+    let part: String = text.chars().take(end).skip(start).collect();
+    let offset = if from_end { part.rfind(&sub) } else { part.find(&sub) };
+    Ok(offset.filter(|_| start <= end.min(length)).map(|offset| start + part[..offset].chars().count()))
+}
+
+fn found(index: Option<usize>, sought: &Value) -> Outcome {
+    index.map(Value::from).ok_or_else(|| format!("`{sought}` was not found"))
+}
+
+fn zfill(args: &Args) -> Outcome {
+    let text = args.string()?;
+    let (sign, digits) = text.split_at(usize::from(text.starts_with(['-', '+'])));
+    Ok(format!("{sign}{}{digits}", "0".repeat(args.size("width")?.saturating_sub(text.chars().count())))
+        .into())
+}
+
+fn consists_of(args: &Args, class: fn(char) -> bool) -> Outcome {
+    let text = args.string()?;
+    Ok((!text.is_empty() && text.chars().all(class)).into())
+}
+
+pub fn is_lower(args: &Args) -> Outcome<bool> {
+    args.string().map(|text| text.contains(char::is_lowercase) && !text.contains(char::is_uppercase))
+}
+
+pub fn is_upper(args: &Args) -> Outcome<bool> {
+    args.string().map(|text| text.contains(char::is_uppercase) && !text.contains(char::is_lowercase))
+}
+
+fn is_item(args: &Args) -> impl Fn(&Value) -> bool {
+    let sought = args.value("item");
+    move |item| equal(item, &sought)
+}

@@ -1,0 +1,173 @@
+//! Jinja's "tests": what follows `is`.
+
+use std::fs::Metadata;
+use std::sync::LazyLock;
+
+use minijinja::value::ValueKind;
+
+use super::args::Args;
+use super::data::{self, Outcome};
+use super::filters::regex::{self, Reach};
+use super::filters::set::{Set, members};
+use super::filters::{FILTERS, convert};
+use super::methods;
+use super::table::{Row, Table};
+use crate::expr::operators::holds;
+use crate::syntax::Comparison::{self, Equal, Greater, GreaterEqual, In, Less, LessEqual, NotEqual};
+use crate::value::{self, Value};
+
+pub type Run = fn(&Args) -> Outcome<bool>;
+type Rows = &'static [Row<Run>];
+
+#[rustfmt::skip]
+const TYPES: Rows = &[
+    ("defined", |args| Ok(!args.subject.is_undefined()), "It exists, at any depth."),
+    ("undefined", |args| Ok(args.subject.is_undefined()), "It does not exist."),
+    ("none", |args| Ok(args.subject.is_none()), "It is `none`."),
+    ("boolean", |args| Ok(is_boolean(args)), "It is `true` or `false`."),
+    ("true", |args| Ok(is_boolean(args) && args.subject.is_true()), "It is `true` itself."),
+    ("false", |args| Ok(is_boolean(args) && !args.subject.is_true()), "It is `false` itself."),
+    ("truthy(convert_bool=false)", |args| Ok(is_truthy(args)), "It is not false, zero, empty or `none`; nor, with `convert_bool`, a word such as `no`."),
+    ("falsy(convert_bool=false)", |args| Ok(!is_truthy(args)), "It is not truthy."),
+    ("number", |args| Ok(args.subject.is_number() || is_boolean(args)), "It is an integer, a float or, as in Python, a boolean."),
+    ("integer", |args| Ok(args.subject.is_integer()), "It is an integer."),
+    ("float", |args| Ok(args.subject.is_number() && !args.subject.is_integer()), "It is a float."),
+    ("string", |args| Ok(args.subject.as_str().is_some()), "It is a string."),
+    ("mapping", |args| Ok(args.subject.kind() == ValueKind::Map), "It is a map."),
+    ("iterable|sequence", |args| Ok(data::is_iterable(&args.subject)), "It is a list, a map or a string."),
+    ("filter", |args| Ok(FILTERS.get(&args.string()?).is_some()), "It names a filter."),
+    ("test", |args| Ok(TESTS.get(&args.string()?).is_some()), "It names a test."),
+];
+
+#[rustfmt::skip]
+const COMPARISONS: Rows = &[
+    ("==|eq|equalto(other)", |args| against(args, Equal), "It equals `other`."),
+    ("!=|ne(other)", |args| against(args, NotEqual), "It differs from `other`."),
+    ("<|lt|lessthan(other)", |args| against(args, Less), "It is less than `other`."),
+    ("<=|le(other)", |args| against(args, LessEqual), "It is at most `other`."),
+    (">|gt|greaterthan(other)", |args| against(args, Greater), "It is greater than `other`."),
+    (">=|ge(other)", |args| against(args, GreaterEqual), "It is at least `other`."),
+    ("sameas(other)", |args| Ok(args.subject.kind() == args.value("other").kind() && against(args, Equal)?), "It equals `other`, and is of its type."),
+    ("version|version_compare(version, operator='eq', strict=false, version_type='loose')", version, "Compares as versions, by `<`, `lt`, `<=`, `le`, `>`, `gt`, `>=`, `ge`, `==`, `=`, `eq`, `!=`, `<>` or `ne`."),
+    ("odd", |args| Ok(data::integer(&args.subject)? % 2 != 0), "It is odd."),
+    ("even", |args| Ok(data::integer(&args.subject)? % 2 == 0), "It is even."),
+    ("divisibleby(num)", divisible_by, "It is a multiple of `num`."),
+];
+
+#[rustfmt::skip]
+const TEXT: Rows = &[
+    ("match(pattern, ignorecase=false, multiline=false)", |args| regex::matches(args, Reach::Start), "The regular expression matches at its start."),
+    ("search(pattern, ignorecase=false, multiline=false)", |args| regex::matches(args, Reach::Anywhere), "The regular expression matches anywhere in it."),
+    ("regex(pattern, ignorecase=false, multiline=false, match_type='search')", |args| regex::matches(args, args.choice("match_type", &Reach::NAMES)?), "As `search`, `match` or `fullmatch`."),
+    ("lower", methods::is_lower, "It has letters, all in lower case."),
+    ("upper", methods::is_upper, "It has letters, all in upper case."),
+];
+
+#[rustfmt::skip]
+const LISTS: Rows = &[
+    ("in(other)", |args| against(args, In), "It is an item, a key or a substring of `other`."),
+    ("contains(item)", |args| holds(&args.value("item"), In, &args.subject), "`item` is in it."),
+    ("subset|issubset(other)", |args| includes(&args.value("other"), &args.subject), "All its items are in `other`."),
+    ("superset|issuperset(other)", |args| includes(&args.subject, &args.value("other")), "It has all the items of `other`."),
+    ("any", |args| Ok(args.items()?.iter().any(Value::is_true)), "Some item is truthy."),
+    ("all", |args| Ok(args.items()?.iter().all(Value::is_true)), "Every item is truthy."),
+];
+
+#[rustfmt::skip]
+const RESULTS: Rows = &[
+    ("changed|change", |args| flagged(&args.subject, "changed"), "The step changed something. For a loop's value: some pass did."),
+    ("failed|failure", |args| flagged(&args.subject, "failed"), "The step failed. For a loop's value: some pass did."),
+    ("succeeded|success|successful", |args| Ok(!flagged(&args.subject, "failed")?), "It has not failed; a skipped step counts."),
+    ("skipped|skip", |args| flagged(&args.subject, "skipped"), "The step was skipped. For a loop's value: every pass was."),
+];
+
+#[rustfmt::skip]
+const PATHS: Rows = &[
+    ("abs", |args| Ok(args.string()?.starts_with('/')), "The path is absolute."),
+    ("exists", |args| on_controller(args, |_| true), "The absolute path exists on the controller."),
+    ("file", |args| on_controller(args, Metadata::is_file), "The absolute path is a file on the controller."),
+    ("directory", |args| on_controller(args, Metadata::is_dir), "The absolute path is a folder on the controller."),
+    ("link", |args| Ok(absolute(args)?.is_symlink()), "The absolute path is a symbolic link on the controller."),
+];
+
+pub static TESTS: LazyLock<Table<Run>> = LazyLock::new(|| {
+    let groups = [
+        ("Types", TYPES),
+        ("Comparisons", COMPARISONS),
+        ("Text", TEXT),
+        ("Lists", LISTS),
+        ("Results of steps", RESULTS),
+        ("Paths", PATHS),
+    ];
+    Table::new("test", &groups)
+});
+
+fn is_boolean(args: &Args) -> bool {
+    args.subject.kind() == ValueKind::Bool
+}
+
+fn is_truthy(args: &Args) -> bool {
+    let is_no =
+        |text: &str| ["n", "no", "off", "0", "f", "false"].contains(&text.trim().to_lowercase().as_str());
+    args.subject.is_true() && !(args.flag("convert_bool") && args.subject.as_str().is_some_and(is_no))
+}
+
+fn against(args: &Args, comparison: Comparison) -> Outcome<bool> {
+    holds(&args.subject, comparison, &args.value("other"))
+}
+
+fn version(args: &Args) -> Outcome<bool> {
+    #[rustfmt::skip]
+    let operators = [
+        ("<", Less), ("lt", Less), ("<=", LessEqual), ("le", LessEqual),
+        (">", Greater), ("gt", Greater), (">=", GreaterEqual), ("ge", GreaterEqual),
+        ("==", Equal), ("=", Equal), ("eq", Equal), ("!=", NotEqual), ("<>", NotEqual), ("ne", NotEqual),
+    ];
+    let types =
+        [("loose", false), ("strict", false), ("pep440", false), ("semver", true), ("semantic", true)];
+    let is_semantic = args.choice("version_type", &types)?;
+    let read = |value: &Value| match value.as_str().filter(|_| is_semantic) {
+        // There, build data does not count, and whatever follows a dash is a pre-release.
+        Some(text) => convert::version(&text.split('+').next().unwrap_or(text).replacen('-', "~", 1).into()),
+        None => convert::version(value),
+    };
+    holds(
+        &read(&args.subject)?.into(),
+        args.choice("operator", &operators)?,
+        &read(&args.value("version"))?.into(),
+    )
+}
+
+fn divisible_by(args: &Args) -> Outcome<bool> {
+    let remainder =
+        data::integer(&args.subject)?.unsigned_abs().checked_rem(args.integer("num")?.unsigned_abs());
+    Ok(remainder.ok_or("division by zero")? == 0)
+}
+
+fn includes(whole: &Value, part: &Value) -> Outcome<bool> {
+    let whole = Set::of(&members(whole)?);
+    Ok(members(part)?.iter().all(|item| whole.contains(item)))
+}
+
+fn flagged(result: &Value, flag: &str) -> Outcome<bool> {
+    if let Some(passes) = value::items(result) {
+        let flags = passes.iter().map(|pass| flagged(pass, flag)).collect::<Outcome<Vec<_>>>()?;
+        return Ok(if flag == "skipped" { !flags.contains(&false) } else { flags.contains(&true) });
+    }
+    if result.kind() != ValueKind::Map {
+        return Err(data::expected("the result of a step", result));
+    }
+    Ok(result.get_attr(flag).is_ok_and(|flag| flag.is_true()))
+}
+
+/// A test does not know which file called it, so it cannot tell where a relative path starts.
+fn absolute(args: &Args) -> Outcome<std::path::PathBuf> {
+    let path = args.string()?;
+    crate::expr::Folder::Embedded(std::path::PathBuf::new()).on_disk(&path).ok_or_else(|| {
+        format!("`{path}` is not absolute; for a path beside this file, use `query('first_found', path, skip=true)`")
+    })
+}
+
+fn on_controller(args: &Args, is_wanted: fn(&Metadata) -> bool) -> Outcome<bool> {
+    Ok(absolute(args)?.metadata().is_ok_and(|metadata| is_wanted(&metadata)))
+}

@@ -1,0 +1,98 @@
+//! Tables of built-ins. A row's signature both documents the built-in and binds its arguments.
+
+use std::collections::HashMap;
+
+use minijinja::machinery::ast::{CallArg, Expr};
+use minijinja::machinery::parse_expr;
+
+use crate::diag::did_you_mean;
+use crate::value::Value;
+
+/// A signature, the code, and one line of documentation.
+///
+/// The signature reads `name|alias(required, optional=1, *rest, **options)`, without the subject.
+pub type Row<F> = (&'static str, F, &'static str);
+
+/// A heading and its rows.
+pub type Group<F> = (&'static str, &'static [Row<F>]);
+
+pub struct Table<F> {
+    /// What messages call an entry.
+    pub noun: &'static str,
+    pub entries: Vec<(Signature, F)>,
+    index: HashMap<&'static str, usize>,
+}
+
+#[derive(Default)]
+pub struct Signature {
+    pub names: Vec<&'static str>,
+    /// As written, with the brackets; empty if there are no parameters.
+    pub text: &'static str,
+    pub heading: &'static str,
+    pub doc: &'static str,
+    /// Each with its default, unless it is required.
+    pub(super) parameters: Vec<(&'static str, Option<Value>)>,
+    /// How many parameters come before `*rest`, if there is one.
+    pub(super) rest_after: Option<usize>,
+    pub(super) takes_options: bool,
+}
+
+impl<F: Copy> Table<F> {
+    pub fn new(noun: &'static str, groups: &[Group<F>]) -> Self {
+        let mut table = Self { noun, entries: Vec::new(), index: HashMap::new() };
+        for &(heading, rows) in groups {
+            for &(text, run, doc) in rows {
+                let signature = Signature { heading, doc, ..Signature::parse(text) };
+                table.index.extend(signature.names.iter().map(|name| (*name, table.entries.len())));
+                table.entries.push((signature, run));
+            }
+        }
+        table
+    }
+
+    pub fn names(&self) -> Vec<&'static str> {
+        self.entries.iter().flat_map(|(signature, _)| signature.names.iter().copied()).collect()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&(Signature, F)> {
+        self.entries.get(*self.index.get(short_name(name))?)
+    }
+
+    pub fn find(&self, name: &str) -> Result<&(Signature, F), String> {
+        self.get(name).ok_or_else(|| {
+            suggesting(&format!("there is no {} `{name}`", self.noun), short_name(name), self.names())
+        })
+    }
+}
+
+fn short_name(name: &str) -> &str {
+    name.strip_prefix("ansible.builtin.").unwrap_or(name)
+}
+
+/// The message, followed by the candidate that `name` is closest to, if one is close.
+pub fn suggesting<S: AsRef<str>>(
+    message: &str,
+    name: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> String {
+    did_you_mean(name, candidates).map_or_else(|| message.to_owned(), |guess| format!("{message}; {guess}"))
+}
+
+impl Signature {
+    fn parse(row: &'static str) -> Self {
+        let (names, text) = row.split_at(row.find('(').unwrap_or(row.len()));
+        let mut signature = Self { names: names.split('|').collect(), text, ..Self::default() };
+        let last_name = names.rfind('|').map_or(0, |bar| bar + 1);
+        if let Ok(Expr::Call(call)) = parse_expr(&row[last_name..]) {
+            for parameter in &call.args {
+                match parameter {
+                    CallArg::Pos(Expr::Var(name)) => signature.parameters.push((name.id, None)),
+                    CallArg::Kwarg(name, default) => signature.parameters.push((name, default.as_const())),
+                    CallArg::KwargSplat(_) => signature.takes_options = true,
+                    _ => signature.rest_after = Some(signature.parameters.len()),
+                }
+            }
+        }
+        signature
+    }
+}

@@ -1,0 +1,80 @@
+//! Lowered templates, kept by their text: a file is read each time, but compiled again only if it changed.
+
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+
+use indexmap::IndexMap;
+
+use super::CODE;
+use super::lower_statement::{Form, Writer};
+use super::parse::{Text, parse};
+use crate::diag::{Diagnostic, Span};
+use crate::expr::Folder;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Origin {
+    Inline,
+    File { name: String, folder: Folder },
+}
+
+pub struct Lowered {
+    index: usize,
+    pub origin: Origin,
+    /// What minijinja runs.
+    pub code: String,
+    pub form: Form,
+    pub reads_any_name: bool,
+    text: Text,
+    /// Places in the code, in order, and the text that each came from.
+    sites: Vec<(usize, Range<usize>)>,
+}
+
+type Cache = IndexMap<(Origin, String), Arc<Lowered>>;
+
+static CACHE: LazyLock<RwLock<Cache>> = LazyLock::new(RwLock::default);
+
+impl Lowered {
+    /// Its name for minijinja, and for [`get`].
+    pub fn key(&self) -> String {
+        self.index.to_string()
+    }
+
+    pub fn site(&self, site: usize) -> Span {
+        self.text.span(self.sites.get(site).map_or(0..0, |(_, range)| range.clone()))
+    }
+
+    /// The text that the code at this offset came from.
+    pub fn span_at(&self, offset: usize) -> Span {
+        self.site(self.sites.partition_point(|(start, _)| *start <= offset).saturating_sub(1))
+    }
+}
+
+pub fn get(key: &str) -> Option<Arc<Lowered>> {
+    let cache = CACHE.read().unwrap_or_else(PoisonError::into_inner);
+    cache.get_index(key.parse().ok()?).map(|(_, template)| Arc::clone(template))
+}
+
+pub fn load(folder: &Folder, path: &str) -> Result<Arc<Lowered>, Diagnostic> {
+    let text = folder.read_text(path).map_err(|why| Diagnostic::error(CODE, why))?;
+    lower(Origin::File { name: folder.name_of(path), folder: folder.beside(path) }, &text)
+}
+
+pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> {
+    let key = (origin.clone(), written.to_owned());
+    if let Some(template) = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        return Ok(Arc::clone(template));
+    }
+    let name = match &origin {
+        Origin::File { name, .. } => name,
+        Origin::Inline => "<value>",
+    };
+    let (text, tree) = parse(name, written)?;
+    let Writer { code, sites, form, reads_any_name, refusal, .. } =
+        Writer::lower(&tree, &written[text.start..], origin == Origin::Inline);
+    if let Some((why, place)) = refusal {
+        return Err(Diagnostic::error(CODE, why).at(&text.span(place)));
+    }
+    let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
+    let template = Lowered { index: cache.len(), origin, code, form, reads_any_name, text, sites };
+    Ok(Arc::clone(cache.entry(key).or_insert(Arc::new(template))))
+}

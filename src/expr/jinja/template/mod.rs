@@ -1,0 +1,136 @@
+//! Jinja templates, with Ansible's settings.
+//!
+//! None of minijinja's modes for undefined values is both strict and chainable, and its comparisons
+//! never fail. So a template is parsed and then *lowered*: written out again with each read, operator
+//! and filter as a call of a helper in [`runtime`], which does what the playbook evaluator does.
+//! minijinja runs the statements: loops, macros, blocks and includes.
+
+mod cache;
+mod context;
+mod lower_expression;
+mod lower_statement;
+mod parse;
+mod runtime;
+#[cfg(test)]
+mod tests;
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::error::Error as _;
+use std::sync::Arc;
+
+use minijinja::{Error, ErrorKind};
+
+use self::cache::{Lowered, Origin};
+use self::context::{Context, Failure};
+use self::lower_statement::Form;
+use self::runtime::ENVIRONMENT;
+use super::{Scope, data, failure};
+use crate::diag::Diagnostic;
+use crate::expr::evaluate::MISSING;
+use crate::value::{Blocked, Value, observe};
+
+const CODE: &str = "template";
+
+/// Renderings under way at once, through lookups or variables that use other variables.
+const MAX_NESTING: usize = 100;
+
+/// Enough for the deepest template that the limits allow, unoptimised. Untouched pages cost nothing.
+const STACK_BYTES: usize = 32 << 20;
+
+thread_local! {
+    static NESTING: Cell<usize> = const { Cell::new(0) };
+}
+
+/// A string, made secret or unknown by what the template read.
+pub fn render_file(path: &str, scope: &Scope) -> Result<Value, Blocked> {
+    let rendered = guarded(|| Ok(render(cache::load(&scope.folder, path)?, scope)?.0.into()));
+    rendered.map_err(|blocked| match blocked {
+        // A `default` after the call must not hide a mistake inside the file.
+        Blocked::Error(mut error) if error.code == MISSING => {
+            error.code = CODE;
+            error.into()
+        }
+        other => other,
+    })
+}
+
+/// Inventory text. If all it gives is one expression's value, that keeps its type.
+pub fn render_inline(text: &str, scope: &Scope) -> Result<Value, Blocked> {
+    if !["{{", "{%", "{#"].iter().any(|opener| text.contains(opener)) {
+        return Ok(text.into());
+    }
+    guarded(|| {
+        let template = cache::lower(Origin::Inline, text)?;
+        let is_lone = template.form == Form::Lone;
+        let (output, printed) = render(template, scope)?;
+        let is_all = |value: &Value| {
+            value.as_str().is_none()
+                && runtime::printed(value)
+                    .is_ok_and(|text| output.strip_suffix('\n').unwrap_or(&output) == text)
+        };
+        match printed.as_slice() {
+            [value] if is_lone || is_all(value) => data::settle(value).map_err(failure),
+            _ => Ok(output.into()),
+        }
+    })
+}
+
+/// The caller's names that a template may read. `None` if it is invalid, or can reach others, as by an include.
+pub fn mentioned_names(template_text: &str) -> Option<BTreeSet<String>> {
+    with_stack(|| {
+        let template =
+            cache::lower(Origin::Inline, template_text).ok().filter(|template| !template.reads_any_name)?;
+        let names = ENVIRONMENT.get_template(&template.key()).ok()?.undeclared_variables(false);
+        Some(names.into_iter().filter(|name| name != runtime::NAMESPACE).collect())
+    })
+}
+
+fn with_stack<T>(compute: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_BYTES, 2 * STACK_BYTES, compute)
+}
+
+fn guarded(compute: impl FnOnce() -> Result<Value, Blocked>) -> Result<Value, Blocked> {
+    let nesting = NESTING.get();
+    if nesting >= MAX_NESTING {
+        return Err(failure(format!(
+            "templates are nested more than {MAX_NESTING} deep; does one use itself?"
+        )));
+    }
+    NESTING.set(nesting + 1);
+    let (output, observed) = observe(|| with_stack(compute));
+    NESTING.set(nesting);
+    observed.conclude(output)
+}
+
+/// The output and, for inventory text, the values that were printed.
+fn render(template: Arc<Lowered>, scope: &Scope) -> Result<(String, Vec<Value>), Blocked> {
+    let compiled = ENVIRONMENT.get_template(&template.key());
+    let context = Arc::new(Context::new(scope.clone(), template));
+    let output = compiled.and_then(|compiled| compiled.render(Value::from_dyn_object(Arc::clone(&context))));
+    let printed = std::mem::take(&mut *context.printed());
+    Ok((output.map_err(|error| explain(&error))?, printed))
+}
+
+fn explain(error: &Error) -> Blocked {
+    if let Some(inner) = error.source().and_then(|source| source.downcast_ref()) {
+        return explain(inner);
+    }
+    let mut diagnostic = match error.source().and_then(|source| source.downcast_ref()) {
+        Some(Failure(Blocked::Error(diagnostic))) => diagnostic.clone(),
+        Some(Failure(need)) => return need.clone(),
+        None => Diagnostic::error(CODE, message(error)),
+    };
+    if diagnostic.span.is_none() {
+        let offset = error.range().map_or(0, |range| range.start);
+        diagnostic.span = error.name().and_then(cache::get).map(|template| template.span_at(offset));
+    }
+    diagnostic.into()
+}
+
+fn message(error: &Error) -> String {
+    match error.kind() {
+        ErrorKind::OutOfFuel => format!("the template ran past the limit of {} steps", runtime::FUEL),
+        kind => error.detail().map_or_else(|| kind.to_string(), str::to_owned),
+    }
+}
