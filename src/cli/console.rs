@@ -27,9 +27,9 @@ pub fn refuse(diagnostics: &[Diagnostic]) -> u8 {
 /// Asks on the terminal itself, so that it works while the output is piped.
 pub fn ask(question: &Question) -> Result<String, String> {
     let prompt = format!("{} ", printable(&question.text));
-    report::set_prompting(true);
+    report::set_prompting(Some(&prompt));
     let answer = if question.echo { read_line(&prompt) } else { rpassword::prompt_password(prompt) };
-    report::set_prompting(false);
+    report::set_prompting(None);
     answer.map_err(|error| format!("cannot ask on a terminal: {error}"))
 }
 

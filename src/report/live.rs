@@ -23,15 +23,13 @@ const BACKLOG_BYTES: usize = 256 << 10;
 /// There is one terminal, so there is at most one screen.
 static SCREEN: Mutex<Weak<Mutex<Screen>>> = Mutex::new(Weak::new());
 
-/// Call with `true` before asking something on the terminal, and with `false` afterwards. In between,
-/// the board is hidden and the log is held back.
-pub fn set_prompting(on: bool) {
+/// Call with the prompt before asking on the terminal, and with `None` afterwards. In between the board
+/// is hidden, but the log goes on above the prompt: another host's failure may change the answer.
+pub fn set_prompting(prompt: Option<&str>) {
     let Some(screen) = lock(&SCREEN).upgrade() else { return };
     let mut screen = lock(&screen);
-    if on {
-        screen.put_away();
-    }
-    screen.paused = on;
+    screen.put_away();
+    screen.prompt = prompt.map(Into::into);
 }
 
 pub struct Live {
@@ -45,13 +43,16 @@ struct Screen {
     bar: Option<ProgressBar>,
     backlog: Vec<Text>,
     backlog_bytes: usize,
-    paused: bool,
+    /// The question at which the cursor stands.
+    prompt: Option<String>,
+    finished: bool,
 }
 
 impl Live {
     pub fn start(transcript: Transcript, paint: Paint) -> Self {
         let board = Board::new(paint, Instant::now());
-        let screen = Screen { board, bar: None, backlog: vec![], backlog_bytes: 0, paused: false };
+        let screen =
+            Screen { board, bar: None, backlog: vec![], backlog_bytes: 0, prompt: None, finished: false };
         let screen = Arc::new(Mutex::new(screen));
         let weak = Arc::downgrade(&screen);
         lock(&SCREEN).clone_from(&weak);
@@ -73,11 +74,11 @@ impl Sink for Live {
         screen.queue(text);
         match event {
             // The process may exit right after either.
-            Event::RunFinished { .. } | Event::Interrupted { forced: true } => {
+            Event::RunFinished { .. } | Event::Interrupted { forced: true } => screen.finish(),
+            Event::Interrupted { .. } => {
                 screen.put_away();
-                screen.paused = true;
+                screen.prompt = None;
             }
-            Event::Interrupted { .. } => screen.put_away(),
             _ if screen.backlog_bytes > BACKLOG_BYTES => screen.draw(),
             _ => {}
         }
@@ -86,9 +87,7 @@ impl Sink for Live {
 
 impl Drop for Live {
     fn drop(&mut self) {
-        let mut screen = lock(&self.screen);
-        screen.put_away();
-        screen.paused = true;
+        lock(&self.screen).finish();
     }
 }
 
@@ -103,7 +102,11 @@ impl Screen {
     }
 
     fn draw(&mut self) {
-        if self.paused {
+        if self.finished || self.prompt.is_some() {
+            if !self.backlog.is_empty() {
+                self.put_away();
+                Text::stdout(self.prompt.clone().unwrap_or_default()).print();
+            }
             return;
         }
         let (height, width) = Term::stdout().size();
@@ -116,10 +119,18 @@ impl Screen {
         }
     }
 
-    /// Clears the board and prints the backlog, leaving the cursor at the start of an empty line.
+    fn finish(&mut self) {
+        self.put_away();
+        (self.prompt, self.finished) = (None, true);
+    }
+
+    /// Clears the board or the prompt and prints the backlog, leaving the cursor at the start of an empty line.
     fn put_away(&mut self) {
         if let Some(bar) = self.bar.take() {
             bar.finish_and_clear();
+        }
+        if self.prompt.is_some() {
+            let _ = Term::stdout().clear_line();
         }
         for text in self.backlog.drain(..) {
             text.print();
