@@ -3,6 +3,7 @@
 use minijinja::value::ValueKind;
 
 use super::table::suggesting;
+use crate::expr::evaluate::interpolated;
 use crate::value::{self, Lazy, Omit, StepResult, Value, describe};
 
 pub type Outcome<T = Value> = Result<T, String>;
@@ -21,10 +22,7 @@ pub fn expected(wanted: &str, found: &Value) -> String {
 
 /// What Python's `str` would give.
 pub fn text(value: &Value) -> Outcome<String> {
-    if Omit::is(value) {
-        return Err("`omit` leaves out a whole argument, and cannot be part of a string".into());
-    }
-    Ok(if value.as_object().is_some() { expand(value)?.to_string() } else { value.to_string() })
+    if value.as_object().is_some() { interpolated(&expand(value)?) } else { interpolated(value) }
 }
 
 pub fn integer(value: &Value) -> Outcome<i64> {
