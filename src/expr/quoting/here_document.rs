@@ -2,7 +2,7 @@
 
 use super::Quoting;
 use super::cursor::Token;
-use super::script::{Lost, Scanner};
+use super::script::{Lost, Scanner, ends_word};
 
 const UNCLEAR_DELIMITER: Lost = Lost("in or after a here-document's delimiter that is not a plain word");
 const UNCLEAR_END: Lost = Lost("after a here-document whose end shells find in different places");
@@ -28,11 +28,8 @@ impl Scanner {
         let mut quote = None;
         loop {
             match self.cursor.peek() {
-                None | Some(Token::Char(' ' | '\t' | '\n' | ';' | '&' | '|' | '<' | '>' | ')'))
-                    if quote.is_none() =>
-                {
-                    break;
-                }
+                None if quote.is_none() => break,
+                Some(Token::Char(mark)) if quote.is_none() && ends_word(mark) && mark != '(' => break,
                 Some(Token::Char(mark @ ('\'' | '"'))) if quote.is_none_or(|open| open == mark) => {
                     quote = quote.xor(Some(mark));
                     document.is_quoted = true;

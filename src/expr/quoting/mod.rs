@@ -20,7 +20,10 @@ pub enum Piece<'a> {
 /// Where in a shell script a value stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quoting {
+    /// A whole word, outside quotes.
     Bare,
+    /// Outside quotes, as a part of a word or as the target of a redirection.
+    InWord,
     SingleQuotes,
     DoubleQuotes,
     /// The body of a here-document whose delimiter is not quoted.
@@ -44,7 +47,7 @@ impl Quoting {
         let in_single_quotes = || value.replace('\'', r#"'"'"'"#);
         Ok(match self {
             // Always quoted, so that it cannot vanish or become a keyword, an assignment or a descriptor.
-            Self::Bare => format!("'{}'", in_single_quotes()),
+            Self::Bare | Self::InWord => format!("'{}'", in_single_quotes()),
             Self::SingleQuotes => in_single_quotes(),
             // Leaving the double quotes also ends a `$name` that stands just before.
             Self::DoubleQuotes => format!("\"'{}'\"", in_single_quotes()),
@@ -56,7 +59,7 @@ impl Quoting {
         })
     }
 
-    /// Outside quotes, where a list may become several words.
+    /// Whether a list may become several words here. In `name=…`, its second item would run as a command.
     pub fn is_bare(self) -> bool {
         self == Self::Bare
     }

@@ -30,6 +30,8 @@ struct Commands {
     word: String,
     earlier_words: [String; 2],
     open_parentheses: usize,
+    /// The word follows a `<` or `>`.
+    is_redirected: bool,
     /// Between the parentheses of `name=(…)`.
     in_array: bool,
     /// The word has a `[` where bash would read on to the `]`, even past blanks and operators.
@@ -39,6 +41,10 @@ struct Commands {
     open_test: Option<usize>,
     descriptor: Option<usize>,
     test_is_arithmetic: bool,
+}
+
+pub fn ends_word(character: char) -> bool {
+    " \t\n;&|()<>".contains(character)
 }
 
 impl Scanner {
@@ -84,7 +90,7 @@ impl Scanner {
         while let Some(token) = self.cursor.next() {
             match token {
                 Token::Char('#') if state.word.is_empty() => self.comment(previous)?,
-                Token::Char(mark @ (' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')) => {
+                Token::Char(mark) if ends_word(mark) => {
                     // After a syntax error there, bash carries on at the next line, even inside quotes.
                     if state.in_array && !matches!(mark, ' ' | '\t' | '\n' | ')') {
                         return Err(Lost("after an operator inside `name=(…)`"));
@@ -112,6 +118,8 @@ impl Scanner {
     }
 
     fn operator(&mut self, mark: char, state: &mut Commands) -> Result<(), Lost> {
+        state.is_redirected =
+            matches!(mark, '<' | '>') || (state.is_redirected && !matches!(mark, '(' | '\n'));
         match mark {
             '\n' => self.here_document_bodies()?,
             '(' if !state.in_array && self.cursor.take('(') => self.arithmetic(true)?,
@@ -126,7 +134,14 @@ impl Scanner {
 
     fn word_part(&mut self, token: Token, state: &mut Commands) -> Result<(), Lost> {
         match token {
-            Token::Hole => self.holes.push(Ok(Quoting::Bare)),
+            Token::Hole => {
+                let is_last = self
+                    .cursor
+                    .peek()
+                    .is_none_or(|next| matches!(next, Token::Char(mark) if ends_word(mark)));
+                let is_whole = is_last && state.word.is_empty() && !state.is_redirected;
+                self.holes.push(Ok(if is_whole { Quoting::Bare } else { Quoting::InWord }));
+            }
             Token::Char('\'') => self.single_quotes()?,
             Token::Char('"') => self.double_quotes()?,
             Token::Char('\\') if state.in_array && self.depth > 0 => {
@@ -178,6 +193,7 @@ impl Scanner {
         if let Some(first) = state.descriptor.take() {
             self.refuse_from(first, "after `>&` or `<&`, where bash expands it twice");
         }
+        state.is_redirected = false;
         state.earlier_words = [std::mem::take(&mut state.earlier_words[1]), word];
         Ok(())
     }

@@ -1,13 +1,24 @@
 use super::pieces;
-use crate::expr::quoting::Quoting::{Bare, DoubleQuotes, HereDocument, SingleQuotes};
+use crate::expr::quoting::Quoting::{Bare, DoubleQuotes, HereDocument, InWord, SingleQuotes};
 use crate::expr::quoting::shell_quotings;
 
 #[test]
 fn each_hole_is_quoted_for_its_place() {
-    let script = "a § '§' \"§ $(b § \"§\")\" <<E §\n§\nE\n[[ § == x ]] && [ § -eq 1 ] <<< § x[§]";
+    let script = "a § '§' \"§ $(b § \"§\")\" <<E x§\n§\nE\n[[ § == x ]] && [ § -eq 1 ] <<< § x[§]";
     let quotings: Result<Vec<_>, _> = shell_quotings(&pieces(script)).into_iter().collect();
-    let expected =
-        [Bare, SingleQuotes, DoubleQuotes, Bare, DoubleQuotes, Bare, HereDocument, Bare, Bare, Bare, Bare];
+    let expected = [
+        Bare,
+        SingleQuotes,
+        DoubleQuotes,
+        Bare,
+        DoubleQuotes,
+        InWord,
+        HereDocument,
+        Bare,
+        Bare,
+        InWord,
+        InWord,
+    ];
     assert_eq!(quotings.unwrap(), expected);
 }
 
@@ -69,4 +80,11 @@ fn nothing_is_accepted_after_text_that_shells_read_differently() {
 #[test]
 fn nul_is_refused() {
     assert_eq!(Bare.quote("a\0b").unwrap_err(), "a shell command cannot hold a NUL character");
+}
+
+#[test]
+fn only_a_whole_word_may_become_several() {
+    let quotings = shell_quotings(&pieces("a=§ b §# > § §; c <(d §) §"));
+    let bare: Vec<_> = quotings.into_iter().map(|quoting| quoting.unwrap().is_bare()).collect();
+    assert_eq!(bare, [false, false, false, true, true, true]);
 }
