@@ -51,7 +51,8 @@ impl Variable {
     }
 
     fn from_node(node: &Node, folder: Option<&Arc<Path>>) -> Self {
-        let templated = node.any_scalar(&|scalar| !scalar.never_template && is_template(&scalar.text));
+        let templated = folder.is_some()
+            && node.any_scalar(&|scalar| !scalar.never_template && is_template(&scalar.text));
         // Beside a real template, an `!unsafe` string becomes a template that renders to its own text.
         let convert = |scalar: &Scalar| {
             if templated && scalar.never_template && is_template(&scalar.text) {
@@ -87,11 +88,12 @@ fn any_string(value: &Value, passes: &impl Fn(&str) -> bool) -> bool {
     }
 }
 
-/// The variables in a YAML or JSON map.
+/// The variables in a YAML or JSON map from the command line. They are data, never templates.
 pub fn read_variables(source: &Arc<Source>) -> Result<IndexMap<String, Variable>, Diagnostic> {
     from_map(&yaml::compose(source)?.root, None)
 }
 
+/// `folder` is that of an inventory's file, and only such a file holds templates.
 pub(super) fn from_map(node: &Node, folder: Option<&Arc<Path>>) -> Result<Variables, Diagnostic> {
     match &node.kind {
         Kind::Map(entries) => {

@@ -64,12 +64,10 @@ fn a_scalar_keeps_its_text() {
 fn unsafe_text_is_never_a_template() {
     let text =
         "a: ['{{ x }}']\nb: !unsafe ['{{ x }}']\nc: ['{{ 1 }}', !unsafe '{{{ x }} {% y {#']\nd: '{ x }'";
-    let read = read_variables(&Source::new("f", text)).unwrap();
-    assert_eq!(
-        read.values().map(|variable| variable.templated).collect::<Vec<_>>(),
-        [true, false, true, false]
-    );
-    let beside_a_template = read["c"].value.get_item_by_index(1).unwrap().to_string();
+    let inventory = load_from(&["hosts"], &[("hosts", "h"), ("host_vars/h", text)]).unwrap();
+    let read = ["a", "b", "c", "d"].map(|name| inventory.variable("h", name).unwrap());
+    assert_eq!(read.map(|variable| variable.templated), [true, false, true, false]);
+    let beside_a_template = read[2].value.get_item_by_index(1).unwrap().to_string();
     let rendered = minijinja::Environment::new().render_str(&beside_a_template, ()).unwrap();
     assert_eq!(rendered, "{{{ x }} {% y {#");
 }

@@ -85,6 +85,7 @@ impl View {
         let Some(variable) = self.given(name) else {
             return input.map_or(Ok(None), |input| self.default(input));
         };
+        variable.readable()?;
         let placed = |blocked| match (blocked, &variable.origin) {
             (Blocked::Error(error), Some(origin)) if error.span.is_none() => error.at(origin).into(),
             (Blocked::Error(error), Some(origin)) => {
