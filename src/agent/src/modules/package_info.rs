@@ -42,7 +42,7 @@ crate::record! {
 #[cfg(feature = "host")]
 mod run {
     use super::{Args, Info, Offer};
-    use crate::host::packages::{self, Options, Package, Version};
+    use crate::host::packages::{self, Options, Package, Version, lock};
     use crate::host::{Context, Done, Result, Run};
 
     impl Run for Args {
@@ -54,7 +54,7 @@ mod run {
             let manager =
                 packages::detect(context, Options { every_repository: true, ..Options::default() })?;
             let name = manager.canonical(&self.name);
-            let available = packages::patiently(context, self.lock_timeout.0, || {
+            let available = lock::patiently(context, self.lock_timeout.0, || {
                 if self.update_cache || manager.lacks_index()? {
                     manager.refresh()?;
                 }

@@ -2,15 +2,15 @@
 
 mod apt;
 mod dnf;
+pub mod lock;
 mod version;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 pub use version::{Format, Version};
 
 use super::platform::{self, Distribution};
-use super::{Context, Failure, Process, Result};
+use super::{Context, Process, Result};
 
 /// One version of a package, installed or on offer.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -116,6 +116,9 @@ pub trait Manager {
     /// Fetches the repositories' indexes again.
     fn refresh(&self) -> Result<()>;
 
+    /// The files that are locked while packages are being changed.
+    fn lock_files(&self) -> [&'static str; 2];
+
     /// Undoes what a killed run left behind.
     fn recover(&self) -> Result<()> {
         Ok(())
@@ -156,34 +159,6 @@ pub fn is_glob(pattern: &str) -> bool {
 
 pub fn glob_matches(pattern: &str, text: &str) -> bool {
     pattern == text || (is_glob(pattern) && glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(text)))
-}
-
-/// Whether the failure only says that another program holds the manager's lock.
-pub fn is_busy(failure: &Failure) -> bool {
-    apt::BUSY.iter().chain(&dnf::BUSY).any(|words| failure.message.contains(words))
-}
-
-/// Makes the whole attempt again while the manager is busy, since the lock's holder may change the answer.
-pub fn patiently<T>(
-    context: &Context,
-    timeout: Duration,
-    mut attempt: impl FnMut() -> Result<T>,
-) -> Result<T> {
-    const PAUSE: Duration = Duration::from_millis(500);
-    let started = Instant::now();
-    loop {
-        let failure = match attempt() {
-            Err(failure) if is_busy(&failure) => failure,
-            outcome => return outcome,
-        };
-        let Some(left) = timeout.checked_sub(started.elapsed()) else {
-            let advice = "wait for its holder to finish, or raise `lock_timeout`";
-            return Err(
-                format!("the package lock is still held after {timeout:?}; {advice}\n{failure}").into()
-            );
-        };
-        context.sleep(left.min(PAUSE))?;
-    }
 }
 
 /// A program whose output is read, and so must be in English.

@@ -1,6 +1,9 @@
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use crate::host::Result;
+
+const ADMINISTRATORS_UNITS: &str = "/etc/systemd/system";
 
 /// A unit as it was at one moment.
 #[derive(Debug)]
@@ -74,6 +77,17 @@ impl Unit {
 
     pub fn is_enabled(&self) -> bool {
         self.file_state.starts_with("enabled")
+    }
+
+    /// Whether it has one of the links that `systemctl enable` makes.
+    pub fn has_boot_link(&self) -> bool {
+        let directories = std::fs::read_dir(ADMINISTRATORS_UNITS).into_iter().flatten().flatten();
+        directories.map(|entry| entry.path().join(self.id())).any(|link| link.is_symlink())
+    }
+
+    /// Where its mask is, or would be.
+    pub fn mask_path(&self) -> PathBuf {
+        Path::new(ADMINISTRATORS_UNITS).join(self.id())
     }
 
     pub fn is_masked(&self) -> bool {

@@ -18,6 +18,9 @@ crate::module! {
     /// reached. A request that is already met asks only the local database, unless it needs the
     /// repositories to tell: `latest`, a pattern of names, a group or a URL.
     ///
+    /// A dry run has the manager work out the whole transaction, which needs root. It cannot foresee a failed
+    /// download, a missing signature or a package's script that fails.
+    ///
     /// It is tested against dnf 4 and apt 2.6. Real dnf 5 and yum 3 have not been tried.
     name: "package",
     effect: Changes,

@@ -2,7 +2,7 @@ use super::changes::only_in;
 use super::plan::Goal;
 use super::want::{Source, Want, split_commas};
 use super::{Args, Report, State};
-use crate::host::packages::{self, Manager, Options, Package};
+use crate::host::packages::{self, Manager, Options, Package, lock};
 use crate::host::{Context, Done, Result, Run};
 
 impl Run for Args {
@@ -36,12 +36,12 @@ impl Run for Args {
         let cache_updated = self.wants_fresh_index(&*manager)?;
         if cache_updated {
             require_root()?;
-            packages::patiently(context, self.lock_timeout.0, || manager.refresh())?;
+            lock::patiently(context, self.lock_timeout.0, || manager.refresh())?;
         }
 
         let mut run =
             Converge { args: &self, goal, dry: context.dry, before: None, report: Report::default() };
-        let outcome = packages::patiently(context, self.lock_timeout.0, || run.attempt());
+        let outcome = lock::patiently(context, self.lock_timeout.0, || run.attempt());
         let report = Report { manager: manager.name().to_owned(), cache_updated, ..run.report };
         let changed = report.changes().next().is_some();
         outcome.map_err(|failure| failure.changed(changed).with_result(&report))?;
@@ -92,12 +92,15 @@ struct Converge<'a> {
 impl Converge<'_> {
     fn attempt(&mut self) -> Result<()> {
         let manager = self.goal.manager;
+        // What is read during another program's transaction is stale by the time that it ends.
+        let is_settled = if self.dry { Ok(()) } else { lock::check_free(manager.lock_files()) };
         let installed = manager.installed()?;
         let transactions = self.goal.transactions(&installed)?;
         if transactions.is_empty() {
             return Ok(());
         }
         require_root()?;
+        is_settled?;
         let mut predicted = installed.clone();
         transactions.iter().try_for_each(|transaction| manager.rehearse(transaction, &mut predicted))?;
         let forecast = Report::between(&installed, &predicted, manager.format());
@@ -122,7 +125,7 @@ impl Converge<'_> {
         let mut after = Vec::new();
         for transaction in &transactions {
             let outcome = manager.apply(transaction);
-            if outcome.as_ref().is_err_and(packages::is_busy) {
+            if outcome.as_ref().is_err_and(lock::is_busy) {
                 return outcome;
             }
             // A failed transaction may have done half its work, which the report should show.

@@ -71,7 +71,7 @@ impl Job {
         let outcome = if no_block {
             systemd.change(&[verb, "--no-block", "--", id])
         } else {
-            systemd.change(&[verb, "--", id]).and_then(|()| self.verify(&systemd.inspect(id)?))
+            systemd.change(&[verb, "--", id]).and_then(|()| self.verify(systemd, id))
         };
         outcome.map_err(|mut failure| {
             // The journal follows, so the advice to go and read it is noise.
@@ -86,9 +86,17 @@ impl Job {
     }
 
     /// `systemctl` also reports success for a unit that it skipped, or that died once it had been started.
-    fn verify(self, unit: &Unit) -> Result<()> {
-        let was_skipped =
-            unit.property("ConditionResult") == "no" && !unit.property("ConditionTimestamp").is_empty();
+    fn verify(self, systemd: &Systemd, id: &str) -> Result<()> {
+        let unit = systemd.inspect(id)?;
+        // systemd soon forgets a unit that it skipped, and then only the journal tells.
+        let was_skipped = || match unit.property("ConditionTimestamp") {
+            "" => systemd
+                .journal(id)
+                .lines()
+                .next_back()
+                .is_some_and(|line| line.to_lowercase().contains("condition check")),
+            _ => unit.property("ConditionResult") == "no",
+        };
         match self {
             Self::Stop if unit.is_active() => {
                 Err("something started it again, such as its socket or timer".into())
@@ -99,7 +107,7 @@ impl Job {
             {
                 Err(format!("it failed at once ({})", unit.property("Result")).into())
             }
-            _ if unit.is_down() && was_skipped => Err("a condition in its unit file is not met".into()),
+            _ if unit.is_down() && was_skipped() => Err("a condition in its unit file is not met".into()),
             _ => Ok(()),
         }
     }

@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use super::job::Job;
 use super::{Args, Service, State};
 use crate::host::systemd::{Systemd, Unit};
@@ -86,7 +84,7 @@ impl Converge<'_> {
         if *enabled == Some(true) && masked.is_none() && self.unit.is_masked() {
             return Err(format!("{id} cannot be enabled while it is masked; pass masked=false").into());
         }
-        let place = Path::new("/etc/systemd/system").join(id);
+        let place = self.unit.mask_path();
         if *masked == Some(true) && !self.unit.is_masked() && place.symlink_metadata().is_ok() {
             return Err(
                 format!("{id} cannot be masked, because the mask would replace {}", place.display()).into()
@@ -102,9 +100,9 @@ impl Converge<'_> {
             "disabled" | "linked" | "linked-runtime" => wanted,
             _ => false,
         };
-        // A dry run cannot see behind the mask that it would lift.
         if self.unit.is_masked() {
-            return Ok(wanted);
+            // A dry run has left the mask on, and systemd does not look behind it.
+            return Ok(self.args.masked == Some(false) && wanted != self.unit.has_boot_link());
         }
         if self.unit.file_state != "indirect" {
             return Ok(differs(&self.unit.file_state));

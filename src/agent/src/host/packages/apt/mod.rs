@@ -8,17 +8,10 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use rustix::process::{FlockType, fcntl_getlk};
-
 use self::overrides::Overrides;
 use self::policy_rc::PolicyRc;
-use super::{Format, Manager, Options, Package, Transaction, Verb, tool};
+use super::{Format, Manager, Options, Package, Transaction, Verb, lock, tool};
 use crate::host::{Context, OrFail, Process, Result};
-
-const LOCKED: &str = "Could not get lock";
-
-/// What apt and dpkg say when another program holds one of their locks.
-pub const BUSY: [&str; 2] = [LOCKED, "locked by another process"];
 
 const KEEP_CONFIGURATION: [&str; 2] = ["--force-confdef", "--force-confold"];
 
@@ -75,19 +68,6 @@ impl<'a> Apt<'a> {
             .arg("--")
             .args(&transaction.targets)
     }
-}
-
-/// While another installation runs, a rehearsal sees half of it, and a policy-rc.d would apply to it.
-fn check_unlocked() -> Result<()> {
-    for path in ["/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock"] {
-        let holder =
-            File::open(path).ok().and_then(|file| fcntl_getlk(file, &FlockType::WriteLock.into()).ok()?);
-        if let Some(holder) = holder {
-            let by = holder.pid.map(|pid| format!(", which process {pid} holds")).unwrap_or_default();
-            return Err(format!("{LOCKED} {path}{by}").into());
-        }
-    }
-    Ok(())
 }
 
 impl Manager for Apt<'_> {
@@ -174,6 +154,10 @@ impl Manager for Apt<'_> {
         File::open(&stamp).and_then(|lists| lists.set_modified(SystemTime::now())).or_cannot("touch", &stamp)
     }
 
+    fn lock_files(&self) -> [&'static str; 2] {
+        ["/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock"]
+    }
+
     fn recover(&self) -> Result<()> {
         PolicyRc::recover()
     }
@@ -188,9 +172,6 @@ impl Manager for Apt<'_> {
     }
 
     fn rehearse(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()> {
-        if !self.context.dry {
-            check_unlocked()?;
-        }
         let output =
             self.transact(transaction, &[(true, "--simulate"), (true, "--allow-downgrades")]).run()?;
         let said = output.stdout.text();
@@ -203,7 +184,8 @@ impl Manager for Apt<'_> {
     }
 
     fn apply(&self, transaction: &Transaction) -> Result<()> {
-        check_unlocked()?;
+        // The policy would also apply to an installation that has begun since the rehearsal.
+        lock::check_free(self.lock_files())?;
         let policy = self.options.policy_rc_d.map(PolicyRc::impose).transpose()?;
         let Options { allow_downgrade, download_only, .. } = self.options;
         let switches = [(allow_downgrade, "--allow-downgrades"), (download_only, "--download-only")];

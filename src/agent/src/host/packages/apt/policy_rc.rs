@@ -7,6 +7,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::host::packages::lock;
 use crate::host::{OrFail, Result, platform};
 
 const DIRECTORY: &str = "/usr/sbin";
@@ -37,7 +38,7 @@ impl PolicyRc {
 
     fn impose_in(directory: &Path, status: u8) -> Result<Self> {
         let [policy, saved, draft] = [POLICY, SAVED, DRAFT].map(|name| directory.join(name));
-        let busy = || format!("{} on {}, which another package step holds", super::LOCKED, policy.display());
+        let busy = || format!("{} on {}, which another package step holds", lock::HELD, policy.display());
         let held = Self::lock(directory)?.ok_or_else(busy)?;
         held.restore()?;
         if policy.symlink_metadata().is_ok() {
@@ -104,7 +105,7 @@ mod tests {
         let policy = PolicyRc::impose_in(root.path(), 101).unwrap();
         PolicyRc::recover_in(root.path()).unwrap();
         let refusal = PolicyRc::impose_in(root.path(), 0).err().unwrap();
-        assert!(crate::host::packages::is_busy(&refusal));
+        assert!(lock::is_busy(&refusal));
         assert!(platform::read(root.path().join(POLICY)).ends_with("exit 101"));
         policy.lift().unwrap();
         assert_eq!(names(root.path()), [""; 0]);

@@ -8,14 +8,6 @@ use std::path::{Path, PathBuf};
 use super::{Format, Manager, Options, Package, Transaction, Verb, tool};
 use crate::host::{Context, Failure, OrFail, Process, Result};
 
-/// What each says when another program holds one of its locks.
-pub const BUSY: [&str; 4] = [
-    "already locked by",
-    "holding the yum lock",
-    "can't create transaction lock",
-    "Failed to obtain rpm transaction lock",
-];
-
 const RPM_ROW: &str = "%{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\\n";
 
 pub struct Dnf<'a> {
@@ -88,10 +80,14 @@ impl Manager for Dnf<'_> {
     }
 
     fn read_file(&self, path: &Path) -> Result<Package> {
-        let output = self.rpm_query(RPM_ROW).args(["--nomanifest", "--package", "--"]).arg(path).succeed()?;
+        // rpm reads a path as a pattern, with an escaping that differs between its versions.
+        let directory = tempfile::tempdir().or_fail("cannot create a temporary directory")?;
+        let link = directory.path().join("package.rpm");
+        std::os::unix::fs::symlink(path, &link).or_cannot("create", &link)?;
+        let output = self.rpm_query(RPM_ROW).args(["--nomanifest", "--package"]).arg(link).run()?;
         output::rows(&output.stdout.text())
             .pop()
-            .ok_or_else(|| format!("{} is not a binary package", path.display()).into())
+            .ok_or_else(|| format!("{} is not a binary RPM package", path.display()).into())
     }
 
     fn available(&self, patterns: &[&str]) -> Result<Vec<Package>> {
@@ -131,6 +127,10 @@ impl Manager for Dnf<'_> {
                 .or_cannot("write", &stamp)?;
         }
         Ok(())
+    }
+
+    fn lock_files(&self) -> [&'static str; 2] {
+        ["/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock"]
     }
 
     fn command(&self, verb: Verb) -> &'static str {
