@@ -2,4 +2,8 @@
 
 pub mod harness;
 
+mod converge;
+mod facts;
 mod fixture;
+mod packages;
+mod services;

@@ -11,5 +11,6 @@ mod host;
 mod read;
 mod regex;
 mod runtime;
+mod setup;
 mod wait_for;
 mod writing;

@@ -22,7 +22,7 @@ impl<'a> Dnf<'a> {
     }
 
     fn rpm_query(&self, format: &str) -> Process<'a> {
-        // Checking every header's signature would make the query ten times slower.
+        // Checking every header's signature is most of a query's cost.
         tool(self.context, "rpm").args(["--query", "--nodigest", "--nosignature", "--queryformat", format])
     }
 
