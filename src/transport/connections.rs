@@ -1,12 +1,14 @@
 //! The real transport: a master for each host, and an agent for each host and user.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{LocalBoxFuture, join_all};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::timeout;
 
 use super::agent_link::AgentLink;
@@ -15,7 +17,7 @@ use super::bootstrap::{LOADER, start_agent};
 use super::channel::Channel;
 use super::guardian::Guardian;
 use super::master::{Handshakes, Master};
-use super::{ConnectError, Link, Machine, Route, SshTarget, Transport};
+use super::{Become, ConnectError, Link, Machine, Route, SshTarget, Transport};
 
 /// How long agents get to end their processes, and then masters to exit.
 const GRACE: Duration = Duration::from_secs(3);
@@ -29,8 +31,8 @@ struct Machines {
     masters: Attempts<(String, SshTarget), Master>,
     guardian: OnceCell<Result<Guardian, String>>,
     handshakes: Handshakes,
-    /// Local hosts share one cache, so only the first of them has to fill it.
-    local_start: Mutex<()>,
+    /// By user, held while the first local agent starts.
+    first_local: RefCell<HashMap<Option<Become>, Arc<Mutex<()>>>>,
 }
 
 impl Connections {
@@ -40,7 +42,7 @@ impl Connections {
             masters: Attempts::new(),
             guardian: OnceCell::new(),
             handshakes: Handshakes::new(),
-            local_start: Mutex::new(()),
+            first_local: RefCell::default(),
         };
         Self { links: Attempts::new(), machines: Rc::new(machines) }
     }
@@ -77,8 +79,8 @@ impl Machines {
     async fn link(self: Rc<Self>, route: Route) -> Result<Rc<AgentLink>, ConnectError> {
         let (channel, _turn) = match route.machine {
             Machine::Controller => {
-                let turn = self.local_start.lock().await;
-                (Channel::local(Channel::shell(LOADER)), Some(turn))
+                let turn = self.local_turn(route.run_as.clone()).await;
+                (Channel::local(Channel::shell(LOADER)), turn)
             }
             Machine::Ssh(target) => {
                 let make = Rc::clone(&self).master(target.clone());
@@ -89,6 +91,14 @@ impl Machines {
         let mut channel = channel.map_err(ConnectError::Unreachable)?;
         start_agent(&mut channel, route.run_as.as_ref()).await?;
         Ok(Rc::new(AgentLink::over(channel)))
+    }
+
+    /// Local hosts share a cache. The first fills it while the others wait, and then they start together.
+    async fn local_turn(&self, run_as: Option<Become>) -> Option<OwnedMutexGuard<()>> {
+        let is_first = !self.first_local.borrow().contains_key(&run_as);
+        let gate = Arc::clone(self.first_local.borrow_mut().entry(run_as).or_default());
+        let turn = gate.lock_owned().await;
+        is_first.then_some(turn)
     }
 
     async fn master(self: Rc<Self>, target: SshTarget) -> Result<Rc<Master>, ConnectError> {
