@@ -72,7 +72,10 @@ fn is_yaml(file: &Path, text: &str) -> bool {
     let mut lines = text.split(['\n', '\r']).map(str::trim);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with(['#', ';'])).unwrap_or_default();
     let word = first.split_whitespace().next().unwrap_or_default();
-    if first.starts_with(['{', '%']) || first.starts_with("$ANSIBLE_VAULT") || matches!(word, "---" | "-") {
+    if first.starts_with(['{', '%', '`'])
+        || first.starts_with("$ANSIBLE_VAULT")
+        || matches!(word, "---" | "-")
+    {
         return true;
     }
     let is_named_so = folder::extension(file).is_some_and(|extension| YAML_EXTENSIONS.contains(&extension));
@@ -104,6 +107,10 @@ impl Loader {
             return Err(unsupported(if is_script { "scripts" } else { "files in TOML" }, &source.span(0..2)));
         }
         let beside = folder::parent(file).into();
+        if source.text.trim().is_empty() {
+            let message = format!("the inventory file {} is empty", source.name);
+            self.inventory.warnings.push(Diagnostic::warning("inventory", message));
+        }
         if is_yaml(file, &source.text) {
             yaml::read(self, &source, &beside)
         } else {

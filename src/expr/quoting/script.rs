@@ -25,6 +25,7 @@ pub struct Scanner {
 
 /// What is known of one list of commands: the script, or the inside of a `$(…)`.
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each tracks a separate piece of syntax")]
 struct Commands {
     /// The current word, with `"` for each part that is not plain text.
     word: String,

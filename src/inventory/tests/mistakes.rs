@@ -66,6 +66,7 @@ fn a_folder_that_links_to_itself_is_an_error() {
 fn what_ansible_drops_gets_a_warning() {
     let files = [("hosts", "[g]\nh"), ("group_vars/g.yml", ""), ("group_vars/g.json", "")];
     for (inventory, words) in [
+        (load("\n"), "is empty"),
         (load("h password=a#b"), "starts a comment"),
         (load("h:1\nh:2\nh:1"), "port is ignored"),
         (load("g:\n  hosts: a\ng:\n  hosts: b"), "written twice"),

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
+use granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 use indexmap::IndexMap;
 
+use super::mistakes::{QUOTE_HELP, invalid, no_break_space, syntax_error};
 use super::node::{Kind, Node, Scalar, vault_unsupported};
 use super::scalar::{resolve, resolve_as};
 use crate::diag::{Diagnostic, Source, Span};
@@ -15,7 +16,6 @@ const MAX_DEPTH: usize = 100;
 /// How many values aliases may add to a document. A long string counts as several.
 const MAX_ALIASED: usize = 1_000_000;
 const BYTES_PER_VALUE: usize = 64;
-const QUOTE_HELP: &str = "put quotes around a value that starts with `{{` or holds `: `";
 
 pub struct Document {
     pub root: Node,
@@ -69,10 +69,6 @@ struct Composer<'a> {
     warnings: Vec<Diagnostic>,
 }
 
-fn invalid(message: impl Into<String>, span: &Span) -> Diagnostic {
-    Diagnostic::error("yaml", message).at(span)
-}
-
 impl<'a> Composer<'a> {
     fn stream(&mut self) -> Result<Node, Diagnostic> {
         let nothing = Scalar { value: Value::from(()), text: "".into(), never_template: false };
@@ -96,26 +92,9 @@ impl<'a> Composer<'a> {
     fn event(&mut self) -> Result<(Event<'a>, Span), Diagnostic> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => Ok((event, self.source.span(span.byte_range().unwrap_or_default()))),
-            Some(Err(error)) => Err(self.syntax_error(&error)),
+            Some(Err(error)) => Err(syntax_error(self.source, &error)),
             None => Err(invalid("the YAML ends too early", &self.source.span(usize::MAX..usize::MAX))),
         }
-    }
-
-    fn syntax_error(&self, error: &ScanError) -> Diagnostic {
-        let at = error.marker().byte_offset().unwrap_or_default();
-        let span = self.source.span(at..at + 1);
-        let line = span.line_text();
-        let indent = &line[..line.len() - line.trim_start().len()];
-        let help = if indent.contains(|blank| blank != ' ') {
-            Some("indent with plain spaces; YAML allows no tabs there")
-        } else if line.contains("{{") || line.matches(": ").count() > 1 {
-            Some(QUOTE_HELP)
-        } else if matches!(error.kind(), ErrorKind::UnknownAnchor) {
-            Some("put quotes around a value that starts with `*`")
-        } else {
-            None
-        };
-        invalid(format!("this is not valid YAML: {}", error.info()), &span).maybe_help(help.map(Into::into))
     }
 
     /// `None` at the end of the enclosing list or map.
@@ -136,6 +115,11 @@ impl<'a> Composer<'a> {
             (Event::Scalar { .. }, _) if tag == "!vault" || tag == "!vault-encrypted" => Kind::Vault,
             (Event::Scalar { value: text, style, .. }, core) if plain_tag || core.is_some() => {
                 self.size += text.len() / BYTES_PER_VALUE;
+                if let Some(error) =
+                    no_break_space(&span).filter(|_| matches!(style, ScalarStyle::Plain { .. }))
+                {
+                    return Err(error);
+                }
                 let value = match core {
                     Some(core) => resolve_as(core, text)
                         .ok_or_else(|| invalid(format!("this cannot be read as `{tag}`"), &span))?,

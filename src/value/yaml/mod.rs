@@ -1,6 +1,7 @@
 //! YAML and JSON, read as Ansible reads them: by the rules of YAML 1.1.
 
 mod compose;
+mod mistakes;
 mod node;
 mod scalar;
 #[cfg(test)]
