@@ -52,6 +52,8 @@ crate::module! {
         cluster: bool = false,
         /// `health`: keep asking for this long, until the answer is healthy.
         wait: Seconds = 0s,
+        /// `health`: a minor version such as `3.5`. A cluster that has not agreed on it is not healthy.
+        cluster_version: Option<String>,
         /// `remove`, `promote`, `move-leader`: a member's name, ID or peer URL. Without it,
         /// `move-leader` takes the leadership away from the member asked, if it has it.
         member: Option<String>,

@@ -6,7 +6,7 @@ use etcd_client::GetOptions;
 use futures_util::future::join_all;
 
 use super::net::{self, Endpoint};
-use super::status::State;
+use super::status::{self, State};
 use super::{maintenance, membership, v2, within};
 use crate::host::{Failure, Result};
 use crate::modules::etcdctl::{Answer, Args, Member};
@@ -28,6 +28,13 @@ pub async fn check(endpoint: &Endpoint<'_>, args: &Args) -> Answer {
         if !checkup.members.is_empty() {
             examine_cluster(endpoint, args.patience(), &mut checkup).await;
         }
+        let agreed = &checkup.state.cluster_version;
+        if let Some(wanted) = &args.cluster_version
+            && checkup.fault.is_empty()
+            && status::minor(wanted) != status::minor(agreed)
+        {
+            checkup.fault = format!("the cluster version is `{agreed}`, not {wanted}");
+        }
         if checkup.fault.is_empty() || start.elapsed() >= args.wait.0 {
             return Answer {
                 healthy: Some(checkup.fault.is_empty()),
@@ -37,7 +44,7 @@ pub async fn check(endpoint: &Endpoint<'_>, args: &Args) -> Answer {
             };
         }
         // Quick at first, when a restart is about to finish; then gentler on an ailing member.
-        tokio::time::sleep((start.elapsed() / 10).clamp(PAUSE, PAUSE * 10)).await;
+        tokio::time::sleep((start.elapsed() / 10).clamp(PAUSE, PAUSE * 4)).await;
     }
 }
 

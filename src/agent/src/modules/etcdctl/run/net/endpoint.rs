@@ -4,7 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use etcd_client::{Channel, Client, ConnectOptions};
+use etcd_client::{Channel, Client, ConnectOptions, GetOptions};
 use http_body_util::{BodyExt, Empty};
 use hyper::body::Bytes;
 use hyper::{HeaderMap, Request, StatusCode, header};
@@ -106,7 +106,7 @@ impl<'a> Endpoint<'a> {
     pub async fn client(&self) -> Result<Client> {
         let channel = self.channel().await?;
         if let Some((user, password)) = &self.login
-            && let Some(client) = log_in(channel.clone(), user, password).await?
+            && let Some(client) = self.log_in(channel.clone(), user, password).await?
         {
             return Ok(client);
         }
@@ -115,7 +115,7 @@ impl<'a> Endpoint<'a> {
 
     /// No release before 3.5 has a call for this, but each says why it refuses a login.
     pub async fn auth_enabled(&self) -> Result<bool> {
-        match log_in(self.channel().await?, "", "").await {
+        match self.log_in(self.channel().await?, "", "").await {
             Err(failure) if failure.message.contains("authentication failed") => Ok(true),
             outcome => outcome.map(|client| client.is_some()),
         }
@@ -132,12 +132,26 @@ impl<'a> Endpoint<'a> {
         let builder = tonic::transport::Endpoint::from_static("http://etcd").origin(origin);
         Ok(Channel::Tonic(builder.connect_with_connector(connector).await.map_err(|error| cause(&error))?))
     }
-}
 
-/// `None` if authentication is off.
-async fn log_in(channel: Channel, user: &str, password: &str) -> Result<Option<Client>> {
-    match Client::from_channel(channel, Some(ConnectOptions::new().with_user(user, password))).await {
-        Err(error) if error.to_string().contains("authentication is not enabled") => Ok(None),
-        outcome => Ok(Some(outcome?)),
+    /// `None` if authentication is off.
+    async fn log_in(&self, channel: Channel, user: &str, password: &str) -> Result<Option<Client>> {
+        let options = ConnectOptions::new().with_user(user, password);
+        let failure = match Client::from_channel(channel.clone(), Some(options)).await {
+            Ok(client) => return Ok(Some(client)),
+            Err(error) => Failure::from(error),
+        };
+        if failure.message.contains("authentication is not enabled") {
+            return Ok(None);
+        }
+        // Before 3.2 etcd checks the password even while authentication is off. It also takes no
+        // certificate for a login, so a read without one tells.
+        let version = String::from_utf8_lossy(&self.get("/version").await?.body).into_owned();
+        if ["\"etcdserver\":\"3.0.", "\"etcdserver\":\"3.1."].iter().any(|old| version.contains(old)) {
+            let read = Some(GetOptions::new().with_count_only().with_serializable());
+            if Client::from_channel(channel, None).await?.get("health", read).await.is_ok() {
+                return Ok(None);
+            }
+        }
+        Err(failure)
     }
 }
