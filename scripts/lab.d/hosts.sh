@@ -87,7 +87,9 @@ NETWORK
 
   (
     join_cgroup "$name"
-    SYSTEMD_NSPAWN_LOCK=0 exec systemd-nspawn --boot --quiet --directory="$folder/root" --machine="$name" \
+    # nspawn mounts /sys before it joins the network, and /sys/class/net would show the controller's.
+    SYSTEMD_NSPAWN_LOCK=0 exec nsenter --net="/run/netns/$name" \
+      systemd-nspawn --boot --quiet --directory="$folder/root" --machine="$name" \
       --register=no --keep-unit --network-namespace-path="/run/netns/$name" --capability=all \
       --resolv-conf=off --timezone=off --link-journal=no --console=passive
   ) >"$folder/log" 2>&1 &
