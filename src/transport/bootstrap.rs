@@ -107,7 +107,8 @@ impl Setup<'_> {
                     prompts += 1;
                 }
                 (Some(Heard::PasswordPrompt), _) => {
-                    return refused("sudo says that the password is incorrect");
+                    let reason = refusal::of_sudo("sudo says that the password is incorrect", user);
+                    return Err(ConnectError::WrongPassword(reason));
                 }
                 (Some(_), _) => break,
                 (None, _) => return refused(&self.explain("sudo did not answer within a minute").await),

@@ -33,6 +33,8 @@ struct Machines {
     handshakes: Handshakes,
     /// By user, held while the first local agent starts.
     first_local: RefCell<HashMap<Option<Become>, Arc<Mutex<()>>>>,
+    /// By host and password, whichever user was asked for.
+    wrong_passwords: RefCell<HashMap<(String, Option<String>), ConnectError>>,
 }
 
 impl Connections {
@@ -43,6 +45,7 @@ impl Connections {
             guardian: OnceCell::new(),
             handshakes: Handshakes::new(),
             first_local: RefCell::default(),
+            wrong_passwords: RefCell::default(),
         };
         Self { links: Attempts::new(), machines: Rc::new(machines) }
     }
@@ -77,6 +80,11 @@ impl Transport for Connections {
 
 impl Machines {
     async fn link(self: Rc<Self>, route: Route) -> Result<Rc<AgentLink>, ConnectError> {
+        let credentials =
+            (route.host.clone(), route.run_as.as_ref().and_then(|run_as| run_as.password.clone()));
+        if let Some(refusal) = self.wrong_passwords.borrow().get(&credentials) {
+            return Err(refusal.clone());
+        }
         let (channel, _turn) = match route.machine {
             Machine::Controller => {
                 let turn = self.local_turn(route.run_as.clone()).await;
@@ -89,7 +97,11 @@ impl Machines {
             }
         };
         let mut channel = channel.map_err(ConnectError::Unreachable)?;
-        start_agent(&mut channel, route.run_as.as_ref()).await?;
+        start_agent(&mut channel, route.run_as.as_ref()).await.inspect_err(|error| {
+            if matches!(error, ConnectError::WrongPassword(_)) {
+                self.wrong_passwords.borrow_mut().insert(credentials, error.clone());
+            }
+        })?;
         Ok(Rc::new(AgentLink::over(channel)))
     }
 

@@ -64,4 +64,7 @@ pub enum ConnectError {
     /// The host answers, but sudo refuses.
     #[error("{0}")]
     Become(String),
+    /// Not tried again in this run: a few failures lock the account on many hosts.
+    #[error("{0}")]
+    WrongPassword(String),
 }

@@ -196,7 +196,9 @@ impl Walker {
                     when_lost,
                 })
             }
-            Err(ConnectError::Become(why)) => Err((Cause::Step, Diagnostic::error("become", why))),
+            Err(ConnectError::Become(why) | ConnectError::WrongPassword(why)) => {
+                Err((Cause::Step, Diagnostic::error("become", why)))
+            }
             Err(ConnectError::Unreachable(why)) => Err((
                 when_lost,
                 Diagnostic::error("unreachable", format!("{} is unreachable: {why}", destination.host)),

@@ -86,7 +86,7 @@ impl Host {
     fn sudo(&self, user: &str, password: Option<&str>) -> Result<(), String> {
         let run_as = Become { user: user.into(), password: password.map(Into::into) };
         self.connect_with("", Some(&run_as)).map_err(|error| match error {
-            ConnectError::Become(reason) => reason,
+            ConnectError::Become(reason) | ConnectError::WrongPassword(reason) => reason,
             ConnectError::Unreachable(reason) => panic!("unreachable: {reason}"),
         })
     }
