@@ -7,3 +7,4 @@ mod facts;
 mod fixture;
 mod packages;
 mod services;
+mod ssh;
