@@ -53,6 +53,18 @@ impl Builder {
         self.option("--members", &count.to_string())
     }
 
+    /// Runs a Kubernetes control plane on this host, as a client of the cluster that `etcd` starts.
+    #[track_caller]
+    pub fn kubernetes(self, host: usize) -> Self {
+        let thread = std::thread::current();
+        let test = thread.name().unwrap_or_default();
+        assert!(
+            test.contains("kubernetes"),
+            "{test} needs micromamba: put `kubernetes` in its name or its module's"
+        );
+        self.option("--kubernetes", &host.to_string())
+    }
+
     /// The cluster speaks HTTP.
     pub fn plain(mut self) -> Self {
         self.options.push("--plain".into());

@@ -2,6 +2,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, clippy::return_self_not_must_use)]
 
 mod host;
+mod kubernetes;
 mod lab;
 mod load;
 mod output;
