@@ -14,3 +14,4 @@ pub mod regex;
 pub mod schema;
 #[cfg(feature = "host")]
 pub mod serve;
+pub mod yaml;

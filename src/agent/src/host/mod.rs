@@ -6,6 +6,7 @@ mod context;
 mod entry;
 pub mod files;
 mod invocation;
+pub mod kubernetes;
 mod outcome;
 pub mod packages;
 mod peer;

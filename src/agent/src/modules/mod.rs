@@ -9,6 +9,8 @@ pub mod copy;
 pub mod etcdctl;
 pub mod fetch;
 pub mod file;
+pub mod k8s;
+pub mod k8s_info;
 pub mod lineinfile;
 pub mod package;
 pub mod package_info;
@@ -23,6 +25,7 @@ pub mod tempfile;
 pub mod template;
 pub mod wait_for;
 mod writing;
+pub mod yedit;
 
 macro_rules! list {
     ($($name:ident),*) => {

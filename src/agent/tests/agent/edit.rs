@@ -8,7 +8,7 @@ use crate::host::Host;
 
 /// Each case is the arguments, the text before and the text after.
 #[track_caller]
-fn check(module: &str, cases: &[(Value, &str, &str)]) {
+pub fn check(module: &str, cases: &[(Value, &str, &str)]) {
     let mut host = Host::new();
     for (args, before, after) in cases {
         eprintln!("{args} on {before:?}");

@@ -14,3 +14,4 @@ mod runtime;
 mod setup;
 mod wait_for;
 mod writing;
+mod yedit;
