@@ -5,6 +5,7 @@ pub mod harness;
 mod converge;
 mod facts;
 mod fixture;
+mod kubernetes;
 mod packages;
 mod services;
 mod ssh;
