@@ -4,5 +4,6 @@
 mod case;
 mod inventory;
 mod output;
+mod pki;
 mod statements;
 mod transfers;

@@ -14,6 +14,7 @@ pub mod platform;
 mod process;
 mod supervise;
 pub mod systemd;
+pub mod x509;
 
 pub use context::{Context, KillSwitch};
 pub(crate) use entry::{Entry, enter};

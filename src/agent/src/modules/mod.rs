@@ -25,6 +25,10 @@ pub mod tempfile;
 pub mod template;
 pub mod wait_for;
 mod writing;
+pub mod x509_info;
+pub mod x509_key;
+pub mod x509_request;
+pub mod x509_sign;
 pub mod yedit;
 
 macro_rules! list {

@@ -14,4 +14,5 @@ mod runtime;
 mod setup;
 mod wait_for;
 mod writing;
+mod x509;
 mod yedit;

@@ -1,5 +1,5 @@
 #[cfg(feature = "host")]
-mod network;
+pub(super) mod network;
 #[cfg(feature = "host")]
 mod run;
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::host::{Context, OrFail, Result};
 
 /// A static glibc cannot resolve names itself, so this reads /etc/hosts and then asks `getent`.
-pub(super) fn resolve(context: &Context, host: &str, limit: Duration) -> Result<Vec<IpAddr>> {
+pub fn resolve(context: &Context, host: &str, limit: Duration) -> Result<Vec<IpAddr>> {
     if let Ok(address) = host.trim_start_matches('[').trim_end_matches(']').parse() {
         return Ok(vec![address]);
     }
@@ -31,12 +31,7 @@ fn addresses<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<IpAddr> {
 }
 
 /// Tries each address in turn, and fails with the last one's error.
-pub(super) fn connect(
-    context: &Context,
-    addresses: &[IpAddr],
-    port: u16,
-    limit: Duration,
-) -> Result<TcpStream> {
+pub fn connect(context: &Context, addresses: &[IpAddr], port: u16, limit: Duration) -> Result<TcpStream> {
     let mut outcome = Err("there is no address".into());
     for &address in addresses {
         context.check()?;

@@ -1,47 +1,14 @@
-//! Reads X.509 certificates, including the old kinds that rustls will not parse.
+//! What a member's certificates are good for.
 
-use std::fs;
 use std::net::IpAddr;
 use std::path::Path;
 
-use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
-use x509_parser::prelude::{ExtendedKeyUsage, GeneralName, X509Certificate};
+use x509_parser::prelude::{ExtendedKeyUsage, X509Certificate};
 
 use super::names;
-use crate::host::{Context, OrFail, Result};
+use crate::host::x509::certificate::{alternative_names, load, parse, signed};
+use crate::host::{Context, Result};
 use crate::modules::etcdctl::Certificate;
-
-/// Every certificate in a PEM file, and at least one.
-pub fn load(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let pem = fs::read(path).or_cannot("read", path)?;
-    let chain: Vec<_> =
-        CertificateDer::pem_slice_iter(&pem).collect::<Result<_, _>>().or_cannot("parse", path)?;
-    if chain.is_empty() {
-        return Err(format!("{} holds no PEM certificate", path.display()).into());
-    }
-    Ok(chain)
-}
-
-pub fn parse(der: &[u8]) -> Option<X509Certificate<'_>> {
-    x509_parser::parse_x509_certificate(der).ok().map(|(_, certificate)| certificate)
-}
-
-/// The DNS names and the IP addresses among the subject's alternative names.
-pub fn alternative_names(certificate: &X509Certificate) -> (Vec<String>, Vec<IpAddr>) {
-    let (mut names, mut addresses) = (Vec::new(), Vec::new());
-    let extension = certificate.subject_alternative_name().ok().flatten();
-    for name in extension.iter().flat_map(|extension| &extension.value.general_names) {
-        match *name {
-            GeneralName::DNSName(name) => names.push(name.to_owned()),
-            GeneralName::IPAddress(bytes) => {
-                addresses.extend(<[u8; 4]>::try_from(bytes).map(IpAddr::from));
-                addresses.extend(<[u8; 16]>::try_from(bytes).map(|six| IpAddr::from(six).to_canonical()));
-            }
-            _ => {}
-        }
-    }
-    (names, addresses)
-}
 
 /// A certificate that lists no purposes is good for all.
 pub fn may(certificate: &X509Certificate, purpose: fn(&ExtendedKeyUsage) -> bool) -> bool {
@@ -60,11 +27,6 @@ pub fn suits_client(path: &Path, ca: Option<&Path>) -> bool {
         authorities.any(|authority| chain.iter().any(|link| signed(link, &authority)))
     };
     chain.first().is_some_and(|leaf| may(leaf, |usage| usage.client_auth)) && ca.is_none_or(issued_by)
-}
-
-pub fn signed(certificate: &X509Certificate, authority: &X509Certificate) -> bool {
-    certificate.issuer() == authority.subject()
-        && certificate.verify_signature(Some(authority.public_key())).is_ok()
 }
 
 pub fn describe(context: &Context, path: &Path) -> Result<Certificate> {

@@ -14,7 +14,8 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use tokio_rustls::rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use x509_parser::prelude::X509Certificate;
 
-use super::certificate;
+use super::certificate::may;
+use crate::host::x509::certificate;
 
 #[derive(Debug)]
 pub struct Trust {
@@ -53,7 +54,7 @@ impl Trust {
                 leaf.issuer()
             ));
         }
-        if !certificate::may(&leaf, |usage| usage.server_auth) {
+        if !may(&leaf, |usage| usage.server_auth) {
             return Err("is not meant for a server".into());
         }
         let (mut names, addresses) = certificate::alternative_names(&leaf);

@@ -1,0 +1,137 @@
+//! Private keys: making them, loading them and signing with them.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use ring::rand::SystemRandom;
+use ring::signature::{self, EcdsaKeyPair};
+use sha2::{Digest, Sha256};
+use tokio_rustls::rustls::SignatureScheme;
+use tokio_rustls::rustls::crypto::ring::sign::any_supported_type;
+use tokio_rustls::rustls::pki_types::{PrivateKeyDer, pem::PemObject};
+use tokio_rustls::rustls::sign::SigningKey;
+use x509_parser::oid_registry::OID_SIG_ED25519;
+use x509_parser::prelude::{FromDer, SubjectPublicKeyInfo};
+use x509_parser::public_key::PublicKey;
+use yasna::tags::TAG_NULL;
+
+use super::{armour, der, read_text, rsa};
+use crate::host::files::checksum;
+use crate::host::{Context, OrFail, Result};
+use crate::modules::x509_key::KeyType;
+
+const SCHEMES: [(SignatureScheme, &[u64]); 4] = [
+    (SignatureScheme::RSA_PKCS1_SHA256, &[1, 2, 840, 113_549, 1, 1, 11]),
+    (SignatureScheme::ECDSA_NISTP256_SHA256, &[1, 2, 840, 10045, 4, 3, 2]),
+    (SignatureScheme::ECDSA_NISTP384_SHA384, &[1, 2, 840, 10045, 4, 3, 3]),
+    (SignatureScheme::ED25519, &[1, 3, 101, 112]),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct KeyKind {
+    pub r#type: KeyType,
+    pub bits: usize,
+}
+
+impl KeyKind {
+    pub fn new(r#type: KeyType, bits: Option<usize>) -> Result<Self> {
+        let sizes: &[usize] = match r#type {
+            KeyType::Rsa => &[2048, 3072, 4096],
+            KeyType::Ec => &[256, 384],
+            KeyType::Ed25519 => &[256],
+        };
+        let bits = bits.unwrap_or(sizes[0]);
+        if !sizes.contains(&bits) {
+            return Err(format!("the `size` of an {type} key is one of {sizes:?}, not {bits}").into());
+        }
+        Ok(Self { r#type, bits })
+    }
+
+    pub fn of(public_key: &[u8]) -> Option<Self> {
+        let (_, info) = SubjectPublicKeyInfo::from_der(public_key).ok()?;
+        let (r#type, bits) = match info.parsed().ok()? {
+            PublicKey::RSA(key) => (KeyType::Rsa, key.key_size()),
+            PublicKey::EC(point) => (KeyType::Ec, point.key_size()),
+            _ if info.algorithm.algorithm == OID_SIG_ED25519 => (KeyType::Ed25519, 256),
+            _ => return None,
+        };
+        Some(Self { r#type, bits })
+    }
+
+    /// A line for a diff, with enough of a hash to tell two keys apart.
+    pub fn describe(public_key: &[u8]) -> String {
+        let kind = Self::of(public_key).map_or_else(|| "unknown".into(), |kind| kind.to_string());
+        format!("key: {kind} ({})\n", checksum::hex(&Sha256::digest(public_key)[..8]))
+    }
+
+    /// A new key, as PKCS#8 in PEM.
+    pub fn generate(self, context: &Context) -> Result<String> {
+        const FAULT: &str = "cannot make a key";
+        let random = SystemRandom::new();
+        let made = match (self.r#type, self.bits) {
+            (KeyType::Rsa, bits) => {
+                let algorithm = [der::oid(&[1, 2, 840, 113_549, 1, 1, 1]), der::primitive(TAG_NULL, &[])];
+                return Ok(pkcs8(&algorithm, &rsa::generate(context, bits)?));
+            }
+            (KeyType::Ec, 256) => {
+                EcdsaKeyPair::generate_pkcs8(&signature::ECDSA_P256_SHA256_ASN1_SIGNING, &random)
+            }
+            (KeyType::Ec, _) => {
+                EcdsaKeyPair::generate_pkcs8(&signature::ECDSA_P384_SHA384_ASN1_SIGNING, &random)
+            }
+            // ring writes version 2 of PKCS#8, which OpenSSL 3.0 cannot read. Version 1 is just the seed.
+            (KeyType::Ed25519, _) => {
+                let seed: [u8; 32] = ring::rand::generate(&random).or_fail(FAULT)?.expose();
+                return Ok(pkcs8(&[der::oid(SCHEMES[3].1)], &der::octets(&seed)));
+            }
+        };
+        Ok(armour("PRIVATE KEY", made.or_fail(FAULT)?.as_ref()))
+    }
+}
+
+fn pkcs8(algorithm: &[Vec<u8>], key: &[u8]) -> String {
+    armour("PRIVATE KEY", &der::sequence(&[der::unsigned(&[0]), der::sequence(algorithm), der::octets(key)]))
+}
+
+impl fmt::Display for KeyKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} {}", self.r#type, self.bits)
+    }
+}
+
+pub struct Key {
+    pub signer: Arc<dyn SigningKey>,
+    /// As a `SubjectPublicKeyInfo`.
+    pub public: Vec<u8>,
+}
+
+impl Key {
+    /// Reads PKCS#1, SEC1 or PKCS#8.
+    pub fn load(path: &Path) -> Result<Self> {
+        let usable = || {
+            let kinds = "unencrypted PEM: RSA of 2048 to 4096 bits, ECDSA on P-256 or P-384, or Ed25519";
+            format!("{} holds no usable key ({kinds})", path.display()).into()
+        };
+        Self::from_pem(&read_text(path)?).ok_or_else(usable)
+    }
+
+    pub fn from_pem(text: &str) -> Option<Self> {
+        let signer = any_supported_type(&PrivateKeyDer::from_pem_slice(text.as_bytes()).ok()?).ok()?;
+        let public = signer.public_key()?.to_vec();
+        Some(Self { signer, public })
+    }
+
+    /// Wraps what `body` makes of the signature algorithm, as requests and certificates both do.
+    pub(super) fn sign(&self, body: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Result<Vec<u8>> {
+        let mut usable =
+            SCHEMES.iter().filter_map(|(scheme, arcs)| Some((self.signer.choose_scheme(&[*scheme])?, arcs)));
+        let (signer, arcs) = usable.next().ok_or("this kind of key cannot sign")?;
+        let is_rsa = signer.scheme() == SignatureScheme::RSA_PKCS1_SHA256;
+        let parameters = if is_rsa { der::primitive(TAG_NULL, &[]) } else { Vec::new() };
+        let algorithm = der::sequence(&[der::oid(arcs), parameters]);
+        let body = body(algorithm.clone());
+        let signature = signer.sign(&body).or_fail("cannot sign")?;
+        Ok(der::sequence(&[body, algorithm, der::bits(&signature, signature.len() * 8)]))
+    }
+}

@@ -1,0 +1,93 @@
+use std::path::PathBuf;
+
+use super::writing::writing_module;
+use crate::schema::Mode;
+
+writing_module! {
+    /// Makes a private key, as unencrypted PKCS#8 in PEM. Neither the result nor the diff holds the key.
+    ///
+    /// Without `force`, a file that exists is never overwritten: it is kept if it holds such a key, and is
+    /// otherwise an error.
+    name: "x509_key",
+    transfer: None,
+    rules: [Needs("size", "type")],
+    params: {
+        /// The key's file.
+        path | dest: PathBuf,
+        /// Its algorithm. Without it a key of any type is kept, and a new one is `ec`.
+        r#type: Option<KeyType>,
+        /// Its bits: 2048, 3072 or 4096 for `rsa`, and 256 or 384 for `ec`. A new key has the smallest.
+        size: Option<usize>,
+        /// Make a new key, whatever the file holds.
+        force: bool = false,
+        /// The file's mode. A new file has 0600.
+        mode: Option<Mode>,
+    },
+    result: Made {
+        /// The key's algorithm.
+        r#type: Option<KeyType>,
+        /// Its size in bits.
+        size: usize,
+    },
+}
+
+crate::choice! {
+    pub enum KeyType {
+        Ec = "ec" | "ECC",
+        Rsa = "rsa" | "RSA",
+        Ed25519 = "ed25519" | "Ed25519",
+    }
+}
+
+#[cfg(feature = "host")]
+mod run {
+    use super::{Args, KeyType, Made};
+    use crate::host::files::paths;
+    use crate::host::x509::{self, Key, KeyKind};
+    use crate::host::{Context, Done, Result, Run};
+    use crate::schema::Mode;
+
+    impl Run for Args {
+        fn run(self, context: &Context) -> Result<Done<Made>> {
+            let wanted = KeyKind::new(self.r#type.unwrap_or(KeyType::Ec), self.size)?;
+            let exists = paths::inspect_file(paths::require("path", &self.path)?)?.is_some();
+            let private = (!exists).then(|| Mode("0600".into()));
+            let writer = self.writer(context, self.mode.as_ref().or(private.as_ref()))?;
+            let old = exists.then(|| x509::read_text(&self.path)).transpose()?.unwrap_or_default();
+            let held = Key::from_pem(&old).and_then(|key| KeyKind::of(&key.public));
+
+            let (kind, text) = match held {
+                _ if self.force || old.is_empty() => {
+                    // A dry run writes nothing, and an RSA key takes a while.
+                    (wanted, if context.dry { "a new key".into() } else { wanted.generate(context)? })
+                }
+                Some(held) if self.accepts(held) => (held, old),
+                _ => {
+                    let held = held.map_or_else(|| "no usable key".into(), |held| format!("an {held} key"));
+                    let path = self.path.display();
+                    return Err(format!(
+                        "{path} holds {held}. To replace it with an {wanted} key, set `force=true`"
+                    )
+                    .into());
+                }
+            };
+            let before = held.map(|held| format!("private key: {held}\n")).unwrap_or_default();
+            let written = x509::save(
+                context,
+                &writer,
+                &self.path,
+                &text,
+                [before, format!("new private key: {kind}\n")],
+            )?;
+            let made = Made { r#type: Some(kind.r#type), size: kind.bits, backup_file: written.backup };
+            Ok(Done::new(written.changed, made).with_diffs(written.diffs))
+        }
+    }
+
+    impl Args {
+        fn accepts(&self, held: KeyKind) -> bool {
+            self.r#type.is_none_or(|wanted| wanted == held.r#type)
+                && self.size.is_none_or(|bits| bits == held.bits)
+        }
+    }
+}
