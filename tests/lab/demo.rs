@@ -11,7 +11,7 @@ use tokio::signal::unix::{SignalKind, signal};
 const INTERRUPTED: u8 = 130;
 
 fn main() -> std::io::Result<ExitCode> {
-    // Surviving Ctrl-C lets rollplay stop in its own way, and the lab be gone before the prompt returns.
+    // Surviving Ctrl-C lets rollplay stop in its own way before the hosts are removed.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let _context = runtime.enter();
     let mut interrupts = signal(SignalKind::interrupt())?;
@@ -20,7 +20,13 @@ fn main() -> std::io::Result<ExitCode> {
 
     let from = std::env::args().nth(1).unwrap_or_else(|| "3.1".into());
     println!("Booting three hosts that run etcd {from} with mutual TLS.");
-    let lab = Lab::of(3).etcd(&from).boot();
+    let booting = std::thread::spawn(move || Lab::of(3).etcd(&from).boot());
+    while !booting.is_finished() {
+        if interrupted() {
+            return Ok(INTERRUPTED.into());
+        }
+    }
+    let Ok(lab) = booting.join() else { return Ok(ExitCode::FAILURE) };
     let before: Vec<_> = lab.hosts().map(|host| host.etcd_version()).collect();
     let load = lab.load();
     if interrupted() {
