@@ -1,4 +1,5 @@
 //! Reaching hosts: connection settings, refusals, delegation, and the agent's life there.
+#![allow(clippy::panic)]
 
 mod ownership;
 mod stopping;
