@@ -11,7 +11,7 @@ use crate::diag::{Diagnostic, did_you_mean};
 use crate::expr::{Ref, evaluate};
 use crate::graph::{Needs, Play, Program, Selection, TagFilter};
 use crate::inventory::Inventory;
-use crate::value::Blocked;
+use crate::value::{Blocked, Unknown, rehearse};
 
 /// `outside` is whether `-e`, `-l` and the like are known. For `check` they are not, so no input is missing.
 pub fn preflight(
@@ -39,10 +39,12 @@ pub fn preflight(
     let needs = Needs::of(program, &Selection::new(program, &options.tags));
     let given = options.variables.keys().filter_map(|name| program.input_named(name));
     let literal = given.filter(|input| !options.variables[&program.inputs[*input].parameter.name].templated);
-    survey.inputs(&CONTROLLER.into(), &needs.controller.iter().copied().chain(literal).collect());
-    for (play, inputs) in &needs.plays {
-        survey.play(play, inputs);
-    }
+    rehearse(|| {
+        survey.inputs(&CONTROLLER.into(), &needs.controller.iter().copied().chain(literal).collect());
+        for (play, inputs) in &needs.plays {
+            survey.play(play, inputs);
+        }
+    });
     survey.errors
 }
 
@@ -87,7 +89,9 @@ impl Survey<'_> {
         {
             return None;
         }
-        let named = evaluate(&play.hosts, &self.world.view(&CONTROLLER.into())).ok()?;
+        let named = evaluate(&play.hosts, &self.world.view(&CONTROLLER.into()))
+            .ok()
+            .filter(|named| !Unknown::is(named))?;
         match roster(&self.world, &named, self.options.limit.as_ref(), &HashSet::new()) {
             Ok(hosts) => Some(hosts),
             // `add_host` may yet supply the name, unless it looks like a slip for a known one.
@@ -115,13 +119,8 @@ impl Survey<'_> {
             let run_may_supply = match error.code {
                 MISSING_INPUT => !self.outside || program.assigned.contains(name),
                 "type" | "variable-cycle" => false,
-                // It may read what a `set`, or a step's file, has yet to provide.
-                _ => {
-                    !self.outside
-                        || !program.assigned.is_empty()
-                        || program.adds_hosts
-                        || is_impure(program, *input)
-                }
+                // It may read what a `set` or an `add_host` has yet to provide.
+                _ => !self.outside || !program.assigned.is_empty() || program.adds_hosts,
             };
             if !run_may_supply {
                 self.report(name.clone(), error);
@@ -150,10 +149,6 @@ impl Survey<'_> {
             }
         }
     }
-}
-
-fn is_impure(program: &Program, input: usize) -> bool {
-    program.inputs[input].parameter.default.as_ref().is_some_and(crate::expr::Term::is_impure)
 }
 
 /// A misspelt tag would run nothing, or run what was to be skipped.

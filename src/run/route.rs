@@ -7,7 +7,7 @@ use super::world::{CONTROLLER, View};
 use crate::diag::Diagnostic;
 use crate::expr::{Evaluated, Folder};
 use crate::transport::{Become, Machine, Route, SshTarget};
-use crate::value::{Blocked, Declared, Secret, Value};
+use crate::value::{Blocked, Declared, Secret, Unknown, Value};
 
 /// What `become` says.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -125,6 +125,10 @@ impl Settings<'_> {
     fn text(&self, names: &[&str]) -> Evaluated<Option<String>> {
         for name in names {
             if let Some(value) = self.0.variable(name)?.filter(|value| !value.is_none()) {
+                if Unknown::is(&value) {
+                    let message = format!("cannot connect to {}: `{name}` is not known yet", self.0.host);
+                    return Err(Diagnostic::error("evaluation", message).into());
+                }
                 return Ok(Some(Secret::of(&value).map_or(&value, Secret::reveal).to_string()));
             }
         }

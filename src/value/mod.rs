@@ -18,7 +18,7 @@ pub use lazy::{Blocked, Lazy, LazyMap};
 pub use markers::{Job, Omit, Unknown};
 pub use minijinja::Value;
 use minijinja::value::ValueKind;
-pub use observe::{Observed, is_provisional, observe, open};
+pub use observe::{is_provisional, observe, open, rehearse};
 pub use secret::{Secret, mask, masked_json};
 pub use step_result::StepResult;
 pub use version::Version;

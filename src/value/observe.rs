@@ -3,7 +3,7 @@
 //! Filters and templates run inside minijinja, synchronously. They are handed opened values, and
 //! whatever they produce is then marked by what was opened on this thread meanwhile.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use minijinja::Value;
 
@@ -18,6 +18,7 @@ pub struct Observed {
 
 thread_local! {
     static CURRENT: RefCell<Observed> = RefCell::default();
+    static REHEARSING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Calls may nest; each sees only what its own computation opened.
@@ -59,9 +60,20 @@ impl Observed {
     }
 }
 
-/// Whether the computation has met a stand-in for a value, so that it must cause no effects.
+/// Evaluates ahead of the run. Whatever would have an effect, such as a lookup, is unknown instead.
+pub fn rehearse<T>(compute: impl FnOnce() -> T) -> T {
+    let outer = REHEARSING.replace(true);
+    let output = compute();
+    REHEARSING.set(outer);
+    output
+}
+
+/// Whether the computation must cause no effects: it is a rehearsal, or has met a stand-in for a value.
 pub fn is_provisional() -> bool {
-    CURRENT.with_borrow(|observed| observed.unknown || observed.blocked.is_some())
+    CURRENT.with_borrow_mut(|observed| {
+        observed.unknown |= REHEARSING.get();
+        observed.unknown || observed.blocked.is_some()
+    })
 }
 
 pub(super) fn block(blocked: Blocked) {

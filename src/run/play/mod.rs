@@ -80,7 +80,6 @@ impl Walker {
     }
 
     /// The hosts by their keys, and apart from them those whose key could not be had.
-    #[expect(clippy::type_complexity, reason = "a pair of plain lists")]
     async fn ordered(
         &mut self,
         hosts: Vec<Arc<str>>,

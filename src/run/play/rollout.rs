@@ -59,20 +59,20 @@ impl Rollout {
                 self.run.emit(Event::BatchStarted { number: index + 1, of: batches.len(), hosts });
             }
             let meeting = Meeting::new(&self.run);
-            let mut waiting = batch.iter();
+            let mut waiting = batch.iter().enumerate();
             let mut under_way = FuturesUnordered::new();
             loop {
                 while self.admits_hosts()
                     && under_way.len() < window.unwrap_or(usize::MAX)
-                    && let Some(host) = waiting.next()
+                    && let Some((rank, host)) = waiting.next()
                 {
                     // Seated now, so that a barrier waits for a host that has yet to take its first step.
-                    under_way.push(self.host(host, Seat::new(self, &meeting)));
+                    under_way.push(self.host(host, Seat::new(self, &meeting, rank)));
                 }
                 let Some((host, held)) = under_way.next().await else { break };
                 finished.extend(held.map(|held| (Arc::clone(host), held)));
             }
-            unstarted.extend(waiting);
+            unstarted.extend(waiting.map(|(_, host)| host));
         }
         for host in unstarted {
             self.finish(host, Err(Halt::Stopped));

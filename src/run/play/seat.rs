@@ -11,6 +11,8 @@ use crate::run::walk::Context;
 pub struct Seat {
     pub(super) rollout: Rc<Rollout>,
     pub(super) meeting: Rc<Meeting>,
+    /// The host's place in its batch.
+    pub(super) rank: usize,
     /// The last meeting point that it reached. `None` once it has left.
     position: RefCell<Option<Position>>,
     /// The handlers that are due, by their place in the play, each with the throttle that it was notified in.
@@ -20,12 +22,13 @@ pub struct Seat {
 }
 
 impl Seat {
-    pub(super) fn new(rollout: &Rc<Rollout>, meeting: &Rc<Meeting>) -> Rc<Self> {
+    pub(super) fn new(rollout: &Rc<Rollout>, meeting: &Rc<Meeting>, rank: usize) -> Rc<Self> {
         meeting.shift(None, Some(&Position::new()));
         let position = RefCell::new(Some(Position::new()));
         Rc::new(Self {
             rollout: Rc::clone(rollout),
             meeting: Rc::clone(meeting),
+            rank,
             position,
             notified: RefCell::default(),
             home: OnceCell::new(),

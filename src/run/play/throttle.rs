@@ -1,6 +1,6 @@
 //! `throttle`: at most so many hosts inside, and none new while a failure from inside is unresolved.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::Seat;
@@ -16,6 +16,8 @@ pub struct Throttle {
     limit: Cell<usize>,
     inside: Cell<usize>,
     closures: Cell<usize>,
+    /// The ranks of the hosts that wait. They enter in the play's order.
+    queue: RefCell<Vec<usize>>,
 }
 
 /// Keeps a throttle closed for as long as the failure that carries it lives.
@@ -43,7 +45,13 @@ impl Walker {
         self.settle().await?;
         self.keep_step(node, cx).await?;
         let new = || {
-            Rc::new(Throttle { span: &node.span, limit: limit.into(), inside: 0.into(), closures: 0.into() })
+            Rc::new(Throttle {
+                span: &node.span,
+                limit: limit.into(),
+                inside: 0.into(),
+                closures: 0.into(),
+                queue: RefCell::default(),
+            })
         };
         let throttle = Rc::clone(seat.rollout.throttles.borrow_mut().entry(node.id).or_insert_with(new));
         // Hosts may disagree on the limit, and then the strictest holds.
@@ -70,10 +78,16 @@ impl Walker {
         work: impl AsyncFnOnce(&mut Self, &Context) -> Flow<T>,
     ) -> Flow<T> {
         let barred = || seat.rollout.exceeded() && !cx.cleanup;
-        let open = || {
-            throttle.inside.get() < throttle.limit.get() && (throttle.closures.get() == 0 || cx.holds_closure)
-        };
-        self.wait_until("throttle", throttle.span, cx, || barred() || open()).await?;
+        let its_turn = || throttle.closures.get() == 0 && throttle.queue.borrow().first() == Some(&seat.rank);
+        let open = || throttle.inside.get() < throttle.limit.get() && (its_turn() || cx.holds_closure);
+        let place = throttle.queue.borrow().partition_point(|rank| *rank <= seat.rank);
+        throttle.queue.borrow_mut().insert(place, seat.rank);
+        // Lets hosts that arrive together, as from a barrier, all join the queue first.
+        tokio::task::yield_now().await;
+        let waited = self.wait_until("throttle", throttle.span, cx, || barred() || open()).await;
+        throttle.queue.borrow_mut().retain(|rank| *rank != seat.rank);
+        self.run.bell.notify_waiters();
+        waited?;
         if barred() {
             return Err(Halt::Stopped);
         }

@@ -20,7 +20,7 @@ pub fn words(pieces: &[LinePiece], values: &[Value]) -> Result<Json, String> {
     for parts in quoting::split_words(&line.outline())? {
         match parts.as_slice() {
             [WordPart::Hole(hole)] if value::is_list(line.holes[*hole]) => {
-                words.extend(items(line.holes[*hole])?)
+                words.extend(items(line.holes[*hole])?);
             }
             parts => {
                 let text = |part: &WordPart| match part {

@@ -41,6 +41,8 @@ pub struct Pipeline {
 enum Entry {
     Step(Box<Sent>),
     Then(Promise, Box<dyn FnOnce() -> Value>),
+    /// Takes back something that the walker did early, should a step before it fail.
+    Undo(Box<dyn FnOnce()>),
 }
 
 struct Sent {
@@ -84,11 +86,17 @@ impl Pipeline {
         held.doubted(doubtful)
     }
 
+    pub fn undo_on_failure(&mut self, undo: impl FnOnce() + 'static) {
+        if !self.is_empty() {
+            self.queue.push_back(Entry::Undo(Box::new(undo)));
+        }
+    }
+
     fn catch_up(&mut self) {
-        while let Some(Entry::Then(promise, compute)) =
-            self.queue.pop_front_if(|entry| matches!(entry, Entry::Then(..)))
-        {
-            let _ = promise.set(compute());
+        while let Some(entry) = self.queue.pop_front_if(|entry| !matches!(entry, Entry::Step(_))) {
+            if let Entry::Then(promise, compute) = entry {
+                let _ = promise.set(compute());
+            }
         }
         self.line.take_if(|_| self.queue.is_empty());
     }
@@ -96,10 +104,11 @@ impl Pipeline {
     fn abandon(&mut self) {
         self.line = None;
         for entry in self.queue.drain(..) {
-            let _ = match entry {
-                Entry::Step(sent) => sent.ending.promise.set(Value::UNDEFINED),
-                Entry::Then(promise, _) => promise.set(Value::UNDEFINED),
-            };
+            match entry {
+                Entry::Step(sent) => _ = sent.ending.promise.set(Value::UNDEFINED),
+                Entry::Then(promise, _) => _ = promise.set(Value::UNDEFINED),
+                Entry::Undo(undo) => undo(),
+            }
         }
     }
 }

@@ -8,7 +8,8 @@ use super::arguments::Arguments;
 use crate::graph::{Node, NodeKind};
 use crate::run::halt::Cause;
 use crate::run::walk::{Attempt, Context, Walker};
-use crate::schema::{self, Effect, Module, Type};
+use crate::run::world::CONTROLLER;
+use crate::schema::{self, Effect, Module, Transfer, Type};
 use crate::syntax::Keyword;
 
 #[derive(Default)]
@@ -57,11 +58,13 @@ impl Unmade {
             }
         }
         if !reads && (attempt.changed || attempt.doubtful && attempt.failure.is_some()) {
-            let on_host = self.0.entry(Arc::clone(host)).or_default();
-            match (module.effect, module.params.first().and_then(|first| arguments.text(first.name))) {
-                (Effect::ChangesPaths, Some(path)) => on_host.paths.push(path.into()),
-                (Effect::ChangesPaths, None) => {}
-                _ => on_host.anything = true,
+            // `fetch` leaves its host alone, and writes on the controller.
+            let fetches = module.transfer == Transfer::Download;
+            let changed =
+                self.0.entry(if fetches { CONTROLLER.into() } else { Arc::clone(host) }).or_default();
+            match (module.effect, fetches) {
+                (Effect::ChangesPaths, false) => changed.paths.extend(paths.first().map(PathBuf::from)),
+                _ => changed.anything = true,
             }
         }
     }

@@ -107,6 +107,11 @@ impl Walker {
             Held::ready(StepResult::skipped())
         };
         cx.frame.bind(node.binds, held.clone());
+        // `rescue` must not see a name that was bound only because the walker ran ahead of a failure.
+        if let (Some(slot), Some(_)) = (node.binds, held.get()) {
+            let frame = cx.frame.clone();
+            self.pipeline.undo_on_failure(move || frame.clear(slot..slot + 1));
+        }
         Ok(held)
     }
 

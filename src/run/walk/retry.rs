@@ -142,7 +142,7 @@ impl Walker {
             match self.sleep(delay, &node.span, &waiting).await {
                 Ok(()) => self.run.forgive(failure),
                 Err(Halt::Failed(timed_out)) => failure.error = timed_out.error,
-                Err(_) => return Ok(attempt),
+                Err(halt) => return Err(halt),
             }
             if cx.deadline.is_some_and(Deadline::passed) {
                 return Ok(attempt);

@@ -113,9 +113,9 @@ impl World {
 
     /// Lets every host see what the others have `set`.
     pub fn publish(&self) {
-        let mut state = self.state();
+        let state = &mut *self.state();
         if !state.assigned.is_empty() {
-            state.published = state.assigned.clone();
+            state.published.clone_from(&state.assigned);
             state.resolved.clear();
         }
     }

@@ -10,7 +10,7 @@ use crate::expr::jinja::{self, Scope};
 use crate::expr::{Evaluated, Folder, evaluate};
 use crate::graph::Parameter;
 use crate::inventory::Variable;
-use crate::value::{self, Blocked, Omit, Unknown, Value};
+use crate::value::{self, Blocked, Omit, Secret, Unknown, Value};
 
 pub const MISSING_INPUT: &str = "missing-input";
 
@@ -99,7 +99,9 @@ impl View {
             variable.value.clone()
         };
         let Some(parameter) = input.map(|input| &self.world.program.inputs[input].parameter) else {
-            return Ok(Some(value));
+            let is_password =
+                name.starts_with("ansible_") && (name.ends_with("_pass") || name.ends_with("_password"));
+            return Ok(Some(if is_password && !value.is_none() { Secret::admit(value) } else { value }));
         };
         if parameter.allows(&value) || Unknown::is(&value) {
             return Ok(Some(value));

@@ -9,7 +9,7 @@ mod tests;
 
 use std::sync::Arc;
 
-pub use compose::{Document, compose};
+pub use compose::compose;
 pub use node::{Kind, Node, Scalar};
 
 use super::Value;
