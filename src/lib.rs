@@ -1,15 +1,17 @@
 //! A playbook language and interpreter for changing live clusters over SSH.
+//!
+//! docs/architecture.md says how the modules fit together.
 
 mod cli;
-pub mod diag;
-pub mod expr;
-pub mod graph;
-pub mod inventory;
-pub mod report;
-pub mod run;
-pub mod schema;
-pub mod syntax;
-pub mod transport;
-pub mod value;
+mod diag;
+mod expr;
+mod graph;
+mod inventory;
+mod report;
+mod run;
+mod schema;
+mod syntax;
+mod transport;
+mod value;
 
 pub use cli::main;

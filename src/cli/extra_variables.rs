@@ -32,7 +32,7 @@ pub fn read(
                 (None, Some(help)) => return Err(Diagnostic::error("unknown-input", message).help(help)),
                 (None, None) => warnings.push(Diagnostic::warning("unknown-input", message)),
                 (Some(_), Some(help)) => {
-                    warnings.push(Diagnostic::warning("unknown-input", message).help(help))
+                    warnings.push(Diagnostic::warning("unknown-input", message).help(help));
                 }
                 (Some(_), None) => {}
             }

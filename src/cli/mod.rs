@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod doc;
 mod extra_variables;
 mod graph;
 mod init;
@@ -33,6 +34,8 @@ enum Command {
     Check(check::Arguments),
     /// Show a playbook's execution graph
     Graph(graph::Arguments),
+    /// Describe a module, a filter or a playbook's inputs
+    Doc(doc::Arguments),
     /// Write the shipped playbooks and a sample inventory; overwrites nothing
     Init(init::Arguments),
 }
@@ -44,6 +47,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::check(&arguments),
         Command::Graph(arguments) => graph::graph(&arguments),
+        Command::Doc(arguments) => doc::doc(&arguments),
         Command::Init(arguments) => init::init(&arguments),
     };
     match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {

@@ -1,3 +1,4 @@
+use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -130,10 +131,12 @@ fn prepare(arguments: &Arguments) -> Result<(&'static Program, Inventory, Option
     Ok((program, inventory, options))
 }
 
-fn interrupt_on_signals() -> std::io::Result<Interrupt> {
+fn interrupt_on_signals() -> io::Result<Interrupt> {
     let interrupt = Interrupt::default();
-    // A hangup counts too: a terminal that closes should not skip `always`.
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+    // A terminal that closes should not skip `always`. `nohup` leaves no terminal, and its hangups stay ignored.
+    let on_terminal = io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal();
+    let hangup = on_terminal.then(SignalKind::hangup);
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup) {
         let (mut signals, interrupt) = (signal(kind)?, interrupt.clone());
         tokio::task::spawn_local(async move {
             while signals.recv().await.is_some() {

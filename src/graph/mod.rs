@@ -14,7 +14,7 @@ mod size;
 
 use std::path::Path;
 
-pub use modifiers::{Modifiers, Retry};
+pub use modifiers::Modifiers;
 pub use needs::Needs;
 pub use node::{
     Argument, ArgumentValue, Block, Call, Handler, LinePiece, Node, NodeId, NodeKind, Play, Step,

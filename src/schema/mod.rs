@@ -1,15 +1,23 @@
 //! Every module's parameters and result, without its code.
 
 pub mod controller;
+mod reference;
 mod rules;
 mod wire;
 
+pub use reference::describe;
 pub use rollplay_agent::schema::{Effect, Field, Module, Transfer, Type};
 pub use rules::broken_rules;
 pub use wire::to_wire;
 
 pub fn modules() -> impl Iterator<Item = &'static Module> {
     controller::SCHEMAS.iter().chain(rollplay_agent::modules::SCHEMAS).copied()
+}
+
+pub fn modules_by_name() -> Vec<&'static Module> {
+    let mut sorted: Vec<_> = modules().collect();
+    sorted.sort_by_key(|module| module.name);
+    sorted
 }
 
 pub fn module(name: &str) -> Option<&'static Module> {

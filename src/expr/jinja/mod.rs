@@ -19,7 +19,7 @@ mod timestamp;
 
 use std::sync::Arc;
 
-pub use manual::{Entry, entries};
+pub use manual::entries;
 pub use template::{mentioned_names, render_file, render_inline};
 pub use timestamp::timestamp;
 

@@ -96,16 +96,16 @@ impl Lowering<'_> {
             Keyword::As => into.label = Some(self.term(value)),
             Keyword::When => into.when = Some(self.condition(value)),
             Keyword::Until => {
-                into.retry.get_or_insert_default().until = Some(self.judge(value, &mut into.result, bound))
+                into.retry.get_or_insert_default().until = Some(self.judge(value, &mut into.result, bound));
             }
             Keyword::ChangedWhen => into.changed_when = Some(self.judge(value, &mut into.result, bound)),
             Keyword::FailedWhen => into.failed_when = Some(self.judge(value, &mut into.result, bound)),
             Keyword::Retries => {
                 into.retry.get_or_insert_default().retries =
-                    Some(self.checked(keyword, value, |n| count(n, 0)))
+                    Some(self.checked(keyword, value, |n| count(n, 0)));
             }
             Keyword::Delay => {
-                into.retry.get_or_insert_default().delay = Some(self.checked(keyword, value, duration))
+                into.retry.get_or_insert_default().delay = Some(self.checked(keyword, value, duration));
             }
             Keyword::Timeout => into.timeout = Some(self.checked(keyword, value, duration)),
             Keyword::Throttle => into.throttle = Some(self.checked(keyword, value, |n| count(n, 1))),
@@ -121,7 +121,7 @@ impl Lowering<'_> {
             }
             Keyword::Env => into.env = Some(self.checked(keyword, value, |map| Declared::Map.fit(map))),
             Keyword::Tags => {
-                into.tags = self.literal_names(keyword, value).into_iter().map(|tag| tag.text).collect()
+                into.tags = self.literal_names(keyword, value).into_iter().map(|tag| tag.text).collect();
             }
             Keyword::Notify => into.notify.extend(self.literal_names(keyword, value)),
             _ => {}

@@ -56,13 +56,13 @@ impl Lowering<'_> {
         match (setting.keyword, &setting.value) {
             (keyword @ Keyword::Hosts, Some(value)) => play.hosts = self.checked(keyword, value, hosts),
             (keyword @ Keyword::Serial, Some(value)) => {
-                play.serial = Some(self.checked(keyword, value, serial))
+                play.serial = Some(self.checked(keyword, value, serial));
             }
             (keyword @ Keyword::Window, Some(value)) => {
-                play.window = Some(self.checked(keyword, value, |n| count(n, 1)))
+                play.window = Some(self.checked(keyword, value, |n| count(n, 1)));
             }
             (keyword @ Keyword::MaxFail, Some(value)) => {
-                play.max_fail = Some(self.checked(keyword, value, Share::read))
+                play.max_fail = Some(self.checked(keyword, value, Share::read));
             }
             (Keyword::OrderBy, Some(value)) => play.order_by = Some(self.term(value)),
             (keyword, Some(value)) => self.modifier(keyword, value, &mut play.settings, None),

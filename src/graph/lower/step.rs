@@ -26,7 +26,7 @@ impl Lowering<'_> {
             };
             match (parameter, name) {
                 (Some(parameter), Some(name)) if step.argument(parameter.name).is_some() => {
-                    self.given_twice(parameter.name, name)
+                    self.given_twice(parameter.name, name);
                 }
                 (Some(parameter), _) => step.arguments.push(self.argument(parameter, value)),
                 (None, Some(name))

@@ -168,7 +168,7 @@ impl<'a> Builder<'a> {
     fn node(&mut self, node: &Node) -> Item {
         let outer = self.secret;
         self.secret |= node.modifiers.has(Keyword::Secret);
-        let mut item = self.bare(node, format!("n{}", node.id));
+        let mut item = self.bare(node, &format!("n{}", node.id));
         let settings =
             if let NodeKind::Play(play) = &node.kind { play.settings.written.as_slice() } else { &[] };
         item.modifiers = (settings.iter().chain(&node.modifiers.written))
@@ -188,9 +188,9 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn bare(&mut self, node: &Node, id: String) -> Item {
+    fn bare(&mut self, node: &Node, id: &str) -> Item {
         let written = self.quote(&node.span);
-        let item = |kind, label, nodes| Item::new(id.clone(), kind, label, &node.span, nodes);
+        let item = |kind, label, nodes| Item::new(id.into(), kind, label, &node.span, nodes);
         let called = |name: &str| if self.secret { format!("{name}(…)") } else { written.clone() };
         match &node.kind {
             NodeKind::Step(step) => {
@@ -221,11 +221,11 @@ impl<'a> Builder<'a> {
                 item(
                     "for",
                     format!("for {} in {}", names.join(", "), self.quote(&items.span)),
-                    self.block(body, &id),
+                    self.block(body, id),
                 )
             }
             NodeKind::Do { body, rescue, always, .. } => {
-                let mut nodes = self.block(body, &id);
+                let mut nodes = self.block(body, id);
                 for (kind, block) in [("rescue", rescue), ("always", always)] {
                     nodes.extend(
                         block
@@ -236,7 +236,7 @@ impl<'a> Builder<'a> {
                 item("do", "do".into(), nodes)
             }
             NodeKind::Play(play) => {
-                let mut nodes = self.block(&play.body, &id);
+                let mut nodes = self.block(&play.body, id);
                 for handler in &play.handlers {
                     let label = format!("handler {}", self.quote(&handler.node.span));
                     nodes.push(Item { kind: "handler", label, ..self.node(&handler.node) });

@@ -26,6 +26,10 @@ pub(super) fn explain(source: &Arc<Source>, failure: &Error<Rule>) -> Diagnostic
         return error("an inline `if` needs its `else`", &found)
             .help("to run a step only sometimes, use `when`");
     }
+    if at == source.text.len() && expected.contains(&Rule::block_close) {
+        let end = source.text.trim_end().len();
+        return error("the file ends, but a block is still missing its `}`", &source.span(end..end));
+    }
     let mut wanted: Vec<&str> = Vec::new();
     for phrase in expected.iter().filter_map(|rule| phrase(*rule)) {
         if !wanted.contains(&phrase) {
@@ -33,8 +37,10 @@ pub(super) fn explain(source: &Arc<Source>, failure: &Error<Rule>) -> Diagnostic
         }
     }
     // Whatever could have gone on, a statement that could end here most likely should have.
-    if expected.contains(&Rule::modifier) || expected.contains(&Rule::statement_end) {
+    if could_end(expected) {
         wanted = vec!["a modifier or the end of the line"];
+    } else if wanted.contains(&"a value") {
+        wanted.retain(|phrase| !matches!(*phrase, "a string" | "a name"));
     }
     let message = match wanted.split_last() {
         None => format!("did not expect {}", show(&found)),
@@ -42,6 +48,10 @@ pub(super) fn explain(source: &Arc<Source>, failure: &Error<Rule>) -> Diagnostic
         Some((last, rest)) => format!("expected {} or {last}, found {}", rest.join(", "), show(&found)),
     };
     error(message, &found).maybe_help(hint(&found, expected))
+}
+
+fn could_end(expected: &[Rule]) -> bool {
+    expected.contains(&Rule::modifier) || expected.contains(&Rule::statement_end)
 }
 
 fn token_at(source: &Arc<Source>, at: usize) -> Span {
@@ -109,7 +119,7 @@ fn hint(found: &Span, expected: &[Rule]) -> Option<String> {
     let words: Vec<&str> =
         before.split(|character| !is_word(character)).filter(|word| !word.is_empty()).collect();
     let rest = &found.source.text[found.start..];
-    let ended = expected.contains(&Rule::statement_end);
+    let ended = could_end(expected);
     let fixed = match (found.text(), words.as_slice()) {
         ("else" | "rescue" | "always", []) | ("{", ["rescue" | "always"]) => {
             "`else`, `rescue` and `always` go on the same line as the `}` before them"
@@ -137,9 +147,6 @@ fn hint(found: &Span, expected: &[Rule]) -> Option<String> {
         }
         ("}", _) if before.contains("{{") && !expected.contains(&Rule::interpolation_close) => {
             "`{{ }}` belongs only inside strings; elsewhere write the expression alone"
-        }
-        ("", _) if rest.is_empty() && expected.contains(&Rule::block_close) => {
-            "a block above is missing its `}`"
         }
         (_, [.., "is", _] | [.., "is", "not", _])
             if ended && !found.text().starts_with(char::is_alphabetic) =>
