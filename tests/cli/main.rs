@@ -2,8 +2,18 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking")]
 
 mod case;
+mod check;
+mod doc;
+mod dry_run;
+mod expressions;
+mod graph;
+mod init;
+mod inputs;
 mod inventory;
+mod manual;
 mod output;
 mod pki;
+mod secrets;
 mod statements;
+mod tags;
 mod transfers;
