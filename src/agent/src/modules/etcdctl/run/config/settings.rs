@@ -39,6 +39,7 @@ impl Settings {
         if let Some(path) = settings.path("config-file") {
             let text = fs::read_to_string(&path).or_cannot("read", &path)?;
             settings.values = syntax::yaml(&text).or_cannot("parse", &path)?;
+            settings.values.insert("config-file".into(), path.display().to_string());
             settings.config_file = Some(path);
         }
         Ok(settings)
@@ -106,7 +107,7 @@ mod tests {
         fs::write(&file, "name: c\n").unwrap();
         let settings =
             merge("ETCD_DEBUG=true", &format!("--data-dir d --config-file {}", file.path().display()));
-        assert_eq!(settings.values, BTreeMap::from([("name".into(), "c".into())]));
+        assert_eq!(settings.values.keys().collect::<Vec<_>>(), ["config-file", "name"]);
         assert_eq!(settings.data_dir(), Path::new("/work/c.etcd"));
     }
 
