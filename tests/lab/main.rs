@@ -3,9 +3,11 @@
 pub mod harness;
 
 mod converge;
+mod etcdctl;
 mod facts;
 mod fixture;
 mod kubernetes;
 mod packages;
 mod services;
 mod ssh;
+mod upgrade;

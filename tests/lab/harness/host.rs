@@ -52,6 +52,15 @@ impl<'lab> Host<'lab> {
         self.sh("/proc/$(systemctl show --property=MainPID --value etcd)/exe --version | sed -n 's/^etcd Version: //p' | grep .")
     }
 
+    /// Makes the member's next start read this YAML file.
+    #[track_caller]
+    pub fn use_etcd_config_file(&self, path: &str) {
+        self.sh(&format!(
+            "systemctl cat etcd | sed 's,^ExecStart=.*,& --config-file {path},' >/run/unit && \\
+             mv /run/unit /etc/systemd/system/etcd.service && systemctl daemon-reload"
+        ));
+    }
+
     /// Changes each time that the unit starts.
     #[track_caller]
     pub fn invocation(&self, unit: &str) -> String {

@@ -1,0 +1,161 @@
+//! The shipped upgrade and backup playbooks, on real clusters.
+
+mod backups;
+mod refusals;
+mod reruns;
+mod settings;
+
+use crate::harness::{Family, Host, Lab, Output, Rollplay};
+
+const UNDO: &str = "/var/lib/rollplay-etcd-upgrade";
+
+fn upgrade(lab: &Lab) -> Rollplay<'_> {
+    lab.playbook("playbooks/upgrade_etcd.play")
+}
+
+fn upgrade_to(lab: &Lab, version: &str) -> Output {
+    upgrade(lab).var("etcd_version", version).run()
+}
+
+fn invocations(lab: &Lab) -> Vec<String> {
+    lab.hosts().map(|host| host.invocation("etcd")).collect()
+}
+
+/// All that a run must leave alone when it has no business changing anything.
+fn footprint(lab: &Lab) -> Vec<String> {
+    let script = "etcd --version; cat /etc/etcd/etcd.conf /etc/default/etcd; ls /var/backups/etcd /etc/profile.d; \
+                  systemctl show --property=InvocationID etcd";
+    lab.hosts().map(|host| host.try_sh(script).stdout).collect()
+}
+
+fn leads(host: &Host) -> bool {
+    let status: serde_json::Value =
+        serde_json::from_str(&host.sh("lab-etcdctl endpoint status -w json")).unwrap();
+    status[0]["Status"]["leader"] == status[0]["Status"]["header"]["member_id"]
+}
+
+/// The members in the order in which an upgrade takes them.
+fn in_turn(lab: &Lab) -> Vec<Host<'_>> {
+    let mut hosts: Vec<_> = lab.hosts().collect();
+    hosts.sort_by_cached_key(leads);
+    hosts
+}
+
+#[track_caller]
+fn assert_healthy_on(lab: &Lab, version: &str) {
+    for host in lab.hosts() {
+        assert_eq!(host.etcd_version(), version, "{}", host.name);
+        host.sh("lab-etcdctl put probe 1");
+        assert!(!host.succeeds(&format!("test -e {UNDO}")), "{} still has its way back", host.name);
+    }
+}
+
+/// Calls the v2 API as a client with a certificate.
+fn v2(host: &Host, path: &str, options: &str) -> String {
+    let tls = "--cacert /etc/etcd/ca.crt --cert /etc/etcd/peer.crt --key /etc/etcd/peer.key";
+    host.sh(&format!("curl -sSf {tls} https://{}:2379{path} {options}", host.address))
+}
+
+#[test]
+fn old_etcd_goes_from_3_1_to_3_5_under_load_and_loses_no_write() {
+    let lab = Lab::of(3).etcd("3.1").boot();
+    v2(&lab.host(1), "/v2/keys/legacy", "-X PUT -d value=kept");
+    let load = lab.load();
+
+    let before = footprint(&lab);
+    let plan = upgrade(&lab).arg("--check").run().exits(0).says("Upgrade to etcd 3.5");
+    let plan =
+        plan.says("host1, host2, host3: install 3.2.21-1").says("install 3.3.15-1").says("install 3.5.16-1");
+    plan.says("ca-file becomes trusted-ca-file").says("enable-v2=true is added");
+    assert_eq!(footprint(&lab), before);
+
+    upgrade_to(&lab, "3.5").exits(0);
+    assert_healthy_on(&lab, "3.5.16");
+    let report = load.finish();
+    println!("{report:?}");
+    assert!(report.acknowledged > 0 && report.lost == 0);
+
+    for host in lab.hosts() {
+        assert!(v2(&host, "/version", "").contains(r#""etcdcluster":"3.5.0""#));
+        assert!(v2(&host, "/v2/keys/legacy", "").contains("kept"));
+        assert!(
+            !host.succeeds(&format!(
+                "curl -s --cacert /etc/etcd/ca.crt https://{}:2379/version",
+                host.address
+            ))
+        );
+        assert_eq!(host.sh("journalctl -u etcd | grep -c 'Started etcd'"), "5");
+        let backups =
+            host.sh("cd /var/backups/etcd; ls -A | cut -d- -f2- | sort; grep -l kept */v2-keys.json | wc -l");
+        assert_eq!(backups, "after-3.5.16\nbefore-3.2\nbefore-3.3\nbefore-3.4\nbefore-3.5\n5");
+        let helpers =
+            ". /etc/profile.d/etcdctl.sh; etcdctl2 get legacy; etcdctl3 get probe --print-value-only";
+        assert_eq!(host.sh(helpers), "kept\n1");
+    }
+
+    let after = footprint(&lab);
+    upgrade(&lab).run().exits(0).says("Nothing to upgrade");
+    assert_eq!(footprint(&lab), after);
+}
+
+#[test]
+fn five_members_on_apt_and_dnf_go_one_at_a_time_leader_last_for_a_sudo_user() {
+    let lab = Lab::of(5).families(&[Family::Debian, Family::RedHat]).etcd("3.4").boot();
+    if !leads(&lab.host(1)) {
+        let id = lab.host(1).sh("lab-etcdctl member list | grep host1 | cut -d, -f1");
+        in_turn(&lab)[4].sh(&format!("lab-etcdctl move-leader {id}"));
+    }
+    let load = lab.load();
+    upgrade(&lab).var("ansible_user", "deploy").run().exits(0);
+    assert_healthy_on(&lab, "3.5.16");
+    assert_eq!(load.finish().lost, 0);
+
+    let moment = |host: &Host, property: &str| -> u64 {
+        host.sh(&format!("systemctl show --value --property={property}TimestampMonotonic etcd"))
+            .parse()
+            .unwrap()
+    };
+    let outages = [2, 3, 4, 5, 1].map(|number| lab.host(number)).map(|host| {
+        assert_eq!(host.sh("journalctl -u etcd | grep -c 'Started etcd'"), "2", "{}", host.name);
+        [moment(&host, "ActiveExit"), moment(&host, "ActiveEnter")]
+    });
+    assert!(outages.as_flattened().is_sorted(), "{outages:?}");
+    assert!(lab.host(1).sh("etcdctl version").contains("3.5.16"));
+}
+
+#[test]
+fn a_member_of_old_etcd_that_will_not_start_is_rolled_back() {
+    let lab = Lab::of(3).families(&[Family::RedHat, Family::Debian]).etcd("3.3").boot();
+    let load = lab.load();
+    let hosts = in_turn(&lab);
+    let settings = |host: &Host| host.try_sh("cat /etc/etcd/etcd.conf /etc/default/etcd").stdout;
+    let rolls_back = |turn: usize| {
+        let host = &hosts[turn];
+        let waiting = || hosts[turn + 1..].iter().map(|later| later.invocation("etcd")).collect::<Vec<_>>();
+        let before = (settings(host), waiting());
+        let run = upgrade_to(&lab, "3.4").exits(1);
+        assert_eq!(host.etcd_version(), "3.3.15", "{run}");
+        assert_eq!((settings(host), waiting()), before);
+        host.sh("lab-etcdctl put probe 1");
+        run.says(&format!("{} could not be upgraded to etcd 3.4.23", host.name))
+    };
+
+    // systemd reports the first as failed, and takes the second, of Type=simple, for started.
+    hosts[1]
+        .sh("mkdir /etc/systemd/system/etcd.service.d; cd $_; printf '[Service]\\nType=simple' >type.conf");
+    for turn in [0, 1] {
+        hosts[turn].break_etcd_package("3.4.23");
+        rolls_back(turn).says("runs 3.3.15 from its package").says("this etcd is broken on purpose");
+        hosts[turn].offer_package("etcd", "3.4.23");
+    }
+
+    // The last has no old package to go back to, and a setting that only 3.4 reads and chokes on.
+    hosts[2].hide_package("etcd", "3.3");
+    hosts[2].sh("echo ETCD_LOGGER=none | tee -a /etc/etcd/etcd.conf >>/etc/default/etcd");
+    rolls_back(2).says("runs 3.3.15 from a saved copy");
+    hosts[2].sh("sed -i /LOGGER/d /etc/etcd/etcd.conf /etc/default/etcd");
+
+    upgrade_to(&lab, "3.4").exits(0);
+    assert_healthy_on(&lab, "3.4.23");
+    assert_eq!(load.finish().lost, 0);
+}

@@ -1,0 +1,81 @@
+//! What stops an upgrade before it has changed anything.
+
+use super::{assert_healthy_on, footprint, upgrade, upgrade_to};
+use crate::harness::{Lab, Rollplay};
+
+#[track_caller]
+fn refuses(lab: &Lab, run: Rollplay, reason: &str) {
+    let before = footprint(lab);
+    run.run().exits(1).says(reason);
+    assert_eq!(footprint(lab), before);
+}
+
+#[test]
+fn a_cluster_that_is_unhealthy_or_half_seen_is_left_alone() {
+    let lab = Lab::of(3).etcd("3.4").boot();
+    refuses(&lab, upgrade(&lab).args(["-l", "host1,host2"]), "-l leaves out host3");
+    refuses(&lab, upgrade(&lab).var("etcd_version", "3.3"), "would be a downgrade");
+    refuses(&lab, upgrade(&lab).var("etcd_version", "3.4.16"), "would be a downgrade");
+    refuses(
+        &lab,
+        upgrade(&lab).var("etcd_version", "3.5.99"),
+        "host1: its repositories do not offer etcd 3.5.99",
+    );
+
+    let inventory = std::fs::read_to_string(lab.folder().join("inventory.ini")).unwrap();
+    let pinned = lab.write("pinned.ini", format!("{inventory}\n[etcd:vars]\netcd_version=3.2\n"));
+    refuses(&lab, upgrade(&lab).arg("-i").arg(pinned), "3.2 would be a downgrade");
+    let short: Vec<_> = inventory.lines().filter(|line| !line.starts_with("host2")).collect();
+    let short = lab.write("short.ini", short.join("\n"));
+    refuses(&lab, upgrade(&lab).arg("-i").arg(short), "members that the group etcd lacks: host2");
+
+    lab.host(3).sh("mkdir /small; mount -t tmpfs -o size=1m none /small");
+    refuses(&lab, upgrade(&lab).var("etcd_backup_dir", "/small/backups"), "host3 has 1 MiB free");
+
+    lab.host(2).sh("systemctl kill --signal=STOP etcd");
+    refuses(&lab, upgrade(&lab), "host2 is not healthy: https://192.0.2.12:2379: no answer");
+    lab.host(2).sh("systemctl kill --signal=CONT etcd; systemctl stop etcd");
+    refuses(&lab, upgrade(&lab), "host2 is not healthy: https://192.0.2.12:2379: cannot connect");
+    lab.host(2).sh("systemctl start etcd");
+
+    lab.host(1).sh("lab-etcdctl user add root:sesame && lab-etcdctl user grant-role root root && lab-etcdctl auth enable");
+    let as_root = upgrade(&lab).var("etcd_user", "root").var("etcd_password", "sesame");
+    refuses(&lab, as_root, "3.5 with authentication on");
+}
+
+#[test]
+fn every_blocker_on_the_way_from_old_etcd_is_named_at_once() {
+    let lab = Lab::of(3).etcd("3.1").boot();
+    lab.host(1).hide_package("etcd", "3.3");
+    lab.host(2).sh(
+        "sed -i 's|LISTEN_CLIENT_URLS=https://[0-9.]*|LISTEN_CLIENT_URLS=https://host2|' /etc/etcd/etcd.conf",
+    );
+    lab.host(2).sh("mkdir /etc/systemd/system/etcd.service.d");
+    lab.host(2).write(
+        "/etc/systemd/system/etcd.service.d/name.conf",
+        "[Service]\nExecStart=\nExecStart=/usr/bin/etcd --name host2\n",
+    );
+    lab.host(2).sh("systemctl daemon-reload");
+    // A certificate that lists only a name, which is not this host's.
+    lab.host(3).write("/etc/etcd/other.crt", std::fs::read(lab.folder().join("pki/client.crt")).unwrap());
+    lab.host(3).sh("sed -i 's|peer.crt|other.crt|' /etc/etcd/etcd.conf");
+
+    let before = footprint(&lab);
+    upgrade_to(&lab, "3.5")
+        .exits(1)
+        .says("host1: its repositories do not offer etcd 3.3, and no minor version can be skipped")
+        .says("host2: 3.2 listens only on IP addresses")
+        .says("host2: 3.4 will not start while name is both")
+        .says("host3: from 3.2 its peers refuse it, because /etc/etcd/other.crt does not list 192.0.2.13");
+    assert_eq!(footprint(&lab), before);
+}
+
+#[test]
+fn clusters_of_one_and_two_need_consent() {
+    for size in [1, 2] {
+        let lab = Lab::of(size).etcd("3.4").plain().boot();
+        refuses(&lab, upgrade(&lab), "allow_downtime=true");
+        upgrade(&lab).var("allow_downtime", "true").run().exits(0);
+        assert_healthy_on(&lab, "3.5.16");
+    }
+}
