@@ -29,9 +29,9 @@ fn footprint(lab: &Lab) -> Vec<String> {
 }
 
 fn leads(host: &Host) -> bool {
-    let status: serde_json::Value =
-        serde_json::from_str(&host.sh("lab-etcdctl endpoint status -w json")).unwrap();
-    status[0]["Status"]["leader"] == status[0]["Status"]["header"]["member_id"]
+    let status = host.sh("lab-etcdctl endpoint status -w json");
+    serde_json::from_str::<serde_json::Value>(&status)
+        .is_ok_and(|status| status[0]["Status"]["leader"] == status[0]["Status"]["header"]["member_id"])
 }
 
 /// The members in the order in which an upgrade takes them.

@@ -106,7 +106,7 @@ impl<'a> Endpoint<'a> {
     pub async fn client(&self) -> Result<Client> {
         let channel = self.channel().await?;
         if let Some((user, password)) = &self.login
-            && let Some(client) = self.log_in(channel.clone(), user, password).await?
+            && let Some(client) = Box::pin(self.log_in(channel.clone(), user, password)).await?
         {
             return Ok(client);
         }
@@ -115,7 +115,7 @@ impl<'a> Endpoint<'a> {
 
     /// No release before 3.5 has a call for this, but each says why it refuses a login.
     pub async fn auth_enabled(&self) -> Result<bool> {
-        match self.log_in(self.channel().await?, "", "").await {
+        match Box::pin(self.log_in(self.channel().await?, "", "")).await {
             Err(failure) if failure.message.contains("authentication failed") => Ok(true),
             outcome => outcome.map(|client| client.is_some()),
         }
