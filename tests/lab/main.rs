@@ -2,6 +2,7 @@
 
 pub mod harness;
 
+mod certificates;
 mod converge;
 mod etcdctl;
 mod facts;

@@ -38,7 +38,7 @@ fn random(bits: usize) -> Result<BigUint> {
 
 fn prime(context: &Context, bits: usize) -> Result<BigUint> {
     let small: Vec<u32> =
-        (3..8192).filter(|number: &u32| (2..=number.isqrt()).all(|by| number % by != 0)).collect();
+        (3..8192).filter(|number: &u32| (2..=number.isqrt()).all(|by| !number.is_multiple_of(by))).collect();
     loop {
         context.check()?;
         // With both top bits set, the product of two has its full length.
