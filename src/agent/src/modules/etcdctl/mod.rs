@@ -27,6 +27,7 @@ crate::module! {
         RequiredIf("action", "snapshot-save", &["path"]),
         RequiredIf("action", "snapshot-verify", &["path"]),
         RequiredIf("action", "v2-save", &["path"]),
+        RequiredIf("action", "v2-restore", &["path"]),
     ],
     params: Args {
         /// What to do.
@@ -45,8 +46,8 @@ crate::module! {
         user: Option<String>,
         /// That user's password.
         password: Option<Secret>,
-        /// How long the member may take: by default 3s for `health`, 10m for `defrag`, `compact` and
-        /// the saves, and otherwise 15s.
+        /// How long the member may take: by default 3s for `health`, 10m for `defrag`, `compact`,
+        /// `v2-restore` and the saves, and otherwise 15s.
         timeout: Option<Seconds>,
         /// `health`: ask every member of the cluster, each at its own client URL.
         cluster: bool = false,
@@ -69,7 +70,7 @@ crate::module! {
         prefix: bool = false,
         /// `compact`: drop the history before this revision, by default the current one.
         revision: Option<i64>,
-        /// `snapshot-save`, `snapshot-verify`, `v2-save`: the file on the host.
+        /// `snapshot-save`, `snapshot-verify`, `v2-save`, `v2-restore`: the file on the host.
         path: Option<PathBuf>,
     },
     result: Answer {
@@ -119,7 +120,7 @@ crate::module! {
         value: Option<String>,
         /// `get`: every key that matched, with its value.
         entries: Option<BTreeMap<String, String>>,
-        /// `get`, `delete`, `v2-save`: how many keys.
+        /// `get`, `delete`, `v2-save`: how many keys. `v2-restore`: how many were missing.
         count: Option<i64>,
         /// The saves and `snapshot-verify`: the file.
         path: Option<PathBuf>,
@@ -172,6 +173,7 @@ crate::choice! {
         SnapshotSave = "snapshot-save",
         SnapshotVerify = "snapshot-verify",
         V2Save = "v2-save",
+        V2Restore = "v2-restore",
     }
 }
 

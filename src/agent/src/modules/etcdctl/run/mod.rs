@@ -9,6 +9,7 @@ mod net;
 mod save;
 mod status;
 mod v2;
+mod v2_restore;
 
 use std::pin::pin;
 use std::time::Duration;
@@ -44,7 +45,9 @@ impl Args {
     fn patience(&self) -> Duration {
         let seconds = match self.action {
             Action::Health => 3,
-            Action::Defrag | Action::Compact | Action::SnapshotSave | Action::V2Save => 600,
+            Action::Defrag | Action::Compact | Action::SnapshotSave | Action::V2Save | Action::V2Restore => {
+                600
+            }
             _ => 15,
         };
         self.timeout.map_or(Duration::from_secs(seconds), |timeout| timeout.0)
@@ -84,6 +87,7 @@ impl Args {
             Action::Delete => keys::delete(context, endpoint, key()?, self.prefix).await,
             Action::SnapshotSave => save::snapshot(context, endpoint, path()?).await,
             Action::V2Save => save::v2_keys(context, endpoint, path()?).await,
+            Action::V2Restore => v2_restore::restore(endpoint, path()?, dry).await,
             Action::Config | Action::Health | Action::SnapshotVerify => {
                 Err(format!("`{}` is not a request to one member", self.action).into())
             }

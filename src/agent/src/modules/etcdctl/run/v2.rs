@@ -15,7 +15,7 @@ pub async fn json(endpoint: &Endpoint<'_>, path: &str) -> Result<Value> {
     parse(&endpoint.get(path).await?, path)
 }
 
-fn parse(page: &Page, path: &str) -> Result<Value> {
+pub fn parse(page: &Page, path: &str) -> Result<Value> {
     if !page.status.is_success() {
         let said: String = String::from_utf8_lossy(&page.body).trim().chars().take(200).collect();
         return Err(format!("{path} answered {}: {said}", page.status).into());

@@ -5,9 +5,9 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use etcd_client::{Channel, Client, ConnectOptions, GetOptions};
-use http_body_util::{BodyExt, Empty};
+use http_body_util::{BodyExt, Full};
 use hyper::body::Bytes;
-use hyper::{HeaderMap, Request, StatusCode, header};
+use hyper::{HeaderMap, Method, Request, StatusCode, header};
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
@@ -81,19 +81,29 @@ impl<'a> Endpoint<'a> {
     }
 
     pub async fn get(&self, path: &str) -> Result<Page> {
+        self.send(Method::GET, path, String::new()).await
+    }
+
+    /// `form` is the body, URL-encoded.
+    pub async fn send(&self, method: Method, path: &str, form: String) -> Result<Page> {
         use base64::prelude::{BASE64_STANDARD, Engine};
 
         let failed = |error: hyper::Error| Failure::new(cause(&error));
         let stream = TokioIo::new(self.dial(b"http/1.1").await?);
         let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.map_err(failed)?;
         tokio::spawn(connection);
-        let mut request =
-            Request::get(path).header(header::HOST, self.url.split('/').nth(2).unwrap_or_default());
+        let mut request = Request::builder()
+            .method(method)
+            .uri(path)
+            .header(header::HOST, self.url.split('/').nth(2).unwrap_or_default());
         if let Some((user, password)) = self.login.as_ref().filter(|_| path.starts_with("/v2/")) {
             let basic = BASE64_STANDARD.encode(format!("{user}:{password}"));
             request = request.header(header::AUTHORIZATION, format!("Basic {basic}"));
         }
-        let request = request.body(Empty::<Bytes>::new()).or_fail("cannot form the request")?;
+        if !form.is_empty() {
+            request = request.header(header::CONTENT_TYPE, "application/x-www-form-urlencoded");
+        }
+        let request = request.body(Full::new(Bytes::from(form))).or_fail("cannot form the request")?;
         let (head, body) = sender.send_request(request).await.map_err(failed)?.into_parts();
         Ok(Page {
             status: head.status,
