@@ -21,9 +21,11 @@ fn a_fetched_backup_restores_even_when_a_member_was_down() {
 
     lab.host(1).sh("systemctl stop etcd");
     back_up().run().exits(0).says("host1 is not backed up").says("is on host2, host3");
-    let fetched: Vec<_> =
+    let mut fetched: Vec<_> =
         fs::read_dir(lab.path("kept here")).unwrap().map(|file| file.unwrap().path()).collect();
-    let [snapshot] = &fetched[..] else { panic!("{fetched:?}") };
+    fetched.sort();
+    let [manifest, snapshot] = &fetched[..] else { panic!("{fetched:?}") };
+    assert_eq!(manifest.extension().unwrap(), "json");
     assert_eq!(snapshot.extension().unwrap(), "db");
     assert_eq!(snapshot.metadata().unwrap().permissions().mode() & 0o077, 0);
 
