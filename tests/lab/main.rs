@@ -9,6 +9,7 @@ mod facts;
 mod fixture;
 mod kubernetes;
 mod packages;
+mod recovery;
 mod services;
 mod ssh;
 mod upgrade;
