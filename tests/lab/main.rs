@@ -3,6 +3,7 @@
 pub mod harness;
 
 mod certificates;
+mod containers;
 mod converge;
 mod etcdctl;
 mod facts;

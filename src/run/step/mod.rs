@@ -28,7 +28,12 @@ impl Walker {
     pub async fn module(&mut self, node: &'static Node, step: &'static Step, cx: &Context) -> Flow<Held> {
         self.keep_step(node, cx).await?;
         if !schema::runs_on_controller(step.module) {
-            return self.host_module(node, step, cx).await;
+            let held = self.host_module(node, step, cx).await;
+            // The next read gathers them again, once this step has ended.
+            if ["setup", "local_facts"].contains(&step.module.name) {
+                self.run.world.forget_facts(cx.target.as_ref().unwrap_or(self.host()));
+            }
+            return held;
         }
         // Whatever the controller does must come after the host's earlier steps, and only if they succeeded.
         self.settle().await?;

@@ -124,6 +124,10 @@ impl World {
         self.state().facts.get(host).cloned()
     }
 
+    pub fn forget_facts(&self, host: &str) {
+        self.state().facts.remove(host);
+    }
+
     pub fn store_facts(&self, host: &Arc<str>, facts: Value) {
         self.state().facts.insert(Arc::clone(host), facts);
     }

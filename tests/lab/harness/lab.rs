@@ -65,6 +65,12 @@ impl Builder {
         self.option("--kubernetes", &host.to_string())
     }
 
+    /// The hosts can pull images such as `registry:5000/etcd:3.5.16`.
+    pub fn registry(mut self) -> Self {
+        self.options.push("--registry".into());
+        self
+    }
+
     /// The cluster speaks HTTP.
     pub fn plain(mut self) -> Self {
         self.options.push("--plain".into());

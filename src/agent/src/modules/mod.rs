@@ -5,6 +5,7 @@
 //! `host::Run` for them under the `host` feature. [`stat`] is a small example.
 
 pub mod command;
+pub mod container_image;
 pub mod copy;
 pub mod etcdctl;
 pub mod fetch;
@@ -12,6 +13,7 @@ pub mod file;
 pub mod k8s;
 pub mod k8s_info;
 pub mod lineinfile;
+pub mod local_facts;
 pub mod package;
 pub mod package_info;
 pub mod replace;

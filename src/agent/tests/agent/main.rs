@@ -8,6 +8,7 @@ mod copy;
 mod edit;
 mod file;
 mod host;
+mod local_facts;
 mod read;
 mod regex;
 mod runtime;

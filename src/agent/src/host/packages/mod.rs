@@ -49,6 +49,7 @@ impl Package {
 #[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 pub struct Options<'a> {
     pub allow_downgrade: bool,
+    pub allowerasing: bool,
     pub disable_gpg_check: bool,
     pub download_only: bool,
     pub purge: bool,

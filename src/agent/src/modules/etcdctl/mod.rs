@@ -12,7 +12,7 @@ crate::module! {
     /// The endpoint and the certificates default to those of the host's own member. Member IDs are
     /// hexadecimal strings. Each field of the result names the actions that give it.
     name: "etcdctl",
-    effect: ReadsWhen(&["config", "health", "status", "members", "alarms", "get", "snapshot-verify"]),
+    effect: ReadsWhen(&["unit", "config", "health", "status", "members", "alarms", "get", "snapshot-verify"]),
     rules: [
         Needs("user", "password"),
         Needs("password", "user"),
@@ -32,7 +32,8 @@ crate::module! {
     params: Args {
         /// What to do.
         action: Action,
-        /// The systemd unit whose configuration gives the defaults.
+        /// The systemd unit whose configuration gives the defaults. `etcd` also stands for
+        /// `etcd_container`, on a host that uses that one instead.
         unit: String = "etcd",
         /// The member's client URL.
         endpoint: Option<String>,
@@ -128,6 +129,14 @@ crate::module! {
         size: Option<u64>,
         /// The saves and `snapshot-verify`: its SHA-256.
         sha256: Option<String>,
+        /// `unit`, `config`: the member's unit.
+        unit: Option<String>,
+        /// `unit`, `config`: the image, if the unit runs a container.
+        image: Option<String>,
+        /// `unit`, `config`: then also `podman` or `docker`.
+        runtime: Option<String>,
+        /// `unit`, `config`: then also the files that name the image.
+        image_files: Option<Vec<PathBuf>>,
         /// `config`: what the member would start with now, by flag name without the dashes.
         settings: Option<BTreeMap<String, String>>,
         /// `config`: for each setting, the files that mention it.
@@ -138,7 +147,7 @@ crate::module! {
         env_file: Option<PathBuf>,
         /// `config`: the YAML file that overrides all flags and variables, if there is one.
         config_file: Option<PathBuf>,
-        /// `config`: the etcd program.
+        /// `config`: the etcd program, inside the container if there is one.
         binary: Option<PathBuf>,
         /// `config`: the data directory.
         data_dir: Option<PathBuf>,
@@ -155,6 +164,7 @@ crate::module! {
 
 crate::choice! {
     pub enum Action {
+        Unit = "unit",
         Config = "config",
         Health = "health",
         Status = "status",

@@ -37,6 +37,8 @@ crate::module! {
         version: Option<String>,
         /// Let the step replace a package with an older version. Without it that is an error.
         allow_downgrade: bool = false,
+        /// With dnf, let an installation remove the packages that conflict with it or obsolete it.
+        allowerasing: bool = false,
         /// Names or patterns of packages to leave as they are.
         exclude: Vec<String> = [],
         /// Fetch the repositories' indexes first. That alone is not a change.

@@ -19,6 +19,7 @@ impl Run for Args {
         let policy_rc_d = self.policy_rc_d.map(u8::try_from).transpose();
         let options = Options {
             allow_downgrade: self.allow_downgrade,
+            allowerasing: self.allowerasing,
             disable_gpg_check: self.disable_gpg_check,
             download_only: self.download_only,
             purge: self.purge,

@@ -5,13 +5,21 @@ mod network;
 #[cfg(feature = "host")]
 mod run;
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
 crate::module! {
     /// Gathers the host's facts. The first use of `host.facts` calls it; call it yourself for fresh values.
     ///
     /// The names are Ansible's, without `ansible_`. Gathering never asks DNS.
     name: "setup",
     effect: Read,
-    params: Args {},
+    params: Args {
+        /// Where `local_facts` keeps its files.
+        fact_path: PathBuf = "/etc/rollplay/facts.d",
+    },
     result: Facts {
         /// Such as `Debian`, `Ubuntu`, `RedHat`, `CentOS` or `Fedora`.
         distribution: String,
@@ -65,6 +73,8 @@ crate::module! {
         user_dir: String,
         /// The state of `SELinux`.
         selinux: Selinux,
+        /// What `local_facts` keeps, by name. For a file that cannot be read, it is the reason as text.
+        local: BTreeMap<String, Value>,
     },
 }
 

@@ -4,6 +4,7 @@ use super::network::{self, Network};
 use super::{Args, Facts, Selinux, mounts};
 use crate::host::platform::{self, Distribution, read};
 use crate::host::{Context, Done, Result, Run, accounts};
+use crate::modules::local_facts::store;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Facts>> {
@@ -40,6 +41,7 @@ impl Run for Args {
             user_id: user.unwrap_or_else(|| uid.to_string()),
             user_uid: uid,
             selinux: selinux(&read("/sys/fs/selinux/enforce"), &read("/etc/selinux/config")),
+            local: store::read_all(&self.fact_path),
         }))
     }
 }

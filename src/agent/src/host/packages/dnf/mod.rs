@@ -49,7 +49,9 @@ impl<'a> Dnf<'a> {
             "upgrade" => "best=True",
             _ => "strict=True",
         };
+        let may_erase = self.options.allowerasing && !self.is_yum() && transaction.command != "remove";
         self.dnf(transaction.command)
+            .args(may_erase.then_some("--allowerasing"))
             .args([answer, &format!("--setopt={setting}")])
             .args(&transaction.targets)
     }

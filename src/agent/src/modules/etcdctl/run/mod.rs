@@ -21,6 +21,7 @@ use net::Endpoint;
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Answer>> {
         match self.action {
+            Action::Unit => return Ok(Done::unchanged(config::locate(context, &self))),
             Action::Config => return config::describe(context, &self).map(Done::unchanged),
             Action::SnapshotVerify => {
                 return save::verify(context, required(self.path.as_ref(), "path")?).map(Done::unchanged);
@@ -88,7 +89,7 @@ impl Args {
             Action::SnapshotSave => save::snapshot(context, endpoint, path()?).await,
             Action::V2Save => save::v2_keys(context, endpoint, path()?).await,
             Action::V2Restore => v2_restore::restore(endpoint, path()?, dry).await,
-            Action::Config | Action::Health | Action::SnapshotVerify => {
+            Action::Unit | Action::Config | Action::Health | Action::SnapshotVerify => {
                 Err(format!("`{}` is not a request to one member", self.action).into())
             }
         }

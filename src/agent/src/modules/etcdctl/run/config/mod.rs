@@ -1,5 +1,6 @@
 //! Finds the host's etcd configuration, and from it the way to the member.
 
+mod container;
 mod settings;
 mod syntax;
 mod unit;
@@ -43,8 +44,24 @@ pub fn describe(context: &Context, args: &Args) -> Result<Answer> {
         shadowed: Some(next.shadowed),
         config_file: next.config_file,
         settings: Some(next.values),
-        ..Answer::default()
+        ..identify(&unit)
     })
+}
+
+/// Needs no setting, so it works on a member whose configuration is broken or gone.
+pub fn locate(context: &Context, args: &Args) -> Answer {
+    identify(&Unit::load(context, &args.unit))
+}
+
+fn identify(unit: &Unit) -> Answer {
+    let (runtime, image) = unit.container().map(|container| (container.runtime, container.image)).unzip();
+    Answer {
+        unit: Some(unit.name().into()),
+        image_files: image.as_ref().map(|image| unit.files_naming(image)),
+        image,
+        runtime,
+        ..Answer::default()
+    }
 }
 
 /// What the call gives, then what the configuration says, then the usual layout.

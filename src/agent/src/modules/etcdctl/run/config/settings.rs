@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::container::View;
 use super::syntax;
 use crate::host::{OrFail, Result};
 
@@ -13,18 +14,13 @@ pub struct Settings {
     pub values: BTreeMap<String, String>,
     pub shadowed: Vec<String>,
     pub config_file: Option<PathBuf>,
-    /// What relative paths start from.
-    directory: PathBuf,
+    view: View,
 }
 
 impl Settings {
     /// A flag beats a variable, and a configuration file replaces both.
-    pub fn merge(
-        variables: &BTreeMap<String, String>,
-        arguments: &[String],
-        directory: &Path,
-    ) -> Result<Self> {
-        let mut settings = Self { directory: directory.to_owned(), ..Self::default() };
+    pub fn merge(variables: &BTreeMap<String, String>, arguments: &[String], view: View) -> Result<Self> {
+        let mut settings = Self { view, ..Self::default() };
         for (variable, value) in variables.iter().filter(|(_, value)| !value.is_empty()) {
             if let Some(name) = variable.strip_prefix("ETCD_") {
                 settings.values.insert(name.to_lowercase().replace('_', "-"), value.clone());
@@ -50,11 +46,11 @@ impl Settings {
     }
 
     pub fn path(&self, name: &str) -> Option<PathBuf> {
-        self.get(name).map(|path| self.directory.join(path))
+        self.get(name).map(|path| self.view.on_host(path))
     }
 
     pub fn data_dir(&self) -> PathBuf {
-        let default = || self.directory.join(format!("{}.etcd", self.get("name").unwrap_or("default")));
+        let default = || self.view.on_host(&format!("{}.etcd", self.get("name").unwrap_or("default")));
         self.path("data-dir").unwrap_or_else(default)
     }
 
@@ -84,11 +80,18 @@ fn mentions(text: &str, name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     fn merge(variables: &str, arguments: &str) -> Settings {
         let variables = syntax::env_file(variables).into_iter().collect();
-        Settings::merge(&variables, &shlex::split(arguments).unwrap(), Path::new("/work")).unwrap()
+        Settings::merge(
+            &variables,
+            &shlex::split(arguments).unwrap(),
+            View { directory: "/work".into(), mounts: vec![] },
+        )
+        .unwrap()
     }
 
     #[test]

@@ -1,0 +1,3 @@
+//! Images, local facts, and members that are containers.
+
+mod modules;
