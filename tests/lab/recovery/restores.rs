@@ -93,6 +93,22 @@ fn a_fetched_backup_brings_back_a_cluster_whose_members_are_all_dead() {
     assert!(![old_cluster, new_cluster].contains(&restored_cluster(&lab)));
 }
 
+#[test]
+fn a_member_in_a_container_is_restored_with_the_programs_of_its_image() {
+    let lab = Lab::of(2).etcd("3.5").registry().boot();
+    let host = lab.host(1);
+    host.containerize_etcd("registry:5000/etcd:3.5.16");
+    host.sh("rm /usr/bin/etcd /usr/bin/etcdutl && lab-etcdctl put treasure gold");
+    let snapshot = fetched_snapshot(&lab);
+    host.sh("lab-etcdctl put treasure lead");
+    let old_cluster = header(&host, "cluster_id");
+    lab.host(2).sh("systemctl stop etcd");
+
+    confirmed(&lab, &snapshot).run().exits(0);
+    assert_ne!(restored_cluster(&lab), old_cluster);
+    assert_eq!(host.etcd_image(), "registry:5000/etcd:3.5.16");
+}
+
 fn v2(host: &Host, path: &str, options: &str) -> Value {
     let answer = host.sh(&format!("curl -sSf 'http://{}:2379/v2/keys/{path}' {options}", host.address));
     serde_json::from_str::<Value>(&answer).unwrap()["node"].take()
