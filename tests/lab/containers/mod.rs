@@ -1,3 +1,4 @@
 //! Images, local facts, and members that are containers.
 
 mod modules;
+mod upgrade;
