@@ -10,6 +10,7 @@ pub static SCHEMAS: &[&Module] = &[
     &end::SCHEMA,
     &fail::SCHEMA,
     &pause::SCHEMA,
+    &wait_for_connection::SCHEMA,
 ];
 
 mod add_host {
@@ -136,6 +137,28 @@ mod pause {
         result: {
             /// The operator's answer, or an empty string.
             user_input: String,
+        },
+    }
+}
+
+mod wait_for_connection {
+    rollplay_agent::module! {
+        /// Waits until steps can run on the host, as after its first boot or a reboot.
+        ///
+        /// A dry run tries once. If the host does not answer, the result is unknown.
+        name: "wait_for_connection",
+        effect: Read,
+        params: {
+            /// How long to keep trying, after `delay`.
+            timeout: rollplay_agent::schema::Seconds = 10m,
+            /// How long to wait before the first try.
+            delay: rollplay_agent::schema::Seconds = 0s,
+            /// How long to wait between tries.
+            sleep: rollplay_agent::schema::Seconds = 1s,
+        },
+        result: {
+            /// How many seconds it took.
+            elapsed: u64,
         },
     }
 }

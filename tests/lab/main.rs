@@ -2,15 +2,19 @@
 
 pub mod harness;
 
+mod accounts;
 mod certificates;
 mod containers;
 mod converge;
 mod etcdctl;
 mod facts;
+mod firewall;
 mod fixture;
 mod kubernetes;
 mod packages;
 mod recovery;
+mod selinux;
 mod services;
 mod ssh;
 mod upgrade;
+mod wait_for_connection;

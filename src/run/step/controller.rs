@@ -23,6 +23,7 @@ impl Walker {
             "await" => self.await_module(node, step, cx).await,
             "debug" => self.debug(step, cx).await,
             "pause" => self.pause(node, step, ending, cx).await,
+            "wait_for_connection" => self.wait_for_connection(node, step, ending, cx).await,
             "fail" => self
                 .message(step, "msg", cx)
                 .await

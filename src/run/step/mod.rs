@@ -2,6 +2,7 @@
 
 mod arguments;
 mod command_line;
+mod connection;
 mod controller;
 mod dispatch;
 mod ending;

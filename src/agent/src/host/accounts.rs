@@ -1,5 +1,6 @@
 //! Users and groups. A static glibc cannot load NSS modules, so this reads the files and then asks `getent`.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use super::{Context, Result};
@@ -41,18 +42,51 @@ fn id(context: &Context, database: &str, name: &str) -> Option<u32> {
     name.parse().ok().or_else(|| look_up(context, database, NAME, name, ID)?.parse().ok())
 }
 
+/// The columns of the entry with this name in `passwd`, `shadow` or `group`.
+pub fn entry(context: &Context, database: &str, name: &str) -> Option<Vec<String>> {
+    row(context, database, NAME, name).filter(|row| row.first().is_some_and(|found| found == name))
+}
+
+/// The local groups that list the user as a member.
+pub fn memberships(user: &str) -> BTreeSet<String> {
+    let lists =
+        |row: &Vec<String>| row.get(3).is_some_and(|members| members.split(',').any(|one| one == user));
+    rows("group").into_iter().filter(lists).filter_map(|row| row.into_iter().next()).collect()
+}
+
+/// Refuses what the tools would take for an option or an ID, and what would break the files.
+pub fn check_name(kind: &str, name: &str) -> Result<()> {
+    let breaks = |letter: char| letter.is_whitespace() || letter.is_control() || ":,/".contains(letter);
+    if name.starts_with(['-', '+', '~'])
+        || name.contains(breaks)
+        || name.bytes().all(|byte| byte.is_ascii_digit())
+    {
+        return Err(format!("{name:?} cannot be the name of a {kind}").into());
+    }
+    Ok(())
+}
+
 /// The column `wanted` of the first entry whose column `by` is `key`.
 fn look_up(context: &Context, database: &str, by: usize, key: &str, wanted: usize) -> Option<String> {
-    let column = |line: &str, index| line.split(':').nth(index).map(str::to_owned);
-    let file = fs::read(format!("/etc/{database}")).unwrap_or_default();
-    if let Some(line) =
-        String::from_utf8_lossy(&file).lines().find(|line| line.split(':').nth(by) == Some(key))
-    {
-        return column(line, wanted);
-    }
-    if key.is_empty() || key.starts_with('-') {
-        return None;
+    row(context, database, by, key)?.into_iter().nth(wanted)
+}
+
+fn row(context: &Context, database: &str, by: usize, key: &str) -> Option<Vec<String>> {
+    let local = rows(database).into_iter().find(|row| row.get(by).is_some_and(|found| found == key));
+    if local.is_some() || key.is_empty() || key.starts_with('-') {
+        return local;
     }
     let output = context.process("getent").args([database, key]).succeed().ok()?;
-    column(output.stdout.text().lines().next()?, wanted)
+    output.stdout.text().lines().next().map(columns)
+}
+
+fn rows(database: &str) -> Vec<Vec<String>> {
+    String::from_utf8_lossy(&fs::read(format!("/etc/{database}")).unwrap_or_default())
+        .lines()
+        .map(columns)
+        .collect()
+}
+
+fn columns(line: &str) -> Vec<String> {
+    line.split(':').map(str::to_owned).collect()
 }

@@ -2,6 +2,8 @@
 
 pub mod accounts;
 mod arguments;
+mod changes;
+pub mod compression;
 mod context;
 mod entry;
 pub mod files;
@@ -16,6 +18,7 @@ mod supervise;
 pub mod systemd;
 pub mod x509;
 
+pub use changes::Changes;
 pub use context::{Context, KillSwitch};
 pub(crate) use entry::{Entry, enter};
 pub use entry::{Run, dispatch};

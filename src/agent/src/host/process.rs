@@ -110,9 +110,8 @@ impl<'a> Process<'a> {
     }
 
     fn is_missing_from_path(&self, program: &Path) -> bool {
-        let path = self.context.var("PATH").unwrap_or_default();
         program.components().count() == 1
-            && !std::env::split_paths(&path).any(|directory| directory.join(program).exists())
+            && !super::platform::has_program(self.context, &program.to_string_lossy())
     }
 }
 

@@ -4,12 +4,16 @@
 //! below. The file calls [`module!`](crate::module), naming its parameters `Args`, and implements
 //! `host::Run` for them under the `host` feature. [`stat`] is a small example.
 
+pub mod archive;
 pub mod command;
 pub mod container_image;
 pub mod copy;
 pub mod etcdctl;
 pub mod fetch;
 pub mod file;
+pub mod find;
+pub mod firewall;
+pub mod group;
 pub mod k8s;
 pub mod k8s_info;
 pub mod lineinfile;
@@ -17,6 +21,7 @@ pub mod local_facts;
 pub mod package;
 pub mod package_info;
 pub mod replace;
+pub mod selinux;
 pub mod service;
 pub mod service_info;
 pub mod setup;
@@ -25,6 +30,8 @@ pub mod slurp;
 pub mod stat;
 pub mod tempfile;
 pub mod template;
+pub mod unarchive;
+pub mod user;
 pub mod wait_for;
 mod writing;
 pub mod x509_info;

@@ -147,8 +147,7 @@ mod run {
         let kind = metadata.file_type();
         let bit = |mask| Some(metadata.mode() & mask != 0);
         let may = |access| Some(rustix::fs::access(path, access).is_ok());
-        #[expect(clippy::cast_precision_loss, reason = "microseconds are precise enough")]
-        let time = |seconds: i64, nanoseconds: i64| Some(seconds as f64 + nanoseconds as f64 / 1e9);
+        let [atime, mtime, ctime] = paths::times(metadata).map(Some);
         Status {
             exists: true,
             path: Some(path.to_owned()),
@@ -182,9 +181,9 @@ mod run {
             inode: Some(metadata.ino()),
             dev: Some(metadata.dev()),
             nlink: Some(metadata.nlink()),
-            atime: time(metadata.atime(), metadata.atime_nsec()),
-            mtime: time(metadata.mtime(), metadata.mtime_nsec()),
-            ctime: time(metadata.ctime(), metadata.ctime_nsec()),
+            atime,
+            mtime,
+            ctime,
             ..Status::default()
         }
     }

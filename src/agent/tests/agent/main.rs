@@ -2,11 +2,13 @@
 
 #![expect(clippy::unwrap_used, clippy::panic, reason = "helpers of tests may fail loudly too")]
 
+mod archive;
 mod builder;
 mod command;
 mod copy;
 mod edit;
 mod file;
+mod find;
 mod host;
 mod local_facts;
 mod read;

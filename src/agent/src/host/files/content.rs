@@ -49,7 +49,7 @@ impl<'a> Content<'a> {
     }
 
     /// Fails unless exactly the announced bytes came. `dest` is for errors.
-    pub(super) fn write_to(&self, context: &Context, sink: &mut impl Write, dest: &Path) -> Result<()> {
+    pub fn write_to(&self, context: &Context, sink: &mut impl Write, dest: &Path) -> Result<()> {
         let (size, sha256) = checksum::measure(
             |consume| match self.source {
                 Source::Bytes(bytes) => consume(bytes),

@@ -118,3 +118,15 @@ pub fn require_parent(path: &Path) -> Result<()> {
         None => Err(format!("the directory {} does not exist; create it first", directory.display()).into()),
     }
 }
+
+/// A shell pattern, in which `*` also matches `/`.
+pub fn pattern(text: &str) -> Result<glob::Pattern> {
+    glob::Pattern::new(text).or_fail(format_args!("{text:?} is not a shell pattern"))
+}
+
+/// The times of access, modification and status change, in seconds since 1970.
+#[expect(clippy::cast_precision_loss, reason = "microseconds are precise enough")]
+pub fn times(of: &Metadata) -> [f64; 3] {
+    [(of.atime(), of.atime_nsec()), (of.mtime(), of.mtime_nsec()), (of.ctime(), of.ctime_nsec())]
+        .map(|(seconds, nanoseconds)| seconds as f64 + nanoseconds as f64 / 1e9)
+}

@@ -30,6 +30,11 @@ pub struct Written {
 }
 
 impl Writer {
+    /// Keeps what attributes the file has, and makes no backup.
+    pub fn plain() -> Self {
+        Self { attributes: Attributes::default(), validator: None, backup: false, unsafe_writes: false }
+    }
+
     /// Reads the content only if it differs. A symbolic link at `dest` is replaced.
     pub fn install(&self, context: &Context, dest: &Path, wanted: &Content) -> Result<Written> {
         let mut staged = None;

@@ -17,6 +17,12 @@ pub fn is_atomic() -> bool {
     Path::new("/run/ostree-booted").exists()
 }
 
+/// Whether the step's `PATH` leads to this program.
+pub fn has_program(context: &super::Context, program: &str) -> bool {
+    let path = context.var("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|directory| directory.join(program).exists())
+}
+
 pub fn runs_systemd() -> bool {
     Path::new("/run/systemd/system").is_dir()
 }

@@ -1,0 +1,72 @@
+//! Compresses and expands whole files. gzip is built in; the others use the host's own programs.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
+use tempfile::NamedTempFile;
+
+use super::files::checksum;
+use super::{Context, OrFail, Result};
+
+const MAGIC: [(&[u8], &str); 4] =
+    [(b"\x1f\x8b", "gzip"), (b"BZh", "bzip2"), (b"\xfd7zXZ\0", "xz"), (b"\x28\xb5\x2f\xfd", "zstd")];
+
+/// A private file in `$TMPDIR`, which goes when it is dropped.
+pub fn scratch(context: &Context) -> Result<NamedTempFile> {
+    let directory = context.var("TMPDIR").filter(|path| !path.is_empty()).unwrap_or("/tmp".into());
+    let made = tempfile::Builder::new().prefix("rollplay.").tempfile_in(&directory);
+    made.or_cannot("create a file in", Path::new(&directory))
+}
+
+pub fn first_bytes(path: &Path) -> Result<Vec<u8>> {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(8).read_to_end(&mut start)).or_cannot("read", path)?;
+    Ok(start)
+}
+
+/// The same input always gives the same output.
+pub fn compress(context: &Context, program: &str, path: &Path) -> Result<NamedTempFile> {
+    if program != "gzip" {
+        return filter(context, program, "-c", path);
+    }
+    let mut encoder = GzEncoder::new(scratch(context)?, flate2::Compression::default());
+    checksum::each_chunk(context, path, &mut |chunk| {
+        io::Write::write_all(&mut encoder, chunk).or_fail("cannot compress")
+    })?;
+    encoder.finish().or_fail("cannot compress")
+}
+
+/// `None` if the file is not compressed.
+pub fn expand(context: &Context, path: &Path) -> Result<Option<NamedTempFile>> {
+    let start = first_bytes(path)?;
+    match MAGIC.iter().find(|(magic, _)| start.starts_with(magic)) {
+        None => Ok(None),
+        Some((_, "gzip")) => {
+            spool(context, &mut MultiGzDecoder::new(File::open(path).or_cannot("read", path)?)).map(Some)
+        }
+        Some((_, program)) => filter(context, program, "-dc", path).map(Some),
+    }
+}
+
+/// Stores what an archive holds, in pieces, so that the step can be stopped.
+pub fn spool(context: &Context, reader: &mut dyn Read) -> Result<NamedTempFile> {
+    let mut file = scratch(context)?;
+    while io::copy(&mut reader.take(4 << 20), &mut file).or_fail("cannot expand the archive")? > 0 {
+        context.check()?;
+    }
+    Ok(file)
+}
+
+fn filter(context: &Context, program: &str, flags: &str, input: &Path) -> Result<NamedTempFile> {
+    let output = scratch(context)?;
+    let shell = context.process("sh").args(["-c", r#"exec "$0" "$1" <"$2" >"$3""#, program, flags]);
+    let ran = shell.arg(input).arg(output.path()).run()?;
+    match ran.rc {
+        0 => Ok(output),
+        127 => Err(format!("this format needs the program {program}; install it on the host").into()),
+        _ => Err(format!("{program} {}: {}", ran.status(), ran.stderr.text().trim()).into()),
+    }
+}

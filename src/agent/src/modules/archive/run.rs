@@ -1,0 +1,135 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{self, Path, PathBuf};
+
+use sha2::Sha256;
+use tempfile::NamedTempFile;
+
+use super::pack::{self, Item};
+use super::{Args, Format, Packed};
+use crate::host::files::{Attributes, Content, Writer, checksum, paths};
+use crate::host::{Context, Done, OrFail, Result, Run, compression};
+
+impl Run for Args {
+    fn run(self, context: &Context) -> Result<Done<Packed>> {
+        let attributes =
+            Attributes::new(context, self.mode.as_ref(), self.owner.as_deref(), self.group.as_deref())?;
+        let (mut roots, mut missing, mut arcroot) = (Vec::new(), Vec::new(), None::<PathBuf>);
+        for given in &self.path {
+            let matches = expand(paths::require("path", given)?)?;
+            missing.extend(matches.is_empty().then(|| given.clone()));
+            for root in matches {
+                let above = if paths::ends_in_slash(given) { &root } else { paths::parent(&root) };
+                let shared =
+                    arcroot.as_deref().unwrap_or(above).ancestors().find(|one| above.starts_with(one));
+                arcroot = shared.map(Path::to_owned);
+                roots.push(root);
+            }
+        }
+        let lone = match &self.path[..] {
+            [given] if roots.is_empty() || given.is_file() => Some(given),
+            _ => None,
+        };
+        let dest = self.dest.clone().or(lone.map(|file| file.with_added_extension(self.format.to_string())));
+        let dest = dest.ok_or("give `dest`: only a single file has a default")?;
+        paths::require_parent(paths::require("dest", &dest)?)?;
+
+        let arcroot = arcroot.unwrap_or_default();
+        let items = self.gather(context, roots, &arcroot, &dest)?;
+        let archived = items.iter().map(|item| item.path.display().to_string()).collect();
+        let result = Packed { dest: dest.clone(), archived, missing, arcroot };
+        let guarded = self.remove && dest.exists();
+        if guarded && items.iter().all(|item| item.found.is_dir()) {
+            return Ok(Done::unchanged(result));
+        } else if result.missing.len() == self.path.len() {
+            let listed: Vec<_> = self.path.iter().map(|path| path.display().to_string()).collect();
+            return Err(format!("there is nothing to pack at {}", listed.join(", ")).into());
+        }
+
+        let built = self.build(context, &items, lone.filter(|_| !self.force_archive))?;
+        let content = Content::file(context, built.path())?;
+        if guarded && checksum::of_file::<Sha256>(context, &dest)? != content.sha256 {
+            let why = "may hold the only copy of what an earlier run removed; choose another `dest`";
+            return Err(format!("{} {why}", dest.display()).into());
+        }
+        let written = Writer { attributes, ..Writer::plain() }.install(context, &dest, &content)?;
+        if self.remove && !context.dry {
+            items.iter().rev().try_for_each(remove).map_err(|failure| failure.changed(true))?;
+        }
+        Ok(Done::new(written.changed || self.remove, result).with_diffs(written.diffs))
+    }
+}
+
+impl Args {
+    /// Sorted, so that a directory comes before what it holds. Devices, pipes and sockets are left out.
+    fn gather(
+        &self,
+        context: &Context,
+        mut pending: Vec<PathBuf>,
+        arcroot: &Path,
+        dest: &Path,
+    ) -> Result<Vec<Item>> {
+        let excluded =
+            self.exclude_path.iter().flatten().map(|path| expand(path)).collect::<Result<Vec<_>>>()?.concat();
+        let patterns = self.exclusion_patterns.iter().flatten().map(|text| paths::pattern(text));
+        let patterns = patterns.collect::<Result<Vec<_>>>()?;
+        let itself = paths::inspect(dest, false)?;
+        let mut items = BTreeMap::new();
+        while let Some(path) = pending.pop() {
+            context.check()?;
+            let Some(found) = paths::inspect(&path, path == arcroot)? else { continue };
+            let name = path.strip_prefix(arcroot).unwrap_or(&path).to_owned();
+            let forms = [&name, &path, Path::new(path.file_name().unwrap_or_default())];
+            if excluded.iter().any(|excluded| path.starts_with(excluded))
+                || patterns.iter().any(|pattern| forms.iter().any(|form| pattern.matches_path(form)))
+                || itself.as_ref().is_some_and(|itself| paths::same_file(itself, &found))
+            {
+                continue;
+            }
+            if found.is_dir() {
+                pending.extend(paths::children(&path)?);
+            }
+            if path != arcroot && (found.is_dir() || found.is_file() || found.is_symlink()) {
+                items.insert(name.clone(), Item { path, name, found });
+            }
+        }
+        Ok(items.into_values().collect())
+    }
+
+    fn build(&self, context: &Context, items: &[Item], lone: Option<&PathBuf>) -> Result<NamedTempFile> {
+        let program = match self.format {
+            Format::Tar => return pack::tar(context, items),
+            Format::Zip => return pack::zip(context, items),
+            Format::Gz => "gzip",
+            Format::Bz2 => "bzip2",
+            Format::Xz => "xz",
+            Format::Zst => "zstd",
+        };
+        match lone {
+            Some(file) => compression::compress(context, program, file),
+            None => compression::compress(context, program, pack::tar(context, items)?.path()),
+        }
+    }
+}
+
+/// A path that exists is never read as a pattern.
+fn expand(given: &Path) -> Result<Vec<PathBuf>> {
+    let mut path: PathBuf = path::absolute(given).or_cannot("resolve", given)?.components().collect();
+    if path.components().any(|part| part == path::Component::ParentDir) {
+        path = paths::resolve(&path)?;
+    }
+    if paths::inspect(&path, false)?.is_some() {
+        return Ok(vec![path]);
+    }
+    let matches = glob::glob(&path.to_string_lossy()).or_cannot("read the pattern", given)?;
+    matches.map(|found| found.or_cannot("look for", given)).collect()
+}
+
+/// A directory stays if it holds something that was left out.
+fn remove(item: &Item) -> Result<()> {
+    match if item.found.is_dir() { fs::remove_dir(&item.path) } else { fs::remove_file(&item.path) } {
+        Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => Ok(()),
+        removed => removed.or_cannot("remove", &item.path),
+    }
+}

@@ -1,0 +1,78 @@
+use std::fmt::{self, Display};
+
+use super::{Args, Backend, Filtered, State, firewalld, iptables};
+use crate::host::{Changes, Context, Done, Result, Run};
+
+impl Run for Args {
+    fn run(self, context: &Context) -> Result<Done<Filtered>> {
+        let mut ports =
+            self.port.iter().flatten().map(|text| Port::parse(text)).collect::<Result<Vec<_>>>()?;
+        ports.sort();
+        ports.dedup();
+        if !self.permanent && !self.immediate {
+            return Err("with `permanent` and `immediate` both false there is nothing to change".into());
+        }
+        if !rustix::process::geteuid().is_root() {
+            return Err("only root can read a firewall's rules: add `become \"root\"`".into());
+        }
+        let mut changes = Changes::to("firewall");
+        let daemon = if self.backend == Backend::Iptables { None } else { firewalld::detect(context)? };
+        let backend = match daemon {
+            Some(daemon) => daemon.apply(context, &self, &ports, &mut changes).map(|()| "firewalld"),
+            None if self.backend == Backend::Firewalld => {
+                Err("firewalld is neither running nor enabled".into())
+            }
+            None => iptables::apply(context, &self, &ports, &mut changes)
+                .map(|used| if used { "iptables" } else { "none" }),
+        };
+        let backend = backend.map_err(|failure| failure.changed(changes.any() && !context.dry))?;
+        Ok(changes.done(Filtered { backend: backend.into() }))
+    }
+}
+
+impl Args {
+    pub(super) fn opens(&self) -> bool {
+        self.state == State::Enabled
+    }
+
+    /// Records the opening if it is to change, and says whether it is.
+    pub(super) fn note(&self, changes: &mut Changes, opening: &str, is_open: bool) -> bool {
+        changes.note(opening, if is_open { State::Enabled } else { State::Disabled }, self.state)
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Port {
+    first: u16,
+    last: u16,
+    pub protocol: String,
+}
+
+impl Port {
+    fn parse(text: &str) -> Result<Self> {
+        let parsed = text.trim().split_once('/').and_then(|(range, protocol)| {
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            Some(Self { first: first.parse().ok()?, last: last.parse().ok()?, protocol: protocol.into() })
+        });
+        parsed
+            .filter(|port| (1..=port.last).contains(&port.first))
+            .filter(|port| ["tcp", "udp", "sctp", "dccp"].contains(&port.protocol.as_str()))
+            .ok_or_else(|| {
+                format!(r#"{text:?} is not a port; write one like "2379/tcp" or "8000-8010/udp""#).into()
+            })
+    }
+
+    pub fn range(&self, separator: char) -> String {
+        if self.first == self.last {
+            self.first.to_string()
+        } else {
+            format!("{}{separator}{}", self.first, self.last)
+        }
+    }
+}
+
+impl Display for Port {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}/{}", self.range('-'), self.protocol)
+    }
+}

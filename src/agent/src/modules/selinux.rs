@@ -1,0 +1,114 @@
+use std::path::PathBuf;
+
+crate::module! {
+    /// Sets the mode of `SELinux`, now and for the next boot. Turning it on or off takes a reboot, which is
+    /// left to the playbook.
+    name: "selinux",
+    effect: Changes,
+    params: Args {
+        /// The mode. Until the reboot, `disabled` makes an enforcing host permissive.
+        state: State,
+        /// The policy, such as `targeted`. The default is the one that is configured.
+        policy: Option<String>,
+        /// The configuration file. Policies are looked for beside it.
+        configfile | conf | file: PathBuf = "/etc/selinux/config",
+    },
+    result: Configured {
+        /// The mode that is configured.
+        state: String,
+        /// The policy that is configured, if any.
+        policy: Option<String>,
+        /// The mode takes effect only after a reboot.
+        reboot_required: bool,
+    },
+}
+
+crate::choice! {
+    pub enum State { Enforcing = "enforcing", Permissive = "permissive", Disabled = "disabled" }
+}
+
+#[cfg(feature = "host")]
+mod run {
+    use std::path::Path;
+
+    use super::{Args, Configured, State};
+    use crate::host::files::{Document, Writer, paths};
+    use crate::host::{Changes, Context, Done, Result, Run, platform};
+
+    impl Run for Args {
+        fn run(self, context: &Context) -> Result<Done<Configured>> {
+            let running = running(context)?;
+            let document = Document::open(context, &self.configfile)?;
+            let is_off = self.state == State::Disabled;
+            let policy = self.policy.clone().or_else(|| setting(&document.text, "SELINUXTYPE"));
+            let reboot_required = is_off != (running == State::Disabled);
+            let result =
+                Configured { state: self.state.to_string(), policy: policy.clone(), reboot_required };
+            if !document.exists() {
+                let path = self.configfile.display();
+                return if is_off && !reboot_required {
+                    Ok(Done::unchanged(result))
+                } else {
+                    Err(format!("{path} does not exist; install the host's SELinux policy first").into())
+                };
+            }
+
+            let mut text = with_setting(&document.text, "SELINUX", &result.state);
+            if !is_off || self.policy.is_some() {
+                let policy = policy.ok_or("no policy is configured; give `policy`, such as \"targeted\"")?;
+                // A host that is told to load a missing policy does not boot.
+                let installed = paths::parent(&self.configfile).join(&policy).join("policy");
+                if policy.contains(['/', '\n']) || !installed.is_dir() {
+                    return Err(format!(
+                        "the policy {policy:?} is not installed: {} is missing",
+                        installed.display()
+                    )
+                    .into());
+                }
+                text = with_setting(&text, "SELINUXTYPE", &policy);
+            }
+            let written = document.save(context, &Writer::plain(), &text)?;
+
+            let mut changes = Changes::to("SELinux");
+            let enforce = self.state == State::Enforcing;
+            if running != State::Disabled
+                && changes.note("enforcing", running == State::Enforcing, enforce)
+                && !context.dry
+            {
+                let switched = context.process("setenforce").arg(if enforce { "1" } else { "0" }).succeed();
+                switched.map_err(|failure| failure.changed(written.changed))?;
+            }
+            let done = changes.done(result).with_diffs(written.diffs);
+            Ok(Done { changed: done.changed || written.changed, ..done })
+        }
+    }
+
+    fn running(context: &Context) -> Result<State> {
+        if !platform::has_program(context, "getenforce") && !Path::new("/sys/fs/selinux/enforce").exists() {
+            return Ok(State::Disabled);
+        }
+        match context.process("getenforce").succeed()?.stdout.text().trim() {
+            "Enforcing" => Ok(State::Enforcing),
+            "Permissive" => Ok(State::Permissive),
+            "Disabled" => Ok(State::Disabled),
+            other => Err(format!("getenforce said {other:?}, which is no mode").into()),
+        }
+    }
+
+    fn value<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+        Some(line.trim().strip_prefix(name)?.strip_prefix('=')?.trim())
+    }
+
+    fn setting(text: &str, name: &str) -> Option<String> {
+        text.lines().find_map(|line| value(line, name)).map(str::to_owned)
+    }
+
+    fn with_setting(text: &str, name: &str, wanted: &str) -> String {
+        let new = format!("{name}={wanted}\n");
+        if setting(text, name).is_none() {
+            return [text, if text.is_empty() || text.ends_with('\n') { "" } else { "\n" }, &new].concat();
+        }
+        let differs = |line| value(line, name).is_some_and(|value| value != wanted);
+        text.split_inclusive('\n').map(|line| if differs(line) { &new } else { line }).collect()
+    }
+}

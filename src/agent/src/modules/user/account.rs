@@ -1,0 +1,48 @@
+//! A user, as the host's databases have it.
+
+use std::collections::BTreeSet;
+
+use super::User;
+use crate::host::{Context, accounts};
+
+/// The default stands for a user who does not exist yet.
+#[derive(Default)]
+pub struct Account {
+    pub uid: String,
+    pub gid: String,
+    pub comment: String,
+    pub home: String,
+    pub shell: String,
+    pub groups: BTreeSet<String>,
+    /// `None` where the step's user may not read it.
+    pub shadow: Option<Shadow>,
+}
+
+#[derive(Default, Clone)]
+pub struct Shadow {
+    pub hash: String,
+    /// In days since 1970, or empty for never.
+    pub expires: String,
+}
+
+impl Account {
+    pub fn find(context: &Context, name: &str) -> Option<Self> {
+        let [_, _, uid, gid, comment, home, shell] =
+            accounts::entry(context, "passwd", name)?.try_into().ok()?;
+        let shadow = accounts::entry(context, "shadow", name)
+            .and_then(|row| Some(Shadow { hash: row.get(1)?.clone(), expires: row.get(7)?.clone() }));
+        Some(Self { uid, gid, comment, home, shell, groups: accounts::memberships(name), shadow })
+    }
+
+    pub fn describe(self, name: String) -> User {
+        User {
+            name,
+            uid: self.uid.parse().ok(),
+            group: self.gid.parse().ok(),
+            groups: Some(self.groups.into_iter().collect()),
+            comment: Some(self.comment),
+            home: Some(self.home.into()),
+            shell: Some(self.shell),
+        }
+    }
+}

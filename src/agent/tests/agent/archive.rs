@@ -1,0 +1,135 @@
+//! `archive` and `unarchive`, against each other and against GNU tar.
+
+use std::os::unix::fs::MetadataExt;
+
+use serde_json::{Value, json};
+use tar::EntryType::{self, Link, Regular, Symlink};
+
+use crate::host::Host;
+
+fn with_tree() -> Host {
+    let mut host = Host::new();
+    host.write("tree/bin/run", "#!/bin/sh\n");
+    host.write("tree/-odd name", "odd");
+    host.write("tree/skip.tmp", "skip");
+    host.chmod("tree/bin/run", 0o750);
+    host.symlink("tree/link", "bin/run");
+    host.shell("mkdir out tree/empty").changes();
+    host
+}
+
+fn from(src: &str) -> Value {
+    json!({"src": src, "dest": "out", "remote_src": true})
+}
+
+#[test]
+fn each_built_in_format_makes_a_round_trip() {
+    for format in ["gz", "tar", "zip"] {
+        let mut host = with_tree();
+        let args =
+            json!({"path": ["tree"], "dest": "packed", "format": format, "exclusion_patterns": ["*.tmp"]});
+        host.call("archive", args).converges();
+        host.call("unarchive", from("packed")).converges();
+        host.shell("diff -r --no-dereference -x skip.tmp tree out/tree").changes();
+        assert_eq!((host.mode("out/tree/bin/run"), host.exists("out/tree/skip.tmp")), (0o750, false));
+
+        host.write("out/tree/bin/run", "edited\n");
+        let repaired = host.call("unarchive", from("packed")).converges();
+        assert_eq!(repaired.diffs(), [("edited\n", "#!/bin/sh\n"), ("mode: 0644\n", "mode: 0750\n")]);
+    }
+}
+
+#[test]
+fn tar_and_gzip_read_what_is_written() {
+    let mut host = with_tree();
+    host.call("archive", json!({"path": ["tree/"], "dest": "tree/all.tgz"})).converges();
+    host.call("archive", json!({"path": ["tree/skip.tmp"]}))
+        .converges()
+        .has(json!({"dest": "tree/skip.tmp.gz"}));
+    let listed = host.shell("tar -tzf tree/all.tgz | tr -d /; gzip -dc tree/skip.tmp.gz").changes();
+    assert_eq!(listed.text("stdout"), "-odd name\nbin\nbinrun\nempty\nlink\nskip.tmp\nskip");
+}
+
+#[test]
+fn an_upload_from_tar_is_filtered_and_keeps_links_and_times() {
+    let mut host = with_tree();
+    host.shell("ln tree/bin/run tree/bin/twin && touch -d @1000000 tree/bin/run && tar -czf t.tgz ./tree")
+        .changes();
+    let bytes = std::fs::read(host.path("t.tgz")).unwrap();
+    let args = json!({"src": "t.tgz", "dest": "out", "include": ["tree/bin"], "strip_components": 1,
+        "mode": "go=", "list_files": true});
+    host.call("unarchive", args)
+        .upload("", 0o644, Some(&bytes))
+        .converges()
+        .has(json!({"files": ["bin", "bin/run", "bin/twin"]}));
+    let run = host.metadata("out/bin/run");
+    assert_eq!((run.nlink(), run.mtime(), host.mode("out/bin/run")), (2, 1_000_000, 0o700));
+}
+
+#[test]
+fn removing_never_loses_the_only_copy() {
+    let mut host = with_tree();
+    let args = json!({"path": ["tree"], "dest": "t.tgz", "remove": true, "exclude_path": ["tree/*.tmp"]});
+    host.call("archive", args.clone()).converges();
+    assert_eq!(host.list(), ["out", "t.tgz", "tree", "tree/skip.tmp"]);
+    host.write("tree/later", "");
+    host.call("archive", args).refuses("may hold the only copy");
+    host.call("archive", json!({"path": ["gone"], "dest": "u.tgz"})).refuses("nothing to pack at gone");
+}
+
+/// Sets the names directly, as the tar crate would refuse them.
+fn tar_of(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (kind, name, target) in entries {
+        let mut header = tar::Header::new_old();
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
+        header.set_entry_type(*kind);
+        header.set_mode(0o644);
+        header.set_size(0);
+        header.set_cksum();
+        builder.append(&header, std::io::empty()).unwrap();
+    }
+    builder.into_inner().unwrap()
+}
+
+#[test]
+fn nothing_is_written_outside_the_destination() {
+    let mut host = with_tree();
+    host.symlink("out/away", "../tree");
+    for (entries, words) in [
+        (&[(Regular, "fine", ""), (Regular, "a/../../escaped", "")][..], "leads out of `dest`"),
+        (&[(Symlink, "door", "../tree"), (Regular, "door/escaped", "")], "lies below door"),
+        (&[(Regular, "away/escaped", "")], "through a link"),
+        (&[(Link, "twin", "../tree/skip.tmp")], "leads out of `dest`"),
+        (&[(Link, "twin", "away/skip.tmp")], "not among the files"),
+        (&[(EntryType::Fifo, "pipe", "")], "a device or a pipe"),
+    ] {
+        host.write("bad.tar", tar_of(entries));
+        host.call("unarchive", from("bad.tar")).refuses(words);
+    }
+
+    // This link leads out only once the archive's own is there.
+    host.symlink("out/old", "new");
+    host.write("bad.tar", tar_of(&[(Symlink, "new", "../tree"), (Regular, "old/escaped", "")]));
+    host.call("unarchive", from("bad.tar")).fails("through a link");
+    assert!(!host.exists("tree/escaped"));
+
+    host.symlink("out/file", "../tree/skip.tmp");
+    host.write("bad.tar", tar_of(&[(Regular, "/file", "")]));
+    host.call("unarchive", from("bad.tar")).changes();
+    assert_eq!([host.read("out/file"), host.read("tree/skip.tmp")], ["", "skip"]);
+}
+
+#[test]
+fn a_damaged_archive_changes_nothing() {
+    let mut host = with_tree();
+    host.write("tree/z", [b'z'; 9000]);
+    host.shell(
+        "tar -cf t.tar tree/bin tree/z; head -c 6000 t.tar >cut.tar; gzip <t.tar | head -c 100 >cut.tgz",
+    )
+    .changes();
+    host.call("unarchive", from("cut.tar")).refuses("`src` is damaged");
+    host.call("unarchive", from("cut.tgz")).refuses("cannot expand");
+    host.call("unarchive", from("tree/z")).refuses("is not a tar or zip archive");
+}

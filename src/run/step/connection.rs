@@ -1,0 +1,82 @@
+//! `wait_for_connection`: tries the host until its agent answers.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use rollplay_agent::protocol::Request;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::Ending;
+use crate::graph::{Node, Step};
+use crate::run::halt::Flow;
+use crate::run::route::route;
+use crate::run::shared::Run;
+use crate::run::walk::{Attempt, Context, Walker};
+use crate::transport::{ConnectError, Progress, Route, Work};
+use crate::value::StepResult;
+
+impl Walker {
+    pub(super) async fn wait_for_connection(
+        &mut self,
+        node: &'static Node,
+        step: &'static Step,
+        ending: &Ending,
+        cx: &Context,
+    ) -> Flow<Attempt> {
+        let Some(arguments) = self.arguments(node, step, &[], cx).await? else {
+            return Ok(Attempt::unknown());
+        };
+        let [Ok(patience), Ok(delay), Ok(pause)] =
+            [("timeout", 600.0), ("delay", 0.0), ("sleep", 1.0)].map(|(name, usual)| {
+                Duration::try_from_secs_f64(
+                    arguments.fields.get(name).and_then(serde_json::Value::as_f64).unwrap_or(usual),
+                )
+            })
+        else {
+            return Ok(ending.step_failed("cannot wait for a negative time"));
+        };
+        let (run, destination, started) = (Rc::clone(&self.run), self.destination(cx), Instant::now());
+        let view = run.world.view(&destination.host);
+        let route = self.compute(&node.span, cx, |_| route(&view, &destination, &run.options)).await?;
+        let dry = run.options.dry;
+        if !dry {
+            self.wait(sleep(delay), &node.span, cx).await?;
+        }
+
+        let mut last = ConnectError::Unreachable("it did not answer".into());
+        let tries = async {
+            while let Err(error) = ping(&run, &route).await {
+                last = error;
+                // A new host may get its sudo rules late, but more wrong passwords could lock the account.
+                if dry || matches!(last, ConnectError::WrongPassword(_)) {
+                    return false;
+                }
+                sleep(pause.max(Duration::from_millis(50))).await;
+            }
+            true
+        };
+        let answered = self.wait(timeout(patience, tries), &node.span, cx).await? == Ok(true);
+        let elapsed = started.elapsed().as_secs();
+        Ok(match last {
+            _ if answered => Attempt::of(StepResult {
+                fields: [("elapsed".into(), elapsed.into())].into(),
+                ..StepResult::default()
+            }),
+            ConnectError::WrongPassword(why) => ending.step_failed(why),
+            _ if dry => Attempt::unknown(),
+            why => ending.step_failed(format!("gave up on {} after {elapsed}s: {why}", destination.host)),
+        })
+    }
+}
+
+/// A link can look alive for a while after its host has gone, so the agent must answer too.
+async fn ping(run: &Run, route: &Route) -> Result<(), ConnectError> {
+    let link = run.transport.connect(route).await?;
+    let args = [("path".to_owned(), "/".into())].into_iter().collect();
+    let request = Request { lane: run.next_number(), module: "stat".into(), args, ..Request::default() };
+    match link.send(Work { request, ..Work::default() }).recv().await {
+        Some(Progress::Done(_)) => Ok(()),
+        Some(Progress::Lost(why)) => Err(ConnectError::Unreachable(why)),
+        _ => Err(ConnectError::Unreachable("the connection was closed".into())),
+    }
+}
