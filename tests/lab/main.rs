@@ -10,6 +10,7 @@ mod etcdctl;
 mod facts;
 mod firewall;
 mod fixture;
+mod install;
 mod kubernetes;
 mod packages;
 mod recovery;
