@@ -30,7 +30,7 @@ fn assert_unchanged(run: &Output) {
 
 #[test]
 fn a_cluster_is_founded_grown_shrunk_and_removed() {
-    let lab = Lab::of(3).families(&[Family::RedHat, Family::Debian]).members(2).boot();
+    let lab = Lab::of(3).families(&[Family::RedHat, Family::Debian]).members(2).registry().boot();
     let [first, second, third] = [1, 2, 3].map(|number| lab.host(number));
     second.sh(crate::firewall::CLOSE);
     second.sh("mkdir /var/lib/etcd; mount -t tmpfs data /var/lib/etcd");
@@ -45,13 +45,13 @@ fn a_cluster_is_founded_grown_shrunk_and_removed() {
     assert!(!second.succeeds("test -e /etc/etcd/ca"));
 
     let inventory = std::fs::read_to_string(lab.folder().join("inventory.ini")).unwrap();
-    let grown = inventory.replace("[etcd]\n", "[etcd]\nhost3\n");
+    let grown = inventory.replace("[etcd]\n", "[etcd]\nhost3 etcd_image=registry:5000/etcd:3.5.16\n");
     std::fs::write(lab.folder().join("inventory.ini"), grown).unwrap();
     let started = first.invocation("etcd");
     install(&lab).var("etcd_version", "3.4").run().exits(1).says("The cluster is at 3.5");
     install(&lab).run().exits(0);
     assert_eq!(voters(&first), "host1 host2 host3");
-    assert_eq!(third.etcd_version(), "3.5.16");
+    assert_eq!(third.etcd_image(), "registry:5000/etcd:3.5.16");
     assert_unchanged(&install(&lab).json().run().exits(0));
     assert_eq!(first.invocation("etcd"), started);
 
