@@ -30,9 +30,9 @@ pub fn tar(context: &Context, items: &[Item]) -> Result<NamedTempFile> {
                 return builder.append_data(&mut header, name, io::empty());
             }
             // The header holds the size, so a file that grows or shrinks would garble all that follows.
-            let mut content = File::open(path)?.take(found.len());
-            builder.append_data(&mut header, name, &mut content)?;
-            if content.limit() == 0 { Ok(()) } else { Err(io::Error::other("it shrank while it was read")) }
+            let mut bytes = File::open(path)?.take(found.len());
+            builder.append_data(&mut header, name, &mut bytes)?;
+            if bytes.limit() == 0 { Ok(()) } else { Err(io::Error::other("it shrank while it was read")) }
         };
         append().or_cannot("pack", path)?;
     }

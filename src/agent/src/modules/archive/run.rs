@@ -48,12 +48,12 @@ impl Run for Args {
         }
 
         let built = self.build(context, &items, lone.filter(|_| !self.force_archive))?;
-        let content = Content::file(context, built.path())?;
-        if guarded && checksum::of_file::<Sha256>(context, &dest)? != content.sha256 {
+        let packed = Content::file(context, built.path())?;
+        if guarded && checksum::of_file::<Sha256>(context, &dest)? != packed.sha256 {
             let why = "may hold the only copy of what an earlier run removed; choose another `dest`";
             return Err(format!("{} {why}", dest.display()).into());
         }
-        let written = Writer { attributes, ..Writer::plain() }.install(context, &dest, &content)?;
+        let written = Writer { attributes, ..Writer::plain() }.install(context, &dest, &packed)?;
         if self.remove && !context.dry {
             items.iter().rev().try_for_each(remove).map_err(|failure| failure.changed(true))?;
         }

@@ -32,8 +32,8 @@ impl Run for Args {
                     return Err(paths::mismatch(&path, &target, "a directory"));
                 }
                 // A link may lead back to a directory above it.
-                let is_new = |target: &Metadata| !self.follow || entered.insert((target.dev(), target.ino()));
-                if depth < deepest && Some(target).filter(Metadata::is_dir).filter(is_new).is_some() {
+                let mut is_new = || !self.follow || entered.insert((target.dev(), target.ino()));
+                if depth < deepest && target.is_dir() && is_new() {
                     pending.extend(paths::children(&path)?.into_iter().rev().map(|child| (child, depth + 1)));
                 }
                 Ok(())

@@ -70,7 +70,7 @@ impl<'a> Placer<'a> {
         }
     }
 
-    pub fn place(&mut self, name: &Path, kind: &Kind, entry: &Entry, content: &mut dyn Read) -> Result<()> {
+    pub fn place(&mut self, name: &Path, kind: &Kind, entry: &Entry, reader: &mut dyn Read) -> Result<()> {
         let context = self.context;
         context.check()?;
         // Again, since a link that was just unpacked may have changed where an older one leads.
@@ -106,7 +106,7 @@ impl<'a> Placer<'a> {
                     self.link(&path, &target, |new| fs::hard_link(&target, new))?;
                 }
             }
-            Kind::File | Kind::Special => self.write(&path, attributes, entry, content)?,
+            Kind::File | Kind::Special => self.write(&path, attributes, entry, reader)?,
         }
         Ok(())
     }
@@ -124,9 +124,9 @@ impl<'a> Placer<'a> {
         path: &Path,
         attributes: Attributes,
         entry: &Entry,
-        content: &mut dyn Read,
+        reader: &mut dyn Read,
     ) -> Result<()> {
-        let spooled = compression::spool(self.context, content)?;
+        let spooled = compression::spool(self.context, reader)?;
         let content = Content::file(self.context, spooled.path())?;
         let written = Writer { attributes, ..Writer::plain() }.install(self.context, path, &content)?;
         if written.changed {

@@ -35,14 +35,14 @@ impl Run for Args {
         let mut wanted: BTreeMap<_, _> =
             plan.iter().map(|(name, (index, kind))| (*index, (name, kind))).collect();
         let mut indices = 0..;
-        let placed = read::each(archive, &mut |entry, content| match indices
+        let outcome = read::each(archive, &mut |entry, reader| match indices
             .next()
             .and_then(|index| wanted.remove(&index))
         {
-            Some((name, kind)) => placer.place(name, kind, &entry, content),
+            Some((name, kind)) => placer.place(name, kind, &entry, reader),
             None => Ok(()),
         });
-        placed
+        outcome
             .and_then(|()| placer.finish())
             .map_err(|failure| failure.changed(placer.changed && !context.dry))?;
         if let Some(files) = &mut result.files {
@@ -74,9 +74,9 @@ impl Args {
         let (include, exclude) = (compile(&self.include)?, compile(&self.exclude)?);
         let stripped = |name: &Path| name.components().skip(self.strip_components).collect::<PathBuf>();
         let (mut plan, mut index) = (Plan::new(), 0);
-        read::each(archive, &mut |entry, content| {
+        read::each(archive, &mut |entry, reader| {
             context.check()?;
-            io::copy(content, &mut io::sink()).or_cannot("unpack", &entry.name)?;
+            io::copy(reader, &mut io::sink()).or_cannot("unpack", &entry.name)?;
             let name = confine(&entry.name)?;
             let hit = |patterns: &[glob::Pattern]| {
                 name.ancestors().any(|part| patterns.iter().any(|pattern| pattern.matches_path(part)))
