@@ -7,7 +7,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::{console, extra_variables};
 use crate::diag::Diagnostic;
-use crate::graph::{Program, TagFilter, compile_file};
+use crate::graph::{NodeKind, Program, TagFilter, compile_file};
 use crate::inventory::{self, Inventory, Pattern};
 use crate::report;
 use crate::run::{Harness, Interrupt, Options, execute, preflight};
@@ -99,7 +99,8 @@ fn prepare(arguments: &Arguments) -> Result<(&'static Program, Inventory, Option
         arguments.inventory.clone()
     };
     let inventory = Inventory::load(&sources, arguments.file.parent()).map_err(one)?;
-    let (variables, warnings) = extra_variables::read(&arguments.extra, program, &inventory).map_err(one)?;
+    let (variables, mut warnings) =
+        extra_variables::read(&arguments.extra, program, &inventory).map_err(one)?;
     let tags = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
     let mut options = Options {
         dry: arguments.check,
@@ -121,6 +122,12 @@ fn prepare(arguments: &Arguments) -> Result<(&'static Program, Inventory, Option
                 Some("no inventory was found: pass one with -i, or put inventory.ini in this folder".into());
         }
         return Err(errors);
+    }
+    if program.main.body.nodes.iter().all(|node| matches!(node.kind, NodeKind::Constant(_))) {
+        warnings.push(Diagnostic::warning(
+            "nothing-to-run",
+            format!("{} has no step or play to run", program.main.name),
+        ));
     }
     console::diagnose(&[inventory.warnings(), &warnings].concat());
     if arguments.ask_become_pass {

@@ -94,18 +94,18 @@ impl Survey<'_> {
             .filter(|named| !Unknown::is(named))?;
         match roster(&self.world, &named, self.options.limit.as_ref(), &HashSet::new()) {
             Ok(hosts) => Some(hosts),
-            // `add_host` may yet supply the name, unless it looks like a slip for a known one.
-            Err(error)
-                if program.adds_hosts
-                    && !error.help.as_ref().is_some_and(|help| help.starts_with("did you mean")) =>
-            {
-                None
-            }
+            // `add_host` may yet supply the name, unless it looks like a slip for a known group.
+            Err(error) if program.adds_hosts && !self.suggests_a_group(&error) => None,
             Err(error) => {
                 self.report(play.hosts.span.to_string(), error.at(&play.hosts.span));
                 None
             }
         }
+    }
+
+    fn suggests_a_group(&self, error: &Diagnostic) -> bool {
+        let suggested = error.help.as_deref().and_then(|help| help.split('`').nth(1));
+        suggested.is_some_and(|name| self.world.inventory(|inventory| inventory.members(name).is_some()))
     }
 
     fn inputs(&mut self, host: &Arc<str>, inputs: &BTreeSet<usize>) {

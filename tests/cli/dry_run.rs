@@ -40,6 +40,11 @@ fn a_predicted_fetch_casts_no_doubt_on_its_source() {
 }
 
 #[test]
+fn a_wait_that_is_not_over_yet_is_unknown() {
+    assert_eq!(statuses("wait_for(path='old')\nwait_for(path='new', timeout=1h)", 0), "ok unknown");
+}
+
+#[test]
 fn until_tries_once_and_nothing_waits() {
     let playbook = "command('touch new')\npause(1h)\ncommand('test -e new') readonly until result.rc == 0 retries 100 delay 1h";
     assert_eq!(statuses(playbook, 0), "changed ok unknown");

@@ -89,6 +89,22 @@ debug([pairs | join, kind, none_taken.skipped, unpacked])
 }
 
 #[test]
+fn a_file_with_nothing_to_run_says_so() {
+    Case::new("task unused() { }").run(&[]).exits(0).shows("site.play has no step or play to run");
+}
+
+#[test]
+fn a_play_may_name_a_host_that_is_yet_to_be_added_but_not_misspell_a_group() {
+    let playbook = |pattern| {
+        format!(
+            "add_host('node2', groups='fresh', ansible_connection='local')\nplay 'p' {{ hosts '{pattern}' }}"
+        )
+    };
+    Case::new(&playbook("node2")).hosts(&["node1"]).run(&[]).exits(0);
+    Case::new(&playbook("frehs")).hosts(&["node1"]).run(&[]).exits(2).shows("did you mean `fresh`?");
+}
+
+#[test]
 fn add_host_feeds_later_plays() {
     let case = Case::new(
         r#"
@@ -166,7 +182,9 @@ play "Read" {
 #[test]
 fn a_playbook_reads_the_same_however_it_was_saved() {
     let clean = "#! Doc\nlet text = \"\"\"\n\tné\n\t  deeper\n\t\"\"\"\ndebug([text])  \n\twhen true # why";
-    for saved in [clean.to_owned(), format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n"))] {
+    for saved in
+        [clean.to_owned(), clean.replace('\n', "\r"), format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n"))]
+    {
         assert_eq!(Case::new(&saved).json(&[]).exits(0).said("localhost"), [r#"["né\n  deeper\n"]"#]);
     }
     Case::new("").file("site.play", b"debug('caf\xe9')").run(&[]).exits(2).shows("is not UTF-8 at line 1");

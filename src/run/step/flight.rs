@@ -94,6 +94,9 @@ impl Flight {
 
 impl Shape {
     fn attempt(&self, reply: Reply, ending: &Ending) -> Attempt {
+        if self.predicted && reply.unknown && !reply.changed && reply.failure.is_none() {
+            return Attempt::unknown();
+        }
         let field =
             |json| if self.secret { Secret::wrap(value::from_json(json)) } else { value::from_json(json) };
         let mut result = StepResult { changed: reply.changed, ..StepResult::default() };
