@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use ring::rand::SystemRandom;
 use ring::signature::{self, EcdsaKeyPair};
+use rsa::RsaPrivateKey;
+use rsa::pkcs8::EncodePrivateKey;
+use rsa::rand_core::OsRng;
 use sha2::{Digest, Sha256};
 use tokio_rustls::rustls::SignatureScheme;
 use tokio_rustls::rustls::crypto::ring::sign::any_supported_type;
@@ -16,7 +19,7 @@ use x509_parser::prelude::{FromDer, SubjectPublicKeyInfo};
 use x509_parser::public_key::PublicKey;
 use yasna::tags::TAG_NULL;
 
-use super::{armour, der, read_text, rsa};
+use super::{armour, der, read_text};
 use crate::host::files::checksum;
 use crate::host::{Context, OrFail, Result};
 use crate::modules::x509_key::KeyType;
@@ -70,9 +73,11 @@ impl KeyKind {
         const FAULT: &str = "cannot make a key";
         let random = SystemRandom::new();
         let made = match (self.r#type, self.bits) {
+            // ring can use RSA keys, but not make them.
             (KeyType::Rsa, bits) => {
-                let algorithm = [der::oid(&[1, 2, 840, 113_549, 1, 1, 1]), der::primitive(TAG_NULL, &[])];
-                return Ok(pkcs8(&algorithm, &rsa::generate(context, bits)?));
+                let key = RsaPrivateKey::new(&mut OsRng, bits).or_fail(FAULT)?;
+                context.check()?;
+                return Ok(armour("PRIVATE KEY", key.to_pkcs8_der().or_fail(FAULT)?.as_bytes()));
             }
             (KeyType::Ec, 256) => {
                 EcdsaKeyPair::generate_pkcs8(&signature::ECDSA_P256_SHA256_ASN1_SIGNING, &random)

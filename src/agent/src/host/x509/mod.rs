@@ -6,7 +6,6 @@ mod der;
 mod key;
 mod pem;
 mod request;
-mod rsa;
 mod signing;
 mod subject;
 mod tls;
