@@ -4,6 +4,7 @@
 mod modules;
 mod nodes;
 mod relabel;
+mod scaleup;
 
 use serde_json::{Value, json};
 
