@@ -5,6 +5,7 @@ mod modules;
 mod nodes;
 mod relabel;
 mod scaleup;
+mod static_pod;
 
 use serde_json::{Value, json};
 
