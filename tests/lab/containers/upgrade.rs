@@ -10,6 +10,7 @@ fn serves(host: &Host) -> String {
     host.sh("lab-etcdctl put probe 1 >/dev/null && lab-etcdctl endpoint status | cut -d, -f3 | xargs")
 }
 
+#[expect(clippy::unwrap_used, reason = "a test's helper fails by panicking")]
 fn remembered(host: &Host) -> serde_json::Value {
     let stored: serde_json::Value =
         serde_json::from_str(&host.sh("cat /etc/rollplay/facts.d/etcd.json")).unwrap();
