@@ -36,14 +36,18 @@ fn missing(subject: &Value, key: &Value, path: &str) -> Diagnostic {
         (ValueKind::Map, _) => {
             let keys: Vec<String> =
                 subject.try_iter().into_iter().flatten().map(|key| key.to_string()).collect();
-            let listed =
-                (1..=MOST_KEYS_LISTED).contains(&keys.len()).then(|| format!("it has {}", keys.join(", ")));
             error(format!("`{path}` has no key `{key}`"))
-                .maybe_help(did_you_mean(&key.to_string(), &keys).or(listed))
+                .maybe_help(missing_key_help(&key.to_string(), &keys))
         }
         (_, Some(length)) if key.is_integer() => {
             error(format!("`{path}` has no item {key}; its length is {length}"))
         }
         _ => error(format!("`{path}` is {}, which has no `{key}`", value::describe(subject))),
     }
+}
+
+pub fn missing_key_help(key: &str, keys: &[String]) -> Option<String> {
+    let listed =
+        || (1..=MOST_KEYS_LISTED).contains(&keys.len()).then(|| format!("it has {}", keys.join(", ")));
+    did_you_mean(key, keys).or_else(listed)
 }

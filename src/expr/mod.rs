@@ -7,12 +7,13 @@ mod evaluate;
 mod folder;
 pub mod jinja;
 mod member;
-mod operators;
+pub mod operators;
 pub mod quoting;
 mod show;
 mod term;
 
 pub use evaluate::{Bindings, Evaluated, MISSING, evaluate, interpolated, invalid, not_a_condition, truth};
 pub use folder::Folder;
+pub use member::missing_key_help;
 pub use show::{display, materialise, shown};
 pub use term::{Arguments, Builtin, Ref, Slot, Surroundings, Term, TermKind};

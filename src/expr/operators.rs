@@ -11,7 +11,7 @@ const MAX_REPEATED: usize = 16 << 20;
 
 type Computed<T = Value> = Result<T, String>;
 
-pub(super) fn arithmetic(left: &Value, operator: Arithmetic, right: &Value) -> Computed {
+pub fn arithmetic(left: &Value, operator: Arithmetic, right: &Value) -> Computed {
     let computed = match (operator, integer(left).zip(integer(right)), float(left).zip(float(right))) {
         (Arithmetic::Concat, ..) => return Ok((interpolated(left)? + &interpolated(right)?).into()),
         (Arithmetic::Divide | Arithmetic::FloorDivide | Arithmetic::Remainder, _, Some((_, 0.0))) => {
@@ -139,14 +139,14 @@ fn mismatch(left: &Value, operator: Arithmetic, right: &Value) -> String {
     }
 }
 
-pub(super) fn negate(operand: &Value) -> Computed {
+pub fn negate(operand: &Value) -> Computed {
     if !operand.is_number() {
         return Err(format!("cannot negate {}", describe(operand)));
     }
     arithmetic(&0.into(), Arithmetic::Subtract, operand)
 }
 
-pub(super) fn holds(left: &Value, comparison: Comparison, right: &Value) -> Computed<bool> {
+pub fn holds(left: &Value, comparison: Comparison, right: &Value) -> Computed<bool> {
     Ok(match comparison {
         Comparison::Equal => value::equal(left, right),
         Comparison::NotEqual => !value::equal(left, right),
@@ -170,7 +170,7 @@ fn contains(container: &Value, item: &Value) -> Computed<bool> {
 }
 
 /// Takes the subject, then start, stop and step.
-pub(super) fn slice(parts: &[Value]) -> Computed {
+pub fn slice(parts: &[Value]) -> Computed {
     let bound = |index: usize| match parts.get(index).filter(|bound| !bound.is_none()) {
         Some(bound) => {
             integer(bound).map(Some).ok_or(format!("a slice's bounds are integers, not {}", describe(bound)))

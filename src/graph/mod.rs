@@ -11,9 +11,11 @@ mod program;
 pub mod render;
 mod selection;
 mod size;
+mod types;
 
 use std::path::Path;
 
+pub use load::Unit;
 pub use modifiers::Modifiers;
 pub use needs::Needs;
 pub use node::{
@@ -22,6 +24,8 @@ pub use node::{
 pub use program::{Constant, Input, Parameter, Program, Routine, RoutineKind};
 pub use selection::{Selection, TagFilter};
 pub use size::{Share, count, serial};
+#[allow(unused_imports)]
+pub use types::{Expectation, Expected, Kind, Place, Reach, Shape, Types};
 
 use crate::diag::{Diagnostic, Source};
 use crate::expr::Folder;
@@ -33,17 +37,32 @@ pub fn compile_file(path: &Path) -> Result<Program, Vec<Diagnostic>> {
 }
 
 pub fn compile(source: &std::sync::Arc<Source>, folder: Folder) -> Result<Program, Vec<Diagnostic>> {
-    let units = load::load(source, folder)?;
-    let (program, mut errors) = lower::lower(&units);
-    match calls::callees_first(&program) {
-        Ok(order) => errors.extend(placement::check(&program, &order)),
-        Err(error) => errors.push(error),
-    }
-    if errors.is_empty() {
-        return Ok(program);
-    }
+    let Analysis { program, errors, .. } = analyse(source, folder);
+    program.filter(|_| errors.is_empty()).ok_or(errors)
+}
+
+pub struct Analysis {
+    /// The playbook is last.
+    #[allow(dead_code)]
+    pub units: Vec<Unit>,
+    /// There whenever the files parse, but fit to run only if there are no errors.
+    pub program: Option<Program>,
+    pub errors: Vec<Diagnostic>,
+}
+
+pub fn analyse(source: &std::sync::Arc<Source>, folder: Folder) -> Analysis {
+    let units = match load::load(source, folder) {
+        Ok(units) => units,
+        Err(errors) => return Analysis { units: vec![], program: None, errors },
+    };
+    let (mut program, mut errors) = lower::lower(&units);
+    let order = calls::callees_first(&program).map_err(|error| errors.push(error)).ok();
+    errors.extend(order.iter().flat_map(|order| placement::check(&program, order)));
+    let (types, mistakes) = types::check(&program, order.as_deref());
+    program.types = types;
+    errors.extend(mistakes);
     let place = |error: &Diagnostic| error.span.as_ref().map(|span| (span.source.name.clone(), span.start));
     errors.sort_by_cached_key(place);
     errors.dedup_by(|one, other| one.message == other.message && place(one) == place(other));
-    Err(errors)
+    Analysis { units, program: Some(program), errors }
 }

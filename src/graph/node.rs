@@ -2,7 +2,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Modifiers;
-use crate::diag::Span;
+use crate::diag::{Diagnostic, Span};
 use crate::expr::quoting::Piece;
 use crate::expr::{Ref, Slot, Surroundings, Term};
 use crate::schema::{self, Field, Module};
@@ -188,6 +188,15 @@ impl Step {
         schema::only_reads(
             self.module,
             self.first_argument().and_then(|argument| argument.value.literal_text()),
+        )
+    }
+}
+
+impl Argument {
+    pub(super) fn computed_command(span: &Span) -> Diagnostic {
+        Diagnostic::error("computed-command", "this command was computed elsewhere").at(span).help(
+            "write it as one string with `{{ }}` values, which are then kept apart from its syntax; \
+             or add `| raw` if you trust all of it",
         )
     }
 }

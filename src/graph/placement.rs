@@ -9,8 +9,7 @@ use crate::syntax::Keyword;
 
 /// `order` has each routine after those that it calls.
 pub fn check(program: &Program, order: &[usize]) -> Vec<Diagnostic> {
-    let mut checker =
-        Checker { program, summaries: BTreeMap::new(), varies: vec![], on_host: false, errors: vec![] };
+    let mut checker = Checker { summaries: BTreeMap::new(), varies: vec![], on_host: false, errors: vec![] };
     for routine in order {
         let summary = checker.routine(&program.routines[*routine]);
         checker.summaries.insert(*routine, summary);
@@ -52,8 +51,7 @@ struct Varies {
     by_parameters: BTreeSet<Slot>,
 }
 
-struct Checker<'a> {
-    program: &'a Program,
+struct Checker {
     summaries: BTreeMap<usize, Holds>,
     /// For each slot of the current routine.
     varies: Vec<Varies>,
@@ -61,7 +59,7 @@ struct Checker<'a> {
     errors: Vec<Diagnostic>,
 }
 
-impl Checker<'_> {
+impl Checker {
     fn routine(&mut self, routine: &Routine) -> Holds {
         self.on_host = routine.kind == RoutineKind::Task;
         self.varies = vec![Varies::default(); routine.slots.len()];
@@ -98,7 +96,7 @@ impl Checker<'_> {
                 self.errors.push(Diagnostic::error("misplaced", message).at(&node.span));
             }
             NodeKind::Barrier => holds.barrier = Some(node.span.clone()),
-            NodeKind::Call(call) => holds = self.call(call, &node.span),
+            NodeKind::Call(call) => holds = self.call(call),
             NodeKind::If { arms, otherwise } => {
                 holds = otherwise.as_ref().map(|block| self.block(block)).unwrap_or_default();
                 for (condition, block) in arms.iter().rev() {
@@ -130,17 +128,8 @@ impl Checker<'_> {
         holds
     }
 
-    fn call(&mut self, call: &Call, span: &Span) -> Holds {
+    fn call(&mut self, call: &Call) -> Holds {
         let mut holds = self.summaries.get(&call.routine).cloned().unwrap_or_default();
-        let parameters = &self.program.routines[call.routine].parameters;
-        for (parameter, argument) in parameters.iter().zip(&call.arguments) {
-            let Some(given) = argument.as_ref().and_then(Term::as_literal) else { continue };
-            if let Err(why) = parameter.fit(given) {
-                self.errors.push(
-                    Diagnostic::error("type", why).at(argument.as_ref().map_or(span, |term| &term.span)),
-                );
-            }
-        }
         for parameter in std::mem::take(&mut holds.barrier_deciders) {
             if let Some(Some(argument)) = call.arguments.get(parameter) {
                 self.decided_by(argument, &mut holds);
@@ -162,12 +151,12 @@ impl Checker<'_> {
             holds.add(inner);
         }
         self.on_host = outer;
-        let names = || play.handlers.iter().map(|handler| &handler.name);
-        for (name, span) in holds.notified.iter().filter(|(name, _)| !names().any(|known| known == *name)) {
+        let names: BTreeSet<&String> = play.handlers.iter().map(|handler| &handler.name).collect();
+        for (name, span) in holds.notified.iter().filter(|(name, _)| !names.contains(name)) {
             let error =
                 Diagnostic::error("unknown-handler", format!("the play has no handler \"{name}\"")).at(span);
             self.errors
-                .push(error.note(&play.label.span, "the play is").maybe_help(did_you_mean(name, names())));
+                .push(error.note(&play.label.span, "the play is").maybe_help(did_you_mean(name, &names)));
         }
     }
 

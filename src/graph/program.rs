@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::Block;
+use super::{Block, Types};
 use crate::diag::Span;
 use crate::expr::{Folder, Ref, Term};
 use crate::value::{Declared, Value};
@@ -21,6 +21,7 @@ pub struct Program {
     pub assigned: BTreeSet<String>,
     /// Whether `add_host` may give hosts or groups that only the run can name.
     pub adds_hosts: bool,
+    pub types: Types,
 }
 
 #[derive(Debug)]

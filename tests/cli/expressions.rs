@@ -47,23 +47,25 @@ fn expressions_have_jinjas_values() {
 #[test]
 fn a_wrong_value_is_an_error_that_names_the_cause() {
     let table = [
-        ("{a: {b: 1}}.a.c", "`{a: {b: 1}}.a` has no key `c`"),
+        ("given.a.c", "`given.a` has no key `c`"),
         ("[1][3]", "`[1]` has no item 3; its length is 1"),
-        ("none.x", "`none` is none, which has no `x`"),
+        ("given.nothing.x", "`given.nothing` is none, which has no `x`"),
         ("skipped.stdout", "`skipped` has no `stdout`, because its step was skipped"),
-        ("'10' < 9", "a string"),
-        ("'a' + 1", "cannot add a string and an integer"),
+        ("given.text < 9", "a string"),
+        ("given.text + 1", "cannot add a string and an integer"),
         ("1 // 0", "division by zero"),
         ("9223372036854775807 + 1", "out of range"),
         ("'x' * 99999999999", "longer than the limit"),
         ("1s - 2s", "cannot be negative"),
-        ("1 if [1][0] else 2", "a condition must be a boolean, but this is an integer"),
+        ("1 if given.a.b else 2", "a condition must be a boolean, but this is an integer"),
         ("\"a{{ omit }}\"", "cannot be part of a string"),
         ("(1 / 0) | default(1)", "division by zero"),
     ];
     let attempts = table
         .map(|(expression, _)| format!("do {{ let x = {expression} }} rescue {{ debug(error.message) }}"));
-    let playbook = format!("let skipped = command('true') when false\n{}", attempts.join("\n"));
+    // `check` cannot see into an input.
+    let given = "input given: map = {a: {b: 1}, nothing: none, text: '10'}";
+    let playbook = format!("{given}\nlet skipped = command('true') when false\n{}", attempts.join("\n"));
     let said = Case::new(&playbook).json(&[]).exits(0).said("localhost");
     assert_eq!(said.len(), table.len(), "{said:#?}");
     for (message, (expression, cause)) in said.iter().zip(table) {

@@ -17,3 +17,4 @@ mod secrets;
 mod statements;
 mod tags;
 mod transfers;
+mod types;

@@ -169,7 +169,7 @@ fn a_run_time_error_shows_its_line_its_host_and_its_callers() {
         r#"task inner(settings: map) {
   debug(settings.network.prot)
 }
-task outer() { inner({network: {port: 1}}) }
+task outer() { inner('network: {port: 1}' | from_yaml) }
 play "Read" {
   hosts "a"
   outer()

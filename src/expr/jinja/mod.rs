@@ -12,6 +12,7 @@ mod functions;
 mod lookups;
 mod manual;
 mod methods;
+mod misuse;
 mod predicates;
 mod table;
 mod template;
@@ -20,7 +21,8 @@ mod timestamp;
 use std::sync::Arc;
 
 pub use manual::entries;
-pub use template::{mentioned_names, render_file, render_inline};
+pub use misuse::{Callable, misuse};
+pub use template::{Binding, Outline, Part, mentioned_names, outline, render_file, render_inline};
 pub use timestamp::timestamp;
 
 use self::args::Args;

@@ -1,12 +1,11 @@
 //! Modifiers, and the play settings that share their words.
 
 use super::Lowering;
-use super::term::known_value;
 use crate::diag::Diagnostic;
 use crate::expr::{Slot, Term, TermKind};
-use crate::graph::{Modifiers, NodeKind, count};
+use crate::graph::{Modifiers, NodeKind};
 use crate::syntax::{Clause, Expr, ExprKind, Keyword, Name};
-use crate::value::{Declared, Unknown, Value};
+use crate::value::Unknown;
 
 /// What the modifiers follow.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,36 +89,21 @@ impl Lowering<'_> {
         into: &mut Modifiers,
         bound: Option<Slot>,
     ) {
-        let duration = |length: &Value| Declared::Duration.fit(length);
-        let name = |name: &Value| Declared::String.fit(name);
         match keyword {
             Keyword::As => into.label = Some(self.term(value)),
-            Keyword::When => into.when = Some(self.condition(value)),
+            Keyword::When => into.when = Some(self.term(value)),
             Keyword::Until => {
                 into.retry.get_or_insert_default().until = Some(self.judge(value, &mut into.result, bound));
             }
             Keyword::ChangedWhen => into.changed_when = Some(self.judge(value, &mut into.result, bound)),
             Keyword::FailedWhen => into.failed_when = Some(self.judge(value, &mut into.result, bound)),
-            Keyword::Retries => {
-                into.retry.get_or_insert_default().retries =
-                    Some(self.checked(keyword, value, |n| count(n, 0)));
-            }
-            Keyword::Delay => {
-                into.retry.get_or_insert_default().delay = Some(self.checked(keyword, value, duration));
-            }
-            Keyword::Timeout => into.timeout = Some(self.checked(keyword, value, duration)),
-            Keyword::Throttle => into.throttle = Some(self.checked(keyword, value, |n| count(n, 1))),
-            Keyword::On => into.on = Some(self.checked(keyword, value, name)),
-            Keyword::Become => {
-                let user = |user: &Value| match name(user) {
-                    Err(why) if !user.is_none() => {
-                        Err(format!("{why}; write a user such as \"root\", or `none`"))
-                    }
-                    _ => Ok(()),
-                };
-                into.run_as = Some(self.checked(keyword, value, user));
-            }
-            Keyword::Env => into.env = Some(self.checked(keyword, value, |map| Declared::Map.fit(map))),
+            Keyword::Retries => into.retry.get_or_insert_default().retries = Some(self.term(value)),
+            Keyword::Delay => into.retry.get_or_insert_default().delay = Some(self.term(value)),
+            Keyword::Timeout => into.timeout = Some(self.term(value)),
+            Keyword::Throttle => into.throttle = Some(self.term(value)),
+            Keyword::On => into.on = Some(self.term(value)),
+            Keyword::Become => into.run_as = Some(self.term(value)),
+            Keyword::Env => into.env = Some(self.term(value)),
             Keyword::Tags => {
                 into.tags = self.literal_names(keyword, value).into_iter().map(|tag| tag.text).collect();
             }
@@ -128,27 +112,13 @@ impl Lowering<'_> {
         }
     }
 
-    /// A term that `check` can judge now if it is a literal, by the rule that the run will use.
-    pub(super) fn checked<T>(
-        &mut self,
-        keyword: Keyword,
-        value: &Expr,
-        rule: impl Fn(&Value) -> Result<T, String>,
-    ) -> Term {
-        let term = self.term(value);
-        if let Some(Err(why)) = known_value(&term).map(|known| rule(&known)) {
-            self.error("type", format!("`{}`: {why}", keyword.word()), &term.span);
-        }
-        term
-    }
-
     /// A condition on the step's own result, which it may call `result` or by its `let` name.
     fn judge(&mut self, value: &Expr, result: &mut Option<Slot>, bound: Option<Slot>) -> Term {
         let slot = *result.get_or_insert_with(|| bound.unwrap_or_else(|| self.frame.allocate("result")));
         let scope = self.frame.scope_start();
         self.frame.expose(slot, &value.span);
         self.frame.alias("result", slot, &value.span);
-        let term = self.condition(value);
+        let term = self.term(value);
         self.frame.remove_alias("result");
         self.frame.end_scope(scope);
         term

@@ -64,11 +64,7 @@ impl<'a> Lowering<'a> {
         if !self.here().inputs.get(&name.text).is_some_and(|(_, span)| from_library(span)) {
             self.require_unbound(name);
         }
-        let id = self
-            .inputs
-            .iter()
-            .position(|input| input.parameter.name == name.text)
-            .unwrap_or(self.inputs.len());
+        let id = *self.input_ids.entry(name.text.clone()).or_insert(self.inputs.len());
         match self.inputs.get(id).map(|input| &input.parameter) {
             Some(first) if first.kind != parameter.kind => {
                 let message = format!("the input `{}` is {} elsewhere", name.text, first.kind.describe());
@@ -87,7 +83,6 @@ impl<'a> Lowering<'a> {
         let Some(&(id, _)) = self.here().inputs.get(&declared.name.text) else { return };
         if let Some(default) = &declared.default {
             self.inputs[id].parameter.default = Some(self.term(default));
-            self.errors.extend(misfit_default(&self.inputs[id].parameter));
         }
     }
 
@@ -143,9 +138,7 @@ impl<'a> Lowering<'a> {
             // A default may read the parameters before it.
             let default = declared.default.as_ref().map(|default| self.term(default));
             let parameter = Parameter { default, ..self.parameter(declared) };
-            self.errors.extend(misfit_default(&parameter));
-            let slot = self.bind(&declared.name);
-            self.frame.holds_text[slot] = parameter.kind == Declared::String;
+            self.bind(&declared.name);
             parameters.push(parameter);
         }
         let body = self.block(&definition.body);
@@ -153,10 +146,4 @@ impl<'a> Lowering<'a> {
         let syntax::Name { text: name, span } = definition.name.clone();
         self.routines.push(Routine { kind, name, doc: doc.to_owned(), span, parameters, body, slots });
     }
-}
-
-fn misfit_default(parameter: &Parameter) -> Option<Diagnostic> {
-    let default = parameter.default.as_ref()?;
-    let why = parameter.fit(&super::term::known_value(default)?).err()?;
-    Some(Diagnostic::error("type", why).at(&default.span))
 }

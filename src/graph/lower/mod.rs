@@ -1,4 +1,4 @@
-//! From syntax trees to the graph: resolves every name, and checks every call against its callee.
+//! From syntax trees to the graph: resolves every name, and matches every call's arguments to its callee.
 
 mod call;
 mod clauses;
@@ -9,13 +9,14 @@ mod statement;
 mod step;
 mod term;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 
 use self::scope::Frame;
+pub(super) use self::scope::in_ansible;
 use super::load::Unit;
-use super::{Constant, Input, NodeId, Program, Routine};
+use super::{Constant, Input, NodeId, Program, Routine, Types};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::Definition;
 
@@ -34,6 +35,7 @@ pub fn lower(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
         added_groups: lowering.added_groups,
         assigned: lowering.assigned,
         adds_hosts: lowering.adds_hosts,
+        types: Types::default(),
     };
     (program, lowering.errors)
 }
@@ -47,6 +49,7 @@ struct Lowering<'a> {
     definitions: Vec<&'a Definition>,
     frame: Frame,
     next_id: NodeId,
+    input_ids: HashMap<String, usize>,
     errors: Vec<Diagnostic>,
 
     routines: Vec<Routine>,

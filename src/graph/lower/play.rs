@@ -1,15 +1,16 @@
 //! A play, with its settings and handlers.
 
+use std::collections::HashMap;
+
 use super::Lowering;
 use super::clauses::Owner;
 use super::scope::Place;
 use super::statement::{Level, node};
 use crate::diag::Diagnostic;
 use crate::expr::Term;
-use crate::graph::{Block, Handler, Modifiers, NodeKind, Play, Share, count, serial};
-use crate::inventory::Pattern;
+use crate::graph::{Block, Handler, Modifiers, NodeKind, Play};
 use crate::syntax::{Clause, Expr, Keyword, Statement, StatementKind};
-use crate::value::{self, Unknown, Value};
+use crate::value::Unknown;
 
 impl Lowering<'_> {
     pub(super) fn play(&mut self, label: &Expr, settings: &[Clause], statements: &[Statement]) -> NodeKind {
@@ -54,16 +55,10 @@ impl Lowering<'_> {
     fn setting(&mut self, setting: &Clause, play: &mut Play) {
         self.note_clause(setting, &mut play.settings);
         match (setting.keyword, &setting.value) {
-            (keyword @ Keyword::Hosts, Some(value)) => play.hosts = self.checked(keyword, value, hosts),
-            (keyword @ Keyword::Serial, Some(value)) => {
-                play.serial = Some(self.checked(keyword, value, serial));
-            }
-            (keyword @ Keyword::Window, Some(value)) => {
-                play.window = Some(self.checked(keyword, value, |n| count(n, 1)));
-            }
-            (keyword @ Keyword::MaxFail, Some(value)) => {
-                play.max_fail = Some(self.checked(keyword, value, Share::read));
-            }
+            (Keyword::Hosts, Some(value)) => play.hosts = self.term(value),
+            (Keyword::Serial, Some(value)) => play.serial = Some(self.term(value)),
+            (Keyword::Window, Some(value)) => play.window = Some(self.term(value)),
+            (Keyword::MaxFail, Some(value)) => play.max_fail = Some(self.term(value)),
             (Keyword::OrderBy, Some(value)) => play.order_by = Some(self.term(value)),
             (keyword, Some(value)) => self.modifier(keyword, value, &mut play.settings, None),
             (_, None) => play.lockstep = true,
@@ -73,17 +68,18 @@ impl Lowering<'_> {
     fn play_body(&mut self, statements: &[Statement], play: &mut Play) {
         let scope = self.frame.scope_start();
         play.body = self.empty_block();
+        let mut defined = HashMap::new();
         for statement in statements {
             let StatementKind::Handler { name, body, modifiers } = &statement.kind else {
                 self.statement(statement, Level::Inner, &mut play.body);
                 continue;
             };
-            if let Some(first) = play.handlers.iter().find(|handler| handler.name == name.text) {
+            if let Some(first) = defined.insert(&name.text, &name.span) {
                 let error = Diagnostic::error(
                     "name-bound-twice",
                     format!("there is already a handler \"{}\"", name.text),
                 );
-                self.errors.push(error.at(&name.span).note(&first.node.span, "first defined"));
+                self.errors.push(error.at(&name.span).note(first, "first defined"));
             }
             let id = self.new_id();
             let kind = self.guard(body, None, None, &name.span);
@@ -91,13 +87,5 @@ impl Lowering<'_> {
             play.handlers.push(Handler { name: name.text.clone(), node });
         }
         self.frame.end_scope(scope);
-    }
-}
-
-fn hosts(value: &Value) -> Result<(), String> {
-    match value.as_str() {
-        Some(pattern) => Pattern::parse(pattern).map(drop).map_err(|error| error.to_string()),
-        None if value::is_list(value) => Ok(()),
-        None => Err(format!("expected a pattern or a list of names, found {}", value::describe(value))),
     }
 }

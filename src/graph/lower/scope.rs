@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::Lowering;
 use crate::diag::{Diagnostic, Span, did_you_mean};
-use crate::expr::{Builtin, Ref, Slot, Surroundings, Term, TermKind};
+use crate::expr::{Builtin, Ref, Slot, Surroundings};
 use crate::syntax::Name;
-use crate::value::Declared;
+
+const NEARBY: usize = 100;
 
 /// Ansible's names for what rollplay keeps elsewhere.
 const ANSIBLE_NAMES: [(&str, &str); 7] = [
@@ -25,8 +28,6 @@ const ANSIBLE_NAMES: [(&str, &str); 7] = [
 pub(super) struct Frame {
     pub place: Place,
     pub slots: Vec<String>,
-    /// Whether each slot is known to hold a string.
-    pub holds_text: Vec<bool>,
     /// The visible slots in the order of their binding, so that a scope ends by truncation.
     bound: Vec<Slot>,
     /// A stack for each name, because `result`, `error` and `loop` may hide an outer one.
@@ -49,7 +50,6 @@ impl Frame {
 
     pub fn allocate(&mut self, name: &str) -> Slot {
         self.slots.push(name.to_owned());
-        self.holds_text.push(false);
         self.slots.len() - 1
     }
 
@@ -122,12 +122,20 @@ impl Lowering<'_> {
         self.errors.push(error.at(&name.span));
     }
 
-    fn visible(&self) -> Vec<(String, Ref)> {
+    /// At most `most` of the slots, of the constants and of the inputs: those bound last.
+    fn visible(&self, most: usize) -> impl Iterator<Item = &str> {
         let here = self.here();
-        let locals = self.frame.bound.iter().map(|slot| self.frame.slots[*slot].as_str());
-        let globals = here.constants.keys().chain(here.inputs.keys()).map(String::as_str);
-        let names = locals.chain(globals).chain(Builtin::ALL.map(Builtin::name));
-        names.filter_map(|name| Some((name.to_owned(), self.lookup(name)?))).collect()
+        let locals = self.frame.bound.iter().skip(self.frame.bound.len().saturating_sub(most));
+        let globals = [&here.constants, &here.inputs]
+            .into_iter()
+            .flat_map(move |names| names[names.len().saturating_sub(most)..].keys());
+        let bound = locals.map(|slot| &self.frame.slots[*slot]).chain(globals);
+        bound.map(String::as_str).chain(Builtin::ALL.map(Builtin::name))
+    }
+
+    /// How many names to search for a suggestion. With errors all over a file, searching all would be quadratic.
+    pub(super) fn suggestion_range(&self) -> usize {
+        if self.errors.len() < NEARBY { usize::MAX } else { NEARBY }
     }
 
     /// For a call that reads local files but no names.
@@ -140,7 +148,11 @@ impl Lowering<'_> {
         let folder = self.unit().folder.clone();
         let text = template.and_then(|path| String::from_utf8(folder.read(path).ok()?).ok());
         let mentioned = text.and_then(|text| crate::expr::jinja::mentioned_names(&text));
-        let names = self.visible();
+        // The names that it does not mention serve only to suggest one.
+        let nearby = self.visible(if mentioned.is_some() { NEARBY } else { usize::MAX });
+        let names: IndexSet<&str> = nearby.chain(mentioned.iter().flatten().map(String::as_str)).collect();
+        let names: Vec<_> =
+            names.into_iter().filter_map(|name| Some((name.to_owned(), self.lookup(name)?))).collect();
         let may_read = |(name, target): &&(String, Ref)| match &mentioned {
             Some(mentioned) => mentioned.contains(name),
             None => matches!(target, Ref::Slot(_)),
@@ -160,8 +172,6 @@ impl Lowering<'_> {
                 "a task or flow sees only its parameters, inputs and constants; pass this as an argument"
                     .into(),
             )
-        } else if let Some((_, ours)) = ANSIBLE_NAMES.iter().find(|(theirs, _)| *theirs == name) {
-            Some(format!("write `{ours}`"))
         } else {
             match name {
                 "result" => {
@@ -170,9 +180,7 @@ impl Lowering<'_> {
                 "error" => Some("`error` is visible only in `rescue`".into()),
                 "yes" | "no" => Some("write `true` or `false`".into()),
                 "null" => Some("write `none`".into()),
-                _ => name
-                    .strip_prefix("ansible_")
-                    .map(|rest| format!("read `host.facts.{rest}` or `host.vars.{name}`")),
+                _ => in_ansible(name),
             }
         };
         let out_of_scope = || {
@@ -183,22 +191,19 @@ impl Lowering<'_> {
         };
         let help = fixed
             .or_else(out_of_scope)
-            .or_else(|| did_you_mean(name, self.visible().iter().map(|(name, _)| name)))
+            .or_else(|| did_you_mean(name, self.visible(self.suggestion_range())))
             .unwrap_or_else(|| {
                 format!("for text, write \"{name}\"; for a variable from outside, declare `input {name}: …`")
             });
         self.error_with("unknown-name", format!("unknown name `{name}`"), span, Some(help));
     }
+}
 
-    pub(super) fn is_text(&self, term: &Term) -> bool {
-        match &term.kind {
-            TermKind::Literal(value) => value.as_str().is_some(),
-            TermKind::Text(_) | TermKind::Arithmetic(_, crate::syntax::Arithmetic::Concat, _) => true,
-            TermKind::Read(Ref::Slot(slot)) => self.frame.holds_text[*slot],
-            TermKind::Read(Ref::Constant(id)) => self.is_text(&self.constants[*id].value),
-            TermKind::Read(Ref::Input(id)) => self.inputs[*id].parameter.kind == Declared::String,
-            TermKind::Conditional { then, otherwise, .. } => self.is_text(then) || self.is_text(otherwise),
-            _ => false,
-        }
-    }
+/// What to write for a name that Ansible provides.
+pub fn in_ansible(name: &str) -> Option<String> {
+    let ours =
+        ANSIBLE_NAMES.iter().find(|(theirs, _)| *theirs == name).map(|(_, ours)| format!("write `{ours}`"));
+    ours.or_else(|| {
+        name.strip_prefix("ansible_").map(|rest| format!("read `host.facts.{rest}` or `host.vars.{name}`"))
+    })
 }

@@ -99,7 +99,6 @@ impl Lowering<'_> {
             self.here_mut().step_results.insert(name.text.clone());
         }
         let slot = self.frame.allocate(&name.text);
-        self.frame.holds_text[slot] = matches!(&kind, NodeKind::Let(value) if self.is_text(value));
         let modifiers = self.modifiers(&action.modifiers, Owner::of(&kind), Some(slot));
         self.publish(name, slot);
         node(id, kind, modifiers, Some(slot), &action.span)
@@ -126,10 +125,7 @@ impl Lowering<'_> {
             ActionKind::Expr(expr) => self.step_or_value(expr),
             ActionKind::Play { label, settings, body } => self.play(label, settings, body),
             ActionKind::If { arms, otherwise } => NodeKind::If {
-                arms: arms
-                    .iter()
-                    .map(|(condition, body)| (self.condition(condition), self.block(body)))
-                    .collect(),
+                arms: arms.iter().map(|(condition, body)| (self.term(condition), self.block(body))).collect(),
                 otherwise: otherwise.as_ref().map(|body| self.block(body)),
             },
             ActionKind::For { names, items, body } => {

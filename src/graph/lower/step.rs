@@ -1,9 +1,8 @@
 //! A module call, checked against the module's schema.
 
 use super::Lowering;
-use super::term::known_value;
 use crate::diag::{Span, closest};
-use crate::expr::{Builtin, Ref, Term, TermKind, quoting};
+use crate::expr::{Term, TermKind, quoting};
 use crate::graph::{Argument, ArgumentValue, LinePiece, Step};
 use crate::schema::{self, Field, Module, Transfer, Type};
 use crate::syntax::{self, Expr, ExprKind, Keyword, Name, Piece};
@@ -91,35 +90,14 @@ impl Lowering<'_> {
             (Type::CommandLine | Type::Script, _) if is_raw(expr) => {
                 ArgumentValue::Line(vec![LinePiece::Raw(self.term(expr))])
             }
-            (Type::List(Type::Bool), kind) if !matches!(kind, ExprKind::List(_)) => {
-                ArgumentValue::Term(self.condition(expr))
-            }
-            _ => {
+            (Type::Script, _) => {
                 let term = self.term(expr);
-                self.check_term(parameter, &term);
+                self.errors.push(Argument::computed_command(&term.span));
                 ArgumentValue::Term(term)
             }
+            _ => ArgumentValue::Term(self.term(expr)),
         };
         Argument { parameter, value, span: expr.span.clone() }
-    }
-
-    fn check_term(&mut self, parameter: &Field, term: &Term) {
-        if matches!(parameter.kind, Type::Script)
-            || (matches!(parameter.kind, Type::CommandLine) && self.is_text(term))
-        {
-            let help = "write it as one string with `{{ }}` values, which are then kept apart from its syntax; \
-                        or add `| raw` if you trust all of it";
-            self.error_with(
-                "computed-command",
-                "this command was computed elsewhere",
-                &term.span,
-                Some(help.into()),
-            );
-        } else if let Some(known) = known_value(term).filter(|known| !known.is_none() || parameter.required)
-            && let Err(why) = schema::to_wire(parameter.kind, &known)
-        {
-            self.error("type", format!("`{}`: {why}", parameter.name), &term.span);
-        }
     }
 
     fn line(&mut self, parameter: &Field, written: &[Piece], span: &Span) -> ArgumentValue {
@@ -162,20 +140,16 @@ impl Lowering<'_> {
         ArgumentValue::Line(pieces)
     }
 
+    /// A computed argument may be `none` or `omit`, so only `types` can tell whether it is there.
     fn check_rules(&mut self, step: &Step, span: &Span) {
-        let may_be_left_out = |term: &&Term| {
-            term.reads().contains(&Ref::Builtin(Builtin::Omit))
-                || term.as_literal().is_some_and(value::Value::is_none)
-        };
+        let is_there = |term: &Term| term.as_literal().is_some_and(|value| !value.is_none());
         let given = |name: &str| match step.argument(name) {
-            Some(argument) if argument.value.terms().iter().any(may_be_left_out) => None,
-            argument => Some(argument.is_some()),
+            Some(argument) => argument.value.term().is_none_or(is_there).then_some(true),
+            None => Some(false),
         };
-        for message in
-            schema::broken_rules(step.module, given, |name| step.argument(name)?.value.literal_text())
-        {
-            self.error("missing-argument", message, span);
-        }
+        let broken =
+            schema::broken_rules(step.module, given, |name| step.argument(name)?.value.literal_text());
+        self.errors.extend(broken.into_iter().map(|error| error.at(span)));
     }
 
     /// Folds its free arguments into `vars`, and notes what the call may add to the inventory.

@@ -2,27 +2,16 @@
 
 use super::Lowering;
 use crate::diag::{Span, did_you_mean};
-use crate::expr::{Arguments, Ref, Term, TermKind, jinja, not_a_condition};
+use crate::expr::{Arguments, Ref, Term, TermKind, jinja};
 use crate::schema;
 use crate::syntax::{Argument, Expr, ExprKind, Literal, Name, Piece};
-use crate::value::{self, Unknown, Value};
+use crate::value::Unknown;
 
 impl Lowering<'_> {
     pub(super) fn term(&mut self, expr: &Expr) -> Term {
         // After an error the term is unknown, which fits everywhere and so raises no second error.
         let kind = self.term_kind(expr).unwrap_or(TermKind::Literal(Unknown.into()));
         Term { kind, span: expr.span.clone() }
-    }
-
-    pub(super) fn condition(&mut self, expr: &Expr) -> Term {
-        let term = self.term(expr);
-        let found = match known_value(&term) {
-            _ if self.is_text(&term) => "a string",
-            Some(value) if crate::expr::truth(&value, &term.span).is_err() => value::describe(&value),
-            _ => return term,
-        };
-        self.errors.push(not_a_condition(found, &term.span));
-        term
     }
 
     fn boxed(&mut self, expr: &Expr) -> Box<Term> {
@@ -102,7 +91,7 @@ impl Lowering<'_> {
                 chain.iter().map(|(comparison, operand)| (*comparison, self.term(operand))).collect(),
             ),
             ExprKind::Conditional { condition, then, otherwise } => TermKind::Conditional {
-                condition: self.condition(condition).into(),
+                condition: self.boxed(condition),
                 then: self.boxed(then),
                 otherwise: self.boxed(otherwise),
             },
@@ -164,7 +153,9 @@ impl Lowering<'_> {
                 let arguments = self.arguments(None, written);
                 let literal = |index: usize| arguments.positional.get(index)?.as_literal()?.as_str();
                 let surroundings = match (name.as_str(), literal(0)) {
-                    ("lookup" | "query" | "q", Some("template")) => self.surroundings(literal(1)),
+                    ("lookup" | "query" | "q", Some("template")) => {
+                        self.surroundings(literal(1).filter(|_| arguments.positional.len() == 2))
+                    }
                     ("lookup" | "query" | "q", Some("vars") | None) => self.surroundings(None),
                     _ => self.folder_only(),
                 };
@@ -183,14 +174,15 @@ impl Lowering<'_> {
 
     fn unknown_callee(&mut self, callee: &Expr) {
         let written = callee.span.text();
-        let mut known: Vec<String> = self.here().routines.keys().cloned().collect();
+        let mut known: Vec<String> =
+            self.here().routines.keys().take(self.suggestion_range()).cloned().collect();
         known.extend(
             schema::modules().map(|module| module.name).chain(jinja::function_names()).map(str::to_owned),
         );
         let mut in_library = None;
         for (alias, (library, _)) in &self.here().libraries {
             let routines = &self.globals[*library].routines;
-            known.extend(routines.keys().map(|name| format!("{alias}.{name}")));
+            known.extend(routines.keys().take(self.suggestion_range()).map(|name| format!("{alias}.{name}")));
             in_library = in_library
                 .or(routines.contains_key(written).then(|| format!("did you mean `{alias}.{written}`?")));
         }
@@ -224,18 +216,5 @@ impl Lowering<'_> {
             mixed_up.or(did_you_mean(text, known)),
         );
         None
-    }
-}
-
-/// The value of a term that is written out in full.
-pub(super) fn known_value(term: &Term) -> Option<Value> {
-    match &term.kind {
-        TermKind::Literal(value) => Some(value.clone()).filter(|value| !Unknown::is(value)),
-        TermKind::List(items) => items.iter().map(known_value).collect(),
-        TermKind::Map(entries) => {
-            let entries = entries.iter().map(|(key, item)| known_value(key).zip(known_value(item)));
-            entries.collect::<Option<Vec<_>>>().map(Value::from_pairs)
-        }
-        _ => None,
     }
 }

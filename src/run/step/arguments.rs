@@ -51,8 +51,10 @@ impl Walker {
         }
         let given = |name: &str| (!except.contains(&name)).then(|| arguments.fields.contains_key(name));
         let broken = schema::broken_rules(step.module, given, |name| arguments.text(name));
-        self.compute(&node.span, cx, |_| broken.first().map_or(Ok(()), |why| Err(invalid(why, &node.span))))
-            .await?;
+        self.compute(&node.span, cx, |_| {
+            broken.first().map_or(Ok(()), |why| Err(invalid(&why.message, &node.span)))
+        })
+        .await?;
         Ok(Some(arguments))
     }
 }

@@ -49,7 +49,7 @@ fn an_earlier_failure_wins_over_a_later_mistake_and_is_not_rescued_by_a_later_bl
 #[test]
 fn a_blocks_value_sums_up_steps_that_were_sent_ahead() {
     let body = "let b = do {\ncommand('x')\ncommand('y') readonly\n}\nlet all = for i in [1, 2] { command('z') readonly }\n\
-                debug([b.changed, b.rc, all | map(attribute='attempt'), all[0].changed])";
+                debug([b.changed, b.rc, all | map(attribute='stderr') | map('int'), all[0].changed])";
     assert_eq!(Scene { latency: 1, ..play("a", body) }.run().said(), ["[true,0,[1,2],false]"]);
 }
 

@@ -11,7 +11,7 @@ fn until_makes_one_attempt_and_three_more_five_seconds_apart() {
 
 #[test]
 fn the_result_goes_by_its_let_name_too() {
-    play("a", "let r = command('x') until r.attempt == 2 and result.rc == 0 delay 2s")
+    play("a", "let r = command('x') until r.stderr == '2' and result.rc == 0 delay 2s")
         .run()
         .is(0, "a:x@0 a:x@2");
 }
@@ -28,7 +28,7 @@ fn each_attempt_of_a_block_runs_all_of_it() {
     play("a", "do {\ncommand('x 1')\ncommand('y flaky')\n} retries 2 delay 1s")
         .run()
         .is(0, "a:x@0 a:y@1 a:x@2 a:y@3 a:x@4 a:y@5");
-    play("a", "let n = do {\nlet r = command('x')\nyield r.attempt\n} until n == 2 delay 1s")
+    play("a", "let n = do {\nlet r = command('x')\nyield r.stderr | int\n} until n == 2 delay 1s")
         .run()
         .is(0, "a:x@0 a:x@1");
 }

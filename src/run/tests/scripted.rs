@@ -83,7 +83,8 @@ impl Fleet {
         if words.contains(&"lose") {
             return Progress::Lost("the cable was cut".into());
         }
-        let fields = serde_json::json!({"rc": u8::from(failed), "stdout": host, "attempt": earlier + 1});
+        let attempt = (earlier + 1).to_string();
+        let fields = serde_json::json!({"rc": u8::from(failed), "stdout": host, "stderr": attempt});
         Progress::Done(Outcome::Finished(Reply {
             changed: !request.readonly,
             failure: failed.then(|| format!("{} failed", line[0])),

@@ -114,23 +114,10 @@ impl<'a> Writer<'a> {
 
     fn binary(&mut self, operation: &BinOp<'a>, whole: Range<usize>) -> &mut Self {
         let BinOp { left, right, op } = operation;
-        let operator = match op {
-            BinOpKind::ScAnd | BinOpKind::ScOr => return self.put("(").logic(operation).put(")"),
-            BinOpKind::Eq => return self.comparisons(left, &[(Comparison::Equal, right)], whole),
-            BinOpKind::Ne => return self.comparisons(left, &[(Comparison::NotEqual, right)], whole),
-            BinOpKind::Lt => return self.comparisons(left, &[(Comparison::Less, right)], whole),
-            BinOpKind::Lte => return self.comparisons(left, &[(Comparison::LessEqual, right)], whole),
-            BinOpKind::Gt => return self.comparisons(left, &[(Comparison::Greater, right)], whole),
-            BinOpKind::Gte => return self.comparisons(left, &[(Comparison::GreaterEqual, right)], whole),
-            BinOpKind::In => return self.comparisons(left, &[(Comparison::In, right)], whole),
-            BinOpKind::Add => Arithmetic::Add,
-            BinOpKind::Sub => Arithmetic::Subtract,
-            BinOpKind::Mul => Arithmetic::Multiply,
-            BinOpKind::Div => Arithmetic::Divide,
-            BinOpKind::FloorDiv => Arithmetic::FloorDivide,
-            BinOpKind::Rem => Arithmetic::Remainder,
-            BinOpKind::Pow => Arithmetic::Power,
-            BinOpKind::Concat => Arithmetic::Concat,
+        let operator = match operator(*op) {
+            Operator::Logic => return self.put("(").logic(operation).put(")"),
+            Operator::Comparison(comparison) => return self.comparisons(left, &[(comparison, right)], whole),
+            Operator::Arithmetic(operator) => operator,
         };
         self.expression(left)
             .helper("arithmetic", whole)
@@ -247,7 +234,34 @@ fn looks_up_no_name(call: &Call) -> bool {
     !["template", "vars", "varnames"].iter().any(|name| lookup.value.to_string().ends_with(name))
 }
 
-fn comparison(kind: CompareOpKind) -> Comparison {
+pub enum Operator {
+    Logic,
+    Comparison(Comparison),
+    Arithmetic(Arithmetic),
+}
+
+pub fn operator(kind: BinOpKind) -> Operator {
+    match kind {
+        BinOpKind::ScAnd | BinOpKind::ScOr => Operator::Logic,
+        BinOpKind::Eq => Operator::Comparison(Comparison::Equal),
+        BinOpKind::Ne => Operator::Comparison(Comparison::NotEqual),
+        BinOpKind::Lt => Operator::Comparison(Comparison::Less),
+        BinOpKind::Lte => Operator::Comparison(Comparison::LessEqual),
+        BinOpKind::Gt => Operator::Comparison(Comparison::Greater),
+        BinOpKind::Gte => Operator::Comparison(Comparison::GreaterEqual),
+        BinOpKind::In => Operator::Comparison(Comparison::In),
+        BinOpKind::Add => Operator::Arithmetic(Arithmetic::Add),
+        BinOpKind::Sub => Operator::Arithmetic(Arithmetic::Subtract),
+        BinOpKind::Mul => Operator::Arithmetic(Arithmetic::Multiply),
+        BinOpKind::Div => Operator::Arithmetic(Arithmetic::Divide),
+        BinOpKind::FloorDiv => Operator::Arithmetic(Arithmetic::FloorDivide),
+        BinOpKind::Rem => Operator::Arithmetic(Arithmetic::Remainder),
+        BinOpKind::Pow => Operator::Arithmetic(Arithmetic::Power),
+        BinOpKind::Concat => Operator::Arithmetic(Arithmetic::Concat),
+    }
+}
+
+pub fn comparison(kind: CompareOpKind) -> Comparison {
     match kind {
         CompareOpKind::Eq => Comparison::Equal,
         CompareOpKind::Ne => Comparison::NotEqual,

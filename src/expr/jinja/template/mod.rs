@@ -9,6 +9,8 @@ mod cache;
 mod context;
 mod lower_expression;
 mod lower_statement;
+mod outline;
+mod outline_term;
 mod parse;
 mod runtime;
 #[cfg(test)]
@@ -24,6 +26,7 @@ use minijinja::{Error, ErrorKind};
 use self::cache::{Lowered, Origin};
 use self::context::{Context, Failure};
 use self::lower_statement::Form;
+pub use self::outline::{Binding, Outline, Part, outline};
 use self::runtime::ENVIRONMENT;
 use super::{Scope, data, failure};
 use crate::diag::Diagnostic;

@@ -1,19 +1,22 @@
 //! Finds what would stop the run later, before anything connects: hosts, inputs and tags.
 
-use std::collections::{BTreeSet, HashSet};
+mod expectations;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Options;
 use super::play::roster;
 use super::route::{Destination, INVALID_CONNECTION, RunAs, route};
 use super::world::{CONTROLLER, MISSING_INPUT, World};
-use crate::diag::{Diagnostic, did_you_mean};
-use crate::expr::{Ref, evaluate};
-use crate::graph::{Needs, Play, Program, Selection, TagFilter};
+use crate::diag::{Diagnostic, Severity, did_you_mean};
+use crate::expr::{Builtin, Ref, evaluate};
+use crate::graph::{Needs, Place, Play, Program, Selection, TagFilter};
 use crate::inventory::Inventory;
 use crate::value::{Blocked, Unknown, rehearse};
 
-/// `outside` is whether `-e`, `-l` and the like are known. For `check` they are not, so no input is missing.
+/// `outside` is whether `-e`, `-l` and the like are known. For `check` they are not, so an
+/// input that the inventory gives to no host draws only a warning.
 pub fn preflight(
     program: &'static Program,
     inventory: &Inventory,
@@ -28,6 +31,7 @@ pub fn preflight(
         outside,
         errors: unknown_tags(program, &options.tags),
         reported: HashSet::new(),
+        rosters: HashMap::new(),
     };
     if let Some(Err(error)) =
         options.limit.as_ref().map(|limit| survey.world.inventory(|inventory| inventory.select(limit)))
@@ -45,6 +49,7 @@ pub fn preflight(
             survey.play(play, inputs);
         }
     });
+    survey.expectations();
     survey.errors
 }
 
@@ -55,6 +60,8 @@ struct Survey<'a> {
     errors: Vec<Diagnostic>,
     /// One error for each cause is enough, however many hosts share it.
     reported: HashSet<String>,
+    /// The hosts of each play whose hosts are known, by its label.
+    rosters: HashMap<Place, Vec<Arc<str>>>,
 }
 
 impl Survey<'_> {
@@ -62,6 +69,19 @@ impl Survey<'_> {
         if self.reported.insert(cause) {
             self.errors.push(error);
         }
+    }
+
+    fn report_input(&mut self, name: &str, mut error: Diagnostic) {
+        if self.reported.contains(name) {
+            return;
+        }
+        if error.code == MISSING_INPUT
+            && !self.outside
+            && !self.world.inventory(|inventory| inventory.knows_variable(name))
+        {
+            error.severity = Severity::Warning;
+        }
+        self.report(name.to_owned(), error);
     }
 
     fn play(&mut self, play: &Play, inputs: &BTreeSet<usize>) {
@@ -76,22 +96,25 @@ impl Survey<'_> {
                 self.report(INVALID_CONNECTION.into(), error);
             }
         }
+        self.rosters.insert(Place::of(&play.label.span), hosts);
     }
 
     /// `None` if only the run can tell.
     fn hosts(&mut self, play: &Play) -> Option<Vec<Arc<str>>> {
         let program = self.world.program;
-        let is_literal = play.hosts.reads().is_empty();
+        let reads = play.hosts.reads();
+        let is_fixed = reads.is_empty()
+            || !program.adds_hosts && reads.iter().all(|name| *name == Ref::Builtin(Builtin::Groups));
         let may_change = program.adds_hosts || !program.assigned.is_empty() || !self.outside;
-        if play.hosts.is_impure()
-            || play.hosts.reads().iter().any(|name| matches!(name, Ref::Slot(_)))
-            || may_change && !is_literal
-        {
-            return None;
-        }
-        let named = evaluate(&play.hosts, &self.world.view(&CONTROLLER.into()))
-            .ok()
-            .filter(|named| !Unknown::is(named))?;
+        let is_known = !play.hosts.is_impure()
+            && !reads.iter().any(|name| matches!(name, Ref::Slot(_)))
+            && (is_fixed || !may_change);
+        let computed = || {
+            evaluate(&play.hosts, &self.world.view(&CONTROLLER.into()))
+                .ok()
+                .filter(|named| !Unknown::is(named))
+        };
+        let named = program.types.of(&play.hosts).literal().or_else(|| is_known.then(computed)?)?;
         match roster(&self.world, &named, self.options.limit.as_ref(), &HashSet::new()) {
             Ok(hosts) => Some(hosts),
             // `add_host` may yet supply the name, unless it looks like a slip for a known group.
@@ -117,13 +140,13 @@ impl Survey<'_> {
             });
             let name = &declared.unwrap_or(&program.inputs[*input]).parameter.name;
             let run_may_supply = match error.code {
-                MISSING_INPUT => !self.outside || program.assigned.contains(name),
+                MISSING_INPUT => program.assigned.contains(name),
                 "type" | "variable-cycle" => false,
                 // It may read what a `set` or an `add_host` has yet to provide.
                 _ => !self.outside || !program.assigned.is_empty() || program.adds_hosts,
             };
             if !run_may_supply {
-                self.report(name.clone(), error);
+                self.report_input(name, error);
             }
         }
     }
@@ -136,14 +159,13 @@ impl Survey<'_> {
             let supplied = input.default.is_some()
                 || self.options.variables.contains_key(name)
                 || program.assigned.contains(name);
-            if self.outside
-                && !supplied
+            if !supplied
                 && !program.adds_hosts
                 && !self.world.inventory(|inventory| inventory.knows_variable(name))
             {
                 let error = Diagnostic::error(MISSING_INPUT, format!("the input `{name}` has no value"));
-                self.report(
-                    name.clone(),
+                self.report_input(
+                    name,
                     error.at(&input.span).help(format!("pass `-e {name}=…`, or set it in the inventory")),
                 );
             }

@@ -1,0 +1,129 @@
+//! Calls of tasks and flows. A callee is checked again with what its caller knows of the arguments.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::checker::{Checker, Frame, Mode, Summary};
+use super::finding::Finding;
+use super::shape::Form;
+use super::{Kind, Reach, Shape};
+use crate::diag::Span;
+use crate::expr::Term;
+use crate::graph::{Call, Parameter};
+use crate::value::{Declared, Value};
+
+/// How often a routine or a template is checked again. This keeps the whole linear.
+const MOST_WALKS: usize = 32;
+/// One with no more terms than this is also checked again for each call that is written.
+const SMALL: usize = 200;
+/// Of a callee's findings, and of its expectations.
+const MOST_PASSED_UP: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Callee {
+    pub general: Rc<Summary>,
+    /// By the arguments; `None` stands for the default.
+    called: HashMap<Vec<Option<Shape>>, Rc<Summary>>,
+}
+
+impl Checker<'_> {
+    pub fn call(&mut self, call: &Call, span: &Span) -> Shape {
+        let parameters = &self.program.routines[call.routine].parameters;
+        let arguments: Vec<Option<Shape>> = parameters
+            .iter()
+            .zip(&call.arguments)
+            .map(|(parameter, argument)| argument.as_ref().map(|term| self.passed(parameter, term)))
+            .collect();
+        let is_reached = self.reach() != Reach::Never;
+        self.frame.summary.calls.push((call.routine, is_reached));
+        let Some(callee) = self.callees.get(call.routine) else {
+            self.may_fail(&Shape::UNKNOWN);
+            return Shape::UNKNOWN;
+        };
+        let adds_nothing = |(parameter, argument): (&Parameter, &Option<Shape>)| {
+            argument.as_ref().is_some_and(|shape| *shape == Shape::declared(parameter))
+        };
+        let is_general = !is_reached || parameters.iter().zip(&arguments).all(adds_nothing);
+        let called = match callee.called.get(&arguments) {
+            Some(summary) => Some(Rc::clone(summary)),
+            None if is_general || !self.can_afford(callee.called.len(), callee.general.work) => None,
+            None => Some(self.called(call.routine, arguments)),
+        };
+        for inner in called.iter().flat_map(|summary| &summary.findings) {
+            let error = inner.error.clone().note(span, format!("`{}` is given this value", call.name));
+            // A condition in the callee may be what tells one caller's values from another's.
+            self.find(Finding { error, firm: inner.firm && inner.reach == Reach::Sure, ..inner.clone() });
+        }
+        let summary = called.unwrap_or_else(|| Rc::clone(&self.callees[call.routine].general));
+        self.take_on(&summary);
+        summary.value.clone()
+    }
+
+    pub fn can_afford(&self, walks: usize, work: usize) -> bool {
+        walks < MOST_WALKS || work <= SMALL && self.frame.mode == Mode::General
+    }
+
+    /// All but its findings.
+    pub fn take_on(&mut self, inner: &Summary) {
+        for expectation in inner.expectations.values().take(MOST_PASSED_UP) {
+            self.inherit(expectation);
+        }
+        for result in &inner.failures {
+            self.may_fail(result);
+        }
+        self.frame.summary.may_end |= inner.may_end && self.reach() != Reach::Never;
+    }
+
+    pub fn may_fail(&mut self, result: &Shape) {
+        if !self.frame.summary.failures.contains(result) {
+            self.frame.summary.failures.push(result.clone());
+        }
+    }
+
+    fn called(&mut self, id: usize, arguments: Vec<Option<Shape>>) -> Rc<Summary> {
+        let routine = &self.program.routines[id];
+        let frame = Frame {
+            mode: Mode::Called,
+            slots: vec![Shape::UNKNOWN; routine.slots.len()],
+            ..Frame::default()
+        };
+        let frame = self.walk(frame, |checker| {
+            for (slot, (parameter, argument)) in routine.parameters.iter().zip(&arguments).enumerate() {
+                checker.frame.slots[slot] = argument.clone().unwrap_or_else(|| checker.default(parameter));
+            }
+            checker.block(&routine.body)
+        });
+        let (mut summary, mut places) = (frame.summary, HashSet::new());
+        summary.findings.retain(|finding| places.len() < MOST_PASSED_UP && places.insert(finding.place()));
+        let summary = Rc::new(summary);
+        self.callees[id].called.insert(arguments, Rc::clone(&summary));
+        summary
+    }
+
+    pub fn default(&mut self, parameter: &Parameter) -> Shape {
+        parameter
+            .default
+            .as_ref()
+            .map_or_else(|| Shape::declared(parameter), |term| self.passed(parameter, term))
+    }
+
+    /// What the parameter holds when it is given the term.
+    fn passed(&mut self, parameter: &Parameter, term: &Term) -> Shape {
+        // Fitting a value to `secret` would have its text masked everywhere.
+        if matches!(parameter.kind, Declared::Any | Declared::Secret) {
+            let shape = self.term(term);
+            let shape = if shape.may_be(Kind::Omit) { Shape::UNKNOWN } else { shape };
+            return shape.secret_if(parameter.kind == Declared::Secret);
+        }
+        let declared = Shape::declared(parameter);
+        let given = self.fitting(term, |value: &Value| parameter.fit(value).map(drop));
+        let held = given.each(|form| match (parameter.fit(&form.witness()), form) {
+            (_, Form::Scalar(Kind::Omit, _)) => declared.clone(),
+            (Err(_), _) => Shape::never(),
+            (Ok(fitted), Form::Scalar(_, Some(_))) => Shape::of_value(&fitted),
+            (Ok(fitted), Form::Scalar(..)) => Kind::of(&fitted).into(),
+            (Ok(_), _) => form.clone().into(),
+        });
+        if held.forms().is_none_or(<[Form]>::is_empty) { declared.secret_if(given.is_secret()) } else { held }
+    }
+}

@@ -1,0 +1,155 @@
+//! The shapes that the language and the modules' schemas fix.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::shape::{Kind, Origin, Record, Shape};
+use crate::expr::Builtin;
+use crate::graph::Parameter;
+use crate::schema::{self, Field, Type};
+use crate::value::Declared;
+
+/// What every result may have.
+pub(super) const FLAGS: [(&str, Kind, &str); 4] = [
+    ("changed", Kind::Bool, "The step changed something."),
+    ("skipped", Kind::Bool, "The step did not run."),
+    ("failed", Kind::Bool, "The step failed."),
+    ("msg", Kind::String, "Why it failed, if it did."),
+];
+
+static RESULTS: LazyLock<HashMap<&str, Shape>> = LazyLock::new(|| {
+    schema::modules()
+        .map(|module| (module.name, flagged(module.result, Origin::Result(module.name))))
+        .collect()
+});
+
+static SKIPPED: LazyLock<Shape> = LazyLock::new(|| flagged(&[], Origin::Flags));
+
+static HOST: LazyLock<Shape> = LazyLock::new(|| {
+    let facts = schema::module("setup").map_or(Shape::UNKNOWN, |setup| record(setup.result).into());
+    documented([
+        ("name", Kind::String.into(), "Its name in the inventory."),
+        ("address", Shape::UNKNOWN, "Its `ansible_host`, or else its name."),
+        ("groups", Shape::strings(), "The groups that it is in."),
+        ("vars", Shape::map(Kind::String.into(), Shape::UNKNOWN, Origin::Fixed), "Its variables."),
+        ("facts", facts, "What `setup` gives, gathered on first use."),
+    ])
+});
+
+static LOOP: LazyLock<Shape> = LazyLock::new(|| {
+    documented([
+        ("index", Kind::Int.into(), "This pass's number, from 1."),
+        ("index0", Kind::Int.into(), "This pass's number, from 0."),
+        ("revindex", Kind::Int.into(), "The passes left, this one included."),
+        ("revindex0", Kind::Int.into(), "The passes left after this one."),
+        ("length", Kind::Int.into(), "The number of passes."),
+        ("first", Kind::Bool.into(), "This is the first pass."),
+        ("last", Kind::Bool.into(), "This is the last pass."),
+    ])
+});
+
+fn documented<const N: usize>(fields: [(&str, Shape, &'static str); N]) -> Shape {
+    let fields = fields.into_iter().map(|(name, shape, doc)| (name.to_owned(), (shape, doc))).collect();
+    Record { fields, rest: None, origin: Origin::Fixed }.into()
+}
+
+fn record(fields: &[Field]) -> Record {
+    let fields =
+        fields.iter().map(|field| (field.name.to_owned(), (of_type(field.kind), field.doc))).collect();
+    Record { fields, rest: None, origin: Origin::Fixed }
+}
+
+fn flagged(fields: &[Field], origin: Origin) -> Shape {
+    let mut result = Record { origin, ..record(fields) };
+    result.fields.extend(FLAGS.map(|(name, kind, doc)| (name.to_owned(), (kind.into(), doc))));
+    result.into()
+}
+
+/// As a module returns it.
+fn of_type(kind: Type) -> Shape {
+    match kind {
+        Type::Any => Shape::UNKNOWN,
+        Type::Bool => Kind::Bool.into(),
+        Type::Int => Kind::Int.into(),
+        Type::Float | Type::Duration => Shape::number(),
+        Type::CommandLine => Shape::strings(),
+        Type::List(item) => Shape::list(of_type(*item)),
+        Type::Map(value) => Shape::map(Kind::String.into(), of_type(*value), Origin::Fixed),
+        Type::Record(fields) => record(fields).into(),
+        _ => Kind::String.into(),
+    }
+}
+
+impl Shape {
+    pub(super) fn strings() -> Self {
+        Self::list(Kind::String.into())
+    }
+
+    pub(super) fn number() -> Self {
+        Self::from(Kind::Int).or(&Kind::Float.into())
+    }
+
+    pub(super) fn or_none(&self) -> Self {
+        self.or(&Kind::None.into())
+    }
+
+    pub(super) fn result_of(module: &str) -> Self {
+        RESULTS.get(module).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn skipped() -> Self {
+        SKIPPED.clone()
+    }
+
+    /// The result of whichever of these steps failed. Any step has an `rc` if it could not start a program.
+    pub(super) fn failure(results: &[Self]) -> Self {
+        let unstarted = Self::record(Origin::Flags, [("rc", Kind::Int.into())]);
+        Self::union(results.iter().cloned()).or(&SKIPPED).or(&unstarted)
+    }
+
+    pub(super) fn counter() -> Self {
+        LOOP.clone()
+    }
+
+    pub(super) fn error(result: Self) -> Self {
+        documented([
+            ("message", Kind::String.into(), "Why it failed."),
+            ("step", Kind::String.into(), "The label of the step that failed."),
+            ("result", result, "That step's result."),
+            ("host", Kind::String.into(), "The host on which it failed."),
+            ("hosts", Self::strings(), "For a play, every host that failed."),
+        ])
+    }
+
+    pub(super) fn builtin(builtin: Builtin) -> Self {
+        match builtin {
+            Builtin::Host => HOST.clone(),
+            Builtin::Groups => Self::map(Kind::String.into(), Self::strings(), Origin::Groups),
+            Builtin::Inventory => Self::map(Kind::String.into(), HOST.clone(), Origin::Inventory),
+            Builtin::Omit => Kind::Omit.into(),
+            Builtin::Run => documented([
+                ("id", Kind::String.into(), "Names this run."),
+                ("started", Kind::Timestamp.into(), "When it began."),
+                ("dry", Kind::Bool.into(), "It only predicts its changes."),
+            ]),
+        }
+    }
+
+    /// Whatever an input or a parameter could be given.
+    pub(super) fn declared(parameter: &Parameter) -> Self {
+        let kind = match parameter.kind {
+            Declared::String => Kind::String,
+            Declared::Int => Kind::Int,
+            Declared::Float => Kind::Float,
+            Declared::Bool => Kind::Bool,
+            Declared::List => Kind::List,
+            Declared::Map => Kind::Map,
+            Declared::Duration => Kind::Duration,
+            Declared::Version => Kind::Version,
+            Declared::Secret | Declared::Any => Kind::Unknown,
+        };
+        let shape = Self::from(kind);
+        if parameter.allows(&().into()) { shape.or_none() } else { shape }
+            .secret_if(parameter.kind == Declared::Secret)
+    }
+}

@@ -1,0 +1,186 @@
+//! Files on the controller that a playbook names, and that neither exist nor could be written first.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::Types;
+use crate::diag::{Diagnostic, closest};
+use crate::expr::{Folder, Term, TermKind};
+use crate::graph::{Block, Node, NodeKind, Program, Step};
+use crate::schema::{Transfer, Type};
+use crate::syntax::Keyword;
+
+pub(super) fn missing(program: &Program, types: &Types) -> Vec<Diagnostic> {
+    let mut search = Search {
+        program,
+        types,
+        entered: HashSet::new(),
+        written: HashSet::new(),
+        wrote_anything: false,
+        errors: vec![],
+    };
+    search.block(&program.main.body, Spot { is_local: true, is_sure: true });
+    // No step is known to come before the tasks that only another playbook calls.
+    let called: HashSet<usize> = search.entered.iter().map(|(routine, _)| *routine).collect();
+    for (_, routine) in program.routines.iter().enumerate().filter(|(id, _)| !called.contains(id)) {
+        search.block(&routine.body, Spot { is_local: false, is_sure: false });
+    }
+    search.errors
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Spot {
+    /// Its steps may run on the controller.
+    is_local: bool,
+    /// No condition stands before it.
+    is_sure: bool,
+}
+
+/// Goes through the program in the order in which it runs.
+struct Search<'a> {
+    program: &'a Program,
+    types: &'a Types,
+    entered: HashSet<(usize, Spot)>,
+    /// The last part of each path that a step so far may have written.
+    written: HashSet<OsString>,
+    /// A step so far may have written any file on the controller.
+    wrote_anything: bool,
+    errors: Vec<Diagnostic>,
+}
+
+impl Search<'_> {
+    fn block(&mut self, block: &Block, spot: Spot) {
+        for node in &block.nodes {
+            self.node(node, spot);
+        }
+        if let Some(term) = &block.value {
+            self.lookups(term, spot);
+        }
+    }
+
+    fn node(&mut self, node: &Node, mut spot: Spot) {
+        let modifiers = &node.modifiers;
+        let may_be_local = |term: &Term| {
+            term.span.text().contains("localhost")
+                || self.types.of(term).text().is_some_and(|name| name.contains("localhost"))
+        };
+        spot.is_local = modifiers.on.as_ref().map_or(spot.is_local, may_be_local);
+        spot.is_sure &=
+            modifiers.when.is_none() && modifiers.tags.is_empty() && !modifiers.has(Keyword::IgnoreErrors);
+        let inner = match &node.kind {
+            NodeKind::Play(play) => Spot { is_local: may_be_local(&play.hosts), ..spot },
+            NodeKind::Do { rescue: None, .. } => spot,
+            _ => Spot { is_sure: false, ..spot },
+        };
+        for term in node.terms() {
+            self.lookups(term, if matches!(node.kind, NodeKind::If { .. }) { inner } else { spot });
+        }
+        match &node.kind {
+            NodeKind::Constant(id) => self.lookups(&self.program.constants[*id].value, spot),
+            NodeKind::Step(step) => self.step(step, node, spot),
+            NodeKind::Call(call) if self.entered.insert((call.routine, spot)) => {
+                self.block(&self.program.routines[call.routine].body, spot);
+            }
+            _ => {}
+        }
+        for block in node.blocks() {
+            self.block(block, inner);
+        }
+        if let NodeKind::Play(play) = &node.kind {
+            for handler in &play.handlers {
+                self.node(&handler.node, Spot { is_sure: false, ..inner });
+            }
+        }
+    }
+
+    fn step(&mut self, step: &Step, node: &Node, spot: Spot) {
+        let term = |name| step.argument(name).and_then(|argument| argument.value.term());
+        let is_remote = term("remote_src").is_some_and(|flag| self.types.of(flag).truth() != Some(false));
+        match (step.module.transfer, term("src")) {
+            (Transfer::Render, Some(source)) => self.require(source, &step.surroundings.folder, true),
+            (Transfer::Upload, Some(source)) if !is_remote => {
+                self.require(source, &step.surroundings.folder, spot.is_sure);
+            }
+            _ => {}
+        }
+        if step.only_reads() && step.module.transfer != Transfer::Download
+            || node.modifiers.has(Keyword::Readonly)
+        {
+            return;
+        }
+        let is_local = spot.is_local || step.module.transfer == Transfer::Download;
+        for argument in step.arguments.iter().filter(|argument| argument.parameter.name != "src") {
+            let path = argument.value.term().and_then(|term| self.types.of(term).text());
+            let last = path.as_deref().and_then(|path| Path::new(path).file_name());
+            match (argument.parameter.kind, last) {
+                (Type::Path | Type::String, Some(last)) => _ = self.written.insert(last.into()),
+                (Type::Path | Type::CommandLine | Type::Script, _) => self.wrote_anything |= is_local,
+                (Type::String, None) if argument.parameter.name == "dest" => self.wrote_anything |= is_local,
+                _ => {}
+            }
+        }
+    }
+
+    fn lookups(&mut self, whole: &Term, spot: Spot) {
+        let mut is_sure = spot.is_sure;
+        whole.walk(&mut |term| match &term.kind {
+            TermKind::Conditional { .. } | TermKind::And(..) | TermKind::Or(..) => is_sure = false,
+            TermKind::Filter(name, _) if name == "default" || name == "d" => is_sure = false,
+            TermKind::Function(name, arguments, surroundings)
+                if matches!(name.as_str(), "lookup" | "query" | "q") =>
+            {
+                let [kind, paths @ ..] = arguments.positional.as_slice() else { return };
+                let is_strict = arguments.named.iter().all(|(name, _)| name != "errors");
+                match self.types.of(kind).text().as_deref() {
+                    Some("pipe") => self.wrote_anything = true,
+                    Some(kind @ ("file" | "template")) if is_strict => {
+                        for path in paths {
+                            self.require(path, &surroundings.folder, is_sure || kind == "template");
+                        }
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        });
+    }
+
+    /// A file that the run may do without is an error only if one beside it has nearly its name.
+    fn require(&mut self, term: &Term, folder: &Folder, is_needed: bool) {
+        let Some(path) = self.types.of(term).text() else { return };
+        if self.wrote_anything
+            || folder.exists(&path)
+            || Path::new(&path).iter().any(|part| self.written.contains(part))
+        {
+            return;
+        }
+        let meant = similar_file(&path, folder);
+        if is_needed || meant.is_some() {
+            let error =
+                Diagnostic::error("missing-file", format!("there is no file {}", folder.name_of(&path)));
+            let help = meant.map_or_else(
+                || "a path on the controller starts at the folder of the file that names it".into(),
+                |meant| format!("did you mean `{meant}`?"),
+            );
+            self.errors.push(error.at(&term.span).help(help));
+        }
+    }
+}
+
+fn similar_file(path: &str, folder: &Folder) -> Option<String> {
+    // Ansible looks in these too.
+    if let Some(found) = ["templates", "files"]
+        .map(|usual| format!("{usual}/{path}"))
+        .into_iter()
+        .find(|path| folder.exists(path))
+    {
+        return Some(found);
+    }
+    let (path, name) = (Path::new(path), Path::new(path).file_name()?.to_str()?);
+    let beside = folder.on_disk(".")?.join(path.parent()?).read_dir().ok()?;
+    let names = beside.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    // `peer.key` is no slip for `peer.crt`.
+    let meant = closest(name, names.filter(|other| strsim::osa_distance(name, other) == 1))?;
+    Some(path.with_file_name(meant).display().to_string())
+}

@@ -1,0 +1,153 @@
+//! `a.b` and `a[b]`, and the guards that excuse a key for being missing.
+
+use super::catalogue::FLAGS;
+use super::checker::{Checker, Mode};
+use super::finding::Finding;
+use super::shape::{Form, Origin};
+use super::{Expected, Kind, Place, Reach, Shape};
+use crate::diag::{Diagnostic, Span, closest};
+use crate::expr::{Builtin, Ref, Term, TermKind, missing_key_help};
+
+impl Shape {
+    /// Never, if there is surely no such member.
+    pub(super) fn member(&self, key: &Self) -> Self {
+        let is_flag = key.text().is_some_and(|name| FLAGS[..3].iter().any(|(flag, ..)| *flag == name));
+        let is_result = self.as_record().is_some_and(|record| matches!(record.origin, Origin::Result(_)));
+        if is_flag && is_result {
+            return Kind::Bool.into();
+        }
+        let found = self.each(|form| match key.forms() {
+            Some(keys) => Self::union(keys.iter().map(|key| form.member(Some(key)))),
+            None => form.member(None),
+        });
+        found.secret_if(key.is_secret())
+    }
+}
+
+impl Form {
+    fn member(&self, key: Option<&Self>) -> Shape {
+        let literal = key.and_then(Self::literal);
+        let name = literal.as_ref().and_then(|key| key.as_str());
+        let is_text = key.is_some_and(|key| key.kind() == Kind::String);
+        match (self, name) {
+            (Self::Map(record), Some(name)) => record.get(name).cloned().unwrap_or_else(Shape::never),
+            (Self::Map(record), None) => record.values(),
+            (Self::List(item, each), _) if !is_text => {
+                let nth = || {
+                    let (each, index) = (each.as_ref()?, isize::try_from(literal.as_ref()?.as_i64()?).ok()?);
+                    each.get(usize::try_from(index).ok().or(each.len().checked_add_signed(index))?)
+                };
+                // An unknown item could be `omit`, and would then shift those after it.
+                let is_exact = each.iter().flatten().all(|item| item.forms().is_some());
+                nth().filter(|_| is_exact).unwrap_or(item).clone()
+            }
+            (Self::Scalar(Kind::String, _), _) if !is_text => Kind::String.into(),
+            (_, Some(name)) if self.kind().parts().contains(&name) => Kind::part(name),
+            (_, None) if !self.kind().parts().is_empty() => Shape::number(),
+            _ => Shape::never(),
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub fn member(&mut self, subject: &Term, key: &Term, span: &Span) -> Shape {
+        let (container, index) = (self.term(subject), self.term(key));
+        if self.frame.guarded {
+            return self.ask(&container, &index);
+        }
+        match (container.as_record().map(|record| record.origin), index.text()) {
+            (Some(Origin::Groups), Some(name)) => self.expect(Expected::Group(name), span),
+            (Some(Origin::Inventory), Some(name)) => self.expect(Expected::Host(name), span),
+            (Some(Origin::Play(play)), name) if name.is_some() || self.is_own_name(key) => {
+                self.expect(Expected::InPlay(play, name), span);
+            }
+            _ => {}
+        }
+        self.required_member(&container, &index, &format!("`{}`", subject.span.text()), span)
+    }
+
+    fn is_own_name(&self, key: &Term) -> bool {
+        let TermKind::Member(subject, field) = &key.kind else { return false };
+        let is_host = match subject.kind {
+            TermKind::Read(Ref::Slot(_)) => self.in_template() && subject.span.text() == "host",
+            TermKind::Read(name) => name == Ref::Builtin(Builtin::Host),
+            _ => false,
+        };
+        is_host && field.as_literal().is_some_and(|field| field.as_str() == Some("name"))
+    }
+
+    /// A read that may find nothing.
+    pub fn ask(&mut self, container: &Shape, key: &Shape) -> Shape {
+        let found = container.member(key);
+        let Some(name) = key.text() else { return found };
+        if container.as_record().is_some_and(|record| record.origin == Origin::Groups) {
+            self.optional_groups.insert(name.clone());
+        }
+        // Whatever the tags leave out gives a skipped result instead of its value.
+        let is_flag = FLAGS.iter().any(|(flag, ..)| *flag == name);
+        self.note_guard(name, found.is_never() && !container.is_never());
+        if is_flag && found.is_never() { Shape::UNKNOWN } else { found }
+    }
+
+    pub fn note_guard(&mut self, name: String, is_absent: bool) {
+        if is_absent {
+            self.excuses.absent.insert(name.clone());
+        }
+        self.frame.asked.insert(name);
+    }
+
+    /// `called` is what messages call the container.
+    pub fn required_member(&mut self, container: &Shape, key: &Shape, called: &str, span: &Span) -> Shape {
+        let found = container.member(key);
+        if !found.is_never() || container.is_never() || key.is_never() {
+            if self.frame.mode != Mode::General && container.forms().is_some() && !found.is_never() {
+                self.excuses.satisfied.insert(Place::of(span));
+            }
+            return found;
+        }
+        let record = container.as_record();
+        let Some(name) = key.text() else {
+            // An empty map, or a list's item, may be read under a test of the length.
+            if record.is_none() && !container.may_be(Kind::List)
+                || key.kind() == Kind::String && record.is_none()
+            {
+                let message =
+                    format!("{called} is {}, so it cannot be indexed like this", container.describe());
+                self.report("type", message, span);
+            }
+            return Shape::UNKNOWN;
+        };
+        if record.is_some_and(|record| record.get(&name).is_some()) {
+            return Shape::UNKNOWN;
+        }
+        let keys: Vec<String> = container.fields().into_iter().map(|(key, ..)| key).collect();
+        let message = match record.map(|record| record.origin) {
+            _ if container.may_be(Kind::Job) => {
+                format!("{called} is a job, which has no `{name}`; `await` it first")
+            }
+            Some(Origin::Result(module)) => {
+                format!("{called} is a result of `{module}`, which has no `{name}`")
+            }
+            Some(_) => format!("{called} has no key `{name}`"),
+            None => format!("{called} is {}, which has no `{name}`", container.describe()),
+        };
+        let is_fixed = record.is_none_or(|record| record.origin != Origin::Written);
+        let help = (name == "stat" && is_fixed).then(|| "results are flat: leave out `.stat`".to_owned());
+        let error = Diagnostic::error("unknown-field", message).at(span);
+        self.missing(
+            error.maybe_help(help.or_else(|| missing_key_help(&name, &keys))),
+            name,
+            &keys,
+            is_fixed,
+        );
+        Shape::UNKNOWN
+    }
+
+    /// A guard on one of the other `keys` may be what keeps the run away from this one.
+    pub fn missing(&mut self, error: Diagnostic, name: String, keys: &[String], is_fixed: bool) {
+        let is_asked = |key: &String| self.frame.asked.contains(key);
+        let firm = is_fixed || !keys.iter().any(is_asked);
+        let slip = closest(&name, keys).is_some_and(|meant| !is_asked(meant));
+        self.find(Finding { error, reach: Reach::Sure, firm, slip, missing: Some(name) });
+    }
+}

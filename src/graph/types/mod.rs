@@ -1,0 +1,106 @@
+//! Follows the shapes of values through the graph, and finds what would fail if it were reached.
+//!
+//! A shape lists every form that a value could take, and an operation is an error only if it fails
+//! for all of them. docs/check.md has the rules for code that may never be reached.
+
+mod arguments;
+mod calls;
+mod catalogue;
+mod checker;
+mod collections;
+mod expectation;
+mod files;
+mod filters;
+mod finding;
+mod functions;
+mod members;
+mod modifiers;
+mod operators;
+mod predicates;
+mod regions;
+mod shape;
+mod templates;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod union;
+mod view;
+mod witness;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use self::expectation::{Expectation, Expected};
+pub use self::finding::Reach;
+pub use self::shape::{Kind, Shape};
+use super::{Program, Routine};
+use crate::diag::{Diagnostic, Source, Span};
+use crate::expr::{Ref, Term};
+
+/// `order` has each routine after those that it calls. Without it, calls are not followed.
+pub fn check(program: &Program, order: Option<&[usize]>) -> (Types, Vec<Diagnostic>) {
+    let (types, mut errors) = checker::Checker::new(program, order.is_some()).program(order);
+    errors.extend(files::missing(program, &types));
+    (types, errors)
+}
+
+/// A span's identity, for as long as its source lives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    source: usize,
+    start: usize,
+    end: usize,
+}
+
+impl Place {
+    pub fn of(span: &Span) -> Self {
+        Self { source: Arc::as_ptr(&span.source).addr(), start: span.start, end: span.end }
+    }
+}
+
+/// What holds for any caller: in a task or flow, a parameter has only its declared type.
+#[derive(Debug, Default)]
+pub struct Types {
+    shapes: HashMap<Place, Shape>,
+    /// By the routine's name.
+    slots: HashMap<Place, Vec<Shape>>,
+    constants: Vec<Shape>,
+    inputs: Vec<Shape>,
+    /// What the playbook needs of an inventory.
+    pub expectations: Vec<Expectation>,
+}
+
+impl Types {
+    pub fn of(&self, term: &Term) -> Shape {
+        term.as_literal().map_or_else(|| self.at(&term.span), Shape::of_value)
+    }
+
+    /// The span is that of a node, a parameter's or input's name, or an expression other than a literal.
+    pub fn at(&self, span: &Span) -> Shape {
+        self.shapes.get(&Place::of(span)).cloned().unwrap_or_default()
+    }
+
+    /// Of the shortest such span that ends there.
+    #[allow(dead_code)]
+    pub fn ending_at(&self, source: &Arc<Source>, offset: usize) -> Shape {
+        let end = Place::of(&source.span(offset..offset));
+        let ending =
+            self.shapes.iter().filter(|(place, _)| (place.source, place.end) == (end.source, end.end));
+        ending.max_by_key(|(place, _)| place.start).map(|(_, shape)| shape.clone()).unwrap_or_default()
+    }
+
+    #[allow(dead_code)]
+    pub fn of_name(&self, name: Ref, routine: &Routine) -> Shape {
+        self.read(name, self.slots.get(&Place::of(&routine.span)).map_or(&[], Vec::as_slice))
+    }
+
+    fn read(&self, name: Ref, slots: &[Shape]) -> Shape {
+        let (shapes, index) = match name {
+            Ref::Slot(slot) => (slots, slot),
+            Ref::Constant(id) => (self.constants.as_slice(), id),
+            Ref::Input(id) => (self.inputs.as_slice(), id),
+            Ref::Builtin(builtin) => return Shape::builtin(builtin),
+        };
+        shapes.get(index).cloned().unwrap_or_default()
+    }
+}
