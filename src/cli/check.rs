@@ -76,7 +76,7 @@ fn check_file(file: &Path, inventories: &[String]) -> Result<Vec<Diagnostic>, Di
     })
 }
 
-fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), String> {
+pub(super) fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), String> {
     let metadata = path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     if !metadata.is_dir() {
         files.push(path.to_owned());

@@ -4,6 +4,7 @@ mod check;
 mod console;
 mod doc;
 mod extra_variables;
+mod fmt;
 mod graph;
 mod init;
 mod run;
@@ -34,7 +35,9 @@ enum Command {
     Check(check::Arguments),
     /// Show a playbook's execution graph
     Graph(graph::Arguments),
-    /// Describe a module, a filter or a playbook's inputs
+    /// Lay playbooks out in the one style
+    Fmt(fmt::Arguments),
+    /// Describe a module, a filter, a library's task or a playbook's inputs
     Doc(doc::Arguments),
     /// Write the shipped playbooks and a sample inventory; overwrites nothing
     Init(init::Arguments),
@@ -47,6 +50,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::check(&arguments),
         Command::Graph(arguments) => graph::graph(&arguments),
+        Command::Fmt(arguments) => fmt::fmt(&arguments),
         Command::Doc(arguments) => doc::doc(&arguments),
         Command::Init(arguments) => init::init(&arguments),
     };

@@ -39,14 +39,14 @@ struct Loader {
 impl Loader {
     fn unit(&mut self, identity: PathBuf, source: &Arc<Source>, folder: Folder) -> Option<usize> {
         self.loaded.insert(identity.clone(), None);
-        let file = syntax::parse(source).map_err(|error| self.errors.push(error)).ok()?;
+        let file = syntax::parse(source).map_err(|errors| self.errors.extend(errors)).ok()?;
         self.open.push((identity.clone(), source.name.clone()));
         let mut imports = Vec::new();
         for statement in &file.body {
             let StatementKind::Use { path, alias } = &statement.kind else { continue };
+            let by_default = || Name { text: default_alias(&path.text), span: path.span.clone() };
             match self.import(&path.text, &folder) {
-                Ok(unit) => imports
-                    .extend(unit.map(|unit| (alias.clone().unwrap_or_else(|| default_alias(path)), unit))),
+                Ok(unit) => imports.extend(unit.map(|unit| (alias.clone().unwrap_or_else(by_default), unit))),
                 Err(error) => self.errors.push(error.at(&path.span)),
             }
         }
@@ -57,12 +57,9 @@ impl Loader {
     }
 
     fn import(&mut self, written: &str, from: &Folder) -> Result<Option<usize>, Diagnostic> {
-        let library = Folder::Embedded(PathBuf::new());
-        let (folder, path) = written.strip_prefix("std/").map_or((from, written), |path| (&library, path));
-        let path =
-            if Path::new(path).extension().is_some() { path.to_owned() } else { format!("{path}.play") };
-        let name = folder.name_of(&path);
-        let identity = folder.on_disk(&path).map_or_else(|| name.clone().into(), |file| identity(&file));
+        let (folder, path) = locate(written, from);
+        let identity =
+            folder.on_disk(&path).map_or_else(|| folder.name_of(&path).into(), |file| identity(&file));
         if let Some(start) = self.open.iter().position(|(open, _)| *open == identity) {
             let chain: Vec<&str> = self.open[start..].iter().map(|(_, name)| name.as_str()).collect();
             let message = format!("these files use each other: {} → {}", chain.join(" → "), chain[0]);
@@ -76,19 +73,33 @@ impl Loader {
         if self.open.len() >= MAX_IMPORT_DEPTH {
             return Err(unreadable(format!("libraries use each other more than {MAX_IMPORT_DEPTH} deep")));
         }
-        let source = match folder.on_disk(&path) {
-            Some(file) => Source::read(&file.components().collect::<PathBuf>()),
-            None => folder.read(&path).map(|bytes| Source::new(name, &String::from_utf8_lossy(&bytes))),
-        };
-        Ok(self.unit(identity, &source.map_err(unreadable)?, folder.beside(&path)))
+        let (source, beside) = read_library(written, from).map_err(unreadable)?;
+        Ok(self.unit(identity, &source, beside))
     }
+}
+
+/// The text that a `use` names, and the folder that holds it. The error is a whole sentence.
+pub fn read_library(written: &str, from: &Folder) -> Result<(Arc<Source>, Folder), String> {
+    let (folder, path) = locate(written, from);
+    let source = match folder.on_disk(&path) {
+        Some(file) => Source::read(&file.components().collect::<PathBuf>())?,
+        None => Source::new(folder.name_of(&path), &String::from_utf8_lossy(&folder.read(&path)?)),
+    };
+    Ok((source, folder.beside(&path)))
+}
+
+fn locate(written: &str, from: &Folder) -> (Folder, String) {
+    let library = Folder::Embedded(PathBuf::new());
+    let (folder, path) = written.strip_prefix("std/").map_or((from, written), |path| (&library, path));
+    let ending = if Path::new(path).extension().is_some() { "" } else { ".play" };
+    (folder.clone(), format!("{path}{ending}"))
 }
 
 fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-fn default_alias(path: &Name) -> Name {
-    let stem = Path::new(&path.text).file_stem().unwrap_or_default().to_string_lossy();
-    Name { text: stem.replace('-', "_"), span: path.span.clone() }
+/// The name of a library whose `use` has no `as`.
+pub fn default_alias(path: &str) -> String {
+    Path::new(path).file_stem().unwrap_or_default().to_string_lossy().replace('-', "_")
 }

@@ -15,7 +15,7 @@ mod types;
 
 use std::path::Path;
 
-pub use load::Unit;
+pub use load::{Unit, default_alias, read_library};
 pub use modifiers::Modifiers;
 pub use needs::Needs;
 pub use node::{

@@ -1,12 +1,18 @@
-//! From the text of a `.play` file to its syntax tree.
+//! From the text of a `.play` file to its syntax tree, and to the same text laid out in the one style.
 
 mod expr;
+mod format;
 mod parse;
+mod scanner;
 mod statement;
+#[cfg(test)]
+mod tests;
 
 pub use expr::{Argument, Arithmetic, Comparison, Expr, ExprKind, Literal, Name, Piece};
-pub use parse::parse;
+pub use format::format_as_saved;
+pub use parse::{ansible_form, mend, parse, parse_leniently};
+pub use scanner::{Open, Scanner, first_word, is_word, last_word};
 pub use statement::{
-    Action, ActionKind, Block, Clause, Definition, DefinitionKind, File, Keyword, Parameter, Statement,
-    StatementKind,
+    Action, ActionKind, Block, Clause, Definition, DefinitionKind, File, Keyword, Parameter, STATEMENT_WORDS,
+    Statement, StatementKind,
 };

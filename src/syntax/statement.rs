@@ -1,10 +1,13 @@
 use super::{Expr, Name};
 use crate::diag::Span;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct File {
     /// The `#!` lines.
     pub doc: String,
+    /// Every comment, in order.
+    #[allow(dead_code, reason = "only tests read it so far")]
+    pub comments: Vec<Span>,
     pub body: Block,
 }
 
@@ -96,6 +99,12 @@ pub struct Clause {
     pub span: Span,
 }
 
+/// The words that start a statement or one of its blocks.
+pub const STATEMENT_WORDS: [&str; 17] = [
+    "use", "input", "let", "play", "task", "flow", "if", "else", "for", "do", "rescue", "always", "yield",
+    "set", "barrier", "handler", "flush",
+];
+
 macro_rules! keywords {
     (modifiers { $($modifier:ident $modifier_word:literal)* } settings { $($setting:ident $setting_word:literal)* }) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -132,6 +141,17 @@ keywords! {
 }
 
 impl Keyword {
+    pub fn is_modifier(word: &str) -> bool {
+        Self::MODIFIERS.iter().any(|keyword| keyword.word() == word)
+    }
+
+    pub fn takes_value(self) -> bool {
+        !matches!(
+            self,
+            Self::IgnoreErrors | Self::Readonly | Self::Once | Self::Async | Self::Secret | Self::Lockstep
+        )
+    }
+
     pub fn all() -> impl Iterator<Item = Self> {
         Self::MODIFIERS.iter().chain(Self::SETTINGS).copied()
     }

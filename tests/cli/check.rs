@@ -3,7 +3,7 @@ use std::fmt::Write;
 use crate::case::Case;
 
 /// Each playbook with what `check` says of it, to be read like prose.
-fn verdicts(playbooks: &[&str]) -> String {
+pub fn verdicts(playbooks: &[&str]) -> String {
     let mut out = String::new();
     for playbook in playbooks {
         let _ = writeln!(out, "{playbook}\n{}", Case::new(playbook).check().exits(1).stderr);

@@ -6,7 +6,7 @@ use crate::diag::did_you_mean;
 use crate::expr::Term;
 use crate::graph::{Call, NodeKind};
 use crate::schema::{self, Module};
-use crate::syntax::{Argument, DefinitionKind, Expr, ExprKind, Name};
+use crate::syntax::{Argument, DefinitionKind, Expr, ExprKind, Name, ansible_form};
 
 #[derive(Clone, Copy)]
 pub(super) enum Callee {
@@ -88,7 +88,7 @@ impl Lowering<'_> {
         } else {
             format!("it takes {}", known.join(", "))
         };
-        let help = did_you_mean(&given.text, known).unwrap_or(listed);
+        let help = ansible_form(&given.text).or_else(|| did_you_mean(&given.text, known)).unwrap_or(listed);
         self.error_with(
             "unknown-argument",
             format!("`{callee}` has no parameter `{}`", given.text),

@@ -9,14 +9,8 @@ use crate::diag::{Diagnostic, did_you_mean};
 use crate::expr::jinja;
 use crate::graph::{Input, Parameter, Routine, RoutineKind};
 use crate::schema;
-use crate::syntax::{self, Definition, DefinitionKind, Keyword, Statement, StatementKind};
+use crate::syntax::{self, Definition, DefinitionKind, Keyword, STATEMENT_WORDS, Statement, StatementKind};
 use crate::value::Declared;
-
-/// Words that start a statement, so that a task of that name could not be called.
-const STATEMENT_WORDS: [&str; 15] = [
-    "use", "input", "let", "play", "task", "flow", "for", "do", "rescue", "always", "yield", "set",
-    "barrier", "handler", "flush",
-];
 
 impl<'a> Lowering<'a> {
     /// Gives the file's own statements; its declarations go into the program.

@@ -2,33 +2,24 @@
 
 use std::sync::Arc;
 
-use pest::error::{Error, ErrorVariant, InputLocation};
+use pest::error::{ErrorVariant, InputLocation};
 
-use super::{Rule, error, too_deep};
+use super::{Failure, Rule, error, habits, too_deep};
 use crate::diag::{Diagnostic, Source, Span, did_you_mean};
-use crate::syntax::Keyword;
+use crate::syntax::{Keyword, STATEMENT_WORDS, is_word};
 
-const STATEMENT_WORDS: [&str; 14] = [
-    "use", "input", "let", "play", "task", "flow", "if", "for", "do", "yield", "set", "barrier", "handler",
-    "flush",
-];
-
-pub(super) fn explain(source: &Arc<Source>, failure: &Error<Rule>) -> Diagnostic {
-    let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = failure.location;
-    let found = token_at(source, at);
+/// `statement` starts where the parser did.
+pub(super) fn explain(statement: &Span, failure: &Failure) -> Diagnostic {
+    let found = token_at(&statement.source, statement.start + offset_of(failure));
     let ErrorVariant::ParsingError { positives: expected, .. } = &failure.variant else {
         return too_deep(&found);
     };
-    if let Some(diagnostic) = unclosed_string(&found, expected) {
+    if let Some(diagnostic) = habits::habit(statement, &found).or_else(|| unclosed_string(&found, expected)) {
         return diagnostic;
     }
     if expected.contains(&Rule::inline_else) {
         return error("an inline `if` needs its `else`", &found)
             .help("to run a step only sometimes, use `when`");
-    }
-    if at == source.text.len() && expected.contains(&Rule::block_close) {
-        let end = source.text.trim_end().len();
-        return error("the file ends, but a block is still missing its `}`", &source.span(end..end));
     }
     let mut wanted: Vec<&str> = Vec::new();
     for phrase in expected.iter().filter_map(|rule| phrase(*rule)) {
@@ -50,19 +41,20 @@ pub(super) fn explain(source: &Arc<Source>, failure: &Error<Rule>) -> Diagnostic
     error(message, &found).maybe_help(hint(&found, expected))
 }
 
+pub(super) fn offset_of(failure: &Failure) -> usize {
+    let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = failure.location;
+    at
+}
+
 fn could_end(expected: &[Rule]) -> bool {
     expected.contains(&Rule::modifier) || expected.contains(&Rule::statement_end)
 }
 
-fn token_at(source: &Arc<Source>, at: usize) -> Span {
+pub(super) fn token_at(source: &Arc<Source>, at: usize) -> Span {
     let rest = source.text.get(at..).unwrap_or_default();
     let word = rest.find(|character: char| !is_word(character)).unwrap_or(rest.len());
     let length = if rest.starts_with('\n') { 0 } else { word.max(1) };
     source.span(at..at + length)
-}
-
-fn is_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
 }
 
 fn show(found: &Span) -> String {
@@ -92,7 +84,7 @@ fn unclosed_string(found: &Span, expected: &[Rule]) -> Option<Diagnostic> {
 
 fn phrase(rule: Rule) -> Option<&'static str> {
     Some(match rule {
-        Rule::statement | Rule::file => "a statement",
+        Rule::statement | Rule::piece | Rule::file => "a statement",
         Rule::expr | Rule::operation | Rule::action | Rule::argument | Rule::arm | Rule::number => "a value",
         Rule::entry => "a key",
         Rule::string => "a string",
@@ -131,6 +123,7 @@ fn hint(found: &Span, expected: &[Rule]) -> Option<String> {
         ("|", _) if before.ends_with('|') => "write `or`",
         ("!", _) => "write `not`",
         (";", _) => "put each statement on a line of its own",
+        (":", ["if" | "for" | "play" | "do" | "else", ..]) => "a block goes between `{` and `}`",
         ("=", [_]) if ended => "to bind a name, write `let name = …`",
         ("=", ["let" | "input" | "task" | "flow", _, ..]) if expected.contains(&Rule::colon) => {
             "give its type first, as in `name: string = …`"
@@ -145,8 +138,8 @@ fn hint(found: &Span, expected: &[Rule]) -> Option<String> {
         (":", [_]) => {
             "a step is written `module(\"first\", name=value)`, and a setting `hosts \"web\"`, with no colon"
         }
-        ("}", _) if before.contains("{{") && !expected.contains(&Rule::interpolation_close) => {
-            "`{{ }}` belongs only inside strings; elsewhere write the expression alone"
+        ("%", _) if before.ends_with('{') => {
+            "Jinja's tags belong in template files; here write `if … { }` or `for … in … { }`"
         }
         (_, [.., "is", _] | [.., "is", "not", _])
             if ended && !found.text().starts_with(char::is_alphabetic) =>

@@ -2,43 +2,102 @@
 
 mod explain;
 mod expression;
+mod habits;
+mod recover;
+mod skip;
 mod statement;
-mod string;
+pub(super) mod string;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use pest::Parser;
+use pest::error::ErrorVariant;
+use pest::{Parser, Position};
 
+pub use self::habits::ansible_form;
+pub use self::recover::{Mended, mend};
 use super::{File, Name};
 use crate::diag::{Diagnostic, Source, Span};
 
 /// How deep blocks and expressions may nest, counting each operator of a chain as a level.
 /// Every later walk of the tree is recursive, and relies on this.
-const MAX_DEPTH: usize = 400;
+pub(super) const MAX_DEPTH: usize = 400;
+
+/// Finding each one may read the rest of the text, so this keeps recovery linear.
+const MAX_ERRORS: usize = 100;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "grammar/rollplay.pest"]
 struct Grammar;
 
-type Pair<'a> = pest::iterators::Pair<'a, Rule>;
+pub(super) type Pair<'a> = pest::iterators::Pair<'a, Rule>;
+type Failure = pest::error::Error<Rule>;
 type Parsed<T> = Result<T, Diagnostic>;
 
-pub fn parse(source: &Arc<Source>) -> Parsed<File> {
-    let mut pairs =
-        Grammar::parse(Rule::file, &source.text).map_err(|error| explain::explain(source, &error))?;
-    let builder = Builder { source, depth: Cell::new(0) };
-    let file = pairs.next().ok_or_else(|| error("the file is empty", &source.span(0..0)))?;
-    let comments = children(&file, Rule::COMMENT);
+/// The tree, or the mistakes of every statement that has one, in order.
+pub fn parse(source: &Arc<Source>) -> Result<File, Vec<Diagnostic>> {
+    parse_with_pairs(source).map(|(file, _)| file)
+}
+
+pub(super) fn parse_with_pairs(source: &Arc<Source>) -> Result<(File, Pair<'_>), Vec<Diagnostic>> {
+    let mut errors = match start(Rule::file, &source.text) {
+        Ok(pair) => match build(source, &pair) {
+            (file, errors) if errors.is_empty() => return Ok((file, pair)),
+            (_, errors) => errors,
+        },
+        Err(failure) => all_mistakes(source, &failure),
+    };
+    // A line's second error is too often an echo of its first.
+    errors.sort_by_key(|error| error.span.as_ref().map(Span::line));
+    errors.dedup_by_key(|error| error.span.as_ref().map(Span::line));
+    if let Some(next) = errors.get(MAX_ERRORS).and_then(|error| error.span.clone()) {
+        errors.truncate(MAX_ERRORS);
+        errors.push(error(format!("after {MAX_ERRORS} syntax errors, the rest are not listed"), &next));
+    }
+    Err(errors)
+}
+
+fn start(rule: Rule, text: &str) -> Result<Pair<'_>, Failure> {
+    let nothing = || ErrorVariant::ParsingError { positives: vec![rule], negatives: vec![] };
+    let first = Grammar::parse(rule, text)?.next();
+    first.ok_or_else(|| Failure::new_from_pos(nothing(), Position::from_start(text)))
+}
+
+fn all_mistakes(source: &Arc<Source>, failure: &Failure) -> Vec<Diagnostic> {
+    if let Some(yaml) = habits::yaml_file(source) {
+        return vec![yaml];
+    }
+    let Mended { text, mut errors, .. } = mend(source);
+    if errors.is_empty() {
+        errors.push(explain::explain(&source.span(0..source.text.len()), failure));
+    }
+    errors.extend(start(Rule::file, &text).map(|rest| build(source, &rest).1).unwrap_or_default());
+    errors
+}
+
+/// The tree lacks each statement that has a mistake.
+fn build(source: &Arc<Source>, file: &Pair) -> (File, Vec<Diagnostic>) {
+    let builder = Builder { source, depth: Cell::new(0), errors: RefCell::default() };
+    let outermost = children(file, Rule::COMMENT);
     // A shebang line is for the kernel, not the reader.
     let doc =
-        comments.filter_map(|line| line.as_str().strip_prefix("#!")).filter(|line| !line.starts_with('/'));
-    Ok(File { doc: doc_text(doc), body: builder.block(&file)? })
+        outermost.filter_map(|line| line.as_str().strip_prefix("#!")).filter(|line| !line.starts_with('/'));
+    let body = builder.statements(file);
+    let comments = file.clone().into_inner().flatten().filter(|pair| pair.as_rule() == Rule::COMMENT);
+    let comments = comments.map(|comment| builder.span(&comment)).collect();
+    (File { doc: doc_text(doc), comments, body }, builder.errors.into_inner())
+}
+
+/// The statements of a text that have no mistake.
+pub fn parse_leniently(source: &Arc<Source>) -> File {
+    let mended = mend(source);
+    start(Rule::file, &mended.text).map(|file| build(source, &file).0).unwrap_or_default()
 }
 
 struct Builder<'a> {
     source: &'a Arc<Source>,
     depth: Cell<usize>,
+    errors: RefCell<Vec<Diagnostic>>,
 }
 
 impl Builder<'_> {
@@ -85,7 +144,7 @@ fn too_deep(span: &Span) -> Diagnostic {
         .help("name its parts with `let`, or move them into tasks")
 }
 
-fn tokens<'p>(pair: &Pair<'p>) -> impl DoubleEndedIterator<Item = Pair<'p>> + use<'p> {
+pub(super) fn tokens<'p>(pair: &Pair<'p>) -> impl DoubleEndedIterator<Item = Pair<'p>> + use<'p> {
     pair.clone().into_inner().filter(|inner| !matches!(inner.as_rule(), Rule::COMMENT | Rule::continuation))
 }
 
@@ -93,7 +152,7 @@ fn children<'p>(pair: &Pair<'p>, rule: Rule) -> impl Iterator<Item = Pair<'p>> +
     pair.clone().into_inner().filter(move |inner| inner.as_rule() == rule)
 }
 
-fn child<'p>(pair: &Pair<'p>, rule: Rule) -> Option<Pair<'p>> {
+pub(super) fn child<'p>(pair: &Pair<'p>, rule: Rule) -> Option<Pair<'p>> {
     children(pair, rule).next()
 }
 

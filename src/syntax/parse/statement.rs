@@ -1,32 +1,41 @@
 use super::{Builder, Pair, Parsed, Rule, child, children, doc_text, error};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::{
-    Action, ActionKind, Block, Clause, Definition, DefinitionKind, Keyword, Name, Parameter, Statement,
-    StatementKind,
+    Action, ActionKind, Block, Clause, Definition, DefinitionKind, Expr, ExprKind, Keyword, Literal, Name,
+    Parameter, Statement, StatementKind,
 };
 
 impl Builder<'_> {
-    /// The statements directly inside a file, block or play.
-    pub(super) fn block(&self, pair: &Pair) -> Parsed<Block> {
-        self.nested(pair, 1, || {
-            let mut statements = Vec::new();
-            let mut doc = Vec::new();
-            for inner in pair.clone().into_inner() {
-                match inner.as_rule() {
-                    Rule::COMMENT => doc.extend(inner.as_str().strip_prefix("##")),
-                    Rule::statement => {
-                        let kind = self.statement(&self.first(&inner)?)?;
-                        statements.push(Statement {
-                            kind,
-                            span: self.span(&inner),
-                            doc: doc_text(doc.drain(..)),
-                        });
-                    }
-                    _ => {}
+    fn block(&self, pair: &Pair) -> Parsed<Block> {
+        self.nested(pair, 1, || Ok(self.statements(pair)))
+    }
+
+    /// The statements directly inside a file, block or play. One with a mistake is noted and left out.
+    pub(super) fn statements(&self, pair: &Pair) -> Block {
+        let mut statements = Vec::new();
+        let mut lines = Vec::new();
+        for inner in pair.clone().into_inner() {
+            match inner.as_rule() {
+                Rule::COMMENT => lines.extend(inner.as_str().strip_prefix("##")),
+                Rule::statement => {
+                    let doc = doc_text(lines.drain(..));
+                    let kind = self.noting(self.first(&inner).and_then(|first| self.statement(&first)));
+                    statements.extend(kind.map(|kind| Statement { kind, span: self.span(&inner), doc }));
                 }
+                _ => {}
             }
-            Ok(statements)
-        })
+        }
+        statements
+    }
+
+    fn noting<T>(&self, built: Parsed<T>) -> Option<T> {
+        built.map_err(|error| self.errors.borrow_mut().push(error)).ok()
+    }
+
+    /// An expression before a block, whose mistake must not hide those in the block.
+    fn head(&self, pair: &Pair) -> Parsed<Expr> {
+        let value = self.noting(self.expr(&self.part(pair, Rule::expr)?));
+        Ok(value.unwrap_or_else(|| Expr { kind: ExprKind::Literal(Literal::None), span: self.span(pair) }))
     }
 
     fn statement(&self, pair: &Pair) -> Parsed<StatementKind> {
@@ -42,8 +51,8 @@ impl Builder<'_> {
                 kind: child(pair, Rule::kw_task).map_or(DefinitionKind::Flow, |_| DefinitionKind::Task),
                 name: name()?,
                 parameters: children(&self.part(pair, Rule::parameters)?, Rule::parameter)
-                    .map(|parameter| self.parameter(&parameter))
-                    .collect::<Parsed<_>>()?,
+                    .filter_map(|parameter| self.noting(self.parameter(&parameter)))
+                    .collect(),
                 body: self.body(pair)?,
             }),
             Rule::handler => StatementKind::Handler {
@@ -98,19 +107,19 @@ impl Builder<'_> {
             Rule::play => ActionKind::Play {
                 label: self.string(&self.part(&head, Rule::string)?)?,
                 settings: children(&head, Rule::setting)
-                    .map(|setting| self.clause(&setting))
-                    .collect::<Parsed<_>>()?,
+                    .filter_map(|setting| self.noting(self.clause(&setting)))
+                    .collect(),
                 body: self.block(&head)?,
             },
             Rule::branch => ActionKind::If {
                 arms: children(&head, Rule::arm)
-                    .map(|arm| Ok((self.expr(&self.part(&arm, Rule::expr)?)?, self.body(&arm)?)))
+                    .map(|arm| Ok((self.head(&arm)?, self.body(&arm)?)))
                     .collect::<Parsed<_>>()?,
                 otherwise: child(&head, Rule::block).map(|block| self.block(&block)).transpose()?,
             },
             Rule::repetition => ActionKind::For {
                 names: children(&head, Rule::name).map(|name| self.name(&name)).collect(),
-                items: self.expr(&self.part(&head, Rule::expr)?)?,
+                items: self.head(&head)?,
                 body: self.body(&head)?,
             },
             Rule::guard => ActionKind::Do {
@@ -129,9 +138,9 @@ impl Builder<'_> {
         children(owner, Rule::modifier)
             .map(|modifier| {
                 let clause = self.clause(&modifier)?;
-                let on_own_line = clause.span.column() == indentation(&clause.span) + 1;
+                let on_own_line = child(&modifier, Rule::continuation).is_some();
                 if on_own_line && indentation(&clause.span) <= indentation(&owner_start) {
-                    return Err(unattached(&clause));
+                    return Err(unattached(&clause.span));
                 }
                 Ok(clause)
             })
@@ -150,14 +159,14 @@ impl Builder<'_> {
     }
 }
 
-fn indentation(span: &Span) -> usize {
+pub(super) fn indentation(span: &Span) -> usize {
     span.line_text().chars().take_while(|character| matches!(character, ' ' | '\t')).count()
 }
 
-fn unattached(clause: &Clause) -> Diagnostic {
+pub(super) fn unattached(word: &Span) -> Diagnostic {
     let mut help = "to modify the statement above, indent this line deeper than that statement".to_owned();
-    if matches!(clause.keyword, Keyword::Become | Keyword::Env | Keyword::Tags) {
+    if matches!(word.text(), "become" | "env" | "tags") {
         help.push_str("; as a play's setting, it goes before the play's statements");
     }
-    error(format!("`{}` cannot start a statement", clause.keyword.word()), &clause.span).help(help)
+    error(format!("`{}` cannot start a statement", word.text()), word).help(help)
 }

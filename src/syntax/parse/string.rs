@@ -40,16 +40,16 @@ fn unescape(escape: &str) -> Option<String> {
     })
 }
 
-fn leading_blanks(line: &str) -> usize {
+pub fn leading_blanks(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
-fn ends_string(text: &Pair, string: &Pair) -> bool {
+pub fn ends_string(text: &Pair, string: &Pair) -> bool {
     text.as_span().end() + 3 == string.as_span().end()
 }
 
 /// The least indentation of a long string's lines that hold something.
-fn margin(string: &Pair) -> usize {
+pub fn margin(string: &Pair) -> usize {
     let mut least = usize::MAX;
     for text in tokens(string).filter(|part| part.as_rule() == Rule::long_text) {
         let mut lines = text.as_str().split('\n').skip(1).peekable();
