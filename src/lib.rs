@@ -7,6 +7,7 @@ mod diag;
 mod expr;
 mod graph;
 mod inventory;
+mod manual;
 mod report;
 mod run;
 mod schema;

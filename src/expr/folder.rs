@@ -58,6 +58,17 @@ impl Folder {
             .map_or_else(|| Self::Embedded(parent(self.inside(path))), |file| Self::Disk(parent(file)))
     }
 
+    /// The path and content of each file of the standard library, in the order of their paths.
+    pub fn embedded_files() -> Vec<(&'static Path, &'static [u8])> {
+        let (mut files, mut folders) = (Vec::new(), vec![&STDLIB]);
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            files.extend(folder.files().map(|file| (file.path(), file.contents())));
+        }
+        files.sort_unstable();
+        files
+    }
+
     fn embedded(&self, path: &str) -> Option<&'static [u8]> {
         STDLIB.get_file(self.inside(path)).map(include_dir::File::contents)
     }

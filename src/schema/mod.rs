@@ -5,7 +5,9 @@ mod reference;
 mod rules;
 mod wire;
 
-pub use reference::describe;
+#[cfg(test)]
+pub use reference::assert_generated;
+pub use reference::{describe, describe_parameter};
 pub use rollplay_agent::schema::{Effect, Field, Module, Transfer, Type};
 pub use rules::broken_rules;
 pub use wire::to_wire;

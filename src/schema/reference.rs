@@ -17,6 +17,22 @@ pub fn describe(module: &Module) -> String {
     page
 }
 
+pub fn describe_parameter(field: &Field) -> String {
+    let mut entry = String::new();
+    list(std::slice::from_ref(field), true, "", &mut entry);
+    entry
+}
+
+/// Fails unless that page of docs/ has this text, which `ROLLPLAY_UPDATE_DOCS=1` first writes there.
+#[cfg(test)]
+pub fn assert_generated(name: &str, page: &str) {
+    let path = format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"));
+    if std::env::var_os("ROLLPLAY_UPDATE_DOCS").is_some() {
+        std::fs::write(&path, page).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == page, "run this test with ROLLPLAY_UPDATE_DOCS=1");
+}
+
 fn list(fields: &[Field], are_parameters: bool, margin: &str, page: &mut String) {
     for field in fields {
         let names = std::iter::once(&field.name).chain(field.aliases).map(|name| format!("`{name}`"));
@@ -75,12 +91,8 @@ mod tests {
 
     #[test]
     fn the_reference_is_up_to_date() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
         let entries = crate::schema::modules_by_name().into_iter().map(describe);
         let page = std::iter::once(INTRODUCTION.to_owned()).chain(entries).collect::<Vec<_>>().join("\n");
-        if std::env::var_os("ROLLPLAY_UPDATE_DOCS").is_some() {
-            std::fs::write(path, &page).unwrap();
-        }
-        assert!(std::fs::read_to_string(path).unwrap() == page, "run this test with ROLLPLAY_UPDATE_DOCS=1");
+        assert_generated("reference.md", &page);
     }
 }

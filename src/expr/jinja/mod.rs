@@ -20,7 +20,7 @@ mod timestamp;
 
 use std::sync::Arc;
 
-pub use manual::entries;
+pub use manual::{Entry, entries};
 pub use misuse::{Callable, misuse};
 pub use template::{Binding, Outline, Part, mentioned_names, outline, render_file, render_inline};
 pub use timestamp::timestamp;
