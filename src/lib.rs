@@ -7,6 +7,7 @@ mod diag;
 mod expr;
 mod graph;
 mod inventory;
+mod lsp;
 mod manual;
 mod report;
 mod run;

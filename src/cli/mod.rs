@@ -7,6 +7,7 @@ mod extra_variables;
 mod fmt;
 mod graph;
 mod init;
+mod lsp;
 mod run;
 
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ enum Command {
     Doc(doc::Arguments),
     /// Write the shipped playbooks and a sample inventory; overwrites nothing
     Init(init::Arguments),
+    /// Serve an editor over the Language Server Protocol
+    Lsp(lsp::Arguments),
 }
 
 /// Does what the process's arguments say.
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
         Command::Fmt(arguments) => fmt::fmt(&arguments),
         Command::Doc(arguments) => doc::doc(&arguments),
         Command::Init(arguments) => init::init(&arguments),
+        Command::Lsp(arguments) => lsp::lsp(&arguments),
     };
     match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
         Ok(thread) => thread.join().map_or(ExitCode::FAILURE, ExitCode::from),

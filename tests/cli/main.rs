@@ -11,6 +11,7 @@ mod graph;
 mod init;
 mod inputs;
 mod inventory;
+mod lsp;
 mod manual;
 mod output;
 mod pki;

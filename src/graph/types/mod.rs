@@ -81,7 +81,6 @@ impl Types {
     }
 
     /// Of the shortest such span that ends there.
-    #[allow(dead_code)]
     pub fn ending_at(&self, source: &Arc<Source>, offset: usize) -> Shape {
         let end = Place::of(&source.span(offset..offset));
         let ending =

@@ -18,7 +18,6 @@ impl Shape {
     }
 
     /// The module whose result it is.
-    #[allow(dead_code)]
     pub fn module(&self) -> Option<&'static Module> {
         if let Origin::Result(name) = self.as_record()?.origin { schema::module(name) } else { None }
     }

@@ -1,0 +1,53 @@
+//! What `check` says of a document.
+
+use serde_json::{Value as Json, json};
+
+use super::document::Document;
+use super::scope::Library;
+use crate::diag::{Diagnostic, Severity, Span};
+use crate::graph::compile;
+use crate::syntax::parse_leniently;
+
+pub fn diagnostics(document: &Document) -> Vec<Json> {
+    let mut libraries = None;
+    let mut found = Vec::new();
+    for mistake in compile(&document.source, document.folder.clone()).err().unwrap_or_default() {
+        let mut places = mistake.span.iter().chain(mistake.notes.iter().map(|(span, _)| span));
+        let here = match places.find(|span| document.holds(span)) {
+            Some(span) => span.clone(),
+            // A library's warnings are for when that is open, but its errors stop this file too.
+            None if mistake.severity == Severity::Warning => continue,
+            None => {
+                let libraries = libraries.get_or_insert_with(|| {
+                    Library::all_used_by(&parse_leniently(&document.source), &document.folder)
+                });
+                let is_there =
+                    |library: &&Library| mistake.span.as_ref().is_some_and(|span| library.holds(span));
+                libraries
+                    .iter()
+                    .find(is_there)
+                    .map_or_else(|| document.source.span(0..0), |library| library.through.clone())
+            }
+        };
+        found.push(diagnostic(document, &mistake, &here));
+    }
+    found
+}
+
+fn diagnostic(document: &Document, mistake: &Diagnostic, here: &Span) -> Json {
+    let elsewhere = mistake.span.as_ref().filter(|span| !document.holds(span));
+    let place = elsewhere.map(|span| format!("{span}: ")).unwrap_or_default();
+    let help = mistake.help.as_ref().map(|help| format!("\n{help}")).unwrap_or_default();
+    let notes = mistake.notes.iter().map(|(span, text)| (span, text));
+    let related = elsewhere.map(|span| (span, &mistake.message)).into_iter().chain(notes);
+    let related = related
+        .filter_map(|(span, text)| Some(json!({"location": document.location(span).ok()?, "message": text})));
+    json!({
+        "range": document.range(here),
+        "severity": if mistake.severity == Severity::Error { 1 } else { 2 },
+        "source": "rollplay",
+        "code": mistake.code,
+        "message": format!("{place}{}{help}", mistake.message),
+        "relatedInformation": related.collect::<Vec<_>>(),
+    })
+}

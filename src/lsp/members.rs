@@ -1,0 +1,91 @@
+//! What can follow a dot: a library's names, or the fields and methods of a value whose shape is known.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::cursor::{Cursor, Place};
+use super::document::Document;
+use super::offer::{Kind, Offer};
+use super::offers::builtins;
+use super::scope::{Scope, shared};
+use crate::diag::Source;
+use crate::graph::{self, Shape, Types, analyse};
+use crate::syntax::{first_word, last_word, mend};
+
+pub fn members(cursor: &Cursor, dot: usize, scope: &Scope) -> Vec<Offer> {
+    let before = cursor.document.source.text[..dot].trim_end();
+    let receiver = last_word(before);
+    let stands_alone = !before[..before.len() - receiver.len()].ends_with('.');
+    if let Some(library) = scope.library(receiver).filter(|_| stands_alone) {
+        return shared(&library.file).map(|one| Offer::declared(&one)).collect();
+    }
+    let Some(shape) = shape_before(cursor, before.len()) else { return vec![] };
+    let fields = shape.fields().into_iter().map(|(name, shape, doc)| {
+        let page = format!("## {name} ({shape})\n\n{}\n", doc.trim());
+        Offer::new(name, Kind::Field, shape.to_string(), page)
+    });
+    let methods = match shape.kind() {
+        graph::Kind::String => "string method",
+        graph::Kind::List => "list method",
+        graph::Kind::Map if shape.module().is_none() => "map method",
+        _ => "",
+    };
+    let named = fields.filter(|field| first_word(&field.name) == field.name);
+    named.chain(builtins(methods)).collect()
+}
+
+/// Adds what is known of a variable's value.
+pub fn with_shape(mut offer: Offer, cursor: &Cursor) -> Offer {
+    let shape = match (&offer.value, &cursor.place) {
+        (Some(value), Place::NewName) => {
+            let types = types_of(cursor.document, &mend(&cursor.document.source).text);
+            types.map(|(types, source)| types.at(&source.span(value.start..value.end)))
+        }
+        _ if offer.kind == Kind::Variable => shape_before(cursor, cursor.word.end),
+        _ => None,
+    };
+    if let Some(shape) = shape.filter(|shape| shape.kind() != graph::Kind::Unknown) {
+        let _ = writeln!(offer.doc, "\nType: {shape}");
+        let fields: Vec<String> = shape.fields().iter().map(|(name, ..)| format!("`{name}`")).collect();
+        if !fields.is_empty() {
+            let _ = writeln!(offer.doc, "\nFields: {}", fields.join(", "));
+        }
+    }
+    offer
+}
+
+/// Of the expression that ends at `end`. A statement that is being typed is first finished, in each of the
+/// ways that it may need, until the grammar takes it.
+fn shape_before(cursor: &Cursor, end: usize) -> Option<Shape> {
+    let text = &cursor.document.source.text;
+    let (head, tail) = text.split_at(cursor.word.end);
+    let (line, below) = tail.split_at(cursor.after().len());
+    let filler = if cursor.word.text().is_empty() { "x" } else { "" };
+    let closers: String = cursor.open.iter().rev().map(|open| open.closer).collect();
+    let block = if line.trim_end().ends_with('{') { " {" } else { " { }" };
+    let endings = [
+        line,
+        &closers,
+        &format!("{closers}{block}"),
+        &format!(" else 0{line}"),
+        &format!(" else 0{closers}"),
+    ];
+    endings
+        .into_iter()
+        .find_map(|ending| shape_in(cursor.document, &format!("{head}{filler}{ending}{below}"), end))
+}
+
+/// `None` unless the statement around `end` parses.
+fn shape_in(document: &Document, text: &str, end: usize) -> Option<Shape> {
+    let mended = mend(&Source::new("", text)).text;
+    let last = end.checked_sub(1)?;
+    if mended.as_bytes().get(last) != text.as_bytes().get(last) {
+        return None;
+    }
+    types_of(document, &mended).map(|(types, source)| types.ending_at(&source, end))
+}
+
+fn types_of(document: &Document, text: &str) -> Option<(Types, Arc<Source>)> {
+    let source = Source::new(&document.source.name, text);
+    Some((analyse(&source, document.folder.clone()).program?.types, source))
+}

@@ -1,0 +1,159 @@
+//! The names that fit at the cursor.
+
+use std::collections::HashSet;
+
+use super::cursor::{Cursor, Place};
+use super::members::members;
+use super::offer::{Kind, Offer};
+use super::scope::Scope;
+use crate::expr::{Builtin, jinja};
+use crate::manual::{self, Declaration};
+use crate::schema::{self, Field, Type};
+use crate::syntax::{Keyword, STATEMENT_WORDS, last_word};
+use crate::value::Declared;
+
+pub fn offers(cursor: &Cursor) -> Vec<Offer> {
+    let scope = || Scope::new(cursor.document, cursor.word.start);
+    let modifiers = Keyword::MODIFIERS.iter().map(|keyword| keyword.word());
+    let mut offers = match cursor.place {
+        Place::Nowhere | Place::Rule => vec![],
+        Place::Step { starts_line: true } => {
+            let own = scope().names().into_iter().filter(|offer| offer.kind != Kind::Variable);
+            let words = keywords(Keyword::all().map(Keyword::word).chain(STATEMENT_WORDS));
+            modules().chain(words).chain(own).collect()
+        }
+        Place::Step { starts_line: false } => {
+            let words = keywords(["play", "if", "for", "do"]);
+            modules().chain(words).chain(built_in_values()).chain(scope().names()).collect()
+        }
+        Place::Modifier => keywords(modifiers.chain(["else", "rescue", "always"])).collect(),
+        Place::NewName => scope().names(),
+        Place::Type => {
+            Declared::ALL.iter().map(|(name, _)| Offer::new(*name, Kind::Keyword, "type", "")).collect()
+        }
+        Place::Value => values(&scope()),
+        Place::Filter => builtins("filter").collect(),
+        Place::Test => builtins("test").collect(),
+        Place::Member(dot) => members(cursor, dot, &scope()),
+        Place::Argument { callee } => {
+            let scope = scope();
+            let is_first = cursor.document.source.text[..cursor.word.start].trim_end().ends_with('(');
+            let choices = if is_first { choices(callee, None, false) } else { vec![] };
+            parameters(cursor, callee, &scope).into_iter().chain(choices).chain(values(&scope)).collect()
+        }
+        Place::Given { callee, parameter, quoted: true } => choices(callee, parameter, true),
+        Place::Given { callee, parameter, quoted: false } => {
+            choices(callee, parameter, false).into_iter().chain(values(&scope())).collect()
+        }
+        Place::Library => libraries(cursor, &scope()),
+        Place::Handler => scope().handlers(),
+    };
+    // The nearest of a name stays.
+    let mut seen = HashSet::new();
+    offers.reverse();
+    offers.retain(|offer| seen.insert((offer.name.clone(), offer.kind as u8)));
+    offers
+}
+
+/// The offer that is written at the cursor. What follows it tells a call or a parameter from a variable.
+pub fn written(cursor: &Cursor) -> Option<Offer> {
+    let (word, after) = (cursor.word.text(), cursor.after().trim_start());
+    let fits = |kind| match kind {
+        Kind::Callable => after.starts_with('('),
+        Kind::Parameter => after.starts_with('=') && !after.starts_with("=="),
+        _ => false,
+    };
+    let mut named = offers(cursor);
+    named.retain(|offer| {
+        offer.name == word || offer.aliases.contains(&word) || offer.name.strip_suffix(" by") == Some(word)
+    });
+    named.retain(|offer| offer.kind != Kind::Parameter || fits(offer.kind));
+    named.into_iter().min_by_key(|offer| (!fits(offer.kind), offer.kind == Kind::Callable))
+}
+
+fn modules() -> impl Iterator<Item = Offer> {
+    schema::modules().map(|module| {
+        Offer::new(module.name, Kind::Callable, manual::summary(module.doc), schema::describe(module))
+    })
+}
+
+fn keywords(words: impl IntoIterator<Item = &'static str>) -> impl Iterator<Item = Offer> {
+    words
+        .into_iter()
+        .map(|word| Offer::new(word, Kind::Keyword, "", manual::keyword(word).unwrap_or_default()))
+}
+
+/// `kind` is such as `filter` or `string method`.
+pub fn builtins(kind: &str) -> impl Iterator<Item = Offer> {
+    jinja::entries().into_iter().filter(move |entry| entry.kind == kind).flat_map(|entry| {
+        let names = entry.names;
+        let offer = move |name: &&str| {
+            Offer::new(
+                *name,
+                Kind::Callable,
+                format!("{name}{}", entry.parameters),
+                manual::builtin(name, &entry),
+            )
+        };
+        names.iter().map(offer)
+    })
+}
+
+fn built_in_values() -> impl Iterator<Item = Offer> {
+    let names =
+        keywords(Builtin::ALL.map(Builtin::name)).map(|offer| Offer { kind: Kind::Variable, ..offer });
+    names.chain(keywords(["true", "false", "none"])).chain(builtins("function"))
+}
+
+fn values(scope: &Scope) -> Vec<Offer> {
+    built_in_values().chain(scope.names().into_iter().filter(|offer| offer.kind != Kind::Callable)).collect()
+}
+
+/// Less those that the call has already named.
+fn parameters(cursor: &Cursor, callee: &str, scope: &Scope) -> Vec<Offer> {
+    let of_module = schema::module(callee).into_iter().flat_map(|module| module.params).map(|field| Offer {
+        aliases: field.aliases,
+        ..Offer::new(
+            field.name,
+            Kind::Parameter,
+            manual::summary(field.doc),
+            schema::describe_parameter(field),
+        )
+    });
+    let of_routine = scope.routine(callee).into_iter().flat_map(|routine| &routine.parameters);
+    let of_routine = of_routine
+        .map(|one| Offer { kind: Kind::Parameter, ..Offer::declared(&Declaration::parameter(one)) });
+    let bracket = cursor.open.last().map_or(cursor.statement, |open| open.at);
+    let given: Vec<&str> =
+        cursor.document.source.text[bracket..cursor.word.start].split('=').map(last_word).collect();
+    of_module.chain(of_routine).filter(|offer| !given.contains(&offer.name.as_str())).collect()
+}
+
+fn choices(callee: &str, parameter: Option<&str>, quoted: bool) -> Vec<Offer> {
+    if matches!((callee, parameter, quoted), ("lookup" | "query" | "q", None, true)) {
+        return builtins("lookup").collect();
+    }
+    let field = schema::module(callee)
+        .and_then(|module| parameter.map_or(module.params.first(), |name| schema::parameter(module, name)));
+    let Some(field @ Field { kind: Type::Choice(words) | Type::List(Type::Choice(words)), .. }) = field
+    else {
+        return vec![];
+    };
+    let name = |word: &str| if quoted { word.to_owned() } else { format!("\"{word}\"") };
+    words
+        .iter()
+        .map(|word| Offer::new(name(word), Kind::Choice, field.name, schema::describe_parameter(field)))
+        .collect()
+}
+
+fn libraries(cursor: &Cursor, scope: &Scope) -> Vec<Offer> {
+    let listing = cursor.document.folder.on_disk(".").and_then(|folder| folder.read_dir().ok());
+    let neighbours = listing.into_iter().flatten().flatten().map(|entry| entry.path()).filter(|path| {
+        path.extension().is_some_and(|ending| ending == "play") && *path != *cursor.document.source.name
+    });
+    let neighbours = neighbours.filter_map(|path| Some(format!("./{}", path.file_name()?.to_str()?)));
+    let paths = manual::standard_libraries().into_iter().chain(neighbours);
+    let named = scope.libraries.iter().find(|library| library.through.start + 1 == cursor.word.start);
+    let named = named.map(|library| library.offer(cursor.word.text()));
+    paths.map(|path| Offer::new(path, Kind::Library, "", "")).chain(named).collect()
+}

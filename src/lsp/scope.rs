@@ -1,0 +1,226 @@
+//! The names that a file declares or brings in, as seen from one place in it.
+//!
+//! It reads the syntax tree, which exists even while a statement or a library is broken.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::document::Document;
+use super::offer::{Kind, Offer};
+use crate::diag::{Source, Span};
+use crate::expr::{Folder, jinja};
+use crate::graph::{default_alias, read_library};
+use crate::manual::Declaration;
+use crate::syntax::{
+    Action, ActionKind, Block, Definition, ExprKind, File, Scanner, Statement, StatementKind, parse_leniently,
+};
+
+pub struct Library {
+    /// Its name in the document; `None` if only another library uses it.
+    pub alias: Option<String>,
+    pub source: Arc<Source>,
+    pub file: File,
+    /// The path of the document's `use` that leads to it.
+    pub through: Span,
+}
+
+impl Library {
+    /// Those that the file names come first.
+    pub fn all_used_by(file: &File, folder: &Folder) -> Vec<Self> {
+        let (mut libraries, mut folders): (Vec<Self>, Vec<Folder>) = (Vec::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut next = 0;
+        while next <= libraries.len() {
+            let user = next.checked_sub(1).map(|index| (&libraries[index], &folders[index]));
+            let (file, folder) = user.map_or((file, folder), |(library, folder)| (&library.file, folder));
+            let mut found = Vec::new();
+            for statement in &file.body {
+                let StatementKind::Use { path, alias } = &statement.kind else { continue };
+                let Ok((source, beside)) = read_library(&path.text, folder) else { continue };
+                let is_new = seen
+                    .insert(std::fs::canonicalize(&source.name).unwrap_or_else(|_| (&source.name).into()));
+                if is_new || user.is_none() {
+                    let name =
+                        alias.as_ref().map_or_else(|| default_alias(&path.text), |alias| alias.text.clone());
+                    let through = user.map_or(&path.span, |(library, _)| &library.through).clone();
+                    let file = parse_leniently(&source);
+                    found.push((
+                        Self { alias: user.is_none().then_some(name), source, file, through },
+                        beside,
+                    ));
+                }
+            }
+            for (library, beside) in found {
+                libraries.push(library);
+                folders.push(beside);
+            }
+            next += 1;
+        }
+        libraries
+    }
+
+    pub fn holds(&self, span: &Span) -> bool {
+        span.source.name == self.source.name
+    }
+
+    pub fn offer(&self, name: &str) -> Offer {
+        let page = format!("## {}\n\n{}\n", self.source.name, self.file.doc);
+        Offer::new(name, Kind::Library, &self.source.name, page).at(&self.source.span(0..0))
+    }
+}
+
+pub struct Scope {
+    pub file: File,
+    pub libraries: Vec<Library>,
+    offset: usize,
+}
+
+impl Scope {
+    pub fn new(document: &Document, offset: usize) -> Self {
+        let file = parse_leniently(&document.source);
+        Self { libraries: Library::all_used_by(&file, &document.folder), file, offset }
+    }
+
+    pub fn library(&self, alias: &str) -> Option<&Library> {
+        self.libraries.iter().find(|library| library.alias.as_deref() == Some(alias))
+    }
+
+    /// By a name such as `restart` or `etcd.roll`.
+    pub fn routine(&self, name: &str) -> Option<&Definition> {
+        let (file, name) = match name.split_once('.') {
+            Some((alias, name)) => (&self.library(alias)?.file, name),
+            None => (&self.file, name),
+        };
+        file.body.iter().find_map(|statement| match &statement.kind {
+            StatementKind::Definition(definition) if definition.name.text == name => Some(definition),
+            _ => None,
+        })
+    }
+
+    /// Variables, tasks, flows and libraries. Of two with one name, the nearer comes later.
+    pub fn names(&self) -> Vec<Offer> {
+        let mut names: Vec<Offer> = Vec::new();
+        for library in self.libraries.iter().rev() {
+            let declared = library.file.body.iter().filter_map(Declaration::of);
+            names.extend(declared.filter(|one| one.kind == "input").map(|input| Offer::declared(&input)));
+            names.extend(library.alias.as_ref().map(|alias| library.offer(alias)));
+        }
+        let in_routine = self
+            .enclosing(&self.file.body)
+            .is_some_and(|one| matches!(one.kind, StatementKind::Definition(_)));
+        names.extend(
+            shared(&self.file).filter(|one| one.kind != "let" || in_routine).map(|one| Offer::declared(&one)),
+        );
+        let mut block = Some(&self.file.body);
+        while let Some(statements) = block {
+            let at_top = std::ptr::eq(statements, &raw const self.file.body);
+            if !(at_top && in_routine) {
+                self.bound_in(statements, &mut names);
+            }
+            block = self.enclosing(statements).and_then(|statement| self.enter(statement, &mut names));
+        }
+        names
+    }
+
+    /// Those of the play around the place.
+    pub fn handlers(&self) -> Vec<Offer> {
+        let mut handlers = Vec::new();
+        let mut block = Some(&self.file.body);
+        while let Some(statements) = block {
+            for statement in statements {
+                if let StatementKind::Handler { name, .. } = &statement.kind {
+                    handlers
+                        .push(Offer::new(&name.text, Kind::Choice, "handler", &statement.doc).at(&name.span));
+                }
+            }
+            block = self.enclosing(statements).and_then(|statement| self.enter(statement, &mut Vec::new()));
+        }
+        handlers
+    }
+
+    fn enclosing<'a>(&self, block: &'a Block) -> Option<&'a Statement> {
+        block.iter().find(|statement| (statement.span.start..=statement.span.end).contains(&self.offset))
+    }
+
+    /// A `let` is visible from its modifiers on; and at its own name, for hover.
+    fn bound_in(&self, block: &Block, names: &mut Vec<Offer>) {
+        for statement in block.iter().take_while(|statement| statement.span.start <= self.offset) {
+            if let StatementKind::Let(_, action) = &statement.kind
+                && !(action.span.start..=action.span.end).contains(&self.offset)
+            {
+                let value = Some(action.span.clone());
+                names.extend(
+                    Declaration::of(statement).map(|bound| Offer { value, ..Offer::declared(&bound) }),
+                );
+            }
+        }
+    }
+
+    /// Adds the names that the statement gives its inside, and finds its block that holds the place.
+    fn enter<'a>(&self, statement: &'a Statement, names: &mut Vec<Offer>) -> Option<&'a Block> {
+        let implicit = |name, detail| Offer::new(name, Kind::Variable, detail, "");
+        let action = match &statement.kind {
+            StatementKind::Let(_, action) | StatementKind::Action(action) => action,
+            StatementKind::Handler { body, .. } => return Some(body),
+            StatementKind::Definition(Definition { parameters, body, .. }) => {
+                names.extend(
+                    parameters.iter().map(|parameter| Offer::declared(&Declaration::parameter(parameter))),
+                );
+                return Some(body);
+            }
+            _ => return None,
+        };
+        if self.offset > action.span.end {
+            names.push(implicit("result", "the step's result"));
+            return None;
+        }
+        let blocks: Vec<&Block> = match &action.kind {
+            ActionKind::Expr(_) => vec![],
+            ActionKind::Play { body, .. } => vec![body],
+            ActionKind::If { arms, otherwise } => {
+                arms.iter().map(|(_, block)| block).chain(otherwise).collect()
+            }
+            ActionKind::For { names: items, body, .. } => {
+                names.push(implicit("loop", "the loop's position"));
+                let declared =
+                    |name| Declaration { name, kind: "loop item", signature: String::new(), doc: "" };
+                names.extend(items.iter().map(|name| Offer::declared(&declared(name))));
+                vec![body]
+            }
+            ActionKind::Do { body, rescue, always } => {
+                if self.has_left(body) || body.is_empty() {
+                    self.bound_in(body, names);
+                    names.extend(rescue.as_ref().map(|_| implicit("error", "the failure, in `rescue`")));
+                }
+                [body].into_iter().chain(rescue).chain(always).collect()
+            }
+        };
+        blocks.into_iter().find(|block| !block.is_empty() && !self.has_left(block))
+    }
+
+    /// Whether the block's `}` stands before the place.
+    fn has_left(&self, block: &Block) -> bool {
+        let Some(last) = block.last().map(|last| &last.span).filter(|last| last.end < self.offset) else {
+            return false;
+        };
+        let text = &last.source.text[..self.offset];
+        let mut scanner = Scanner::new(text, last.end);
+        while scanner.at < text.len() && !scanner.at_unopened_brace() {
+            scanner.step();
+        }
+        scanner.at < text.len()
+    }
+}
+
+/// What a file's tasks, and the files that use it, can name.
+pub fn shared(file: &File) -> impl Iterator<Item = Declaration<'_>> {
+    let is_step =
+        |statement: &&Statement| matches!(&statement.kind, StatementKind::Let(_, action) if is_step(action));
+    file.body.iter().filter(move |statement| !is_step(statement)).filter_map(Declaration::of)
+}
+
+fn is_step(action: &Action) -> bool {
+    let ActionKind::Expr(value) = &action.kind else { return true };
+    let ExprKind::Call(callee, _) = &value.kind else { return false };
+    matches!(&callee.kind, ExprKind::Name(name) if !jinja::function_names().contains(&name.as_str()))
+}
