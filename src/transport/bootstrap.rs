@@ -38,6 +38,28 @@ enum Heard {
 
 /// Leaves `channel`, which runs [`LOADER`], at the agent's first frame.
 pub async fn start_agent(channel: &mut Channel, run_as: Option<&Become>) -> Result<(), ConnectError> {
+    match set_up(channel, run_as, Terminal::None).await {
+        Err(ConnectError::Become(reason)) if refusal::sudo_wants_terminal(&reason) => {
+            *channel = channel.peer.another(LOADER).await.map_err(ConnectError::Unreachable)?;
+            set_up(channel, run_as, Terminal::Idle).await
+        }
+        started => started,
+    }
+}
+
+/// What sudo gets as its controlling terminal.
+#[derive(Clone, Copy)]
+enum Terminal {
+    None,
+    /// For `requiretty`. The one that `ssh -t` gives would carry the frames, and mix stderr into them.
+    Idle,
+}
+
+async fn set_up(
+    channel: &mut Channel,
+    run_as: Option<&Become>,
+    terminal: Terminal,
+) -> Result<(), ConnectError> {
     let mut setup = Setup { channel, line: vec![], noise: vec![] };
     let binary = AgentBinary::embedded();
     let platform = quote(&AgentBinary::embedded_platform());
@@ -46,12 +68,12 @@ pub async fn start_agent(channel: &mut Channel, run_as: Option<&Become>) -> Resu
     match run_as {
         None => setup.log_in(&script).await?,
         Some(Become { user, password: None }) => {
-            setup.log_in(&(sudo(user, "-n") + &script)).await?;
+            setup.log_in(&(sudo(user, "-n", terminal) + &script)).await?;
             setup.pass_sudo(user, None).await?;
         }
         // sudo would take a script that was sent ahead for the password.
         Some(Become { user, password: Some(password) }) => {
-            setup.log_in(&sudo(user, &format!("-S -p {}", quote(PASSWORD_PROMPT)))).await?;
+            setup.log_in(&sudo(user, &format!("-S -p {}", quote(PASSWORD_PROMPT)), terminal)).await?;
             setup.pass_sudo(user, Some(password)).await?;
             setup.write(script.as_bytes()).await;
         }
@@ -59,11 +81,20 @@ pub async fn start_agent(channel: &mut Channel, run_as: Option<&Become>) -> Resu
     setup.launch(binary).await.map_err(ConnectError::Unreachable)
 }
 
-fn sudo(user: &str, options: &str) -> String {
+fn sudo(user: &str, options: &str, terminal: Terminal) -> String {
     let user = quote(user);
-    one_line(&format!(
-        "[ \"$(id -un 2>/dev/null)\" = {user} ] || exec sudo -H {options} -u {user} -- /bin/sh -c '{LOADER}'\n{LOADER}"
-    ))
+    let sudo = format!("sudo -H {options} -u {user} -- /bin/sh -c '{LOADER}'");
+    one_line(&match terminal {
+        Terminal::None => format!("[ \"$(id -un 2>/dev/null)\" = {user} ] || exec {sudo}\n{LOADER}"),
+        // The session's pipes go around `script`. Its shell stays, and so keeps the terminal open.
+        Terminal::Idle => format!(
+            "command -v script >/dev/null || {{ echo '{}' >&2; exit 1; }}\n\
+             export SHELL=/bin/sh\n\
+             exec script -qec {} /dev/null 3<&0 4>&1 5>&2 </dev/null >/dev/null",
+            refusal::NO_TERMINAL,
+            quote(&format!("{sudo} <&3 >&4 2>&5 3<&- 4>&- 5>&-; exit"))
+        ),
+    })
 }
 
 fn quote(word: &str) -> String {

@@ -82,7 +82,8 @@ locate() {
   umask 077
   export LC_ALL=C
   unset BLOCK_SIZE LS_BLOCK_SIZE
-  name=$2 size=$3 platform=$(uname -sm) uid=$(id -u)
+  name=$2 size=$3 platform=$(uname -sm) uid=$(id -u) upload=
+  trap 'rm -f "$upload"; exit 1' HUP PIPE TERM
   if [ "$platform" != "$1" ]; then
     say platform "$platform"
     read -r name size || return

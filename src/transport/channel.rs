@@ -80,6 +80,14 @@ impl Channel {
 }
 
 impl Peer {
+    /// A new channel on the same machine.
+    pub async fn another(&self, script: &str) -> Result<Channel, String> {
+        match &self.process {
+            Process::Local(_) => Channel::local(Channel::shell(script)),
+            Process::Remote { master, .. } => Channel::remote(Rc::clone(master), script).await,
+        }
+    }
+
     /// Why the SSH connection broke, if it did.
     pub async fn disconnection(&self) -> Option<String> {
         let Process::Remote { master, .. } = &self.process else { return None };

@@ -4,6 +4,13 @@ use super::SshTarget;
 
 const SHOWN_LINES: usize = 6;
 
+/// What sudo says under `requiretty`.
+pub const NO_TERMINAL: &str = "you must have a tty to run sudo";
+
+pub fn sudo_wants_terminal(said: &str) -> bool {
+    said.contains(NO_TERMINAL)
+}
+
 /// Whether sshd hung up before the key exchange and nothing else went wrong, as under `MaxStartups`.
 pub fn ssh_was_dropped(said: &str) -> bool {
     matches!(SshFault::of(said), Some(SshFault::Dropped))
@@ -47,7 +54,7 @@ pub fn of_ssh(said: &str, target: &SshTarget) -> String {
     let by_hand = by_hand(target);
     let remedy = match fault {
         SshFault::NotInstalled => "Install the OpenSSH client on the controller.".into(),
-        SshFault::ChangedKey => return changed_key(said),
+        SshFault::ChangedKey => return changed_key(said, target),
         SshFault::UnknownKey => format!(
             "The host key is not known. Connect once with `{by_hand}` and check its fingerprint, \
              or add the key to known_hosts."
@@ -67,15 +74,29 @@ pub fn of_ssh(said: &str, target: &SshTarget) -> String {
 }
 
 /// Keeps the facts of ssh's warning, without its frame and general advice.
-fn changed_key(said: &str) -> String {
+fn changed_key(said: &str, target: &SshTarget) -> String {
     let line = |sign: &str| said.lines().map(str::trim).find(|line| line.contains(sign));
     let mut lines = vec![line("has changed").unwrap_or("The host key has changed.").to_owned()];
     lines.extend(line("SHA256:").map(|fingerprint| format!("The host now has {fingerprint}")));
     lines.extend(line("Offending ").map(str::to_owned));
     lines.push("Unless the host was reinstalled, someone may be intercepting the connection.".into());
-    let removal = line("ssh-keygen ").unwrap_or("ssh-keygen -R");
+    let removal = key_removal(line("ssh-keygen "), target);
     lines.push(format!("If the new fingerprint is right, remove the old key with `{removal}`."));
     lines.join("\n")
+}
+
+/// A banner can pass for ssh's words, so only the file and the name are taken from ssh's `advice`.
+fn key_removal(advice: Option<&str>, target: &SshTarget) -> String {
+    let advice = advice.and_then(shlex::split).unwrap_or_default();
+    let name = match target.port {
+        None | Some(22) => target.address.clone(),
+        Some(port) => format!("[{}]:{port}", target.address),
+    };
+    let words = match advice.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [_, "-f", file, "-R", name] => vec!["ssh-keygen", "-f", file, "-R", name],
+        _ => vec!["ssh-keygen", "-R", &name],
+    };
+    shlex::try_join(words).unwrap_or_else(|_| "ssh-keygen -R".into())
 }
 
 fn by_hand(target: &SshTarget) -> String {
@@ -93,8 +114,9 @@ pub fn of_sudo(said: &str, user: &str) -> String {
     let mentions = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
     let remedy = if mentions(&["password is required", "authentication is required"]) {
         "\nGive the password with -K or ansible_become_password."
-    } else if mentions(&["must have a tty"]) {
-        "\nrollplay uses no terminal. Add `Defaults:USER !requiretty` to sudoers for the user that logs in."
+    } else if sudo_wants_terminal(said) {
+        "\nInstall `script` from util-linux on the host, or add `Defaults:USER !requiretty` to sudoers for \
+         the user that logs in."
     } else if mentions(&["sudo: not found", "sudo: command not found"]) {
         "\nInstall sudo on the host, or log in as that user."
     } else if mentions(&["not in the sudoers", "not allowed to", "may not run sudo"]) {

@@ -141,6 +141,13 @@ fn a_disk_that_fills_during_the_upload_is_left_clean_for_the_next() {
 }
 
 #[test]
+fn an_upload_whose_session_hangs_up_is_removed() {
+    let host = Host::new().program("head", "PATH=${PATH#*:}; head -c 1000; kill -s HUP $PPID");
+    assert!(host.connect_with("", None).unwrap_err().to_string().starts_with("the agent did not start"));
+    assert!(names_in(&host.cache()).is_empty() && names_in(&host.path("tmp")).is_empty());
+}
+
+#[test]
 fn old_agents_and_abandoned_uploads_are_pruned() {
     let host = Host::new();
     fs::create_dir(host.cache()).unwrap();
@@ -159,6 +166,21 @@ fn old_agents_and_abandoned_uploads_are_pruned() {
 fn a_noisy_profile_is_skipped() {
     let profile = r"head -c 100000 /dev/zero; head -c 100000 /dev/zero >&2; printf 'Welcome \377'";
     Host::new().connect_with(profile, None).unwrap();
+}
+
+#[test]
+fn a_profile_that_never_stops_printing_is_given_up_on() {
+    let error = locally(async {
+        let mut channel = Channel::local(Channel::shell("exec yes")).unwrap();
+        tokio::time::pause();
+        let clock = async {
+            loop {
+                tokio::time::advance(Duration::from_secs(1)).await;
+            }
+        };
+        tokio::select! { started = start_agent(&mut channel, None) => started, never = clock => never }
+    });
+    assert!(error.unwrap_err().to_string().contains("did not start /bin/sh within a minute"));
 }
 
 #[test]

@@ -70,6 +70,21 @@ fn an_error_has_the_reason_that_ssh_gave_and_a_remedy() {
 }
 
 #[test]
+fn a_banner_cannot_put_a_command_in_the_remedy() {
+    let remedy = |advice| {
+        let error = refusal::of_ssh(&format!("IDENTIFICATION HAS CHANGED\n{advice}"), &target(&[]));
+        shlex::split(error.split('`').nth(1).unwrap()).unwrap()
+    };
+    assert_eq!(
+        remedy(r#"ssh-keygen -f "/my hosts" -R "db1""#),
+        ["ssh-keygen", "-f", "/my hosts", "-R", "db1"]
+    );
+    for advice in ["", "ssh-keygen -R db1; touch file"] {
+        assert_eq!(remedy(advice), ["ssh-keygen", "-R", "[127.0.0.1]:2222"]);
+    }
+}
+
+#[test]
 fn a_guardian_that_loses_its_controller_ends_its_group_and_removes_the_sockets() {
     locally(async {
         let guardian = Guardian::start().unwrap();
