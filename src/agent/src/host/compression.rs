@@ -1,7 +1,7 @@
 //! Compresses and expands whole files. gzip is built in; the others use the host's own programs.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{Read, Write};
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::files::checksum;
 use super::{Context, OrFail, Result};
+use crate::protocol::CHUNK_BYTES;
 
 const MAGIC: [(&[u8], &str); 4] =
     [(b"\x1f\x8b", "gzip"), (b"BZh", "bzip2"), (b"\xfd7zXZ\0", "xz"), (b"\x28\xb5\x2f\xfd", "zstd")];
@@ -33,9 +34,7 @@ pub fn compress(context: &Context, program: &str, path: &Path) -> Result<NamedTe
         return filter(context, program, "-c", path);
     }
     let mut encoder = GzEncoder::new(scratch(context)?, flate2::Compression::default());
-    checksum::each_chunk(context, path, &mut |chunk| {
-        io::Write::write_all(&mut encoder, chunk).or_fail("cannot compress")
-    })?;
+    checksum::each_chunk(context, path, &mut |chunk| encoder.write_all(chunk).or_fail("cannot compress"))?;
     encoder.finish().or_fail("cannot compress")
 }
 
@@ -54,10 +53,14 @@ pub fn expand(context: &Context, path: &Path) -> Result<Option<NamedTempFile>> {
 /// Stores what an archive holds, in pieces, so that the step can be stopped.
 pub fn spool(context: &Context, reader: &mut dyn Read) -> Result<NamedTempFile> {
     let mut file = scratch(context)?;
-    while io::copy(&mut reader.take(4 << 20), &mut file).or_fail("cannot expand the archive")? > 0 {
+    let mut piece = vec![0; CHUNK_BYTES];
+    loop {
         context.check()?;
+        match reader.read(&mut piece).or_fail("cannot expand the archive")? {
+            0 => return Ok(file),
+            length => file.as_file_mut().write_all(&piece[..length]).or_cannot("write", file.path())?,
+        }
     }
-    Ok(file)
 }
 
 fn filter(context: &Context, program: &str, flags: &str, input: &Path) -> Result<NamedTempFile> {

@@ -1,5 +1,6 @@
 //! `archive` and `unarchive`, against each other and against GNU tar.
 
+use std::io::Cursor;
 use std::os::unix::fs::MetadataExt;
 
 use serde_json::{Value, json};
@@ -119,6 +120,71 @@ fn nothing_is_written_outside_the_destination() {
     host.write("bad.tar", tar_of(&[(Regular, "/file", "")]));
     host.call("unarchive", from("bad.tar")).changes();
     assert_eq!([host.read("out/file"), host.read("tree/skip.tmp")], ["", "skip"]);
+}
+
+/// An entry with a target is a symbolic link.
+fn zip_of(entries: &[(&str, &str)]) -> Vec<u8> {
+    let (mut zip, options) =
+        (zip::ZipWriter::new(Cursor::new(Vec::new())), zip::write::SimpleFileOptions::default());
+    for (name, target) in entries {
+        if target.is_empty() {
+            zip.start_file(name, options)
+        } else {
+            zip.add_symlink(name, target, options)
+        }
+        .unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_zip_archive_stays_inside_too() {
+    let mut host = with_tree();
+    host.symlink("out/away", "../tree");
+    for (entries, words) in [
+        (&[("fine", ""), ("../escaped", "")][..], "leads out of `dest`"),
+        (&[("door", "../tree"), ("door/escaped", "")], "lies below door"),
+        (&[("away/escaped", "")], "through a link"),
+    ] {
+        host.write("bad.zip", zip_of(entries));
+        host.call("unarchive", from("bad.zip")).refuses(words);
+    }
+    let absolute = host.path("tree/escaped").display().to_string();
+    host.write("bad.zip", zip_of(&[(&absolute, ""), (r"..\escaped", "")]));
+    host.call("unarchive", from("bad.zip")).changes();
+    assert!(host.exists(&format!("out{absolute}")) && host.exists(r"out/..\escaped"));
+    assert!(!host.exists("tree/escaped") && !host.exists("escaped"));
+}
+
+#[test]
+fn a_link_that_leads_out_is_unpacked_but_never_followed() {
+    let mut host = with_tree();
+    let outside = |host: &Host| {
+        host.fingerprint().into_iter().filter(|line| line.starts_with("tree")).collect::<Vec<_>>()
+    };
+    let before = outside(&host);
+    host.write("links.tar", tar_of(&[(Symlink, "file", "../tree/skip.tmp"), (Symlink, "folder", "../tree")]));
+    host.call("unarchive", json!({"src": "links.tar", "dest": "out", "remote_src": true, "mode": "0777"}))
+        .changes();
+    for (entries, words) in [
+        (&[(EntryType::Directory, "folder", "")][..], "through a link"),
+        (&[(Link, "twin", "file")], "not among the files"),
+        (&[(Symlink, "door", "../tree/skip.tmp"), (Link, "twin", "door")], "not among the files"),
+    ] {
+        host.write("bad.tar", tar_of(entries));
+        host.call("unarchive", from("bad.tar")).refuses(words);
+    }
+    assert_eq!(outside(&host), before);
+}
+
+#[test]
+fn a_name_of_any_length_is_not_read_into_memory() {
+    let mut host = with_tree();
+    let (mut builder, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+    header.set_size(0);
+    builder.append_data(&mut header, "x".repeat(17 << 20), std::io::empty()).unwrap();
+    host.write("long.tar", builder.into_inner().unwrap());
+    host.call("unarchive", from("long.tar")).refuses("header is over 16 MiB");
 }
 
 #[test]

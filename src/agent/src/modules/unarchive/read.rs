@@ -1,8 +1,9 @@
 //! Goes through the entries of a tar or zip archive. Their names are not to be trusted.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,9 @@ use tar::EntryType;
 use crate::host::{OrFail, Result, compression};
 
 const UNREADABLE: &str = "`src` is damaged, or is not a tar or zip archive";
+
+/// The tar crate holds an entry's long name and extended headers in memory, however large they are.
+const MAX_HEADER_BYTES: usize = 16 << 20;
 
 pub struct Entry {
     pub name: PathBuf,
@@ -41,9 +45,32 @@ pub fn each(archive: &Path, visit: Visit) -> Result<()> {
     }
 }
 
+/// While there is a budget, it fails rather than read more.
+struct Metered<'a> {
+    file: File,
+    budget: &'a Cell<Option<usize>>,
+}
+
+impl Read for Metered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read(buffer)?;
+        if let Some(budget) = self.budget.get() {
+            let too_long =
+                || io::Error::other(format!("an entry's header is over {} MiB", MAX_HEADER_BYTES >> 20));
+            self.budget.set(Some(budget.checked_sub(length).ok_or_else(too_long)?));
+        }
+        Ok(length)
+    }
+}
+
 fn each_of_tar(file: File, visit: Visit) -> Result<()> {
-    for entry in tar::Archive::new(file).entries().or_fail(UNREADABLE)? {
-        let mut entry = entry.or_fail(UNREADABLE)?;
+    let budget = Cell::new(None);
+    let mut archive = tar::Archive::new(Metered { file, budget: &budget });
+    let mut entries = archive.entries().or_fail(UNREADABLE)?;
+    loop {
+        budget.set(Some(MAX_HEADER_BYTES));
+        let Some(mut entry) = entries.next().transpose().or_fail(UNREADABLE)? else { return Ok(()) };
+        budget.set(None);
         let (header, name) = (entry.header(), entry.path_bytes());
         let link = path_of(&entry.link_name_bytes().unwrap_or_default());
         let kind = match header.entry_type() {
@@ -65,8 +92,9 @@ fn each_of_tar(file: File, visit: Visit) -> Result<()> {
             owner: Some(owner),
         };
         visit(described, &mut entry)?;
+        // What is left unread would count as the next entry's header.
+        io::copy(&mut entry, &mut io::sink()).or_fail(UNREADABLE)?;
     }
-    Ok(())
 }
 
 fn each_of_zip(file: File, visit: Visit) -> Result<()> {

@@ -57,8 +57,8 @@ impl Args {
         if self.remote_src {
             return paths::inspect_file(&self.src)?.map(|_| None).ok_or_else(|| paths::missing(&self.src));
         }
-        let mut file = compression::scratch(context)?;
-        Content::upload(context, 0)?.write_to(context, &mut file, &self.src)?;
+        let file = compression::scratch(context)?;
+        Content::upload(context, 0)?.write_to(context, &mut file.as_file(), file.path())?;
         Ok(Some(file))
     }
 
