@@ -124,13 +124,12 @@ impl StepLines {
             if message.trim_end().ends_with(printed) {
                 continue;
             }
-            let lines: Vec<_> = printed.lines().collect();
-            let (earlier, last) = lines.split_at(lines.len().saturating_sub(TAIL_LINES));
-            if !earlier.is_empty() {
-                let note = format!("({} left out; -v shows all)", count(earlier.len(), "earlier line"));
+            let earlier = printed.lines().count().saturating_sub(TAIL_LINES);
+            if earlier > 0 {
+                let note = format!("({} left out; -v shows all)", count(earlier, "earlier line"));
                 text += &self.line(host, DIM, stream, &self.paint.with(DIM, &note));
             }
-            for line in last {
+            for line in printed.lines().skip(earlier) {
                 text += &self.line(host, DIM, stream, &truncate_str(&printable(line), TAIL_COLUMNS, "…"));
             }
         }

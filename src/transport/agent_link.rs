@@ -132,7 +132,9 @@ impl State {
                 let download = self.request(id)?.download.take().filter(|download| !download.is_whole());
                 let mut download = download.ok_or("it sent a file that was not asked for")?;
                 // Reading waits for the disk, which holds the agent back.
-                download.append(piece).await;
+                if let Err(reason) = download.append(piece).await {
+                    self.request(id)?.abandon(reason, &self.outbox);
+                }
                 self.request(id)?.download = Some(download);
             }
             FromAgent::Done(id, outcome) => {

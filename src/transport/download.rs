@@ -4,20 +4,26 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use rollplay_agent::modules::fetch::SizeLimit;
+use rollplay_agent::partial::{PartialFile, parent};
+use rollplay_agent::protocol::Request;
 use tokio::task::spawn_blocking;
 
 /// Dropping it removes what has arrived.
 pub struct Download {
     path: PathBuf,
+    limit: SizeLimit,
+    received: u64,
     /// `None` before the first piece. After an error the rest is discarded.
-    partial: Option<io::Result<NamedTempFile>>,
+    partial: Option<Result<PartialFile, String>>,
     whole: bool,
 }
 
 impl Download {
-    pub fn to(path: PathBuf) -> Self {
-        Self { path, partial: None, whole: false }
+    /// `None` in a dry run, which writes nothing whatever the host sends.
+    pub fn to(path: PathBuf, request: &Request) -> Option<Self> {
+        let limit = SizeLimit(request.args.get("max_size").and_then(serde_json::Value::as_u64));
+        (!request.dry).then_some(Self { path, limit, received: 0, partial: None, whole: false })
     }
 
     pub fn has_begun(&self) -> bool {
@@ -28,46 +34,56 @@ impl Download {
         self.whole
     }
 
-    /// An empty piece is the last.
-    pub async fn append(&mut self, piece: Vec<u8>) {
+    /// An empty piece is the last. Only the first piece that cannot be stored gives an error.
+    pub async fn append(&mut self, piece: Vec<u8>) -> Result<(), String> {
         self.whole = piece.is_empty();
-        let (partial, path) = (self.partial.take(), self.path.clone());
-        let write = move || {
-            let mut file = partial.unwrap_or_else(|| create_beside(&path))?;
-            file.as_file_mut().write_all(&piece).map(|()| file)
+        self.received = self.received.saturating_add(piece.len() as u64);
+        if matches!(self.partial, Some(Err(_))) {
+            return Ok(());
+        }
+        let partial = self.partial.take().and_then(Result::ok);
+        let write = move |path: &Path| {
+            let mut partial = partial.map_or_else(|| create_beside(path), Ok)?;
+            partial.file.write_all(&piece).map(|()| partial)
         };
-        self.partial = Some(spawn_blocking(write).await.unwrap_or_else(|error| Err(error.into())));
+        let written = match self.limit.check(self.received) {
+            Ok(()) => on_disk(&self.path, write).await,
+            Err(excess) => Err(excess),
+        };
+        self.partial.insert(written).as_ref().map(|_| ()).map_err(Clone::clone)
     }
 
     /// Puts the file in its place.
     pub async fn keep(self) -> Result<(), String> {
-        let Self { path, partial, whole } = self;
-        let failed = format!("cannot write {} on the controller", path.display());
-        let Some(partial) = partial.filter(|_| whole) else {
-            return Err(format!("{failed}: the host did not send the whole file"));
-        };
-        let kept = spawn_blocking(move || persist(partial?, &path)).await;
-        kept.unwrap_or_else(|error| Err(error.into())).map_err(|error| format!("{failed}: {error}"))
+        match self.partial.transpose()?.filter(|_| self.whole) {
+            Some(partial) => on_disk(&self.path, |path| persist(partial, path)).await,
+            None => Err(unwritable(&self.path, "the host did not send the whole file")),
+        }
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+async fn on_disk<T: Send + 'static>(
+    path: &Path,
+    work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+) -> Result<T, String> {
+    let owned = path.to_owned();
+    let done = spawn_blocking(move || work(&owned)).await.unwrap_or_else(|error| Err(error.into()));
+    done.map_err(|error| unwritable(path, &error.to_string()))
 }
 
-/// Readable by its owner alone, as it may be a key or a database.
-fn create_beside(path: &Path) -> io::Result<NamedTempFile> {
-    fs::create_dir_all(folder_of(path))?;
-    tempfile::Builder::new().prefix(".rollplay-").tempfile_in(folder_of(path))
+fn unwritable(path: &Path, reason: &str) -> String {
+    format!("cannot write {} on the controller: {reason}", path.display())
 }
 
-fn persist(file: NamedTempFile, path: &Path) -> io::Result<()> {
+fn create_beside(path: &Path) -> io::Result<PartialFile> {
+    fs::create_dir_all(parent(path))?;
+    PartialFile::new(parent(path), "")
+}
+
+/// A new file stays private, as it may be a key or a database.
+fn persist(mut partial: PartialFile, path: &Path) -> io::Result<()> {
     if let Some(old) = path.metadata().ok().filter(fs::Metadata::is_file) {
-        file.as_file().set_permissions(old.permissions())?;
+        partial.file.set_permissions(old.permissions())?;
     }
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    // Makes the rename durable, on the file systems that can.
-    let _ = fs::File::open(folder_of(path)).and_then(|folder| folder.sync_all());
-    Ok(())
+    partial.persist(path)
 }

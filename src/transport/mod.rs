@@ -2,6 +2,7 @@
 
 mod agent_binary;
 mod agent_link;
+mod allowance;
 mod attach;
 mod attempts;
 mod bootstrap;

@@ -7,6 +7,7 @@ use rollplay_agent::protocol::{Lane, Outcome, Request, RequestId, Stream, ToAgen
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, spawn_local};
 
+use super::allowance::Allowance;
 use super::download::Download;
 use super::outbox::Outbox;
 use super::{Content, Progress, Ticket, Work};
@@ -14,10 +15,10 @@ use super::{Content, Progress, Ticket, Work};
 pub struct Pending {
     id: RequestId,
     pub lane: Lane,
-    dry: bool,
     tolerate_failure: bool,
     /// `None` once it has had its `Done` or `Lost`.
     ticket: Option<mpsc::UnboundedSender<Progress>>,
+    allowance: Allowance,
     contents: Vec<Rc<Content>>,
     upload: Option<JoinHandle<()>>,
     pub download: Option<Download>,
@@ -28,7 +29,9 @@ pub struct Pending {
 impl Pending {
     pub fn send(id: RequestId, work: Work, outbox: &Outbox) -> (Self, Ticket) {
         let Work { request, contents, download } = work;
-        let (lane, dry, tolerate_failure) = (request.lane, request.dry, request.tolerate_failure);
+        let (lane, tolerate_failure) = (request.lane, request.tolerate_failure);
+        let (allowance, download) =
+            (Allowance::of(&request), download.and_then(|path| Download::to(path, &request)));
         let fault = outbox.post(&ToAgent::Run(id, Box::new(request))).err().map(|error| {
             // A request for no module fails in this one's place, so the lane stops at the right step.
             let stand_in = Request { lane, tolerate_failure, ..Request::default() };
@@ -39,19 +42,19 @@ impl Pending {
         let pending = Self {
             id,
             lane,
-            dry,
             tolerate_failure,
             ticket: Some(sender),
+            allowance,
             contents: contents.into_iter().map(Rc::new).collect(),
             upload: None,
-            download: download.map(Download::to),
+            download,
             fault: Rc::new(RefCell::new(fault)),
         };
         (pending, ticket)
     }
 
-    pub fn output(&self, stream: Stream, bytes: Vec<u8>) {
-        if let Some(ticket) = &self.ticket {
+    pub fn output(&mut self, stream: Stream, bytes: Vec<u8>) {
+        if let (Some(ticket), Some(bytes)) = (&self.ticket, self.allowance.admit(bytes)) {
             let _ = ticket.send(Progress::Output(stream, bytes));
         }
     }
@@ -72,9 +75,16 @@ impl Pending {
         Ok(())
     }
 
+    /// Ends the request, for a reason that lies on the controller.
+    pub fn abandon(&self, reason: String, outbox: &Outbox) {
+        self.fault.replace(Some(reason));
+        let _ = outbox.post(&ToAgent::Kill(self.lane));
+    }
+
     pub async fn finish(mut self, mut outcome: Outcome, outbox: &Outbox) {
         if let Outcome::Finished(reply) = &mut outcome {
-            let promised = reply.changed && !self.dry;
+            self.allowance.trim(reply);
+            let promised = reply.changed;
             if reply.failure.is_some() {
                 reply.failure = self.fault.take().or(reply.failure.take());
             } else if let Some(download) = self.download.take().filter(|file| file.has_begun() || promised)

@@ -73,6 +73,15 @@ impl Case {
         self.rollplay(&[&["run", PLAYBOOK], flags].concat())
     }
 
+    /// The same, where the controller may allocate no more than so many MiB.
+    pub fn run_within(&self, mebibytes: u64, flags: &[&str]) -> Ran {
+        // The kernel counts the main thread's stack, though it is only reserved.
+        let mebibytes = mebibytes + 256;
+        let mut capped = self.program("prlimit");
+        capped.arg(format!("--data={}", mebibytes << 20)).arg(env!("CARGO_BIN_EXE_rollplay"));
+        capped.args(["run", PLAYBOOK]).args(flags).output().unwrap().into()
+    }
+
     /// The same with `--json`.
     pub fn json(&self, flags: &[&str]) -> Ran {
         self.run(&[&["--json"], flags].concat())

@@ -40,7 +40,7 @@ fn on_terminal(case: &Case, term: &str) -> Child {
 
 /// Reads the child's stdout up to `text`, and no further.
 #[track_caller]
-fn wait_for(child: &mut Child, text: &str) {
+pub fn wait_for(child: &mut Child, text: &str) {
     let mut seen = vec![];
     while !seen.ends_with(text.as_bytes()) {
         let mut byte = [0];

@@ -42,3 +42,46 @@ do {
     case.run(&[]).exits(1).shows("the agent ended unexpectedly");
     assert!(case.path("cleaned").exists());
 }
+
+/// Steps that fail if the agent has ever held 96 MiB. `$PPID` is the agent.
+const AGENT_STAYED_SMALL: &str = r#"
+let peak = shell("grep VmHWM /proc/$PPID/status | tr -dc 0-9")
+assert(peak.stdout | int < 96 * 1024, msg="the agent took {{ peak.stdout }} KiB")"#;
+
+#[test]
+fn a_file_larger_than_the_memory_cap_goes_out_and_comes_back() {
+    const MIB: u64 = 96;
+    let playbook = r#"
+copy("out", src="big")
+fetch("out", dest="back", flat=true)"#;
+    let case = Case::new(&[playbook, AGENT_STAYED_SMALL].concat());
+    fs::File::create(case.path("big")).unwrap().set_len((MIB + 1) << 20).unwrap();
+    case.run_within(MIB, &[]).exits(0);
+    assert!(case.program("cmp").args(["big", "back"]).status().unwrap().success());
+}
+
+#[test]
+fn output_larger_than_the_memory_cap_loses_its_middle_and_says_so() {
+    let playbook = r#"
+let ran = shell("echo first; head -c 400000000 /dev/zero | tr '\\0' x; echo; echo last")
+debug("{{ ran.truncated }}: {{ ran.stdout_lines[0] }} {{ ran.stdout_lines[2] }} {{ ran.stdout_lines[-1] }}")"#;
+    let ran = Case::new(&[playbook, AGENT_STAYED_SMALL].concat()).run_within(256, &[]);
+    ran.exits(0).shows("True: first [391611404 bytes of output left out] last");
+}
+
+#[test]
+fn copy_and_template_keep_line_ends_and_odd_bytes_and_can_keep_a_link() {
+    let playbook = r#"
+copy("copied", src="odd", follow=true)
+template("rendered", src="crlf.j2", follow=true)"#;
+    let odd = b"a\r\n\xff\n\r";
+    let case = Case::new(playbook).file("odd", odd).file("crlf.j2", "a={{ 1 }}\r\nb\r\n");
+    let case = case.file("real/copied", "old").file("real/rendered", "old");
+    for name in ["copied", "rendered"] {
+        std::os::unix::fs::symlink(format!("real/{name}"), case.path(name)).unwrap();
+    }
+    case.run(&[]).exits(0);
+    assert_eq!(fs::read(case.path("real/copied")).unwrap(), odd);
+    assert_eq!(case.read("real/rendered"), "a=1\r\nb\r\n");
+    assert!(case.path("copied").is_symlink() && case.path("rendered").is_symlink());
+}

@@ -9,6 +9,7 @@ extern crate self as rollplay_agent;
 #[cfg(feature = "host")]
 pub mod host;
 pub mod modules;
+pub mod partial;
 pub mod protocol;
 pub mod regex;
 pub mod schema;

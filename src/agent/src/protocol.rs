@@ -3,6 +3,8 @@
 //! The agent first writes [`GREETING`]. After that both sides send frames: a big-endian `u32`
 //! length, then one message in `MessagePack`.
 
+mod shape;
+
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// Marks the start of the frames, so that login banners and noisy profiles can be skipped.
@@ -113,6 +115,15 @@ pub struct Reply {
     pub diffs: Vec<Diff>,
 }
 
+impl Reply {
+    /// Keeps only what each diff is about.
+    pub fn shed_diffs(&mut self) {
+        for diff in &mut self.diffs {
+            (diff.before, diff.after) = (String::new(), "(the step's diffs are too large to show)\n".into());
+        }
+    }
+}
+
 /// A change as text. `subject` is a path, or names what else changed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diff {
@@ -125,6 +136,10 @@ pub struct Diff {
 pub enum FrameError {
     #[error("a message of {0} bytes is over the limit of {MAX_FRAME_BYTES}")]
     TooLong(usize),
+    #[error("a message is nested more than {0} levels deep")]
+    TooDeep(usize),
+    #[error("a message holds more than {0} values")]
+    TooMany(usize),
     #[error("a message cannot be encoded: {0}")]
     Encode(#[from] rmp_serde::encode::Error),
     #[error("a message is malformed: {0}")]
@@ -138,6 +153,7 @@ pub fn encode(message: &impl Serialize) -> Result<Vec<u8>, FrameError> {
     let length = frame.len() - 4;
     let header = u32::try_from(length).ok().filter(|_| length <= MAX_FRAME_BYTES);
     frame[..4].copy_from_slice(&header.ok_or(FrameError::TooLong(length))?.to_be_bytes());
+    shape::check(&frame[4..])?;
     Ok(frame)
 }
 
@@ -150,5 +166,6 @@ pub fn body_length(header: [u8; 4]) -> Result<usize, FrameError> {
 }
 
 pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T, FrameError> {
+    shape::check(body)?;
     Ok(rmp_serde::from_slice(body)?)
 }

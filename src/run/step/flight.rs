@@ -108,7 +108,9 @@ impl Shape {
                 .filter(|(name, _)| !flags.contains(&name.as_str()))
                 .map(|(name, json)| (name.clone(), field(json))),
         );
-        if let Some(path) = self.fetched_to.as_ref().filter(|_| reply.fields.contains_key("checksum")) {
+        // Where a fetched file is on the controller is not for the host to say.
+        let has_file = ["checksum", "dest"].iter().any(|name| reply.fields.contains_key(*name));
+        if let Some(path) = self.fetched_to.as_ref().filter(|_| has_file) {
             result.fields.insert("dest".into(), field(&path.display().to_string().into()));
         }
         if self.predicted && (reply.unknown || reply.changed) {

@@ -166,7 +166,7 @@ fn download_path(
             Err(format!("`dest`: {dest} is a directory; end it with `/` to fetch into it"))
         }
         Some(true) => Ok(base),
-        _ if host.contains('/') || host == ".." => {
+        _ if host.contains('/') || matches!(host, "" | "." | "..") => {
             Err(format!("the host's name `{host}` cannot be a folder; use `flat=true`"))
         }
         _ => Ok(base.join(host).join(inside.iter().collect::<PathBuf>())),

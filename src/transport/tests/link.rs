@@ -62,7 +62,9 @@ fn offer(content: Content) -> Work {
 fn answers_find_their_tickets_in_any_order() {
     locally(async {
         let (link, mut agent) = pair();
-        let (mut first, second) = (link.send(Work::default()), link.send(Work::default()));
+        let mut streamed = Work::default();
+        streamed.request.stream = true;
+        let (mut first, second) = (link.send(streamed), link.send(Work::default()));
         agent
             .say([done(1, Some("no")), FromAgent::Output(0, Stream::Stderr, "hi".into()), done(0, None)])
             .await;
@@ -217,6 +219,7 @@ fn a_download_that_cannot_be_written_fails_and_halts_its_lane() {
         let reply = reply(ticket).await;
         assert!(!reply.changed && reply.failure.unwrap().starts_with("cannot write /dev/null/file on the"));
         agent.hear().await;
+        assert!(matches!(agent.hear().await, Some(ToAgent::Kill(0))));
         assert!(matches!(agent.hear().await, Some(ToAgent::Halt(0))));
     });
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 crate::module! {
-    /// Copies a file of any size from the host to the controller, unless the same content is there.
+    /// Copies a file from the host to the controller, unless the same content is there.
     name: "fetch",
     effect: Read,
     transfer: Download,
@@ -14,6 +14,8 @@ crate::module! {
         flat: bool = false,
         /// Fail if `src` does not exist.
         fail_on_missing: bool = true,
+        /// Fail if the file has more bytes than this. The default is 64 GiB.
+        max_size: Option<u64>,
     },
     result: Fetched {
         /// Where the file is on the controller.
@@ -25,9 +27,21 @@ crate::module! {
     },
 }
 
+/// `max_size`. The agent checks it to fail early, and the controller because it does not trust the agent.
+pub struct SizeLimit(pub Option<u64>);
+
+impl SizeLimit {
+    pub fn check(&self, size: u64) -> Result<(), String> {
+        match self.0.unwrap_or(64 << 30) {
+            limit if size > limit => Err(format!("the file has more than {limit} bytes; raise `max_size`")),
+            _ => Ok(()),
+        }
+    }
+}
+
 #[cfg(feature = "host")]
 mod run {
-    use super::{Args, Fetched};
+    use super::{Args, Fetched, SizeLimit};
     use crate::host::files::{checksum, paths};
     use crate::host::{Context, Done, Result, Run};
 
@@ -37,7 +51,7 @@ mod run {
             match paths::inspect_file(src)? {
                 None if self.fail_on_missing => return Err(paths::missing(src)),
                 None => return Ok(Done::unchanged(Fetched::default())),
-                Some(_) => {}
+                Some(found) => SizeLimit(self.max_size).check(found.len())?,
             }
             let read = |send: bool| {
                 let mut consume = |chunk: &[u8]| if send { context.peer.download(chunk) } else { Ok(()) };

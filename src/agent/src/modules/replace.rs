@@ -7,7 +7,7 @@ writing_module! {
     /// Replaces every match of a regular expression in a file.
     ///
     /// A file with CRLF line ends is matched as if they were LF, and keeps them, unless the arguments speak
-    /// of `\r`. A symbolic link stays a link.
+    /// of `\r`. Likewise a byte order mark is passed over and kept. A symbolic link stays a link.
     name: "replace",
     transfer: None,
     rules: [],
@@ -42,6 +42,9 @@ mod run {
     use crate::host::{Context, Done, OrFail, Result, Run};
     use crate::regex;
 
+    const CARRIAGE_RETURN: [&str; 5] = ["\r", r"\r", r"\x0d", r"\x0D", r"\015"];
+    const BYTE_ORDER_MARK: [&str; 3] = ["\u{feff}", r"\ufeff", r"\uFEFF"];
+
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Replaced>> {
             let writer = self.writer(context, self.mode.as_ref())?;
@@ -51,8 +54,13 @@ mod run {
             if !document.exists() {
                 return Err(paths::missing(&self.path));
             }
-            let crlf = document.is_crlf() && !self.speaks_of_carriage_returns();
-            let mut text = if crlf { document.text.replace("\r\n", "\n") } else { document.text.clone() };
+            let crlf = document.is_crlf() && !self.speaks_of(&CARRIAGE_RETURN);
+            let (mark, body) = if self.speaks_of(&BYTE_ORDER_MARK) {
+                ("", &*document.text)
+            } else {
+                document.mark_and_body()
+            };
+            let mut text = if crlf { body.replace("\r\n", "\n") } else { body.to_owned() };
             let (mut count, mut msg) = (0, "`after` or `before` did not match".to_owned());
             if let Some(section) = self.section(&text)? {
                 let replaced;
@@ -63,6 +71,7 @@ mod run {
             if crlf {
                 text = text.replace('\n', "\r\n");
             }
+            text.insert_str(0, mark);
             let written = document.save(context, &writer, &text)?;
             let replaced = Replaced { count, msg, backup_file: written.backup };
             Ok(Done::new(written.changed, replaced).with_diffs(written.diffs))
@@ -70,11 +79,11 @@ mod run {
     }
 
     impl Args {
-        fn speaks_of_carriage_returns(&self) -> bool {
+        fn speaks_of(&self, forms: &[&str]) -> bool {
             let patterns = [Some(&self.regexp), self.after.as_ref(), self.before.as_ref()];
             patterns.into_iter().flatten().map(|pattern| &pattern.0).chain([&self.replace]).any(|text| {
                 let text = text.replace(r"\\", "");
-                ["\r", r"\r", r"\x0d", r"\x0D", r"\015"].iter().any(|form| text.contains(form))
+                forms.iter().any(|form| text.contains(form))
             })
         }
 

@@ -40,9 +40,7 @@ fn encode(id: RequestId, mut reply: Reply) -> Result<(Vec<u8>, bool), FrameError
     };
     let diff_bytes: usize = reply.diffs.iter().map(|diff| diff.before.len() + diff.after.len()).sum();
     if diff_bytes > protocol::MAX_FRAME_BYTES / 2 {
-        for diff in &mut reply.diffs {
-            (diff.before, diff.after) = (String::new(), "(the step's diffs are too large to show)\n".into());
-        }
+        reply.shed_diffs();
     }
     let changed = reply.changed;
     attempt(reply).or_else(|error| {

@@ -85,6 +85,8 @@ fn line_ends_are_kept() {
             (json!({"line": "c"}), "a\r\nb", "a\r\nb\r\nc\r\n"),
             (json!({"line": "c", "insertbefore": "BOF"}), "a\r\nb", "c\r\na\r\nb"),
             (json!({"line": "b"}), "a\nb", "a\nb"),
+            (json!({"regexp": "^a=", "line": "a=2"}), "\u{feff}a=1\r\n", "\u{feff}a=2\r\n"),
+            (json!({"line": "n", "insertbefore": "BOF"}), "\u{feff}a\n", "\u{feff}n\na\n"),
         ],
     );
     check(
@@ -92,6 +94,8 @@ fn line_ends_are_kept() {
         &[
             (json!({"regexp": "^a=.*$", "replace": r"b=2\nc=3"}), "a=1\r\nz\r\n", "b=2\r\nc=3\r\nz\r\n"),
             (json!({"regexp": r"\r$"}), "a\r\nb\r\n", "a\nb\n"),
+            (json!({"regexp": "^a", "replace": "b"}), "\u{feff}a\n", "\u{feff}b\n"),
+            (json!({"regexp": r"^\ufeff"}), "\u{feff}a\n", "a\n"),
         ],
     );
 }
@@ -122,6 +126,22 @@ fn a_link_and_bytes_that_are_not_utf8_survive() {
         host.symlink("link", "dir/real");
         host.call(module, json!({"path": "link", "regexp": "^k=.$", field: "k=new"})).converges();
         assert_eq!(fs::read(host.path("dir/real")).unwrap(), [&odd[..], b"k=new\n"].concat());
+        assert!(host.metadata("link").is_symlink());
+    }
+}
+
+#[test]
+fn yedit_keeps_a_link_odd_bytes_and_each_lines_end() {
+    let mut host = Host::new();
+    host.symlink("link", "real");
+    for (before, after) in [
+        (&b"# caf\xe9\r\na: \xff\r\nk: old\r\n"[..], &b"# caf\xe9\r\na: \xff\r\nk: new\r\n"[..]),
+        (b"a: \"\xff\"\nk: old\r\nz: 1", b"a: \"\xff\"\nk: new\r\nz: 1"),
+        (b"a: 1\nz: \xe9\r\n", b"a: 1\nz: \xe9\r\nk: new\n"),
+    ] {
+        host.write("real", before);
+        host.call("yedit", json!({"path": "link", "key": "k", "value": "new"})).converges();
+        assert_eq!(fs::read(host.path("real")).unwrap(), after);
         assert!(host.metadata("link").is_symlink());
     }
 }

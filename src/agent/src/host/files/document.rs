@@ -35,6 +35,11 @@ impl Document {
         self.found.is_some()
     }
 
+    /// The byte order mark, if there is one, and the text after it.
+    pub fn mark_and_body(&self) -> (&str, &str) {
+        self.text.split_at(self.text.len() - self.text.trim_start_matches('\u{feff}').len())
+    }
+
     /// Whether the file has line ends, and all of them are CRLF.
     pub fn is_crlf(&self) -> bool {
         self.text.contains("\r\n") && self.text.matches('\n').count() == self.text.matches("\r\n").count()

@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{self, Component, Path, PathBuf};
 
 use crate::host::{Failure, OrFail, Result};
+pub use crate::partial::parent;
 
 /// The kernel's limit too.
 const MAX_LINKS: usize = 40;
@@ -65,14 +66,6 @@ pub fn missing(path: &Path) -> Failure {
 /// An empty path comes from a variable that was not set as its author thought.
 pub fn require<'a>(parameter: &str, path: &'a Path) -> Result<&'a Path> {
     if path.as_os_str().is_empty() { Err(format!("`{parameter}` is empty").into()) } else { Ok(path) }
-}
-
-/// The directory that holds the path.
-pub fn parent(path: &Path) -> &Path {
-    match path.parent() {
-        Some(parent) if parent.as_os_str().is_empty() => Path::new("."),
-        parent => parent.unwrap_or(path),
-    }
 }
 
 /// Whether the path is written so that it can only mean a directory, as `a/` and `a/.` are.

@@ -1,91 +1,53 @@
-//! A file that is filled beside its destination, and then takes its place in one step.
+//! A file's next content, with the attributes that it is to have.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Seek};
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, XattrFlags};
+use rustix::fs::XattrFlags;
 use rustix::io::Errno;
-use tempfile::{Builder, TempPath};
+use tempfile::Builder;
 
 use super::{Permissions, paths};
 use crate::host::{OrFail, Result};
+use crate::partial::{PREFIX, PartialFile};
 
-/// Hidden, so that a program which reads a whole directory of settings passes it over.
-const PREFIX: &str = ".rollplay-";
 const ACL: &str = "system.posix_acl_access";
 
 /// Private until it is given its permissions, and removed when dropped.
 pub(super) struct Staged {
-    pub file: File,
-    /// Where the system allows it, the file has no name while it is filled, so not even a crash leaves it.
-    name: Option<TempPath>,
-    directory: PathBuf,
-    /// The destination's, for validators that go by it.
-    extension: OsString,
+    pub partial: PartialFile,
 }
 
 impl Staged {
+    /// It has the destination's extension, for validators that go by it.
     pub fn new(directory: &Path, dest: &Path) -> io::Result<Self> {
         let extension = dest.extension().filter(|extension| extension.len() < 32);
-        let extension =
+        let suffix: OsString =
             extension.map(|text| [OsStr::new("."), text].into_iter().collect()).unwrap_or_default();
-        let (file, name) = if let Some(file) = nameless(directory) {
-            (file, None)
-        } else {
-            // Through `make_in`, so that an error does not speak of a name that the user never saw.
-            let mut options = File::options();
-            options.read(true).write(true).create_new(true).mode(0o600);
-            let named = Builder::new()
-                .prefix(PREFIX)
-                .suffix(&extension)
-                .make_in(directory, |path| options.open(path));
-            let (file, name) = named?.into_parts();
-            (file, Some(name))
-        };
-        Ok(Self { file, name, directory: directory.to_owned(), extension })
-    }
-
-    /// The file's temporary path, which is absolute.
-    pub fn path(&mut self) -> io::Result<&Path> {
-        let name = self.take_name()?;
-        Ok(self.name.insert(name))
-    }
-
-    fn take_name(&mut self) -> io::Result<TempPath> {
-        self.name.take().map_or_else(
-            || {
-                let link = |path: &Path| {
-                    Ok(rustix::fs::linkat(CWD, in_proc(&self.file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
-                };
-                Ok(Builder::new()
-                    .prefix(PREFIX)
-                    .suffix(&self.extension)
-                    .make_in(&self.directory, link)?
-                    .into_temp_path())
-            },
-            Ok,
-        )
+        Ok(Self { partial: PartialFile::new(directory, suffix)? })
     }
 
     /// Gives the file its permissions, and the extended attributes of the file that it stands in for.
     pub fn dress(&mut self, dest: &Path, wanted: Permissions, original: Option<&Path>) -> Result<()> {
         // The kernel may refuse to link a file that has been given away.
-        self.path().or_cannot("write", dest)?;
-        let own = Permissions::of(&self.file.metadata().or_cannot("write", dest)?);
+        self.partial.path().or_cannot("write", dest)?;
+        let own = Permissions::of(&self.partial.file.metadata().or_cannot("write", dest)?);
         // In this order: a new owner clears capabilities and set-ID bits, and an ACL sets the mode.
         if (own.uid, own.gid) != (wanted.uid, wanted.gid) {
-            std::os::unix::fs::fchown(&self.file, Some(wanted.uid), Some(wanted.gid))
+            std::os::unix::fs::fchown(&self.partial.file, Some(wanted.uid), Some(wanted.gid))
                 .or_cannot(&format!("give the owner {}:{} to the new", wanted.uid, wanted.gid), dest)?;
         }
         if let Some(original) = original {
             self.copy_extended_attributes(original)?;
         }
-        self.file.set_permissions(fs::Permissions::from_mode(wanted.mode)).or_cannot("set the mode of", dest)
+        self.partial
+            .file
+            .set_permissions(fs::Permissions::from_mode(wanted.mode))
+            .or_cannot("set the mode of", dest)
     }
 
     fn copy_extended_attributes(&self, original: &Path) -> Result<()> {
@@ -96,7 +58,7 @@ impl Staged {
             listed => listed.or_cannot("list the extended attributes of", original)?,
         };
         // The directory may have handed down an ACL that the original does not have.
-        let _ = rustix::fs::fremovexattr(&self.file, ACL);
+        let _ = rustix::fs::fremovexattr(&self.partial.file, ACL);
         let mut names: Vec<_> = list[..length].split(|&byte| byte == 0).map(OsStr::from_bytes).collect();
         // These two vouch for the old content.
         names.retain(|name| !name.is_empty() && *name != "security.ima" && *name != "security.evm");
@@ -104,7 +66,7 @@ impl Staged {
         names.sort_by_key(|name| *name == ACL);
         for name in names {
             let copied = rustix::fs::getxattr(original, name, &mut value[..]).and_then(|length| {
-                rustix::fs::fsetxattr(&self.file, name, &value[..length], XattrFlags::empty())
+                rustix::fs::fsetxattr(&self.partial.file, name, &value[..length], XattrFlags::empty())
             });
             // A file system with one label for all its files lists the label, but cannot set it.
             if !matches!(copied, Err(Errno::NOTSUP)) {
@@ -115,32 +77,30 @@ impl Staged {
     }
 
     pub fn commit(&mut self, dest: &Path) -> Result<()> {
-        self.file.sync_all().or_cannot("write", dest)?;
-        let name = self.take_name().or_cannot("write", dest)?;
-        match name.persist(dest).map_err(|refusal| refusal.error) {
+        match self.partial.persist(dest) {
             Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
                 let advice = "set unsafe_writes=true to write it in place";
-                return Err(
-                    format!("cannot replace {}, which is a mount point; {advice}", dest.display()).into()
-                );
+                Err(format!("cannot replace {}, which is a mount point; {advice}", dest.display()).into())
             }
-            moved => moved.or_cannot("replace", dest)?,
+            moved => moved.or_cannot("replace", dest),
         }
-        // The change is made, and some file systems cannot sync a directory.
-        let _ = File::open(&self.directory).and_then(|directory| directory.sync_all());
-        Ok(())
     }
 
     pub fn copy_to(&self, sink: &mut impl io::Write) -> io::Result<()> {
-        (&self.file).rewind()?;
-        io::copy(&mut &self.file, sink).map(drop)
+        (&self.partial.file).rewind()?;
+        io::copy(&mut &self.partial.file, sink).map(drop)
     }
 
     /// Writes into the existing file, for where it cannot be replaced. A reader may see it half written.
     pub fn overwrite(&self, dest: &Path) -> Result<Metadata> {
         let write = || {
-            let mut target = File::options().write(true).truncate(true).open(dest)?;
+            let mut target = File::options().write(true).open(dest)?;
+            let length = self.partial.file.metadata()?.len();
+            reserve(&target, length)?;
             self.copy_to(&mut target)?;
+            if target.metadata()?.len() > length {
+                target.set_len(length)?;
+            }
             target.sync_all().or_else(|error| {
                 if error.kind() == io::ErrorKind::InvalidInput { Ok(()) } else { Err(error) }
             })?;
@@ -156,20 +116,16 @@ pub fn link_into_place(dest: &Path, link: impl FnMut(&Path) -> io::Result<()>) -
     made.and_then(|link| Ok(link.into_temp_path().persist(dest)?)).or_cannot("create the link", dest)
 }
 
+/// Finds a full disk before the old content is touched, on the file systems that can tell.
 #[cfg(target_os = "linux")]
-fn nameless(directory: &Path) -> Option<File> {
-    use rustix::fs::{Mode, OFlags};
-
-    let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(directory, flags, Mode::RUSR | Mode::WUSR).ok()?);
-    in_proc(&file).exists().then_some(file)
+fn reserve(file: &File, length: u64) -> io::Result<()> {
+    match rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, length) {
+        Err(full @ (Errno::NOSPC | Errno::DQUOT)) => Err(full.into()),
+        _ => Ok(()),
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn nameless(_: &Path) -> Option<File> {
-    None
-}
-
-fn in_proc(file: &File) -> PathBuf {
-    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+fn reserve(_: &File, _: u64) -> io::Result<()> {
+    Ok(())
 }

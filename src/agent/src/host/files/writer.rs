@@ -97,8 +97,8 @@ impl Writer {
         };
         if let Some(validator) = &self.validator {
             // Linux will not execute a file that is open for writing.
-            let path = staged.path().or_cannot("write", dest)?.to_owned();
-            staged.file = File::open(&path).unwrap_or(staged.file);
+            let path = staged.partial.path().or_cannot("write", dest)?.to_owned();
+            staged.partial.file = File::open(&path).unwrap_or(staged.partial.file);
             validator.check(context, &path, dest)?;
         }
         context.check()?;
@@ -121,7 +121,7 @@ impl Writer {
             beside => beside,
         }
         .or_cannot("create a file in", directory)?;
-        wanted.write_to(context, &mut staged.file, dest)?;
+        wanted.write_to(context, &mut staged.partial.file, dest)?;
         Ok(staged)
     }
 }
@@ -161,8 +161,8 @@ fn back_up(path: &Path, original: &Metadata) -> Result<PathBuf> {
     let backup = names.find(|name| name.symlink_metadata().is_err()).ok_or("no name is free for a backup")?;
     let copy = || {
         let mut staged = Staged::new(paths::parent(path), path)?;
-        io::copy(&mut File::open(path)?, &mut staged.file)?;
-        staged.file.set_modified(original.modified()?)?;
+        io::copy(&mut File::open(path)?, &mut staged.partial.file)?;
+        staged.partial.file.set_modified(original.modified()?)?;
         io::Result::Ok(staged)
     };
     let mut staged = copy().or_cannot("back up", path)?;

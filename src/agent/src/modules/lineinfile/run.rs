@@ -14,7 +14,8 @@ impl Run for Args {
             Attributes::default().make_directories(context, paths::parent(&self.path))?;
         }
         let document = Document::open(context, &self.path)?;
-        let lines = Lines::new(&document.text);
+        let (mark, body) = document.mark_and_body();
+        let lines = Lines::new(body);
         let (mut found, mut msg) = (0, String::new());
         let text = match self.state {
             State::Present if !document.exists() && !self.create => {
@@ -36,7 +37,7 @@ impl Run for Args {
         if text.is_none() && !document.exists() {
             return Ok(Done::unchanged(Edited::default()));
         }
-        let text = text.unwrap_or_else(|| document.text.clone());
+        let text = [mark, text.as_deref().unwrap_or(body)].concat();
         let written = document.save(context, &writer, &text)?;
         Ok(Done::new(written.changed, Edited { found, msg, backup_file: written.backup })
             .with_diffs(written.diffs))

@@ -7,8 +7,6 @@ use super::{Args, Edit, Edited, change};
 use crate::host::files::{Document, paths};
 use crate::host::{Context, Done, OrFail, Result, Run};
 
-const BYTE_ORDER_MARK: &str = "\u{feff}";
-
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Edited>> {
         let writer = self.writer(context, self.mode.as_ref())?;
@@ -16,8 +14,7 @@ impl Run for Args {
         if !file.exists() && !self.create {
             return Err(paths::missing(&self.path));
         }
-        let body = file.text.trim_start_matches(BYTE_ORDER_MARK);
-        let mark = &file.text[..file.text.len() - body.len()];
+        let (mark, body) = file.mark_and_body();
         let edited = if file.is_crlf() {
             self.edit(context, body.replace("\r\n", "\n")).map(|text| text.replace('\n', "\r\n"))
         } else {

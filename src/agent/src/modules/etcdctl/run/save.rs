@@ -1,19 +1,19 @@
 //! Saves a member's stores to files, and verifies snapshots. A file appears whole, or not at all.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use etcd_client::GetOptions;
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
 
 use super::net::Endpoint;
 use super::{v2, within};
 use crate::host::files::checksum;
 use crate::host::{Context, Done, OrFail, Result};
 use crate::modules::etcdctl::Answer;
+use crate::partial::{PartialFile, parent};
 
 /// A snapshot is a bolt database, a whole number of sectors long, followed by its SHA-256.
 const HASH_BYTES: u64 = 32;
@@ -32,13 +32,13 @@ pub async fn snapshot(context: &Context<'_>, endpoint: &Endpoint<'_>, path: &Pat
     if context.dry {
         return Ok(Done::unknown(true));
     }
-    let mut file = stage(path)?;
+    let mut partial = stage(path)?;
     let mut stream = within(SILENCE, async { Ok(client.snapshot().await?) }).await?;
     while let Some(piece) = within(SILENCE, async { Ok(stream.message().await?) }).await? {
-        file.as_file_mut().write_all(piece.blob()).or_cannot("write", path)?;
+        partial.file.write_all(piece.blob()).or_cannot("write", path)?;
     }
-    let verified = verify(context, file.path())?;
-    publish(file, path)?;
+    let verified = verify(context, partial.path().or_cannot("write", path)?)?;
+    partial.persist(path).or_cannot("write", path)?;
     Ok(Done::new(true, Answer { path: Some(path.to_owned()), revision, ..verified }))
 }
 
@@ -51,9 +51,9 @@ pub async fn v2_keys(context: &Context<'_>, endpoint: &Endpoint<'_>, path: &Path
     let text = format!("{:#}\n", tree["node"]);
     let changed = !fs::read(path).is_ok_and(|held| held == text.as_bytes());
     if changed {
-        let mut file = stage(path)?;
-        file.as_file_mut().write_all(text.as_bytes()).or_cannot("write", path)?;
-        publish(file, path)?;
+        let mut partial = stage(path)?;
+        partial.file.write_all(text.as_bytes()).or_cannot("write", path)?;
+        partial.persist(path).or_cannot("write", path)?;
     }
     let described = describe(path, text.len() as u64, Sha256::new_with_prefix(&text));
     Ok(Done::new(changed, Answer { count: Some(v2::count_keys(&tree["node"])), ..described }))
@@ -89,23 +89,10 @@ fn describe(path: &Path, size: u64, hasher: Sha256) -> Answer {
     Answer { path: Some(path.to_owned()), size: Some(size), sha256, ..Answer::default() }
 }
 
-fn directory(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 /// A private file beside `path`, under a name that no one would take for a backup.
-fn stage(path: &Path) -> Result<NamedTempFile> {
+fn stage(path: &Path) -> Result<PartialFile> {
     if path.is_dir() {
         return Err(format!("{} is a directory; `path` names the file to write", path.display()).into());
     }
-    tempfile::Builder::new()
-        .suffix(".part")
-        .tempfile_in(directory(path))
-        .or_cannot("write in", directory(path))
-}
-
-fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
-    file.as_file().sync_all().or_cannot("write", path)?;
-    file.persist(path).map_err(|failed| failed.error).or_cannot("write", path)?;
-    File::open(directory(path)).and_then(|directory| directory.sync_all()).or_cannot("sync", directory(path))
+    PartialFile::new(parent(path), ".part").or_cannot("write in", parent(path))
 }
