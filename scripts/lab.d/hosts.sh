@@ -21,7 +21,7 @@ boot_hosts() {
   local number
   # A /run of the lab's own keeps nspawn's state and the names of network namespaces apart from the machine's.
   mount -t tmpfs -o mode=755 lab /run
-  mkdir "$LAB"/{hosts,work}
+  mkdir "$LAB"/{hosts,tmp,work}
   mount -t tmpfs -o mode=755 lab "$LAB/hosts"
 
   ip link set lo up

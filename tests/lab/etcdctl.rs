@@ -1,6 +1,7 @@
 //! The `etcdctl` module against real members.
 
 mod certificates;
+mod snapshots;
 
 use crate::harness::{Lab, Output};
 

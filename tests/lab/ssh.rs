@@ -1,7 +1,9 @@
 //! Reaching hosts: connection settings, refusals, delegation, and the agent's life there.
-#![allow(clippy::panic)]
+#![allow(clippy::panic, clippy::unwrap_used)]
 
+mod full_disk;
 mod ownership;
+mod quirks;
 mod stopping;
 mod sudo;
 
@@ -34,6 +36,18 @@ fn nothing_is_left_running(lab: &Lab) {
         wait_until("no agent or session is left", || {
             !host.succeeds("pgrep -f '[a]gent|^sshd: [a-z]*@|^sudo'")
         });
+    }
+}
+
+/// Nor any temporary file: sockets on the controller, uploads and new content on the hosts.
+#[track_caller]
+fn nothing_is_left(lab: &Lab) {
+    nothing_is_left_running(lab);
+    assert_eq!(lab.try_sh("ls -A $TMPDIR").exits(0).stdout, "");
+    let find =
+        "find /tmp /var/tmp /dev/shm /root /home /srv -type f '(' -name '*rollplay*' -o -name 'upload-*' ')'";
+    for host in lab.hosts() {
+        assert_eq!(host.sh(find), "");
     }
 }
 

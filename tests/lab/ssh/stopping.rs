@@ -1,6 +1,6 @@
 use rustix::process::Signal;
 
-use super::{failure_of, nothing_is_left_running};
+use super::{failure_of, nothing_is_left};
 use crate::harness::{Lab, Running, wait_until};
 
 /// The first step lasts until the test makes /tmp/go, and a second more: an interrupt has to travel to the
@@ -24,6 +24,7 @@ fn hold(lab: &Lab) -> Running {
     let mut running = lab.play(HELD).args(["-u", "deploy"]).spawn();
     wait_until("the step starts", || running.has_ended() || lab.host(1).succeeds("test -s /tmp/trace"));
     assert!(!running.has_ended(), "{}", running.output());
+    lab.try_sh("test -S $TMPDIR/rollplay-*/0").exits(0);
     running
 }
 
@@ -40,7 +41,7 @@ fn the_first_interrupt_lets_the_step_finish_and_runs_always() {
 
         assert_eq!(lab.host(1).sh("cat /tmp/trace"), "started\nfinished\nalways");
         assert!(!lab.host(2).succeeds("test -e /tmp/trace"));
-        nothing_is_left_running(&lab);
+        nothing_is_left(&lab);
     }
 }
 
@@ -53,7 +54,7 @@ fn the_second_interrupt_ends_the_step() {
     running.ctrl_c();
     running.wait().exits(130);
 
-    nothing_is_left_running(&lab);
+    nothing_is_left(&lab);
     wait_until("the step is gone", || !lab.host(1).succeeds("pgrep -f '/tmp/[g]o|^sleep'"));
     assert_eq!(lab.host(1).sh("cat /tmp/trace"), "started");
 }
@@ -67,7 +68,7 @@ fn a_killed_controller_starts_nothing_more() {
     wait_until("the session is closed", || !lab.host(1).succeeds("pgrep -f '^sshd: deploy'"));
     lab.host(1).sh("touch /tmp/go");
 
-    nothing_is_left_running(&lab);
+    nothing_is_left(&lab);
     assert!(!lab.host(1).succeeds("grep next /tmp/trace"));
 }
 
