@@ -7,6 +7,7 @@ mod diag;
 mod expr;
 mod graph;
 mod inventory;
+mod lint;
 mod lsp;
 mod manual;
 mod report;

@@ -1,10 +1,13 @@
+mod github;
+mod sarif;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::console;
 use crate::diag::{Diagnostic, Severity};
-use crate::graph::compile_file;
 use crate::inventory::Inventory;
+use crate::lint::{self, Checked};
 use crate::run::{Options, preflight};
 
 const EXIT_MISTAKES: u8 = 1;
@@ -22,12 +25,19 @@ pub struct Arguments {
     /// Fail on warnings too
     #[arg(long)]
     deny_warnings: bool,
+    /// The units that must not stop on several hosts at once
+    #[arg(long, value_delimiter = ',', value_name = "UNITS", default_values = lint::QUORUM_SERVICES)]
+    quorum_services: Vec<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Text,
     Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0
+    Sarif,
 }
 
 pub fn check(arguments: &Arguments) -> u8 {
@@ -39,7 +49,7 @@ pub fn check(arguments: &Arguments) -> u8 {
     }
     let mut found = Vec::new();
     for file in &files {
-        match check_file(file, &arguments.inventory) {
+        match check_file(file, arguments) {
             Ok(diagnostics) => found.extend(diagnostics),
             Err(error) => return console::refuse(&[error]),
         }
@@ -52,7 +62,10 @@ pub fn check(arguments: &Arguments) -> u8 {
     let errors = found.iter().filter(|mistake| mistake.severity == Severity::Error).count();
     match arguments.format {
         Format::Json => console::print(&format!("{:#}\n", serde_json::json!(found))),
+        Format::Sarif => console::print(&format!("{:#}\n", sarif::log(&found))),
+        Format::Github => console::print(&found.iter().map(github::annotation).collect::<String>()),
         Format::Text => {
+            found.iter_mut().for_each(lint::name_its_rule);
             console::diagnose(&found);
             let counts = [(files.len(), "file"), (errors, "error"), (found.len() - errors, "warning")];
             let [files, errors, warnings] =
@@ -64,16 +77,19 @@ pub fn check(arguments: &Arguments) -> u8 {
 }
 
 /// The error is an inventory that cannot be read.
-fn check_file(file: &Path, inventories: &[String]) -> Result<Vec<Diagnostic>, Diagnostic> {
-    Ok(match compile_file(file) {
-        Err(errors) => errors,
-        Ok(_) if inventories.is_empty() => vec![],
-        Ok(program) => {
-            let inventory = Inventory::load(inventories, file.parent())?;
-            let errors = preflight(Box::leak(program.into()), &inventory, &Options::default(), false);
-            [inventory.warnings(), &errors].concat()
-        }
-    })
+fn check_file(file: &Path, arguments: &Arguments) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let services = arguments.quorum_services.iter().map(|unit| unit.trim());
+    let services: Vec<&str> = services.filter(|unit| !unit.is_empty()).collect();
+    let Checked { program, mut errors, mut warnings } = lint::check_file(file, &services);
+    if let Some(program) = program.filter(|_| !arguments.inventory.is_empty()) {
+        let inventory = Inventory::load(&arguments.inventory, file.parent())?;
+        let mut found = preflight(Box::leak(program.into()), &inventory, &Options::default(), false);
+        // Beside other errors, only the names of hosts and groups can be judged.
+        found.retain(|found| errors.is_empty() || matches!(found.code, "unknown-host" | "unknown-group"));
+        errors.extend(found);
+        warnings.extend_from_slice(inventory.warnings());
+    }
+    Ok([errors, warnings].concat())
 }
 
 pub(super) fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), String> {

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use super::console;
 use crate::diag::{Diagnostic, Source, did_you_mean, printable};
 use crate::expr::{Folder, jinja};
-use crate::{manual, schema};
+use crate::{lint, manual, schema};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A module, filter, test, function or keyword, a library or one of its tasks, or a .play file [default: list them all]
+    /// A module, filter, test, function, keyword or rule, a library or one of its tasks, or a .play file [default: list them all]
     name: Option<String>,
 }
 
@@ -46,6 +46,7 @@ fn index() -> String {
         ("Tests", jinja::test_names()),
         ("Functions", jinja::function_names()),
         ("Words of the language", manual::keywords().collect()),
+        ("Rules", lint::rule_names().collect()),
         ("Libraries", manual::standard_libraries().iter().map(String::as_str).collect()),
     ] {
         let _ = writeln!(page, "\n{title}: {}", names.join(", "));
@@ -60,12 +61,14 @@ fn entry(name: &str) -> Result<String, Diagnostic> {
     let mut pages: Vec<String> = schema::module(name).map(schema::describe).into_iter().collect();
     pages.extend(found.map(|entry| manual::builtin(name, entry)));
     pages.extend(manual::keyword(name));
+    pages.extend(lint::describe(name));
     pages.extend(manual::in_standard_library(name));
     if pages.is_empty() {
         let known = schema::modules()
             .map(|module| module.name)
             .chain(builtins.iter().flat_map(|entry| entry.names.iter().copied()))
-            .chain(manual::keywords());
+            .chain(manual::keywords())
+            .chain(lint::rule_names());
         let known = known.map(str::to_owned).chain(manual::standard_names());
         let help = did_you_mean(name, known).unwrap_or("`rollplay doc` lists what there is".into());
         return Err(Diagnostic::error("unknown-name", format!("nothing is called `{name}`")).help(help));

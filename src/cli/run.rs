@@ -7,7 +7,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::{console, extra_variables};
 use crate::diag::Diagnostic;
-use crate::graph::{NodeKind, Program, TagFilter, compile_file};
+use crate::graph::{NodeKind, Program, TagFilter};
 use crate::inventory::{self, Inventory, Pattern};
 use crate::report;
 use crate::run::{Harness, Interrupt, Options, execute, preflight};
@@ -91,8 +91,9 @@ pub fn run(arguments: &Arguments) -> u8 {
 /// Everything that can refuse the run. Nothing here connects.
 fn prepare(arguments: &Arguments) -> Result<(&'static Program, Inventory, Options), Vec<Diagnostic>> {
     let one = |error| vec![error];
+    let (program, hazards) = crate::lint::compile_for_run(&arguments.file)?;
     // Walkers borrow it from tasks of their own, for as long as the process lives.
-    let program: &'static Program = Box::leak(compile_file(&arguments.file)?.into());
+    let program: &'static Program = Box::leak(program.into());
     let sources = if arguments.inventory.is_empty() {
         inventory::discover().map_err(one)?
     } else {
@@ -129,7 +130,7 @@ fn prepare(arguments: &Arguments) -> Result<(&'static Program, Inventory, Option
             format!("{} has no step or play to run", program.main.name),
         ));
     }
-    console::diagnose(&[inventory.warnings(), &warnings].concat());
+    console::diagnose(&[inventory.warnings(), &hazards, &warnings].concat());
     if arguments.ask_become_pass {
         let no_terminal =
             |error| one(Diagnostic::error("usage", format!("-K needs a terminal to ask on: {error}")));

@@ -69,6 +69,11 @@ impl Diagnostic {
         self.help = help.or(self.help.take());
         self
     }
+
+    /// The help and the notes, as lines of text.
+    pub fn advice(&self) -> impl Iterator<Item = String> {
+        self.help.iter().cloned().chain(self.notes.iter().map(|(span, text)| format!("{text} at {span}")))
+    }
 }
 
 impl Deref for Diagnostic {
@@ -111,7 +116,7 @@ impl Serialize for Diagnostic {
 
 impl Serialize for Span {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let end = self.source.span(self.end..self.end);
+        let end = self.at_end();
         serde_json::json!({
             "file": self.source.name,
             "line": self.line(),

@@ -25,8 +25,7 @@ impl Diagnostic {
         if let Some(excerpt) = &excerpt {
             drawn = drawn.with_label(LabeledSpan::new_primary_with_span(None, excerpt.underlined()));
         }
-        let mut help: Vec<String> = self.help.iter().cloned().collect();
-        help.extend(self.notes.iter().map(|(span, text)| format!("{text} at {span}")));
+        let help: Vec<String> = self.advice().collect();
         if !help.is_empty() {
             drawn = drawn.with_help(printable(&help.join("\n")));
         }

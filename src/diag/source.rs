@@ -58,6 +58,11 @@ impl Span {
         self.source.span(self.start..last.end)
     }
 
+    /// The empty span just after this one.
+    pub fn at_end(&self) -> Self {
+        self.source.span(self.end..self.end)
+    }
+
     /// Counted from 1.
     pub fn line(&self) -> usize {
         self.source.line_starts.partition_point(|start| *start <= self.start)

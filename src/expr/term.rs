@@ -95,6 +95,8 @@ pub struct Surroundings {
     pub names: Vec<(String, Ref)>,
     /// Those of `names` that it is known, or must be assumed, to read.
     pub reads: Vec<Ref>,
+    /// The template is not known, or reads names by their text, so it may read any of `names`.
+    pub reads_any: bool,
 }
 
 impl Term {

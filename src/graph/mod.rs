@@ -32,8 +32,14 @@ use crate::expr::Folder;
 
 /// Compiles a playbook and the libraries that it uses, or gives every error found.
 pub fn compile_file(path: &Path) -> Result<Program, Vec<Diagnostic>> {
+    let (source, folder) = read(path)?;
+    compile(&source, folder)
+}
+
+/// A playbook's text, and the folder where its paths start.
+pub fn read(path: &Path) -> Result<(std::sync::Arc<Source>, Folder), Vec<Diagnostic>> {
     let source = Source::read(path).map_err(|message| vec![Diagnostic::error("unreadable-file", message)])?;
-    compile(&source, Folder::Disk(path.parent().map(Path::to_owned).unwrap_or_default()))
+    Ok((source, Folder::Disk(path.parent().map(Path::to_owned).unwrap_or_default())))
 }
 
 pub fn compile(source: &std::sync::Arc<Source>, folder: Folder) -> Result<Program, Vec<Diagnostic>> {
@@ -43,7 +49,6 @@ pub fn compile(source: &std::sync::Arc<Source>, folder: Folder) -> Result<Progra
 
 pub struct Analysis {
     /// The playbook is last.
-    #[allow(dead_code)]
     pub units: Vec<Unit>,
     /// There whenever the files parse, but fit to run only if there are no errors.
     pub program: Option<Program>,

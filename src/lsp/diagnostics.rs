@@ -5,13 +5,13 @@ use serde_json::{Value as Json, json};
 use super::document::Document;
 use super::scope::Library;
 use crate::diag::{Diagnostic, Severity, Span};
-use crate::graph::compile;
+use crate::lint::diagnose;
 use crate::syntax::parse_leniently;
 
 pub fn diagnostics(document: &Document) -> Vec<Json> {
     let mut libraries = None;
     let mut found = Vec::new();
-    for mistake in compile(&document.source, document.folder.clone()).err().unwrap_or_default() {
+    for mistake in diagnose(&document.source, document.folder.clone()) {
         let mut places = mistake.span.iter().chain(mistake.notes.iter().map(|(span, _)| span));
         let here = match places.find(|span| document.holds(span)) {
             Some(span) => span.clone(),

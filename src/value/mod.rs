@@ -20,7 +20,7 @@ pub use minijinja::Value;
 use minijinja::value::ValueKind;
 pub use observe::{is_provisional, observe, open, rehearse};
 pub use secret::{Secret, mask, masked_json};
-pub use step_result::StepResult;
+pub use step_result::{FLAGS, StepResult};
 pub use version::Version;
 
 /// The type's name with its article, for messages.

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object};
 
-const FLAGS: [&str; 3] = ["changed", "skipped", "failed"];
+/// The fields that even a skipped result has.
+pub const FLAGS: [&str; 3] = ["changed", "skipped", "failed"];
 
 /// What a step gives: a flat map that always has `changed`, `skipped` and `failed`.
 #[derive(Debug, Clone, Default)]

@@ -24,3 +24,4 @@ mod tags;
 mod transfers;
 mod trust;
 mod types;
+mod warnings;

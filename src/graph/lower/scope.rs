@@ -140,7 +140,12 @@ impl Lowering<'_> {
 
     /// For a call that reads local files but no names.
     pub(super) fn folder_only(&self) -> Arc<Surroundings> {
-        Arc::new(Surroundings { folder: self.unit().folder.clone(), names: vec![], reads: vec![] })
+        Arc::new(Surroundings {
+            folder: self.unit().folder.clone(),
+            names: vec![],
+            reads: vec![],
+            reads_any: false,
+        })
     }
 
     /// For a call that renders `template`, or that may read any name if that is not a literal.
@@ -158,7 +163,7 @@ impl Lowering<'_> {
             None => matches!(target, Ref::Slot(_)),
         };
         let reads = names.iter().filter(may_read).map(|(_, target)| *target).collect();
-        Arc::new(Surroundings { folder, names, reads })
+        Arc::new(Surroundings { folder, names, reads, reads_any: mentioned.is_none() })
     }
 
     pub(super) fn unknown_name(&mut self, name: &str, span: &Span) {

@@ -47,7 +47,12 @@ pub fn outline(folder: &Folder, path: &str) -> Option<Outline> {
     let written = folder.read_text(path).ok()?;
     let mut outliner = Outliner {
         outline: Outline::default(),
-        caller: Arc::new(Surroundings { folder: folder.clone(), names: vec![], reads: vec![] }),
+        caller: Arc::new(Surroundings {
+            folder: folder.clone(),
+            names: vec![],
+            reads: vec![],
+            reads_any: false,
+        }),
         root: folder.beside(path),
         files: HashSet::from([folder.name_of(path)]),
         scope: vec![],

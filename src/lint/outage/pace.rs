@@ -1,0 +1,56 @@
+//! How many hosts go at once.
+
+use crate::expr::{Builtin, Ref, Term, TermKind};
+use crate::graph::Play;
+use crate::lint::terms::{equality, field};
+use crate::lint::trace::{Fact, Instance, Parts};
+
+/// Whether a batch size or a limit is 1. One of which nothing is known is taken to be.
+pub fn is_one(limit: &Fact) -> bool {
+    let size = if limit.is_list() { limit.item() } else { limit.clone() };
+    size.known().all(|size| size == "1")
+}
+
+pub fn takes_turns<'a>(play: &'a Play, instance: &Instance<'a>) -> bool {
+    play.serial.iter().chain(&play.window).any(|limit| is_one(&instance.fact(limit)))
+}
+
+pub fn is_one_host(hosts: &Fact) -> bool {
+    match &hosts.parts {
+        Parts::Items(names) => names.len() <= 1,
+        _ => hosts.is_item || hosts.variants().all(names_one_host),
+    }
+}
+
+/// Only an inventory can tell a host from a group. `etcd1` and `a.example` are taken to be hosts.
+fn names_one_host(pattern: &str) -> bool {
+    let is_plain = |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || "._-".contains(letter));
+    match pattern.strip_suffix(']').and_then(|pattern| pattern.split_once('[')) {
+        Some((group, position)) => is_plain(group) && position.parse::<isize>().is_ok(),
+        None => {
+            is_plain(pattern)
+                && (pattern == "localhost"
+                    || pattern.contains('.')
+                    || pattern.ends_with(|last: char| last.is_ascii_digit()))
+        }
+    }
+}
+
+/// What picks the host, if the condition holds for only one.
+pub fn chosen_host<'a>(condition: &'a Term, instance: &Instance<'a>) -> Option<Fact<'a>> {
+    let is_own_name = |term: &Term| {
+        field(term).is_some_and(|(host, name)| {
+            name == "name" && matches!(host.kind, TermKind::Read(Ref::Builtin(Builtin::Host)))
+        })
+    };
+    match (&condition.kind, equality(condition)) {
+        (TermKind::And(left, right), _) => {
+            chosen_host(left, instance).or_else(|| chosen_host(right, instance))
+        }
+        (_, Some((left, right, true))) => {
+            let other = if is_own_name(left) { right } else { Some(left).filter(|_| is_own_name(right))? };
+            Some(instance.fact(other)).filter(|other| other.marks.per_host.is_none())
+        }
+        _ => field(condition).filter(|(_, name)| *name == "is_leader").map(|_| Fact::default()),
+    }
+}

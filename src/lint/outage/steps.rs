@@ -1,0 +1,93 @@
+//! Tells which steps take a unit down, and which wait for health.
+
+use crate::graph::{Node, NodeKind, Step};
+use crate::lint::shell::{Command, Word};
+use crate::lint::trace::{Fact, Instance};
+use crate::syntax::Keyword;
+
+/// Programs that take what they name down, with the verbs that make them. None means always.
+const STOPPERS: [(&[&str], &[&str]); 4] = [
+    (
+        &["systemctl"],
+        &[
+            "stop",
+            "restart",
+            "try-restart",
+            "condrestart",
+            "reload-or-restart",
+            "try-reload-or-restart",
+            "kill",
+        ],
+    ),
+    (&["service", "invoke-rc.d"], &["stop", "restart", "try-restart", "force-reload"]),
+    (&["docker", "podman"], &["stop", "restart", "kill"]),
+    (&["pkill", "killall"], &[]),
+];
+
+/// The quorum service that the step may stop or restart.
+pub fn stopped<'a>(
+    node: &Node,
+    step: &'a Step,
+    instance: &Instance<'a>,
+    services: &[&'a str],
+) -> Option<&'a str> {
+    let service_in = |unit: &Fact| {
+        let names = |service: &&str| unit.variants().any(|unit| is_unit_of(unit, service));
+        services.iter().copied().find(names)
+    };
+    if step.module.name == "service" {
+        let stops = instance.argument(step, "state").may_be(&["stopped", "restarted"]);
+        return service_in(&instance.argument(step, "name")).filter(|_| stops);
+    }
+    instance.commands(node).iter().filter_map(victims).flatten().find_map(|word| service_in(&word.fact))
+}
+
+/// `etcd`, `etcd.service` and `etcd@2` are etcd's; `etcd-backup` and `etcd.timer` are not.
+fn is_unit_of(unit: &str, service: &str) -> bool {
+    let rest = unit.strip_prefix(service.trim_end_matches(".service"));
+    rest.is_some_and(|rest| matches!(rest, "" | ".service" | "*") || rest.starts_with('@'))
+}
+
+fn victims<'c, 'a>(command: &'c Command<'a>) -> Option<&'c [Word<'a>]> {
+    STOPPERS.iter().find_map(|(programs, verbs)| {
+        let arguments = command.arguments_of(programs)?;
+        let has = |words: &[&str]| arguments.iter().any(|argument| argument.fact.may_be(words));
+        let stops = verbs.is_empty() || has(verbs) || (has(&["disable", "mask"]) && has(&["--now"]));
+        (stops && !has(&["-0", "-HUP", "--dry-run"])).then_some(arguments)
+    })
+}
+
+/// Whether the host gets past the node only once something is well. `is_kept` says that its value may be read.
+pub fn waits<'a>(node: &'a Node, instance: &Instance<'a>, is_kept: bool) -> bool {
+    let modifiers = &node.modifiers;
+    if modifiers.has(Keyword::Until) {
+        return true;
+    }
+    let retries = modifiers.has(Keyword::Retries);
+    let NodeKind::Step(step) = &node.kind else { return retries };
+    let is_judged = is_kept || node.binds.is_some() || modifiers.failed_when.is_some();
+    let has = |name| step.argument(name).is_some();
+    match step.module.name {
+        "etcdctl" if instance.argument(step, "action").may_be(&["health"]) => is_judged || has("wait"),
+        "wait_for" => {
+            (has("port") || has("path"))
+                && !instance.argument(step, "state").may_be(&["stopped", "absent", "drained"])
+        }
+        "k8s" | "k8s_info" if has("wait") || has("wait_condition") => true,
+        "pause" => has("prompt") && !has("seconds") && !has("minutes"),
+        "command" | "shell" => retries || instance.commands(node).iter().any(asks_for_health),
+        _ => retries && step.only_reads(),
+    }
+}
+
+/// Whether a script asks for health after it has last stopped something.
+pub fn waits_by_itself(node: &Node, instance: &Instance) -> bool {
+    let commands = instance.commands(node).iter().rev();
+    commands.take_while(|command| victims(command).is_none()).any(asks_for_health)
+}
+
+fn asks_for_health(command: &Command) -> bool {
+    let mut texts = command.words.iter().flat_map(|word| word.fact.variants());
+    !matches!(command.program(), Some("echo" | "printf" | "logger"))
+        && texts.any(|text| ["health", "readyz", "isready"].iter().any(|sign| text.contains(sign)))
+}

@@ -1,0 +1,75 @@
+use crate::lint::Linter;
+use crate::lint::rule::rule;
+use crate::lint::shell::{Command, Word};
+use crate::lint::terms::{argument, step_of};
+use crate::lint::trace::{Aside, MAYBE_EMPTY};
+
+rule! {
+    /// A path to be deleted could be empty, `/`, or a folder of the system such as `/var/lib`.
+    ///
+    /// `rm -r {{ folder }}/*` empties the disk if `folder` is empty. The rule looks at `file` with `state="absent"`,
+    /// and at `rm` with `-r` or a `*`. What could be empty is a command's `stdout`, an environment variable, a
+    /// string input with no default, and `""` as a default or an argument.
+    ///
+    /// A name counts as checked if the playbook compares or tests it anywhere, or passes it to a task that does.
+    ///
+    /// ```play
+    /// input cache: string
+    /// shell("rm -rf {{ cache }}/*")
+    /// ```
+    ///
+    /// Write instead:
+    ///
+    /// ```play
+    /// input cache: string
+    /// assert(cache is match('/var/cache/\w+$'))
+    /// shell("rm -rf {{ cache }}/*")
+    /// ```
+    name: "unsafe-delete",
+    is_hazard: true,
+}
+
+const SYSTEM_FOLDERS: [&str; 12] =
+    ["bin", "boot", "etc", "home", "lib", "opt", "root", "srv", "usr", "usr/lib", "var", "var/lib"];
+
+fn check(linter: &Linter) {
+    linter.each_node(|node, instance| {
+        if let Some(step) =
+            step_of(node, &["file"]).filter(|step| instance.argument(step, "state").may_be(&["absent"]))
+            && let Some(path) = argument(step, "path")
+        {
+            judge(&Word { fact: instance.fact(path), span: &path.span }, linter);
+        }
+        instance.commands(node).iter().flat_map(removed).for_each(|path| judge(path, linter));
+    });
+}
+
+fn removed<'c, 'a>(command: &'c Command<'a>) -> impl Iterator<Item = &'c Word<'a>> {
+    let arguments = command.arguments_of(&["rm"]).unwrap_or_default();
+    let recurses = arguments
+        .iter()
+        .any(|word| word.has_flag('r') || word.has_flag('R') || word.fact.may_be(&["--recursive"]));
+    arguments.iter().filter(move |word| {
+        !word.is_option() && (recurses || word.fact.variants().any(|path| path.ends_with('*')))
+    })
+}
+
+fn judge(path: &Word, linter: &Linter) {
+    let mut worst_cases = path.fact.variants().map(|text| text.replace(MAYBE_EMPTY, ""));
+    let Some(worst) = worst_cases.find(|path| is_vital(path)) else { return };
+    let verb = if path.fact.certain().is_some() { "is" } else { "could be" };
+    let shown = if worst.is_empty() { "empty".into() } else { format!("`{worst}`") };
+    let warning = linter.warning(format!("the path to delete {verb} {shown}"), path.span);
+    linter.report(match path.fact.marks.empty {
+        Some(Aside(origin)) if origin.start != path.span.start => {
+            warning.note(origin, "it may get an empty value").help("check the value first, as with `assert`")
+        }
+        _ => warning,
+    });
+}
+
+fn is_vital(path: &str) -> bool {
+    let parts: Vec<&str> = path.split('/').filter(|part| !matches!(*part, "" | "." | "*")).collect();
+    path.is_empty()
+        || (path.starts_with('/') && (parts.is_empty() || SYSTEM_FOLDERS.contains(&parts.join("/").as_str())))
+}

@@ -1,0 +1,134 @@
+//! Questions about how a node or a term is written.
+
+use std::fmt::Write;
+
+use crate::expr::{Term, TermKind};
+use crate::graph::{Node, NodeKind, Routine, Step};
+use crate::syntax::Comparison::{Equal, NotEqual};
+use crate::value::Unknown;
+
+/// The node and all that is inside it, handlers included, in source order.
+pub fn descend<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Node)) {
+    visit(node);
+    for child in node.children() {
+        descend(child, visit);
+    }
+}
+
+pub fn each_node<'a>(routine: &'a Routine, mut visit: impl FnMut(&'a Node)) {
+    for node in &routine.body.nodes {
+        descend(node, &mut visit);
+    }
+}
+
+/// The node's own terms, and what its blocks yield.
+pub fn terms_of(node: &Node) -> Vec<&Term> {
+    let mut terms = node.terms();
+    terms.extend(node.blocks().into_iter().filter_map(|block| block.value.as_ref()));
+    terms
+}
+
+/// The routine's terms that belong to no node: its parameters' defaults, and what it yields.
+pub fn loose_terms(routine: &Routine) -> impl Iterator<Item = &Term> {
+    routine.parameters.iter().filter_map(|parameter| parameter.default.as_ref()).chain(&routine.body.value)
+}
+
+/// The step, if the node calls one of these modules.
+pub fn step_of<'a>(node: &'a Node, modules: &[&str]) -> Option<&'a Step> {
+    match &node.kind {
+        NodeKind::Step(step) if modules.contains(&step.module.name) => Some(step),
+        _ => None,
+    }
+}
+
+pub fn argument<'a>(step: &'a Step, name: &str) -> Option<&'a Term> {
+    step.argument(name)?.value.term()
+}
+
+/// The conditions, if the node is an `assert`.
+pub fn asserted(node: &Node) -> &[Term] {
+    match step_of(node, &["assert"]).and_then(|step| argument(step, "that")) {
+        Some(Term { kind: TermKind::List(conditions), .. }) => conditions,
+        Some(condition) => std::slice::from_ref(condition),
+        None => &[],
+    }
+}
+
+/// The two parts of `subject.name`.
+pub fn field(term: &Term) -> Option<(&Term, &str)> {
+    let TermKind::Member(subject, key) = &term.kind else { return None };
+    Some((subject, key.as_literal()?.as_str()?))
+}
+
+/// Whether the filter or test takes a missing value for an answer.
+pub fn catches_missing(name: &str) -> bool {
+    matches!(name, "default" | "d" | "defined" | "undefined")
+}
+
+pub fn any_part<'a>(term: &'a Term, mut is_wanted: impl FnMut(&'a Term) -> bool) -> bool {
+    let mut found = false;
+    term.walk(&mut |part| found = found || is_wanted(part));
+    found
+}
+
+/// Whether a part of it has been reported as an error.
+pub fn has_mistake(term: &Term) -> bool {
+    any_part(term, |part| part.as_literal().is_some_and(Unknown::is))
+}
+
+/// Whether it can change while no name that it reads does, as a lookup or `is file` can.
+pub fn looks_outside(term: &Term) -> bool {
+    let tests_path = |name: &str| matches!(name, "exists" | "file" | "directory" | "link");
+    let names_test = |term: &Term| term.as_literal().and_then(|name| name.as_str()).is_some_and(tests_path);
+    term.is_impure()
+        || any_part(term, |part| match &part.kind {
+            TermKind::Test(name, _) => tests_path(name),
+            TermKind::Filter(name, arguments) => {
+                name == "expanduser" || arguments.positional.iter().skip(1).any(names_test)
+            }
+            _ => false,
+        })
+}
+
+/// The name that a read is written with.
+pub fn name_read(term: &Term) -> Option<&str> {
+    matches!(term.kind, TermKind::Read(_)).then(|| term.span.text().trim_matches(['(', ')', ' ']))
+}
+
+/// Whether two terms say the same, however they are laid out.
+pub fn same(one: &Term, other: &Term) -> bool {
+    std::mem::discriminant(&one.kind) == std::mem::discriminant(&other.kind)
+        && signature(one) == signature(other)
+}
+
+pub fn signature(term: &Term) -> String {
+    let mut text = String::new();
+    term.walk(&mut |part| {
+        let _ = match &part.kind {
+            TermKind::Literal(value) => write!(text, "{value:?} "),
+            TermKind::Read(_) => write!(text, "${} ", name_read(part).unwrap_or_default()),
+            TermKind::Function(name, arguments, _)
+            | TermKind::Method(name, arguments)
+            | TermKind::Filter(name, arguments)
+            | TermKind::Test(name, arguments) => {
+                let keywords: Vec<&String> = arguments.named.iter().map(|(keyword, _)| keyword).collect();
+                write!(text, "{name}/{}{keywords:?} ", arguments.positional.len())
+            }
+            TermKind::Arithmetic(_, operator, _) => write!(text, "{operator:?} "),
+            TermKind::Compare(_, chain) => chain.iter().try_for_each(|(sign, _)| write!(text, "{sign:?} ")),
+            TermKind::Text(parts) => write!(text, "text/{} ", parts.len()),
+            TermKind::List(parts) => write!(text, "list/{} ", parts.len()),
+            other => write!(text, "{:?} ", std::mem::discriminant(other)),
+        };
+    });
+    text
+}
+
+/// The sides of `a == b` or `a != b`, and whether it is the first.
+pub fn equality(term: &Term) -> Option<(&Term, &Term, bool)> {
+    let TermKind::Compare(left, chain) = &term.kind else { return None };
+    match chain.as_slice() {
+        [(sign @ (Equal | NotEqual), right)] => Some((left, right, *sign == Equal)),
+        _ => None,
+    }
+}

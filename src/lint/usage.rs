@@ -1,0 +1,77 @@
+//! Which names are read, and which routines are called.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::terms::{each_node, field, loose_terms, terms_of};
+use crate::diag::Source;
+use crate::expr::{Ref, Slot, Surroundings, Term, TermKind};
+use crate::graph::{NodeKind, Program, Routine};
+
+#[derive(Default)]
+pub struct Usage {
+    /// By the checked file.
+    slots: HashSet<(*const Routine, Slot)>,
+    pub own_reads: HashSet<Ref>,
+    pub own_calls: HashSet<usize>,
+    /// The inputs and constants that any file reads.
+    pub reads: HashSet<Ref>,
+    /// The names read as `….vars.name`.
+    pub variables: HashSet<String>,
+}
+
+impl Usage {
+    pub fn of(program: &Program, file: &Arc<Source>) -> Self {
+        let mut usage = Self::default();
+        let defaults = program.inputs.iter().filter_map(|input| input.parameter.default.as_ref());
+        for term in program.constants.iter().map(|constant| &constant.value).chain(defaults) {
+            usage.term(term, &program.main, Arc::ptr_eq(&term.span.source, file));
+        }
+        for routine in program.routines.iter().chain([&program.main]) {
+            let is_own = Arc::ptr_eq(&routine.span.source, file);
+            loose_terms(routine).for_each(|term| usage.term(term, routine, is_own));
+            each_node(routine, |node| {
+                for term in terms_of(node) {
+                    usage.term(term, routine, is_own);
+                }
+                match &node.kind {
+                    NodeKind::Step(step) => usage.surroundings(&step.surroundings, routine, is_own),
+                    NodeKind::Call(call) if is_own => _ = usage.own_calls.insert(call.routine),
+                    _ => {}
+                }
+            });
+        }
+        usage
+    }
+
+    pub fn reads_slot(&self, routine: &Routine, slot: Slot) -> bool {
+        self.slots.contains(&(routine, slot))
+    }
+
+    fn term(&mut self, term: &Term, routine: &Routine, is_own: bool) {
+        term.walk(&mut |part| match (&part.kind, field(part)) {
+            (TermKind::Read(name), _) => self.read(*name, routine, is_own),
+            (TermKind::Function(_, _, surroundings), _) => self.surroundings(surroundings, routine, is_own),
+            (_, Some((map, name))) if field(map).is_some_and(|(_, outer)| outer == "vars") => {
+                self.variables.insert(name.to_owned());
+            }
+            _ => {}
+        });
+    }
+
+    fn surroundings(&mut self, surroundings: &Surroundings, routine: &Routine, is_own: bool) {
+        let all = surroundings.names.iter().map(|(_, name)| name).take_while(|_| surroundings.reads_any);
+        for name in surroundings.reads.iter().chain(all) {
+            self.read(*name, routine, is_own);
+        }
+    }
+
+    fn read(&mut self, name: Ref, routine: &Routine, is_own: bool) {
+        if let Ref::Slot(slot) = name {
+            self.slots.extend(is_own.then_some((std::ptr::from_ref(routine), slot)));
+        } else {
+            self.reads.insert(name);
+            self.own_reads.extend(is_own.then_some(name));
+        }
+    }
+}
