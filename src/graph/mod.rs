@@ -60,7 +60,12 @@ pub fn analyse(source: &std::sync::Arc<Source>, folder: Folder) -> Analysis {
         Ok(units) => units,
         Err(errors) => return Analysis { units: vec![], program: None, errors },
     };
-    let (mut program, mut errors) = lower::lower(&units);
+    let (program, errors) = examine(&units);
+    Analysis { units, program: Some(program), errors }
+}
+
+fn examine(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
+    let (mut program, mut errors) = lower::lower(units);
     let order = calls::callees_first(&program).map_err(|error| errors.push(error)).ok();
     errors.extend(order.iter().flat_map(|order| placement::check(&program, order)));
     let (types, mistakes) = types::check(&program, order.as_deref());
@@ -69,5 +74,5 @@ pub fn analyse(source: &std::sync::Arc<Source>, folder: Folder) -> Analysis {
     let place = |error: &Diagnostic| error.span.as_ref().map(|span| (span.source.name.clone(), span.start));
     errors.sort_by_cached_key(place);
     errors.dedup_by(|one, other| one.message == other.message && place(one) == place(other));
-    Analysis { units, program: Some(program), errors }
+    (program, errors)
 }

@@ -38,8 +38,8 @@ pub(super) struct Frame {
     pub reach: Reach,
     /// Inside the subject of `default` or `is defined`.
     pub guarded: bool,
-    /// The keys that its guards have asked for so far.
-    pub asked: HashSet<String>,
+    /// The keys that its guards have asked each map for so far.
+    pub asked: HashMap<Shape, HashSet<String>>,
     /// The label of the play that it is in.
     pub play: Option<Place>,
     pub rendering: Option<Rendering>,
@@ -116,7 +116,12 @@ impl<'a> Checker<'a> {
         }
         // Callees first, so that a mistake in a task is not blamed on its caller.
         let own = live_summaries.iter().rev().flat_map(|summary| &summary.findings);
-        findings.extend(own.map(|own| Finding { reach: own.reach.max(Reach::Likely), ..own.clone() }));
+        // The guard may be in the caller.
+        findings.extend(own.map(|own| Finding {
+            reach: own.reach.max(Reach::Likely),
+            firm: own.firm || own.reach == Reach::Sure,
+            ..own.clone()
+        }));
         findings.extend(main.findings);
 
         let mut reported: HashSet<_> =
@@ -164,7 +169,6 @@ impl<'a> Checker<'a> {
             }
             checker.block(&routine.body)
         });
-        self.types.slots.insert(Place::of(&routine.span), frame.slots);
         frame.summary
     }
 

@@ -18,6 +18,7 @@ pub(super) fn missing(program: &Program, types: &Types) -> Vec<Diagnostic> {
         entered: HashSet::new(),
         written: HashSet::new(),
         wrote_anything: false,
+        may_have_ended: false,
         errors: vec![],
     };
     search.block(&program.main.body, Spot { is_local: true, is_sure: true });
@@ -46,6 +47,7 @@ struct Search<'a> {
     written: HashSet<OsString>,
     /// A step so far may have written any file on the controller.
     wrote_anything: bool,
+    may_have_ended: bool,
     errors: Vec<Diagnostic>,
 }
 
@@ -61,15 +63,18 @@ impl Search<'_> {
 
     fn node(&mut self, node: &Node, mut spot: Spot) {
         let modifiers = &node.modifiers;
-        let may_be_local = |term: &Term| {
-            term.span.text().contains("localhost")
-                || self.types.of(term).text().is_some_and(|name| name.contains("localhost"))
-        };
-        spot.is_local = modifiers.on.as_ref().map_or(spot.is_local, may_be_local);
+        let is_controller = |name: &str| ["localhost", "127.0.0.1"].iter().any(|local| name.contains(local));
+        if let Some(target) = &modifiers.on {
+            spot.is_local = self.types.of(target).text().is_none_or(|name| is_controller(&name));
+        }
+        spot.is_sure &= !self.may_have_ended;
         spot.is_sure &=
             modifiers.when.is_none() && modifiers.tags.is_empty() && !modifiers.has(Keyword::IgnoreErrors);
         let inner = match &node.kind {
-            NodeKind::Play(play) => Spot { is_local: may_be_local(&play.hosts), ..spot },
+            NodeKind::Play(play) => {
+                let hosts = self.types.of(&play.hosts).text();
+                Spot { is_local: is_controller(hosts.as_deref().unwrap_or(play.hosts.span.text())), ..spot }
+            }
             NodeKind::Do { rescue: None, .. } => spot,
             _ => Spot { is_sure: false, ..spot },
         };
@@ -84,6 +89,7 @@ impl Search<'_> {
             }
             _ => {}
         }
+        let ended_before = self.may_have_ended;
         for block in node.blocks() {
             self.block(block, inner);
         }
@@ -91,10 +97,12 @@ impl Search<'_> {
             for handler in &play.handlers {
                 self.node(&handler.node, Spot { is_sure: false, ..inner });
             }
+            self.may_have_ended = ended_before;
         }
     }
 
     fn step(&mut self, step: &Step, node: &Node, spot: Spot) {
+        self.may_have_ended |= step.module.name == "end";
         let term = |name| step.argument(name).and_then(|argument| argument.value.term());
         let is_remote = term("remote_src").is_some_and(|flag| self.types.of(flag).truth() != Some(false));
         match (step.module.transfer, term("src")) {
@@ -115,7 +123,14 @@ impl Search<'_> {
             let last = path.as_deref().and_then(|path| Path::new(path).file_name());
             match (argument.parameter.kind, last) {
                 (Type::Path | Type::String, Some(last)) => _ = self.written.insert(last.into()),
-                (Type::Path | Type::CommandLine | Type::Script, _) => self.wrote_anything |= is_local,
+                (Type::CommandLine | Type::Script, _) => {
+                    // A host may share the controller's disk.
+                    let words =
+                        argument.span.text().split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+                    self.written.extend(words.map(OsString::from));
+                    self.wrote_anything |= is_local;
+                }
+                (Type::Path, _) => self.wrote_anything |= is_local,
                 (Type::String, None) if argument.parameter.name == "dest" => self.wrote_anything |= is_local,
                 _ => {}
             }
@@ -146,13 +161,17 @@ impl Search<'_> {
         });
     }
 
+    /// By a step that names the file, or a folder above it that does not exist yet.
+    fn may_be_written(&self, path: &str, folder: &Folder) -> bool {
+        let mut absent =
+            Path::new(path).ancestors().take_while(|above| !folder.exists(&above.to_string_lossy()));
+        absent.any(|above| above.file_name().is_some_and(|name| self.written.contains(name)))
+    }
+
     /// A file that the run may do without is an error only if one beside it has nearly its name.
     fn require(&mut self, term: &Term, folder: &Folder, is_needed: bool) {
         let Some(path) = self.types.of(term).text() else { return };
-        if self.wrote_anything
-            || folder.exists(&path)
-            || Path::new(&path).iter().any(|part| self.written.contains(part))
-        {
+        if self.wrote_anything || folder.exists(&path) || self.may_be_written(&path, folder) {
             return;
         }
         let meant = similar_file(&path, folder);

@@ -3,7 +3,7 @@
 use super::catalogue::FLAGS;
 use super::checker::{Checker, Mode};
 use super::finding::Finding;
-use super::shape::{Form, Origin};
+use super::shape::{Form, Origin, Record};
 use super::{Expected, Kind, Place, Reach, Shape};
 use crate::diag::{Diagnostic, Span, closest};
 use crate::expr::{Builtin, Ref, Term, TermKind, missing_key_help};
@@ -85,22 +85,23 @@ impl Checker<'_> {
         }
         // Whatever the tags leave out gives a skipped result instead of its value.
         let is_flag = FLAGS.iter().any(|(flag, ..)| *flag == name);
-        self.note_guard(name, found.is_never() && !container.is_never());
+        self.note_guard(container, name, found.is_never() && !container.is_never());
         if is_flag && found.is_never() { Shape::UNKNOWN } else { found }
     }
 
-    pub fn note_guard(&mut self, name: String, is_absent: bool) {
+    pub fn note_guard(&mut self, container: &Shape, name: String, is_absent: bool) {
         if is_absent {
             self.excuses.absent.insert(name.clone());
         }
-        self.frame.asked.insert(name);
+        self.frame.asked.entry(container.keep(|form| form.kind() == Kind::Map)).or_default().insert(name);
     }
 
     /// `called` is what messages call the container.
     pub fn required_member(&mut self, container: &Shape, key: &Shape, called: &str, span: &Span) -> Shape {
         let found = container.member(key);
         if !found.is_never() || container.is_never() || key.is_never() {
-            if self.frame.mode != Mode::General && container.forms().is_some() && !found.is_never() {
+            let is_named = |record: &Record| key.text().is_some_and(|name| record.fields.contains_key(&name));
+            if self.frame.mode != Mode::General && container.as_record().is_some_and(is_named) {
                 self.excuses.satisfied.insert(Place::of(span));
             }
             return found;
@@ -134,20 +135,18 @@ impl Checker<'_> {
         let is_fixed = record.is_none_or(|record| record.origin != Origin::Written);
         let help = (name == "stat" && is_fixed).then(|| "results are flat: leave out `.stat`".to_owned());
         let error = Diagnostic::error("unknown-field", message).at(span);
-        self.missing(
-            error.maybe_help(help.or_else(|| missing_key_help(&name, &keys))),
-            name,
-            &keys,
-            is_fixed,
-        );
+        let error = error.maybe_help(help.or_else(|| missing_key_help(&name, &keys)));
+        let finding = self.missing(error, container, name, &keys);
+        // One template may serve callers whose maps differ.
+        self.find(Finding { firm: is_fixed || finding.firm && !self.in_template(), ..finding });
         Shape::UNKNOWN
     }
 
-    /// A guard on one of the other `keys` may be what keeps the run away from this one.
-    pub fn missing(&mut self, error: Diagnostic, name: String, keys: &[String], is_fixed: bool) {
-        let is_asked = |key: &String| self.frame.asked.contains(key);
-        let firm = is_fixed || !keys.iter().any(is_asked);
+    /// A guard on one of the container's other `keys` may be what keeps the run away from this one.
+    pub fn missing(&self, error: Diagnostic, container: &Shape, name: String, keys: &[String]) -> Finding {
+        let asked = self.frame.asked.get(&container.keep(|form| form.kind() == Kind::Map));
+        let is_asked = |key: &String| asked.is_some_and(|asked| asked.contains(key));
         let slip = closest(&name, keys).is_some_and(|meant| !is_asked(meant));
-        self.find(Finding { error, reach: Reach::Sure, firm, slip, missing: Some(name) });
+        Finding { error, reach: Reach::Sure, firm: !keys.iter().any(is_asked), slip, missing: Some(name) }
     }
 }

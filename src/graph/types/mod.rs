@@ -33,7 +33,7 @@ use std::sync::Arc;
 pub use self::expectation::{Expectation, Expected};
 pub use self::finding::Reach;
 pub use self::shape::{Kind, Shape};
-use super::{Program, Routine};
+use super::Program;
 use crate::diag::{Diagnostic, Source, Span};
 use crate::expr::{Ref, Term};
 
@@ -62,8 +62,6 @@ impl Place {
 #[derive(Debug, Default)]
 pub struct Types {
     shapes: HashMap<Place, Shape>,
-    /// By the routine's name.
-    slots: HashMap<Place, Vec<Shape>>,
     constants: Vec<Shape>,
     inputs: Vec<Shape>,
     /// What the playbook needs of an inventory.
@@ -86,11 +84,6 @@ impl Types {
         let ending =
             self.shapes.iter().filter(|(place, _)| (place.source, place.end) == (end.source, end.end));
         ending.max_by_key(|(place, _)| place.start).map(|(_, shape)| shape.clone()).unwrap_or_default()
-    }
-
-    #[allow(dead_code)]
-    pub fn of_name(&self, name: Ref, routine: &Routine) -> Shape {
-        self.read(name, self.slots.get(&Place::of(&routine.span)).map_or(&[], Vec::as_slice))
     }
 
     fn read(&self, name: Ref, slots: &[Shape]) -> Shape {

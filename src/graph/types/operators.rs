@@ -90,7 +90,7 @@ impl Checker<'_> {
                 return Shape::of_truth(Some(comparison == Comparison::NotIn));
             }
             if let (Some(key), true) = (left.text(), right.may_be(Kind::List)) {
-                self.note_guard(key, true);
+                self.excuses.absent.insert(key);
             }
         }
         let compared = match comparison {

@@ -185,8 +185,14 @@ impl Shape {
         self.secret
     }
 
+    /// A secret's text is forgotten, so that no message can quote it.
     pub(super) fn secret_if(self, secret: bool) -> Self {
-        Self { secret: self.secret || secret, ..self }
+        if !secret || self.secret {
+            return self;
+        }
+        let vague = self
+            .each(|form| if form.kind() == Kind::String { Kind::String.into() } else { form.clone().into() });
+        Self { secret, ..vague }
     }
 
     /// Whether it is known, may be computed, and has only forms that pass.

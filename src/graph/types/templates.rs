@@ -10,6 +10,9 @@ use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::expr::jinja::{self, Binding, Outline, Part};
 use crate::expr::{Slot, Surroundings};
 
+/// Stands for the caller's names, as the map that a guard on one of them asks.
+const NAMES: Shape = Shape::UNKNOWN;
+
 pub(super) struct Template {
     outline: Rc<Outline>,
     walks: usize,
@@ -106,7 +109,7 @@ impl Checker<'_> {
         match binding {
             Binding::Unsure => return Shape::UNKNOWN,
             Binding::Own => return shape,
-            Binding::Caller if self.frame.guarded => self.note_guard(name, shape.is_never()),
+            Binding::Caller if self.frame.guarded => self.note_guard(&NAMES, name, shape.is_never()),
             Binding::Caller if !shape.is_never() => _ = self.excuses.satisfied.insert(Place::of(span)),
             Binding::Caller => {
                 let visible = visible.clone();
@@ -117,7 +120,7 @@ impl Checker<'_> {
                     ));
                 let error =
                     Diagnostic::error("unknown-name", format!("the template's caller has no `{name}`"));
-                self.missing(error.at(span).help(help), name, &visible, false);
+                self.find(self.missing(error.at(span).help(help), &NAMES, name, &visible));
                 return Shape::UNKNOWN;
             }
         }

@@ -3,13 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Survey;
+use super::{Survey, listed};
 use crate::diag::{Diagnostic, Severity, did_you_mean};
 use crate::graph::{Expectation, Expected, Place, Reach};
 use crate::inventory::Inventory;
 use crate::run::world::CONTROLLER;
-
-const HOSTS_LISTED: usize = 5;
 
 impl Survey<'_> {
     pub(super) fn expectations(&mut self) {
@@ -61,13 +59,8 @@ impl Survey<'_> {
 
     fn strangers(&self, play: Place, hosts: &[Arc<str>]) -> Option<Diagnostic> {
         let members: HashSet<&Arc<str>> = self.rosters.get(&play)?.iter().collect();
-        let strangers: Vec<&str> =
-            hosts.iter().filter(|host| !members.contains(host)).map(|host| &**host).collect();
-        let listed = strangers.chunks(HOSTS_LISTED).next()?.join(", ");
-        let more = strangers.len().saturating_sub(HOSTS_LISTED);
-        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-        let message =
-            format!("this is read for {listed}{more}, but the play that gives it does not run there");
+        let strangers = listed(hosts.iter().filter(|host| !members.contains(host)))?;
+        let message = format!("this is read for {strangers}, but the play that gives it does not run there");
         Some(
             Diagnostic::error("absent-host", message)
                 .help("widen that play's `hosts`, or guard the read with `| default(…)`"),

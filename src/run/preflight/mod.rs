@@ -5,6 +5,8 @@ mod expectations;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::Options;
 use super::play::roster;
 use super::route::{Destination, INVALID_CONNECTION, RunAs, route};
@@ -14,6 +16,8 @@ use crate::expr::{Builtin, Ref, evaluate};
 use crate::graph::{Needs, Place, Play, Program, Selection, TagFilter};
 use crate::inventory::Inventory;
 use crate::value::{Blocked, Unknown, rehearse};
+
+const HOSTS_LISTED: usize = 5;
 
 /// `outside` is whether `-e`, `-l` and the like are known. For `check` they are not, so an
 /// input that the inventory gives to no host draws only a warning.
@@ -32,6 +36,7 @@ pub fn preflight(
         errors: unknown_tags(program, &options.tags),
         reported: HashSet::new(),
         rosters: HashMap::new(),
+        lacking: HashMap::new(),
     };
     if let Some(Err(error)) =
         options.limit.as_ref().map(|limit| survey.world.inventory(|inventory| inventory.select(limit)))
@@ -50,6 +55,11 @@ pub fn preflight(
         }
     });
     survey.expectations();
+    for (error, hosts) in survey.lacking.values() {
+        if let Some(others) = listed(hosts.iter().skip(1)) {
+            survey.errors[*error].message.extend([", nor for ", &others]);
+        }
+    }
     survey.errors
 }
 
@@ -62,6 +72,8 @@ struct Survey<'a> {
     reported: HashSet<String>,
     /// The hosts of each play whose hosts are known, by its label.
     rosters: HashMap<Place, Vec<Arc<str>>>,
+    /// For each missing input, the number of its error and the hosts that lack it.
+    lacking: HashMap<String, (usize, IndexSet<Arc<str>>)>,
 }
 
 impl Survey<'_> {
@@ -103,8 +115,9 @@ impl Survey<'_> {
     fn hosts(&mut self, play: &Play) -> Option<Vec<Arc<str>>> {
         let program = self.world.program;
         let reads = play.hosts.reads();
-        let is_fixed = reads.is_empty()
-            || !program.adds_hosts && reads.iter().all(|name| *name == Ref::Builtin(Builtin::Groups));
+        // Under `--limit` a list of hosts may be refused, which must wait until its play is reached.
+        let groups_are_fixed = !program.adds_hosts && self.options.limit.is_none();
+        let is_fixed = reads.iter().all(|name| groups_are_fixed && *name == Ref::Builtin(Builtin::Groups));
         let may_change = program.adds_hosts || !program.assigned.is_empty() || !self.outside;
         let is_known = !play.hosts.is_impure()
             && !reads.iter().any(|name| matches!(name, Ref::Slot(_)))
@@ -146,6 +159,12 @@ impl Survey<'_> {
                 _ => !self.outside || !program.assigned.is_empty() || program.adds_hosts,
             };
             if !run_may_supply {
+                if error.code == MISSING_INPUT && !self.reported.contains(name) {
+                    self.lacking.insert(name.clone(), (self.errors.len(), IndexSet::new()));
+                }
+                if let Some((_, hosts)) = self.lacking.get_mut(name).filter(|_| error.code == MISSING_INPUT) {
+                    hosts.insert(Arc::clone(host));
+                }
                 self.report_input(name, error);
             }
         }
@@ -170,6 +189,15 @@ impl Survey<'_> {
                 );
             }
         }
+    }
+}
+
+/// `None` if there are none.
+fn listed<'a>(mut hosts: impl Iterator<Item = &'a Arc<str>>) -> Option<String> {
+    let first: Vec<&str> = hosts.by_ref().take(HOSTS_LISTED).map(|host| &**host).collect();
+    match hosts.count() {
+        0 => (!first.is_empty()).then(|| first.join(", ")),
+        more => Some(format!("{} and {more} more", first.join(", "))),
     }
 }
 

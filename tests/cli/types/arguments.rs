@@ -1,4 +1,5 @@
 use super::{flagged, run_well};
+use crate::case::Case;
 
 #[test]
 fn computed_arguments_must_fit_too() {
@@ -17,6 +18,12 @@ fn computed_arguments_must_fit_too() {
         "let r = command('true')\ndebug(1) retries r.stdout_lines timeout r.changed on r.rc env r.stdout",
         "let pattern = 'web:~('\nplay 'p' {\n  hosts pattern\n  serial host.facts\n}",
     ]));
+}
+
+#[test]
+fn no_error_quotes_a_secret() {
+    let playbook = "let word = 'planted' secret\ntask t(mode: secret) { file('f', mode=mode) }\nt(word)\nservice('a', state=word)\nfor c in word { }";
+    Case::new(playbook).check().exits(1).shows("not a string").hides("planted");
 }
 
 #[test]

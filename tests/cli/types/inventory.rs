@@ -20,7 +20,7 @@ fn an_inventory_shows_more() {
         "debug(groups.master) when run.dry",
         "debug(inventory.web3.address)\ndebug(1) on 'wbe1'",
         "input port: int\nplay 'p' {\n  hosts 'web'\n  debug(port)\n}",
-        "input token: string\ndebug(token)",
+        "input token: string\ndebug(token)\nplay 'p' {\n  hosts 'web'\n  debug(token)\n}",
         &after_a_survey("debug(before.web2)"),
         &after_a_survey("play 'Roll' {\n  hosts 'web'\n  order by before[host.name]\n}"),
         &after_a_survey(

@@ -65,6 +65,8 @@ fn a_file_that_is_optional_or_yet_to_be_written_is_not_missing() {
         "play 'p' {\n  hosts 'web'\n  fetch('t.j2', dest='back')\n  copy('out', src='back/a/t.j2')\n}",
         "play 'p' {\n  hosts 'web'\n  command('touch made') on 'localhost'\n  copy('out', src='made')\n}",
         "play 'p' {\n  hosts 'web'\n  command('touch made')\n  copy('out', src='made', remote_src=true)\n}",
+        "play 'p' {\n  hosts 'web'\n  shell('mkdir made; touch made/{a,b}')\n  copy('out', src='made/')\n}",
+        "end() when not run.dry\ncopy('out', src='peer.key')",
         "task secure() { copy('out', src='peer.key') }\nif run.dry { secure() }",
         "debug([lookup('file', 'gone', errors='ignore'), lookup('file', 'gone') if run.dry else 1])",
     ];

@@ -9,6 +9,7 @@ fn a_misspelt_field_is_caught_wherever_the_value_came_from() {
         "task look() { stat('f') }\nlet s = look()\ndebug(s.exits)",
         "task inner(s: any) { debug(s.exits) }\ntask outer(m: map) { inner(m.found) }\nlet s = stat('f')\nouter({found: s})",
         "task show(s: map) { if run.dry { debug(s.exits) } }\nlet s = stat('f')\nshow(s)",
+        "task inner(m: map, n: int) { debug(m.prot) when run.dry }\ntask outer(m: map) { inner(m, 1) }\nouter({port: 1})",
         "task same(x: any) { yield x }\nlet s = stat('f')\nlet t = same(s)\ndebug(t.exits)",
         "let all = play 'p' {\n  hosts 'web'\n  let s = stat('f')\n  yield {file: s}\n}\ndebug(all.a.file.exits)\ndebug(all.a.fiel)",
         "flow survey() { play 'p' {\n  hosts 'web'\n  stat('f')\n} }\nflow tell(all: map) { for name, s in all { debug(s.exits) } }\nlet all = survey()\ntell(all)",

@@ -1,5 +1,7 @@
 //! The checker against the evaluator, on random expressions.
 
+mod mutation;
+
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -149,8 +151,7 @@ fn shapes_can_be_looked_up_in_a_file_with_errors() {
             .iter()
             .any(|(name, shape, doc)| name == "exists" && shape.kind() == Kind::Bool && !doc.is_empty())
     );
-    let all = program.main.slots.iter().position(|name| name == "all").unwrap();
-    assert_eq!(program.types.of_name(Ref::Slot(all), &program.main).to_string(), "list of secret string");
+    assert_eq!(program.types.at(&program.main.body.nodes[1].span).to_string(), "list of secret string");
 }
 
 #[test]
