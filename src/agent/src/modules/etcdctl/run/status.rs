@@ -43,7 +43,8 @@ impl State {
         match self.learn_by_v3(endpoint).await {
             Ok(client) => Ok(Some(client)),
             // A v2 proxy passes /version on from a 3.x member. It says so by having no gRPC at all.
-            Err(failure) if is_not_grpc(&failure.message) => {
+            // When it hangs up before the call is written, the error does not tell.
+            Err(failure) if is_not_grpc(&failure.message) || endpoint.knows_only_http1().await => {
                 v2::identify(endpoint, self).await.map(|()| None).map_err(|_| failure)
             }
             Err(failure) => Err(failure),

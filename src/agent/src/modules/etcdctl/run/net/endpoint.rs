@@ -9,7 +9,7 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::Bytes;
 use hyper::{HeaderMap, Method, Request, StatusCode, header};
 use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::ClientConfig;
@@ -78,6 +78,16 @@ impl<'a> Endpoint<'a> {
                 Err(format!("TLS failed: {}", cause(&error).trim_start_matches("unexpected error: ")).into())
             }
         }
+    }
+
+    /// Whether it answers the opening of HTTP/2 in HTTP/1, as no server of gRPC does.
+    pub async fn knows_only_http1(&self) -> bool {
+        let Ok(mut stream) = self.dial(b"h2").await else { return false };
+        let mut answer = [0; 6];
+        stream.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").await.is_ok()
+            && stream.flush().await.is_ok()
+            && stream.read_exact(&mut answer).await.is_ok()
+            && &answer == b"HTTP/1"
     }
 
     pub async fn get(&self, path: &str) -> Result<Page> {
