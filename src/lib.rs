@@ -7,6 +7,7 @@ mod diag;
 mod expr;
 mod graph;
 mod inventory;
+mod journal;
 mod lint;
 mod lsp;
 mod manual;

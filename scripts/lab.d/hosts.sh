@@ -85,6 +85,13 @@ link set eth0 up
 route add default via 192.0.2.1
 NETWORK
 
+  power_on "$name"
+  [[ $family != debian ]] || "$LAB/bin/on" "$name" lab-repo index
+}
+
+# Usage: power_on NAME
+power_on() {
+  local name=$1 folder=$LAB/hosts/$1
   (
     join_cgroup "$name"
     # nspawn mounts /sys before it joins the network, and /sys/class/net would show the controller's.
@@ -94,7 +101,6 @@ NETWORK
       --resolv-conf=off --timezone=off --link-journal=no --console=passive
   ) >"$folder/log" 2>&1 &
   await_host "$name" $!
-  [[ $family != debian ]] || "$LAB/bin/on" "$name" lab-repo index
 }
 
 # Usage: give_identity NUMBER ROOT

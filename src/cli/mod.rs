@@ -7,15 +7,17 @@ mod extra_variables;
 mod fmt;
 mod graph;
 mod init;
+mod invocation;
+mod journal;
 mod lsp;
 mod run;
+mod runs;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Nothing ran: bad usage, or a mistake that was found beforehand.
-const EXIT_REFUSED: u8 = 2;
+use crate::run::EXIT_REFUSED;
 
 /// Parsing, checking and running all recurse, to depths that the front end bounds. Only touched pages cost memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -32,6 +34,8 @@ struct Cli {
 enum Command {
     /// Check a playbook, then run it
     Run(Box<run::Arguments>),
+    /// List the recorded runs, or show how far one came
+    Runs(runs::Arguments),
     /// Find mistakes in playbooks, without connecting to any host
     Check(check::Arguments),
     /// Show a playbook's execution graph
@@ -51,6 +55,7 @@ pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     let work = move || match command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Runs(arguments) => runs::runs(&arguments),
         Command::Check(arguments) => check::check(&arguments),
         Command::Graph(arguments) => graph::graph(&arguments),
         Command::Fmt(arguments) => fmt::fmt(&arguments),

@@ -2,16 +2,18 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{console, extra_variables};
+use super::{console, extra_variables, invocation, journal};
 use crate::diag::Diagnostic;
 use crate::graph::{NodeKind, Program, TagFilter};
 use crate::inventory::{self, Inventory, Pattern};
+use crate::journal::{Invocation, Writer};
 use crate::report;
-use crate::run::{Harness, Interrupt, Options, execute, preflight};
-use crate::transport::Connections;
+use crate::run::{Harness, Identity, Interrupt, Journal, Options, Resume, WhenUnknown, execute, preflight};
+use crate::transport::{Connections, Reconnecting};
 
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "they are flags")]
@@ -54,6 +56,15 @@ pub struct Arguments {
     /// Ask for the sudo password
     #[arg(short = 'K', long)]
     ask_become_pass: bool,
+    /// Continue the playbook's newest unfinished run, or this one, with the hosts and inputs that it had
+    #[arg(long, value_name = "RUN", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    resume: Option<String>,
+    /// What a resume does with a command that may or may not have run
+    #[arg(long, requires = "resume")]
+    unknown: Option<WhenUnknown>,
+    /// How long to try to connect again after a connection is lost
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    reconnect_timeout: u32,
     /// Print one JSON event per line
     #[arg(long)]
     json: bool,
@@ -62,8 +73,31 @@ pub struct Arguments {
     verbose: u8,
 }
 
+impl Arguments {
+    fn invocation(&self) -> Invocation {
+        let tags = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
+        Invocation {
+            inventory: self.inventory.clone(),
+            extra: self.extra.clone(),
+            withheld: vec![],
+            limit: self.limit.clone(),
+            tags: tags(&self.tags),
+            skip_tags: tags(&self.skip_tags),
+            forks: self.forks.map(NonZeroUsize::get),
+            user: self.user.clone(),
+            private_key: self.private_key.as_deref().map(journal::absolute),
+            become_by_default: self.become_by_default,
+        }
+    }
+
+    /// The flags that a resume needs again, since the journal keeps no password.
+    fn password_flags(&self) -> Vec<String> {
+        self.ask_become_pass.then(|| "-K".into()).into_iter().collect()
+    }
+}
+
 pub fn run(arguments: &Arguments) -> u8 {
-    let ran = prepare(arguments).and_then(|(program, inventory, options)| {
+    let ran = prepare(arguments).and_then(|(program, inventory, options, journal)| {
         let system = |error| vec![Diagnostic::error("system", format!("cannot start: {error}"))];
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(system)?;
         let exit_code = tokio::task::LocalSet::new().block_on(&runtime, async {
@@ -73,13 +107,13 @@ pub fn run(arguments: &Arguments) -> u8 {
                 verbosity: arguments.verbose,
                 diff: arguments.diff,
             });
-            Ok(execute(
-                program,
-                inventory,
-                options,
-                Harness { transport: Rc::new(Connections::new()), sink, interrupt, ask: console::ask },
-            )
-            .await)
+            let patience = Duration::from_secs(arguments.reconnect_timeout.into());
+            let transport = Rc::new(Reconnecting::new(Rc::new(Connections::new()), patience));
+            let harness = Harness { transport, sink, interrupt, ask: console::ask };
+            Ok(execute(program, inventory, options, harness, journal).await.unwrap_or_else(|refusal| {
+                console::diagnose(&refusal.errors);
+                refusal.exit_code
+            }))
         });
         // A prompt that was never answered still holds a thread.
         runtime.shutdown_background();
@@ -88,37 +122,81 @@ pub fn run(arguments: &Arguments) -> u8 {
     ran.unwrap_or_else(|errors| console::refuse(&errors))
 }
 
-/// Everything that can refuse the run. Nothing here connects.
-fn prepare(arguments: &Arguments) -> Result<(&'static Program, Inventory, Options), Vec<Diagnostic>> {
+/// Everything that can refuse the run without connecting.
+fn prepare(
+    arguments: &Arguments,
+) -> Result<(&'static Program, Inventory, Options, Journal), Vec<Diagnostic>> {
     let one = |error| vec![error];
     let (program, hazards) = crate::lint::compile_for_run(&arguments.file)?;
     // Walkers borrow it from tasks of their own, for as long as the process lives.
     let program: &'static Program = Box::leak(program.into());
-    let sources = if arguments.inventory.is_empty() {
-        inventory::discover().map_err(one)?
+    let (playbook, mut given) = (journal::absolute(&arguments.file), arguments.invocation());
+    let earlier = arguments.resume.as_deref().map(|name| {
+        let anchored = Invocation { inventory: invocation::anchored(&given.inventory), ..given.clone() };
+        journal::to_resume(Some(name).filter(|name| !name.is_empty()), &playbook, &anchored)?.reopen()
+    });
+    let earlier = earlier.transpose().map_err(one)?;
+    let mut identity = Identity::default();
+    if let Some((history, _)) = &earlier {
+        given = invocation::inherit(given, &history.invocation);
+        identity = Identity { id: history.header.id.clone(), started: history.header.started };
+    } else if given.inventory.is_empty() {
+        given.inventory = inventory::discover().map_err(one)?;
+    }
+    let (inventory, options, mut warnings) = check(arguments, program, &given, identity)?;
+
+    given.inventory = invocation::anchored(&given.inventory);
+    let stored = invocation::storable(given, program, &inventory);
+    let command = invocation::resume_command(
+        &arguments.file,
+        &options.identity.id,
+        &stored,
+        &arguments.password_flags(),
+    );
+    let (history, writer, resume) = if let Some((history, writer)) = earlier {
+        let writer = if options.dry { Writer::to(io::sink()) } else { writer };
+        (history, writer, Some(Resume { unknown: arguments.unknown, invocation: stored }))
     } else {
-        arguments.inventory.clone()
+        let (history, writer, unfinished) =
+            journal::fresh(&options.identity, playbook, stored, options.dry).map_err(one)?;
+        warnings.extend(unfinished);
+        (history, writer, None)
     };
-    let inventory = Inventory::load(&sources, arguments.file.parent()).map_err(one)?;
-    let (variables, mut warnings) =
-        extra_variables::read(&arguments.extra, program, &inventory).map_err(one)?;
-    let tags = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
+    console::diagnose(&[inventory.warnings(), &hazards, &warnings].concat());
+    let owner = journal::owner(&history.header);
+    Ok((program, inventory, options, Journal { history, writer, resume, owner, command }))
+}
+
+/// Holds the playbook against its hosts and inputs. Also gives warnings.
+fn check(
+    arguments: &Arguments,
+    program: &'static Program,
+    given: &Invocation,
+    identity: Identity,
+) -> Result<(Inventory, Options, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let one = |error| vec![error];
+    let inventory = Inventory::load(&given.inventory, arguments.file.parent()).map_err(one)?;
+    let (variables, mut warnings) = extra_variables::read(&given.extra, program, &inventory).map_err(one)?;
+    invocation::require_withheld(given, |name| variables.contains_key(name)).map_err(one)?;
     let mut options = Options {
+        identity,
         dry: arguments.check,
         diff: arguments.diff,
         verbosity: arguments.verbose,
-        forks: arguments.forks.map(NonZeroUsize::get),
-        limit: arguments.limit.as_deref().map(Pattern::parse_limit).transpose().map_err(one)?,
-        tags: TagFilter { only: tags(&arguments.tags), skip: tags(&arguments.skip_tags) },
+        forks: given.forks,
+        limit: given.limit.as_deref().map(Pattern::parse_limit).transpose().map_err(one)?,
+        tags: TagFilter { only: given.tags.clone(), skip: given.skip_tags.clone() },
         variables,
-        user: arguments.user.clone(),
-        private_key: arguments.private_key.clone(),
-        become_by_default: arguments.become_by_default,
+        user: given.user.clone(),
+        private_key: given.private_key.as_ref().map(PathBuf::from),
+        become_by_default: given.become_by_default,
         become_password: None,
     };
     let mut errors = preflight(program, &inventory, &options, true);
     if !errors.is_empty() {
-        for error in errors.iter_mut().filter(|error| sources.is_empty() && error.code == "unknown-host") {
+        for error in
+            errors.iter_mut().filter(|error| given.inventory.is_empty() && error.code == "unknown-host")
+        {
             error.help =
                 Some("no inventory was found: pass one with -i, or put inventory.ini in this folder".into());
         }
@@ -130,13 +208,12 @@ fn prepare(arguments: &Arguments) -> Result<(&'static Program, Inventory, Option
             format!("{} has no step or play to run", program.main.name),
         ));
     }
-    console::diagnose(&[inventory.warnings(), &hazards, &warnings].concat());
     if arguments.ask_become_pass {
         let no_terminal =
             |error| one(Diagnostic::error("usage", format!("-K needs a terminal to ask on: {error}")));
         options.become_password = Some(rpassword::prompt_password("sudo password: ").map_err(no_terminal)?);
     }
-    Ok((program, inventory, options))
+    Ok((inventory, options, warnings))
 }
 
 fn interrupt_on_signals() -> io::Result<Interrupt> {

@@ -7,6 +7,7 @@ mod json;
 mod live;
 mod plain;
 mod recap;
+mod runs;
 mod steps;
 mod style;
 #[cfg(test)]
@@ -19,6 +20,7 @@ use std::rc::Rc;
 use anstream::{AutoStream, ColorChoice};
 
 pub use self::live::set_prompting;
+pub use self::runs::{describe_run, list_runs};
 use self::style::Paint;
 use self::transcript::{Settings, Transcript};
 use crate::run::event::Sink;

@@ -13,7 +13,7 @@ type Column = (&'static str, Style, fn(&Tally) -> u64);
 
 /// The rest appear only when some host has a count in them.
 const ALWAYS_SHOWN: usize = 4;
-const COLUMNS: [Column; 8] = [
+const COLUMNS: [Column; 9] = [
     ("ok", GREEN, |tally| tally.ok),
     ("changed", YELLOW, |tally| tally.changed),
     ("failed", ALARM, |tally| tally.failed),
@@ -21,6 +21,7 @@ const COLUMNS: [Column; 8] = [
     ("skipped", PLAIN, |tally| tally.skipped),
     ("rescued", MAGENTA, |tally| tally.rescued),
     ("ignored", MAGENTA, |tally| tally.ignored),
+    ("replayed", PLAIN, |tally| tally.replayed),
     ("unknown", CYAN, |tally| tally.unknown),
 ];
 

@@ -100,10 +100,14 @@ impl StepLines {
             Status::Skipped => (DIM, "skipped"),
             Status::Unknown => (CYAN, "unknown"),
             Status::Ignored => (MAGENTA, "ignored"),
+            Status::Replayed => (DIM, "replayed"),
             Status::Failed => (ALARM, "FAILED"),
             Status::Unreachable => (ALARM, "UNREACHABLE"),
         };
-        let mut text = self.paint.with(if status == Status::Skipped { DIM } else { PLAIN }, &title(step));
+        let mut text = self.paint.with(
+            if matches!(status, Status::Skipped | Status::Replayed) { DIM } else { PLAIN },
+            &title(step),
+        );
         if millis >= NOTABLE_MILLIS {
             text = format!("{text}  {}", self.paint.with(DIM, &format!("({})", duration(millis))));
         }

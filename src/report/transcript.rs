@@ -120,8 +120,16 @@ impl Transcript {
             Event::PlayFinished { play, failed: true } => {
                 paint.with(ALARM, &format!("Play failed: {}", one_line(play))) + "\n"
             }
-            Event::RunFinished { exit_code, duration_ms, recap } => {
-                recap::table(recap, paint) + &recap::verdict(*exit_code, *duration_ms, self.steps.dry, paint)
+            Event::RunResumed { id, changes } => {
+                let notice =
+                    format!("Resuming {}, which has made {}.", one_line(id), count(*changes, "change"));
+                paint.with(CYAN.bold(), &notice) + "\n"
+            }
+            Event::RunFinished { exit_code, duration_ms, recap, resume } => {
+                let hint = resume.as_ref().map(|command| format!("To continue: {}\n", printable(command)));
+                recap::table(recap, paint)
+                    + &recap::verdict(*exit_code, *duration_ms, self.steps.dry, paint)
+                    + &hint.unwrap_or_default()
             }
             _ => return None,
         })

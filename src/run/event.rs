@@ -21,6 +21,11 @@ pub enum Event {
         file: String,
         dry: bool,
     },
+    /// Follows `RunStarted`. So many changes were made in earlier attempts, and stand.
+    RunResumed {
+        id: String,
+        changes: usize,
+    },
     PlayStarted {
         play: String,
         hosts: Vec<String>,
@@ -100,6 +105,8 @@ pub enum Event {
         exit_code: u8,
         duration_ms: u64,
         recap: IndexMap<String, Tally>,
+        /// The command line that continues a run which did not succeed.
+        resume: Option<String>,
     },
 }
 
@@ -127,6 +134,8 @@ pub enum Status {
     /// A dry run cannot tell.
     Unknown,
     Ignored,
+    /// Its result is that of an earlier attempt.
+    Replayed,
     Failed,
     Unreachable,
 }
@@ -149,6 +158,7 @@ pub struct Tally {
     pub skipped: u64,
     pub unknown: u64,
     pub ignored: u64,
+    pub replayed: u64,
     pub rescued: u64,
     pub failed: u64,
     pub unreachable: u64,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::play::Closure;
 use crate::diag::{Diagnostic, Span};
+use crate::journal::Serial;
 use crate::value::{self, StepResult, Value};
 
 pub type Flow<T> = Result<T, Halt>;
@@ -12,7 +13,7 @@ pub type Flow<T> = Result<T, Halt>;
 #[derive(Clone)]
 pub enum Halt {
     Failed(Box<Failure>),
-    /// Held back, because the play's `max_fail` is exceeded.
+    /// Held back, because the play's `max_fail` is exceeded, or at the end of what a walk may retrace.
     Stopped,
     Interrupted,
     /// By `end()`.
@@ -29,6 +30,8 @@ pub struct Failure {
     pub result: StepResult,
     /// The throttles that stay closed until this failure is rescued or counted.
     pub closures: Vec<Rc<Closure>>,
+    /// The journal's entries that a resume is to do again, if this failure is what stops the run.
+    pub redo: Vec<Serial>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -86,11 +89,17 @@ impl Blame {
             step: step.to_owned(),
             result,
             closures: vec![],
+            redo: vec![],
         }
     }
 }
 
 impl Failure {
+    /// The failure is that of a connection, and says nothing of how the step went.
+    pub fn is_loss(&self) -> bool {
+        self.error.code == "unreachable"
+    }
+
     /// What `rescue` sees as `error`.
     pub fn describe(&self) -> Value {
         let hosts: Value = match &self.cause {

@@ -9,6 +9,7 @@ mod interrupt;
 mod options;
 mod play;
 mod preflight;
+mod resume;
 mod route;
 mod shared;
 mod step;
@@ -22,10 +23,12 @@ use std::rc::Rc;
 use tokio::time::Instant;
 
 use self::event::{Event, Sink};
-use self::halt::Halt;
+use self::halt::{Flow, Halt};
 pub use self::interrupt::Interrupt;
-pub use self::options::Options;
+pub use self::options::{Identity, Options};
 pub use self::preflight::preflight;
+use self::resume::Ledger;
+pub use self::resume::{Journal, Refusal, Resume, WhenUnknown};
 use self::shared::{Run, millis};
 use self::walk::{Context, Walker};
 use self::world::{CONTROLLER, World};
@@ -34,9 +37,12 @@ use crate::inventory::Inventory;
 use crate::transport::Transport;
 
 pub const EXIT_FAILED: u8 = 1;
+/// Nothing ran: bad usage, or a mistake that was found beforehand.
+pub const EXIT_REFUSED: u8 = 2;
 pub const EXIT_INTERRUPTED: u8 = 130;
 
 /// What a run is plugged into.
+#[derive(Clone)]
 pub struct Harness {
     pub transport: Rc<dyn Transport>,
     pub sink: Rc<dyn Sink>,
@@ -57,41 +63,83 @@ pub async fn execute(
     inventory: Inventory,
     options: Options,
     harness: Harness,
-) -> u8 {
+    journal: Journal,
+) -> Result<u8, Refusal> {
     let started = Instant::now();
-    let selection = Selection::new(program, &options.tags);
-    let run = Run::new(World::new(program, inventory, &options), options, harness);
-    run.emit(Event::RunStarted {
-        id: run.world.id.clone(),
-        file: program.main.name.clone(),
-        dry: run.options.dry,
-    });
+    let ledger = Rc::new(Ledger::new(journal));
+    let new_run = |inventory, options: Options| {
+        Run::new(World::new(program, inventory, &options), options, harness.clone(), Rc::clone(&ledger))
+    };
+    let mut resumed = None;
+    if ledger.is_resuming() {
+        let rehearsal = new_run(inventory.clone(), Options { dry: false, ..options.clone() });
+        let changes = Box::pin(rehearse(&rehearsal)).await;
+        if changes.is_err() {
+            harness.transport.close(None).await;
+        }
+        resumed = Some((changes?, rehearsal.next_number()));
+    }
 
-    let mut walker = Walker::new(&run, &CONTROLLER.into(), None);
-    let context = Context::root(&program.main, selection);
-    let walk = async {
-        let flow = walker.block(&program.main.body, &context).await;
-        walker.wind_up(flow, 0).await
-    };
-    let flow = tokio::select! {
-        biased;
-        () = run.follow_interrupts() => Err(Halt::Interrupted),
-        flow = walk => flow,
-    };
+    let run = new_run(inventory, options);
+    let (id, dry) = (run.world.id.clone(), run.options.dry);
+    run.emit(Event::RunStarted { id: id.clone(), file: program.main.name.clone(), dry });
+    if let Some((changes, numbers)) = resumed {
+        // The rehearsal's lanes are still known to the agents.
+        run.count_from(numbers);
+        run.emit(Event::RunResumed { id, changes });
+    }
+    let flow = Box::pin(walk(&run)).await;
+    let mut error = None;
     if let Err(Halt::Failed(failure)) = &flow {
         run.count(&CONTROLLER.into(), failure);
+        ledger.redo(failure.redo.clone());
+        error = Some(failure.error.message.clone());
     }
-    run.transport.close().await;
-
-    let exit_code = match flow {
+    let complete = matches!(flow, Ok(()) | Err(Halt::Ended));
+    let exit_code = match complete {
         _ if run.interrupt.requested() => EXIT_INTERRUPTED,
-        Ok(_) | Err(Halt::Ended) if run.dropped.borrow().is_empty() => 0,
+        true if run.dropped.borrow().is_empty() => 0,
         _ => EXIT_FAILED,
     };
+
+    let needs_receipts = ledger.end(exit_code, complete, error).unwrap_or_else(|why| {
+        run.warn("", format!("the journal is incomplete: {why}"));
+        true
+    });
+    let name = ledger.name_on_hosts();
+    run.transport.close((!needs_receipts && !dry).then_some(&name)).await;
     run.emit(Event::RunFinished {
         exit_code,
         duration_ms: millis(started.elapsed()),
         recap: run.take_recap(),
+        resume: (exit_code != 0 && !dry).then(|| ledger.command.clone()),
     });
-    exit_code
+    Ok(exit_code)
+}
+
+fn root(run: &Rc<Run>) -> (Walker, Context) {
+    let program = run.world.program;
+    let context = Context::root(&program.main, Selection::new(program, &run.options.tags));
+    (Walker::new(run, &CONTROLLER.into(), None), context)
+}
+
+async fn walk(run: &Rc<Run>) -> Flow<()> {
+    let (mut walker, context) = root(run);
+    let walk = async {
+        let flow = walker.block(&run.world.program.main.body, &context).await;
+        walker.wind_up(flow, 0).await.map(drop)
+    };
+    tokio::select! {
+        biased;
+        () = run.follow_interrupts() => Err(Halt::Interrupted),
+        flow = walk => flow,
+    }
+}
+
+async fn rehearse(run: &Rc<Run>) -> Result<usize, Refusal> {
+    run.ledger.begin_rehearsal();
+    if let Err(Halt::Failed(failure)) = walk(run).await {
+        run.ledger.note_error("", &failure.error);
+    }
+    resume::conclude_rehearsal(run, &root(run).1).await
 }

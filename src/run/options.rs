@@ -5,8 +5,9 @@ use indexmap::IndexMap;
 use crate::graph::TagFilter;
 use crate::inventory::{Pattern, Variable};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
+    pub identity: Identity,
     pub dry: bool,
     pub diff: bool,
     pub verbosity: u8,
@@ -20,4 +21,20 @@ pub struct Options {
     pub private_key: Option<PathBuf>,
     pub become_by_default: bool,
     pub become_password: Option<String>,
+}
+
+/// What a run keeps through all of its attempts. The default is that of a run which starts now.
+#[derive(Clone)]
+pub struct Identity {
+    pub id: String,
+    /// In milliseconds since 1970.
+    pub started: i64,
+}
+
+impl Default for Identity {
+    fn default() -> Self {
+        let now = jiff::Timestamp::now();
+        let salt = (now.subsec_nanosecond().unsigned_abs() ^ std::process::id()) & 0xffff;
+        Self { id: format!("{}-{salt:04x}", now.strftime("%Y%m%dT%H%M%SZ")), started: now.as_millisecond() }
+    }
 }

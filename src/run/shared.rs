@@ -10,6 +10,7 @@ use tokio::sync::{Mutex, Notify, Semaphore};
 
 use super::event::{Event, Sink, Status, Tally};
 use super::halt::{Cause, Failure};
+use super::resume::Ledger;
 use super::step::Unmade;
 use super::walk::JobState;
 use super::world::World;
@@ -21,6 +22,7 @@ pub struct Run {
     pub options: Options,
     pub transport: Rc<dyn Transport>,
     pub interrupt: Interrupt,
+    pub ledger: Rc<Ledger>,
     /// Rung whenever something that a walker may be waiting for has changed.
     pub bell: Notify,
     pub forks: Option<Arc<Semaphore>>,
@@ -28,8 +30,8 @@ pub struct Run {
     pub dropped: RefCell<HashSet<Arc<str>>>,
     pub jobs: RefCell<Vec<Rc<JobState>>>,
     pub unmade: RefCell<Unmade>,
-    /// Held while a host's facts are gathered, so that they are gathered once.
-    pub gathering: RefCell<HashMap<Arc<str>, Rc<Mutex<()>>>>,
+    /// Held while a host's facts are gathered, so that they are gathered once. It counts the times.
+    pub gathering: RefCell<HashMap<Arc<str>, Rc<Mutex<usize>>>>,
     /// Held while the operator is asked something.
     terminal: Mutex<()>,
     ask: fn(&Question) -> Result<String, String>,
@@ -39,13 +41,14 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(world: Arc<World>, options: Options, harness: Harness) -> Rc<Self> {
+    pub fn new(world: Arc<World>, options: Options, harness: Harness, ledger: Rc<Ledger>) -> Rc<Self> {
         Rc::new(Self {
             world,
             forks: options.forks.map(|forks| Semaphore::new(forks.clamp(1, Semaphore::MAX_PERMITS)).into()),
             options,
             transport: harness.transport,
             interrupt: harness.interrupt,
+            ledger,
             bell: Notify::new(),
             dropped: RefCell::default(),
             jobs: RefCell::default(),
@@ -60,6 +63,9 @@ impl Run {
     }
 
     pub fn emit(&self, event: Event) {
+        if self.ledger.is_rehearsing() && !matches!(event, Event::Interrupted { .. }) {
+            return;
+        }
         if let Event::StepFinished { step, status, .. } = &event
             && (step.module.is_some()
                 || matches!(status, Status::Skipped | Status::Unknown | Status::Ignored))
@@ -70,11 +76,17 @@ impl Run {
                 Status::Skipped => tally.skipped += 1,
                 Status::Unknown => tally.unknown += 1,
                 Status::Ignored => tally.ignored += 1,
+                Status::Replayed => tally.replayed += 1,
                 // Counted only if no `rescue` takes it.
                 Status::Failed | Status::Unreachable => {}
             });
         }
         self.sink.emit(event);
+    }
+
+    /// Is heard in a rehearsal too. `host` may be empty.
+    pub fn warn(&self, host: &str, message: String) {
+        self.sink.emit(Event::Warning { host: (!host.is_empty()).then(|| host.into()), message });
     }
 
     pub fn tally(&self, host: &str, update: impl FnOnce(&mut Tally)) {
@@ -116,6 +128,10 @@ impl Run {
     pub fn next_number(&self) -> u64 {
         self.numbers.set(self.numbers.get() + 1);
         self.numbers.get()
+    }
+
+    pub fn count_from(&self, number: u64) {
+        self.numbers.set(number);
     }
 
     /// Tells of each signal, and returns at the second.

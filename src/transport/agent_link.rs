@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
-use rollplay_agent::protocol::{self, FromAgent, Lane, RequestId, ToAgent};
+use rollplay_agent::protocol::{self, FromAgent, Lane, PULSE_INTERVAL, RequestId, ToAgent};
 use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, spawn_local};
@@ -16,6 +16,12 @@ use super::pending::Pending;
 use super::{Link, Progress, Ticket, Work};
 
 const CLOSED: &str = "the connection was closed";
+
+/// Starts the reason for a loss that a new connection would not mend.
+pub const OFFENCE: &str = "the agent broke the protocol";
+
+/// Beats are counted rather than seconds, so that a controller that was itself held up blames nobody.
+const MOST_SILENT_BEATS: u32 = 5;
 
 pub struct AgentLink {
     state: Rc<State>,
@@ -28,6 +34,7 @@ struct State {
     pending: RefCell<BTreeMap<RequestId, Pending>>,
     /// Why nothing more can be sent.
     ended: RefCell<Option<String>>,
+    silent_beats: Cell<u32>,
 }
 
 impl AgentLink {
@@ -35,7 +42,8 @@ impl AgentLink {
     pub fn over(channel: Channel) -> Self {
         let Channel { input, output, peer } = channel;
         let (outbox, writer) = Outbox::new(input);
-        let state = Rc::new(State { outbox, pending: RefCell::default(), ended: RefCell::default() });
+        let (pending, ended, silent_beats) = Default::default();
+        let state = Rc::new(State { outbox, pending, ended, silent_beats });
         let shared = Rc::clone(&state);
         let task = spawn_local(async move {
             // When writing ends there may still be answers to read, so only the reader ends the link.
@@ -43,10 +51,18 @@ impl AgentLink {
                 let _ = writer.await;
                 std::future::pending().await
             };
-            let read = tokio::select! { read = shared.read(output) => read, never = writer => never };
+            let read = tokio::select! {
+                read = shared.read(output) => read,
+                never = writer => never,
+                () = shared.beat_until_silence() => {
+                    peer.abandon();
+                    let silence = (PULSE_INTERVAL * MOST_SILENT_BEATS).as_secs();
+                    return shared.lose_all(&format!("the host was silent for {silence} s"));
+                }
+            };
             let closed = shared.ended.borrow().clone();
             let reason = match (read, closed) {
-                (Err(offence), _) => format!("the agent broke the protocol: {offence}"),
+                (Err(offence), _) => format!("{OFFENCE}: {offence}"),
                 (Ok(()), Some(closed)) => closed,
                 (Ok(()), None) => peer.cause_of_end().await,
             };
@@ -56,8 +72,8 @@ impl AgentLink {
         Self { state, next_id: Cell::new(0), task: Cell::new(Some(task)) }
     }
 
-    pub fn is_alive(&self) -> bool {
-        self.state.ended.borrow().is_none()
+    pub fn discard_receipts(&self, run: &str) {
+        let _ = self.state.outbox.post(&ToAgent::Discard(run.into()));
     }
 
     /// Kills what is running and waits for the agent to exit, but no longer than `grace`.
@@ -104,9 +120,21 @@ impl Link for AgentLink {
     fn kill(&self, lane: Lane) {
         let _ = self.state.outbox.post(&ToAgent::Kill(lane));
     }
+
+    fn is_alive(&self) -> bool {
+        self.state.ended.borrow().is_none()
+    }
 }
 
 impl State {
+    async fn beat_until_silence(&self) {
+        // The agent begins its own pulse at the first beat.
+        while self.silent_beats.replace(self.silent_beats.get() + 1) <= MOST_SILENT_BEATS {
+            tokio::time::sleep(PULSE_INTERVAL).await;
+            let _ = self.outbox.post(&ToAgent::Pulse);
+        }
+    }
+
     /// Until the agent's output ends, or it breaks the protocol.
     async fn read(&self, mut output: Output) -> Result<(), String> {
         loop {
@@ -117,8 +145,13 @@ impl State {
             let length = protocol::body_length(header).map_err(|error| error.to_string())?;
             // Memory follows what arrives, not what the header claims.
             let mut body = Vec::with_capacity(length.min(2 * protocol::CHUNK_BYTES));
-            if (&mut output).take(length as u64).read_to_end(&mut body).await.ok() != Some(length) {
-                return Ok(());
+            while body.len() < length {
+                let rest = (length - body.len()) as u64;
+                if (&mut output).take(rest).read_buf(&mut body).await.unwrap_or(0) == 0 {
+                    return Ok(());
+                }
+                // Any byte counts, as one frame can take long on a slow link.
+                self.silent_beats.set(0);
             }
             self.handle(protocol::decode(&body).map_err(|error| error.to_string())?).await?;
         }
@@ -126,6 +159,7 @@ impl State {
 
     async fn handle(&self, message: FromAgent) -> Result<(), &'static str> {
         match message {
+            FromAgent::Pulse => {}
             FromAgent::Output(id, stream, bytes) => self.request(id)?.output(stream, bytes),
             FromAgent::Need(id, index) => self.request(id)?.serve(index, &self.outbox)?,
             FromAgent::Chunk(id, piece) => {

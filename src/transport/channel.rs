@@ -107,6 +107,12 @@ impl Peer {
         }
     }
 
+    pub fn abandon(self) {
+        if let Process::Remote { master, .. } = self.process {
+            master.abandon();
+        }
+    }
+
     /// Waits until a local process is gone.
     pub async fn reap(self) {
         if let Process::Local(mut child) = self.process {

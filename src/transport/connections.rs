@@ -65,10 +65,15 @@ impl Transport for Connections {
         })
     }
 
-    fn close(&self) -> LocalBoxFuture<'_, ()> {
+    fn close<'a>(&'a self, discard: Option<&'a str>) -> LocalBoxFuture<'a, ()> {
         Box::pin(async move {
             let links = self.links.close().await;
             let masters = self.machines.masters.close().await;
+            if let Some(run) = discard {
+                for link in &links {
+                    link.discard_receipts(run);
+                }
+            }
             join_all(links.iter().map(|link| link.close(GRACE))).await;
             if let Some(Ok(guardian)) = self.machines.guardian.get() {
                 guardian.dismiss().await;

@@ -14,8 +14,9 @@ pub trait Transport {
     /// The route's link, made on first use and again after it was lost. Callers at once share one attempt.
     fn connect<'a>(&'a self, route: &'a Route) -> LocalBoxFuture<'a, Result<Rc<dyn Link>, ConnectError>>;
 
-    /// Ends every agent, with whatever it is running, and every connection.
-    fn close(&self) -> LocalBoxFuture<'_, ()>;
+    /// Ends every agent, with whatever it is running, and every connection. The agents first discard
+    /// the receipts of the run that is named.
+    fn close<'a>(&'a self, discard: Option<&'a str>) -> LocalBoxFuture<'a, ()>;
 }
 
 pub trait Link {
@@ -25,10 +26,13 @@ pub trait Link {
     fn halt(&self, lane: Lane);
 
     fn kill(&self, lane: Lane);
+
+    /// Whether what is sent now may reach the host.
+    fn is_alive(&self) -> bool;
 }
 
 /// A request with the controller's side of its transfers.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Work {
     pub request: Request,
     /// Where the content of each of the request's uploads is, by the same index.
@@ -37,7 +41,7 @@ pub struct Work {
     pub download: Option<PathBuf>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Content {
     /// A directory, or a file that went inside the request.
     None,
@@ -45,12 +49,26 @@ pub enum Content {
     File(PathBuf),
 }
 
-/// Yields any output, then exactly one `Done` or `Lost`.
+/// Yields any news, then exactly one `Done` or `Lost`.
 pub type Ticket = mpsc::UnboundedReceiver<Progress>;
+
+/// For a caller who has no use for the news. The error says why the link was lost.
+pub async fn outcome_of(mut ticket: Ticket) -> Result<Outcome, String> {
+    loop {
+        match ticket.recv().await {
+            Some(Progress::Done(outcome)) => return Ok(outcome),
+            Some(Progress::Lost(why)) => return Err(why),
+            Some(_) => {}
+            None => return Err("the connection was closed".into()),
+        }
+    }
+}
 
 #[derive(Debug)]
 pub enum Progress {
     Output(Stream, Vec<u8>),
+    /// The link broke, for this reason, and is being made again.
+    Reconnecting(String),
     Done(Outcome),
     /// The link broke, for this reason, and the outcome is not known.
     Lost(String),

@@ -104,6 +104,12 @@ impl Master {
         self.process.borrow_mut().as_mut().is_some_and(|process| matches!(process.try_wait(), Ok(None)))
     }
 
+    /// For a connection that has gone silent, so that the next one is made anew.
+    pub fn abandon(&self) {
+        // It is killed as it is dropped.
+        self.process.take();
+    }
+
     /// Waits for the end that the guardian asked for. Dropping the future kills the process.
     pub async fn ended(&self) {
         if let Some(mut process) = self.process.take() {

@@ -15,6 +15,7 @@ mod link;
 mod master;
 mod outbox;
 mod pending;
+mod reconnect;
 mod refusal;
 mod route;
 mod stderr_tail;
@@ -23,5 +24,6 @@ mod tests;
 
 pub use connections::Connections;
 pub use digest::file_sha256;
-pub use link::{ConnectError, Content, Link, Progress, Ticket, Transport, Work};
+pub use link::{ConnectError, Content, Link, Progress, Ticket, Transport, Work, outcome_of};
+pub use reconnect::Reconnecting;
 pub use route::{Become, Machine, Route, SshTarget};

@@ -9,11 +9,14 @@ pub const FLAGS: [&str; 3] = ["changed", "skipped", "failed"];
 
 /// What a step gives: a flat map that always has `changed`, `skipped` and `failed`.
 #[derive(Debug, Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub struct StepResult {
     pub changed: bool,
     pub skipped: bool,
     pub failed: bool,
     pub fields: IndexMap<String, Value>,
+    /// It comes from a journal, which kept none of its secret fields.
+    pub withheld: bool,
 }
 
 impl StepResult {
@@ -28,7 +31,7 @@ impl StepResult {
     #[must_use]
     pub fn map_fields(&self, convert: impl Fn(&Value) -> Value) -> Self {
         let fields = self.fields.iter().map(|(name, value)| (name.clone(), convert(value))).collect();
-        Self { changed: self.changed, skipped: self.skipped, failed: self.failed, fields }
+        Self { fields, ..*self }
     }
 }
 

@@ -16,6 +16,7 @@ mod lsp;
 mod manual;
 mod output;
 mod pki;
+mod resume;
 mod secrets;
 mod stand_in;
 mod statements;

@@ -74,7 +74,7 @@ fn of_noise_and_stderr_only_the_end_is_kept() {
         ("BEFORE", format!("{flood}; echo; echo goodbye; exit"), "the agent did not start"),
         ("AFTER", format!("{flood} >&2; echo goodbye >&2"), "the agent ended unexpectedly"),
     ] {
-        let ran = Case::new(STEP).stand_in("command", &[]).env(when, &script).run(&[]);
+        let ran = Case::new(STEP).stand_in("command", &[]).env(when, &script).run(&["--reconnect-timeout=0"]);
         assert!(ran.exits(1).shows(reason).all().len() < 20_000);
     }
 }

@@ -8,6 +8,7 @@ mod containers;
 mod converge;
 mod etcdctl;
 mod facts;
+mod faults;
 mod firewall;
 mod fixture;
 mod install;

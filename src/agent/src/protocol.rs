@@ -5,6 +5,8 @@
 
 mod shape;
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// Marks the start of the frames, so that login banners and noisy profiles can be skipped.
@@ -15,6 +17,16 @@ pub const MAX_FRAME_BYTES: usize = 64 << 20;
 
 /// File content travels in pieces of this size. A smaller upload goes inside its request.
 pub const CHUNK_BYTES: usize = 128 << 10;
+
+/// How often the controller sends a pulse, and an agent that has had one sends its own.
+pub const PULSE_INTERVAL: Duration = Duration::from_secs(2);
+
+/// Receipts are kept this long at most.
+pub const RECEIPT_LIFE: Duration = Duration::from_hours(30 * 24);
+
+/// Stands for the failure of a secret step wherever that is stored.
+pub const WITHHELD_FAILURE: &str =
+    "it failed in an earlier attempt, and the reason was not kept because it may hold a secret";
 
 /// A module's arguments or result.
 pub type Fields = serde_json::Map<String, serde_json::Value>;
@@ -37,6 +49,9 @@ pub enum ToAgent {
     Halt(Lane),
     /// Halts the lane and also ends its running request, process group included.
     Kill(Lane),
+    Pulse,
+    /// The receipts of this run are no longer needed.
+    Discard(String),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -48,6 +63,7 @@ pub enum FromAgent {
     /// The next piece of a fetched file. An empty one ends it.
     Chunk(RequestId, #[serde(with = "serde_bytes")] Vec<u8>),
     Done(RequestId, Outcome),
+    Pulse,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -73,6 +89,35 @@ pub struct Request {
     pub uploads: Vec<Upload>,
     /// For `fetch`: the SHA-256 of the copy that the controller already holds.
     pub held_sha256: Option<String>,
+    pub receipt: Option<Receipt>,
+    /// For `lock`.
+    pub holder: Option<Holder>,
+}
+
+/// Makes a request safe to send twice: if it has run, the agent answers with the reply that it kept.
+///
+/// In a halted lane, a request that was sent before never runs, and so only asks what became of it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Receipt {
+    /// These two name it, in letters, digits and `-`.
+    pub run: String,
+    pub name: String,
+    /// Encrypts the reply, so that what a command printed does not lie readable on the host.
+    pub key: [u8; 32],
+    /// It may run again if it began and left no reply.
+    pub repeatable: bool,
+    /// Keep only whether it changed and whether it failed.
+    pub secret: bool,
+    /// How long ago it was first sent, unless this is the first time.
+    pub age_ms: Option<u64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Holder {
+    /// Agents of one run share a lock.
+    pub run: String,
+    /// What another operator is told.
+    pub description: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -101,6 +146,8 @@ pub enum Stream {
 pub enum Outcome {
     Finished(Reply),
     NotRun,
+    /// It was sent before and may have run, but its receipt has no reply.
+    Unknown,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -113,6 +160,8 @@ pub struct Reply {
     /// The declared result, without `changed`, `skipped` and `failed`. Partial after a failure.
     pub fields: Fields,
     pub diffs: Vec<Diff>,
+    /// It comes from a receipt, which kept no fields because they were secret.
+    pub withheld: bool,
 }
 
 impl Reply {

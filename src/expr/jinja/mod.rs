@@ -6,6 +6,7 @@
 mod args;
 #[cfg(test)]
 mod cases;
+pub mod chance;
 mod data;
 mod filters;
 mod functions;

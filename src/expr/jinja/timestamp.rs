@@ -39,7 +39,7 @@ fn zoned(instant: jiff::Timestamp, args: &Args) -> Zoned {
 }
 
 pub fn now(args: &Args) -> Outcome {
-    let now = zoned(jiff::Timestamp::now(), args);
+    let now = zoned(super::chance::now(), args);
     match args.optional_text("fmt")? {
         Some(pattern) => format(&now, &pattern),
         None => Ok(timestamp(now)),
@@ -51,7 +51,7 @@ pub fn strftime_filter(args: &Args) -> Outcome {
         Some(second) => data::truncated(data::numeric(second)?)
             .and_then(|second| jiff::Timestamp::from_second(second.try_into().ok()?).ok())
             .ok_or_else(|| format!("{second} is out of range for a Unix time"))?,
-        None => jiff::Timestamp::now(),
+        None => super::chance::now(),
     };
     format(&zoned(instant, args), &args.string()?)
 }

@@ -56,6 +56,7 @@ fn a_run_is_aligned_and_ends_in_a_recap() {
         ),
         Event::PlaySkipped { play: "Web".into(), reason: "the group `web` is empty".into() },
         Event::RunFinished {
+            resume: Some("rollplay run site.play --resume=20260102T030405Z-00ff".into()),
             exit_code: 0,
             duration_ms: 65_000,
             recap: tallies.map(|(host, tally)| (host.into(), tally)).into(),
@@ -70,7 +71,7 @@ fn a_dry_run_says_so_throughout() {
         Event::RunStarted { id: "1".into(), file: "site.play".into(), dry: true },
         changed("", ""),
         finished(&step(2, "db1", "Build"), Status::Unknown, Some("not run"), Value::Null),
-        Event::RunFinished { exit_code: 0, duration_ms: 20, recap: [].into() },
+        Event::RunFinished { exit_code: 0, duration_ms: 20, recap: [].into(), resume: None },
     ];
     assert_snapshot!(printed(&events, 0, true));
 }
@@ -134,7 +135,12 @@ fn no_text_drives_the_terminal_or_forges_a_line() {
         Event::Failure { host: odd.into(), error: Diagnostic::error("odd", odd) },
         Event::Warning { host: Some(odd.into()), message: odd.into() },
         Event::PlayFinished { play: odd.into(), failed: true },
-        Event::RunFinished { exit_code: 1, duration_ms: 0, recap: [(odd.into(), Tally::default())].into() },
+        Event::RunFinished {
+            exit_code: 1,
+            duration_ms: 0,
+            recap: [(odd.into(), Tally::default())].into(),
+            resume: None,
+        },
     ];
     for verbosity in 0..3 {
         let text = printed(&events, verbosity, true);

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::{Seat, Throttle};
 use crate::graph::NodeId;
+use crate::journal::Notice;
 use crate::run::halt::Flow;
 use crate::run::walk::{Context, Walker};
 
@@ -22,6 +23,12 @@ impl Walker {
     ) -> Flow<()> {
         let Some(seat) = self.seat.clone().filter(|_| !cx.in_handler) else { return Ok(()) };
         self.settle().await?;
+        // The play's end is the last chance, and stands for any that an earlier attempt had and this one has not.
+        let (now, last) = (seat.flushes.get(), if at == NodeId::MAX { u32::MAX } else { seat.flushes.get() });
+        // A step that notified may have been forgotten since, and then finds nothing left to change.
+        for notice in seat.past.notices.iter().filter(|notice| (now..=last).contains(&notice.flushes)) {
+            seat.make_due(&notice.handler, only.filter(|_| notice.throttled));
+        }
         let mut done = BTreeSet::new();
         while let Some((index, throttle)) = seat.next_due(only) {
             if done.insert(index) {
@@ -30,7 +37,11 @@ impl Walker {
                 self.handler(index, throttle, &seat, &cx.round(at, u32::MAX as usize, "handlers")).await?;
             }
             seat.notified.borrow_mut().remove(&index);
+            for notice in seat.notices(&[&seat.rollout.play.handlers[index].name], false) {
+                self.run.ledger.handled(Notice { flushes: last, ..notice });
+            }
         }
+        seat.flushes.set(now.saturating_add(1));
         Ok(())
     }
 
@@ -52,6 +63,10 @@ impl Walker {
             awaited: here.awaited,
             holds_closure: here.holds_closure,
             in_handler: true,
+            scope: Rc::clone(&here.scope),
+            in_once: here.in_once,
+            in_job: here.in_job,
+            turn_taken: here.turn_taken,
             ..home.placed_at(here)
         };
         let work = async |walker: &mut Self, cx: &Context| {

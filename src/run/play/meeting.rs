@@ -3,7 +3,7 @@
 //! A host that took another branch, or whose `rescue` jumped over a barrier, is then simply ahead,
 //! so no arrangement of these can hang.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -20,11 +20,14 @@ pub struct Meeting {
     /// How many hosts are at each position.
     hosts: RefCell<BTreeMap<Position, usize>>,
     last_barrier: RefCell<Position>,
+    /// How many of the hosts wait for others.
+    pub(super) waiting: Cell<usize>,
 }
 
 impl Meeting {
     pub fn new(run: &Rc<Run>) -> Rc<Self> {
-        Rc::new(Self { run: Rc::clone(run), hosts: RefCell::default(), last_barrier: RefCell::default() })
+        let (hosts, last_barrier, waiting) = Default::default();
+        Rc::new(Self { run: Rc::clone(run), hosts, last_barrier, waiting })
     }
 
     pub fn shift(&self, from: Option<&Position>, to: Option<&Position>) {
@@ -41,6 +44,10 @@ impl Meeting {
         }
     }
 
+    pub(super) fn all_wait(&self) -> bool {
+        self.waiting.get() >= self.hosts.borrow().values().sum()
+    }
+
     fn nobody_behind(&self, position: &Position) -> bool {
         self.hosts.borrow().first_key_value().is_none_or(|(last, _)| last >= position)
     }
@@ -53,10 +60,10 @@ impl Walker {
         let position = cx.position(node.id);
         seat.arrive(&position);
         self.wait_until("barrier", &node.span, cx, || {
-            seat.rollout.exceeded() || seat.meeting.nobody_behind(&position)
+            seat.is_held_back() || seat.meeting.nobody_behind(&position)
         })
         .await?;
-        if seat.rollout.exceeded() {
+        if seat.is_held_back() {
             return Err(Halt::Stopped);
         }
         // Only the first host through publishes: by the time of the second, it may have `set` more.

@@ -3,6 +3,7 @@
 mod handlers;
 mod meeting;
 mod once;
+mod record;
 mod rollout;
 mod roster;
 mod seat;
@@ -19,11 +20,12 @@ pub use self::roster::roster;
 pub use self::seat::Seat;
 pub use self::throttle::{Closure, Throttle};
 use super::event::{Event, Status};
-use super::halt::{Cause, Flow, Halt};
+use super::halt::{Cause, Failure, Flow, Halt};
 use super::walk::{Context, Held, Walker};
 use crate::diag::Diagnostic;
 use crate::expr::{Term, invalid};
 use crate::graph::{Node, Play, Share, count, serial};
+use crate::journal::Kind;
 use crate::value::{self, Secret, Unknown, Value};
 
 impl Walker {
@@ -36,7 +38,7 @@ impl Walker {
         }
         let run = Rc::clone(&self.run);
         let select = || roster(&run.world, &named, run.options.limit.as_ref(), &run.dropped.borrow());
-        let hosts = self.compute(&play.hosts.span, outer, |_| Ok(select()?)).await?;
+        let mut hosts = self.compute(&play.hosts.span, outer, |_| Ok(select()?)).await?;
         if hosts.is_empty() {
             run.emit(Event::PlaySkipped { play: label, reason: format!("no host is left in {named}") });
             return Ok(Held::ready(Value::from_pairs::<_, Value, Value>([])));
@@ -54,10 +56,13 @@ impl Walker {
         run.world.publish();
         let cx = Context { trail: outer.trail.enter(&label), ..outer.clone() };
         let rollout = Rollout::new(&run, play, cx, budget);
-        let (hosts, unordered) = match &play.order_by {
-            Some(key) => self.ordered(hosts, key, &rollout).await?,
-            None => (hosts, vec![]),
+        let earlier = rollout.take_listed("order", &mut hosts).unwrap_or_default();
+        let (new, unordered) = match &play.order_by {
+            Some(key) if !run.ledger.is_rehearsing() => self.ordered(hosts, key, &rollout).await?,
+            _ => (hosts, vec![]),
         };
+        let hosts = [earlier, new].concat();
+        rollout.mark("", "order", Kind::Order { hosts: hosts.iter().map(ToString::to_string).collect() });
         let everyone = hosts.iter().chain(unordered.iter().map(|(host, _)| host));
         everyone.clone().for_each(|host| run.tally(host, |_| {}));
         run.emit(Event::PlayStarted {
@@ -65,12 +70,13 @@ impl Walker {
             hosts: everyone.map(ToString::to_string).collect(),
         });
         for (host, halt) in unordered {
-            rollout.finish(&host, Err(halt));
+            rollout.finish(&host, &run.ledger.past_of(&host, rollout.id()), Err(halt));
         }
         let finished =
-            rollout.run(&batches(&hosts, &sizes), window.or(play.window.as_ref().map(|_| 1))).await;
+            rollout.run(&rollout.batches(&hosts, &sizes), window.or(play.window.as_ref().map(|_| 1))).await;
         run.world.publish();
         run.emit(Event::PlayFinished { play: label.clone(), failed: rollout.exceeded() });
+        rollout.close()?;
         rollout.verdict(&label)?;
         self.heed_interrupt(outer).await?;
         let doubtful = finished.values().any(|held| held.doubtful);
@@ -130,7 +136,8 @@ impl Rollout {
             self.run.dropped.borrow_mut().extend(failures.into_iter().map(|(host, _)| host));
             return Ok(());
         };
-        let mut failure = first.clone();
+        // Each host's fate says what it is to do again.
+        let mut failure = Failure { redo: vec![], ..first.clone() };
         failure.cause = Cause::Play(
             failures
                 .iter()
@@ -141,16 +148,20 @@ impl Rollout {
         failure.error = Diagnostic::error("play-failed", message).at(&self.play.label.span);
         Err(failure.into())
     }
-}
 
-fn batches<'a>(hosts: &'a [Arc<str>], sizes: &[Share]) -> Vec<&'a [Arc<str>]> {
-    let mut batches = Vec::new();
-    let mut rest = hosts;
-    while !rest.is_empty() {
-        let size = sizes.get(batches.len()).or(sizes.last()).map_or(1, |size| size.of(hosts.len()));
-        let (batch, later) = rest.split_at(size.clamp(1, rest.len()));
-        batches.push(batch);
-        rest = later;
+    /// Those that an earlier attempt began stay as they were.
+    fn batches(&self, hosts: &[Arc<str>], sizes: &[Share]) -> Vec<Vec<Arc<str>>> {
+        let (mut batches, mut rest) = (Vec::new(), hosts.to_vec());
+        while let Some(batch) = self.take_listed(&format!("batch{}", batches.len() + 1), &mut rest) {
+            batches.push(batch);
+        }
+        let mut rest = rest.as_slice();
+        while !rest.is_empty() {
+            let size = sizes.get(batches.len()).or(sizes.last()).map_or(1, |size| size.of(hosts.len()));
+            let (batch, later) = rest.split_at(size.clamp(1, rest.len()));
+            batches.push(batch.to_vec());
+            rest = later;
+        }
+        batches
     }
-    batches
 }

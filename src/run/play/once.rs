@@ -7,7 +7,9 @@ use std::rc::Rc;
 
 use super::Seat;
 use crate::graph::Node;
+use crate::journal::Kind;
 use crate::run::halt::{Cause, Flow, Halt};
+use crate::run::resume::Turn;
 use crate::run::walk::{Context, Held, Walker};
 
 /// By the node's site: its place among calls and loop items.
@@ -17,7 +19,18 @@ impl Walker {
     pub async fn once(&mut self, node: &'static Node, seat: &Seat, cx: &Context) -> Flow<Held> {
         self.settle().await?;
         self.keep_step(node, cx).await?;
-        let (outcome, first) = match seat.rollout.onces.borrow_mut().entry(cx.site_of(node.id)) {
+        let (site, key) = (cx.site_of(node.id), self.key(cx.trail.mark("once")));
+        let taken = || seat.rollout.onces.borrow().contains_key(&site);
+        if self.run.ledger.peek(&key).is_none() {
+            self.give_way(Turn::Once, seat, taken, &node.span, cx).await?;
+            if !taken() {
+                if let Some(held) = self.shared_earlier(node, cx).await? {
+                    return Ok(held);
+                }
+                self.may_go_on(cx).await?;
+            }
+        }
+        let (outcome, first) = match seat.rollout.onces.borrow_mut().entry(site) {
             Entry::Occupied(entry) => (Rc::clone(entry.get()), false),
             Entry::Vacant(entry) => (Rc::clone(entry.insert(Rc::default())), true),
         };
@@ -25,8 +38,13 @@ impl Walker {
             self.wait_until("once", &node.span, cx, || outcome.get().is_some()).await?;
             return outcome.get().cloned().unwrap_or(Err(Halt::Interrupted));
         }
-        let flow = self.limited(node, &Context { awaited: true, ..cx.clone() }).await;
-        let flow = self.conclude(flow).await;
+        let once = self.run.ledger.mark(key, Kind::Once { play: seat.play().into() }, &cx.scope);
+        let flow = self.limited(node, &Context { awaited: true, in_once: true, ..cx.clone() }).await;
+        let mut flow = self.conclude(flow).await;
+        if let Ok(held) = &mut flow {
+            self.share(once, node, held, cx);
+            held.origins = self.run.ledger.is_rehearsing().then(|| cx.scope.origins.so_far());
+        }
         let _ = outcome.set(flow.clone().map_err(as_others_see_it));
         self.run.bell.notify_waiters();
         flow

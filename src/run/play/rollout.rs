@@ -12,8 +12,10 @@ use super::meeting::Meeting;
 use super::once::Onces;
 use super::{Seat, Throttle};
 use crate::graph::{NodeId, Play};
+use crate::journal::Kind;
 use crate::run::event::{Event, HostStatus};
 use crate::run::halt::{Cause, Failure, Flow, Halt};
+use crate::run::resume::Past;
 use crate::run::shared::Run;
 use crate::run::walk::{Context, Held, Walker};
 use crate::value::Unknown;
@@ -24,6 +26,8 @@ pub struct Rollout {
     /// The controller's, at the play.
     pub context: Context,
     budget: usize,
+    /// Its hosts take turns.
+    is_rolling: Cell<bool>,
     failed: Cell<usize>,
     pub failures: RefCell<Vec<(Arc<str>, Failure)>>,
     /// By node alone, so that one throttle holds across loop passes and calls.
@@ -33,49 +37,69 @@ pub struct Rollout {
 
 impl Rollout {
     pub fn new(run: &Rc<Run>, play: &'static Play, context: Context, budget: usize) -> Rc<Self> {
-        let (failed, failures, throttles, onces) = Default::default();
-        Rc::new(Self { run: Rc::clone(run), play, context, budget, failed, failures, throttles, onces })
+        let (is_rolling, failed, failures, throttles, onces) = Default::default();
+        Rc::new(Self {
+            run: Rc::clone(run),
+            play,
+            context,
+            budget,
+            is_rolling,
+            failed,
+            failures,
+            throttles,
+            onces,
+        })
     }
 
     pub fn exceeded(&self) -> bool {
         self.failed.get() > self.budget
     }
 
-    fn admits_hosts(&self) -> bool {
-        !self.exceeded() && (self.context.cleanup || !self.run.interrupt.requested())
+    pub fn id(&self) -> &str {
+        self.context.trail.path()
+    }
+
+    fn admits(&self, past: &Past) -> bool {
+        let retraces = past.fate.is_some() || self.run.ledger.is_rehearsing();
+        (self.context.cleanup || !self.run.interrupt.requested())
+            && if retraces { past.started } else { !self.exceeded() }
     }
 
     /// Gives the value of each host that finished.
     pub async fn run(
         self: &Rc<Self>,
-        batches: &[&[Arc<str>]],
+        batches: &[Vec<Arc<str>>],
         window: Option<usize>,
     ) -> HashMap<Arc<str>, Held> {
         let mut finished = HashMap::new();
         let mut unstarted = Vec::new();
+        self.is_rolling.set(batches.len() > 1 || window.is_some());
         for (index, batch) in batches.iter().enumerate() {
-            if batches.len() > 1 && self.admits_hosts() {
-                let hosts = batch.iter().map(ToString::to_string).collect();
-                self.run.emit(Event::BatchStarted { number: index + 1, of: batches.len(), hosts });
-            }
             let meeting = Meeting::new(&self.run);
             let mut waiting = batch.iter().enumerate();
             let mut under_way = FuturesUnordered::new();
+            let mut begun = false;
             loop {
-                while self.admits_hosts()
-                    && under_way.len() < window.unwrap_or(usize::MAX)
+                while under_way.len() < window.unwrap_or(usize::MAX)
                     && let Some((rank, host)) = waiting.next()
                 {
+                    let past = self.run.ledger.past_of(host, self.id());
+                    if !self.admits(&past) {
+                        unstarted.push((host, past));
+                        continue;
+                    }
+                    if !std::mem::replace(&mut begun, true) {
+                        self.begin_batch(index + 1, batches);
+                    }
                     // Seated now, so that a barrier waits for a host that has yet to take its first step.
-                    under_way.push(self.host(host, Seat::new(self, &meeting, rank)));
+                    under_way.push(self.host(host, Seat::new(host, past, self, &meeting, rank)));
                 }
                 let Some((host, held)) = under_way.next().await else { break };
                 finished.extend(held.map(|held| (Arc::clone(host), held)));
             }
-            unstarted.extend(waiting.map(|(_, host)| host));
         }
-        for host in unstarted {
-            self.finish(host, Err(Halt::Stopped));
+        for (host, past) in unstarted {
+            self.finish(host, &past, Err(Halt::Stopped));
         }
         finished
     }
@@ -83,7 +107,8 @@ impl Rollout {
     async fn host<'a>(&self, host: &'a Arc<str>, seat: Rc<Seat>) -> (&'a Arc<str>, Option<Held>) {
         let mut walker = Walker::new(&self.run, host, Some(Rc::clone(&seat)));
         walker.take_fork().await;
-        let flow = if self.admits_hosts() {
+        let flow = if self.admits(&seat.past) {
+            seat.started.set(self.mark(host, "started", Kind::HostStarted { play: self.id().into() }));
             self.run.emit(Event::HostStarted { host: host.to_string() });
             Box::pin(self.walk(&mut walker, &seat)).await
         } else {
@@ -95,7 +120,7 @@ impl Rollout {
             self.run.emit(Event::Warning { host: Some(host.to_string()), message });
         }
         // Counted before it leaves its seat, so that hosts at a barrier wake to the new count.
-        let held = self.finish(host, flow);
+        let held = self.finish(host, &seat.past, flow);
         seat.leave();
         let _ = walker.wind_up(Ok(()), 0).await;
         (host, held)
@@ -105,6 +130,7 @@ impl Rollout {
         let own = Context {
             frame: self.context.frame.fork(),
             trail: self.context.trail.fork(),
+            turn_taken: seat.past.finished().filter(|_| self.is_rolling.get() && !self.has_passed()),
             ..self.context.clone()
         };
         own.frame.clear(self.play.body.slots.clone());
@@ -125,7 +151,8 @@ impl Rollout {
         }
     }
 
-    pub fn finish(&self, host: &Arc<str>, flow: Flow<Held>) -> Option<Held> {
+    pub fn finish(&self, host: &Arc<str>, past: &Past, flow: Flow<Held>) -> Option<Held> {
+        let flow = self.seal_fate(host, past, flow);
         let status = match &flow {
             Ok(_) | Err(Halt::Ended) => HostStatus::Finished,
             Err(Halt::Stopped | Halt::Interrupted) => HostStatus::Stopped,

@@ -1,38 +1,77 @@
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::meeting::Meeting;
 use super::rollout::Rollout;
 use super::{Position, Throttle};
+use crate::graph::Handler;
+use crate::journal::{Notice, Serial};
+use crate::run::resume::Past;
 use crate::run::walk::Context;
 
 /// One host's place in a play, which its `async` steps share.
 pub struct Seat {
+    pub(super) host: Arc<str>,
     pub(super) rollout: Rc<Rollout>,
     pub(super) meeting: Rc<Meeting>,
     /// The host's place in its batch.
     pub(super) rank: usize,
+    pub past: Past,
+    /// The journal's entry for its start.
+    pub started: Cell<Serial>,
     /// The last meeting point that it reached. `None` once it has left.
     position: RefCell<Option<Position>>,
     /// The handlers that are due, by their place in the play, each with the throttle that it was notified in.
     pub(super) notified: RefCell<BTreeMap<usize, Option<Rc<Throttle>>>>,
+    /// How many chances to run handlers it has passed.
+    pub(super) flushes: Cell<u32>,
     /// The context of the play's own statements, in which handlers run.
     pub(super) home: OnceCell<Context>,
 }
 
+/// Counts a host as waiting for others, while it lives.
+pub struct Waiting(Rc<Meeting>);
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        self.0.waiting.update(|waiting| waiting - 1);
+    }
+}
+
 impl Seat {
-    pub(super) fn new(rollout: &Rc<Rollout>, meeting: &Rc<Meeting>, rank: usize) -> Rc<Self> {
+    pub(super) fn new(
+        host: &Arc<str>,
+        past: Past,
+        rollout: &Rc<Rollout>,
+        meeting: &Rc<Meeting>,
+        rank: usize,
+    ) -> Rc<Self> {
         meeting.shift(None, Some(&Position::new()));
         let position = RefCell::new(Some(Position::new()));
         Rc::new(Self {
+            host: Arc::clone(host),
             rollout: Rc::clone(rollout),
             meeting: Rc::clone(meeting),
             rank,
+            past,
+            started: Cell::new(0),
             position,
             notified: RefCell::default(),
+            flushes: Cell::new(0),
             home: OnceCell::new(),
         })
+    }
+
+    /// The play's identity.
+    pub fn play(&self) -> &str {
+        self.rollout.id()
+    }
+
+    /// By `max_fail`, which does not apply to a host that only retraces an earlier attempt.
+    pub(super) fn is_held_back(&self) -> bool {
+        self.rollout.exceeded() && self.past.fate.is_none() && !self.rollout.run.ledger.is_rehearsing()
     }
 
     pub(super) fn settle_in(&self, home: &Context) {
@@ -50,13 +89,43 @@ impl Seat {
         self.rollout.run.bell.notify_waiters();
     }
 
+    pub fn begin_waiting(&self) -> Waiting {
+        self.meeting.waiting.update(|waiting| waiting + 1);
+        Waiting(Rc::clone(&self.meeting))
+    }
+
+    pub fn all_wait(&self) -> bool {
+        self.meeting.all_wait()
+    }
+
     pub fn notify(&self, names: &[&str], throttle: Option<&Rc<Throttle>>) {
+        for notice in self.notices(names, throttle.is_some()) {
+            self.make_due(&notice.handler, throttle);
+            self.rollout.run.ledger.notified(notice);
+        }
+    }
+
+    pub(super) fn make_due(&self, name: &str, throttle: Option<&Rc<Throttle>>) {
         let handlers = self.rollout.play.handlers.iter().enumerate();
-        for (index, _) in handlers.filter(|(_, handler)| names.contains(&handler.name.as_str())) {
+        for (index, _) in handlers.filter(|(_, handler)| handler.name == name) {
             let mut notified = self.notified.borrow_mut();
             let within = notified.entry(index).or_default();
             *within = throttle.cloned().or(within.take());
         }
+    }
+
+    /// For those of the names that are this play's handlers.
+    pub fn notices(&self, names: &[&str], throttled: bool) -> Vec<Notice> {
+        let handlers =
+            self.rollout.play.handlers.iter().filter(|handler| names.contains(&handler.name.as_str()));
+        let notice = |handler: &Handler| Notice {
+            host: self.host.to_string(),
+            play: self.play().into(),
+            handler: handler.name.clone(),
+            flushes: self.flushes.get(),
+            throttled,
+        };
+        handlers.map(notice).collect()
     }
 
     pub(super) fn pending_handlers(&self) -> Vec<String> {

@@ -7,7 +7,9 @@ use super::Seat;
 use crate::diag::Span;
 use crate::expr::Term;
 use crate::graph::{Node, count};
+use crate::journal::Kind;
 use crate::run::halt::{Flow, Halt};
+use crate::run::resume::Turn;
 use crate::run::shared::Run;
 use crate::run::walk::{Context, Held, Walker};
 
@@ -16,8 +18,8 @@ pub struct Throttle {
     limit: Cell<usize>,
     inside: Cell<usize>,
     closures: Cell<usize>,
-    /// The ranks of the hosts that wait. They enter in the play's order.
-    queue: RefCell<Vec<usize>>,
+    /// The hosts that wait, each by whether it is new here and by its rank, which is the order of entry.
+    queue: RefCell<Vec<(bool, usize)>>,
 }
 
 /// Keeps a throttle closed for as long as the failure that carries it lives.
@@ -77,31 +79,62 @@ impl Walker {
         cx: &Context,
         work: impl AsyncFnOnce(&mut Self, &Context) -> Flow<T>,
     ) -> Flow<T> {
-        let barred = || seat.rollout.exceeded() && !cx.cleanup;
-        let its_turn = || throttle.closures.get() == 0 && throttle.queue.borrow().first() == Some(&seat.rank);
-        let open = || throttle.inside.get() < throttle.limit.get() && (its_turn() || cx.holds_closure);
-        let place = throttle.queue.borrow().partition_point(|rank| *rank <= seat.rank);
-        throttle.queue.borrow_mut().insert(place, seat.rank);
-        // Lets hosts that arrive together, as from a barrier, all join the queue first.
-        tokio::task::yield_now().await;
-        let waited = self.wait_until("throttle", throttle.span, cx, || barred() || open()).await;
-        throttle.queue.borrow_mut().retain(|rank| *rank != seat.rank);
-        self.run.bell.notify_waiters();
-        waited?;
-        if barred() {
-            return Err(Halt::Stopped);
+        let (ledger, id) = (Rc::clone(&self.run.ledger), cx.trail.mark("throttle"));
+        let (way_in, way_out) = (self.key(id.clone()), self.key(format!("{id}#left")));
+        let was_inside = ledger.peek(&way_in).is_some();
+        let left = ledger.visit(&way_out, &cx.scope).map(|logged| logged.entry.serial);
+        if !was_inside {
+            self.may_go_on(cx).await?;
         }
+        // A turn that is only replayed takes nothing down.
+        if left.is_none() && !ledger.is_rehearsing() && !seat.past.is_fenced() {
+            self.queue(throttle, was_inside, seat, cx).await?;
+        }
+        let entered = ledger.mark(way_in, Kind::Entered { play: seat.play().into() }, &cx.scope);
         throttle.inside.update(|inside| inside + 1);
-        let mut flow =
-            work(self, &Context { throttle: Some(Rc::clone(throttle)), awaited: true, ..cx.clone() }).await;
-        if let Err(Halt::Failed(failure)) = &mut flow {
-            throttle.closures.update(|closures| closures + 1);
-            failure
-                .closures
-                .push(Rc::new(Closure { throttle: Rc::clone(throttle), run: Rc::clone(&self.run) }));
+        let inner = Context {
+            throttle: Some(Rc::clone(throttle)),
+            awaited: true,
+            turn_taken: left.filter(|_| !seat.past.is_fenced()).or(cx.turn_taken),
+            ..cx.clone()
+        };
+        let mut flow = work(self, &inner).await;
+        let leave = || left.unwrap_or_else(|| ledger.enter(way_out, Kind::Left { entered }, &cx.scope));
+        match &mut flow {
+            Ok(_) | Err(Halt::Ended) => _ = leave(),
+            Err(Halt::Failed(failure)) => {
+                failure.redo.push(leave());
+                throttle.closures.update(|closures| closures + 1);
+                failure
+                    .closures
+                    .push(Rc::new(Closure { throttle: Rc::clone(throttle), run: Rc::clone(&self.run) }));
+            }
+            Err(Halt::Interrupted | Halt::Stopped) => {}
         }
         throttle.inside.update(|inside| inside - 1);
         self.run.bell.notify_waiters();
         flow
+    }
+
+    /// Returns when the host may enter. One that `was_inside` when an earlier attempt ended goes first.
+    async fn queue(&mut self, throttle: &Throttle, was_inside: bool, seat: &Seat, cx: &Context) -> Flow<()> {
+        let barred = || seat.is_held_back() && !cx.cleanup;
+        let its_turn = || {
+            throttle.closures.get() == 0 && throttle.queue.borrow().first() == Some(&(!was_inside, seat.rank))
+        };
+        let open = || throttle.inside.get() < throttle.limit.get() && (its_turn() || cx.holds_closure);
+        if !was_inside && !cx.holds_closure {
+            self.give_way(Turn::Throttle, seat, barred, throttle.span, cx).await?;
+        }
+        let own = (!was_inside, seat.rank);
+        let place = throttle.queue.borrow().partition_point(|other| *other <= own);
+        throttle.queue.borrow_mut().insert(place, own);
+        // Lets hosts that arrive together, as from a barrier, all join the queue first.
+        tokio::task::yield_now().await;
+        let waited = self.wait_until("throttle", throttle.span, cx, || barred() || open()).await;
+        throttle.queue.borrow_mut().retain(|other| *other != own);
+        self.run.bell.notify_waiters();
+        waited?;
+        if barred() { Err(Halt::Stopped) } else { Ok(()) }
     }
 }

@@ -12,7 +12,7 @@ use crate::run::halt::Flow;
 use crate::run::route::route;
 use crate::run::shared::Run;
 use crate::run::walk::{Attempt, Context, Walker};
-use crate::transport::{ConnectError, Progress, Route, Work};
+use crate::transport::{ConnectError, Route, Work, outcome_of};
 use crate::value::StepResult;
 
 impl Walker {
@@ -74,9 +74,8 @@ async fn ping(run: &Run, route: &Route) -> Result<(), ConnectError> {
     let link = run.transport.connect(route).await?;
     let args = [("path".to_owned(), "/".into())].into_iter().collect();
     let request = Request { lane: run.next_number(), module: "stat".into(), args, ..Request::default() };
-    match link.send(Work { request, ..Work::default() }).recv().await {
-        Some(Progress::Done(_)) => Ok(()),
-        Some(Progress::Lost(why)) => Err(ConnectError::Unreachable(why)),
-        _ => Err(ConnectError::Unreachable("the connection was closed".into())),
-    }
+    outcome_of(link.send(Work { request, ..Work::default() }))
+        .await
+        .map(drop)
+        .map_err(ConnectError::Unreachable)
 }

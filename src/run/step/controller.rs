@@ -1,11 +1,17 @@
 //! The modules that run on the controller. Their schemas are in `schema::controller`.
 
-use super::Ending;
+use rollplay_agent::protocol::Reply;
+use tokio::time::Instant;
+
+use super::{Ending, Shape};
 use crate::diag::Diagnostic;
 use crate::expr::{Term, TermKind, invalid, materialise, truth};
 use crate::graph::{Node, Step, count};
 use crate::inventory::Variable;
+use crate::journal::{Answer, Kind};
 use crate::run::halt::{Cause, Flow, Halt};
+use crate::run::resume::{Wanted, answer_of};
+use crate::run::shared::millis;
 use crate::run::walk::{Attempt, Context, Walker};
 use crate::value::{self, Job, Secret, StepResult, Unknown, Value};
 
@@ -22,8 +28,7 @@ impl Walker {
             "assert" => self.assert(step, ending, cx).await,
             "await" => self.await_module(node, step, cx).await,
             "debug" => self.debug(step, cx).await,
-            "pause" => self.pause(node, step, ending, cx).await,
-            "wait_for_connection" => self.wait_for_connection(node, step, ending, cx).await,
+            "pause" | "wait_for_connection" => Box::pin(self.journaled_wait(node, step, ending, cx)).await,
             "fail" => self
                 .message(step, "msg", cx)
                 .await
@@ -36,6 +41,41 @@ impl Walker {
             Err(Halt::Failed(failure)) if failure.cause == Cause::Step => Ok(Attempt::failed(*failure)),
             attempt => attempt,
         }
+    }
+
+    /// The other modules here only compute, so a resume simply runs them again.
+    async fn journaled_wait(
+        &mut self,
+        node: &'static Node,
+        step: &'static Step,
+        ending: &Ending,
+        cx: &Context,
+    ) -> Flow<Attempt> {
+        let is_pause = step.module.name == "pause";
+        let asks = is_pause && ["seconds", "minutes"].iter().all(|length| step.argument(length).is_none());
+        let wanted = Wanted { disturbs: !asks, ..self.plain_try(step.module, ending) };
+        let shape = Shape { module: step.module, secret: false, predicted: false, fetched_to: None };
+        if let Some(attempt) = self.recall(&wanted, &shape, ending, cx).await? {
+            return Ok(attempt);
+        }
+        let (started, secret) = (Instant::now(), wanted.secret && asks);
+        let serial = self.run.ledger.enter(wanted.key, Kind::Step(wanted.entry), &ending.scope);
+        let attempt = if is_pause {
+            self.pause(node, step, ending, cx).await?
+        } else {
+            self.wait_for_connection(node, step, ending, cx).await?
+        };
+        let fields = StepResult::of(&attempt.value).into_iter().flat_map(|result| &result.fields);
+        let secret = secret || fields.clone().any(|(_, field)| Secret::of(field).is_some());
+        let reply = Reply {
+            failure: attempt.failure.as_ref().map(|failure| failure.error.message.clone()),
+            fields: fields.map(|(name, field)| (name.clone(), value::to_json(field))).collect(),
+            ..Reply::default()
+        };
+        self.run
+            .ledger
+            .answer(serial, Answer { duration_ms: millis(started.elapsed()), ..answer_of(&reply, secret) });
+        Ok(attempt)
     }
 
     pub(super) async fn message(

@@ -1,35 +1,54 @@
 //! Sends a module call to its agent: ahead of earlier answers where it can, and otherwise in turn.
 
-use std::sync::Arc;
-
 use rollplay_agent::protocol::Request;
 use tokio::time::Instant;
 
 use super::Ending;
 use super::arguments::Arguments;
+use super::fingerprint::content_hash;
 use super::flight::{Flight, Shape};
-use super::pipeline::Line;
+use super::line::Line;
 use super::transfer::Cargo;
-use crate::diag::{Diagnostic, Span};
 use crate::expr::Ref;
 use crate::graph::{Node, Step};
+use crate::journal::{Answer, Kind};
 use crate::run::event::Status;
 use crate::run::halt::{Cause, Flow};
-use crate::run::route::{Destination, route};
+use crate::run::resume::Wanted;
+use crate::run::route::Destination;
 use crate::run::shared::millis;
 use crate::run::walk::{Attempt, Context, Held, Walker};
-use crate::run::world::CONTROLLER;
 use crate::schema::{self, Transfer, Type};
 use crate::syntax::Keyword;
-use crate::transport::{ConnectError, Machine, Work};
+use crate::transport::Work;
 
 /// A call that is ready to be sent, as often as it takes.
-struct Prepared {
-    node: &'static Node,
-    step: &'static Step,
-    arguments: Arguments,
-    cargo: Cargo,
-    destination: Destination,
+pub(super) struct Prepared {
+    pub node: &'static Node,
+    pub step: &'static Step,
+    pub arguments: Arguments,
+    pub cargo: Cargo,
+    pub destination: Destination,
+}
+
+impl Prepared {
+    pub fn only_reads(&self) -> bool {
+        let module = self.step.module;
+        self.node.modifiers.has(Keyword::Readonly)
+            || schema::only_reads(
+                module,
+                module.params.first().and_then(|first| self.arguments.text(first.name)),
+            )
+    }
+
+    fn shape(&self, dry: bool) -> Shape {
+        Shape {
+            module: self.step.module,
+            secret: self.arguments.secret,
+            predicted: dry && !self.node.modifiers.has(Keyword::Readonly),
+            fetched_to: if let Cargo::Download(path) = &self.cargo { Some(path.clone()) } else { None },
+        }
+    }
 }
 
 impl Walker {
@@ -96,6 +115,15 @@ impl Walker {
             Some(condition) => self.condition(condition, cx).await?,
             None => None,
         };
+        let mut wanted = self.wanted(call, &ending, true, cx);
+        if let Some(attempt) = self.replay(call, &mut wanted, &ending, cx).await? {
+            let started = self.begin(&ending, call.node, cx);
+            return ending.close(
+                &self.run,
+                Attempt { changed: changed.unwrap_or(attempt.changed), ..attempt },
+                started,
+            );
+        }
         let work = call.cargo.work().await;
         self.make_room().await?;
         self.heed_interrupt(cx).await?;
@@ -106,35 +134,77 @@ impl Walker {
                 let started = self.begin(&ending, call.node, cx);
                 match self.board(call, work, &ending, cx).await {
                     Ok(Ok((line, work))) => (line, work, Some(started)),
-                    Ok(Err(attempt)) => return ending.close(&self.run, attempt, started),
+                    Ok(Err(attempt)) => {
+                        return ending.close(&self.run, self.unsent(wanted, attempt, &ending), started);
+                    }
                     Err(halt) => return ending.close_or_abandon(&self.run, Err(halt), started),
                 }
             }
         };
-        let flight = self.launch(call, &line, work, ending.ignores_errors, cx);
-        let held = Held::promised(&ending.promise);
-        self.pipeline.push(line, flight, ending, changed, started);
-        Ok(held)
+        match self.launch(call, wanted, (&line, work), ending.ignores_errors, &ending, cx) {
+            Ok(flight) => {
+                let held = Held::promised(&ending.promise);
+                self.pipeline.push(line, flight, ending, changed, started);
+                Ok(held)
+            }
+            Err(attempt) => {
+                self.settle().await?;
+                let started = started.unwrap_or_else(|| self.begin(&ending, call.node, cx));
+                ending.close(&self.run, *attempt, started)
+            }
+        }
     }
 
     async fn send_and_wait(&mut self, call: &Prepared, ending: &Ending, cx: &Context) -> Flow<Attempt> {
+        let mut wanted = self.wanted(call, ending, false, cx);
+        if let Some(attempt) = self.replay(call, &mut wanted, ending, cx).await? {
+            return Ok(attempt);
+        }
         let mut attempt = match self.board(call, call.cargo.work().await, ending, cx).await? {
-            Ok((line, work)) => {
-                self.launch(call, &line, work, true, cx).land(&self.run, &line, ending).await?
-            }
-            Err(attempt) => attempt,
+            Ok((line, work)) => match self.launch(call, wanted, (&line, work), true, ending, cx) {
+                Ok(mut flight) => flight.land(&self.run, &line, ending).await?,
+                Err(attempt) => *attempt,
+            },
+            Err(attempt) => self.unsent(wanted, attempt, ending),
         };
         if self.run.options.dry {
-            let reads = call.node.modifiers.has(Keyword::Readonly) || only_reads(call);
             self.run.unmade.borrow_mut().weigh(
                 &call.destination.host,
                 call.step.module,
                 &call.arguments,
-                reads,
+                call.only_reads(),
                 &mut attempt,
             );
         }
         Ok(attempt)
+    }
+
+    async fn replay(
+        &mut self,
+        call: &Prepared,
+        wanted: &mut Wanted,
+        ending: &Ending,
+        cx: &Context,
+    ) -> Flow<Option<Attempt>> {
+        if !self.run.ledger.is_resuming() {
+            return Ok(None);
+        }
+        wanted.entry.content = Box::pin(self.content_to_compare(call)).await;
+        Box::pin(self.recall(wanted, &call.shape(false), ending, cx)).await
+    }
+
+    /// Notes a failure from before the request, which a replay may need to come to the same `rescue`.
+    fn unsent(&self, mut wanted: Wanted, attempt: Attempt, ending: &Ending) -> Attempt {
+        let failure = attempt.failure.as_ref().filter(|failure| failure.cause == Cause::Step);
+        // An entry whose outcome is open must not be replaced.
+        if let Some(failure) = failure.filter(|_| self.run.ledger.peek(&wanted.key).is_none()) {
+            (wanted.entry.change, wanted.entry.receipt) = (false, None);
+            let serial = self.run.ledger.enter(wanted.key, Kind::Step(wanted.entry), &ending.scope);
+            self.run
+                .ledger
+                .answer(serial, Answer { failure: Some(failure.error.message.clone()), ..Answer::default() });
+        }
+        attempt
     }
 
     /// Opens a line for the work, or gives the attempt that failed for lack of one.
@@ -163,85 +233,39 @@ impl Walker {
         })
     }
 
-    pub(super) fn destination(&self, cx: &Context) -> Destination {
-        let host = Arc::clone(cx.target.as_ref().unwrap_or(self.host()));
-        let controller = &*host == CONTROLLER && (cx.target.is_some() || self.seat.is_none());
-        Destination { host, controller, run_as: cx.run_as.clone() }
-    }
-
-    pub(super) async fn open_line(
-        &mut self,
-        destination: &Destination,
-        span: &'static Span,
-        cx: &Context,
-    ) -> Flow<Result<Line, (Cause, Diagnostic)>> {
-        let run = std::rc::Rc::clone(&self.run);
-        let view = run.world.view(&destination.host);
-        let route = self.compute(span, cx, |_| route(&view, destination, &run.options)).await?;
-        // Losing another host is an ordinary failure of the step.
-        let when_lost = if destination.host == *self.host() { Cause::Unreachable } else { Cause::Step };
-        let connected = tokio::select! {
-            biased;
-            () = run.interrupt.request(), if !cx.cleanup => return Err(crate::run::halt::Halt::Interrupted),
-            connected = run.transport.connect(&route) => connected,
-        };
-        Ok(match connected {
-            Ok(link) => {
-                let is_local = route.machine == Machine::Controller;
-                Ok(Line {
-                    link,
-                    lane: run.next_number(),
-                    destination: destination.clone(),
-                    is_local,
-                    when_lost,
-                })
-            }
-            Err(ConnectError::Become(why) | ConnectError::WrongPassword(why)) => {
-                Err((Cause::Step, Diagnostic::error("become", why)))
-            }
-            Err(ConnectError::Unreachable(why)) => Err((
-                when_lost,
-                Diagnostic::error("unreachable", format!("{} is unreachable: {why}", destination.host)),
-            )),
-        })
-    }
-
     fn launch(
         &self,
         call: &Prepared,
-        line: &Line,
-        mut work: Work,
+        mut wanted: Wanted,
+        (line, mut work): (&Line, Work),
         tolerate_failure: bool,
+        ending: &Ending,
         cx: &Context,
-    ) -> Flight {
+    ) -> Result<Flight, Box<Attempt>> {
         let (options, secret) = (&self.run.options, call.arguments.secret);
-        let readonly = call.node.modifiers.has(Keyword::Readonly);
+        wanted.entry.content = content_hash(&work).filter(|_| !secret);
+        let (entry, receipt) = self
+            .intend(wanted, ending)
+            .map_err(|error| Attempt::failed(ending.failure(Cause::Evaluation, error)))?;
+        let shape = call.shape(options.dry);
         work.request = Request {
             lane: line.lane,
             module: call.step.module.name.into(),
             args: call.arguments.fields.clone(),
             env: cx.env.iter().map(|(name, value)| (name.clone(), value.clone())).collect(),
-            dry: options.dry && !readonly,
-            readonly,
+            dry: shape.predicted,
+            readonly: call.node.modifiers.has(Keyword::Readonly),
             diff: options.diff && !secret,
             stream: options.verbosity > 0 && !secret,
             tolerate_failure,
             timeout_ms: cx
                 .deadline
                 .map(|deadline| millis(deadline.at.saturating_duration_since(Instant::now())) + 1),
+            receipt,
+            holder: (call.step.module.name == "lock").then(|| self.run.ledger.holder()),
             ..work.request
         };
-        let shape = Shape {
-            module: call.step.module,
-            secret,
-            predicted: work.request.dry,
-            fetched_to: work.download.clone(),
-        };
-        Flight { ticket: line.link.send(work), shape, deadline: cx.deadline, cleanup: cx.cleanup }
+        let ticket = line.link.send(work);
+        Ok(Flight { ticket, shape, deadline: cx.deadline, cleanup: cx.cleanup, entry: Some(entry) })
     }
-}
-
-fn only_reads(call: &Prepared) -> bool {
-    let module = call.step.module;
-    schema::only_reads(module, module.params.first().and_then(|first| call.arguments.text(first.name)))
 }

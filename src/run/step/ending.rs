@@ -1,14 +1,17 @@
 //! Closes a step: tells of it, notifies handlers and fills in its result.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use tokio::time::Instant;
 
 use crate::diag::Diagnostic;
 use crate::graph::{Node, NodeKind};
+use crate::journal::Notice;
 use crate::run::event::{self, Event, Status};
 use crate::run::halt::{Blame, Cause, Failure, Flow, Halt};
 use crate::run::play::{Seat, Throttle};
+use crate::run::resume::Scope;
 use crate::run::shared::{Run, millis};
 use crate::run::walk::{Attempt, Changes, Context, Held, Promise, Walker};
 use crate::syntax::Keyword;
@@ -20,6 +23,11 @@ const UNKNOWN_REASON: &str = "depends on a change that was not made";
 pub struct Ending {
     pub step: Rc<event::Step>,
     pub promise: Promise,
+    /// The journal's entries of all its attempts.
+    pub scope: Rc<Scope>,
+    tries: Cell<usize>,
+    /// After its failure, a resume does all of it again.
+    restarts: bool,
     blame: Blame,
     changes: Rc<Changes>,
     seat: Option<Rc<Seat>>,
@@ -38,11 +46,11 @@ impl Walker {
         Ok(self.labelled(label, node, cx))
     }
 
-    fn labelled(&self, label: String, node: &'static Node, cx: &Context) -> Ending {
+    fn labelled(&mut self, label: String, node: &'static Node, cx: &Context) -> Ending {
         let module = if let NodeKind::Step(step) = &node.kind { Some(step.module.name) } else { None };
         let step = event::Step {
             number: self.run.next_number(),
-            id: cx.trail.next(&label),
+            id: self.name_next(&label, cx),
             host: self.host().to_string(),
             on: cx.target.as_ref().filter(|target| *target != self.host()).map(ToString::to_string),
             label,
@@ -52,6 +60,9 @@ impl Walker {
         Ending {
             step: step.into(),
             promise: Promise::default(),
+            scope: cx.scope.inner(),
+            tries: Cell::new(0),
+            restarts: module.is_some() || node.modifiers.retry.is_some(),
             blame: self.blame(&node.span, cx),
             changes: Rc::clone(&cx.changes),
             seat: self.seat.clone(),
@@ -64,7 +75,8 @@ impl Walker {
     /// Reports a node that does not run, in its turn among the steps that were sent ahead.
     pub fn pass_over(&mut self, node: &'static Node, cx: &Context, status: Status) -> Held {
         let label = node.modifiers.label.as_ref().and_then(|label| self.label_at_a_glance(label, cx));
-        let step = self.labelled(label.unwrap_or_else(|| self.default_label(node, cx)), node, cx).step;
+        let label = label.unwrap_or_else(|| self.default_label(node, cx));
+        let step = self.labelled(label, node, cx).step;
         let (value, message): (Value, _) = match status {
             Status::Unknown => (Unknown.into(), Some(UNKNOWN_REASON.to_owned())),
             _ => (StepResult::skipped().into(), None),
@@ -110,6 +122,20 @@ impl Ending {
         Attempt::failed(self.failure(Cause::Step, Diagnostic::error("step-failed", message)))
     }
 
+    /// The identity of its next attempt.
+    pub fn next_try(&self) -> String {
+        match self.tries.replace(self.tries.get() + 1) {
+            0 => self.step.id.clone(),
+            earlier => format!("{}#try{}", self.step.id, earlier + 1),
+        }
+    }
+
+    /// What a change would notify.
+    pub fn notices(&self) -> Vec<Notice> {
+        let notices = |seat: &Rc<Seat>| seat.notices(&self.changes.handlers(), self.throttle.is_some());
+        self.seat.as_ref().map(notices).unwrap_or_default()
+    }
+
     pub fn is_secret(&self) -> bool {
         self.blame.secret
     }
@@ -133,7 +159,13 @@ impl Ending {
         }
         match attempt.failure {
             Some(failure) if self.ignores(&failure) => run.forgive(&failure),
-            Some(failure) => return Err(Halt::Failed(failure)),
+            Some(mut failure) => {
+                // A step whose connection was lost may have been done, which its receipt will tell.
+                if self.restarts && !failure.is_loss() {
+                    failure.redo.extend(self.scope.serials());
+                }
+                return Err(Halt::Failed(failure));
+            }
             None => {}
         }
         Ok(Held::ready(attempt.value).doubted(attempt.doubtful))
@@ -162,6 +194,7 @@ impl Ending {
             Some(failure) if failure.cause == Cause::Unreachable => Status::Unreachable,
             Some(_) => Status::Failed,
             None if Unknown::is(&attempt.value) => Status::Unknown,
+            None if attempt.replayed => Status::Replayed,
             None if attempt.changed => Status::Changed,
             None if StepResult::of(&attempt.value).is_some_and(|result| result.skipped) => Status::Skipped,
             None => Status::Ok,
@@ -170,6 +203,9 @@ impl Ending {
             return;
         }
         let message = match (&attempt.failure, &attempt.message, status) {
+            (Some(failure), ..) if attempt.replayed => {
+                Some(format!("in an earlier attempt: {}", failure.error.message))
+            }
             (Some(failure), ..) => Some(failure.error.message.clone()),
             (None, Some(why), Status::Unknown) => Some(format!("{UNKNOWN_REASON}: {why}")),
             (None, None, Status::Unknown) => Some(UNKNOWN_REASON.to_owned()),

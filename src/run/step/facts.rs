@@ -6,20 +6,31 @@ use std::sync::Arc;
 use rollplay_agent::protocol::{Outcome, Request};
 
 use crate::diag::{Diagnostic, Span};
+use crate::journal::Kind;
 use crate::run::halt::{Cause, Flow};
+use crate::run::resume::answer_of;
 use crate::run::route::{Destination, RunAs};
 use crate::run::walk::{Context, Walker};
-use crate::transport::{Progress, Work};
+use crate::transport::{Work, outcome_of};
 use crate::value;
 
 impl Walker {
     pub async fn gather_facts(&mut self, host: &Arc<str>, span: &'static Span, cx: &Context) -> Flow<()> {
         self.settle().await?;
         let turn = Rc::clone(self.run.gathering.borrow_mut().entry(Arc::clone(host)).or_default());
-        let _turn = turn.lock().await;
+        let mut times = turn.lock().await;
         if self.run.world.facts(host).is_some() {
             return Ok(());
         }
+        let key = (host.to_string(), format!("#facts{}", *times + 1));
+        if let Some(Kind::Facts { facts }) =
+            self.run.ledger.visit(&key, &cx.scope).map(|logged| logged.entry.kind)
+        {
+            *times += 1;
+            self.run.world.store_facts(host, value::from_json(&facts.into()));
+            return Ok(());
+        }
+        self.may_go_on(cx).await?;
         // The host's own steps will most likely use the agent of the current user next.
         let destination = if host == self.host() {
             self.destination(&Context { target: None, ..cx.clone() })
@@ -32,16 +43,21 @@ impl Walker {
         };
         let request =
             Request { lane: line.lane, module: "setup".into(), readonly: true, ..Request::default() };
-        let (cause, why) = match line.link.send(Work { request, ..Work::default() }).recv().await {
-            Some(Progress::Done(Outcome::Finished(reply))) => {
+        let (cause, why) = match outcome_of(line.link.send(Work { request, ..Work::default() })).await {
+            Ok(Outcome::Finished(reply)) => {
+                let answer = answer_of(&reply, false);
                 let Some(why) = reply.failure else {
+                    *times += 1;
+                    if !answer.withheld {
+                        self.run.ledger.enter(key, Kind::Facts { facts: answer.fields }, &cx.scope);
+                    }
                     self.run.world.store_facts(host, value::from_json(&reply.fields.into()));
                     return Ok(());
                 };
                 (Cause::Step, why)
             }
-            Some(Progress::Lost(why)) => (line.when_lost, why),
-            _ => (Cause::Step, "the agent gave no answer".into()),
+            Err(why) => (line.when_lost, why),
+            Ok(_) => (Cause::Step, "the agent gave no answer".into()),
         };
         self.fail(
             cause,

@@ -5,13 +5,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rollplay_agent::protocol::{Outcome, Reply, Stream};
+use tokio::time::Instant;
 
 use super::Ending;
-use super::pipeline::Line;
+use super::line::Line;
 use crate::diag::Diagnostic;
+use crate::journal::{Answer, Serial};
 use crate::run::event::Event;
 use crate::run::halt::{Cause, Flow, Halt};
-use crate::run::shared::Run;
+use crate::run::resume::{Sent, answer_of};
+use crate::run::shared::{Run, millis};
 use crate::run::walk::{Attempt, Deadline};
 use crate::schema::Module;
 use crate::transport::{Progress, Ticket};
@@ -29,6 +32,7 @@ pub struct Flight {
     pub deadline: Option<Deadline>,
     /// An interrupt does not hold it back.
     pub cleanup: bool,
+    pub entry: Option<Sent>,
 }
 
 /// How to make a result of the reply.
@@ -43,7 +47,7 @@ impl Flight {
     pub async fn land(&mut self, run: &Run, line: &Line, ending: &Ending) -> Flow<Attempt> {
         let mut output = Lines::default();
         let mut halted = self.cleanup;
-        let deadline = self.deadline;
+        let (deadline, started) = (self.deadline, Instant::now());
         let last = loop {
             let hung = async {
                 let Some(deadline) = deadline else { return pending().await };
@@ -59,13 +63,18 @@ impl Flight {
                 }
                 progress = self.ticket.recv() => match progress {
                     Some(Progress::Output(stream, bytes)) => output.add(stream, &bytes, run, ending),
+                    Some(Progress::Reconnecting(why)) => {
+                        run.warn(&line.destination.host, format!("{}; connecting again", why.lines().next().unwrap_or_default()));
+                    }
                     Some(Progress::Done(outcome)) => break Ok(outcome),
                     Some(Progress::Lost(why)) => break Err(why),
                     None => break Err("it was closed".into()),
                 },
                 deadline = hung => {
                     line.link.kill(line.lane);
-                    return Ok(ending.step_failed(format!("{}, and the host does not answer", deadline.complaint())));
+                    let why = format!("{}, and the host does not answer", deadline.complaint());
+                    self.note(run, Answer { failure: Some(why.clone()), ..Answer::default() }, started);
+                    return Ok(ending.step_failed(why));
                 }
             }
         };
@@ -78,28 +87,92 @@ impl Flight {
                 {
                     *failure = deadline.complaint();
                 }
-                Ok(self.shape.attempt(reply, ending))
+                // Where a fetched file is on the controller is not for the host to say.
+                let has_file = ["checksum", "dest"].iter().any(|name| reply.fields.contains_key(*name));
+                if let Some(path) = self.shape.fetched_to.as_ref().filter(|_| has_file) {
+                    reply.fields.insert("dest".into(), path.display().to_string().into());
+                }
+                let withheld = self.note(run, answer_of(&reply, self.shape.secret), started);
+                Ok(Attempt { withheld, ..self.shape.attempt(reply, ending) })
             }
-            Ok(Outcome::NotRun) if run.interrupt.requested() => Err(Halt::Interrupted),
-            Ok(Outcome::NotRun) => Ok(ending.step_failed("the agent declined to run it")),
+            Ok(Outcome::NotRun) => {
+                self.withdraw(run);
+                if run.interrupt.requested() {
+                    return Err(Halt::Interrupted);
+                }
+                Ok(ending.step_failed("the agent declined to run it"))
+            }
+            Ok(Outcome::Unknown) => {
+                let message = format!("the agent on {} ended during this step", line.destination.host);
+                let help = "how far the command came is not known, so it was not run again";
+                Ok(self.lost(
+                    Diagnostic::error("unreachable", message).help(help),
+                    run,
+                    line,
+                    ending,
+                    started,
+                ))
+            }
             Err(why) => {
                 let message = format!("the connection to {} was lost: {why}", line.destination.host);
-                let error = Diagnostic::error("unreachable", message)
-                    .help("this step, and any sent after it, may or may not have run");
-                Ok(Attempt::failed(ending.failure(line.when_lost.clone(), error)))
+                let help =
+                    "this step, and any sent after it, may or may not have run; a resume asks the host";
+                Ok(self.lost(
+                    Diagnostic::error("unreachable", message).help(help),
+                    run,
+                    line,
+                    ending,
+                    started,
+                ))
             }
+        }
+    }
+
+    fn lost(
+        &mut self,
+        error: Diagnostic,
+        run: &Run,
+        line: &Line,
+        ending: &Ending,
+        started: Instant,
+    ) -> Attempt {
+        let failure = ending.failure(line.when_lost.clone(), error);
+        // The walk may go on from the loss of another host, and a replay must then do the same.
+        if line.when_lost == Cause::Step {
+            let answer =
+                Answer { failure: Some(failure.error.message.clone()), lost: true, ..Answer::default() };
+            self.note(run, answer, started);
+        }
+        Attempt::failed(failure)
+    }
+
+    /// Writes the answer in the journal, and gives it back if it is not whole.
+    fn note(&mut self, run: &Run, mut answer: Answer, started: Instant) -> Option<Box<(Serial, Answer)>> {
+        let serial = self.entry.take()?.serial;
+        answer.duration_ms = millis(started.elapsed());
+        // A lock ends with its attempt.
+        answer.withheld |= self.shape.module.name == "lock";
+        let partial = answer.withheld.then(|| Box::new((serial, answer.clone())));
+        run.ledger.answer(serial, answer);
+        partial
+    }
+
+    pub fn withdraw(&mut self, run: &Run) {
+        if let Some(entry) = self.entry.take() {
+            run.ledger.withdraw(entry);
         }
     }
 }
 
 impl Shape {
-    fn attempt(&self, reply: Reply, ending: &Ending) -> Attempt {
+    pub fn attempt(&self, reply: Reply, ending: &Ending) -> Attempt {
         if self.predicted && reply.unknown && !reply.changed && reply.failure.is_none() {
             return Attempt::unknown();
         }
         let field =
             |json| if self.secret { Secret::wrap(value::from_json(json)) } else { value::from_json(json) };
-        let mut result = StepResult { changed: reply.changed, ..StepResult::default() };
+        let mut result =
+            StepResult { changed: reply.changed, withheld: reply.withheld, ..StepResult::default() };
         let flags = ["changed", "skipped", "failed"];
         result.fields.extend(
             reply
@@ -108,11 +181,6 @@ impl Shape {
                 .filter(|(name, _)| !flags.contains(&name.as_str()))
                 .map(|(name, json)| (name.clone(), field(json))),
         );
-        // Where a fetched file is on the controller is not for the host to say.
-        let has_file = ["checksum", "dest"].iter().any(|name| reply.fields.contains_key(*name));
-        if let Some(path) = self.fetched_to.as_ref().filter(|_| has_file) {
-            result.fields.insert("dest".into(), field(&path.display().to_string().into()));
-        }
         if self.predicted && (reply.unknown || reply.changed) {
             for declared in self.module.result {
                 let known = result.fields.entry(declared.name.into()).or_insert_with(|| Unknown.into());

@@ -7,8 +7,10 @@ mod controller;
 mod dispatch;
 mod ending;
 mod facts;
+mod fingerprint;
 mod flight;
 mod label;
+mod line;
 mod pause;
 mod pipeline;
 mod transfer;
@@ -17,6 +19,7 @@ mod unmade;
 use tokio::time::Instant;
 
 pub use self::ending::Ending;
+pub use self::flight::Shape;
 pub use self::pipeline::Pipeline;
 pub use self::unmade::Unmade;
 use super::event::Event;

@@ -3,32 +3,20 @@
 //! They all travel in one lane, so after a failure the agent runs none of the rest.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 
-use rollplay_agent::protocol::Lane;
 use tokio::time::Instant;
 
 use super::Ending;
 use super::flight::Flight;
+use super::line::Line;
 use crate::run::event::Event;
-use crate::run::halt::{Cause, Flow, Halt};
-use crate::run::route::Destination;
+use crate::run::halt::{Flow, Halt};
+use crate::run::shared::Run;
 use crate::run::walk::{Attempt, Held, Promise, Walker};
-use crate::transport::Link;
 use crate::value::Value;
 
 /// Enough to hide any round trip, and a bound on memory in a long loop.
 const MOST_AHEAD: usize = 512;
-
-/// A lane to one agent.
-#[derive(Clone)]
-pub struct Line {
-    pub link: Rc<dyn Link>,
-    pub lane: Lane,
-    pub destination: Destination,
-    pub is_local: bool,
-    pub when_lost: Cause,
-}
 
 #[derive(Default)]
 pub struct Pipeline {
@@ -101,11 +89,17 @@ impl Pipeline {
         self.line.take_if(|_| self.queue.is_empty());
     }
 
-    fn abandon(&mut self) {
+    /// Unless the link was `lost`, the agent has refused all that is left.
+    fn abandon(&mut self, run: &Run, lost: bool) {
         self.line = None;
         for entry in self.queue.drain(..) {
             match entry {
-                Entry::Step(sent) => _ = sent.ending.promise.set(Value::UNDEFINED),
+                Entry::Step(mut sent) => {
+                    let _ = sent.ending.promise.set(Value::UNDEFINED);
+                    if !lost {
+                        sent.flight.withdraw(run);
+                    }
+                }
                 Entry::Then(promise, _) => _ = promise.set(Value::UNDEFINED),
                 Entry::Undo(undo) => undo(),
             }
@@ -134,7 +128,7 @@ impl Walker {
             {
                 // The agent has stopped the lane already, unless the failure was found on this side.
                 line.link.halt(line.lane);
-                self.pipeline.abandon();
+                self.pipeline.abandon(&self.run, matches!(&halt, Halt::Failed(failure) if failure.is_loss()));
                 return Err(halt);
             }
             self.pipeline.catch_up();

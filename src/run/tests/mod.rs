@@ -1,25 +1,25 @@
 //! The scheduler against scripted hosts, under tokio's paused clock, so that every time is exact.
 
 mod failures;
+mod generate;
 mod interrupts;
 mod meetings;
 mod pipelining;
+mod random;
+mod resume;
 mod retries;
 mod rollout;
 mod scripted;
+mod stage;
 mod throttles;
 
-use std::cell::RefCell;
-use std::rc::Rc;
-use std::time::Duration;
+use self::scripted::Work;
+use self::stage::{Cut, Kill, Stage};
+use super::event::Event;
+use super::{Options, WhenUnknown};
+use crate::diag::Diagnostic;
 
-use self::scripted::{Fleet, Work};
-use super::event::{Event, Sink};
-use super::{Harness, Interrupt, Options, execute};
-use crate::diag::Source;
-use crate::expr::Folder;
-use crate::inventory::Inventory;
-
+#[derive(Clone, Default)]
 struct Scene {
     playbook: String,
     hosts: String,
@@ -27,6 +27,12 @@ struct Scene {
     /// Each way, in seconds.
     latency: u64,
     signals_at: Vec<u64>,
+    kill: Option<Kill>,
+    cuts: Vec<Cut>,
+    reconnects: bool,
+    /// So many records fit in the journal.
+    disk_full_after: Option<usize>,
+    unknown: Option<WhenUnknown>,
 }
 
 /// One play over these hosts; `body` starts with any further settings.
@@ -36,46 +42,12 @@ fn play(hosts: &str, body: &str) -> Scene {
 
 fn playbook(hosts: &str, text: &str) -> Scene {
     let hosts = hosts.replace(' ', ",") + ",";
-    Scene { playbook: text.into(), hosts, options: Options::default(), latency: 0, signals_at: vec![] }
-}
-
-#[derive(Default)]
-struct Recorder(RefCell<Vec<Event>>);
-
-impl Sink for Recorder {
-    fn emit(&self, event: Event) {
-        self.0.borrow_mut().push(event);
-    }
+    Scene { playbook: text.into(), hosts, ..Scene::default() }
 }
 
 impl Scene {
     fn run(self) -> Outcome {
-        let program =
-            crate::graph::compile(&Source::new("test.play", &self.playbook), Folder::Disk(".".into()));
-        let program = Box::leak(program.unwrap().into());
-        let inventory = Inventory::load(&[self.hosts], None).unwrap();
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
-        tokio::task::LocalSet::new().block_on(&runtime, async {
-            let (fleet, recorder, interrupt) =
-                (Fleet::new(self.latency), Rc::<Recorder>::default(), Interrupt::default());
-            for second in self.signals_at {
-                let interrupt = interrupt.clone();
-                tokio::task::spawn_local(async move {
-                    tokio::time::sleep(Duration::from_secs(second)).await;
-                    interrupt.raise();
-                });
-            }
-            let harness = Harness {
-                transport: Rc::new(fleet.clone()),
-                sink: recorder.clone(),
-                interrupt,
-                ask: |_| Ok("yes".into()),
-            };
-            let run = Box::pin(execute(program, inventory, self.options, harness));
-            let code = tokio::time::timeout(Duration::from_hours(24), run).await.expect("the run hangs");
-            Outcome { code, took: fleet.now(), work: fleet.work(), events: recorder.0.take() }
-        })
+        Stage::new(self.latency).run(self)
     }
 }
 
@@ -83,8 +55,10 @@ struct Outcome {
     code: u8,
     /// In seconds.
     took: u64,
+    /// Of all attempts so far.
     work: Vec<Work>,
     events: Vec<Event>,
+    refusal: Vec<Diagnostic>,
 }
 
 impl Outcome {
@@ -100,7 +74,13 @@ impl Outcome {
 
     #[track_caller]
     fn is(&self, code: u8, timeline: &str) -> &Self {
-        assert_eq!((self.code, self.timeline().as_str()), (code, timeline), "{:#?}", self.failures());
+        assert_eq!(
+            (self.code, self.timeline().as_str()),
+            (code, timeline),
+            "{:#?} {:#?}",
+            self.failures(),
+            self.refusal
+        );
         self
     }
 

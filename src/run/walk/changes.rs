@@ -22,11 +22,15 @@ impl Changes {
 
     /// Marks this region and all around it, and gives the handlers that they notify.
     pub fn mark(&self) -> Vec<&'static str> {
-        let mut handlers = Vec::new();
-        for region in std::iter::successors(Some(self), |region| region.outer.as_deref()) {
-            region.any.set(true);
-            handlers.extend(region.notify.iter().map(|name| name.text.as_str()));
-        }
-        handlers
+        self.outwards().for_each(|region| region.any.set(true));
+        self.handlers()
+    }
+
+    pub fn handlers(&self) -> Vec<&'static str> {
+        self.outwards().flat_map(|region| region.notify).map(|name| name.text.as_str()).collect()
+    }
+
+    fn outwards(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |region| region.outer.as_deref())
     }
 }

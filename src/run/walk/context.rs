@@ -9,8 +9,10 @@ use super::Changes;
 use super::frame::Frame;
 use super::trail::Trail;
 use crate::graph::{NodeId, Routine, Selection};
+use crate::journal::Serial;
 use crate::run::halt::{Caller, Cause, Halt};
 use crate::run::play::{Position, Throttle};
+use crate::run::resume::Scope;
 use crate::run::route::RunAs;
 use crate::value::Duration;
 
@@ -23,6 +25,7 @@ pub struct Context {
     pub trail: Rc<Trail>,
     pub callers: Option<Rc<Caller>>,
     pub changes: Rc<Changes>,
+    pub scope: Rc<Scope>,
 
     /// The calls, passes and attempts that lead here, in an order that all hosts share.
     pub path: Rc<Position>,
@@ -45,6 +48,10 @@ pub struct Context {
     /// It is dealing with a failure that keeps a throttle closed, so closed throttles let it in.
     pub holds_closure: bool,
     pub in_handler: bool,
+    pub in_once: bool,
+    pub in_job: bool,
+    /// The entry by which the host ended this turn of a rollout or a throttle in an earlier attempt.
+    pub turn_taken: Option<Serial>,
     /// In a dry run: getting here depended on a doubtful value.
     pub doubtful: bool,
 }
@@ -81,6 +88,7 @@ impl Context {
             trail: Rc::default(),
             callers: None,
             changes: Rc::default(),
+            scope: Rc::default(),
             path: Rc::default(),
             site: 0,
             target: None,
@@ -94,6 +102,9 @@ impl Context {
             awaited: false,
             holds_closure: false,
             in_handler: false,
+            in_once: false,
+            in_job: false,
+            turn_taken: None,
             doubtful: false,
         }
     }

@@ -39,6 +39,7 @@ impl Walker {
             {
                 self.settle_until(&held).await?;
                 cx.doubtful |= held.doubtful;
+                held.origins.iter().for_each(|origins| cx.scope.reads(origins));
             }
         }
         Ok(cx)
@@ -51,7 +52,8 @@ impl Walker {
         computation: impl Fn(&dyn Bindings) -> Evaluated<T>,
     ) -> Flow<T> {
         loop {
-            let error = match computation(&Names { view: &self.view, frame: &cx.frame }) {
+            let names = Names { view: &self.view, frame: &cx.frame };
+            let error = match self.with_chance(cx, || computation(&names)) {
                 Ok(value) => return Ok(value),
                 Err(Blocked::Facts(host)) => {
                     Box::pin(self.gather_facts(&host, span, cx)).await?;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use crate::expr::Slot;
 use crate::graph::Routine;
+use crate::run::resume::Origins;
 use crate::value::Value;
 
 /// Filled when a step that was sent ahead is answered; with undefined if it never ran.
@@ -16,6 +17,8 @@ pub struct Held {
     value: Promise,
     /// In a dry run: it was read after a change that was not made, so a real run might see another value.
     pub doubtful: bool,
+    /// In a rehearsal: the journal's entries that it was made from.
+    pub origins: Option<Rc<Origins>>,
 }
 
 impl Held {
@@ -24,7 +27,7 @@ impl Held {
     }
 
     pub fn promised(promise: &Promise) -> Self {
-        Self { value: Rc::clone(promise), doubtful: false }
+        Self { value: Rc::clone(promise), doubtful: false, origins: None }
     }
 
     #[must_use]

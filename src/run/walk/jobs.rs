@@ -25,8 +25,13 @@ impl Walker {
         self.run.jobs.borrow_mut().push(Rc::clone(&job));
         let mut walker = Self::new(&self.run, self.host(), self.seat.clone());
         // Its own trail, or the identity of the host's later steps would depend on who came first.
-        let inner =
-            Context { frame: cx.frame.fork(), trail: cx.trail.enter("async"), awaited: true, ..cx.clone() };
+        let inner = Context {
+            frame: cx.frame.fork(),
+            trail: cx.trail.enter("async"),
+            awaited: true,
+            in_job: true,
+            ..cx.clone()
+        };
         tokio::task::spawn_local(async move {
             let run = Rc::clone(&walker.run);
             let work = async {

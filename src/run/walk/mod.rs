@@ -4,6 +4,7 @@ mod changes;
 mod context;
 mod evaluation;
 mod frame;
+mod guard;
 mod jobs;
 mod layers;
 mod regions;
@@ -101,16 +102,32 @@ impl Walker {
     }
 
     pub async fn node(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
-        let held = if cx.selection.runs(node) {
-            self.selected(node, cx).await?
-        } else {
+        let held = if !cx.selection.runs(node) {
             Held::ready(StepResult::skipped())
+        } else if self.run.ledger.is_rehearsing() {
+            Box::pin(self.traced(node, cx)).await?
+        } else {
+            self.selected(node, cx).await?
         };
         cx.frame.bind(node.binds, held.clone());
         // `rescue` must not see a name that was bound only because the walker ran ahead of a failure.
         if let (Some(slot), Some(_)) = (node.binds, held.get()) {
             let frame = cx.frame.clone();
             self.pipeline.undo_on_failure(move || frame.clear(slot..slot + 1));
+        }
+        Ok(held)
+    }
+
+    /// Notes what the node's value is made from.
+    async fn traced(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+        let scope = cx.scope.inner();
+        let mut held = self.selected(node, &Context { scope: Rc::clone(&scope), ..cx.clone() }).await?;
+        // Under `once`, another host may have made it.
+        if let Some(origins) = held.origins.replace(Rc::clone(&scope.origins)) {
+            scope.reads(&origins);
+        }
+        if matches!(node.kind, NodeKind::Set(..)) {
+            self.run.ledger.note_assignment(&scope.origins);
         }
         Ok(held)
     }
@@ -163,6 +180,15 @@ impl Walker {
             }
             .boxed_local(),
         }
+    }
+
+    /// The identity of the next thing of this name. It does not depend on how far the walker ran ahead of a failure.
+    pub fn name_next(&mut self, name: &str, cx: &Context) -> String {
+        if !self.pipeline.is_empty() {
+            let (trail, name) = (Rc::clone(&cx.trail), name.to_owned());
+            self.pipeline.undo_on_failure(move || trail.take_back(&name));
+        }
+        cx.trail.next(name)
     }
 
     pub fn blame(&self, span: &'static Span, cx: &Context) -> Blame {

@@ -1,14 +1,15 @@
-//! `if`, `for`, `do` and calls.
+//! `if`, `for` and calls.
 
 use std::rc::Rc;
 
 use super::frame::Frame;
+use super::trail::Trail;
 use super::{Context, Held, Walker};
 use crate::diag::Span;
 use crate::expr::{Evaluated, Slot, Term, display, invalid, materialise};
 use crate::graph::{Block, Call, Node};
-use crate::run::event::{Event, Status};
-use crate::run::halt::{Caller, Cause, Flow, Halt};
+use crate::run::event::Status;
+use crate::run::halt::{Caller, Flow};
 use crate::value::{self, Lazy, Omit, Secret, StepResult, Unknown, Value};
 
 impl Walker {
@@ -58,8 +59,8 @@ impl Walker {
                 .first()
                 .filter(|item| !cx.secret && Lazy::of(item).is_none())
                 .and_then(|item| display(item, false).ok());
-            let trail =
-                cx.trail.enter(&format!("{}={}", names[0].0, item.unwrap_or_else(|| format!("[{index}]"))));
+            let name = format!("{}={}", names[0].0, item.unwrap_or_else(|| format!("[{index}]")));
+            let trail = Trail::at(self.name_next(&value::mask(&name), cx));
             let segment = trail.path().rsplit('/').next().map(str::to_owned);
             values.push(self.block(body, &Context { trail, ..cx.round(node.id, index, segment) }).await?);
         }
@@ -67,70 +68,6 @@ impl Walker {
         Ok(self
             .pipeline
             .then(doubtful, move || values.iter().map(|held| held.get().unwrap_or_default()).collect()))
-    }
-
-    pub(super) async fn guard(
-        &mut self,
-        body: &'static Block,
-        error: Slot,
-        rescue: Option<&'static Block>,
-        always: Option<&'static Block>,
-        cx: &Context,
-    ) -> Flow<Held> {
-        if rescue.is_none() && always.is_none() {
-            return self.block(body, cx).await;
-        }
-        // A failure from before the block is not the block's to rescue.
-        self.settle().await?;
-        self.heed_interrupt(cx).await?;
-        cx.frame.clear(body.slots.clone());
-        let flow = self.block(body, cx).await;
-        let mut flow = self.conclude(flow).await;
-        if let Some(rescue) = rescue {
-            flow = self.rescue(flow, error, rescue, cx).await;
-        }
-        let Some(always) = always else { return flow };
-        let deadline = cx.deadline.filter(|deadline| !deadline.passed());
-        let cleanup = self.block(always, &Context { cleanup: true, deadline, ..cx.after(&flow) }).await;
-        match (flow, self.conclude(cleanup).await) {
-            // The first failure is the one to explain; the second has been shown as its step failed.
-            (flow @ Err(Halt::Failed(_)), _) | (flow, Ok(_)) => flow,
-            (_, Err(halt)) => Err(halt),
-        }
-    }
-
-    async fn rescue(
-        &mut self,
-        flow: Flow<Held>,
-        error: Slot,
-        rescue: &'static Block,
-        cx: &Context,
-    ) -> Flow<Held> {
-        let inner = cx.after(&flow);
-        let interrupted = self.run.interrupt.requested() && !cx.cleanup;
-        let failure = match flow {
-            Err(Halt::Failed(failure)) if failure.cause != Cause::Unreachable && !interrupted => failure,
-            other => return other,
-        };
-        self.run
-            .emit(Event::Rescuing { host: self.host().to_string(), message: failure.error.message.clone() });
-        cx.frame.bind(Some(error), Held::ready(failure.describe()));
-        let rescued = self.block(rescue, &inner).await;
-        match self.conclude(rescued).await {
-            Err(Halt::Failed(mut next)) => {
-                next.closures.extend(failure.closures);
-                Err(Halt::Failed(next))
-            }
-            // The rescue did not finish, so the failure stands.
-            Err(Halt::Interrupted | Halt::Stopped) => Err(Halt::Failed(failure)),
-            rescued => {
-                match failure.cause {
-                    Cause::Play(_) => self.run.forgive(&failure),
-                    _ => self.run.tally(self.host(), |tally| tally.rescued += 1),
-                }
-                rescued
-            }
-        }
     }
 
     pub(super) async fn call(
@@ -143,7 +80,7 @@ impl Walker {
         let inner = Context {
             frame: Frame::new(routine),
             selection: cx.selection.inside(node),
-            trail: cx.trail.enter(&call.name),
+            trail: Trail::at(self.name_next(&call.name, cx)),
             callers: Some(Rc::new(Caller { name: &call.name, span: &node.span, outer: cx.callers.clone() })),
             ..cx.round(node.id, 0, ())
         };

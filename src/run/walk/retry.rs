@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use rollplay_agent::protocol::Diff;
+use rollplay_agent::protocol::{Diff, WITHHELD_FAILURE};
 use tokio::time::Instant;
 
 use super::{Changes, Context, Deadline, Held, Walker};
 use crate::diag::Diagnostic;
 use crate::expr::{MISSING, Term};
 use crate::graph::{Node, count};
+use crate::journal::{Answer, Serial};
 use crate::run::event::{self, Event};
 use crate::run::halt::{Cause, Failure, Flow, Halt};
 use crate::run::step::Ending;
@@ -20,6 +21,7 @@ const DEFAULT_DELAY: Duration = Duration { millis: 5000 };
 
 /// How one try at a step or a region came out.
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub struct Attempt {
     /// A [`StepResult`], unless a block yielded something else.
     pub value: Value,
@@ -29,6 +31,11 @@ pub struct Attempt {
     pub message: Option<String>,
     pub diffs: Vec<Diff>,
     pub doubtful: bool,
+    /// It comes from the journal, and if `judged` so does the verdict of its conditions.
+    pub replayed: bool,
+    pub judged: bool,
+    /// Its answer in the journal, if that lacks fields which its conditions may read.
+    pub withheld: Option<Box<(Serial, Answer)>>,
 }
 
 impl Attempt {
@@ -124,10 +131,12 @@ impl Walker {
         for round in 0.. {
             let inner = Context {
                 deadline: Deadline::within(cx.deadline, timeout),
+                scope: Rc::clone(&ending.scope),
                 ..waiting.round(node.id, round, round)
             };
             let mut attempt = try_once(self, &inner).await?;
             self.judge(node, &mut attempt, ending, round + 1, cx).await?;
+            self.keep_verdict(node, &mut attempt);
             let Some(failure) = &mut attempt.failure else { return Ok(attempt) };
             // A throttle that an attempt closed stays closed until the attempts are over.
             failure.closures.append(&mut closures);
@@ -138,8 +147,13 @@ impl Walker {
                 return Ok(attempt);
             }
             waiting = cx.after::<()>(&Err(Halt::Failed(failure.clone())));
-            self.run.emit(retrying(&ending.step, round, last, delay, failure));
-            match self.sleep(delay, &node.span, &waiting).await {
+            let waited = if ending.scope.was_replayed() || self.run.ledger.is_rehearsing() {
+                Ok(())
+            } else {
+                self.run.emit(retrying(&ending.step, round, last, delay, failure));
+                self.sleep(delay, &node.span, &waiting).await
+            };
+            match waited {
                 Ok(()) => self.run.forgive(failure),
                 Err(Halt::Failed(timed_out)) => failure.error = timed_out.error,
                 Err(halt) => return Err(halt),
@@ -150,6 +164,17 @@ impl Walker {
             closures = std::mem::take(&mut failure.closures);
         }
         Err(Halt::Interrupted)
+    }
+
+    fn keep_verdict(&self, node: &Node, attempt: &mut Attempt) {
+        if let Some((serial, answer)) =
+            attempt.withheld.take().filter(|_| node.modifiers.result.is_some()).map(|kept| *kept)
+        {
+            let failure = attempt.failure.as_ref().map(|_| WITHHELD_FAILURE.into());
+            self.run
+                .ledger
+                .answer(serial, Answer { changed: attempt.changed, failure, judged: true, ..answer });
+        }
     }
 
     async fn judge(
@@ -166,7 +191,7 @@ impl Walker {
             .as_ref()
             .is_none_or(|failure| matches!(failure.cause, Cause::Step | Cause::Play(_)));
         attempt.restate();
-        if !overrulable || Unknown::is(&attempt.value) {
+        if !overrulable || attempt.judged || Unknown::is(&attempt.value) {
             return Ok(());
         }
         let unmet = |what: String, term: &Term| {

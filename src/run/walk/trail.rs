@@ -32,13 +32,34 @@ impl Trail {
         id
     }
 
+    pub fn take_back(&self, name: &str) {
+        self.used.borrow_mut().entry(segment(name)).and_modify(|count| *count = count.saturating_sub(1));
+    }
+
+    /// The identity of the next thing of this kind that is no step. No segment has a `#` of its own.
+    pub fn mark(&self, kind: &str) -> String {
+        let id = self.peek(kind);
+        *self.used.borrow_mut().entry(format!("#{kind}")).or_default() += 1;
+        id
+    }
+
+    /// What [`Self::mark`] would give.
+    pub fn peek(&self, kind: &str) -> String {
+        let earlier = self.used.borrow().get(&format!("#{kind}")).copied().unwrap_or(0);
+        format!("{}/#{kind}{}", self.path, earlier + 1)
+    }
+
+    pub fn at(path: String) -> Rc<Self> {
+        Rc::new(Self { path, used: RefCell::default() })
+    }
+
     pub fn enter(&self, name: &str) -> Rc<Self> {
-        Rc::new(Self { path: self.next(name), used: RefCell::default() })
+        Self::at(self.next(name))
     }
 
     /// The same place, for another host to count from.
     pub fn fork(&self) -> Rc<Self> {
-        Rc::new(Self { path: self.path.clone(), used: RefCell::default() })
+        Self::at(self.path.clone())
     }
 
     pub fn path(&self) -> &str {

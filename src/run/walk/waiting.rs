@@ -67,9 +67,13 @@ impl Walker {
         cx: &Context,
         ready: impl Fn() -> bool,
     ) -> Flow<()> {
-        if !ready() {
-            self.run.emit(Event::HostWaiting { host: self.host().to_string(), at });
+        if ready() {
+            return Ok(());
         }
+        self.run.emit(Event::HostWaiting { host: self.host().to_string(), at });
+        // A host is busy for as long as a job of its own is.
+        let seat = self.seat.clone().filter(|_| !cx.in_job && at != "await");
+        let _waiting = seat.as_ref().map(|seat| seat.begin_waiting());
         // Getting the fork back takes time, in which another host may have taken what was ready.
         while !ready() {
             let run = std::rc::Rc::clone(&self.run);

@@ -64,16 +64,11 @@ impl World {
         for group in &program.added_groups {
             inventory.declare_group(group);
         }
-        let now = jiff::Zoned::now();
-        let utc = now.timestamp();
-        let id = format!(
-            "{}-{:04x}",
-            utc.strftime("%Y%m%dT%H%M%SZ"),
-            (utc.subsec_nanosecond().unsigned_abs() ^ std::process::id()) & 0xffff
-        );
+        let id = options.identity.id.clone();
+        let started = jiff::Timestamp::from_millisecond(options.identity.started).unwrap_or_default();
         let run = Value::from_pairs([
             ("id", id.as_str().into()),
-            ("started", jinja::timestamp(now)),
+            ("started", jinja::timestamp(started.to_zoned(jiff::tz::TimeZone::system()))),
             ("dry", options.dry.into()),
         ]);
         let state = Mutex::new(State { inventory, ..State::default() });

@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use super::lab::CHECKOUT;
 use super::{Lab, Output};
 
 /// A way onto a host that depends on neither rollplay nor SSH.
@@ -44,6 +45,24 @@ impl<'lab> Host<'lab> {
         let mut cat = self.command(&script).stdin(Stdio::piped()).spawn().unwrap();
         cat.stdin.take().unwrap().write_all(content.as_ref()).unwrap();
         assert!(cat.wait().unwrap().success(), "could not write {path} on {}", self.name);
+    }
+
+    /// Ends all that runs here at once, and boots again from the same disk.
+    #[track_caller]
+    pub fn power_cycle(&self) {
+        let script = format!("{CHECKOUT}/scripts/lab.d/power-cycle");
+        Output::of(self.lab.command(script).arg(&self.name)).exits(0);
+    }
+
+    /// Silently drops every packet to this address, until `reconnect`.
+    #[track_caller]
+    pub fn cut_off(&self, address: &str) {
+        self.lab.try_sh(&format!("ip -netns {} route add blackhole {address}", self.name)).exits(0);
+    }
+
+    #[track_caller]
+    pub fn reconnect(&self) {
+        self.lab.try_sh(&format!("ip -netns {} route flush type blackhole", self.name)).exits(0);
     }
 
     /// The version of the etcd that is running, which need not be the one installed.

@@ -110,6 +110,25 @@ impl Running {
         });
     }
 
+    /// Kills it once the lab's journals hold `records` more than they do now, unless it ends first.
+    #[track_caller]
+    pub fn kill_after(mut self, lab: &Lab, records: usize) -> Output {
+        let journals = || fs::read_dir(lab.folder().join("state/rollplay/runs")).into_iter().flatten();
+        let count = || -> usize {
+            journals()
+                .map(|file| fs::read(file.unwrap().path()).unwrap().split(|byte| *byte == b'\n').count())
+                .sum()
+        };
+        let (enough, deadline) = (count() + records, Instant::now() + PATIENCE);
+        while !self.has_ended() && Instant::now() < deadline {
+            if count() >= enough {
+                self.signal(Signal::KILL);
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        self.wait()
+    }
+
     pub fn has_ended(&mut self) -> bool {
         self.child.try_wait().unwrap().is_some()
     }

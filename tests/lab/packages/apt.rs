@@ -85,7 +85,7 @@ fn policy_rc_d_holds_services_back_and_is_restored() {
     it.changes(r#"package("lab-failing", state="absent")"#);
 
     let slow = r#"package("lab-slow", policy_rc_d=101)"#;
-    let killed = it.play(&[slow]).spawn();
+    let killed = it.play(&[slow]).arg("--reconnect-timeout=0").spawn();
     wait_until("the package's script runs", || host.succeeds("test -e /run/holding"));
     host.sh("apt=$(pgrep -x apt-get); kill -KILL $(ps -o ppid= $apt) $apt $(pgrep -x dpkg)
         touch /run/hurry; rm /run/holding");

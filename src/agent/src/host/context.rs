@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags};
 
 use super::{Failure, OrFail, Peer, Process, Result, supervise};
-use crate::protocol::{Request, Upload};
+use crate::protocol::{Holder, Request, Upload};
 
 #[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 pub struct Context<'a> {
@@ -22,6 +22,7 @@ pub struct Context<'a> {
     pub env: &'a [(String, String)],
     pub uploads: &'a [Upload],
     pub held_sha256: Option<&'a str>,
+    pub holder: Option<&'a Holder>,
     pub peer: &'a dyn Peer,
     pub(super) stream: bool,
     pub(super) kill: &'a KillSwitch,
@@ -38,6 +39,7 @@ impl<'a> Context<'a> {
             env: &request.env,
             uploads: &request.uploads,
             held_sha256: request.held_sha256.as_deref(),
+            holder: request.holder.as_ref(),
             peer,
             stream: request.stream,
             kill,

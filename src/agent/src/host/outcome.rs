@@ -40,6 +40,7 @@ impl<T: Serialize> Done<T> {
 
     pub(super) fn into_reply(self) -> Result<Reply> {
         Ok(Reply {
+            withheld: false,
             changed: self.changed,
             failure: None,
             unknown: self.result.is_none(),

@@ -18,6 +18,7 @@ pub mod k8s;
 pub mod k8s_info;
 pub mod lineinfile;
 pub mod local_facts;
+pub mod lock;
 pub mod package;
 pub mod package_info;
 pub mod replace;

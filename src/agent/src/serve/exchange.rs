@@ -2,10 +2,12 @@
 
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::lanes::{Lanes, Turn};
 use super::outbox::Outbox;
+use super::receipts::{self, Claim};
 use crate::host::{self, Context, Failure, KillSwitch, OrFail, Peer, Result};
 use crate::protocol::{self, FrameError, FromAgent, Lane, Outcome, Reply, Request, RequestId, Stream};
 
@@ -13,17 +15,26 @@ use crate::protocol::{self, FrameError, FromAgent, Lane, Outcome, Reply, Request
 pub(super) fn work(lanes: &Lanes, outbox: &Outbox, lane: Lane) {
     while let Some(turn) = lanes.next(lane) {
         let answered = match turn {
-            Turn::Refuse(id) => outbox.send(&FromAgent::Done(id, Outcome::NotRun)).is_ok(),
+            Turn::Refuse(id, receipt) => {
+                let outcome = receipt.as_ref().map_or(Outcome::NotRun, receipts::inquire);
+                outbox.send(&FromAgent::Done(id, outcome)).is_ok()
+            }
             Turn::Run(id, mut request, kill) => {
-                let exchange = Exchange { lanes, outbox, lane, id };
-                let reply =
+                let exchange = Exchange { lanes, outbox, lane, id, abandoned: AtomicBool::new(false) };
+                let outcome =
                     kill.or_fail("cannot start the step").and_then(|kill| exchange.run(&mut request, &kill));
-                encode(id, reply.unwrap_or_else(Reply::from)).is_ok_and(|(frame, failed)| {
-                    if failed && !request.tolerate_failure {
+                match outcome.unwrap_or_else(|failure| Outcome::Finished(failure.into())) {
+                    Outcome::Finished(reply) => encode(id, reply).is_ok_and(|(frame, failed)| {
+                        if failed && !request.tolerate_failure {
+                            lanes.halt(lane);
+                        }
+                        outbox.write(&frame).is_ok()
+                    }),
+                    outcome => {
                         lanes.halt(lane);
+                        outbox.send(&FromAgent::Done(id, outcome)).is_ok()
                     }
-                    outbox.write(&frame).is_ok()
-                })
+                }
             }
         };
         if !answered {
@@ -53,13 +64,36 @@ struct Exchange<'a> {
     outbox: &'a Outbox,
     lane: Lane,
     id: RequestId,
+    /// The controller went away during an upload, so the failure is not the step's own.
+    abandoned: AtomicBool,
 }
 
 impl Exchange<'_> {
-    fn run(&self, request: &mut Request, kill: &KillSwitch) -> Result<Reply> {
+    fn run(&self, request: &mut Request, kill: &KillSwitch) -> Result<Outcome> {
         let args = mem::take(&mut request.args);
         let context = Context::new(request, self, kill);
-        contain_panic(&request.module, || host::dispatch(&context, &request.module, args))
+        let run = || {
+            contain_panic(&request.module, || host::dispatch(&context, &request.module, args))
+                .unwrap_or_else(Reply::from)
+        };
+        let Some(receipt) = &request.receipt else { return Ok(Outcome::Finished(run())) };
+        Ok(match receipts::claim(receipt, |pause| context.sleep(pause))? {
+            Claim::Settled(outcome) => outcome,
+            Claim::Granted(blank) => {
+                let mut reply = run();
+                // The try that was cut short may have made the change, and handlers must still hear of it.
+                reply.changed |= blank.is_repeat && !request.readonly;
+                if !kill.is_thrown() && !self.abandoned.load(Ordering::Relaxed) {
+                    blank.fill(&reply);
+                }
+                Outcome::Finished(reply)
+            }
+        })
+    }
+
+    fn abandon(&self) -> Failure {
+        self.abandoned.store(true, Ordering::Relaxed);
+        "the controller went away before the upload was complete".into()
     }
 
     fn send(&self, message: &FromAgent) -> Result<()> {
@@ -93,14 +127,14 @@ impl Peer for Exchange<'_> {
     ) -> Result<()> {
         let chunks = self.lanes.expect_chunks(self.lane, self.id);
         context.check()?;
-        self.send(&FromAgent::Need(self.id, index))?;
+        self.send(&FromAgent::Need(self.id, index)).map_err(|_| self.abandon())?;
         loop {
             let received = chunks.recv_timeout(context.remaining().unwrap_or(Duration::MAX));
             context.check()?;
             match received {
                 Ok(chunk) if chunk.is_empty() => return Ok(()),
                 Ok(chunk) => consume(&chunk)?,
-                Err(_) => return Err("the controller went away before the upload was complete".into()),
+                Err(_) => return Err(self.abandon()),
             }
         }
     }

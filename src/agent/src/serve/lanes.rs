@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::host::KillSwitch;
-use crate::protocol::{Lane, Request, RequestId};
+use crate::protocol::{Lane, Receipt, Request, RequestId};
 
 /// How far an upload may run ahead of the disk, in chunks. Past it, the agent stops reading its input.
 const CHUNKS_AHEAD: usize = 8;
@@ -32,7 +32,8 @@ struct Busy {
 
 pub(super) enum Turn {
     Run(RequestId, Box<Request>, io::Result<Arc<KillSwitch>>),
-    Refuse(RequestId),
+    /// With the receipt of a request that another agent may have run.
+    Refuse(RequestId, Option<Receipt>),
 }
 
 impl Lanes {
@@ -59,7 +60,7 @@ impl Lanes {
         };
         busy.upload = None;
         if closed {
-            return Some(Turn::Refuse(id));
+            return Some(Turn::Refuse(id, request.receipt.filter(|receipt| receipt.age_ms.is_some())));
         }
         let kill = KillSwitch::new().map(Arc::new);
         busy.kill = kill.as_ref().ok().cloned();
@@ -100,6 +101,10 @@ impl Lanes {
             }
             busy.upload = None;
         }
+    }
+
+    pub fn are_idle(&self) -> bool {
+        self.lock().busy.is_empty()
     }
 
     /// The controller is gone: nothing more starts, and no upload can finish.

@@ -3,14 +3,18 @@
 mod exchange;
 mod lanes;
 mod outbox;
+mod pulse;
+mod receipts;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::fd::AsFd;
+use std::sync::Arc;
 use std::thread;
 
 use self::lanes::Lanes;
 use self::outbox::Outbox;
+use self::pulse::Pulse;
 use crate::protocol::{self, GREETING, ToAgent};
 
 /// Modules recurse into regular expressions and nested arguments. Untouched stack costs no memory.
@@ -19,9 +23,10 @@ const LANE_STACK_BYTES: usize = 8 << 20;
 /// Serves requests until stdin ends, then waits for those that are running.
 pub fn serve() -> io::Result<()> {
     // Std's own stdout would flush at every newline in a frame.
-    let outbox = Outbox::new(File::from(io::stdout().as_fd().try_clone_to_owned()?));
-    let mut input = BufReader::with_capacity(64 << 10, io::stdin().lock());
-    let lanes = Lanes::default();
+    let outbox = Arc::new(Outbox::new(File::from(io::stdout().as_fd().try_clone_to_owned()?)));
+    let lanes = Arc::<Lanes>::default();
+    let pulse = Pulse::default();
+    let mut input = BufReader::with_capacity(64 << 10, pulse.listen_to(io::stdin().lock()));
     outbox.write(GREETING)?;
 
     thread::scope(|scope| {
@@ -39,6 +44,8 @@ pub fn serve() -> io::Result<()> {
                     ToAgent::Chunk(id, bytes) => lanes.deliver(id, bytes),
                     ToAgent::Halt(lane) => lanes.halt(lane),
                     ToAgent::Kill(lane) => lanes.kill(lane),
+                    ToAgent::Pulse => pulse.keep_up(lanes, outbox)?,
+                    ToAgent::Discard(run) => receipts::discard(&run),
                 }
             }
             Ok(())

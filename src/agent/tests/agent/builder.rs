@@ -89,7 +89,7 @@ impl Call<'_> {
                 }
                 FromAgent::Chunk(_, chunk) => chunks.push(chunk),
                 FromAgent::Done(_, outcome) => return Answer { needs, chunks, ..outcome.into() },
-                FromAgent::Output(..) => panic!("nobody asked for live output"),
+                FromAgent::Output(..) | FromAgent::Pulse => panic!("nobody asked for live output or a pulse"),
             }
         }
     }

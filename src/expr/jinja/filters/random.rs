@@ -1,7 +1,5 @@
 //! Not for secrets. A seed gives the same result in every release, though not the one that Python gives.
 
-use std::hash::{BuildHasher, RandomState};
-
 use sha2::{Digest, Sha256};
 
 use super::Rows;
@@ -17,7 +15,7 @@ pub const ROWS: Rows = &[
 
 /// The seed's `index`th random number.
 fn draws(args: &Args) -> Outcome<impl Fn(usize) -> u64> {
-    let seed = args.optional_text("seed")?.unwrap_or_else(|| RandomState::new().hash_one(()).to_string());
+    let seed = args.optional_text("seed")?.unwrap_or_else(crate::expr::jinja::chance::seed);
     Ok(move |index| {
         Sha256::digest(format!("{index}:{seed}"))[..8]
             .iter()

@@ -1,0 +1,59 @@
+//! Where receipts are kept: beside the agent, in the folder that only its user can enter.
+
+use std::fs::{self, DirBuilder, DirEntry, File};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use crate::protocol::{RECEIPT_LIFE, Receipt};
+
+static ROOT: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    let root = std::env::current_exe().ok()?.parent()?.join("receipts");
+    for run in entries(&root).filter(|run| age(run).is_some_and(|age| age > RECEIPT_LIFE)) {
+        let _ = fs::remove_dir_all(run.path());
+    }
+    Some(root)
+});
+
+fn entries(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+fn age(entry: &DirEntry) -> Option<Duration> {
+    entry.metadata().ok()?.modified().ok()?.elapsed().ok()
+}
+
+fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
+fn of_run(run: &str) -> Option<PathBuf> {
+    ROOT.as_ref().filter(|_| is_name(run)).map(|root| root.join(run))
+}
+
+/// Makes its folder too.
+pub fn path_of(receipt: &Receipt) -> Option<PathBuf> {
+    let folder = of_run(&receipt.run).filter(|_| is_name(&receipt.name))?;
+    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+    Some(folder.join(&receipt.name))
+}
+
+/// Whether a missing receipt means that its step never began. It does not if the agent's folder was
+/// made anew since the step was sent, as under /tmp after a reboot, or if the receipt may have been pruned.
+pub fn remembers(receipt: &Receipt) -> bool {
+    let Some(sent) = receipt.age_ms.map(Duration::from_millis) else { return true };
+    let home = ROOT.as_deref().and_then(Path::parent);
+    sent < RECEIPT_LIFE && home.into_iter().flat_map(entries).any(|entry| age(&entry) >= Some(sent))
+}
+
+/// Held for a moment, on the folder of this receipt.
+pub fn lock(receipt: &Path) -> Option<File> {
+    File::open(receipt.parent()?).ok().filter(|folder| folder.lock().is_ok())
+}
+
+pub fn discard(run: &str) {
+    if let Some(folder) = of_run(run) {
+        let _ = fs::remove_dir_all(folder);
+    }
+}

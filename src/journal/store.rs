@@ -1,0 +1,147 @@
+//! The folder of journals.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rollplay_agent::protocol::RECEIPT_LIFE;
+
+use super::{End, Header, History, Record, Writer, lines};
+use crate::diag::Diagnostic;
+
+const EXTENSION: &str = "journal";
+const MOST_FINISHED: usize = 100;
+/// Holds the last record, unless that quotes a very long error.
+const TAIL_BYTES: u64 = 16 << 10;
+
+pub struct Store(PathBuf);
+
+/// What a journal's first and last lines say.
+pub struct Summary {
+    pub path: PathBuf,
+    pub header: Header,
+    pub end: Option<End>,
+}
+
+impl Store {
+    pub fn locate() -> Result<Self, Diagnostic> {
+        let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let state = absolute("XDG_STATE_HOME").or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+        state.map(|state| Self(state.join("rollplay/runs"))).ok_or_else(|| {
+            Diagnostic::error("journal", "there is no folder for journals").help("set XDG_STATE_HOME or HOME")
+        })
+    }
+
+    /// Newest first. What cannot be read is left out; asking for it by name says why.
+    pub fn runs(&self) -> Vec<Summary> {
+        let mut runs: Vec<_> = self.paths().filter_map(|path| Summary::of(path).ok()).collect();
+        runs.sort_by_key(|run| std::cmp::Reverse(run.header.started));
+        runs
+    }
+
+    pub fn named(&self, id: &str) -> Result<Summary, Diagnostic> {
+        let path = self.paths().find(|path| path.file_stem().is_some_and(|name| name == id));
+        let path = path.ok_or_else(|| {
+            Diagnostic::error("unknown-run", format!("there is no run `{id}` in {}", self.0.display()))
+                .help("`rollplay runs` lists them")
+        })?;
+        Summary::of(path.clone()).map_err(|why| unreadable(&path, &why))
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let paths = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
+        paths.filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION))
+    }
+
+    pub fn create(&self, header: &Header) -> Result<Writer, Diagnostic> {
+        let path = self.0.join(format!("{}.{EXTENSION}", header.id));
+        let open = || {
+            DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+            let file = File::options().append(true).create_new(true).mode(0o600).open(&path)?;
+            // Some network file systems have no locks, and that is no reason not to run.
+            let _ = file.lock();
+            Writer::to_file(file)
+        };
+        let created = open().map_err(|error| error.to_string()).and_then(|mut writer| {
+            writer.append(&Record::Run(header.clone())).inspect_err(|_| _ = fs::remove_file(&path))?;
+            Ok(writer)
+        });
+        created.map_err(|why| {
+            Diagnostic::error("journal", format!("cannot write the journal {}: {why}", path.display())).help(
+                "no change is made without a journal; make room there, or point XDG_STATE_HOME elsewhere",
+            )
+        })
+    }
+
+    /// Removes what has been idle for as long as receipts last, and all but the newest finished runs.
+    pub fn prune(&self, runs: &[Summary]) {
+        let idle = |path: &Path| path.metadata().ok()?.modified().ok()?.elapsed().ok();
+        let old = self.paths().filter(|path| idle(path) > Some(RECEIPT_LIFE));
+        let surplus = runs.iter().filter(|run| run.is_finished()).skip(MOST_FINISHED);
+        for path in old.chain(surplus.map(|run| run.path.clone())).filter(|path| !is_locked(path)) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+impl Summary {
+    fn of(path: PathBuf) -> Result<Self, String> {
+        let (first, tail) = ends(&path).map_err(|error| error.to_string())?;
+        let Some(Record::Run(header)) = lines::decode(&first).transpose()? else {
+            return Err("it does not begin as a journal does".into());
+        };
+        let last = tail.split_inclusive(|byte| *byte == b'\n').next_back().and_then(lines::decode);
+        Ok(Self { path, header, end: if let Some(Ok(Record::Ended(end))) = last { Some(end) } else { None } })
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| end.exit_code == 0)
+    }
+
+    pub fn is_running(&self) -> bool {
+        is_locked(&self.path)
+    }
+
+    pub fn history(&self) -> Result<History, Diagnostic> {
+        let file = File::open(&self.path).map_err(|error| error.to_string());
+        let read = file.and_then(|file| History::read(BufReader::new(file)));
+        read.map(|(history, _)| history).map_err(|why| unreadable(&self.path, &why))
+    }
+
+    /// For another attempt, which then has the journal to itself.
+    pub fn reopen(&self) -> Result<(History, Writer), Diagnostic> {
+        let failed = |error: io::Error| unreadable(&self.path, &error.to_string());
+        let file = File::options().read(true).append(true).open(&self.path).map_err(failed)?;
+        // Someone who only looks holds it for a moment.
+        let busy = |_| {
+            let busy = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+            std::thread::sleep(Duration::from_millis(if busy { 20 } else { 0 }));
+            busy
+        };
+        if (0..10).all(busy) {
+            return Err(Diagnostic::error("resume", format!("the run {} is still going", self.header.id)));
+        }
+        let (history, length) =
+            History::read(BufReader::new(&file)).map_err(|why| unreadable(&self.path, &why))?;
+        file.set_len(length).map_err(failed)?;
+        Ok((history, Writer::to_file(file).map_err(failed)?))
+    }
+}
+
+fn ends(path: &Path) -> io::Result<(Vec<u8>, Vec<u8>)> {
+    let (mut file, mut first, mut tail) = (File::open(path)?, Vec::new(), Vec::new());
+    BufReader::new(&file).read_until(b'\n', &mut first)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+    file.read_to_end(&mut tail)?;
+    Ok((first, tail))
+}
+
+fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+fn unreadable(path: &Path, why: &str) -> Diagnostic {
+    Diagnostic::error("journal", format!("cannot read the journal {}: {why}", path.display()))
+}

@@ -1,0 +1,48 @@
+//! Keeps a run's journal, and continues a run from it.
+//!
+//! A resumed run walks the playbook from its top, and takes from the journal all that has happened
+//! before. It does so twice. A silent *rehearsal* changes nothing: it fetches receipts, checks that
+//! the playbook still makes the same changes, and sees which reads those changes used. From that
+//! comes a plan of what to forget. The real walk then does all that the journal does not have.
+
+mod inquiry;
+mod ledger;
+mod marks;
+mod plan;
+mod recall;
+mod rehearsal;
+mod scope;
+mod shared;
+
+pub use self::ledger::{Ledger, Sent};
+pub use self::marks::{Past, Turn};
+pub use self::recall::{Wanted, answer_of};
+pub use self::rehearsal::{Refusal, conclude_rehearsal};
+pub use self::scope::{Origins, Scope};
+use crate::journal::{History, Invocation, Writer};
+
+/// The journal that a run adds to.
+pub struct Journal {
+    /// Of a fresh run, only the header and the handlers that it takes over.
+    pub history: History,
+    pub writer: Writer,
+    pub resume: Option<Resume>,
+    /// Tells another operator whose run this is.
+    pub owner: String,
+    /// The command line that continues the run.
+    pub command: String,
+}
+
+pub struct Resume {
+    pub unknown: Option<WhenUnknown>,
+    pub invocation: Invocation,
+}
+
+/// What to do with a command that may or may not have run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum WhenUnknown {
+    /// Run it again
+    Retry,
+    /// Take it as done
+    Skip,
+}

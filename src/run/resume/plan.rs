@@ -1,0 +1,98 @@
+//! Decides what a resume forgets, and so does again. docs/resume.md gives the rules in words.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::journal::{Fate, History, Kind, Logged, Serial};
+use crate::run::EXIT_FAILED;
+
+/// `used` are the entries that some change rests on.
+pub fn forgotten(past: &History, used: &HashSet<Serial>) -> BTreeSet<Serial> {
+    let last_change = past.entries.values().rfind(|logged| logged.is_change()).map_or(0, serial);
+    let mut forgotten: BTreeSet<Serial> = past.redo.iter().copied().collect();
+    retry_failures(past, last_change, &mut forgotten);
+    // The failure may rest on anything that was learnt since the last change.
+    if past.end.as_ref().is_some_and(|end| end.exit_code == EXIT_FAILED) {
+        let sums_up_changes =
+            |logged: &Logged| matches!(logged.entry.kind, Kind::Shared { once, .. } if once < last_change);
+        let since = past.entries.values().skip_while(|logged| serial(logged) <= last_change);
+        forgotten.extend(since.filter(|logged| !sums_up_changes(logged)).map(serial));
+    }
+    repeat_reads(past, used, last_change, &mut forgotten);
+    forgotten
+}
+
+fn serial(logged: &Logged) -> Serial {
+    logged.entry.serial
+}
+
+/// A host gets another try, unless others went on after its failure: one of them may be half done now.
+fn retry_failures(past: &History, last_change: Serial, forgotten: &mut BTreeSet<Serial>) {
+    let (mut ends, mut last_turns) = (HashMap::new(), HashMap::new());
+    for logged in past.entries.values() {
+        match &logged.entry.kind {
+            Kind::PlayEnded { play, failed } => _ = ends.insert(play, (serial(logged), *failed)),
+            Kind::HostStarted { play } | Kind::Entered { play } if serial(logged) < last_change => {
+                last_turns.insert(play, serial(logged));
+            }
+            _ => {}
+        }
+    }
+    let complete = past.end.as_ref().is_some_and(|end| end.complete);
+    for logged in past.entries.values() {
+        let Kind::HostEnded { play, fate } = &logged.entry.kind else { continue };
+        let end = ends.get(play);
+        let left_behind = end.is_some_and(|(ended, _)| *ended < last_change);
+        let overtaken = last_turns.get(play).is_some_and(|turn| *turn > serial(logged));
+        let tolerated = complete && end.is_some_and(|(_, failed)| !failed);
+        match fate {
+            Fate::Failed { redo, .. } if tolerated || !(left_behind || overtaken) => forgotten.extend(redo),
+            Fate::Stopped if !left_behind => {}
+            _ => continue,
+        }
+        forgotten.insert(serial(logged));
+        forgotten.extend(end.map(|(ended, _)| ended));
+    }
+}
+
+/// Forgets each host's reads since it last finished something, with the throttles that held only those.
+fn repeat_reads(
+    past: &History,
+    used: &HashSet<Serial>,
+    last_change: Serial,
+    forgotten: &mut BTreeSet<Serial>,
+) {
+    let (mut settled, mut begun) = (HashMap::<&str, Serial>::new(), HashMap::<&str, Serial>::new());
+    for logged in past.entries.values() {
+        let host = logged.entry.host.as_str();
+        if logged.is_change() {
+            begun.insert(host, serial(logged));
+        }
+        let settles = match &logged.entry.kind {
+            _ if forgotten.contains(&serial(logged)) => false,
+            Kind::Step(step) => step.change && logged.answer.is_some(),
+            Kind::HostEnded { .. } => true,
+            // Whoever came next may be down, which these reads must not see.
+            Kind::Left { entered } => serial(logged) < last_change && settled.get(host) > Some(entered),
+            _ => false,
+        };
+        if settles {
+            settled.insert(host, serial(logged));
+            // What the plays have done counts as the controller's too.
+            if logged.is_change() {
+                settled.insert("", serial(logged));
+            }
+        }
+    }
+    for logged in past.entries.values() {
+        let host = logged.entry.host.as_str();
+        let repeats = match &logged.entry.kind {
+            Kind::Step(step) => !step.change && !used.contains(&serial(logged)),
+            Kind::Left { .. } => true,
+            Kind::Entered { .. } => begun.get(host) < Some(&serial(logged)),
+            _ => false,
+        };
+        if repeats && settled.get(host) < Some(&serial(logged)) {
+            forgotten.insert(serial(logged));
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! `do`, with its `rescue` and `always`.
+
+use super::{Context, Held, Walker};
+use crate::expr::Slot;
+use crate::graph::Block;
+use crate::run::event::Event;
+use crate::run::halt::{Cause, Flow, Halt};
+
+impl Walker {
+    pub(super) async fn guard(
+        &mut self,
+        body: &'static Block,
+        error: Slot,
+        rescue: Option<&'static Block>,
+        always: Option<&'static Block>,
+        cx: &Context,
+    ) -> Flow<Held> {
+        if rescue.is_none() && always.is_none() {
+            return self.block(body, cx).await;
+        }
+        // A failure from before the block is not the block's to rescue.
+        self.settle().await?;
+        self.heed_interrupt(cx).await?;
+        cx.frame.clear(body.slots.clone());
+        let cx = &Context { scope: cx.scope.inner(), ..cx.clone() };
+        let flow = self.block(body, cx).await;
+        let mut flow = self.conclude(flow).await;
+        if let Some(rescue) = rescue {
+            flow = self.rescue(flow, error, rescue, cx).await;
+        }
+        match always {
+            Some(always) => self.clean_up(flow, always, cx).await,
+            None => flow,
+        }
+    }
+
+    /// Cleanup after a block that stopped short may undo its work, so a resume then starts the block again.
+    async fn clean_up(&mut self, mut flow: Flow<Held>, always: &'static Block, cx: &Context) -> Flow<Held> {
+        let is_gone = |flow: &Flow<Held>| matches!(flow, Err(Halt::Failed(failure)) if failure.cause == Cause::Unreachable);
+        // No replay would stop the block at the same place, so the journal must know before the cleanup begins.
+        let cut_off = is_gone(&flow) || matches!(flow, Err(Halt::Interrupted | Halt::Stopped));
+        if cut_off && !self.seat.as_ref().is_some_and(|seat| seat.past.is_fenced()) {
+            cx.scope.doom();
+        }
+        let deadline = cx.deadline.filter(|deadline| !deadline.passed());
+        let cleanup = self.block(always, &Context { cleanup: true, deadline, ..cx.after(&flow) }).await;
+        let cleanup = self.conclude(cleanup).await;
+        match &mut flow {
+            Err(Halt::Failed(failure)) if !cut_off => failure.redo = cx.scope.serials(),
+            _ if cut_off && !is_gone(&cleanup) => self.run.ledger.redo_doomed(&cx.scope),
+            _ => {}
+        }
+        match (flow, cleanup) {
+            // The first failure is the one to explain; the second has been shown as its step failed.
+            (flow @ Err(Halt::Failed(_)), _) | (flow, Ok(_)) => flow,
+            (_, Err(halt)) => Err(halt),
+        }
+    }
+
+    async fn rescue(
+        &mut self,
+        flow: Flow<Held>,
+        error: Slot,
+        rescue: &'static Block,
+        cx: &Context,
+    ) -> Flow<Held> {
+        let inner = Context { scope: cx.scope.inner(), ..cx.after(&flow) };
+        let interrupted = self.run.interrupt.requested() && !cx.cleanup;
+        let mut failure = match flow {
+            Err(Halt::Failed(failure)) if failure.cause != Cause::Unreachable && !interrupted => failure,
+            other => return other,
+        };
+        self.run
+            .emit(Event::Rescuing { host: self.host().to_string(), message: failure.error.message.clone() });
+        cx.frame.bind(Some(error), Held::ready(failure.describe()));
+        if self.run.ledger.is_rehearsing() {
+            inner.scope.reads(&cx.scope.origins.so_far());
+        }
+        let rescued = self.block(rescue, &inner).await;
+        match self.conclude(rescued).await {
+            Err(Halt::Failed(mut next)) => {
+                next.closures.extend(failure.closures);
+                next.redo = cx.scope.serials();
+                Err(Halt::Failed(next))
+            }
+            // The rescue did not finish, so the failure stands.
+            Err(Halt::Interrupted | Halt::Stopped) => {
+                failure.redo = cx.scope.serials();
+                Err(Halt::Failed(failure))
+            }
+            rescued => {
+                match failure.cause {
+                    Cause::Play(_) => self.run.forgive(&failure),
+                    _ => self.run.tally(self.host(), |tally| tally.rescued += 1),
+                }
+                rescued
+            }
+        }
+    }
+}

@@ -1,0 +1,164 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::case::{Case, PLAYBOOK, Ran};
+
+const ROLLOUT: &str = r#"
+input word: string = "default"
+play "Roll" {
+  hosts "web"
+  serial 1
+  shell("echo {{ host.name }} {{ word }} >>trace") as "Write" notify "Reload"
+  command("test -e {{ host.name }}.ready") as "Check"
+  handler "Reload" { shell("echo {{ host.name }} reload >>trace") }
+}"#;
+
+fn rollout() -> Case {
+    Case::new(ROLLOUT).hosts(&["a", "b", "c"]).file("a.ready", "")
+}
+
+fn journals(case: &Case) -> Vec<PathBuf> {
+    fs::read_dir(case.path(".state/rollplay/runs")).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+fn id_of(failed: &Ran) -> &str {
+    failed.stdout.split_whitespace().find_map(|word| word.strip_prefix("--resume=")).unwrap()
+}
+
+/// Starts the playbook, and returns once it has made the file `held`.
+fn held(case: &Case) -> Child {
+    let child = case.command(&["run", PLAYBOOK]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let deadline = Instant::now() + Duration::from_mins(2);
+    while !case.path("held").exists() {
+        assert!(Instant::now() < deadline, "the step never began");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    child
+}
+
+#[test]
+fn the_printed_command_continues_with_the_same_hosts_and_inputs() {
+    let case = rollout();
+    let failed = case.run(&["-e", "word=given", "-l", "a,b"]);
+    let id = id_of(failed.exits(1));
+    assert!(failed.stdout.ends_with(&format!("To continue: rollplay run site.play --resume={id}\n")));
+    assert_eq!(fs::metadata(&journals(&case)[0]).unwrap().permissions().mode() & 0o777, 0o600);
+    case.rollplay(&["runs"]).exits(0).shows(id).shows("failed").shows(PLAYBOOK);
+    let shown = case.rollplay(&["runs", id]);
+    shown
+        .exits(0)
+        .shows("a: finished \"Roll\"")
+        .shows("b: failed in \"Roll\", at `Check`")
+        .shows("ms  Write");
+
+    let case = case.file("b.ready", "");
+    case.run(&["--resume", "--check"]).exits(0).shows("would change Check");
+    case.run(&[&format!("--resume={id}")]).exits(0).shows("replayed Write").hides("To continue");
+    assert_eq!(case.read("trace"), "a given\na reload\nb given\nb reload\n");
+    case.run(&["--resume"]).exits(2).shows("there is nothing to resume");
+    case.run(&["--resume=other"]).exits(2).shows("there is no run `other`");
+}
+
+#[test]
+fn a_fresh_run_tells_of_the_unfinished_one_and_runs_its_handlers() {
+    let case = Case::new(
+        &ROLLOUT.replace(r#"shell("echo {{ host.name }} {{ word }} >>trace")"#, r#"copy("f", content=word)"#),
+    )
+    .hosts(&["a"]);
+    case.run(&[]).exits(1);
+    let case = case.file("a.ready", "");
+    case.run(&[]).exits(0).shows("is unfinished").shows("\"Reload\"");
+    case.run(&[]).exits(0).hides("unfinished");
+    assert_eq!(case.read("trace"), "a reload\n");
+    case.run(&["--resume"]).exits(2);
+}
+
+#[test]
+fn a_secret_input_is_not_kept_and_must_be_given_again() {
+    let case = Case::new(
+        "input pin: secret = 'unset'\ncopy('f', content=pin)\ncommand('cat f')\ncommand('test -e ready')",
+    );
+    case.run(&["-e", "pin=sesame-4711"]).exits(1).shows("-e pin=<VALUE>").hides("sesame");
+    assert!(!fs::read_to_string(&journals(&case)[0]).unwrap().contains("sesame"));
+    case.run(&["--resume"]).exits(2).shows("give it again");
+    case.file("ready", "").run(&["--resume", "-e", "pin=sesame-4711"]).exits(0);
+}
+
+#[test]
+fn an_edited_source_file_is_refused_but_not_one_that_the_run_replaced() {
+    let playbook =
+        "copy('one', src='source')\ncopy('source', content='new')\ntemplate('two', src='t.j2')\nfail('stop')";
+    let case = Case::new(playbook).file("source", "old").file("t.j2", "text");
+    case.run(&[]).exits(1);
+    case.run(&["--resume"]).exits(1).shows("replayed copy one");
+    let case = case.file("t.j2", "edited");
+    case.run(&["--resume"]).exits(2).shows("`template two` has run on localhost, but not as it would now");
+    let case = case.file("t.j2", "text").file("source", "edited");
+    let later = SystemTime::now() + Duration::from_secs(1);
+    fs::File::open(case.path("source")).unwrap().set_modified(later).unwrap();
+    case.run(&["--resume"]).exits(2).shows("`copy one` has run");
+}
+
+#[test]
+fn a_killed_controller_leaves_its_step_to_finish_and_its_lock_with_it() {
+    let playbook = r#"
+lock("job", directory=".", wait=0s)
+let first = shell("touch held; until test -e go; do sleep 0.05; done; echo one >>trace; echo kept")
+shell("echo two >>trace")
+shell("echo {{ first.stdout }} >>trace")"#;
+    let case = Case::new(playbook).file("rival.play", r#"lock("job", directory=".", wait=0s)"#);
+    let mut child = held(&case);
+    case.rollplay(&["runs"]).shows("running");
+    case.run(&["--resume"]).exits(2).shows("is still going");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    case.rollplay(&["runs"]).shows("killed");
+    case.rollplay(&["run", "rival.play"]).exits(1).shows(&format!("(process {})", child.id()));
+
+    let case = case.file("go", "");
+    case.run(&["--resume"]).exits(0);
+    assert_eq!(case.read("trace"), "one\ntwo\nkept\n");
+    case.file("rival.play", r#"lock("job", directory=".", wait=1m)"#)
+        .rollplay(&["run", "rival.play"])
+        .exits(0);
+}
+
+#[test]
+fn old_journals_and_receipts_are_pruned() {
+    let case = rollout();
+    let home = case.path("home");
+    fs::create_dir(&home).unwrap();
+    let case = case.env("HOME", home.to_str().unwrap());
+    case.run(&[]).exits(1);
+    let (journal, receipts) = (journals(&case).remove(0), home.join(".rollplay/receipts"));
+    assert_eq!(fs::read_dir(&receipts).unwrap().count(), 0, "every outcome is in the journal");
+    for name in ["old", "recent"] {
+        fs::create_dir(receipts.join(name)).unwrap();
+    }
+    for old in [&journal, &receipts.join("old")] {
+        fs::File::open(old).unwrap().set_modified(SystemTime::now() - Duration::from_hours(31 * 24)).unwrap();
+    }
+    case.run(&[]).exits(1);
+    assert_eq!(
+        [journal, receipts.join("old"), receipts.join("recent")].map(|path| path.exists()),
+        [false, false, true]
+    );
+}
+
+/// The fixture's run was killed in `Held`, whose outcome is only in its receipt.
+#[test]
+fn a_journal_and_a_receipt_of_format_1_are_resumed() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/run-format-1");
+    let case = Case::new(&fs::read_to_string(fixture.join(PLAYBOOK)).unwrap()).hosts(&["a", "b"]);
+    let script = "umask 077; mkdir -p .state/rollplay home/.rollplay; cp -R \"$0/runs\" .state/rollplay; \
+                  cp -R \"$0/receipts\" home/.rollplay";
+    assert!(case.program("sh").args(["-ec", script]).arg(&fixture).status().unwrap().success());
+    let home = case.path("home");
+    let case = case.env("HOME", home.to_str().unwrap());
+    case.rollplay(&["runs", "format-1"]).exits(0).shows("b: under way in \"Roll\", at `Held`");
+    case.run(&["-i", "inventory.ini", "--resume=format-1"]).exits(0);
+    assert_eq!(case.read("trace"), "b said b\n");
+}
