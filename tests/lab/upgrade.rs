@@ -3,6 +3,7 @@
 mod backups;
 mod refusals;
 mod reruns;
+mod resumes;
 mod settings;
 
 use crate::harness::{Family, Host, Lab, Output, Rollplay};
