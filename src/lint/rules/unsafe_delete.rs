@@ -8,8 +8,8 @@ rule! {
     /// A path to be deleted could be empty, `/`, or a folder of the system such as `/var/lib`.
     ///
     /// `rm -r {{ folder }}/*` empties the disk if `folder` is empty. The rule looks at `file` with `state="absent"`,
-    /// and at `rm` with `-r` or a `*`. What could be empty is a command's `stdout`, an environment variable, a
-    /// string input with no default, and `""` as a default or an argument.
+    /// `rm` with `-r` or a `*`, and `find` with `-delete`. What could be empty is the `stdout` of a command other
+    /// than `mktemp`, an environment variable, a string input with no default, and `""` as a default or an argument.
     ///
     /// A name counts as checked if the playbook compares or tests it anywhere, or passes it to a task that does.
     ///
@@ -40,7 +40,11 @@ fn check(linter: &Linter) {
         {
             judge(&Word { fact: instance.fact(path), span: &path.span }, linter);
         }
-        instance.commands(node).iter().flat_map(removed).for_each(|path| judge(path, linter));
+        instance
+            .commands(node)
+            .iter()
+            .flat_map(|command| removed(command).chain(swept(command)))
+            .for_each(|path| judge(path, linter));
     });
 }
 
@@ -52,6 +56,14 @@ fn removed<'c, 'a>(command: &'c Command<'a>) -> impl Iterator<Item = &'c Word<'a
     arguments.iter().filter(move |word| {
         !word.is_option() && (recurses || word.fact.variants().any(|path| path.ends_with('*')))
     })
+}
+
+/// Where a `find` that deletes starts. Its tests narrow it, so a folder that is written out is taken to be meant.
+fn swept<'c, 'a>(command: &'c Command<'a>) -> impl Iterator<Item = &'c Word<'a>> {
+    let arguments = command.arguments_of(&["find"]).unwrap_or_default();
+    let deletes = arguments.iter().any(|word| word.fact.may_be(&["-delete", "rm"]));
+    let starts = arguments.iter().take_while(move |word| deletes && !word.is_option());
+    starts.filter(|start| start.fact.marks.empty.is_some())
 }
 
 fn judge(path: &Word, linter: &Linter) {

@@ -110,8 +110,10 @@ impl<'a> Tracer<'a> {
             }
             "command" | "shell" => {
                 let commands = shell::commands(step, &frame.instance);
+                let prints_a_path = commands.last().is_some_and(|last| last.program() == Some("mktemp"));
                 frame.instance.commands.insert(node.id, commands);
-                Fact::map(vec![("stdout".into(), Fact::maybe_empty(&node.span))])
+                let stdout = if prints_a_path { Fact::default() } else { Fact::maybe_empty(&node.span) };
+                Fact::map(vec![("stdout".into(), stdout)])
             }
             _ => Fact::default(),
         };
