@@ -143,7 +143,8 @@ impl<'a> Before<'a, '_> {
             _ if outside && starts_line => Place::Step { starts_line },
             (Some('.'), _) => Place::Member(self.start + ahead.len() - 1),
             (Some('|'), _) => Place::Filter,
-            _ if last_word(ahead.strip_suffix("not").map_or(ahead, str::trim_end)) == "is" => Place::Test,
+            _ if awaits_test(ahead) => Place::Test,
+            (Some('{' | ','), _) if self.open.last().is_some_and(|open| open.mark == "{") => Place::Nowhere,
             (Some(':'), _) if declares => Place::Type,
             (Some('(' | ','), _) if declares || outside => Place::NewName,
             _ if matches!(ahead, "let" | "set" | "input" | "task" | "flow") || last == "for" => {
@@ -171,9 +172,13 @@ impl<'a> Before<'a, '_> {
     fn callee(&self, bracket: Open) -> Option<&'a str> {
         let ahead = self.up_to(bracket.at);
         let rest = ahead.trim_end_matches(|c| is_word(c) || c == '.');
-        let applied = rest.trim_end().ends_with('|') || matches!(last_word(rest.trim_end()), "is" | "not");
+        let applied = rest.trim_end().ends_with('|') || awaits_test(rest.trim_end());
         (bracket.mark == "(" && !applied).then(|| &ahead[rest.len()..])
     }
+}
+
+fn awaits_test(ahead: &str) -> bool {
+    last_word(ahead.strip_suffix("not").map_or(ahead, str::trim_end)) == "is"
 }
 
 /// The parameter of a text that ends with `name=`.

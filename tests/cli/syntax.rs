@@ -23,6 +23,7 @@ fn one_run_reports_every_broken_statement() {
         "do {\n  if true {\n    debug(1)\n} rescue {\n}",
         "if true {\n} always {\n}",
         "debug(1)\n}",
+        "shell(\"\"\"\n  id\n  )\nshell(\"\"\"\n  id -u\n  \"\"\")\ndebug(1 +)",
         "do {\n  retries 3\n}",
     ]));
 }
@@ -36,6 +37,7 @@ fn ansible_habits_are_shown_the_rollplay_form() {
         "command(\"id\") register who\ndebug(item) with_items [1, 2]\ndebug(1) when: ready",
         "command(\"id\")\n  delegate_to \"localhost\"\n  run_once true",
         "command(\"id\", register=\"who\") when \"{{ run.dry }}\"",
+        "debug(1)\n  with_items [\"a\"]\n  run_once",
         "if {{ a.b }} == 1 {\n}\n{% if a %}\nfor name in hosts:\n  debug(name)",
     ]));
 }

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::Lowering;
 use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::expr::{Builtin, Ref, Slot, Surroundings};
-use crate::syntax::Name;
+use crate::syntax::{Name, ansible_form};
 
 const NEARBY: usize = 100;
 
@@ -185,7 +185,8 @@ impl Lowering<'_> {
                 "error" => Some("`error` is visible only in `rescue`".into()),
                 "yes" | "no" => Some("write `true` or `false`".into()),
                 "null" => Some("write `none`".into()),
-                _ => in_ansible(name),
+                // Ansible's plainer keywords, such as `roles`, are as likely to be meant as variables.
+                _ => in_ansible(name).or_else(|| ansible_form(name).filter(|_| name.contains('_'))),
             }
         };
         let out_of_scope = || {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use pest::error::{ErrorVariant, InputLocation};
 
+use super::skip::opens_long_string;
 use super::{Failure, Rule, error, habits, too_deep};
 use crate::diag::{Diagnostic, Source, Span, did_you_mean};
-use crate::syntax::{Keyword, STATEMENT_WORDS, is_word};
+use crate::syntax::{Keyword, STATEMENT_WORDS, Scanner, is_word};
 
 /// `statement` starts where the parser did.
 pub(super) fn explain(statement: &Span, failure: &Failure) -> Diagnostic {
@@ -14,7 +15,9 @@ pub(super) fn explain(statement: &Span, failure: &Failure) -> Diagnostic {
     let ErrorVariant::ParsingError { positives: expected, .. } = &failure.variant else {
         return too_deep(&found);
     };
-    if let Some(diagnostic) = habits::habit(statement, &found).or_else(|| unclosed_string(&found, expected)) {
+    if let Some(diagnostic) =
+        habits::habit(statement, &found).or_else(|| unclosed_string(statement, &found, expected))
+    {
         return diagnostic;
     }
     if expected.contains(&Rule::inline_else) {
@@ -38,7 +41,19 @@ pub(super) fn explain(statement: &Span, failure: &Failure) -> Diagnostic {
         Some((only, [])) => format!("expected {only}, found {}", show(&found)),
         Some((last, rest)) => format!("expected {} or {last}, found {}", rest.join(", "), show(&found)),
     };
-    error(message, &found).maybe_help(hint(&found, expected))
+    let mistake = error(message, &found).maybe_help(hint(&found, expected));
+    match bracket_above(statement, &found) {
+        Some(bracket) => mistake.note(&bracket, format!("inside the `{}`", bracket.text())),
+        None => mistake,
+    }
+}
+
+/// When the parser stops at the start of a line, the cause is often a bracket that an earlier one left open.
+fn bracket_above(statement: &Span, found: &Span) -> Option<Span> {
+    let before = &found.source.text[..found.start];
+    let open = Scanner::open_after(before, statement.start).pop()?;
+    let starts_line = before.trim_end_matches([' ', '\t']).ends_with('\n');
+    starts_line.then(|| found.source.span(open.at..open.at + open.mark.len()))
 }
 
 pub(super) fn offset_of(failure: &Failure) -> usize {
@@ -68,9 +83,18 @@ fn show(found: &Span) -> String {
     }
 }
 
-fn unclosed_string(found: &Span, expected: &[Rule]) -> Option<Diagnostic> {
+fn unclosed_string(statement: &Span, found: &Span, expected: &[Rule]) -> Option<Diagnostic> {
+    let (text, long) = (&found.source.text, "\"\"\"");
+    // A long string that lacks its end runs on to the next one's opening quotes.
+    let ran_on =
+        text[..found.start].rfind(long).filter(|at| *at > statement.start && opens_long_string(text, *at));
+    let ran_on = ran_on.and_then(|at| Scanner::open_after(&text[..at], statement.start).pop());
+    if let Some(open) = ran_on.filter(|open| open.mark == long) {
+        let opening = found.source.span(open.at..open.at + long.len());
+        return Some(error(format!("a string is missing its closing {long}"), &opening));
+    }
     let quote = expected.iter().find_map(|rule| match rule {
-        Rule::long_close => Some("\"\"\""),
+        Rule::long_close => Some(long),
         Rule::short_close => Some("\""),
         Rule::raw_close => Some("'"),
         _ => None,

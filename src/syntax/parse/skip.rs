@@ -40,6 +40,11 @@ pub(super) fn skip(source: &Arc<Source>, start: usize, reached: usize) -> Skippe
     Skipped { span, opens_block, upsets_braces }
 }
 
+/// Whether there are quotes at `at` that look more like a long string's start than its end.
+pub(super) fn opens_long_string(text: &str, at: usize) -> bool {
+    text[at..].starts_with("\"\"\"\n") && text[..at].trim_end_matches(' ').ends_with(['(', '='])
+}
+
 fn is_balanced(code: &str) -> bool {
     let count = |mark| code.matches(mark).count();
     let brackets = [('(', ')'), ('[', ']'), ('{', '}')];
@@ -95,9 +100,8 @@ impl Skipper<'_> {
 
     /// After a long string that was left open, the next one's opening quotes must not be taken for its end.
     fn reopens_long_string(&self) -> bool {
-        let (before, rest) = self.source.text.split_at(self.scanner.at);
         let in_long_string = self.scanner.innermost().is_some_and(|open| open.mark.len() == 3);
-        in_long_string && rest.starts_with("\"\"\"\n") && before.trim_end_matches(' ').ends_with(['(', '='])
+        in_long_string && opens_long_string(&self.source.text, self.scanner.at)
     }
 
     fn code(&self) -> &str {
