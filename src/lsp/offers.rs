@@ -7,6 +7,7 @@ use super::members::members;
 use super::offer::{Kind, Offer};
 use super::scope::Scope;
 use crate::expr::{Builtin, jinja};
+use crate::lint;
 use crate::manual::{self, Declaration};
 use crate::schema::{self, Field, Type};
 use crate::syntax::{Keyword, STATEMENT_WORDS, last_word};
@@ -16,7 +17,7 @@ pub fn offers(cursor: &Cursor) -> Vec<Offer> {
     let scope = || Scope::new(cursor.document, cursor.word.start);
     let modifiers = Keyword::MODIFIERS.iter().map(|keyword| keyword.word());
     let mut offers = match cursor.place {
-        Place::Nowhere | Place::Rule => vec![],
+        Place::Nowhere => vec![],
         Place::Step { starts_line: true } => {
             let own = scope().names().into_iter().filter(|offer| offer.kind != Kind::Variable);
             let words = keywords(Keyword::all().map(Keyword::word).chain(STATEMENT_WORDS));
@@ -47,6 +48,7 @@ pub fn offers(cursor: &Cursor) -> Vec<Offer> {
         }
         Place::Library => libraries(cursor, &scope()),
         Place::Handler => scope().handlers(),
+        Place::Rule => lint::rule_names().map(rule).collect(),
     };
     // The nearest of a name stays.
     let mut seen = HashSet::new();
@@ -75,6 +77,10 @@ fn modules() -> impl Iterator<Item = Offer> {
     schema::modules().map(|module| {
         Offer::new(module.name, Kind::Callable, manual::summary(module.doc), schema::describe(module))
     })
+}
+
+fn rule(name: &str) -> Offer {
+    Offer::new(name, Kind::Choice, "rule", lint::describe(name).unwrap_or_default())
 }
 
 fn keywords(words: impl IntoIterator<Item = &'static str>) -> impl Iterator<Item = Offer> {

@@ -17,6 +17,7 @@ fn diagnostics_follow_the_unsaved_text_in_utf16_columns() {
     assert_eq!([&found[0]["range"], &found[1]["range"]], [&range([0, 15, 0, 19]), &range([1, 13, 1, 17])]);
     assert_eq!(found[1]["message"], "unknown name `hsot`\ndid you mean `host`?");
     assert_eq!(editor.write("debug(1 +)\ndebug(08)").as_array().unwrap().len(), 2);
+    assert_eq!(editor.write("shell('ls | wc')")[0]["severity"], 2);
     editor.notify("textDocument/didClose", &json!({"textDocument": {"uri": editor.uri}}));
     assert_eq!(editor.diagnostics(), json!([]));
 }

@@ -32,6 +32,7 @@ fn completion_offers_what_fits_even_in_a_line_that_does_not_parse() {
         ("input a: ‸", "duration", "host"),
         ("let a = 1\nlet ‸", "", "a"),
         ("debug(1) # ‸", "", "when"),
+        ("debug(1) # allow(pipe-‸", "pipe-without-pipefail", "when"),
         ("let a = 1\nfor b in [] {\n  let c = 1\n  debug(‸\n  let d = 1\n}", "a b c loop", "d"),
         ("if true {\n  let a = 1\n} else {\n  debug(‸\n}", "host", "a"),
         ("do {\n  let a = 1\n} rescue {\n  debug(‸\n}", "a error", ""),
