@@ -24,7 +24,6 @@ pub use node::{
 pub use program::{Constant, Input, Parameter, Program, Routine, RoutineKind};
 pub use selection::{Selection, TagFilter};
 pub use size::{Share, count, serial};
-#[allow(unused_imports)]
 pub use types::{Expectation, Expected, Kind, Place, Reach, Shape, Types};
 
 use crate::diag::{Diagnostic, Source};
