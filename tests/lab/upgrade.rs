@@ -134,7 +134,9 @@ fn a_member_of_old_etcd_that_will_not_start_is_rolled_back() {
         let host = &hosts[turn];
         let waiting = || hosts[turn + 1..].iter().map(|later| later.invocation("etcd")).collect::<Vec<_>>();
         let before = (settings(host), waiting());
-        let run = upgrade_to(&lab, "3.4").exits(1);
+        // A resume takes the member that was rolled back from its top, as a fresh run does.
+        let run =
+            if turn == 1 { upgrade(&lab).arg("--resume").run() } else { upgrade_to(&lab, "3.4") }.exits(1);
         assert_eq!(host.etcd_version(), "3.3.15", "{run}");
         assert_eq!((settings(host), waiting()), before);
         host.sh("lab-etcdctl put probe 1");
