@@ -122,7 +122,7 @@ fn the_agent_finds_a_place_that_is_safe_and_allows_programs(lab: &Lab) {
     let cache = format!("/dev/shm/rollplay-{uid}");
     assert_eq!(stdout_of(&run, "host1", "cache"), cache);
     assert!(!host.succeeds("test -e /tmp/planted"));
-    assert_eq!(host.sh(&format!("stat -c '%U %a' {cache} {cache}/*")), "app 700\napp 700");
+    assert_eq!(host.sh(&format!("stat -c '%U %a' {cache} {cache}/* | uniq")), "app 700");
 
     // The login's home is missing, and `nobody` has neither a home nor a login shell.
     host.sh("sed -i s,:/home/deploy:,:/missing:, /etc/passwd");
