@@ -5,6 +5,8 @@
 mod cli;
 mod diag;
 mod expr;
+#[cfg(test)]
+mod fuzz;
 mod graph;
 mod inventory;
 mod journal;

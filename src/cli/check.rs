@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::console;
 use crate::diag::{Diagnostic, Severity};
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, unchecked};
 use crate::lint::{self, Checked};
 use crate::run::{Options, preflight};
+use crate::value::vault;
 
 const EXIT_MISTAKES: u8 = 1;
 
@@ -28,6 +29,8 @@ pub struct Arguments {
     /// The units that must not stop on several hosts at once
     #[arg(long, value_delimiter = ',', value_name = "UNITS", default_values = lint::QUORUM_SERVICES)]
     quorum_services: Vec<String>,
+    #[command(flatten)]
+    vault: super::vault::Passwords,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -41,6 +44,9 @@ enum Format {
 }
 
 pub fn check(arguments: &Arguments) -> u8 {
+    if let Err(error) = arguments.vault.load() {
+        return console::refuse(&[error]);
+    }
     let mut files = Vec::new();
     for path in &arguments.paths {
         if let Err(message) = collect(path, &mut files) {
@@ -82,7 +88,13 @@ fn check_file(file: &Path, arguments: &Arguments) -> Result<Vec<Diagnostic>, Dia
     let services: Vec<&str> = services.filter(|unit| !unit.is_empty()).collect();
     let Checked { program, mut errors, mut warnings } = lint::check_file(file, &services);
     if let Some(program) = program.filter(|_| !arguments.inventory.is_empty()) {
-        let inventory = Inventory::load(&arguments.inventory, file.parent())?;
+        let mut inventory = match Inventory::load(&arguments.inventory, file.parent()) {
+            Err(error) if error.code == vault::LOCKED => {
+                return Ok([errors, warnings, vec![unchecked(error)]].concat());
+            }
+            loaded => loaded?,
+        };
+        inventory.overlook_locks();
         let mut found = preflight(Box::leak(program.into()), &inventory, &Options::default(), false);
         // Beside other errors, only the names of hosts and groups can be judged.
         found.retain(|found| errors.is_empty() || matches!(found.code, "unknown-host" | "unknown-group"));

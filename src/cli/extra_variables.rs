@@ -4,9 +4,11 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use crate::diag::{Diagnostic, Source, closest};
+use super::process_list;
+use crate::diag::{Diagnostic, Privacy, Source, closest};
 use crate::graph::Program;
-use crate::inventory::{Inventory, Variable, read_variables};
+use crate::inventory::{Inventory, Variable, is_password, read_variables};
+use crate::value::{Declared, vault};
 
 /// Later values win. Also gives warnings.
 pub fn read(
@@ -19,10 +21,15 @@ pub fn read(
     for argument in arguments {
         let file = argument.strip_prefix('@');
         let given = match file {
-            Some(path) => read_variables(&Source::read(Path::new(path)).map_err(usage)?)?,
-            None if argument.trim_start().starts_with('{') => read_variables(&Source::new("-e", argument))?,
+            Some(path) => read_variables(&vault::read_source(Path::new(path), "usage")?)?,
+            None if argument.trim_start().starts_with('{') => {
+                read_variables(&Source::with_privacy("-e", argument, Privacy::Data))?
+            }
             None => pairs(argument)?,
         };
+        if file.is_none() && given.keys().any(|name| is_secret(name, program)) {
+            process_list::conceal(argument);
+        }
         for name in given.keys().filter(|name| !is_used(name, program, inventory)) {
             let meant = closest(name, program.inputs.iter().map(|input| &input.parameter.name));
             let help = meant.map(|meant| format!("did you mean `{meant}`?"));
@@ -45,6 +52,11 @@ pub fn read(
         );
     }
     Ok((variables, warnings))
+}
+
+fn is_secret(name: &str, program: &Program) -> bool {
+    let declared = program.input_named(name).map(|input| program.inputs[input].parameter.kind);
+    is_password(name) || declared == Some(Declared::Secret)
 }
 
 fn is_used(name: &str, program: &Program, inventory: &Inventory) -> bool {

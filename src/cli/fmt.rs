@@ -1,4 +1,3 @@
-use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
@@ -7,7 +6,8 @@ use similar::TextDiff;
 
 use super::check::collect;
 use super::{EXIT_REFUSED, console};
-use crate::diag::{Diagnostic, Source, printable};
+use crate::diag::file::{self, MAX_FILE_BYTES};
+use crate::diag::{Diagnostic, printable};
 use crate::syntax::format_as_saved;
 
 /// A file has syntax errors or, with `--check`, is not laid out.
@@ -46,11 +46,13 @@ pub fn fmt(arguments: &Arguments) -> u8 {
 fn format_file(path: &Path, check: bool) -> Result<u8, String> {
     let name = path.display().to_string();
     let old = if path == STDIN {
-        io::read_to_string(io::stdin()).map_err(|error| format!("cannot read the standard input: {error}"))?
+        let bytes = file::read_within(io::stdin(), MAX_FILE_BYTES);
+        file::decode(
+            bytes.map_err(|error| format!("cannot read the standard input: {error}"))?,
+            "the standard input",
+        )?
     } else {
-        // For its refusals, which name the cause. The text is needed with its line ends as they are.
-        Source::read(path)?;
-        fs::read_to_string(path).map_err(|error| format!("cannot read {name}: {error}"))?
+        file::read_text(path)?
     };
     let new = match format_as_saved(&name, &old) {
         Ok(new) => new,

@@ -10,8 +10,10 @@ mod init;
 mod invocation;
 mod journal;
 mod lsp;
+mod process_list;
 mod run;
 mod runs;
+mod vault;
 
 use std::process::ExitCode;
 

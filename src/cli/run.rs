@@ -65,6 +65,8 @@ pub struct Arguments {
     /// How long to try to connect again after a connection is lost
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     reconnect_timeout: u32,
+    #[command(flatten)]
+    vault: super::vault::Passwords,
     /// Print one JSON event per line
     #[arg(long)]
     json: bool,
@@ -92,7 +94,7 @@ impl Arguments {
 
     /// The flags that a resume needs again, since the journal keeps no password.
     fn password_flags(&self) -> Vec<String> {
-        self.ask_become_pass.then(|| "-K".into()).into_iter().collect()
+        self.ask_become_pass.then(|| "-K".into()).into_iter().chain(self.vault.flags()).collect()
     }
 }
 
@@ -175,6 +177,7 @@ fn check(
     identity: Identity,
 ) -> Result<(Inventory, Options, Vec<Diagnostic>), Vec<Diagnostic>> {
     let one = |error| vec![error];
+    arguments.vault.load_with_configured().map_err(one)?;
     let inventory = Inventory::load(&given.inventory, arguments.file.parent()).map_err(one)?;
     let (variables, mut warnings) = extra_variables::read(&given.extra, program, &inventory).map_err(one)?;
     invocation::require_withheld(given, |name| variables.contains_key(name)).map_err(one)?;
@@ -192,6 +195,7 @@ fn check(
         become_by_default: given.become_by_default,
         become_password: None,
     };
+    inventory.unlocked_within(options.limit.as_ref()).map_err(one)?;
     let mut errors = preflight(program, &inventory, &options, true);
     if !errors.is_empty() {
         for error in

@@ -49,6 +49,7 @@ impl Diagnostic {
 
     #[must_use]
     pub fn at(mut self, span: &Span) -> Self {
+        self.message = span.unquoted(std::mem::take(&mut self.message));
         self.span = Some(span.clone());
         self
     }

@@ -57,7 +57,7 @@ impl Excerpt {
         let near = line.start.max(place.start.saturating_sub(REACH))..line.end.min(place.start + REACH);
         let shown = place.source.span(near);
         // The space gives a place at the end of the line something to point at.
-        Self { place: place.clone(), range: shown.start..shown.end, text: blanked(shown.text()) + " " }
+        Self { place: place.clone(), range: shown.start..shown.end, text: blanked(&shown.redacted()) + " " }
     }
 
     fn underlined(&self) -> Range<usize> {

@@ -3,35 +3,31 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::{Privacy, file};
+
 /// The text of one file, without a byte order mark and with `\n` line ends.
 #[derive(Debug)]
 pub struct Source {
     pub name: String,
     pub text: String,
+    pub privacy: Privacy,
     line_starts: Vec<usize>,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: &str) -> Arc<Self> {
+        Self::with_privacy(name, text, Privacy::Code)
+    }
+
+    pub fn with_privacy(name: impl Into<String>, text: &str, privacy: Privacy) -> Arc<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Arc::new(Self { name: name.into(), text, line_starts })
+        Arc::new(Self { name: name.into(), text, privacy, line_starts })
     }
 
     /// The error is a whole sentence that names the file.
     pub fn read(path: &Path) -> Result<Arc<Self>, String> {
-        let name = path.display();
-        let bytes = std::fs::read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-        if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
-            return Err(format!("{name} is saved as UTF-16; save it as UTF-8"));
-        }
-        match std::str::from_utf8(&bytes) {
-            Ok(text) => Ok(Self::new(name.to_string(), text)),
-            Err(error) => {
-                let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
-                Err(format!("{name} is not UTF-8 at line {line}; save it as UTF-8"))
-            }
-        }
+        Ok(Self::new(path.display().to_string(), &file::read_text(path)?))
     }
 
     /// Clamped to the text and to character boundaries, so any range is safe.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use minijinja::value::Kwargs;
 
-use super::jinja::{self, Scope};
+use super::jinja::{self, Scope, data};
 use super::member::member;
 use super::{Arguments, Ref, Surroundings, Term, TermKind, operators};
 use crate::diag::{Diagnostic, Span};
@@ -76,10 +76,12 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
     match &term.kind {
         TermKind::Literal(literal) => Ok(literal.clone()),
         TermKind::Read(name) => names.read(*name),
-        TermKind::Text(pieces) => derive(&values(pieces)?, |pieces| {
-            pieces.iter().map(interpolated).collect::<Result<String, _>>().map(Value::from)
-        }),
-        TermKind::List(items) => Ok(values(items)?.into_iter().filter(|item| !Omit::is(item)).collect()),
+        TermKind::Text(pieces) => {
+            derive(&values(pieces)?, |pieces| data::concatenate(pieces.iter().map(data::text), ""))
+        }
+        TermKind::List(items) => {
+            data::gather(values(items)?.into_iter().filter(|item| !Omit::is(item)).map(Ok)).map_err(unplaced)
+        }
         TermKind::Map(entries) => map(entries, names),
         TermKind::Member(subject, key) => member(&value(subject)?, &value(key)?, &subject.span, &term.span),
         TermKind::Slice(parts) => derive(&values(&**parts)?, operators::slice),
@@ -106,7 +108,7 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
         TermKind::And(left, right) => short_circuit(value(left)?, false, || value(right)),
         TermKind::Or(left, right) => short_circuit(value(left)?, true, || value(right)),
         TermKind::Arithmetic(left, operator, right) => derive(&[value(left)?, value(right)?], |pair| {
-            operators::arithmetic(&pair[0], *operator, &pair[1])
+            data::bounded(operators::arithmetic(&pair[0], *operator, &pair[1])?)
         }),
         TermKind::Compare(first, chain) => compare(&value(first)?, chain, names),
         TermKind::Conditional { condition, then, otherwise } => {
@@ -211,5 +213,5 @@ fn map(entries: &[(Term, Term)], names: &dyn Bindings) -> Evaluated {
         }
     }
     // Items stay wrapped one by one, so that one secret does not hide its neighbours.
-    derive(&keys, |keys| Ok(Value::from_pairs(keys.iter().cloned().zip(items))))
+    derive(&keys, |keys| data::bounded(Value::from_pairs(keys.iter().cloned().zip(items))))
 }

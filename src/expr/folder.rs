@@ -4,6 +4,10 @@ use std::path::{Component, Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
+use crate::diag::file::{self, MAX_FILE_BYTES};
+use crate::diag::{Diagnostic, Privacy};
+use crate::value::{Secret, open, vault};
+
 static STDLIB: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,15 +20,27 @@ pub enum Folder {
 impl Folder {
     /// The error is a whole sentence that names the file.
     pub fn read(&self, path: &str) -> Result<Vec<u8>, String> {
-        let content = match self.on_disk(path) {
-            Some(file) => std::fs::read(file).map_err(|error| error.to_string()),
-            None => self.embedded(path).map(Vec::from).ok_or("the standard library has no such file".into()),
-        };
-        content.map_err(|reason| format!("cannot read {}: {reason}", self.name_of(path)))
+        match self.on_disk(path) {
+            Some(found) => file::read_bytes(&found.components().collect::<PathBuf>(), MAX_FILE_BYTES),
+            None => self.embedded(path).map(Vec::from).ok_or_else(|| {
+                format!("cannot read {}: the standard library has no such file", self.name_of(path))
+            }),
+        }
     }
 
     pub fn read_text(&self, path: &str) -> Result<String, String> {
-        String::from_utf8(self.read(path)?).map_err(|_| format!("{} is not UTF-8 text", self.name_of(path)))
+        file::decode(self.read(path)?, self.name_of(path))
+    }
+
+    /// The text, decrypted if it needs that. The enclosing `observe` then learns that it met a secret.
+    pub fn read_opened(&self, path: &str) -> Result<(String, Privacy), Diagnostic> {
+        let text = self.read_text(path).map_err(|why| Diagnostic::error("unreadable-file", why))?;
+        if !vault::is_encrypted(text.as_bytes()) {
+            return Ok((text, Privacy::Code));
+        }
+        let secret = Secret::wrap(vault::decrypt_text(&text, &self.name_of(path))?.into());
+        Secret::admit_those_in(&secret);
+        Ok((open(&secret).to_string(), Privacy::Secret))
     }
 
     /// `None` for a file of the standard library. Absolute and `~` paths are always on disk.
@@ -40,8 +56,10 @@ impl Folder {
         }
     }
 
+    /// A loop of symbolic links counts, so that reading it names the cause.
     pub fn exists(&self, path: &str) -> bool {
-        self.on_disk(path).map_or_else(|| self.embedded(path).is_some(), |file| file.exists())
+        let on_disk = |file: PathBuf| matches!(rustix::fs::stat(file), Ok(_) | Err(rustix::io::Errno::LOOP));
+        self.on_disk(path).map_or_else(|| self.embedded(path).is_some(), on_disk)
     }
 
     /// What messages call the file.

@@ -2,18 +2,15 @@
 
 use minijinja::value::ValueKind;
 
-use super::evaluate::interpolated;
+use super::jinja::data::{self, ITEM_BYTES};
 use crate::syntax::{Arithmetic, Comparison};
-use crate::value::{self, Duration, Value, describe};
-
-/// In bytes or items. Repetition is the one operator that can ask for any amount of memory at once.
-const MAX_REPEATED: usize = 16 << 20;
+use crate::value::{self, Duration, Lazy, Value, describe};
 
 type Computed<T = Value> = Result<T, String>;
 
 pub fn arithmetic(left: &Value, operator: Arithmetic, right: &Value) -> Computed {
     let computed = match (operator, integer(left).zip(integer(right)), float(left).zip(float(right))) {
-        (Arithmetic::Concat, ..) => return Ok((interpolated(left)? + &interpolated(right)?).into()),
+        (Arithmetic::Concat, ..) => return Ok((data::text(left)? + &data::text(right)?).into()),
         (Arithmetic::Divide | Arithmetic::FloorDivide | Arithmetic::Remainder, _, Some((_, 0.0))) => {
             return Err("division by zero".into());
         }
@@ -102,7 +99,7 @@ fn on_sequences(left: &Value, operator: Arithmetic, right: &Value) -> Option<Com
             Some(repeats(text.len(), integer(right)?).map(|times| text.repeat(times).into()))
         }
         (Arithmetic::Multiply, _, Some(items)) => Some(
-            repeats(items.len(), integer(right)?)
+            repeats(items.len() * ITEM_BYTES, integer(right)?)
                 .map(|times| items.iter().cycle().take(items.len() * times).collect()),
         ),
         (Arithmetic::Multiply, ..) if left.is_integer() && !right.is_number() => {
@@ -117,12 +114,9 @@ fn on_sequences(left: &Value, operator: Arithmetic, right: &Value) -> Option<Com
     }
 }
 
-fn repeats(length: usize, times: i64) -> Computed<usize> {
+fn repeats(bytes: usize, times: i64) -> Computed<usize> {
     let times = usize::try_from(times).unwrap_or(0);
-    if length.saturating_mul(times) > MAX_REPEATED {
-        return Err(format!("the repetition would be longer than the limit of {MAX_REPEATED}"));
-    }
-    Ok(times)
+    data::afford(times, bytes).map(|()| times)
 }
 
 fn mismatch(left: &Value, operator: Arithmetic, right: &Value) -> String {
@@ -147,6 +141,10 @@ pub fn negate(operand: &Value) -> Computed {
 }
 
 pub fn holds(left: &Value, comparison: Comparison, right: &Value) -> Computed<bool> {
+    // Comparing recurses, and two lazy maps may both hold themselves.
+    if Lazy::of(left).is_some() && Lazy::of(right).is_some() {
+        data::expand(left)?;
+    }
     Ok(match comparison {
         Comparison::Equal => value::equal(left, right),
         Comparison::NotEqual => !value::equal(left, right),
@@ -183,7 +181,11 @@ pub fn slice(parts: &[Value]) -> Computed {
     }
     let subject = parts.first().cloned().unwrap_or_default();
     match (subject.as_str(), value::items(&subject)) {
-        (Some(text), _) => Ok(pick(text.chars().collect(), start, stop, step).collect::<String>().into()),
+        (Some(text), _) => {
+            let part = pick(text.chars().collect(), start, stop, step).collect::<String>().into();
+            value::remember_derived(&subject, &part);
+            Ok(part)
+        }
         (_, Some(items)) => Ok(pick(items, start, stop, step).collect()),
         _ => Err(format!("cannot slice {}", describe(&subject))),
     }

@@ -1,6 +1,8 @@
 //! Values as text for the operator. Only the secret parts are masked.
 
+use super::jinja::data::{MAX_DEPTH, too_deep};
 use super::{Bindings, Evaluated, Term, TermKind, evaluate};
+use crate::diag::Diagnostic;
 use crate::value::{self, Lazy, Value};
 
 /// An interpolated string is shown piece by piece, so that one secret does not hide the words around it.
@@ -27,6 +29,14 @@ pub fn display(value: &Value, spread: bool) -> Evaluated<String> {
 
 /// The value with every lazy map in it worked out. Secrets stay wrapped.
 pub fn materialise(value: &Value) -> Evaluated {
+    materialise_within(value, MAX_DEPTH)
+}
+
+/// A lazy map can hold itself, as after `set all = host.vars`.
+fn materialise_within(value: &Value, levels: usize) -> Evaluated {
+    let levels = levels
+        .checked_sub(Lazy::of(value).is_some().into())
+        .ok_or_else(|| Diagnostic::error("evaluation", too_deep()))?;
     let entries = match Lazy::of(value) {
         Some(lazy) => {
             let entry = |key: String| Ok(lazy.0.get(&key)?.map(|item| (Value::from(key), item)));
@@ -34,10 +44,10 @@ pub fn materialise(value: &Value) -> Evaluated {
         }
         None => match (value::entries(value), value::items(value)) {
             (Some(entries), _) => entries,
-            (_, Some(items)) => return items.iter().map(materialise).collect(),
+            (_, Some(items)) => return items.iter().map(|item| materialise_within(item, levels)).collect(),
             _ => return Ok(value.clone()),
         },
     };
-    let entries = entries.into_iter().map(|(key, item)| Ok((key, materialise(&item)?)));
+    let entries = entries.into_iter().map(|(key, item)| Ok((key, materialise_within(&item, levels)?)));
     Ok(Value::from_pairs(entries.collect::<Evaluated<Vec<_>>>()?))
 }

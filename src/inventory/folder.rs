@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diag::{Diagnostic, Source};
+use crate::value::vault;
 
 pub const YAML_EXTENSIONS: [&str; 3] = ["yml", "yaml", "json"];
 
@@ -16,7 +17,7 @@ fn cannot_read(path: &Path, error: &std::io::Error) -> Diagnostic {
 }
 
 pub fn read(file: &Path) -> Result<Arc<Source>, Diagnostic> {
-    Source::read(file).map_err(unreadable)
+    vault::read_source(file, "inventory")
 }
 
 /// The folder that holds a file; `.` for a bare name.

@@ -33,6 +33,15 @@ pub fn read(loader: &mut Loader, source: &Arc<Source>, folder: &Arc<Path>) -> Re
                 let trimmed = line.text().split_once('=').map(|(name, text)| (name, text.trim()));
                 let (name, variable) = assignment(trimmed, &line, folder)
                     .ok_or_else(|| invalid("a line in a `:vars` section must be `name=value`", &line))?;
+                let written = trimmed.map_or("", |(_, text)| text);
+                if variable.value.as_str() == Some(written) && written.contains(" # ") {
+                    let warning = Diagnostic::warning(
+                        "inventory",
+                        "this `#` and what follows it are part of the value",
+                    );
+                    let help = "put a comment on a line of its own, or the value in quotes";
+                    loader.inventory.warnings.push(warning.at(&line).help(help));
+                }
                 loader.group_variable(group, name, variable)?;
             }
         }

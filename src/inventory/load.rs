@@ -8,12 +8,14 @@ use indexmap::IndexMap;
 
 use super::folder::{self, YAML_EXTENSIONS, unreadable};
 use super::variable::Variables;
-use super::vars_folder::VarsFolder;
+use super::vars_folder::{VarsFiles, VarsFolder};
 use super::{ALL, GroupId, Inventory, UNGROUPED, Variable, address, ini, invalid, yaml};
 use crate::diag::{Diagnostic, Source, Span, did_you_mean};
 
 /// How often hosts may be listed in all, with ranges expanded.
 const MAX_LISTINGS: usize = 1_000_000;
+/// Hosts of one range share their variables, until one of them is listed again with more.
+const MAX_COPIED_VARIABLES: usize = 1_000_000;
 const IGNORED_EXTENSIONS: [&str; 11] =
     ["bak", "cfg", "md", "orig", "pyc", "pyo", "retry", "rpm", "rst", "swp", "txt"];
 
@@ -50,15 +52,23 @@ impl Inventory {
             distinct.entry(path.canonicalize().unwrap_or_else(|_| path.into())).or_insert(path);
         }
         self.vars_folders = distinct.into_values().rev().map(VarsFolder::read).collect::<Result<_, _>>()?;
-        for folder in Arc::clone(&self.vars_folders).iter() {
-            let groups = folder.groups.iter().filter(|(name, _)| self.groups.contains_key(name.as_str()));
-            let hosts = folder.hosts.iter().filter(|(name, _)| self.host(name).is_some());
-            for (_, files) in groups.chain(hosts).collect::<Vec<_>>() {
-                files.variables.as_ref().map_err(Clone::clone)?;
-                self.warnings.extend_from_slice(&files.warnings);
-            }
+        self.heeds_locks = self.has_locked_files();
+        let mut warnings = Vec::new();
+        for files in self.files_in_use() {
+            files.variables.as_ref().map_err(Clone::clone)?;
+            warnings.extend_from_slice(&files.warnings);
         }
+        self.warnings.extend(warnings);
         Ok(())
+    }
+
+    /// Those that are named after a known group or host.
+    pub(super) fn files_in_use(&self) -> Vec<&VarsFiles> {
+        let named = self.vars_folders.iter().flat_map(|folder| {
+            let groups = folder.groups.iter().filter(|(name, _)| self.groups.contains_key(name.as_str()));
+            groups.chain(folder.hosts.iter().filter(|(name, _)| self.host(name).is_some()))
+        });
+        named.map(|(_, files)| files).collect()
     }
 }
 
@@ -72,10 +82,7 @@ fn is_yaml(file: &Path, text: &str) -> bool {
     let mut lines = text.split(['\n', '\r']).map(str::trim);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with(['#', ';'])).unwrap_or_default();
     let word = first.split_whitespace().next().unwrap_or_default();
-    if first.starts_with(['{', '%', '`'])
-        || first.starts_with("$ANSIBLE_VAULT")
-        || matches!(word, "---" | "-")
-    {
+    if first.starts_with(['{', '%', '`']) || matches!(word, "---" | "-") {
         return true;
     }
     let is_named_so = folder::extension(file).is_some_and(|extension| YAML_EXTENSIONS.contains(&extension));
@@ -92,6 +99,7 @@ pub(super) struct Loader {
     /// Where each parent names each child.
     links: HashMap<(GroupId, GroupId), Span>,
     listings: usize,
+    copied_variables: usize,
 }
 
 pub(super) struct Undefined {
@@ -181,6 +189,15 @@ impl Loader {
             if is_new {
                 *own = Arc::clone(&initial);
             } else if !variables.is_empty() {
+                self.copied_variables +=
+                    variables.len() + if Arc::strong_count(own) > 1 { own.len() } else { 0 };
+                if self.copied_variables > MAX_COPIED_VARIABLES {
+                    let message =
+                        format!("hosts that are listed again get more than {MAX_COPIED_VARIABLES} variables");
+                    return Err(
+                        invalid(message, span).help("set what many hosts share as variables of a group")
+                    );
+                }
                 Arc::make_mut(own).extend(variables.clone());
             }
             let differs = |port: &Variable| own.get("ansible_port").is_none_or(|own| own.value != port.value);

@@ -1,11 +1,13 @@
 //! Ansible inventories: hosts, groups, their variables, and the patterns that select hosts.
 
 mod address;
+mod config;
 mod discover;
 mod folder;
 mod hierarchy;
 mod ini;
 mod load;
+mod locked;
 mod pattern;
 mod precedence;
 mod python_literal;
@@ -18,11 +20,13 @@ mod yaml;
 
 use std::sync::Arc;
 
+pub use config::configured_vault_password_file;
 pub use discover::discover;
 use indexmap::{IndexMap, IndexSet};
+pub use locked::unchecked;
 pub use pattern::Pattern;
 use variable::Variables;
-pub use variable::{Variable, read_variables};
+pub use variable::{Variable, is_password, read_variables};
 use vars_folder::VarsFolder;
 
 use crate::diag::{Diagnostic, Span};
@@ -42,6 +46,8 @@ pub struct Inventory {
     groups: IndexMap<Arc<str>, Group>,
     /// Later ones win.
     vars_folders: Arc<[VarsFolder]>,
+    /// Some of their files are locked, and that is an error for the hosts that they are for.
+    heeds_locks: bool,
     warnings: Vec<Diagnostic>,
 }
 
@@ -74,7 +80,7 @@ impl Default for Group {
 impl Default for Inventory {
     fn default() -> Self {
         let (hosts, groups, vars_folders) = Default::default();
-        let mut inventory = Self { hosts, groups, vars_folders, warnings: vec![] };
+        let mut inventory = Self { hosts, groups, vars_folders, heeds_locks: false, warnings: vec![] };
         inventory.group_id("all");
         inventory.declare_group("ungrouped");
         inventory
@@ -134,7 +140,9 @@ impl Inventory {
         groups.iter().try_for_each(|group| address::check_name("group", group))?;
         for folder in self.vars_folders.iter() {
             let files = groups.iter().map(|group| folder.groups.get(group)).chain([folder.hosts.get(name)]);
-            if let Some(error) = files.flatten().find_map(|file| file.variables.as_ref().err()) {
+            if let Some(error) =
+                files.flatten().find_map(|file| file.variables.as_ref().err().or(file.locked.first()))
+            {
                 return Err(error.span.as_ref().map_or(error.to_string(), |span| format!("{span}: {error}")));
             }
         }

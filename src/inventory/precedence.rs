@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::variable::Variables;
-use super::vars_folder::VarsFiles;
+use super::vars_folder::{VarsFiles, VarsFolder};
 use super::{ALL, Inventory, Variable};
 
 impl Inventory {
@@ -18,8 +18,7 @@ impl Inventory {
 
     /// Whether some host or group sets it, or a template in some value mentions it.
     pub fn knows_variable(&self, name: &str) -> bool {
-        let files =
-            self.vars_folders.iter().flat_map(|folder| folder.groups.values().chain(folder.hosts.values()));
+        let files = self.vars_folders.iter().flat_map(VarsFolder::all);
         (self.groups.values().map(|group| &group.variables))
             .chain(self.hosts.values().map(|host| &*host.variables))
             .chain(files.filter_map(VarsFiles::readable))

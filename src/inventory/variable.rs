@@ -4,15 +4,15 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::invalid;
-use crate::diag::{Diagnostic, Source, Span};
+use crate::diag::{Diagnostic, Privacy, Source, Span};
 use crate::value::yaml::{self, Kind, Node, Scalar};
-use crate::value::{Value, entries, items};
+use crate::value::{Secret, Value, entries, items, vault};
 
 pub(super) type Variables = IndexMap<String, Variable>;
 
 #[derive(Clone, Debug)]
 pub struct Variable {
-    /// If the variable cannot be read, a placeholder: see [`Variable::readable`].
+    /// As it was written. What a playbook may see of it comes from [`Variable::protect`].
     pub value: Value,
     /// A scalar as it was written, so that `3.10` can stay the version 3.10.
     pub text: Option<Arc<str>>,
@@ -21,23 +21,50 @@ pub struct Variable {
     /// The folder of the file that sets it.
     pub folder: Option<Arc<Path>>,
     pub origin: Option<Span>,
+    /// It comes from an encrypted file.
+    pub decrypted: bool,
+    /// It holds `!vault` values.
+    pub sealed: bool,
 }
 
-/// Stands for an encrypted value, which is an error only for a run that needs it.
-#[derive(Debug)]
-struct Unreadable(Diagnostic);
+/// These say where and as whom to connect. `ssh` and `sudo` are given them as arguments, so they are no secret.
+const ADDRESSING: [&str; 10] = [
+    "ansible_host",
+    "ansible_ssh_host",
+    "ansible_port",
+    "ansible_ssh_port",
+    "ansible_user",
+    "ansible_ssh_user",
+    "ansible_connection",
+    "ansible_become",
+    "ansible_become_user",
+    "ansible_become_method",
+];
 
-impl minijinja::value::Object for Unreadable {}
+/// Whether a variable of this name is secret without being declared so.
+pub fn is_password(name: &str) -> bool {
+    name.starts_with("ansible_") && (name.ends_with("_pass") || name.ends_with("_password"))
+}
 
 impl Variable {
     /// A value that is never a template.
     pub fn data(value: Value) -> Self {
-        Self { value, text: None, templated: false, folder: None, origin: None }
+        Self {
+            value,
+            text: None,
+            templated: false,
+            folder: None,
+            origin: None,
+            decrypted: false,
+            sealed: false,
+        }
     }
 
-    /// Fails if the value, or part of it, is encrypted.
-    pub fn readable(&self) -> Result<&Self, Diagnostic> {
-        self.value.downcast_object_ref().map_or(Ok(self), |Unreadable(error)| Err(error.clone()))
+    /// Makes secrets of what is secret in `rendered`, which is the value with its templates filled in.
+    pub fn protect(&self, name: &str, rendered: Value) -> Result<Value, Diagnostic> {
+        let value = if self.sealed { vault::unseal(&rendered)? } else { rendered };
+        let is_secret = is_password(name) || self.decrypted && !ADDRESSING.contains(&name);
+        Ok(if is_secret && !value.is_none() { Secret::admit(value) } else { value })
     }
 
     pub(super) fn written(value: Value, text: &str, origin: Span, folder: Option<&Arc<Path>>) -> Self {
@@ -46,6 +73,8 @@ impl Variable {
             templated: any_string(&value, &is_template),
             value,
             folder: folder.cloned(),
+            decrypted: origin.source.privacy == Privacy::Secret,
+            sealed: false,
             origin: Some(origin),
         }
     }
@@ -61,12 +90,16 @@ impl Variable {
                 scalar.value.clone()
             }
         };
-        let (value, templated) = match node.to_value(&convert) {
-            Ok(value) => (value, templated),
-            Err(error) => (Value::from_object(Unreadable(error)), false),
-        };
-        let text = node.scalar().filter(|_| !node.is_null()).map(|scalar| Arc::clone(&scalar.text));
-        Self { value, text, templated, folder: folder.cloned(), origin: Some(node.span.clone()) }
+        let written = node.scalar().filter(|scalar| !node.is_null() && !scalar.is_sealed());
+        Self {
+            value: node.to_value(&convert),
+            text: written.map(|scalar| Arc::clone(&scalar.text)),
+            templated,
+            folder: folder.cloned(),
+            origin: Some(node.span.clone()),
+            decrypted: node.span.source.privacy == Privacy::Secret,
+            sealed: node.any_scalar(&Scalar::is_sealed),
+        }
     }
 
     pub(super) fn mentions(&self, name: &str) -> bool {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::folder::{self, YAML_EXTENSIONS};
 use super::variable::{Variables, from_map};
 use crate::diag::Diagnostic;
-use crate::value::yaml;
+use crate::value::{vault, yaml};
 
 #[derive(Debug)]
 pub struct VarsFolder {
@@ -19,11 +19,17 @@ pub struct VarsFolder {
 pub struct VarsFiles {
     pub variables: Result<Variables, Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    /// The errors of those that no password opens.
+    pub locked: Vec<Diagnostic>,
 }
 
 impl VarsFolder {
     pub fn read(beside: &Path) -> Result<Self, Diagnostic> {
         Ok(Self { groups: by_name(&beside.join("group_vars"))?, hosts: by_name(&beside.join("host_vars"))? })
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &VarsFiles> {
+        self.groups.values().chain(self.hosts.values())
     }
 }
 
@@ -51,20 +57,30 @@ fn by_name(path: &Path) -> Result<BTreeMap<String, VarsFiles>, Diagnostic> {
             let message = format!("{} is ignored, because {} exists", other.display(), first.display());
             Diagnostic::warning("inventory", message).help("merge them, or put both in a folder of that name")
         };
-        let mut warnings = paths.map(ignored).collect();
-        Some((name, VarsFiles { variables: read_all(&first, &mut warnings), warnings }))
+        let (mut warnings, mut locked) = (paths.map(ignored).collect(), Vec::new());
+        Some((name, VarsFiles { variables: read_all(&first, &mut warnings, &mut locked), warnings, locked }))
     };
     Ok(candidates.into_iter().filter_map(read_first).collect())
 }
 
-fn read_all(path: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Variables, Diagnostic> {
+fn read_all(
+    path: &Path,
+    warnings: &mut Vec<Diagnostic>,
+    locked: &mut Vec<Diagnostic>,
+) -> Result<Variables, Diagnostic> {
     let wanted = |entry: &Path| {
         folder::extension(entry)
             .is_none_or(|extension| YAML_EXTENSIONS.contains(&extension) && !entry.is_dir())
     };
     let mut variables = Variables::new();
     for file in folder::files(path, &wanted)? {
-        let document = yaml::compose(&folder::read(&file)?)?;
+        let document = match folder::read(&file) {
+            Err(error) if error.code == vault::LOCKED => {
+                locked.push(error);
+                continue;
+            }
+            source => yaml::compose(&source?)?,
+        };
         warnings.extend(document.warnings);
         variables.extend(from_map(&document.root, Some(&folder::parent(&file).into()))?);
     }

@@ -23,7 +23,7 @@ mod stderr_tail;
 mod tests;
 
 pub use connections::Connections;
-pub use digest::file_sha256;
+pub use digest::{file_sha256, off_thread};
 pub use link::{ConnectError, Content, Link, Progress, Ticket, Transport, Work, outcome_of};
 pub use reconnect::Reconnecting;
 pub use route::{Become, Machine, Route, SshTarget};

@@ -83,7 +83,7 @@ impl Declared {
     pub fn accept(self, value: &Value, written: Option<&str>) -> Result<Value, String> {
         if let Some(secret) = Secret::of(value) {
             let hidden = |_| format!("expected {}, found a secret that is not one", self.describe());
-            return self.accept(secret.reveal(), None).map(Secret::wrap).map_err(hidden);
+            return self.accept(secret.reveal(), written).map(Secret::wrap).map_err(hidden);
         }
         let is_scalar = value.is_number() || value.kind() == ValueKind::Bool;
         match (self, value.as_str()) {

@@ -54,7 +54,7 @@ impl fmt::Debug for Lazy {
 impl Object for Lazy {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         match self.0.get(key.as_str()?) {
-            Ok(value) => value.as_ref().map(observe::open),
+            Ok(value) => value.as_ref().map(observe::open_if_observed),
             Err(blocked) => {
                 observe::block(blocked);
                 None

@@ -5,9 +5,11 @@ mod declared;
 mod duration;
 mod lazy;
 mod markers;
+mod masking;
 mod observe;
 mod secret;
 mod step_result;
+pub mod vault;
 mod version;
 pub mod yaml;
 
@@ -16,10 +18,11 @@ pub use declared::Declared;
 pub use duration::Duration;
 pub use lazy::{Blocked, Lazy, LazyMap};
 pub use markers::{Job, Omit, Unknown};
+pub use masking::{mask, mask_pieces, masked_json, remember_derived};
 pub use minijinja::Value;
 use minijinja::value::ValueKind;
 pub use observe::{is_provisional, observe, open, rehearse};
-pub use secret::{Secret, mask, masked_json};
+pub use secret::Secret;
 pub use step_result::{FLAGS, StepResult};
 pub use version::Version;
 
@@ -37,6 +40,7 @@ pub fn describe(value: &Value) -> &'static str {
         _ if Duration::of(value).is_some() => "a duration",
         _ if Version::of(value).is_some() => "a version",
         _ if Secret::of(value).is_some() => "a secret",
+        _ if vault::Sealed::of(value).is_some() => "an encrypted value",
         _ if Job::of(value).is_some() => "a job",
         _ if Omit::is(value) => "omit",
         _ => "an opaque value",

@@ -18,13 +18,15 @@ pub struct Observed {
 
 thread_local! {
     static CURRENT: RefCell<Observed> = RefCell::default();
+    static OBSERVING: Cell<bool> = const { Cell::new(false) };
     static REHEARSING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Calls may nest; each sees only what its own computation opened.
 pub fn observe<T>(compute: impl FnOnce() -> T) -> (T, Observed) {
-    let outer = CURRENT.take();
+    let (outer, was_observing) = (CURRENT.take(), OBSERVING.replace(true));
     let output = compute();
+    OBSERVING.set(was_observing);
     (output, CURRENT.replace(outer))
 }
 
@@ -85,6 +87,11 @@ pub(super) fn block(blocked: Blocked) {
 /// The value with every secret in it revealed. The enclosing [`observe`] learns of secrets and unknowns.
 pub fn open(value: &Value) -> Value {
     if holds_secret(value) { revealed(value) } else { value.clone() }
+}
+
+/// Where nothing would learn of it, a secret stays wrapped.
+pub(super) fn open_if_observed(value: &Value) -> Value {
+    if OBSERVING.get() { open(value) } else { value.clone() }
 }
 
 fn holds_secret(value: &Value) -> bool {

@@ -33,6 +33,13 @@ impl Case {
         )
     }
 
+    pub fn program_file(self, name: &str, content: &str) -> Self {
+        // By a child, as a file that this process holds open while another test forks cannot be run.
+        let case = self.file("staged", content);
+        assert!(case.program("install").args(["staged", name]).status().unwrap().success());
+        case
+    }
+
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.env.push((name.into(), value.into()));
         self
@@ -66,6 +73,12 @@ impl Case {
 
     pub fn rollplay(&self, arguments: &[&str]) -> Ran {
         self.command(arguments).output().unwrap().into()
+    }
+
+    /// A line of bash, in which `rollplay` is the binary under test.
+    pub fn bash(&self, line: &str) -> Ran {
+        let script = format!("rollplay() {{ \"$0\" \"$@\"; }}; {line}");
+        self.program("bash").args(["-c", &script, env!("CARGO_BIN_EXE_rollplay")]).output().unwrap().into()
     }
 
     /// `rollplay run site.play`, with plain output.

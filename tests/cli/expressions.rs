@@ -55,7 +55,7 @@ fn a_wrong_value_is_an_error_that_names_the_cause() {
         ("given.text + 1", "cannot add a string and an integer"),
         ("1 // 0", "division by zero"),
         ("9223372036854775807 + 1", "out of range"),
-        ("'x' * 99999999999", "longer than the limit"),
+        ("'x' * 99999999999", "larger than the limit"),
         ("1s - 2s", "cannot be negative"),
         ("1 if given.a.b else 2", "a condition must be a boolean, but this is an integer"),
         ("\"a{{ omit }}\"", "cannot be part of a string"),

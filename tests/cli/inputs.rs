@@ -102,3 +102,9 @@ fn an_unknown_group_is_refused_and_an_empty_one_skips_its_play() {
         (1, vec!["{}".to_owned()])
     );
 }
+
+#[test]
+fn an_input_that_is_missing_outside_a_play_says_which_groups_count() {
+    let case = Case::new("input port: int\ndebug(port)").hosts(&["a"]).file("group_vars/web", "port: 1");
+    case.run(&[]).exits(2).shows("outside a play").shows("no other group's variables count");
+}

@@ -68,22 +68,6 @@ fn unsafe_and_extra_values_are_never_templates() {
 }
 
 #[test]
-fn an_encrypted_value_stops_only_a_run_that_reads_it() {
-    let values = "plain: fine\ntoken: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  6162\n";
-    let reading = |name: &str| {
-        in_web(&format!("input {name}: string"), &format!("debug({name})"))
-            .hosts(&["a"])
-            .file("group_vars/web", values)
-    };
-    assert_eq!(reading("plain").json(&[]).exits(0).said("a"), ["fine"]);
-    reading("token")
-        .run(&[])
-        .exits(2)
-        .shows("Ansible Vault, which is not supported yet")
-        .shows("group_vars/web:3");
-}
-
-#[test]
 fn a_broken_inventory_stops_the_run_and_a_doubtful_one_warns() {
     Case::new(GREET_ALL).hosts(&["a", "b port"]).run(&[]).exits(2).shows("inventory.ini:3:3").hides("Greet");
     Case::new(GREET_ALL).hosts(&["a key=x#y"]).run(&[]).exits(0).shows("this `#` starts a comment");

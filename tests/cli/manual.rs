@@ -36,6 +36,11 @@ fn the_readmes_examples_work() {
 }
 
 #[test]
+fn the_examples_of_secrets_work() {
+    try_examples(include_str!("../../docs/secrets.md"));
+}
+
+#[test]
 fn the_language_references_examples_work() {
     try_examples(include_str!("../../docs/language.md"));
 }

@@ -3,8 +3,9 @@
 use minijinja::value::ValueKind;
 
 use super::table::suggesting;
+use crate::diag::file::MAX_FILE_BYTES;
 use crate::expr::evaluate::interpolated;
-use crate::value::{self, Lazy, Omit, StepResult, Value, describe};
+use crate::value::{self, Lazy, Omit, Secret, StepResult, Value, describe};
 
 pub type Outcome<T = Value> = Result<T, String>;
 
@@ -12,7 +13,7 @@ pub type Outcome<T = Value> = Result<T, String>;
 pub const MAX_ITEMS: usize = 1_000_000;
 /// For one value, counting `ITEM_BYTES` for each item at any depth.
 pub const MAX_BYTES: usize = 128 << 20;
-const ITEM_BYTES: usize = 24;
+pub const ITEM_BYTES: usize = 24;
 /// Printing, comparing and dropping a value all recurse.
 pub const MAX_DEPTH: usize = 128;
 
@@ -62,6 +63,7 @@ pub fn is_iterable(value: &Value) -> bool {
 
 /// A list's items, a map's keys or a string's characters.
 pub fn iterate(value: &Value) -> Outcome<Vec<Value>> {
+    afford(value.as_str().map_or(0, str::len), ITEM_BYTES)?;
     let items = value.try_iter().ok().filter(|_| is_iterable(value));
     items.map(Iterator::collect).ok_or_else(|| expected("a list", value))
 }
@@ -104,10 +106,39 @@ pub fn afford_items(count: usize) -> Outcome<()> {
     Ok(())
 }
 
+pub fn too_deep() -> String {
+    format!("the value is nested deeper than the limit of {MAX_DEPTH} levels")
+}
+
 /// Refuses a value that is too large or too deep, or has an undefined item. Lazy maps are not read.
 pub fn bounded(value: Value) -> Outcome {
     Walk::default().check(&value, 0)?;
     Ok(value)
+}
+
+/// A list of the items, refused as soon as it is too large: they are not all made first.
+pub fn gather(items: impl Iterator<Item = Outcome>) -> Outcome {
+    let mut walk = Walk::default();
+    items.map(|item| item.and_then(|item| walk.check(&item, 1).map(|()| item))).collect()
+}
+
+/// The same for the pieces of a string.
+pub fn concatenate(pieces: impl Iterator<Item = Outcome<String>>, separator: &str) -> Outcome {
+    let mut whole = String::new();
+    for (index, piece) in pieces.enumerate() {
+        let (separator, piece) = (if index == 0 { "" } else { separator }, piece?);
+        afford(1, whole.len() + separator.len() + piece.len())?;
+        whole.extend([separator, &piece]);
+    }
+    Ok(whole.into())
+}
+
+/// The subject of a filter that parses it, which takes many times its size.
+pub fn afford_parsing(text: &str) -> Outcome<()> {
+    if text.len() > MAX_FILE_BYTES {
+        return Err(format!("the text is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    Ok(())
 }
 
 /// A copy made of plain lists and maps, without `omit`s. Lazy maps and step results stay what they are.
@@ -128,7 +159,7 @@ struct Walk {
 impl Walk {
     fn count(&mut self, value: &Value, depth: usize) -> Outcome<()> {
         if depth > MAX_DEPTH {
-            return Err(format!("the value is nested deeper than the limit of {MAX_DEPTH} levels"));
+            return Err(too_deep());
         }
         if depth > 0 && value.is_undefined() {
             return Err("an item of the value is undefined".into());
@@ -138,6 +169,7 @@ impl Walk {
     }
 
     fn check(&mut self, value: &Value, depth: usize) -> Outcome<()> {
+        let value = Secret::of(value).map_or(value, Secret::reveal);
         self.count(value, depth)?;
         let object = value.as_object().filter(|_| Lazy::of(value).is_none());
         for (key, item) in object.and_then(minijinja::value::DynObject::try_iter_pairs).into_iter().flatten()

@@ -1,13 +1,14 @@
 //! Lookups read from the controller. What they find is data, and is never rendered.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::sync::{Arc, LazyLock};
 
 use super::args::Args;
 use super::data::{self, Outcome};
-use super::filters::regex;
+use super::filters::{convert, regex};
+use super::pipe::pipe;
 use super::table::{Row, Table, suggesting};
+use super::template::off_the_clock;
 use super::{Scope, failure, render_file};
 use crate::expr::Folder;
 use crate::value::{self, Blocked, LazyMap, Value};
@@ -18,8 +19,8 @@ pub type Run = fn(&Args, &Scope) -> Found;
 #[rustfmt::skip]
 const ROWS: &[Row<Run>] = &[
     ("env(*names, default='')", |args, _| each(args, |name| env(name, args).map_err(failure)), "Environment variables."),
-    ("file(*paths, lstrip=false, rstrip=true)", |args, scope| each(args, |path| file(path, args, &scope.folder).map_err(failure)), "The text of files."),
-    ("pipe(*commands)", |args, scope| each(args, |command| pipe(command, &scope.folder).map_err(failure)), "What shell commands print. They run in a dry run too, and nothing in them is quoted for you."),
+    ("file(*paths, lstrip=false, rstrip=true)", |args, scope| each(args, |path| file(path, args, &scope.folder)), "The text of files. That of an encrypted one is a secret."),
+    ("pipe(*commands, timeout=60)", commands, "What shell commands print. They run in a dry run too, and nothing in them is quoted for you. The whole run waits for each, for at most `timeout`, in seconds or as a duration."),
     ("template(*paths, template_vars=none)", template, "Template files, rendered with the caller's names and `template_vars`."),
     ("fileglob(*patterns)", |args, scope| fileglob(args, &scope.folder).map_err(failure), "The absolute paths of the files that match, in order."),
     ("first_found(*terms, files=none, paths=none, skip=false)", |args, scope| first_found(args, &scope.folder).map_err(failure), "The path of the first file that exists, trying each in each of `paths`. An error if none does, unless `skip`."),
@@ -65,30 +66,15 @@ fn env(name: &str, args: &Args) -> Outcome {
     }
 }
 
-fn file(path: &str, args: &Args, folder: &Folder) -> Outcome {
-    let text = folder.read_text(path)?;
+fn file(path: &str, args: &Args, folder: &Folder) -> Result<Value, Blocked> {
+    let (text, _) = folder.read_opened(path)?;
     let text = if args.flag("lstrip") { text.trim_start() } else { &text };
     Ok(if args.flag("rstrip") { text.trim_end() } else { text }.into())
 }
 
-fn pipe(command: &str, folder: &Folder) -> Outcome {
-    let mut shell = Command::new("/bin/sh");
-    // The command may hold a secret, and anyone can read a process's arguments.
-    shell.args(["-c", r#"eval "unset ROLLPLAY_PIPE; $ROLLPLAY_PIPE""#]).env("ROLLPLAY_PIPE", command);
-    if let Some(folder) = folder.on_disk(".") {
-        shell.current_dir(folder);
-    }
-    let output =
-        shell.stdin(Stdio::null()).output().map_err(|error| format!("cannot run `{command}`: {error}"))?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("`{command}` failed ({}): {}", output.status, said.trim())
-            .trim_end_matches(": ")
-            .into());
-    }
-    let text =
-        String::from_utf8(output.stdout).map_err(|_| format!("the output of `{command}` is not UTF-8"))?;
-    Ok(text.trim_end().into())
+fn commands(args: &Args, scope: &Scope) -> Found {
+    let timeout = convert::duration(&args.value("timeout")).map_err(failure)?;
+    each(args, |command| off_the_clock(|| pipe(command, timeout, &scope.folder)).map_err(failure))
 }
 
 struct Overlay {

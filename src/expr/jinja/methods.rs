@@ -110,6 +110,7 @@ fn splitlines(args: &Args) -> Outcome {
         let next = rest.len().min(end + if rest[end..].starts_with("\r\n") { 2 } else { 1 });
         lines.push(Value::from(&rest[..if args.flag("keepends") { next } else { end }]));
         rest = &rest[next..];
+        data::afford(lines.len(), data::ITEM_BYTES)?;
     }
     Ok(lines.into())
 }

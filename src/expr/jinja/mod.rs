@@ -7,13 +7,14 @@ mod args;
 #[cfg(test)]
 mod cases;
 pub mod chance;
-mod data;
+pub(super) mod data;
 mod filters;
 mod functions;
 mod lookups;
 mod manual;
 mod methods;
 mod misuse;
+mod pipe;
 mod predicates;
 mod table;
 mod template;
@@ -30,7 +31,7 @@ use self::args::Args;
 use self::table::Signature;
 use super::Folder;
 use crate::diag::Diagnostic;
-use crate::value::{Blocked, LazyMap, Value};
+use crate::value::{self, Blocked, LazyMap, Value};
 
 /// The caller's names, and where its relative paths start.
 #[derive(Clone)]
@@ -60,7 +61,13 @@ pub fn is_impure(function_or_filter: &str) -> bool {
 pub fn apply_filter(name: &str, args: &[Value]) -> Result<Value, String> {
     let (subject, args) = args.split_first().ok_or("a filter needs a value")?;
     let result = run(name, filters::FILTERS.find(name)?, subject, args)?;
-    data::bounded(result).map_err(|why| format!("`{name}`: {why}"))
+    derived(name, subject, result)
+}
+
+fn derived(name: &str, subject: &Value, result: Value) -> Result<Value, String> {
+    let result = data::bounded(result).map_err(|why| format!("`{name}`: {why}"))?;
+    value::remember_derived(subject, &result);
+    Ok(result)
 }
 
 /// The first argument is the subject.
@@ -70,7 +77,7 @@ pub fn perform_test(name: &str, args: &[Value]) -> Result<bool, String> {
 }
 
 pub fn call_method(receiver: &Value, name: &str, args: &[Value]) -> Result<Value, String> {
-    run(name, methods::find_method(receiver, name)?, receiver, args)
+    derived(name, receiver, run(name, methods::find_method(receiver, name)?, receiver, args)?)
 }
 
 pub fn call_function(name: &str, args: &[Value], scope: &Scope) -> Result<Value, Blocked> {

@@ -1,6 +1,4 @@
-use fastrand::Rng;
-
-use super::{Inventory, Pattern, load, load_from};
+use super::{Inventory, load, load_from};
 
 #[test]
 fn a_mistake_names_its_line_and_cause() {
@@ -40,7 +38,6 @@ fn a_mistake_names_its_line_and_cause() {
         ("- hosts: all", 1, "must be a map"),
         ("plugin: aws_ec2", 1, "plugins are not supported yet"),
         ("#!/bin/sh\necho", 1, "scripts are not supported yet"),
-        ("$ANSIBLE_VAULT;1.1;AES256\n61", 1, "Vault"),
     ] {
         let error = load_from(&["hosts"], &[("hosts", text)]).expect_err(text);
         let shown = error.render(false);
@@ -68,6 +65,7 @@ fn what_ansible_drops_gets_a_warning() {
     for (inventory, words) in [
         (load("\n"), "is empty"),
         (load("h password=a#b"), "starts a comment"),
+        (load("[all:vars]\nuser=ops # on call\nn=1 # a comment"), "part of the value"),
         (load("h:1\nh:2\nh:1"), "port is ignored"),
         (load("g:\n  hosts: a\ng:\n  hosts: b"), "written twice"),
         (load_from(&["hosts"], &files).unwrap(), "g.json is ignored"),
@@ -77,26 +75,5 @@ fn what_ansible_drops_gets_a_warning() {
             "{:?}",
             inventory.warnings()
         );
-    }
-}
-
-#[test]
-fn any_jumble_loads_consistently_or_is_refused_with_a_place() {
-    let fragments: Vec<_> =
-        "[|]|:|\n|\n| |=|'|\"|\\|#|a|b|0|1|é|,|-|!|&|~|*|(|{|}|_|all|:vars]|[a:children]\n|[b]\n|h x=|hosts:"
-            .split('|')
-            .collect();
-    let rng = &mut Rng::with_seed(1);
-    let known = load("[a]\nb");
-    for _ in 0..3000 {
-        let text: String = (0..rng.usize(1..10)).map(|_| fragments[rng.usize(..fragments.len())]).collect();
-        match load_from(&["hosts"], &[("hosts", &text)]) {
-            Ok(inventory) => {
-                assert_eq!(inventory.members("all").unwrap().len(), inventory.host_names().len(), "{text}");
-            }
-            Err(error) => assert!(error.render(false).contains("hosts:"), "{text}: {error}"),
-        }
-        let selected = Pattern::parse(&text).and_then(|pattern| known.select(&pattern));
-        assert!(selected.unwrap_or_default().iter().all(|host| &**host == "b"), "{text}");
     }
 }

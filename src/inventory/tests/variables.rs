@@ -2,8 +2,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::{Inventory, load, load_from, select, variables};
-use crate::diag::Source;
-use crate::inventory::{Variable, read_variables};
+use crate::inventory::Variable;
 
 #[test]
 fn each_place_wins_over_those_before_it() {
@@ -70,13 +69,6 @@ fn unsafe_text_is_never_a_template() {
     let beside_a_template = read[2].value.get_item_by_index(1).unwrap().to_string();
     let rendered = minijinja::Environment::new().render_str(&beside_a_template, ()).unwrap();
     assert_eq!(rendered, "{{{ x }} {% y {#");
-}
-
-#[test]
-fn an_encrypted_value_fails_only_when_it_is_read() {
-    let read = read_variables(&Source::new("f", "a: 1\nb:\n  - !vault |\n    $ANSIBLE_VAULT;1.1")).unwrap();
-    assert_eq!(read["a"].readable().unwrap().value, 1.into());
-    assert!(read["b"].readable().unwrap_err().message.contains("not supported yet"));
 }
 
 #[test]

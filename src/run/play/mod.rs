@@ -99,6 +99,7 @@ impl Walker {
         .await;
         let (mut sorted, mut failed) = (Vec::<(Value, Arc<str>)>::new(), Vec::new());
         let known = keys.iter().flatten().all(|key| !Unknown::is(key));
+        let is_secret = keys.iter().flatten().any(|key| Secret::of(key).is_some());
         for (host, own) in hosts.into_iter().zip(keys) {
             let own = match own {
                 Ok(own) => Secret::of(&own).map_or(&own, Secret::reveal).clone(),
@@ -116,6 +117,7 @@ impl Walker {
                         .is_ok_and(std::cmp::Ordering::is_le)
             });
             if let Some(why) = problem {
+                let why = if is_secret { "the reason is withheld because it uses a secret" } else { &why };
                 return self
                     .compute(&key.span, cx, |_| {
                         Err(invalid(format!("cannot order {host} among the others: {why}"), &key.span))

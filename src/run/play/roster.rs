@@ -55,12 +55,15 @@ pub fn roster(
 }
 
 fn listed_host(inventory: &Inventory, name: &Value) -> Result<Arc<str>, Diagnostic> {
-    name.as_str().and_then(|name| inventory.host(name)).ok_or_else(|| {
-        let name = name.to_string();
+    // Printing it could read the inventory, which is locked here.
+    let name = name.as_str().ok_or_else(|| {
+        Diagnostic::error("type", format!("a list of hosts holds their names, not {}", value::describe(name)))
+    })?;
+    inventory.host(name).ok_or_else(|| {
         let as_group = inventory
-            .members(&name)
+            .members(name)
             .map(|_| format!("a list holds hosts; for the group, write `hosts \"{name}\"`"));
-        let help = as_group.or_else(|| did_you_mean(&name, inventory.host_names()));
+        let help = as_group.or_else(|| did_you_mean(name, inventory.host_names()));
         Diagnostic::error("unknown-host", format!("there is no host `{name}`")).maybe_help(help)
     })
 }

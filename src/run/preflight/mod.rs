@@ -15,7 +15,7 @@ use crate::diag::{Diagnostic, Severity, did_you_mean};
 use crate::expr::{Builtin, Ref, evaluate};
 use crate::graph::{Needs, Place, Play, Program, Selection, TagFilter};
 use crate::inventory::Inventory;
-use crate::value::{Blocked, Unknown, rehearse};
+use crate::value::{Blocked, Unknown, rehearse, vault};
 
 const HOSTS_LISTED: usize = 5;
 
@@ -84,7 +84,8 @@ impl Survey<'_> {
     }
 
     fn report_input(&mut self, name: &str, mut error: Diagnostic) {
-        if self.reported.contains(name) {
+        let may_be_locked_away = !self.outside && self.world.inventory(Inventory::has_locked_files);
+        if self.reported.contains(name) || error.code == MISSING_INPUT && may_be_locked_away {
             return;
         }
         if error.code == MISSING_INPUT
@@ -103,7 +104,7 @@ impl Survey<'_> {
             let destination =
                 Destination { host: Arc::clone(host), controller: false, run_as: RunAs::Unsaid };
             if let Err(Blocked::Error(error)) = route(&self.world.view(host), &destination, self.options)
-                && error.code == INVALID_CONNECTION
+                && (error.code == INVALID_CONNECTION || self.outside && error.code == vault::LOCKED)
             {
                 self.report(INVALID_CONNECTION.into(), error);
             }
@@ -154,7 +155,8 @@ impl Survey<'_> {
             let name = &declared.unwrap_or(&program.inputs[*input]).parameter.name;
             let run_may_supply = match error.code {
                 MISSING_INPUT => program.assigned.contains(name),
-                "type" | "variable-cycle" => false,
+                "type" | "variable-cycle" | vault::DAMAGED => false,
+                vault::LOCKED => !self.outside,
                 // It may read what a `set` or an `add_host` has yet to provide.
                 _ => !self.outside || !program.assigned.is_empty() || program.adds_hosts,
             };

@@ -3,7 +3,7 @@
 use rollplay_agent::protocol::Fields;
 
 use super::command_line;
-use crate::expr::{Bindings, Evaluated, evaluate, invalid};
+use crate::expr::{Bindings, Evaluated, evaluate, invalid, materialise};
 use crate::graph::{Argument, ArgumentValue, Node, Step};
 use crate::run::halt::Flow;
 use crate::run::walk::{Context, Walker};
@@ -69,7 +69,7 @@ fn convert(
         .value
         .terms()
         .into_iter()
-        .map(|term| evaluate(term, names))
+        .map(|term| materialise(&evaluate(term, names)?))
         .collect::<Evaluated<Vec<Value>>>()?;
     let is_credential = matches!(parameter.kind, Type::Secret);
     for value in &values {

@@ -40,6 +40,7 @@ pub struct Ending {
 impl Walker {
     pub async fn ending(&mut self, node: &'static Node, cx: &Context) -> Flow<Ending> {
         let label = match &node.modifiers.label {
+            Some(label) if hides_values(node, cx) => label.span.text().trim_matches('"').to_owned(),
             Some(label) => self.text(label, cx).await?,
             None => self.default_label(node, cx),
         };
@@ -74,7 +75,8 @@ impl Walker {
 
     /// Reports a node that does not run, in its turn among the steps that were sent ahead.
     pub fn pass_over(&mut self, node: &'static Node, cx: &Context, status: Status) -> Held {
-        let label = node.modifiers.label.as_ref().and_then(|label| self.label_at_a_glance(label, cx));
+        let label = node.modifiers.label.as_ref().filter(|_| !hides_values(node, cx));
+        let label = label.and_then(|label| self.label_at_a_glance(label, cx));
         let label = label.unwrap_or_else(|| self.default_label(node, cx));
         let step = self.labelled(label, node, cx).step;
         let (value, message): (Value, _) = match status {
@@ -111,6 +113,11 @@ impl Walker {
             attempt.value
         }))
     }
+}
+
+/// Inside a call that is marked `secret`, a label could show the call's arguments.
+fn hides_values(node: &Node, cx: &Context) -> bool {
+    cx.secret && cx.callers.is_some() && !node.modifiers.has(Keyword::Secret)
 }
 
 impl Ending {

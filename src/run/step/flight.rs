@@ -191,6 +191,7 @@ impl Shape {
         }
         let failure = reply
             .failure
+            .map(|why| if self.secret { value::mask_pieces(&why) } else { why })
             .map(|why| ending.failure(Cause::Step, Diagnostic::error("step-failed", why)).into());
         Attempt { failure, diffs: reply.diffs, ..Attempt::of(result) }
     }

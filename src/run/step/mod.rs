@@ -5,6 +5,7 @@ mod command_line;
 mod connection;
 mod controller;
 mod dispatch;
+mod encrypted;
 mod ending;
 mod facts;
 mod fingerprint;

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::arguments::Arguments;
+use super::encrypted;
 use crate::expr::jinja::{self, Scope};
 use crate::expr::{Evaluated, Folder, invalid};
 use crate::graph::{Node, Step};
@@ -18,6 +19,8 @@ pub enum Cargo {
     None,
     /// A file or a tree, by the path that the playbook wrote.
     Upload(Folder, String),
+    /// The same with files in it that are to be decrypted.
+    Encrypted(PathBuf),
     Rendered(String),
     Download(PathBuf),
 }
@@ -32,6 +35,10 @@ impl Cargo {
                 Some(path) => work.attach_path(&path).await?,
                 None => work.attach_bytes(folder.read(source)?),
             },
+            Self::Encrypted(path) => {
+                work.attach_path(path).await?;
+                encrypted::decrypt(&mut work, path)?;
+            }
             Self::Rendered(text) => work.attach_bytes(text.clone().into_bytes()),
             Self::Download(path) => {
                 work.request.held_sha256 = file_sha256(path).await;
@@ -56,12 +63,19 @@ impl Walker {
         let Some(source) = arguments.text("src").map(str::to_owned) else { return Ok(Some(Cargo::None)) };
         Ok(Some(match step.module.transfer {
             Transfer::Upload if arguments.flag("remote_src") != Some(true) => {
-                Cargo::Upload(folder.clone(), source)
+                match folder.on_disk(&source).filter(|_| arguments.flag("decrypt") != Some(false)) {
+                    Some(path) if encrypted::any_in(path.clone()).await => {
+                        arguments.secret = true;
+                        Cargo::Encrypted(path)
+                    }
+                    _ => Cargo::Upload(folder.clone(), source),
+                }
             }
             Transfer::None | Transfer::Upload => Cargo::None,
             Transfer::Render => {
                 let text = self.render(node, step, &source, cx).await?;
                 arguments.secret |= Secret::of(&text).is_some();
+                Secret::admit_those_in(&text);
                 if Unknown::is(&text) {
                     return Ok(None);
                 }

@@ -71,6 +71,7 @@ impl Walker {
         let judged = modifiers.result.is_some()
             || modifiers.retry.is_some()
             || modifiers.timeout.is_some()
+            || modifiers.has(Keyword::Secret)
             || modifiers.has(Keyword::IgnoreErrors);
         let started = Instant::now();
         if !judged {

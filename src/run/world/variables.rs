@@ -10,7 +10,7 @@ use crate::expr::jinja::{self, Scope};
 use crate::expr::{Evaluated, Folder, evaluate};
 use crate::graph::Parameter;
 use crate::inventory::Variable;
-use crate::value::{self, Blocked, Omit, Secret, Unknown, Value};
+use crate::value::{self, Blocked, Omit, Unknown, Value, vault};
 
 pub const MISSING_INPUT: &str = "missing-input";
 
@@ -65,7 +65,15 @@ impl View {
                 MISSING_INPUT,
                 format!("the input `{name}` has no value for {}", self.host),
             );
-            error.at(span).help(format!("pass `-e {name}=…`, or set it in the inventory")).into()
+            let help = if self.world.inventory(|inventory| inventory.is_implicit_localhost(&self.host)) {
+                format!(
+                    "pass `-e {name}=…`, or set it for the group `all`: outside a play, and in a constant, \
+                     no other group's variables count"
+                )
+            } else {
+                format!("pass `-e {name}=…`, or set it in the inventory")
+            };
+            error.at(span).help(help).into()
         })
     }
 
@@ -82,11 +90,19 @@ impl View {
 
     fn resolve(&self, name: &str) -> Evaluated<Option<Value>> {
         let input = self.world.program.input_named(name);
-        let Some(variable) = self.given(name) else {
+        let Some(variable) = self.given(name)? else {
             return input.map_or(Ok(None), |input| self.default(input));
         };
-        variable.readable()?;
         let placed = |blocked| match (blocked, &variable.origin) {
+            // Both the message and the line that it points at could quote the value.
+            (Blocked::Error(error), origin) if variable.decrypted && error.code != vault::LOCKED => {
+                let message = format!(
+                    "`{name}` cannot be worked out; the reason is withheld because its file is encrypted"
+                );
+                let mut withheld = Diagnostic::error(error.code, message);
+                withheld.span.clone_from(origin);
+                withheld.into()
+            }
             (Blocked::Error(error), Some(origin)) if error.span.is_none() => error.at(origin).into(),
             (Blocked::Error(error), Some(origin)) => {
                 error.note(origin, format!("while working out `{name}`, set")).into()
@@ -98,27 +114,31 @@ impl View {
         } else {
             variable.value.clone()
         };
+        let value = variable.protect(name, value)?;
         let Some(parameter) = input.map(|input| &self.world.program.inputs[input].parameter) else {
-            let is_password =
-                name.starts_with("ansible_") && (name.ends_with("_pass") || name.ends_with("_password"));
-            return Ok(Some(if is_password && !value.is_none() { Secret::admit(value) } else { value }));
+            return Ok(Some(value));
         };
         if parameter.allows(&value) || Unknown::is(&value) {
             return Ok(Some(value));
         }
         let written = variable.text.as_deref().filter(|_| !variable.templated);
         parameter.kind.accept(&value, written).map(Some).map_err(|why| {
-            let error = Diagnostic::error("type", format!("the input `{name}` for {}: {why}", self.host));
-            error.at(variable.origin.as_ref().unwrap_or(&parameter.span)).into()
+            let mut error =
+                Diagnostic::error("type", why).at(variable.origin.as_ref().unwrap_or(&parameter.span));
+            error.message = format!("the input `{name}` for {}: {error}", self.host);
+            error.into()
         })
     }
 
-    fn given(&self, name: &str) -> Option<Variable> {
+    fn given(&self, name: &str) -> Evaluated<Option<Variable>> {
         let state = self.world.state();
         let assigned = if self.published { &state.published } else { &state.assigned };
-        (self.world.extra.get(name).cloned())
-            .or_else(|| assigned.get(&self.host)?.get(name).cloned().map(Variable::data))
-            .or_else(|| state.inventory.variable(&self.host, name).cloned())
+        let overriding = (self.world.extra.get(name).cloned())
+            .or_else(|| assigned.get(&self.host)?.get(name).cloned().map(Variable::data));
+        if overriding.is_none() {
+            state.inventory.unlocked_for(&self.host)?;
+        }
+        Ok(overriding.or_else(|| state.inventory.variable(&self.host, name).cloned()))
     }
 
     fn default(&self, input: usize) -> Evaluated<Option<Value>> {

@@ -23,6 +23,9 @@ use crate::diag::{Diagnostic, Source, Span};
 /// Every later walk of the tree is recursive, and relies on this.
 pub(super) const MAX_DEPTH: usize = 400;
 
+/// Checking a file takes a hundred times its size in memory.
+const MAX_BYTES: usize = 8 << 20;
+
 /// Finding each one may read the rest of the text, so this keeps recovery linear.
 const MAX_ERRORS: usize = 100;
 
@@ -40,6 +43,12 @@ pub fn parse(source: &Arc<Source>) -> Result<File, Vec<Diagnostic>> {
 }
 
 pub(super) fn parse_with_pairs(source: &Arc<Source>) -> Result<(File, Pair<'_>), Vec<Diagnostic>> {
+    if source.text.len() > MAX_BYTES {
+        let message = format!("this file is larger than the limit of {} MiB", MAX_BYTES >> 20);
+        return Err(vec![
+            error(message, &source.span(0..0)).help("split it with `use`, or move its data into files"),
+        ]);
+    }
     let mut errors = match start(Rule::file, &source.text) {
         Ok(pair) => match build(source, &pair) {
             (file, errors) if errors.is_empty() => return Ok((file, pair)),

@@ -7,14 +7,17 @@ use granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 use indexmap::IndexMap;
 
 use super::mistakes::{QUOTE_HELP, invalid, no_break_space, syntax_error};
-use super::node::{Kind, Node, Scalar, vault_unsupported};
+use super::node::{Kind, Node, Scalar};
 use super::scalar::{resolve, resolve_as};
 use crate::diag::{Diagnostic, Source, Span};
+use crate::value::vault::Sealed;
 use crate::value::{Value, from_json};
 
 const MAX_DEPTH: usize = 100;
 /// How many values aliases may add to a document. A long string counts as several.
 const MAX_ALIASED: usize = 1_000_000;
+/// The same for all of its values.
+const MAX_VALUES: usize = 2_000_000;
 const BYTES_PER_VALUE: usize = 64;
 
 pub struct Document {
@@ -25,9 +28,6 @@ pub struct Document {
 
 pub fn compose(source: &Arc<Source>) -> Result<Document, Diagnostic> {
     let text = source.text.as_str();
-    if text.starts_with("$ANSIBLE_VAULT;") {
-        return Err(vault_unsupported("this file", &source.span(0..14)));
-    }
     let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
     let mut composer = Composer {
         source,
@@ -112,7 +112,10 @@ impl<'a> Composer<'a> {
         let plain_tag = matches!(tag.as_str(), "" | "!" | "!unsafe");
         let kind = match (&event, core_tag.as_deref()) {
             (Event::Alias { anchor_id, .. }, _) => self.alias(*anchor_id, within.depth, &span)?,
-            (Event::Scalar { .. }, _) if tag == "!vault" || tag == "!vault-encrypted" => Kind::Vault,
+            (Event::Scalar { value: text, .. }, _) if tag == "!vault" || tag == "!vault-encrypted" => {
+                let value = Value::from_object(Sealed { text: text.as_ref().into(), span: span.clone() });
+                Kind::Scalar(Scalar { value, text: "".into(), never_template: true })
+            }
             (Event::Scalar { value: text, style, .. }, core) if plain_tag || core.is_some() => {
                 self.size += text.len() / BYTES_PER_VALUE;
                 if let Some(error) =
@@ -152,6 +155,9 @@ impl<'a> Composer<'a> {
         if depth > MAX_DEPTH {
             return Err(invalid(format!("this is nested more than {MAX_DEPTH} levels deep"), span));
         }
+        if self.size > MAX_VALUES {
+            return Err(invalid(format!("this file holds more than {MAX_VALUES} values"), span));
+        }
         Ok(())
     }
 
@@ -185,7 +191,7 @@ impl<'a> Composer<'a> {
         let mut own: IndexMap<Arc<str>, (Node, Node)> = IndexMap::new();
         while let Some(key) = self.node(inside)? {
             let Some(item) = self.node(inside)? else { break };
-            let Some(Scalar { text, .. }) = key.scalar() else {
+            let Some(Scalar { text, .. }) = key.scalar().filter(|key| !key.is_sealed()) else {
                 let error = invalid(format!("a key cannot be {}", key.describe()), &key.span);
                 return Err(error.help(QUOTE_HELP));
             };
@@ -208,7 +214,9 @@ fn merge(node: &Node, merged: &mut Vec<(Node, Node)>) -> Result<(), Diagnostic> 
     match &node.kind {
         Kind::Map(entries) => merged.extend(entries.iter().cloned()),
         Kind::List(maps) => maps.iter().rev().try_for_each(|map| merge(map, merged))?,
-        _ => return Err(invalid(format!("`<<` merges maps, but this is {}", node.describe()), &node.span)),
+        Kind::Scalar(_) => {
+            return Err(invalid(format!("`<<` merges maps, but this is {}", node.describe()), &node.span));
+        }
     }
     Ok(())
 }

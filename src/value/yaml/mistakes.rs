@@ -31,6 +31,8 @@ pub fn syntax_error(source: &Arc<Source>, error: &ScanError) -> Diagnostic {
         Some("a colon in this file has a no-break space (U+00A0) after it; replace it with a plain one")
     } else if line.starts_with("```") {
         Some("remove the Markdown fence")
+    } else if source.text.lines().any(|line| line.trim_start().starts_with("//")) {
+        Some("`//` starts no comment here; write `#`")
     } else if line.contains("{{") || line.matches(": ").count() > 1 {
         Some(QUOTE_HELP)
     } else if matches!(error.kind(), ErrorKind::UnknownAnchor) {

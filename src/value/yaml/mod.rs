@@ -17,5 +17,10 @@ use crate::diag::{Diagnostic, Source};
 
 /// The value of the one document in `source`; none if it is empty.
 pub fn parse(source: &Arc<Source>) -> Result<Value, Diagnostic> {
-    compose(source)?.root.to_value(&|scalar| scalar.value.clone())
+    let root = compose(source)?.root;
+    // The text may come from a host, which must not have things decrypted for it.
+    if root.any_scalar(&Scalar::is_sealed) {
+        return Err(mistakes::invalid("a `!vault` value is read only in a file of variables", &root.span));
+    }
+    Ok(root.to_value(&|scalar| scalar.value.clone()))
 }

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use crate::diag::{Diagnostic, Span};
+use crate::diag::Span;
+use crate::value::vault::Sealed;
 use crate::value::{Value, describe};
 
 /// A piece of a document with its place. Aliases and merge keys are already resolved.
@@ -16,8 +17,6 @@ pub enum Kind {
     List(Arc<[Node]>),
     /// Keys are distinct scalars.
     Map(Arc<[(Node, Node)]>),
-    /// Tagged `!vault`. It is an error only when its value is wanted.
-    Vault,
 }
 
 #[derive(Debug, Clone)]
@@ -27,6 +26,13 @@ pub struct Scalar {
     pub text: Arc<str>,
     /// Tagged `!unsafe`, itself or through what holds it.
     pub never_template: bool,
+}
+
+impl Scalar {
+    /// Tagged `!vault`.
+    pub fn is_sealed(&self) -> bool {
+        Sealed::of(&self.value).is_some()
+    }
 }
 
 impl Node {
@@ -52,7 +58,6 @@ impl Node {
             Kind::Scalar(scalar) => describe(&scalar.value),
             Kind::List(_) => "a list",
             Kind::Map(_) => "a map",
-            Kind::Vault => "an encrypted value",
         }
     }
 
@@ -62,30 +67,21 @@ impl Node {
             Kind::Scalar(scalar) => test(scalar),
             Kind::List(items) => items.iter().any(|item| item.any_scalar(test)),
             Kind::Map(entries) => entries.iter().any(|(_, item)| item.any_scalar(test)),
-            Kind::Vault => false,
         }
     }
 
     /// `convert` gives the value of each scalar, keys aside.
-    pub fn to_value(&self, convert: &impl Fn(&Scalar) -> Value) -> Result<Value, Diagnostic> {
+    pub fn to_value(&self, convert: &impl Fn(&Scalar) -> Value) -> Value {
         match &self.kind {
-            Kind::Scalar(scalar) => Ok(convert(scalar)),
+            Kind::Scalar(scalar) => convert(scalar),
             Kind::List(items) => items.iter().map(|item| item.to_value(convert)).collect(),
             Kind::Map(entries) => {
-                let pairs = entries.iter().map(|(key, item)| Ok((key.key(), item.to_value(convert)?)));
-                Ok(Value::from_pairs(pairs.collect::<Result<Vec<_>, Diagnostic>>()?))
+                Value::from_pairs(entries.iter().map(|(key, item)| (key.key(), item.to_value(convert))))
             }
-            Kind::Vault => Err(vault_unsupported("this value", &self.span)),
         }
     }
 
     fn key(&self) -> Value {
         self.scalar().map(|scalar| scalar.value.clone()).unwrap_or_default()
     }
-}
-
-pub(super) fn vault_unsupported(what: &str, span: &Span) -> Diagnostic {
-    Diagnostic::error("vault", format!("{what} is encrypted with Ansible Vault, which is not supported yet"))
-        .at(span)
-        .help("decrypt it with `ansible-vault`, and give the values with `-e @FILE`")
 }

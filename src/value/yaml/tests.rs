@@ -84,9 +84,14 @@ fn mistakes_name_their_line_and_cause() {
     assert_refused("a:\n  b:\u{a0}1", 2, "U+00A0");
     assert_refused("a: 1\nb:\u{a0}1\nc: 1", 2, "U+00A0");
     assert_refused("```yaml\na: 1\n```", 1, "Markdown fence");
+    assert_refused("// note\n{\n\"a\": 1\n}", 3, "starts no comment");
     assert_refused("<<: 1", 1, "merges maps");
-    assert_refused("a: 1\nb: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  6162", 3, "not supported yet");
-    assert_refused("$ANSIBLE_VAULT;1.1;AES256\n6162", 1, "not supported yet");
+    assert_refused(
+        "a: 1\nb: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  6162",
+        1,
+        "only in a file of variables",
+    );
+    assert_refused("!vault a: 1", 1, "a key cannot be an encrypted value");
 }
 
 #[test]

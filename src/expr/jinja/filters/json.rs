@@ -18,6 +18,7 @@ pub const ROWS: Rows = &[
 
 fn from_json(args: &Args) -> Outcome {
     let text = args.subject.as_str().ok_or_else(|| data::expected("a string", &args.subject))?;
+    data::afford_parsing(text)?;
     let json = serde_json::from_str(text).map_err(|error| format!("this is not JSON: {error}"))?;
     Ok(value::from_json(&json))
 }

@@ -17,7 +17,7 @@ fn indent(args: &Args) -> Outcome {
         None => " ".repeat(args.size("width")?),
     };
     let text = args.string()?;
-    data::afford(text.lines().count(), margin.len())?;
+    data::afford(text.lines().count(), margin.len() + data::ITEM_BYTES)?;
     let lines = text.split('\n').enumerate().map(|(index, line)| {
         let wanted =
             if index == 0 { args.flag("first") } else { args.flag("blank") || !matches!(line, "" | "\r") };
@@ -56,8 +56,9 @@ fn truncate(args: &Args) -> Outcome {
 
 fn wordwrap(args: &Args) -> Outcome {
     let width = args.size("width")?.max(1);
-    let mut lines = Vec::new();
-    for paragraph in args.string()?.lines() {
+    let (text, mut lines) = (args.string()?, Vec::new());
+    data::afford(text.len() / width + text.lines().count(), data::ITEM_BYTES)?;
+    for paragraph in text.lines() {
         let mut line: Vec<char> = Vec::new();
         let mut end =
             |line: &mut Vec<char>| lines.push(line.drain(..).collect::<String>().trim_end().to_owned());
@@ -100,7 +101,7 @@ fn comment(args: &Args) -> Outcome {
     };
     let text = args.string()?;
     let count = text.split('\n').count();
-    data::afford(count, decoration.len())?;
+    data::afford(count, decoration.len() + data::ITEM_BYTES)?;
     let body = text.split('\n').enumerate().map(|(index, line)| {
         // Ansible leaves the space on a last line that is empty; matching it keeps files unchanged.
         if line.is_empty() && index + 1 < count {

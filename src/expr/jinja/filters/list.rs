@@ -51,6 +51,13 @@ fn sum(args: &Args) -> Outcome {
         (None, Some(_)) => Duration { millis: 0 }.into(),
         _ => args.value("start"),
     };
+    // Adding them one by one would copy the total each time.
+    if let Some(lists) = std::iter::once(&start).chain(&items).map(value::items).collect::<Option<Vec<_>>>() {
+        return Ok(lists.concat().into());
+    }
+    if start.as_str().is_some() && items.iter().all(|item| item.as_str().is_some()) {
+        return data::concatenate(std::iter::once(&start).chain(&items).map(data::text), "");
+    }
     items.iter().try_fold(start, |total, item| arithmetic(&total, Arithmetic::Add, item))
 }
 
@@ -76,6 +83,7 @@ fn all_lists(args: &Args) -> Outcome<Vec<Vec<Value>>> {
 fn zip(args: &Args, length: fn(std::vec::IntoIter<usize>) -> Option<usize>) -> Outcome {
     let lists = all_lists(args)?;
     let length = length(lists.iter().map(Vec::len).collect::<Vec<_>>().into_iter()).unwrap_or(0);
+    data::afford(length, lists.len() * data::ITEM_BYTES)?;
     let fill = args.value("fillvalue");
     Ok((0..length)
         .map(|index| lists.iter().map(|list| list.get(index).unwrap_or(&fill)).collect::<Value>())

@@ -82,11 +82,28 @@ pub fn matches(args: &Args, reach: Reach) -> Outcome<bool> {
 fn replace(args: &Args) -> Outcome {
     let (text, replacement, wanted) =
         (args.string()?, args.text("replacement")?, args.size("mandatory_count")?);
-    let (replaced, count) = regex::substitute(&*pattern(args)?, &text, &replacement, args.size("count")?)?;
+    let (compiled, most) = (pattern(args)?, args.size("count")?);
+    afford_replacing(&compiled, &text, &replacement, if most == 0 { usize::MAX } else { most })?;
+    let (replaced, count) = regex::substitute(&compiled, &text, &replacement, most)?;
     if wanted != 0 && count != wanted {
         return Err(format!("the number of matches is {count}, but `mandatory_count` is {wanted}"));
     }
     Ok(replaced.into())
+}
+
+/// Searches only if the worst case would be too large, where each backslash stands for the longest group.
+fn afford_replacing(compiled: &Regex, text: &str, replacement: &str, most: usize) -> Outcome<()> {
+    let references = replacement.matches('\\').count();
+    let size = |longest_group: usize| replacement.len() + references * longest_group;
+    if data::afford(most.min(2 * text.len() + 1), size(text.len())).is_ok() {
+        return Ok(());
+    }
+    let mut total = 0;
+    for groups in regex::matches(compiled, text).take(most) {
+        total += size(groups?.iter().flatten().map(|group| group.as_str().len()).max().unwrap_or(0));
+        data::afford(1, total)?;
+    }
+    Ok(())
 }
 
 fn search(args: &Args) -> Outcome {
@@ -115,7 +132,7 @@ fn findall(args: &Args) -> Outcome {
         let group = |index| Value::from(groups.get(index).map_or("", |found| found.as_str()));
         Ok(if groups.len() > 2 { (1..groups.len()).map(group).collect() } else { group(groups.len() - 1) })
     });
-    found.collect()
+    data::gather(found)
 }
 
 fn escape(args: &Args) -> Outcome {

@@ -47,7 +47,7 @@ fn map(args: &Args) -> Outcome {
                 missing.unwrap_or_else(|| format!("`{filter}` gives nothing for the item {}", arguments[0]))
             })
         };
-        return items.map(apply).collect();
+        return data::gather(items.map(apply));
     }
     let option = |name| args.options.iter().find(|(key, _)| key == name).map(|(_, value)| value);
     let default = option("default");

@@ -18,6 +18,9 @@ pub const ROWS: Rows = &[
     ("symmetric_difference(other)", |args| combine(args, |here, there| here != there), "The items of just one list, once each."),
 ];
 
+/// Lists and maps in a set are compared with each other one by one.
+const MAX_COMPARED: usize = 10_000;
+
 /// A set by [`equal`], which cannot be hashed where versions take part.
 #[derive(Default)]
 pub struct Set {
@@ -53,9 +56,11 @@ impl Set {
 
 fn unique(args: &Args) -> Outcome {
     let (mut seen, mut kept) = (Set::default(), Vec::new());
-    for item in args.items()? {
-        if seen.insert(&folded(args, attribute_or_item(args, &item)?)) {
-            kept.push(item);
+    let items = args.items()?;
+    let keys = items.iter().map(|item| Ok(folded(args, attribute_or_item(args, item)?)));
+    for (item, key) in items.iter().zip(comparable(keys.collect::<Outcome<_>>()?)?) {
+        if seen.insert(&key) {
+            kept.push(item.clone());
         }
     }
     Ok(kept.into())
@@ -63,7 +68,14 @@ fn unique(args: &Args) -> Outcome {
 
 /// A list's items or a map's keys. A string's characters are never what was meant.
 pub fn members(value: &Value) -> Outcome<Vec<Value>> {
-    if value.as_str().is_some() { data::list(value) } else { data::iterate(value) }
+    comparable(if value.as_str().is_some() { data::list(value) } else { data::iterate(value) }?)
+}
+
+fn comparable(items: Vec<Value>) -> Outcome<Vec<Value>> {
+    if items.iter().filter(|item| item.as_object().is_some()).count() > MAX_COMPARED {
+        return Err(format!("there are more lists or maps to compare than the limit of {MAX_COMPARED}"));
+    }
+    Ok(items)
 }
 
 fn combine(args: &Args, keep: fn(bool, bool) -> bool) -> Outcome {

@@ -60,6 +60,8 @@ pub fn replace(args: &Args) -> Outcome {
 
 pub fn split(args: &Args, from_end: bool) -> Outcome {
     let (text, parts) = (args.string()?, args.limit("maxsplit")?.saturating_add(1));
+    // One more than a value may hold is enough to be refused.
+    let parts = parts.min(data::MAX_BYTES / data::ITEM_BYTES + 1);
     let mut pieces: Vec<_> = match args.optional_text("sep")?.as_deref() {
         Some("") => return Err("the separator is empty".into()),
         Some(separator) if from_end => text.rsplitn(parts, separator).collect(),
@@ -94,15 +96,23 @@ fn words(mut text: &str, parts: usize, from_end: bool) -> Vec<&str> {
 pub fn format(args: &Args, style: FormatStyle) -> Outcome {
     let text = args.string()?;
     let opener = if style == FormatStyle::Printf { '%' } else { '{' };
+    let values = args.forward(&args.rest.iter().map(data::expand).collect::<Outcome<Vec<_>>>()?);
+    let (mut fields, mut padding) = (0, 0);
     for field in text.split(opener).skip(1) {
         let field = field.split_once(')').filter(|_| field.starts_with('(')).map_or(field, |(_, spec)| spec);
         let spec =
             field.split(|c: char| if opener == '%' { c.is_alphabetic() } else { "}\"".contains(c) }).next();
-        if spec.unwrap_or_default().split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() > 5) {
-            return Err("a width or precision is over the limit of 99999".into());
+        for digits in spec.unwrap_or_default().split(|c: char| !c.is_ascii_digit()) {
+            if digits.len() > 5 {
+                return Err("a width or precision is over the limit of 99999".into());
+            }
+            padding += digits.parse().unwrap_or(0_usize);
         }
+        fields += 1;
     }
-    let values = args.forward(&args.rest.iter().map(data::expand).collect::<Outcome<Vec<_>>>()?);
+    data::afford(1, padding)?;
+    // Every field may name the longest value.
+    data::afford(fields, values.iter().map(|value| value.to_string().len()).max().unwrap_or(0))?;
     let formatted = formatting::format(style, &text, &values);
     formatted
         .map(Value::from)
@@ -127,6 +137,5 @@ fn escape(args: &Args) -> Outcome {
 }
 
 pub fn join(items: &[Value], separator: &str) -> Outcome {
-    data::afford(items.len(), separator.len())?;
-    Ok(items.iter().map(data::text).collect::<Outcome<Vec<_>>>()?.join(separator).into())
+    data::concatenate(items.iter().map(data::text), separator)
 }

@@ -19,6 +19,7 @@ pub const ROWS: Rows = &[
 
 fn from_yaml(args: &Args) -> Outcome {
     let Some(text) = args.subject.as_str() else { return Ok(args.subject.clone()) };
+    data::afford_parsing(text)?;
     value::yaml::parse(&Source::new("YAML", text)).map_err(|error| match &error.span {
         Some(span) => format!("{error}, at line {} of the text", span.line()),
         None => error.to_string(),
@@ -47,6 +48,11 @@ fn to_yaml(args: &Args) -> Outcome {
         (true, false) => "--- ",
     };
     Ok(format!("{start}{body}\n").into())
+}
+
+/// Each level of nesting makes every line longer.
+fn afforded(lines: Vec<String>) -> Outcome<Vec<String>> {
+    data::afford(1, lines.iter().map(String::len).sum()).map(|()| lines)
 }
 
 fn is_collection(value: &Value) -> bool {
@@ -84,7 +90,7 @@ impl Writer {
                     lines.push(format!("- {}", self.inline(item, false)?));
                 }
             }
-            return Ok(lines);
+            return afforded(lines);
         }
         for (key, item) in &self.entries(value)? {
             let key = self.inline(key, false)?;
@@ -96,7 +102,7 @@ impl Writer {
                 lines.push(format!("{key}: {}", self.inline(item, false)?));
             }
         }
-        Ok(lines)
+        afforded(lines)
     }
 
     fn inline(&self, value: &Value, in_brackets: bool) -> Outcome<String> {

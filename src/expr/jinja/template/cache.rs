@@ -8,13 +8,13 @@ use indexmap::IndexMap;
 use super::CODE;
 use super::lower_statement::{Form, Writer};
 use super::parse::{Text, parse};
-use crate::diag::{Diagnostic, Span};
+use crate::diag::{Diagnostic, Privacy, Span};
 use crate::expr::Folder;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Origin {
     Inline,
-    File { name: String, folder: Folder },
+    File { name: String, folder: Folder, privacy: Privacy },
 }
 
 pub struct Lowered {
@@ -55,8 +55,8 @@ pub fn get(key: &str) -> Option<Arc<Lowered>> {
 }
 
 pub fn load(folder: &Folder, path: &str) -> Result<Arc<Lowered>, Diagnostic> {
-    let text = folder.read_text(path).map_err(|why| Diagnostic::error(CODE, why))?;
-    lower(Origin::File { name: folder.name_of(path), folder: folder.beside(path) }, &text)
+    let (text, privacy) = folder.read_opened(path)?;
+    lower(Origin::File { name: folder.name_of(path), folder: folder.beside(path), privacy }, &text)
 }
 
 pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> {
@@ -64,11 +64,11 @@ pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> 
     if let Some(template) = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
         return Ok(Arc::clone(template));
     }
-    let name = match &origin {
-        Origin::File { name, .. } => name,
-        Origin::Inline => "<value>",
+    let (name, privacy) = match &origin {
+        Origin::File { name, privacy, .. } => (name.as_str(), *privacy),
+        Origin::Inline => ("<value>", Privacy::Code),
     };
-    let (text, tree) = parse(name, written)?;
+    let (text, tree) = parse(name, written, privacy)?;
     let Writer { code, sites, form, reads_any_name, refusal, .. } =
         Writer::lower(&tree, &written[text.start..], origin == Origin::Inline);
     if let Some((why, place)) = refusal {

@@ -5,6 +5,7 @@
 //! and filter as a call of a helper in [`runtime`], which does what the playbook evaluator does.
 //! minijinja runs the statements: loops, macros, blocks and includes.
 
+mod allowance;
 mod cache;
 mod context;
 mod lower_expression;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 use minijinja::{Error, ErrorKind};
 
+pub use self::allowance::off_the_clock;
 use self::cache::{Lowered, Origin};
 use self::context::{Context, Failure};
 use self::lower_statement::Form;
@@ -31,7 +33,7 @@ use self::runtime::ENVIRONMENT;
 use super::{Scope, data, failure};
 use crate::diag::Diagnostic;
 use crate::expr::evaluate::MISSING;
-use crate::value::{Blocked, Value, observe};
+use crate::value::{Blocked, Value, observe, vault};
 
 const CODE: &str = "template";
 
@@ -79,8 +81,11 @@ pub fn render_inline(text: &str, scope: &Scope) -> Result<Value, Blocked> {
     })
 }
 
-/// The caller's names that a template may read. `None` if it is invalid, or can reach others, as by an include.
+/// The caller's names that a template may read. `None` if it is invalid or encrypted, or can reach others, as by an include.
 pub fn mentioned_names(template_text: &str) -> Option<BTreeSet<String>> {
+    if vault::is_encrypted(template_text.as_bytes()) {
+        return None;
+    }
     with_stack(|| {
         let template =
             cache::lower(Origin::Inline, template_text).ok().filter(|template| !template.reads_any_name)?;
@@ -99,6 +104,9 @@ fn guarded(compute: impl FnOnce() -> Result<Value, Blocked>) -> Result<Value, Bl
         return Err(failure(format!(
             "templates are nested more than {MAX_NESTING} deep; does one use itself?"
         )));
+    }
+    if nesting == 0 {
+        allowance::renew();
     }
     NESTING.set(nesting + 1);
     let (output, observed) = observe(|| with_stack(compute));

@@ -8,8 +8,9 @@ use minijinja::machinery::ast::{Expr, ForLoop, Macro, Stmt};
 use super::lower_expression::extent;
 use super::parse::{Text, parse};
 use super::{CODE, cache, with_stack};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, Privacy};
 use crate::expr::{Folder, Slot, Surroundings, Term};
+use crate::value::vault;
 
 /// Names that minijinja gives a meaning in some places.
 const IMPLICIT: [&str; 6] = ["loop", "self", "super", "caller", "varargs", "kwargs"];
@@ -93,7 +94,11 @@ pub(super) struct File {
 
 impl Outliner {
     fn file(&mut self, folder: &Folder, path: &str, written: &str) -> Vec<Part> {
-        match cache::load(folder, path).and_then(|_| parse(&folder.name_of(path), written)) {
+        if vault::is_encrypted(written.as_bytes()) {
+            self.is_open = true;
+            return vec![];
+        }
+        match cache::load(folder, path).and_then(|_| parse(&folder.name_of(path), written, Privacy::Code)) {
             Ok((text, tree)) => {
                 self.body(std::slice::from_ref(&tree), &File { text, folder: folder.beside(path) })
             }

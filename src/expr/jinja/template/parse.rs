@@ -7,7 +7,7 @@ use minijinja::machinery::{self, Token, ast};
 use minijinja::syntax::SyntaxConfig;
 
 use super::{CODE, message};
-use crate::diag::{Diagnostic, Source, Span};
+use crate::diag::{Diagnostic, Privacy, Source, Span};
 
 /// Operators in one tag, or `elif`s in one template. Each deepens the tree, which is walked by recursion.
 const MAX_CHAIN: usize = 1000;
@@ -34,12 +34,16 @@ pub fn range(span: machinery::Span) -> Range<usize> {
     span.start_offset as usize..span.end_offset as usize
 }
 
-pub fn parse<'a>(name: &str, written: &'a str) -> Result<(Text, ast::Stmt<'a>), Diagnostic> {
+pub fn parse<'a>(
+    name: &str,
+    written: &'a str,
+    privacy: Privacy,
+) -> Result<(Text, ast::Stmt<'a>), Diagnostic> {
     let header =
         written.split_inclusive('\n').next().filter(|line| line.starts_with("#jinja2:")).unwrap_or_default();
     let mark = written.len() - written.strip_prefix('\u{feff}').unwrap_or(written).len();
     let dropped = (0..mark).chain(written.match_indices("\r\n").map(|(offset, _)| offset)).collect();
-    let text = Text { source: Source::new(name, written), start: header.len(), dropped };
+    let text = Text { source: Source::with_privacy(name, written, privacy), start: header.len(), dropped };
     let invalid = |message: String, span: Span| Diagnostic::error(CODE, message).at(&span);
     let syntax = syntax(header).map_err(|why| invalid(why, text.source.span(0..header.trim_end().len())))?;
     let body = &written[header.len()..];

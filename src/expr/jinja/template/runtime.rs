@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use minijinja::value::{Rest, ValueOrKwargs};
 use minijinja::{Environment, Error, ErrorKind, State};
 
+use super::allowance;
 use super::cache::{self, Origin};
 use super::context::{Context, Failure};
 use crate::diag::{Source, Span, did_you_mean};
@@ -55,6 +56,7 @@ pub static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.set_loader(|key| Ok(cache::get(key).map(|template| template.code.clone())));
     environment.set_formatter(|out, _, value| {
         let text = printed(&need(value.clone())?).map_err(|why| Failure(failure(why)))?;
+        allowance::print(&text).map_err(|why| Failure(failure(why)))?;
         Ok(out.write_str(&text)?)
     });
     environment.set_unknown_method_callback(|_, receiver, name, arguments| {
@@ -112,7 +114,11 @@ fn operate(
     operands: &[Value],
     operation: impl FnOnce(&[Value]) -> Result<Value, Blocked>,
 ) -> Helped {
-    first_missing(operands).map_or_else(|| conclude(state, site, operation(operands)), Ok)
+    if let Some(missing) = first_missing(operands) {
+        return Ok(missing);
+    }
+    let result = allowance::check_time().map_err(failure).and_then(|()| operation(operands));
+    conclude(state, site, result)
 }
 
 fn conclude(state: &State, site: usize, result: Result<Value, Blocked>) -> Helped {

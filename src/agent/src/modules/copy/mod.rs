@@ -23,6 +23,8 @@ writing_module! {
         content: Option<Text>,
         /// `src` is on the host.
         remote_src: bool = false,
+        /// Decrypt files of the controller's that Ansible Vault encrypted. The step is then secret.
+        decrypt: bool = true,
         /// Replace a file that differs. If false, a file that exists is left alone.
         force: bool = true,
         /// If `dest` is a symbolic link, write the file that it points to. If false, replace the link.

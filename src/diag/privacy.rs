@@ -1,0 +1,55 @@
+//! Keeps passwords out of the source lines and quotations in messages.
+
+use std::ops::Range;
+
+use super::Span;
+
+/// A value whose name holds one of these is taken for a password.
+const TELLING_WORDS: [&str; 3] = ["pass", "secret", "token"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Privacy {
+    /// A playbook or a template.
+    Code,
+    /// Variables, of which some may be passwords.
+    Data,
+    /// Decrypted text.
+    Secret,
+}
+
+impl Span {
+    /// The text of a span within one line, with a `*` for each byte that must not be shown.
+    pub fn redacted(&self) -> String {
+        let open = self.hidden().map_or(self.end, |hidden| hidden.start.clamp(self.start, self.end));
+        self.source.text[self.start..open].to_owned() + &"*".repeat(self.end - open)
+    }
+
+    /// A message about this place, without what it quotes from text that must not be shown.
+    pub(super) fn unquoted(&self, message: String) -> String {
+        let Some(hidden) = self.hidden().map(|hidden| &self.source.text[hidden]) else { return message };
+        let parts =
+            message.split('`').map(|part| if part.len() > 2 && hidden.contains(part) { "…" } else { part });
+        parts.collect::<Vec<_>>().join("`")
+    }
+
+    fn hidden(&self) -> Option<Range<usize>> {
+        match self.source.privacy {
+            Privacy::Code => None,
+            Privacy::Data => {
+                let line = self.line_range();
+                first_password(self.line_text()).map(|at| line.start + at..line.end)
+            }
+            Privacy::Secret => Some(0..self.source.text.len()),
+        }
+    }
+}
+
+/// Where its value starts. Where it ends cannot be told on a line that has a mistake.
+fn first_password(line: &str) -> Option<usize> {
+    let mut end = 0;
+    line.split_inclusive(['=', ':']).find_map(|part| {
+        end += part.len();
+        let name = part.strip_suffix(['=', ':'])?.split_whitespace().next_back()?.to_ascii_lowercase();
+        TELLING_WORDS.iter().any(|word| name.contains(word)).then_some(end)
+    })
+}
