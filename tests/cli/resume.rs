@@ -88,6 +88,20 @@ fn a_secret_input_is_not_kept_and_must_be_given_again() {
 }
 
 #[test]
+fn a_step_is_still_known_when_a_word_of_its_label_has_become_a_secret() {
+    let playbook = r#"
+for name in ["one", "sesame"] { shell("echo {{ name }} sesame >>trace") }
+let word = "sesame" secret
+shell("echo last >>trace")
+command("test -e ready")"#;
+    let case = Case::new(playbook);
+    case.run(&[]).exits(1);
+    let case = case.file("ready", "");
+    case.run(&["--resume"]).exits(0).hides("sesame");
+    assert_eq!(case.read("trace"), "one sesame\nsesame sesame\nlast\n");
+}
+
+#[test]
 fn an_edited_source_file_is_refused_but_not_one_that_the_run_replaced() {
     let playbook =
         "copy('one', src='source')\ncopy('source', content='new')\ntemplate('two', src='t.j2')\nfail('stop')";

@@ -12,6 +12,7 @@ use super::{Journal, Resume, Scope, Turn, WhenUnknown};
 use crate::journal::{
     self, Answer, End, Entry, Fate, History, Key, Kind, Logged, Notice, Record, Serial, Writer,
 };
+use crate::value;
 
 pub struct Ledger {
     /// Its entries are only those of earlier attempts, so a run never replays itself.
@@ -29,6 +30,8 @@ pub struct Ledger {
     turns: RefCell<HashMap<(String, Turn), usize>>,
     /// The steps whose outcome only a receipt holds.
     open: RefCell<HashSet<Serial>>,
+    /// The steps whose names hold a text that has since become a secret, and so are now named otherwise.
+    pub(super) renamed: RefCell<Vec<Logged>>,
     synced: Cell<Serial>,
     pub(super) has_draws: Cell<bool>,
 }
@@ -42,7 +45,7 @@ pub struct Sent {
 impl Ledger {
     pub fn new(Journal { history, writer, resume, owner, command }: Journal) -> Self {
         let key = BASE64_STANDARD.decode(&history.header.key).ok().and_then(|key| key.try_into().ok());
-        let (findings, unvisited, turns, open, synced, has_draws) = Default::default();
+        let (findings, unvisited, turns, open, renamed, synced, has_draws) = Default::default();
         let (past, writer, key) = (RefCell::new(history), RefCell::new(writer), key.unwrap_or_default());
         Self {
             past,
@@ -55,6 +58,7 @@ impl Ledger {
             unvisited,
             turns,
             open,
+            renamed,
             synced,
             has_draws,
         }
@@ -98,6 +102,11 @@ impl Ledger {
         self.open
             .replace(all().filter(|logged| logged.is_open()).map(|logged| logged.entry.serial).collect());
         self.has_draws.set(all().any(|logged| matches!(logged.entry.kind, Kind::Draw { .. })));
+        let is_masked = |text: &str| value::mask(text) != text;
+        let renamed = |logged: &&Logged| {
+            logged.step().is_some_and(|step| is_masked(&step.label) || is_masked(&logged.entry.id))
+        };
+        self.renamed.replace(all().filter(renamed).cloned().collect());
         self.findings.replace(findings)
     }
 

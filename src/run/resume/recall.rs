@@ -3,7 +3,7 @@
 use rollplay_agent::protocol::{Receipt, Reply, WITHHELD_FAILURE};
 use serde_json::Value as Json;
 
-use super::{Sent, scope};
+use super::{Ledger, Sent, scope};
 use crate::diag::Diagnostic;
 use crate::journal::{self, Answer, Key, Kind, Logged, StepEntry};
 use crate::run::halt::{Cause, Flow, Halt};
@@ -20,11 +20,31 @@ pub struct Wanted {
     pub disturbs: bool,
 }
 
+impl Ledger {
+    /// The rehearsal has learnt secrets that the first attempt met only after this step, and labels are masked.
+    fn find_renamed(&self, wanted: &mut Wanted) {
+        let is_it = |logged: &Logged| {
+            let is_same = |step: &StepEntry| {
+                // Of a secret step, the hash tells only the module and the target.
+                (&step.module, &step.arguments) == (&wanted.entry.module, &wanted.entry.arguments)
+                    && (!wanted.secret || value::mask(&step.label) == wanted.entry.label)
+            };
+            logged.entry.host == wanted.key.0 && logged.step().is_some_and(is_same)
+        };
+        let mut renamed = self.renamed.borrow_mut();
+        let own = renamed.iter().position(|logged| logged.entry.key() == wanted.key);
+        let other = || renamed.iter().position(is_it).filter(|_| self.peek(&wanted.key).is_none());
+        if let Some(index) = own.or_else(other) {
+            wanted.key = renamed.remove(index).entry.key();
+        }
+    }
+}
+
 impl Walker {
     /// `None` if the step is to run.
     pub async fn recall(
         &mut self,
-        wanted: &Wanted,
+        wanted: &mut Wanted,
         shape: &Shape,
         ending: &Ending,
         cx: &Context,
@@ -34,6 +54,7 @@ impl Walker {
         if !ledger.is_resuming() {
             return Ok(None);
         }
+        ledger.find_renamed(wanted);
         if ledger.is_rehearsing() {
             Box::pin(self.inquire(&wanted.key.0, cx)).await?;
         }

@@ -53,9 +53,9 @@ impl Walker {
     ) -> Flow<Attempt> {
         let is_pause = step.module.name == "pause";
         let asks = is_pause && ["seconds", "minutes"].iter().all(|length| step.argument(length).is_none());
-        let wanted = Wanted { disturbs: !asks, ..self.plain_try(step.module, ending) };
+        let mut wanted = Wanted { disturbs: !asks, ..self.plain_try(step.module, ending) };
         let shape = Shape { module: step.module, secret: false, predicted: false, fetched_to: None };
-        if let Some(attempt) = self.recall(&wanted, &shape, ending, cx).await? {
+        if let Some(attempt) = self.recall(&mut wanted, &shape, ending, cx).await? {
             return Ok(attempt);
         }
         let (started, secret) = (Instant::now(), wanted.secret && asks);
