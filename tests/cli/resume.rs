@@ -48,11 +48,9 @@ fn the_printed_command_continues_with_the_same_hosts_and_inputs() {
     assert_eq!(fs::metadata(&journals(&case)[0]).unwrap().permissions().mode() & 0o777, 0o600);
     case.rollplay(&["runs"]).exits(0).shows(id).shows("failed").shows(PLAYBOOK);
     let shown = case.rollplay(&["runs", id]);
-    shown
-        .exits(0)
-        .shows("a: finished \"Roll\"")
-        .shows("b: failed in \"Roll\", at `Check`")
-        .shows("ms  Write");
+    shown.exits(0).shows("a: finished \"Roll\"").shows("b: failed in \"Roll\", at `Check`");
+    let mut rows = shown.stdout.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+    assert!(rows.any(|row| matches!(row[..], ["changed", took, "Write"] if took.ends_with('s'))));
 
     let case = case.file("b.ready", "");
     case.run(&["--resume", "--check"]).exits(0).shows("would change Check");
