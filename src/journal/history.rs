@@ -7,6 +7,8 @@ use indexmap::IndexSet;
 
 use super::{Answer, End, Entry, Header, Invocation, Kind, Notice, Record, Serial, StepEntry, lines};
 
+pub(super) const HEADLESS: &str = "it does not begin as a journal does";
+
 /// A host, and an identity on it.
 pub type Key = (String, String);
 
@@ -53,7 +55,6 @@ impl History {
 
     /// Also gives the length of the journal without its torn tail.
     pub fn read(input: impl BufRead) -> Result<(Self, u64), String> {
-        const HEADLESS: &str = "it does not begin as a journal does";
         let mut history: Option<Self> = None;
         let length = lines::read(input, |record| {
             match (&mut history, record) {

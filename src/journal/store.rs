@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use rollplay_agent::protocol::RECEIPT_LIFE;
 
+use super::history::HEADLESS;
 use super::{End, Header, History, Record, Writer, lines};
 use crate::diag::Diagnostic;
 
@@ -90,7 +91,7 @@ impl Summary {
     fn of(path: PathBuf) -> Result<Self, String> {
         let (first, tail) = ends(&path).map_err(|error| error.to_string())?;
         let Some(Record::Run(header)) = lines::decode(&first).transpose()? else {
-            return Err("it does not begin as a journal does".into());
+            return Err(HEADLESS.into());
         };
         let last = tail.split_inclusive(|byte| *byte == b'\n').next_back().and_then(lines::decode);
         Ok(Self { path, header, end: if let Some(Ok(Record::Ended(end))) = last { Some(end) } else { None } })

@@ -30,6 +30,11 @@ pub fn runs_on_controller(module: &Module) -> bool {
     controller::SCHEMAS.iter().any(|known| known.name == module.name)
 }
 
+/// Whether what it does is up to a command line or a script.
+pub fn runs_user_code(module: &Module) -> bool {
+    module.params.iter().any(|field| matches!(field.kind, Type::CommandLine | Type::Script))
+}
+
 pub fn parameter(module: &'static Module, name: &str) -> Option<&'static Field> {
     module.params.iter().find(|field| field.name == name || field.aliases.contains(&name))
 }

@@ -7,12 +7,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rollplay_agent::protocol::{Holder, Receipt};
 use sha2::{Digest, Sha256};
 
+use super::recall::is_masked;
 use super::rehearsal::Findings;
 use super::{Journal, Resume, Scope, Turn, WhenUnknown};
 use crate::journal::{
     self, Answer, End, Entry, Fate, History, Key, Kind, Logged, Notice, Record, Serial, Writer,
 };
-use crate::value;
 
 pub struct Ledger {
     /// Its entries are only those of earlier attempts, so a run never replays itself.
@@ -102,7 +102,6 @@ impl Ledger {
         self.open
             .replace(all().filter(|logged| logged.is_open()).map(|logged| logged.entry.serial).collect());
         self.has_draws.set(all().any(|logged| matches!(logged.entry.kind, Kind::Draw { .. })));
-        let is_masked = |text: &str| value::mask(text) != text;
         let renamed = |logged: &&Logged| {
             logged.step().is_some_and(|step| is_masked(&step.label) || is_masked(&logged.entry.id))
         };

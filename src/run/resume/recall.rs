@@ -197,12 +197,15 @@ pub fn answer_of(reply: &Reply, secret: bool) -> Answer {
     }
 }
 
+pub(super) fn is_masked(text: &str) -> bool {
+    value::mask(text) != text
+}
+
 fn holds_secret(json: &Json) -> bool {
-    let is_secret = |text: &str| value::mask(text) != text;
     match json {
-        Json::String(text) => is_secret(text),
+        Json::String(text) => is_masked(text),
         Json::Array(items) => items.iter().any(holds_secret),
-        Json::Object(map) => map.iter().any(|(key, item)| is_secret(key) || holds_secret(item)),
+        Json::Object(map) => map.iter().any(|(key, item)| is_masked(key) || holds_secret(item)),
         _ => false,
     }
 }

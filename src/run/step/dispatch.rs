@@ -18,7 +18,7 @@ use crate::run::resume::Wanted;
 use crate::run::route::Destination;
 use crate::run::shared::millis;
 use crate::run::walk::{Attempt, Context, Held, Walker};
-use crate::schema::{self, Transfer, Type};
+use crate::schema::{self, Transfer};
 use crate::syntax::Keyword;
 use crate::transport::Work;
 
@@ -76,9 +76,7 @@ impl Walker {
         let Some(cargo) = self.cargo(node, step, &mut arguments, &destination, cx).await? else {
             return Ok(self.pass_over(node, cx, Status::Unknown));
         };
-        let runs_user_code =
-            step.module.params.iter().any(|field| matches!(field.kind, Type::CommandLine | Type::Script));
-        arguments.secret |= cx.secret || cx.env_is_secret && runs_user_code;
+        arguments.secret |= cx.secret || cx.env_is_secret && schema::runs_user_code(step.module);
         let call = Prepared { node, step, arguments, cargo, destination };
         let ending = self.ending(node, cx).await?;
         if ahead {

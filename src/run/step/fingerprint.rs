@@ -19,14 +19,12 @@ impl Walker {
     /// The call's next try. A read that is sent `ahead` needs a receipt too, as a change may overtake its answer.
     pub(super) fn wanted(&self, call: &Prepared, ending: &Ending, ahead: bool, cx: &Context) -> Wanted {
         let (module, arguments, change) = (call.step.module, &call.arguments, !call.only_reads());
-        let is_command =
-            module.params.iter().any(|field| matches!(field.kind, Type::CommandLine | Type::Script));
         let is_guarded = ["creates", "removes"].iter().any(|guard| arguments.fields.contains_key(*guard));
         let disturbs = module.transfer == Transfer::Download || module.name == "lock";
         let mut wanted = self.plain_try(module, ending);
         wanted.entry = StepEntry {
             change,
-            repeatable: !change || !is_command || is_guarded,
+            repeatable: !change || !schema::runs_user_code(module) || is_guarded,
             shared: cx.in_once,
             arguments: arguments_hash(call, cx),
             receipt: (change || ahead && !disturbs).then(|| call.destination.target()),

@@ -79,7 +79,7 @@ impl Flight {
             }
         };
         output.finish(run, ending);
-        match last {
+        let (message, help) = match last {
             Ok(Outcome::Finished(mut reply)) => {
                 // The agent was given what remained of the time, which is not what the playbook wrote.
                 if let (Some(deadline), Some(failure)) =
@@ -93,57 +93,33 @@ impl Flight {
                     reply.fields.insert("dest".into(), path.display().to_string().into());
                 }
                 let withheld = self.note(run, answer_of(&reply, self.shape.secret), started);
-                Ok(Attempt { withheld, ..self.shape.attempt(reply, ending) })
+                return Ok(Attempt { withheld, ..self.shape.attempt(reply, ending) });
             }
             Ok(Outcome::NotRun) => {
                 self.withdraw(run);
                 if run.interrupt.requested() {
                     return Err(Halt::Interrupted);
                 }
-                Ok(ending.step_failed("the agent declined to run it"))
+                return Ok(ending.step_failed("the agent declined to run it"));
             }
-            Ok(Outcome::Unknown) => {
-                let message = format!("the agent on {} ended during this step", line.destination.host);
-                let help = "how far the command came is not known, so it was not run again";
-                Ok(self.lost(
-                    Diagnostic::error("unreachable", message).help(help),
-                    run,
-                    line,
-                    ending,
-                    started,
-                ))
-            }
-            Err(why) => {
-                let message = format!("the connection to {} was lost: {why}", line.destination.host);
-                let help =
-                    "this step, and any sent after it, may or may not have run; a resume asks the host";
-                Ok(self.lost(
-                    Diagnostic::error("unreachable", message).help(help),
-                    run,
-                    line,
-                    ending,
-                    started,
-                ))
-            }
-        }
-    }
-
-    fn lost(
-        &mut self,
-        error: Diagnostic,
-        run: &Run,
-        line: &Line,
-        ending: &Ending,
-        started: Instant,
-    ) -> Attempt {
-        let failure = ending.failure(line.when_lost.clone(), error);
+            Ok(Outcome::Unknown) => (
+                format!("the agent on {} ended during this step", line.destination.host),
+                "how far the command came is not known, so it was not run again",
+            ),
+            Err(why) => (
+                format!("the connection to {} was lost: {why}", line.destination.host),
+                "this step, and any sent after it, may or may not have run; a resume asks the host",
+            ),
+        };
+        let failure =
+            ending.failure(line.when_lost.clone(), Diagnostic::error("unreachable", message).help(help));
         // The walk may go on from the loss of another host, and a replay must then do the same.
         if line.when_lost == Cause::Step {
             let answer =
                 Answer { failure: Some(failure.error.message.clone()), lost: true, ..Answer::default() };
             self.note(run, answer, started);
         }
-        Attempt::failed(failure)
+        Ok(Attempt::failed(failure))
     }
 
     /// Writes the answer in the journal, and gives it back if it is not whole.
