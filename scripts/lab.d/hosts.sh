@@ -67,13 +67,14 @@ write_inventory() {
 
 # Usage: boot_host NUMBER FAMILY[,FAMILY]...
 boot_host() {
-  local name=host$1 folder=$LAB/hosts/host$1 families family
+  local name=host$1 folder=$LAB/hosts/host$1 families family pool
   IFS=, read -ra families <<<"$2"
   family=${families[($1 - 1) % ${#families[@]}]}
+  pool=${family/python/debian}
 
   mkdir -p "$folder"/{upper,work,root}
   mount -t overlay lab "$folder/root" \
-    -o "lowerdir=$REPOS/$family:$IMAGES/$family,upperdir=$folder/upper,workdir=$folder/work"
+    -o "lowerdir=$REPOS/$pool:$IMAGES/$family,upperdir=$folder/upper,workdir=$folder/work"
   give_identity "$1" "$folder/root"
 
   ip netns add "$name"
@@ -86,7 +87,7 @@ route add default via 192.0.2.1
 NETWORK
 
   power_on "$name"
-  [[ $family != debian ]] || "$LAB/bin/on" "$name" lab-repo index
+  [[ $pool != debian ]] || "$LAB/bin/on" "$name" lab-repo index
 }
 
 # Usage: power_on NAME
@@ -95,9 +96,11 @@ power_on() {
   (
     join_cgroup "$name"
     # nspawn mounts /sys before it joins the network, and /sys/class/net would show the controller's.
+    # The clock and the kernel's modules are the machine's, and a new time zone alone would move that clock.
     SYSTEMD_NSPAWN_LOCK=0 exec nsenter --net="/run/netns/$name" \
       systemd-nspawn --boot --quiet --directory="$folder/root" --machine="$name" \
       --register=no --keep-unit --network-namespace-path="/run/netns/$name" --capability=all \
+      --drop-capability=CAP_SYS_TIME,CAP_SYS_MODULE \
       --resolv-conf=off --timezone=off --link-journal=no --console=passive
   ) >"$folder/log" 2>&1 &
   await_host "$name" $!
@@ -123,6 +126,7 @@ await_host() {
   while ((SECONDS < deadline)) && [[ -d /proc/$2 ]]; do
     if init=$(pgrep --parent "$2" --exact systemd) && [[ -S /proc/$init/root/run/systemd/private ]]; then
       echo "$init" >"$LAB/$1.pid"
+      echo "$2" >"$LAB/$1.nspawn"
       "$LAB/bin/on" "$1" timeout 120 systemctl start multi-user.target ssh.service
       return
     fi

@@ -15,6 +15,8 @@ pub(super) const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 pub enum Family {
     RedHat,
     Debian,
+    /// Debian with Python, which Ansible and pip need.
+    Python,
 }
 
 pub struct Builder {
