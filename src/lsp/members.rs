@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::cursor::{Cursor, Place};
 use super::document::Document;
 use super::offer::{Kind, Offer};
-use super::offers::builtins;
+use super::offers::{builtins, modules};
 use super::scope::{Scope, shared};
 use crate::diag::Source;
 use crate::graph::{self, Shape, Types, analyse};
-use crate::syntax::{first_word, last_word, mend};
+use crate::syntax::{BUILTIN, first_word, last_word, mend};
 
 pub fn members(cursor: &Cursor, dot: usize, scope: &Scope) -> Vec<Offer> {
     let before = cursor.document.source.text[..dot].trim_end();
@@ -18,6 +18,9 @@ pub fn members(cursor: &Cursor, dot: usize, scope: &Scope) -> Vec<Offer> {
     let stands_alone = !before[..before.len() - receiver.len()].ends_with('.');
     if let Some(library) = scope.library(receiver).filter(|_| stands_alone) {
         return shared(&library.file).map(|one| Offer::declared(&one)).collect();
+    }
+    if stands_alone && receiver == BUILTIN && scope.names().iter().all(|known| known.name != BUILTIN) {
+        return modules().chain(builtins("function")).collect();
     }
     let Some(shape) = shape_before(cursor, before.len()) else { return vec![] };
     let fields = shape.fields().into_iter().map(|(name, shape, doc)| {

@@ -39,12 +39,13 @@ pub fn offers(cursor: &Cursor) -> Vec<Offer> {
         Place::Argument { callee } => {
             let scope = scope();
             let is_first = cursor.document.source.text[..cursor.word.start].trim_end().ends_with('(');
-            let choices = if is_first { choices(callee, None, false) } else { vec![] };
+            let choices = if is_first { choices(callee, None, false, &scope) } else { vec![] };
             parameters(cursor, callee, &scope).into_iter().chain(choices).chain(values(&scope)).collect()
         }
-        Place::Given { callee, parameter, quoted: true } => choices(callee, parameter, true),
+        Place::Given { callee, parameter, quoted: true } => choices(callee, parameter, true, &scope()),
         Place::Given { callee, parameter, quoted: false } => {
-            choices(callee, parameter, false).into_iter().chain(values(&scope())).collect()
+            let scope = scope();
+            choices(callee, parameter, false, &scope).into_iter().chain(values(&scope)).collect()
         }
         Place::Library => libraries(cursor, &scope()),
         Place::Handler => scope().handlers(),
@@ -73,7 +74,7 @@ pub fn written(cursor: &Cursor) -> Option<Offer> {
     named.into_iter().min_by_key(|offer| (!fits(offer.kind), offer.kind == Kind::Callable))
 }
 
-fn modules() -> impl Iterator<Item = Offer> {
+pub fn modules() -> impl Iterator<Item = Offer> {
     schema::modules().map(|module| {
         Offer::new(module.name, Kind::Callable, manual::summary(module.doc), schema::describe(module))
     })
@@ -117,7 +118,7 @@ fn values(scope: &Scope) -> Vec<Offer> {
 
 /// Less those that the call has already named.
 fn parameters(cursor: &Cursor, callee: &str, scope: &Scope) -> Vec<Offer> {
-    let of_module = schema::module(callee).into_iter().flat_map(|module| module.params).map(|field| Offer {
+    let of_module = scope.module(callee).into_iter().flat_map(|module| module.params).map(|field| Offer {
         aliases: field.aliases,
         ..Offer::new(
             field.name,
@@ -135,11 +136,12 @@ fn parameters(cursor: &Cursor, callee: &str, scope: &Scope) -> Vec<Offer> {
     of_module.chain(of_routine).filter(|offer| !given.contains(&offer.name.as_str())).collect()
 }
 
-fn choices(callee: &str, parameter: Option<&str>, quoted: bool) -> Vec<Offer> {
+fn choices(callee: &str, parameter: Option<&str>, quoted: bool, scope: &Scope) -> Vec<Offer> {
     if matches!((callee, parameter, quoted), ("lookup" | "query" | "q", None, true)) {
         return builtins("lookup").collect();
     }
-    let field = schema::module(callee)
+    let field = scope
+        .module(callee)
         .and_then(|module| parameter.map_or(module.params.first(), |name| schema::parameter(module, name)));
     let Some(field @ Field { kind: Type::Choice(words) | Type::List(Type::Choice(words)), .. }) = field
     else {

@@ -11,8 +11,10 @@ use crate::diag::{Source, Span};
 use crate::expr::{Folder, jinja};
 use crate::graph::{default_alias, read_library};
 use crate::manual::Declaration;
+use crate::schema::{self, Module};
 use crate::syntax::{
-    Action, ActionKind, Block, Definition, ExprKind, File, Scanner, Statement, StatementKind, parse_leniently,
+    Action, ActionKind, BUILTIN, Block, Definition, ExprKind, File, Scanner, Statement, StatementKind,
+    parse_leniently,
 };
 
 pub struct Library {
@@ -95,6 +97,12 @@ impl Scope {
             StatementKind::Definition(definition) if definition.name.text == name => Some(definition),
             _ => None,
         })
+    }
+
+    /// The module that a call by this name runs.
+    pub fn module(&self, name: &str) -> Option<&'static Module> {
+        let bare = name.strip_prefix(BUILTIN).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name);
+        schema::module(bare).filter(|_| self.routine(name).is_none())
     }
 
     /// Variables, tasks, flows and libraries. Of two with one name, the nearer comes later.

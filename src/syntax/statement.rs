@@ -99,6 +99,9 @@ pub struct Clause {
     pub span: Span,
 }
 
+/// `builtin.copy` is the module or function of that name, even where a task hides it.
+pub const BUILTIN: &str = "builtin";
+
 /// The words that start a statement or one of its blocks.
 pub const STATEMENT_WORDS: [&str; 17] = [
     "use", "input", "let", "play", "task", "flow", "if", "else", "for", "do", "rescue", "always", "yield",

@@ -6,7 +6,7 @@ use crate::diag::did_you_mean;
 use crate::expr::Term;
 use crate::graph::{Call, NodeKind};
 use crate::schema::{self, Module};
-use crate::syntax::{Argument, DefinitionKind, Expr, ExprKind, Name, ansible_form};
+use crate::syntax::{Argument, BUILTIN, DefinitionKind, Expr, ExprKind, Name, ansible_form};
 
 #[derive(Clone, Copy)]
 pub(super) enum Callee {
@@ -18,12 +18,26 @@ impl Lowering<'_> {
     /// `None` unless the expression names a step.
     pub(super) fn callee(&self, expr: &Expr) -> Option<Callee> {
         let routine = |(id, _): &(usize, _)| Callee::Routine(*id);
+        if let Some(name) = self.built_in(expr) {
+            return schema::module(name).map(Callee::Module);
+        }
         match &expr.kind {
-            ExprKind::Name(name) => {
-                self.here().routines.get(name).map(routine).or(schema::module(name).map(Callee::Module))
-            }
+            ExprKind::Name(name) => self.here().routines.get(name).map(routine),
             ExprKind::Attribute(library, name) => {
                 self.globals[self.library(library)?].routines.get(&name.text).map(routine)
+            }
+            _ => None,
+        }
+    }
+
+    /// The name to look for among the built-in modules and functions. The file's own names come first,
+    /// so that a new built-in changes no playbook.
+    pub(super) fn built_in<'e>(&self, callee: &'e Expr) -> Option<&'e str> {
+        match &callee.kind {
+            ExprKind::Name(name) if !self.here().routines.contains_key(name) => Some(name),
+            ExprKind::Attribute(qualifier, name) => {
+                let is_free = self.lookup(BUILTIN).is_none() && self.library(qualifier).is_none();
+                (is_free && qualifier.span.text() == BUILTIN).then_some(&name.text)
             }
             _ => None,
         }

@@ -6,9 +6,7 @@ use super::scope::{Frame, Place};
 use super::statement::Level;
 use super::{Globals, Lowering};
 use crate::diag::{Diagnostic, did_you_mean};
-use crate::expr::jinja;
 use crate::graph::{Input, Parameter, Routine, RoutineKind};
-use crate::schema;
 use crate::syntax::{self, Definition, DefinitionKind, Keyword, STATEMENT_WORDS, Statement, StatementKind};
 use crate::value::Declared;
 
@@ -109,10 +107,6 @@ impl<'a> Lowering<'a> {
             |by: &str| Diagnostic::error("name-bound-twice", format!("`{text}` is already {by}")).at(span);
         if let Some((_, first)) = self.here().routines.get(text) {
             self.errors.push(taken("defined").note(first, "first defined"));
-        } else if schema::module(text).is_some() {
-            self.errors.push(taken("a module").help("choose another name"));
-        } else if jinja::function_names().contains(&text.as_str()) {
-            self.errors.push(taken("a function").help("choose another name"));
         } else if Keyword::all().map(Keyword::word).chain(STATEMENT_WORDS).any(|word| word == text) {
             self.errors.push(taken("a word of the language").help("choose another name"));
         }

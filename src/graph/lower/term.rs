@@ -148,20 +148,20 @@ impl Lowering<'_> {
             self.error_with("nested-step", message, &callee.span, Some(help));
             return None;
         }
-        match &callee.kind {
-            ExprKind::Name(name) if jinja::function_names().contains(&name.as_str()) => {
+        match (self.built_in(callee), &callee.kind) {
+            (Some(name), _) if jinja::function_names().contains(&name) => {
                 let arguments = self.arguments(None, written);
                 let literal = |index: usize| arguments.positional.get(index)?.as_literal()?.as_str();
-                let surroundings = match (name.as_str(), literal(0)) {
+                let surroundings = match (name, literal(0)) {
                     ("lookup" | "query" | "q", Some("template")) => {
                         self.surroundings(literal(1).filter(|_| arguments.positional.len() == 2))
                     }
                     ("lookup" | "query" | "q", Some("vars") | None) => self.surroundings(None),
                     _ => self.folder_only(),
                 };
-                Some(TermKind::Function(name.clone(), arguments, surroundings))
+                Some(TermKind::Function(name.to_owned(), arguments, surroundings))
             }
-            ExprKind::Attribute(receiver, method) if self.library(receiver).is_none() => {
+            (None, ExprKind::Attribute(receiver, method)) if self.library(receiver).is_none() => {
                 Some(TermKind::Method(method.text.clone(), self.arguments(Some(receiver), written)))
             }
             _ => {
@@ -186,7 +186,7 @@ impl Lowering<'_> {
             in_library = in_library
                 .or(routines.contains_key(written).then(|| format!("did you mean `{alias}.{written}`?")));
         }
-        let help = in_library.or_else(|| did_you_mean(written, known));
+        let help = in_library.or_else(|| did_you_mean(self.built_in(callee).unwrap_or(written), known));
         self.error_with(
             "unknown-name",
             format!("unknown module, task or function `{written}`"),

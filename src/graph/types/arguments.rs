@@ -22,7 +22,8 @@ impl Checker<'_> {
                 .position(|argument| argument.parameter.name == name)
                 .map(|index| &shapes[index])
         };
-        self.rules(step, &given, &span.source.span(span.start..span.start + module.name.len()));
+        let callee = span.text().split('(').next().unwrap_or_default().trim_end();
+        self.rules(step, &given, &span.source.span(span.start..span.start + callee.len()));
         if let (Transfer::Render, Some(path)) = (module.transfer, given("src").and_then(Shape::text)) {
             self.template(&path, &step.surroundings, given("vars"), span);
         }

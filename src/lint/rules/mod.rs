@@ -20,6 +20,7 @@ rules! {
     quorum_without_wait,
     raw_host_value,
     secret_in_arguments,
+    shadowed_builtin,
     skipped_result,
     unsafe_delete,
     until_ignores_attempt,
