@@ -11,6 +11,8 @@ crate::module! {
     params: Args {
         /// The package's own name: no pattern, version or virtual name.
         name | package | pkg: String,
+        /// More names to ask about in the same query, since dnf is slow to start.
+        also: Vec<String> = [],
         /// Fetch the repositories' indexes first. In a dry run, or without root, apt keeps them aside.
         update_cache: bool = false,
         /// How long to wait while another program holds the package lock.
@@ -27,7 +29,22 @@ crate::module! {
         full_version: Option<String>,
         /// What the repositories offer, oldest first.
         available: Vec<Offer>,
+        /// The same for each name in `also`, in that order.
+        also: Vec<Versions>,
     },
+}
+
+crate::record! {
+    pub struct Versions {
+        /// The package is fully installed.
+        installed: bool,
+        /// The installed version, without the packager's marks.
+        version: Option<String>,
+        /// The installed version as the manager writes it.
+        full_version: Option<String>,
+        /// What the repositories offer, oldest first.
+        available: Vec<Offer>,
+    }
 }
 
 crate::record! {
@@ -41,44 +58,51 @@ crate::record! {
 
 #[cfg(feature = "host")]
 mod run {
-    use super::{Args, Info, Offer};
-    use crate::host::packages::{self, Options, Package, Version, lock};
+    use super::{Args, Info, Offer, Versions};
+    use crate::host::packages::{self, Format, Options, Package, Version, lock};
     use crate::host::{Context, Done, Result, Run};
 
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Info>> {
-            packages::check_name(&self.name)?;
-            if packages::is_glob(&self.name) {
-                return Err(format!("`{}` is a pattern; give one package's name", self.name).into());
+            let given = || std::iter::once(&self.name).chain(&self.also);
+            for name in given() {
+                packages::check_name(name)?;
+                if packages::is_glob(name) {
+                    return Err(format!("`{name}` is a pattern; give one package's name").into());
+                }
             }
             let manager =
                 packages::detect(context, Options { every_repository: true, ..Options::default() })?;
-            let name = manager.canonical(&self.name);
-            let available = lock::patiently(context, self.lock_timeout.0, || {
+            let names: Vec<_> = given().map(|name| manager.canonical(name)).collect();
+            let offered = lock::patiently(context, self.lock_timeout.0, || {
                 if self.update_cache || manager.lacks_index()? {
-                    manager.refresh()?;
+                    manager.available_afresh(&names)
+                } else {
+                    manager.available(&names)
                 }
-                manager.available(&[name])
             })?;
-            let oldest_first = |mut packages: Vec<Package>| -> Vec<Offer> {
-                packages.retain(|package| package.name == name && package.is_whole());
-                packages.sort_by(|left, right| manager.format().compare(&left.version, &right.version));
-                packages.dedup_by(|left, right| left.version == right.version);
-                let offer = |package: Package| Offer {
-                    version: Version::parse(&package.version).plain().to_owned(),
-                    full_version: package.version,
-                };
-                packages.into_iter().map(offer).collect()
+            let held = manager.installed()?;
+            let describe = |name: &String| {
+                let [mut held, available] =
+                    [&held, &offered].map(|all| oldest_first(all, manager.canonical(name), manager.format()));
+                let (version, full_version) = held.pop().map(|it| (it.version, it.full_version)).unzip();
+                Versions { installed: version.is_some(), version, full_version, available }
             };
-            let installed = oldest_first(manager.installed()?).pop();
-            let (version, full_version) = installed.map(|it| (it.version, it.full_version)).unzip();
-            Ok(Done::unchanged(Info {
-                manager: manager.name().to_owned(),
-                installed: version.is_some(),
-                version,
-                full_version,
-                available: oldest_first(available),
-            }))
+            let Versions { installed, version, full_version, available } = describe(&self.name);
+            let (manager, also) = (manager.name().to_owned(), self.also.iter().map(describe).collect());
+            Ok(Done::unchanged(Info { manager, installed, version, full_version, available, also }))
         }
+    }
+
+    fn oldest_first(packages: &[Package], name: &str, format: Format) -> Vec<Offer> {
+        let named = packages.iter().filter(|package| package.name == name && package.is_whole());
+        let mut versions: Vec<_> = named.map(|package| package.version.as_str()).collect();
+        versions.sort_by(|left, right| format.compare(left, right));
+        versions.dedup();
+        let offer = |full: &str| Offer {
+            version: Version::parse(full).plain().to_owned(),
+            full_version: full.to_owned(),
+        };
+        versions.into_iter().map(offer).collect()
     }
 }

@@ -101,6 +101,12 @@ pub trait Manager {
     /// Every version that the repositories offer for these patterns, and perhaps more.
     fn available(&self, patterns: &[&str]) -> Result<Vec<Package>>;
 
+    /// Like [`Self::available`] after [`Self::refresh`].
+    fn available_afresh(&self, patterns: &[&str]) -> Result<Vec<Package>> {
+        self.refresh()?;
+        self.available(patterns)
+    }
+
     /// Whether it is safe to let the manager find a provider for this name, which no package has.
     fn may_resolve(&self, _name: &str) -> Result<bool> {
         Ok(true)

@@ -2,7 +2,7 @@ use super::changes::only_in;
 use super::plan::Goal;
 use super::want::{Source, Want, split_commas};
 use super::{Args, Report, State};
-use crate::host::packages::{self, Manager, Options, Package, lock};
+use crate::host::packages::{self, Manager, Options, Package, Transaction, Verb, lock};
 use crate::host::{Context, Done, Result, Run};
 
 impl Run for Args {
@@ -96,6 +96,17 @@ impl Converge<'_> {
         // What is read during another program's transaction is stale by the time that it ends.
         let is_settled = if self.dry { Ok(()) } else { lock::check_free(manager.lock_files()) };
         let installed = manager.installed()?;
+        if let Some(transaction) = self.shortcut(&installed) {
+            require_root()?;
+            is_settled?;
+            return self.apply(&[transaction], &installed, &[]).or_else(|failure| {
+                // The look-up that was skipped tells best of a version that is not on offer.
+                if !lock::is_busy(&failure) {
+                    self.goal.transactions(&installed)?;
+                }
+                Err(failure)
+            });
+        }
         let transactions = self.goal.transactions(&installed)?;
         if transactions.is_empty() {
             return Ok(());
@@ -123,8 +134,31 @@ impl Converge<'_> {
             self.report = forecast;
             return Ok(());
         }
+        self.apply(&transactions, &installed, &only_in(&predicted, &installed))
+    }
+
+    /// dnf is slow to start. Given exact versions and leave to downgrade, there is nothing to look up
+    /// and nothing that a rehearsal could refuse, so one run of it does for three.
+    fn shortcut(&self, installed: &[Package]) -> Option<Transaction> {
+        let Goal { manager, wants, excluded, state, .. } = &self.goal;
+        let installs = *state == State::Present && !self.dry && !self.args.download_only;
+        let allows_all = self.args.allow_downgrade && excluded.is_empty();
+        let missing = wants.iter().filter(|want| !installed.iter().any(|package| want.selects(package)));
+        let targets = missing.map(Want::exact_rpm).collect::<Option<Vec<_>>>()?;
+        let is_open = wants.iter().any(|want| packages::is_glob(&want.pattern));
+        (installs && allows_all && manager.name().starts_with("dnf") && !is_open && !targets.is_empty())
+            .then(|| Transaction { command: manager.command(Verb::Install), targets })
+    }
+
+    fn apply(
+        &mut self,
+        transactions: &[Transaction],
+        installed: &[Package],
+        promised: &[&Package],
+    ) -> Result<()> {
+        let manager = self.goal.manager;
         let mut after = Vec::new();
-        for transaction in &transactions {
+        for transaction in transactions {
             let outcome = manager.apply(transaction);
             if outcome.as_ref().is_err_and(lock::is_busy) {
                 return outcome;
@@ -135,13 +169,13 @@ impl Converge<'_> {
                 Err(failure) => return Err(outcome.err().unwrap_or(failure).changed(true)),
             };
             self.report = Report::between(
-                self.before.get_or_insert_with(|| installed.clone()),
+                self.before.get_or_insert_with(|| installed.to_vec()),
                 &after,
                 manager.format(),
             );
             outcome?;
         }
-        self.verify(&after, &only_in(&predicted, &installed))
+        self.verify(&after, promised)
     }
 
     /// Refuses side effects that the step did not allow.

@@ -105,6 +105,15 @@ impl Want {
         matches!(self.source, Source::Repository) && self.constraint.is_none() && !is_glob(&self.pattern)
     }
 
+    /// `name-version-release`, if the want is one RPM and the repositories need not be asked which.
+    pub fn exact_rpm(&self) -> Option<String> {
+        let Some(Constraint::Like(version)) = &self.constraint else { return None };
+        let target = format!("{}-{version}", self.pattern);
+        // A dot may set off an architecture.
+        let is_exact = !is_glob(&target) && !self.pattern.contains('.') && version.contains('-');
+        is_exact.then_some(target)
+    }
+
     pub fn selects(&self, package: &Package) -> bool {
         self.selection(package).is_some()
     }

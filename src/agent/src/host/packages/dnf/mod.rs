@@ -55,6 +55,24 @@ impl<'a> Dnf<'a> {
             .args([answer, &format!("--setopt={setting}")])
             .args(&transaction.targets)
     }
+
+    fn repoquery(&self, patterns: &[&str], refresh: bool) -> Result<Vec<Package>> {
+        let format = "--queryformat=%{name} %{arch} %{epoch}:%{version}-%{release}\\n";
+        // `--assumeyes` accepts the key that signs a repository's index, as an installation would.
+        let query = self.dnf("repoquery").args(["--quiet", "--assumeyes", format]);
+        let query = query.args(refresh.then_some("--refresh")).args(patterns);
+        Ok(output::rows(&query.succeed()?.stdout.text()))
+    }
+
+    fn stamp_index(&self) -> Result<()> {
+        // Other users have a cache of their own.
+        if self.context.dry || !rustix::process::geteuid().is_root() {
+            return Ok(());
+        }
+        let stamp = self.index_stamp();
+        let directory = stamp.parent().unwrap_or(&stamp);
+        fs::create_dir_all(directory).and_then(|()| fs::write(&stamp, "\n")).or_cannot("write", &stamp)
+    }
 }
 
 impl Manager for Dnf<'_> {
@@ -94,10 +112,7 @@ impl Manager for Dnf<'_> {
 
     fn available(&self, patterns: &[&str]) -> Result<Vec<Package>> {
         if !self.is_yum() {
-            let format = "--queryformat=%{name} %{arch} %{epoch}:%{version}-%{release}\\n";
-            // `--assumeyes` accepts the key that signs a repository's index, as an installation would.
-            let query = self.dnf("repoquery").args(["--quiet", "--assumeyes", format]).args(patterns);
-            return Ok(output::rows(&query.succeed()?.stdout.text()));
+            return self.repoquery(patterns, false);
         }
         // yum's repoquery is in a package that may not be installed.
         match self
@@ -112,6 +127,15 @@ impl Manager for Dnf<'_> {
         }
     }
 
+    fn available_afresh(&self, patterns: &[&str]) -> Result<Vec<Package>> {
+        if self.is_yum() {
+            self.refresh()?;
+            return self.available(patterns);
+        }
+        let packages = self.repoquery(patterns, true)?;
+        self.stamp_index().map(|()| packages)
+    }
+
     fn index_stamp(&self) -> PathBuf {
         let cache = if self.name == "dnf5" { "libdnf5" } else { self.name };
         format!("/var/cache/{cache}/rollplay-refreshed").into()
@@ -120,15 +144,7 @@ impl Manager for Dnf<'_> {
     fn refresh(&self) -> Result<()> {
         let expired = if self.is_yum() { "--setopt=*.metadata_expire=0" } else { "--refresh" };
         self.dnf("makecache").args(["--quiet", "--assumeyes", expired]).succeed()?;
-        // Other users have a cache of their own.
-        if !self.context.dry && rustix::process::geteuid().is_root() {
-            let stamp = self.index_stamp();
-            let directory = stamp.parent().unwrap_or(&stamp);
-            fs::create_dir_all(directory)
-                .and_then(|()| fs::write(&stamp, "\n"))
-                .or_cannot("write", &stamp)?;
-        }
-        Ok(())
+        self.stamp_index()
     }
 
     fn lock_files(&self) -> [&'static str; 2] {
