@@ -13,7 +13,7 @@ use crate::harness::{Family, Lab, wait_until};
 fn on(lab: &Lab, family: Family) -> Converge<'_> {
     let snapshot = match family {
         Family::RedHat => "rpm -qa | sort; find /etc -name 'lab-*' | sort",
-        Family::Debian => {
+        Family::Debian | Family::Python => {
             "dpkg -l; find /etc /usr/sbin -name 'lab-*' -o -name 'policy-rc.d*' | sort
              find /var/lib/apt/lists /var/cache/apt/archives -name '*Packages*' -o -name '*.deb' | sort"
         }

@@ -50,7 +50,10 @@ fn versions(family: Family) {
     let offers = ["1.0.0", "1.2.0", "1.10.0", "2.0.0"]
         .map(|it| json!({"version": it, "full_version": format!("{it}-1")}));
     assert_eq!(info["available"], json!(offers));
-    let unknown = it.keeps(r#"package_info("lab-alph.")"#);
+    let unknown = it.keeps(r#"package_info("lab-alph.", also=["lab-beta", "lab-alpha"], update_cache=true)"#);
+    let [beta, alpha] = [&unknown["also"][0], &unknown["also"][1]];
+    assert_eq!(json!([beta["installed"], alpha["version"]]), json!([false, "1.10.0"]));
+    assert_eq!([&beta["available"], &alpha["available"]], [&info["available"]; 2]);
     assert_eq!(
         json!([unknown["installed"], unknown["version"], unknown["available"]]),
         json!([false, null, []])
@@ -59,6 +62,7 @@ fn versions(family: Family) {
     it.refuses(r#"package("lab-alpha=1.2.0-1")"#, "would downgrade lab-alpha from 1.10.0-1 to 1.2.0-1");
     let downgrade = it.changes(r#"package("lab-alpha", version="0:1.2.0-1", allow_downgrade=true)"#);
     assert_eq!(downgrade["result"]["downgraded"][0]["after"], "1.2.0-1");
+    it.refuses(r#"package("lab-alpha", version="1.2.0-2", allow_downgrade=true)"#, "they offer 1.0.0-1");
     it.keeps(r#"package("lab-alpha", version="2", state="absent")"#);
     assert_eq!(diff(&it.changes(r#"package("lab-alpha >= 1.3")"#)), "lab-alpha 1.2.0-1 => lab-alpha 2.0.0-1");
 
