@@ -32,15 +32,18 @@ issue() {
 # Usage: install_member NUMBER VERSION SCHEME CLUSTER
 install_member() {
   local name=host$1 root=$LAB/hosts/host$1/root config role
+  # dpkg and rpm leave what apt and dnf would, for a fraction of the time.
   if [[ -d $root/etc/apt ]]; then
     config=/etc/default/etcd
     # The package would start a cluster of one.
     "$LAB/bin/on" "$name" "printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d && chmod +x /usr/sbin/policy-rc.d &&
-      apt-get -qq install etcd-server=$2-1 etcd-client=$2-1 >/tmp/log 2>&1 || { cat /tmp/log; exit 1; }
+      dpkg --install /srv/repo/etcd-{server,client}_$2.deb >/tmp/log 2>&1 || { cat /tmp/log; exit 1; }
       rm /usr/sbin/policy-rc.d /tmp/log"
   else
     config=/etc/etcd/etcd.conf
-    "$LAB/bin/on" "$name" "dnf -qy install etcd-$2 >/dev/null"
+    "$LAB/bin/on" "$name" "rpm --install --nodigest --nosignature --nofiledigest /srv/repo/etcd_$2.rpm >/tmp/log 2>&1 ||
+      { cat /tmp/log; exit 1; }
+      rm /tmp/log"
   fi
   member_settings "$@" >"$root$config"
 

@@ -76,6 +76,7 @@ boot_host() {
   mount -t overlay lab "$folder/root" \
     -o "lowerdir=$REPOS/$pool:$IMAGES/$family,upperdir=$folder/upper,workdir=$folder/work"
   give_identity "$1" "$folder/root"
+  spare_the_cpu "$folder/root"
 
   ip netns add "$name"
   ip link add "$name" type veth peer name eth0 netns "$name"
@@ -120,11 +121,30 @@ give_identity() {
   done
 }
 
+# Usage: spare_the_cpu ROOT. A dozen hosts share the machine's cores, and a test waits for them all.
+spare_the_cpu() {
+  local generators=(cryptsetup debug getty gpt-auto hibernate-resume integritysetup rc-local run system-update veritysetup)
+  local units=({dev-hugepages,sys-fs-fuse-connections,sys-kernel-{debug,tracing}}.mount
+    {modprobe@,systemd-update-utmp{,-runlevel}}.service)
+  local links=("${units[@]/#/system/}") name
+  for name in "${generators[@]}"; do links+=("system-generators/systemd-$name-generator"); done
+  mkdir -p "$1"/etc/systemd/{system-generators,system.conf.d}
+  for name in "${links[@]}"; do ln -s /dev/null "$1/etc/systemd/$name"; done
+
+  # Go's idle threads spin, and its collector and Python's run hardest while a program starts.
+  printf '[Manager]\nDefaultEnvironment=GOMAXPROCS=1 GOGC=400\n' >"$1/etc/systemd/system.conf.d/lab.conf"
+  for name in "$1"/etc/python3.*/sitecustomize.py; do
+    [[ ! -f $name ]] || echo 'import gc; gc.set_threshold(100_000)' >"$name"
+  done
+}
+
 # Usage: await_host NAME NSPAWN_PID. Records the host's init, which `on` enters.
 await_host() {
-  local init deadline=$((SECONDS + 120))
+  local init='' deadline=$((SECONDS + 120))
   while ((SECONDS < deadline)) && [[ -d /proc/$2 ]]; do
-    if init=$(pgrep --parent "$2" --exact systemd) && [[ -S /proc/$init/root/run/systemd/private ]]; then
+    # Once systemd listens, it is nspawn's only child.
+    read -r init _ <"/proc/$2/task/$2/children" || true
+    if [[ $init && -S /proc/$init/root/run/systemd/private ]]; then
       echo "$init" >"$LAB/$1.pid"
       echo "$2" >"$LAB/$1.nspawn"
       "$LAB/bin/on" "$1" timeout 120 systemctl start multi-user.target ssh.service

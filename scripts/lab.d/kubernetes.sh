@@ -37,7 +37,7 @@ start_kubernetes() {
 
 # Usage: kubectl_wrapper PROGRAM KUBECONFIG CACHE. No kubectl in the lab looks for the user's own cluster.
 kubectl_wrapper() {
-  printf '#!/bin/sh\nexec %q --kubeconfig=%q --cache-dir=%q "$@"\n' "$@"
+  printf '#!/bin/sh\nGOGC=off exec %q --kubeconfig=%q --cache-dir=%q "$@"\n' "$@"
 }
 
 # Usage: kubeconfig ADDRESS TOKEN

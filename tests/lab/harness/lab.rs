@@ -97,6 +97,9 @@ impl Builder {
         BufReader::new(keeper.stdout.take().unwrap()).read_line(&mut folder).unwrap();
         let lab = Lab { keeper, folder: folder.trim_end().into(), count: self.count };
         assert!(!folder.is_empty(), "the lab did not boot; the reason is on standard error");
+        if cfg!(test) && self.options.contains(&"--etcd".into()) {
+            lab.hand_out_agent();
+        }
         lab
     }
 }

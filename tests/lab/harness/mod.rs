@@ -1,6 +1,7 @@
 //! The lab of `scripts/lab`, driven from Rust. Whatever goes wrong here panics, and so fails the test.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, clippy::return_self_not_must_use)]
 
+mod agent;
 mod container;
 mod host;
 mod kubernetes;
@@ -21,8 +22,15 @@ pub use rollplay::{Rollplay, Running};
 #[track_caller]
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_mins(2);
-    while !condition() {
+    loop {
+        let asked = Instant::now();
+        if condition() {
+            return;
+        }
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(50));
+        // A costly question would otherwise take the CPU from what it waits for.
+        std::thread::sleep(
+            (asked.elapsed() * 2).clamp(Duration::from_millis(50), Duration::from_millis(300)),
+        );
     }
 }

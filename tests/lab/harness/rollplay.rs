@@ -1,5 +1,7 @@
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
+use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -114,10 +116,16 @@ impl Running {
     #[track_caller]
     pub fn kill_after(mut self, lab: &Lab, records: usize) -> Output {
         let journals = || fs::read_dir(lab.folder().join("state/rollplay/runs")).into_iter().flatten();
-        let count = || -> usize {
-            journals()
-                .map(|file| fs::read(file.unwrap().path()).unwrap().split(|byte| *byte == b'\n').count())
-                .sum()
+        // A journal only grows, so each look reads on from the last.
+        let (mut open, mut seen) = (HashMap::new(), 0);
+        let mut count = || {
+            for path in journals().map(|entry| entry.unwrap().path()) {
+                let file = open.entry(path).or_insert_with_key(|path| fs::File::open(path).unwrap());
+                let mut added = Vec::new();
+                file.read_to_end(&mut added).unwrap();
+                seen += added.split(|byte| *byte == b'\n').count() - 1;
+            }
+            seen
         };
         let (enough, deadline) = (count() + records, Instant::now() + PATIENCE);
         while !self.has_ended() && Instant::now() < deadline {
