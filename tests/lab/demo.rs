@@ -1,4 +1,6 @@
 //! The part of `scripts/demo` that needs root: an upgrade of etcd under write load.
+//!
+//! Usage: `demo [VERSION [COMMAND]...]`. `scripts/bench.d/upgrade` gives a command to run in rollplay's place.
 
 pub mod harness;
 
@@ -18,7 +20,8 @@ fn main() -> std::io::Result<ExitCode> {
     let mut interrupted =
         || runtime.block_on(tokio::time::timeout(Duration::from_millis(10), interrupts.recv())).is_ok();
 
-    let from = std::env::args().nth(1).unwrap_or_else(|| "3.1".into());
+    let mut arguments = std::env::args().skip(1);
+    let from = arguments.next().unwrap_or_else(|| "3.1".into());
     println!("Booting three hosts that run etcd {from} with mutual TLS.");
     let booting = std::thread::spawn(move || Lab::of(3).etcd(&from).boot());
     while !booting.is_finished() {
@@ -33,16 +36,19 @@ fn main() -> std::io::Result<ExitCode> {
         return Ok(INTERRUPTED.into());
     }
 
-    println!(
-        "A client is writing to the cluster.\n\n$ rollplay run playbooks/upgrade_etcd.play -e etcd_version=3.5"
-    );
+    println!("A client is writing to the cluster.\n");
+    let mut upgrade = if let Some(program) = arguments.next() {
+        lab.command(program)
+    } else {
+        println!("$ rollplay run playbooks/upgrade_etcd.play -e etcd_version=3.5");
+        lab.playbook("playbooks/upgrade_etcd.play").var("etcd_version", "3.5").into_command()
+    };
     let started = Instant::now();
-    let status =
-        lab.playbook("playbooks/upgrade_etcd.play").var("etcd_version", "3.5").into_command().status()?;
+    let status = upgrade.args(arguments).status()?;
     let took = started.elapsed();
     let report = load.finish();
 
-    println!("\nrollplay ended after {took:.1?} with {status}.");
+    println!("\nThe upgrade ended after {:.1} s with {status}.", took.as_secs_f64());
     let mut upgraded = true;
     for (host, before) in lab.hosts().zip(before) {
         let after =
