@@ -2,7 +2,8 @@
 # What the scripts need from a Debian 12 machine, and how they get it.
 
 build_packages=(ca-certificates curl gcc libc6-dev libprotobuf-dev protobuf-compiler)
-lab_packages=(createrepo-c debian-archive-keyring iproute2 mmdebstrap openssh-client openssl procps rpm systemd-container)
+lab_packages=(createrepo-c debian-archive-keyring iproute2 mmdebstrap openssh-client openssl procps python3-pip rpm
+  systemd-container unzip)
 
 as_root() {
   if ((EUID == 0)); then

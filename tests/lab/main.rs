@@ -1,5 +1,6 @@
 //! Tests against real hosts. They need root; see docs/testing.md.
 
+pub mod differential;
 pub mod harness;
 
 mod accounts;
