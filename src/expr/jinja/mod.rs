@@ -24,7 +24,9 @@ use std::sync::Arc;
 
 pub use manual::{Entry, entries};
 pub use misuse::{Callable, misuse};
-pub use template::{Binding, Outline, Part, mentioned_names, outline, render_file, render_inline};
+pub use template::{
+    Binding, Outline, Part, Spacing, mentioned_names, outline, render_file, render_file_as, render_inline,
+};
 pub use timestamp::timestamp;
 
 use self::args::Args;

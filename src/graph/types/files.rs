@@ -104,7 +104,8 @@ impl Search<'_> {
     fn step(&mut self, step: &Step, node: &Node, spot: Spot) {
         self.may_have_ended |= step.module.name == "end";
         let term = |name| step.argument(name).and_then(|argument| argument.value.term());
-        let is_remote = term("remote_src").is_some_and(|flag| self.types.of(flag).truth() != Some(false));
+        let is_remote = term("remote_src").is_some_and(|flag| self.types.of(flag).truth() != Some(false))
+            || term("copy").is_some_and(|flag| self.types.of(flag).truth() != Some(true));
         match (step.module.transfer, term("src")) {
             (Transfer::Render, Some(source)) => self.require(source, &step.surroundings.folder, true),
             (Transfer::Upload, Some(source)) if !is_remote => {

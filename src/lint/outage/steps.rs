@@ -74,8 +74,9 @@ pub fn waits<'a>(node: &'a Node, instance: &Instance<'a>, is_kept: bool) -> bool
                 && !instance.argument(step, "state").may_be(&["stopped", "absent", "drained"])
         }
         "k8s" | "k8s_info" if has("wait") || has("wait_condition") => true,
+        "uri" => retries,
         "pause" => has("prompt") && !has("seconds") && !has("minutes"),
-        "command" | "shell" => retries || instance.commands(node).iter().any(asks_for_health),
+        "command" | "shell" | "raw" => retries || instance.commands(node).iter().any(asks_for_health),
         _ => retries && step.only_reads(),
     }
 }

@@ -28,7 +28,7 @@ rule! {
 
 fn check(linter: &Linter) {
     linter.each_node(|node, instance| {
-        let line = step_of(node, &["command", "shell"]).and_then(|step| step.first_argument());
+        let line = step_of(node, &["command", "shell", "raw"]).and_then(|step| step.first_argument());
         let Some(ArgumentValue::Line(pieces)) = line.map(|line| &line.value) else { return };
         for piece in pieces {
             if let LinePiece::Raw(term) = piece

@@ -108,7 +108,7 @@ impl<'a> Tracer<'a> {
                 let unit = if step.argument("unit").is_some() { given("unit") } else { Fact::text("etcd") };
                 Fact::map(vec![("unit".into(), unit.or(&Fact::default()))])
             }
-            "command" | "shell" => {
+            "command" | "shell" | "raw" => {
                 let commands = shell::commands(step, &frame.instance);
                 let prints_a_path = commands.last().is_some_and(|last| last.program() == Some("mktemp"));
                 frame.instance.commands.insert(node.id, commands);

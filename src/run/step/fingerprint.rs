@@ -20,11 +20,16 @@ impl Walker {
     pub(super) fn wanted(&self, call: &Prepared, ending: &Ending, ahead: bool, cx: &Context) -> Wanted {
         let (module, arguments, change) = (call.step.module, &call.arguments, !call.only_reads());
         let is_guarded = ["creates", "removes"].iter().any(|guard| arguments.fields.contains_key(*guard));
+        // HTTP promises of the other methods that twice is the same as once.
+        let posts = module.name == "uri"
+            && arguments
+                .text("method")
+                .is_some_and(|method| ["POST", "PATCH"].contains(&&*method.to_uppercase()));
         let disturbs = module.transfer == Transfer::Download || module.name == "lock";
         let mut wanted = self.plain_try(module, ending);
         wanted.entry = StepEntry {
             change,
-            repeatable: !change || !schema::runs_user_code(module) || is_guarded,
+            repeatable: !change || !(schema::runs_user_code(module) || posts) || is_guarded,
             shared: cx.in_once,
             arguments: arguments_hash(call, cx),
             receipt: (change || ahead && !disturbs).then(|| call.destination.target()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::arguments::Arguments;
 use super::encrypted;
-use crate::expr::jinja::{self, Scope};
+use crate::expr::jinja::{self, Scope, Spacing};
 use crate::expr::{Evaluated, Folder, invalid};
 use crate::graph::{Node, Step};
 use crate::run::halt::Flow;
@@ -62,7 +62,9 @@ impl Walker {
         let folder = &step.surroundings.folder;
         let Some(source) = arguments.text("src").map(str::to_owned) else { return Ok(Some(Cargo::None)) };
         Ok(Some(match step.module.transfer {
-            Transfer::Upload if arguments.flag("remote_src") != Some(true) => {
+            Transfer::Upload
+                if arguments.flag("remote_src") != Some(true) && arguments.flag("copy") != Some(false) =>
+            {
                 match folder.on_disk(&source).filter(|_| arguments.flag("decrypt") != Some(false)) {
                     Some(path) if encrypted::any_in(path.clone()).await => {
                         arguments.secret = true;
@@ -73,7 +75,7 @@ impl Walker {
             }
             Transfer::None | Transfer::Upload => Cargo::None,
             Transfer::Render => {
-                let text = self.render(node, step, &source, cx).await?;
+                let text = self.render(node, step, &source, arguments, cx).await?;
                 arguments.secret |= Secret::of(&text).is_some();
                 Secret::admit_those_in(&text);
                 if Unknown::is(&text) {
@@ -96,6 +98,7 @@ impl Walker {
         node: &'static Node,
         step: &'static Step,
         source: &str,
+        arguments: &Arguments,
         cx: &Context,
     ) -> Flow<Value> {
         let extra = match step.argument("vars").and_then(|vars| vars.value.term()) {
@@ -114,13 +117,28 @@ impl Walker {
                 ));
             }
             let Scope { names: outer, folder } = names.scope(&step.surroundings);
-            jinja::render_file(
+            jinja::render_file_as(
                 source,
+                spacing(arguments).map_err(|why| invalid(why, &node.span))?,
                 &Scope { names: Arc::new(WithVariables { extra: extra.clone(), outer }), folder },
             )
         })
         .await
     }
+}
+
+fn spacing(arguments: &Arguments) -> Result<Spacing, &'static str> {
+    let newline = arguments.text("newline_sequence").map(|given| {
+        // Ansible also takes them with the backslash as text.
+        let given = given.replace(r"\r", "\r").replace(r"\n", "\n");
+        let known = ["\n", "\r", "\r\n"].into_iter().find(|end| *end == given);
+        known.ok_or(r#"`newline_sequence` must be "\n", "\r" or "\r\n""#)
+    });
+    Ok(Spacing {
+        keeps_tag_ends: arguments.flag("trim_blocks") == Some(false),
+        strips_tag_starts: arguments.flag("lstrip_blocks") == Some(true),
+        newline: newline.transpose()?,
+    })
 }
 
 /// A template's `vars`, over the caller's names.

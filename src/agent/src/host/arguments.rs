@@ -33,7 +33,7 @@ fn complete_value(context: &Context, kind: Type, value: &mut Value) -> Result<()
     }
 }
 
-fn expand_home(context: &Context, path: &mut String) -> Result<()> {
+pub fn expand_home(context: &Context, path: &mut String) -> Result<()> {
     let Some(rest) = path.strip_prefix('~') else { return Ok(()) };
     let (user, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
     match accounts::home(context, Some(user).filter(|user| !user.is_empty())) {

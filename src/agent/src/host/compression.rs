@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
@@ -17,9 +17,18 @@ const MAGIC: [(&[u8], &str); 4] =
 
 /// A private file in `$TMPDIR`, which goes when it is dropped.
 pub fn scratch(context: &Context) -> Result<NamedTempFile> {
-    let directory = context.var("TMPDIR").filter(|path| !path.is_empty()).unwrap_or("/tmp".into());
-    let made = tempfile::Builder::new().prefix("rollplay.").tempfile_in(&directory);
-    made.or_cannot("create a file in", Path::new(&directory))
+    scratch_in(&scratch_directory(context))
+}
+
+pub fn scratch_directory(context: &Context) -> PathBuf {
+    context.var("TMPDIR").filter(|path| !path.is_empty()).unwrap_or("/tmp".into()).into()
+}
+
+pub fn scratch_in(directory: &Path) -> Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .prefix("rollplay.")
+        .tempfile_in(directory)
+        .or_cannot("create a file in", directory)
 }
 
 pub fn first_bytes(path: &Path) -> Result<Vec<u8>> {
@@ -50,13 +59,22 @@ pub fn expand(context: &Context, path: &Path) -> Result<Option<NamedTempFile>> {
     }
 }
 
-/// Stores what an archive holds, in pieces, so that the step can be stopped.
+/// Stores what an archive holds.
 pub fn spool(context: &Context, reader: &mut dyn Read) -> Result<NamedTempFile> {
-    let mut file = scratch(context)?;
+    fill(context, scratch(context)?, reader, "cannot expand the archive")
+}
+
+/// Copies in pieces, so that the step can be stopped. `unreadable` starts the reader's error.
+pub fn fill(
+    context: &Context,
+    mut file: NamedTempFile,
+    reader: &mut dyn Read,
+    unreadable: &str,
+) -> Result<NamedTempFile> {
     let mut piece = vec![0; CHUNK_BYTES];
     loop {
         context.check()?;
-        match reader.read(&mut piece).or_fail("cannot expand the archive")? {
+        match reader.read(&mut piece).or_fail(unreadable)? {
             0 => return Ok(file),
             length => file.as_file_mut().write_all(&piece[..length]).or_cannot("write", file.path())?,
         }

@@ -1,4 +1,4 @@
-//! What `command` and `shell` do around their program.
+//! What `command`, `shell` and their like do around their program.
 
 use std::fs;
 use std::path::Path;
@@ -25,6 +25,23 @@ pub struct Printed {
     pub text: String,
     pub lines: Vec<String>,
     pub truncated: bool,
+}
+
+pub struct Stopwatch(jiff::Zoned, std::time::Instant);
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        Self(jiff::Zoned::now(), std::time::Instant::now())
+    }
+
+    /// The start, the end and the time between, as Python prints them.
+    pub fn read(&self) -> [String; 3] {
+        let taken = self.1.elapsed();
+        let [start, end] =
+            [&self.0, &self.0.saturating_add(taken)].map(|time| time.strftime("%F %T%.6f").to_string());
+        let (seconds, micros) = (taken.as_secs(), taken.subsec_micros());
+        [start, end, format!("{}:{:02}:{:02}.{micros:06}", seconds / 3600, seconds / 60 % 60, seconds % 60)]
+    }
 }
 
 impl Invocation<'_> {

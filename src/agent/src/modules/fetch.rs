@@ -14,14 +14,18 @@ crate::module! {
         flat: bool = false,
         /// Fail if `src` does not exist.
         fail_on_missing: bool = true,
+        /// Has no effect: what arrives is always checked.
+        validate_checksum: bool = true,
         /// Fail if the file has more bytes than this. The default is 64 GiB.
         max_size: Option<u64>,
     },
     result: Fetched {
         /// Where the file is on the controller.
         dest: Option<String>,
-        /// The SHA-256 of its content. It is left out if `src` does not exist.
+        /// The SHA-1 of its content. It is left out if `src` does not exist.
         checksum: Option<String>,
+        /// Its SHA-256.
+        sha256: Option<String>,
         /// Its size in bytes.
         size: Option<u64>,
     },
@@ -41,6 +45,8 @@ impl SizeLimit {
 
 #[cfg(feature = "host")]
 mod run {
+    use sha1::{Digest, Sha1};
+
     use super::{Args, Fetched, SizeLimit};
     use crate::host::files::{checksum, paths};
     use crate::host::{Context, Done, Result, Run};
@@ -54,14 +60,23 @@ mod run {
                 Some(found) => SizeLimit(self.max_size).check(found.len())?,
             }
             let read = |send: bool| {
-                let mut consume = |chunk: &[u8]| if send { context.peer.download(chunk) } else { Ok(()) };
+                let mut sha1 = Sha1::new();
+                let mut consume = |chunk: &[u8]| {
+                    sha1.update(chunk);
+                    if send { context.peer.download(chunk) } else { Ok(()) }
+                };
                 let (size, sha256) =
                     checksum::measure(|each| checksum::each_chunk(context, src, each), &mut consume)?;
                 consume(&[])?;
                 let changed = context.held_sha256 != Some(&sha256);
                 Result::<_>::Ok(Done::new(
                     changed,
-                    Fetched { dest: None, checksum: Some(sha256), size: Some(size) },
+                    Fetched {
+                        dest: None,
+                        checksum: Some(checksum::hex(&sha1.finalize())),
+                        sha256: Some(sha256),
+                        size: Some(size),
+                    },
                 ))
             };
             if context.dry || context.held_sha256.is_some() {

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use super::writing::writing_module;
+use crate::encoding::Encoding;
 use crate::schema::{Mode, Pattern};
 
 writing_module! {
@@ -22,6 +23,8 @@ writing_module! {
         after: Option<Pattern>,
         /// Work only before the last match of this, or with `after`, before the next.
         before: Option<Pattern>,
+        /// The file's encoding.
+        encoding: Encoding = "utf-8",
         /// The file's mode, octal or symbolic.
         mode: Option<Mode>,
     },
@@ -50,7 +53,7 @@ mod run {
             let writer = self.writer(context, self.mode.as_ref())?;
             let regexp = regex::compile(&format!("(?m){}", *self.regexp)).or_fail("bad `regexp`")?;
             regex::Replacement::parse(&regexp, &self.replace)?;
-            let document = Document::open(context, &self.path)?;
+            let document = Document::open_as(context, &self.path, self.encoding, true)?;
             if !document.exists() {
                 return Err(paths::missing(&self.path));
             }
@@ -73,8 +76,7 @@ mod run {
             }
             text.insert_str(0, mark);
             let written = document.save(context, &writer, &text)?;
-            let replaced = Replaced { count, msg, backup_file: written.backup };
-            Ok(Done::new(written.changed, replaced).with_diffs(written.diffs))
+            Ok(Replaced { count, msg, ..Replaced::default() }.after(context, written))
         }
     }
 

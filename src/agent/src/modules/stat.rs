@@ -13,6 +13,10 @@ crate::module! {
         get_checksum: bool = true,
         /// The hash for `checksum`.
         checksum_algorithm | checksum | checksum_algo: Algorithm = "sha1",
+        /// Ask the host's `file` program for `mimetype` and `charset`.
+        get_mime | mime | mime_type: bool = false,
+        /// Give the flags that `lsattr` shows.
+        get_attributes | attr | attributes: bool = true,
     },
     result: Status {
         /// Whether anything is at the path.
@@ -91,6 +95,14 @@ crate::module! {
         lnk_source: Option<String>,
         /// The hash of a readable regular file, in hexadecimal.
         checksum: Option<String>,
+        /// With `get_mime`, a type such as `text/plain`, or `unknown`.
+        mimetype: Option<String>,
+        /// With `get_mime`, an encoding such as `us-ascii`, or `unknown`.
+        charset: Option<String>,
+        /// The names of its `chattr` flags, such as `immutable`.
+        attributes: Option<Vec<String>>,
+        /// Their letters.
+        attr_flags: Option<String>,
     },
 }
 
@@ -114,7 +126,7 @@ mod run {
     use rustix::fs::Access;
 
     use super::{Algorithm, Args, Status};
-    use crate::host::files::{checksum, paths};
+    use crate::host::files::{Flags, checksum, paths};
     use crate::host::{Context, Done, OrFail, Result, Run, accounts};
 
     impl Run for Args {
@@ -129,17 +141,40 @@ mod run {
                 status.lnk_source = paths::resolve(&self.path).ok().map(|path| path.display().to_string());
             }
             if self.get_checksum && metadata.is_file() && status.readable == Some(true) {
-                let hash = match self.checksum_algorithm {
-                    Algorithm::Md5 => checksum::of_file::<md5::Md5>,
-                    Algorithm::Sha1 => checksum::of_file::<sha1::Sha1>,
-                    Algorithm::Sha224 => checksum::of_file::<sha2::Sha224>,
-                    Algorithm::Sha256 => checksum::of_file::<sha2::Sha256>,
-                    Algorithm::Sha384 => checksum::of_file::<sha2::Sha384>,
-                    Algorithm::Sha512 => checksum::of_file::<sha2::Sha512>,
-                };
-                status.checksum = Some(hash(context, &self.path)?);
+                status.checksum = Some(self.checksum_algorithm.of_file(context, &self.path)?);
+            }
+            if self.get_attributes {
+                let flags = Flags::of(&self.path, &metadata);
+                status.attributes = Some(flags.map(Flags::names).unwrap_or_default());
+                status.attr_flags = Some(flags.map(Flags::letters).unwrap_or_default());
+            }
+            if self.get_mime {
+                let file =
+                    context.process("file").args(["--brief", "--mime"]).args(self.follow.then_some("-L"));
+                let said = file
+                    .arg("--")
+                    .arg(&self.path)
+                    .succeed()
+                    .map(|output| output.stdout.text())
+                    .unwrap_or_default();
+                let (kind, charset) = said.trim().split_once("; charset=").unwrap_or(("unknown", "unknown"));
+                (status.mimetype, status.charset) = (Some(kind.into()), Some(charset.into()));
             }
             Ok(Done::unchanged(status))
+        }
+    }
+
+    impl Algorithm {
+        pub fn of_file(self, context: &Context, path: &Path) -> Result<String> {
+            let hash = match self {
+                Algorithm::Md5 => checksum::of_file::<md5::Md5>,
+                Algorithm::Sha1 => checksum::of_file::<sha1::Sha1>,
+                Algorithm::Sha224 => checksum::of_file::<sha2::Sha224>,
+                Algorithm::Sha256 => checksum::of_file::<sha2::Sha256>,
+                Algorithm::Sha384 => checksum::of_file::<sha2::Sha384>,
+                Algorithm::Sha512 => checksum::of_file::<sha2::Sha512>,
+            };
+            hash(context, path)
         }
     }
 

@@ -18,6 +18,10 @@ crate::module! {
     result: Created {
         /// The absolute path of what was created.
         path: PathBuf,
+        /// `file` or `directory`.
+        state: String,
+        /// Its mode, in octal.
+        mode: String,
     },
 }
 
@@ -32,6 +36,7 @@ mod run {
     use std::path::{Path, PathBuf};
 
     use super::{Args, Created, State};
+    use crate::host::files::Permissions;
     use crate::host::{Context, Done, OrFail, Result, Run};
 
     impl Run for Args {
@@ -53,7 +58,9 @@ mod run {
             let made = builder
                 .make_in(&directory, create)
                 .or_cannot(&format!("create a {} in", self.state), &directory)?;
-            Ok(Done::new(true, Created { path: made.path().to_owned() }))
+            let path = made.path().to_owned();
+            let mode = Permissions::of(&path.metadata().or_cannot("look at", &path)?).octal();
+            Ok(Done::new(true, Created { path, state: self.state.to_string(), mode }))
         }
     }
 }

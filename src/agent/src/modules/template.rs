@@ -1,11 +1,14 @@
 use std::path::PathBuf;
 
 use super::writing::writing_module;
+use crate::encoding::Encoding;
 use crate::protocol::Fields;
 use crate::schema::Mode;
 
 writing_module! {
     /// Renders a Jinja file on the controller, and puts the text on the host.
+    ///
+    /// For other delimiters, start the file with a line such as `#jinja2: variable_start_string: '[['`.
     name: "template",
     transfer: Render,
     rules: [],
@@ -16,6 +19,14 @@ writing_module! {
         src: String,
         /// Names that the template sees besides the caller's.
         vars: Option<Fields>,
+        /// Drop the line end after a `{% … %}` tag.
+        trim_blocks: bool = true,
+        /// Drop the indentation before one.
+        lstrip_blocks: bool = false,
+        /// What each line of the template is to end in: `"\n"`, `"\r"` or `"\r\n"`. The default is what it has.
+        newline_sequence: Option<String>,
+        /// The encoding of the file that is written.
+        output_encoding: Encoding = "utf-8",
         /// Replace a file that differs. If false, a file that exists is left alone.
         force: bool = true,
         /// If `dest` is a symbolic link, write the file that it points to. If false, replace the link.
@@ -26,19 +37,23 @@ writing_module! {
     result: Rendered {
         /// The file that was written.
         dest: PathBuf,
-        /// The SHA-256 of the text, unless `force` kept it out.
+        /// Always `file`.
+        state: String,
+        /// The SHA-1 of the content, unless `force` kept it out.
         checksum: Option<String>,
-        /// The size of the text in bytes.
+        /// Its SHA-256.
+        sha256: Option<String>,
+        /// Its size in bytes.
         size: Option<u64>,
-        /// The file's mode, in octal.
-        mode: Option<String>,
     },
 }
 
 #[cfg(feature = "host")]
 mod run {
     use super::{Args, Rendered};
-    use crate::host::{Context, Done, Result, Run};
+    use crate::encoding::Encoding;
+    use crate::host::files::Content;
+    use crate::host::{Context, Done, OrFail, Result, Run};
     use crate::modules::copy::Copied;
     use crate::modules::copy::run::Copier;
 
@@ -47,14 +62,47 @@ mod run {
             let mode = self.mode.as_ref();
             let writer = self.writer(context, Copier::explicit(mode))?;
             let mut copier = Copier::new(context, writer, mode, self.force, self.follow);
-            let Done { changed, result, diffs } = copier.put_upload(self.src.as_ref(), &self.dest)?;
-            let result = result.map(|Copied { dest, checksum, size, mode, backup_file }| Rendered {
-                dest,
-                checksum,
-                size,
-                mode,
-                backup_file,
-            });
+            let encoded = &mut Vec::new();
+            let mut content = Content::upload(context, 0)?;
+            if self.output_encoding != Encoding::Utf8 {
+                content.write_to(context, encoded, &self.dest)?;
+                *encoded = self
+                    .output_encoding
+                    .encode(&String::from_utf8_lossy(encoded))
+                    .or_cannot("write", &self.dest)?;
+                content = Content::bytes(encoded);
+            }
+            let Done { changed, result, diffs } =
+                copier.put_rendered(self.src.as_ref(), &self.dest, &content)?;
+            let result =
+                result.map(|copied| {
+                    let Copied {
+                        dest,
+                        state,
+                        checksum,
+                        sha256,
+                        size,
+                        backup_file,
+                        mode,
+                        owner,
+                        group,
+                        uid,
+                        gid,
+                    } = copied;
+                    Rendered {
+                        dest,
+                        state,
+                        checksum,
+                        sha256,
+                        size,
+                        backup_file,
+                        mode,
+                        owner,
+                        group,
+                        uid,
+                        gid,
+                    }
+                });
             Ok(Done { changed, result, diffs })
         }
     }

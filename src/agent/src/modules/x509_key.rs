@@ -79,8 +79,7 @@ mod run {
                 &text,
                 [before, format!("new private key: {kind}\n")],
             )?;
-            let made = Made { r#type: Some(kind.r#type), size: kind.bits, backup_file: written.backup };
-            Ok(Done::new(written.changed, made).with_diffs(written.diffs))
+            Ok(Made { r#type: Some(kind.r#type), size: kind.bits, ..Made::default() }.after(context, written))
         }
     }
 

@@ -51,7 +51,7 @@ mod run {
             let key = Key::load(&self.key)?;
             let fresh = Request::new(self.claims(&key)?, &key)?;
             let Some(path) = &self.path else {
-                return Ok(Done::unchanged(Requested { request: fresh.pem, backup_file: None }));
+                return Ok(Done::unchanged(Requested { request: fresh.pem, ..Requested::default() }));
             };
             let old = x509::read_replaceable(paths::require("path", path)?)?;
             let held = old.and_then(|text| Request::parse(text).ok());
@@ -62,8 +62,7 @@ mod run {
             let request = held.filter(|held| held.claims == fresh.claims).unwrap_or(fresh).pem;
             let written =
                 x509::save(context, &self.writer(context, self.mode.as_ref())?, path, &request, sides)?;
-            Ok(Done::new(written.changed, Requested { request, backup_file: written.backup })
-                .with_diffs(written.diffs))
+            Ok(Requested { request, ..Requested::default() }.after(context, written))
         }
     }
 

@@ -94,19 +94,15 @@ mod run {
                 (_, true) => "a new certificate".into(),
                 _ => issuer.sign(&claims, terms)?,
             };
-            let (changed, backup_file, diffs) = if let Some(path) = &self.path {
+            let signed = Signed { certificate: text.clone(), ..Signed::default() };
+            let done = if let Some(path) = &self.path {
                 let writer = self.writer(context, self.mode.as_ref())?;
-                let written = x509::save(context, &writer, path, &text, [before, after])?;
-                (written.changed, written.backup, written.diffs)
+                signed.after(context, x509::save(context, &writer, path, &text, [before, after])?)
             } else {
                 let diff = (!keep).then(|| Diff { subject: "certificate".into(), before, after });
-                (!keep, None, diff.into_iter().collect())
+                Done::new(!keep, signed).with_diffs(diff)
             };
-            Ok(Done {
-                changed,
-                result: (!withheld).then_some(Signed { certificate: text, backup_file }),
-                diffs,
-            })
+            Ok(Done { result: done.result.filter(|_| !withheld), ..done })
         }
     }
 

@@ -54,7 +54,7 @@ fn tar_and_gzip_read_what_is_written() {
 #[test]
 fn an_upload_from_tar_is_filtered_and_keeps_links_and_times() {
     let mut host = with_tree();
-    host.shell("ln tree/bin/run tree/bin/twin && touch -d @1000000 tree/bin/run && tar -czf t.tgz ./tree")
+    host.shell("ln tree/bin/run tree/bin/twin && touch -d @1000000 tree/bin/run && tar --sort=name -czf t.tgz ./tree")
         .changes();
     let bytes = std::fs::read(host.path("t.tgz")).unwrap();
     let args = json!({"src": "t.tgz", "dest": "out", "include": ["tree/bin"], "strip_components": 1,
@@ -62,7 +62,7 @@ fn an_upload_from_tar_is_filtered_and_keeps_links_and_times() {
     host.call("unarchive", args)
         .upload("", 0o644, Some(&bytes))
         .converges()
-        .has(json!({"files": ["bin", "bin/run", "bin/twin"]}));
+        .has(json!({"files": ["bin/", "bin/run", "bin/twin"]}));
     let run = host.metadata("out/bin/run");
     assert_eq!((run.nlink(), run.mtime(), host.mode("out/bin/run")), (2, 1_000_000, 0o700));
 }

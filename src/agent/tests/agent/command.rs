@@ -134,3 +134,27 @@ fn long_output_keeps_its_start_and_end() {
     let lines = answer.reply.fields["stdout_lines"].as_array().unwrap();
     assert_eq!(lines[99_999..100_002], ["100000", "[5 lines of output left out]", "100006"]);
 }
+
+#[test]
+fn a_script_runs_by_its_first_line_and_leaves_nothing() {
+    let mut host = Host::new();
+    let env = vec![("TMPDIR".to_owned(), host.path("").display().to_string())];
+    for (text, printed) in [("#!/usr/bin/env sh\necho \"${0##*/} $1\"", "s.sh a b"), ("echo plain", "plain")]
+    {
+        let call = host.call("script", json!({"src": "files/s.sh", "args": ["a b"]}));
+        let ran = call
+            .upload("", 0o644, Some(text.as_bytes()))
+            .with(|request| request.env.clone_from(&env))
+            .changes();
+        ran.has(json!({"stdout": printed, "cmd": ["files/s.sh", "a b"]}));
+    }
+    assert!(
+        host.call("script", json!({"src": "s"}))
+            .upload("", 0o644, Some(b"touch ran"))
+            .dry()
+            .changes()
+            .reply
+            .unknown
+    );
+    assert_eq!(host.list(), [""; 0]);
+}

@@ -13,7 +13,7 @@ fn content_then_attributes() {
     let mut host = Host::new();
     let created = host.call("copy", json!({"dest": "~/-f", "content": "a\n"})).converges();
     assert_eq!(created.diffs(), [("", "a\n")]);
-    created.has(json!({"dest": host.path("-f"), "mode": "0644", "size": 2, "checksum": sha256(b"a\n")}));
+    created.has(json!({"dest": host.path("-f"), "mode": "0644", "size": 2, "sha256": sha256(b"a\n")}));
 
     let changed = host.call("copy", json!({"dest": "-f", "content": "b\n", "mode": "0600"})).converges();
     assert_eq!(changed.diffs(), [("a\n", "b\n"), ("mode: 0644\n", "mode: 0600\n")]);
@@ -139,12 +139,14 @@ fn a_source_on_the_host() {
     host.write("app/bin/run", "#!");
     host.chmod("app/bin/run", 0o750);
     host.symlink("app/link", "bin/run");
-    let remote =
-        |src: &str, dest: &str| json!({"src": src, "dest": dest, "remote_src": true, "mode": "preserve"});
+    let remote = |src: &str, dest: &str| json!({"src": src, "dest": dest, "remote_src": true, "mode": "preserve", "local_follow": true});
     host.call("copy", remote("app", "out")).converges();
     assert_eq!((host.read("out/app/link"), host.mode("out/app/link")), ("#!".into(), 0o750));
     host.call("copy", remote("app/bin/run", "out")).converges().has(json!({"dest": "out/run"}));
     host.call("copy", remote("app/bin/run", "app/bin/run")).keeps();
+
+    host.call("copy", json!({"src": "app/", "dest": "twin", "remote_src": true})).converges();
+    assert!(host.metadata("twin/link").is_symlink() && host.mode("twin/bin/run") == 0o750);
 
     host.call("copy", remote("gone", "out")).refuses("gone does not exist");
     host.call("copy", remote("app", "app/bin")).refuses("into itself");

@@ -175,3 +175,18 @@ fn temporary_files_are_private_and_stay() {
     host.call("tempfile", json!({"path": "gone"})).refuses("cannot create a file in gone");
     host.call("tempfile", json!({"path": ".", "prefix": "a/"})).refuses("cannot hold a `/`");
 }
+
+#[test]
+fn chattr_flags_converge_and_stat_shows_them() {
+    let mut host = Host::new();
+    host.call("copy", json!({"dest": "f", "content": "", "attributes": "+d"})).converges();
+    let flags =
+        |host: &mut Host| host.call("stat", json!({"path": "f"})).keeps().text("attr_flags").replace('e', "");
+    assert_eq!(flags(&mut host), "d");
+    host.call("file", json!({"path": "f", "attributes": "=A"})).converges();
+    assert_eq!(flags(&mut host), "A");
+    host.call("lineinfile", json!({"path": "f", "line": "a", "state": "absent", "attributes": "-A"}))
+        .converges();
+    assert_eq!(flags(&mut host), "");
+    host.call("file", json!({"path": "f", "attributes": "+?"})).refuses("no flag of chattr");
+}

@@ -32,6 +32,8 @@ impl Host {
             .args(["-c", r#"umask 022; exec "$0""#, env!("CARGO_BIN_EXE_rollplay-agent")])
             .current_dir(directory.path())
             .env("HOME", directory.path())
+            // Every request is for loopback, whatever proxy this machine has.
+            .env("no_proxy", "*")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

@@ -69,7 +69,7 @@ fn fetch_sends_only_what_the_controller_lacks() {
             let sent = host.call("fetch", args.clone()).with(|request| request.held_sha256 = held).changes();
             assert!(sent.chunks.concat() == bytes);
             assert_eq!(sent.chunks.iter().position(Vec::is_empty), Some(sent.chunks.len() - 1));
-            sent.has(json!({"checksum": sha256(&bytes), "size": bytes.len()}));
+            sent.has(json!({"sha256": sha256(&bytes), "size": bytes.len()}));
         }
         assert!(host.call("fetch", args.clone()).dry().changes().chunks.is_empty());
         let same =

@@ -17,7 +17,7 @@ fn openssl(host: &Host, arguments: &str) -> String {
 }
 
 /// Makes `NAME.key` and `NAME.csr`.
-fn request(host: &mut Host, name: &str) {
+pub fn request(host: &mut Host, name: &str) {
     let key = format!("{name}.key");
     host.call("x509_key", json!({"path": key})).changes();
     let arguments = json!({"path": format!("{name}.csr"), "key": key, "subject": [format!("CN={name}")]});
@@ -25,7 +25,7 @@ fn request(host: &mut Host, name: &str) {
 }
 
 /// A host with the authority `ca`, and a request for `leaf`.
-fn with_authority() -> Host {
+pub fn with_authority() -> Host {
     let mut host = Host::new();
     request(&mut host, "ca");
     let own = json!({"path": "ca.crt", "request_path": "ca.csr", "issuer_key": "ca.key", "ca": true, "days": 36500});
@@ -35,7 +35,7 @@ fn with_authority() -> Host {
 }
 
 /// The arguments that have `ca` sign `leaf`, with these on top. `null` takes one away.
-fn signing(more: Value) -> Value {
+pub fn signing(more: Value) -> Value {
     let usual = json!({"path": "leaf.crt", "request_path": "leaf.csr", "issuer_key": "ca.key", "issuer_cert": "ca.crt"});
     let (Value::Object(mut all), Value::Object(more)) = (usual, more) else {
         panic!("arguments are an object")

@@ -7,14 +7,14 @@ use indexmap::IndexMap;
 
 use super::CODE;
 use super::lower_statement::{Form, Writer};
-use super::parse::{Text, parse};
+use super::parse::{Spacing, Text, parse};
 use crate::diag::{Diagnostic, Privacy, Span};
 use crate::expr::Folder;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Origin {
     Inline,
-    File { name: String, folder: Folder, privacy: Privacy },
+    File { name: String, folder: Folder, privacy: Privacy, spacing: Spacing },
 }
 
 pub struct Lowered {
@@ -55,8 +55,15 @@ pub fn get(key: &str) -> Option<Arc<Lowered>> {
 }
 
 pub fn load(folder: &Folder, path: &str) -> Result<Arc<Lowered>, Diagnostic> {
-    let (text, privacy) = folder.read_opened(path)?;
-    lower(Origin::File { name: folder.name_of(path), folder: folder.beside(path), privacy }, &text)
+    load_as(folder, path, Spacing::default())
+}
+
+pub fn load_as(folder: &Folder, path: &str, spacing: Spacing) -> Result<Arc<Lowered>, Diagnostic> {
+    let (mut text, privacy) = folder.read_opened(path)?;
+    if let Some(newline) = spacing.newline {
+        text = text.replace("\r\n", "\n").replace('\n', newline);
+    }
+    lower(Origin::File { name: folder.name_of(path), folder: folder.beside(path), privacy, spacing }, &text)
 }
 
 pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> {
@@ -64,11 +71,11 @@ pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> 
     if let Some(template) = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
         return Ok(Arc::clone(template));
     }
-    let (name, privacy) = match &origin {
-        Origin::File { name, privacy, .. } => (name.as_str(), *privacy),
-        Origin::Inline => ("<value>", Privacy::Code),
+    let (name, privacy, spacing) = match &origin {
+        Origin::File { name, privacy, spacing, .. } => (name.as_str(), *privacy, *spacing),
+        Origin::Inline => ("<value>", Privacy::Code, Spacing::default()),
     };
-    let (text, tree) = parse(name, written, privacy)?;
+    let (text, tree) = parse(name, written, privacy, spacing)?;
     let Writer { code, sites, form, reads_any_name, refusal, .. } =
         Writer::lower(&tree, &written[text.start..], origin == Origin::Inline);
     if let Some((why, place)) = refusal {

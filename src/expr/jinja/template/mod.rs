@@ -29,6 +29,7 @@ use self::cache::{Lowered, Origin};
 use self::context::{Context, Failure};
 use self::lower_statement::Form;
 pub use self::outline::{Binding, Outline, Part, outline};
+pub use self::parse::Spacing;
 use self::runtime::ENVIRONMENT;
 use super::{Scope, data, failure};
 use crate::diag::Diagnostic;
@@ -49,7 +50,11 @@ thread_local! {
 
 /// A string, made secret or unknown by what the template read.
 pub fn render_file(path: &str, scope: &Scope) -> Result<Value, Blocked> {
-    let rendered = guarded(|| Ok(render(cache::load(&scope.folder, path)?, scope)?.0.into()));
+    render_file_as(path, Spacing::default(), scope)
+}
+
+pub fn render_file_as(path: &str, spacing: Spacing, scope: &Scope) -> Result<Value, Blocked> {
+    let rendered = guarded(|| Ok(render(cache::load_as(&scope.folder, path, spacing)?, scope)?.0.into()));
     rendered.map_err(|blocked| match blocked {
         // A `default` after the call must not hide a mistake inside the file.
         Blocked::Error(mut error) if error.code == MISSING => {

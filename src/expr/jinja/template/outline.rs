@@ -98,7 +98,9 @@ impl Outliner {
             self.is_open = true;
             return vec![];
         }
-        match cache::load(folder, path).and_then(|_| parse(&folder.name_of(path), written, Privacy::Code)) {
+        match cache::load(folder, path)
+            .and_then(|_| parse(&folder.name_of(path), written, Privacy::Code, super::Spacing::default()))
+        {
             Ok((text, tree)) => {
                 self.body(std::slice::from_ref(&tree), &File { text, folder: folder.beside(path) })
             }

@@ -12,6 +12,14 @@ use crate::diag::{Diagnostic, Privacy, Source, Span};
 /// Operators in one tag, or `elif`s in one template. Each deepens the tree, which is walked by recursion.
 const MAX_CHAIN: usize = 1000;
 
+/// How a `template` step wants its file's white space. A `#jinja2:` line overrides it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Spacing {
+    pub keeps_tag_ends: bool,
+    pub strips_tag_starts: bool,
+    pub newline: Option<&'static str>,
+}
+
 /// Turns the tree's offsets into spans. A [`Source`] drops byte order marks and CRs; a template keeps them.
 pub struct Text {
     source: Arc<Source>,
@@ -38,6 +46,7 @@ pub fn parse<'a>(
     name: &str,
     written: &'a str,
     privacy: Privacy,
+    spacing: Spacing,
 ) -> Result<(Text, ast::Stmt<'a>), Diagnostic> {
     let header =
         written.split_inclusive('\n').next().filter(|line| line.starts_with("#jinja2:")).unwrap_or_default();
@@ -45,7 +54,8 @@ pub fn parse<'a>(
     let dropped = (0..mark).chain(written.match_indices("\r\n").map(|(offset, _)| offset)).collect();
     let text = Text { source: Source::with_privacy(name, written, privacy), start: header.len(), dropped };
     let invalid = |message: String, span: Span| Diagnostic::error(CODE, message).at(&span);
-    let syntax = syntax(header).map_err(|why| invalid(why, text.source.span(0..header.trim_end().len())))?;
+    let syntax =
+        syntax(header, spacing).map_err(|why| invalid(why, text.source.span(0..header.trim_end().len())))?;
     let body = &written[header.len()..];
     if let Some(place) = overlong_chain(body, syntax.clone()) {
         let why =
@@ -62,9 +72,12 @@ pub fn parse<'a>(
 }
 
 /// Ansible's settings, changed by a line such as `#jinja2: lstrip_blocks: True, variable_start_string: '[%'`.
-fn syntax(header: &str) -> Result<SyntaxConfig, String> {
+fn syntax(header: &str, spacing: Spacing) -> Result<SyntaxConfig, String> {
     let mut builder = SyntaxConfig::builder();
-    builder.trim_blocks(true).keep_trailing_newline(true);
+    builder
+        .trim_blocks(!spacing.keeps_tag_ends)
+        .lstrip_blocks(spacing.strips_tag_starts)
+        .keep_trailing_newline(true);
     let mut delimiters = ["{%", "%}", "{{", "}}", "{#", "#}"].map(String::from);
     for setting in
         header.trim_start_matches("#jinja2:").split(',').filter(|setting| !setting.trim().is_empty())

@@ -43,8 +43,15 @@ impl<'a> Content<'a> {
         Ok(Self { size: *size, sha256: sha256.clone(), source })
     }
 
+    /// Its SHA-1, for which it is read.
+    pub fn sha1(&self, context: &Context, dest: &Path) -> Result<String> {
+        let mut hasher = sha1::Sha1::new();
+        self.write_to(context, &mut hasher, dest)?;
+        Ok(checksum::hex(&hasher.finalize()))
+    }
+
     /// Whether reading it may take long.
-    pub(super) fn is_streamed(&self) -> bool {
+    pub fn is_streamed(&self) -> bool {
         !matches!(self.source, Source::Bytes(_))
     }
 

@@ -3,8 +3,9 @@
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
-use super::{Content, Lock, Writer, Written, paths};
-use crate::host::{Context, Result};
+use super::{Attributes, Content, Lock, Writer, Written, paths};
+use crate::encoding::Encoding;
+use crate::host::{Context, Failure, OrFail, Result};
 
 /// An edit holds its file in memory a few times over.
 const MAX_BYTES: u64 = 256 << 20;
@@ -18,17 +19,38 @@ pub struct Document {
     pub text: String,
     path: PathBuf,
     found: Option<Metadata>,
+    encoding: Encoding,
     _lock: Lock,
 }
 
 impl Document {
     pub fn open(context: &Context, path: &Path) -> Result<Self> {
-        let path =
-            if paths::require("path", path)?.is_symlink() { paths::resolve(path)? } else { path.into() };
+        Self::open_as(context, path, Encoding::Utf8, true)
+    }
+
+    /// Without `follow`, a symbolic link is read through, and a change replaces it.
+    pub fn open_as(context: &Context, path: &Path, encoding: Encoding, follow: bool) -> Result<Self> {
+        let is_link = paths::require("path", path)?.is_symlink();
+        let path = if is_link && follow { paths::resolve(path)? } else { path.into() };
         let lock = Lock::on(context, &path)?;
         let found = paths::inspect_file(&path)?;
-        let bytes = found.as_ref().map(|_| paths::read(&path, MAX_BYTES, "edit")).transpose()?;
-        Ok(Self { text: decode(&bytes.unwrap_or_default()), path, found, _lock: lock })
+        let bytes =
+            found.as_ref().map(|_| paths::read(&path, MAX_BYTES, "edit")).transpose()?.unwrap_or_default();
+        let text = encoding.decode(&bytes).unwrap_or_else(|| decode(&bytes));
+        Ok(Self { text, path, found, encoding, _lock: lock })
+    }
+
+    /// With `create`, makes the directories that it lacks.
+    pub fn open_or_create(context: &Context, path: &Path, create: bool, follow: bool) -> Result<Self> {
+        if create {
+            Attributes::default().make_directories(context, paths::parent(path))?;
+        }
+        Self::open_as(context, path, Encoding::Utf8, follow)
+    }
+
+    /// The failure of a module that was not told to create the file.
+    pub fn absence(&self) -> Failure {
+        format!("{}; set create=true to create it", paths::missing(&self.path)).into()
     }
 
     pub fn exists(&self) -> bool {
@@ -45,11 +67,32 @@ impl Document {
         self.text.contains("\r\n") && self.text.matches('\n').count() == self.text.matches("\r\n").count()
     }
 
+    /// The lines without their ends, for [`Self::save_lines`].
+    pub fn lines(&self) -> Vec<String> {
+        self.mark_and_body().1.split_terminator(self.line_end()).map(str::to_owned).collect()
+    }
+
+    fn line_end(&self) -> &'static str {
+        if self.is_crlf() { "\r\n" } else { "\n" }
+    }
+
+    pub fn save_lines(self, context: &Context, writer: &Writer, lines: &[String]) -> Result<Written> {
+        let ended = lines.iter().flat_map(|line| [line, self.line_end()]);
+        let text: String = std::iter::once(self.mark_and_body().0).chain(ended).collect();
+        // A last line that lacks its end is no reason to write.
+        let text = if self.lines() == lines { self.text.clone() } else { text };
+        self.save(context, writer, &text)
+    }
+
     pub fn save(self, context: &Context, writer: &Writer, text: &str) -> Result<Written> {
         match &self.found {
             Some(found) if text == self.text => writer.keep(context, &self.path, found),
             found => {
-                writer.replace(context, &self.path, found.as_ref(), &Content::bytes(&encode(text)), None)
+                let bytes = match self.encoding {
+                    Encoding::Utf8 => encode(text),
+                    other => other.encode(text).or_cannot("write", &self.path)?,
+                };
+                writer.replace(context, &self.path, found.as_ref(), &Content::bytes(&bytes), None)
             }
         }
     }

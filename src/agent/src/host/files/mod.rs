@@ -3,6 +3,9 @@
 pub mod checksum;
 mod content;
 mod document;
+mod flags;
+mod label;
+mod lines;
 mod lock;
 mod mode;
 pub mod paths;
@@ -14,6 +17,9 @@ mod writer;
 
 pub use content::Content;
 pub use document::Document;
+pub use flags::Flags;
+pub use label::Label;
+pub use lines::Lines;
 pub use lock::Lock;
 pub use permissions::{Attributes, Permissions};
 pub use preview::state_diff;

@@ -7,8 +7,9 @@ use std::path::Path;
 
 use rustix::process::{getegid, geteuid};
 
+use super::flags::FlagChange;
 use super::mode::{self, UMASK};
-use super::paths;
+use super::{Label, paths};
 use crate::host::{Context, OrFail, Result, accounts};
 use crate::protocol::Diff;
 use crate::schema::Mode;
@@ -70,6 +71,8 @@ pub struct Attributes {
     mode: Option<String>,
     uid: Option<u32>,
     gid: Option<u32>,
+    label: Label,
+    flags: Option<FlagChange>,
 }
 
 impl Attributes {
@@ -81,9 +84,9 @@ impl Attributes {
         group: Option<&str>,
     ) -> Result<Self> {
         let ids = Self {
-            mode: None,
             uid: owner.map(|owner| accounts::user_id(context, owner)).transpose()?,
             gid: group.map(|group| accounts::group_id(context, group)).transpose()?,
+            ..Self::default()
         };
         ids.with_mode(mode.map(|mode| mode.as_str()))
     }
@@ -94,8 +97,35 @@ impl Attributes {
             Some(text) if mode::apply(text, 0, false, 0).is_none() => {
                 Err(format!(r#"`{text}` is not a mode; write one like "0644" or "u=rw,go=r""#).into())
             }
-            _ => Ok(Self { mode: mode.map(str::to_owned), ..*self }),
+            _ => Ok(Self { mode: mode.map(str::to_owned), ..self.clone() }),
         }
+    }
+
+    /// The same owner and group, with the permission bits of this `st_mode`.
+    pub fn with_bits(&self, mode: u32) -> Result<Self> {
+        self.with_mode(Some(&format!("{:o}", mode & 0o7777)))
+    }
+
+    pub fn has_mode(&self) -> bool {
+        self.mode.is_some()
+    }
+
+    /// Also asks for an SELinux label, and for flags as `chattr` takes them.
+    pub fn with_marks(self, label: Label, flags: Option<&str>) -> Result<Self> {
+        Ok(Self { label, flags: flags.map(FlagChange::parse).transpose()?, ..self })
+    }
+
+    /// Sets the label and the flags, except in a dry run, and gives a diff for each that differed.
+    /// It comes last, as a flag may forbid any other change.
+    pub fn mark(&self, context: &Context, path: &Path, follow: bool) -> Result<Vec<Diff>> {
+        if self.flags.is_none() && self.label.is_empty() {
+            return Ok(Vec::new());
+        }
+        let path = if follow { paths::resolve(path)? } else { path.into() };
+        let Some(found) = paths::inspect(&path, false)? else { return Ok(Vec::new()) };
+        let label = self.label.apply(context, &path)?;
+        let flags = self.flags.map(|flags| flags.apply(context, &path, &found)).transpose()?;
+        Ok(label.into_iter().chain(flags.flatten()).collect())
     }
 
     pub fn plan(&self, current: Permissions, is_directory: bool) -> Permissions {
@@ -112,7 +142,7 @@ impl Attributes {
     /// With the planned bits in place of a mode that could be relative to whatever a path has.
     #[must_use]
     pub fn settled(&self, planned: Permissions) -> Self {
-        Self { mode: self.mode.as_ref().map(|_| planned.octal()), ..*self }
+        Self { mode: self.mode.as_ref().map(|_| planned.octal()), ..self.clone() }
     }
 
     /// Gives them to what `found` describes, except in a dry run, and says what it has then.
@@ -173,6 +203,7 @@ impl Attributes {
                 directory,
                 &fs::metadata(directory).or_cannot("look at", directory)?,
             )?;
+            self.label.apply(context, directory)?;
         }
         Ok(!created.is_empty())
     }

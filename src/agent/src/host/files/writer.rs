@@ -57,10 +57,12 @@ impl Writer {
     }
 
     /// Sets only the attributes.
-    pub(super) fn keep(&self, context: &Context, dest: &Path, found: &Metadata) -> Result<Written> {
+    pub fn keep(&self, context: &Context, dest: &Path, found: &Metadata) -> Result<Written> {
         let (before, permissions) = (Permissions::of(found), self.attributes.apply(context, dest, found)?);
-        let diffs = before.diff(context, dest, permissions).into_iter().collect();
-        Ok(Written { changed: before != permissions, permissions, backup: None, diffs })
+        let marked = self.attributes.mark(context, dest, true)?;
+        let changed = before != permissions || !marked.is_empty();
+        let diffs = before.diff(context, dest, permissions).into_iter().chain(marked).collect();
+        Ok(Written { changed, permissions, backup: None, diffs })
     }
 
     /// The caller holds the lock.
@@ -111,6 +113,7 @@ impl Writer {
             }
             self.attributes.apply(context, dest, &staged.overwrite(dest)?)?;
         }
+        self.attributes.mark(context, dest, false).map_err(|failure| failure.changed(true))?;
         Ok(written)
     }
 

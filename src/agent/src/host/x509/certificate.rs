@@ -6,7 +6,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
-use x509_parser::prelude::{GeneralName, X509Certificate};
+use x509_parser::prelude::{ExtendedKeyUsage, GeneralName, X509Certificate};
 use x509_parser::time::ASN1Time;
 
 use super::read_text;
@@ -53,6 +53,13 @@ pub(super) fn address(bytes: &[u8]) -> Option<IpAddr> {
 pub fn signed(certificate: &X509Certificate, authority: &X509Certificate) -> bool {
     certificate.issuer() == authority.subject()
         && certificate.verify_signature(Some(authority.public_key())).is_ok()
+}
+
+/// A certificate that lists no purposes is good for all.
+pub fn may(certificate: &X509Certificate, purpose: fn(&ExtendedKeyUsage) -> bool) -> bool {
+    certificate
+        .extended_key_usage()
+        .is_ok_and(|usage| usage.is_none_or(|usage| usage.value.any || purpose(usage.value)))
 }
 
 /// A version 1 root has no extension with which to say that it is an authority.

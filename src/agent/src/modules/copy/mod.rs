@@ -29,6 +29,11 @@ writing_module! {
         force: bool = true,
         /// If `dest` is a symbolic link, write the file that it points to. If false, replace the link.
         follow: bool = false,
+        /// Copy what the symbolic links in a `src` directory point to. The default is to do so on the controller,
+        /// where there is no other way, and to copy the links themselves with `remote_src`.
+        local_follow: Option<bool>,
+        /// The SHA-1 that a single file's content must have.
+        checksum: Option<String>,
         /// The mode of each file: octal, symbolic, or `preserve` for that of its source.
         mode: Option<Mode>,
         /// The mode of each directory that is created.
@@ -37,11 +42,13 @@ writing_module! {
     result: Copied {
         /// The file or directory that was written.
         dest: PathBuf,
-        /// The SHA-256 of a single file's content, unless `force` kept it out.
+        /// `file` or `directory`.
+        state: String,
+        /// The SHA-1 of a single file's content, unless `force` kept it out.
         checksum: Option<String>,
-        /// The size of that content in bytes.
+        /// Its SHA-256.
+        sha256: Option<String>,
+        /// Its size in bytes.
         size: Option<u64>,
-        /// A single file's mode, in octal.
-        mode: Option<String>,
     },
 }

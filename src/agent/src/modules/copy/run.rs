@@ -1,8 +1,9 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{Args, Copied, tree};
-use crate::host::files::{Content, Writer, paths};
+use crate::host::files::{Attributes, Content, Writer, Written, paths};
 use crate::host::{Context, Done, Result, Run};
+use crate::modules::stat::Algorithm;
 use crate::schema::Mode;
 
 impl Run for Args {
@@ -12,6 +13,7 @@ impl Run for Args {
         let directories =
             writer.attributes.with_mode(self.directory_mode.as_ref().map(|mode| mode.as_str()))?;
         let mut copier = Copier::new(context, writer, mode, self.force, self.follow);
+        copier.sha1 = self.checksum.as_deref().filter(|hash| !hash.is_empty());
         let dest = paths::require("dest", &self.dest)?;
         match (&self.src, &self.content) {
             (None, Some(_)) if copier.preserve => {
@@ -23,12 +25,17 @@ impl Run for Args {
             }
             (None, Some(text)) => {
                 paths::require_parent(dest)?;
-                copier.put(dest, &Content::bytes(text.as_bytes()), 0)
+                copier.put_single(dest, &Content::bytes(text.as_bytes()), 0)
             }
             (Some(src), None) => {
                 let src = paths::require("src", src)?;
-                let entries =
-                    if self.remote_src { tree::on_host(context, src)? } else { tree::uploaded(context)? };
+                let entries = if self.remote_src {
+                    tree::on_host(context, src, self.local_follow == Some(true))?
+                } else if self.local_follow == Some(false) && context.uploads.len() > 1 {
+                    return Err("links on the controller are always followed; for local_follow=false, send an archive".into());
+                } else {
+                    tree::uploaded(context)?
+                };
                 tree::copy(&mut copier, &directories, src, &entries, dest)
             }
             _ => Err("give either `src` or `content`".into()),
@@ -40,9 +47,13 @@ impl Run for Args {
 pub(crate) struct Copier<'a> {
     pub(super) context: &'a Context<'a>,
     writer: Writer,
+    /// Those asked for. The writer's are those of the file at hand.
+    attributes: Attributes,
     preserve: bool,
     force: bool,
     follow: bool,
+    /// What a single file must hash to.
+    sha1: Option<&'a str>,
 }
 
 impl<'a> Copier<'a> {
@@ -52,33 +63,70 @@ impl<'a> Copier<'a> {
     }
 
     pub fn new(context: &'a Context, writer: Writer, mode: Option<&Mode>, force: bool, follow: bool) -> Self {
-        Self { context, writer, preserve: mode != Self::explicit(mode), force, follow }
+        let (attributes, preserve) = (writer.attributes.clone(), mode != Self::explicit(mode));
+        Self { context, writer, attributes, preserve, force, follow, sha1: None }
     }
 
-    /// Copies the request's one upload.
-    pub fn put_upload(&mut self, src: &Path, dest: &Path) -> Result<Done<Copied>> {
-        let directories = self.writer.attributes.with_mode(None)?;
-        tree::copy(self, &directories, src, &tree::uploaded(self.context)?, paths::require("dest", dest)?)
+    /// Writes what stands for the request's one upload.
+    pub fn put_rendered(&mut self, src: &Path, dest: &Path, content: &Content) -> Result<Done<Copied>> {
+        let directories = self.attributes.with_mode(None)?;
+        let mode = self.context.uploads.first().map_or(0o644, |upload| upload.mode);
+        tree::copy_single(self, &directories, src, paths::require("dest", dest)?, content, mode)
     }
 
-    pub(super) fn put(&mut self, dest: &Path, content: &Content, source_mode: u32) -> Result<Done<Copied>> {
-        if !self.force && paths::inspect(dest, self.follow)?.is_some() {
-            return Ok(Done::unchanged(Copied { dest: dest.into(), ..Copied::default() }));
+    pub(super) fn put_single(
+        &mut self,
+        dest: &Path,
+        content: &Content,
+        source_mode: u32,
+    ) -> Result<Done<Copied>> {
+        let context = self.context;
+        if let Some(expected) = self.sha1 {
+            let found = content.sha1(context, dest)?;
+            if !found.eq_ignore_ascii_case(expected) {
+                return Err(format!("the source's SHA-1 is {found}, and `checksum` is {expected}").into());
+            }
         }
-        if self.preserve {
-            self.writer.attributes =
-                self.writer.attributes.with_mode(Some(&format!("{:o}", source_mode & 0o7777)))?;
+        let mut copied = Copied { dest: dest.into(), state: "file".into(), ..Copied::default() };
+        if self.follow && dest.is_symlink() {
+            copied.dest = paths::resolve(dest)?;
         }
-        let dest: PathBuf =
-            if self.follow && dest.is_symlink() { paths::resolve(dest)? } else { dest.into() };
-        let written = self.writer.install(self.context, &dest, content)?;
-        let copied = Copied {
-            dest,
-            checksum: Some(content.sha256.clone()),
-            size: Some(content.size),
-            mode: Some(written.permissions.octal()),
-            backup_file: written.backup,
+        let Some(written) = self.put(dest, content, source_mode, false)? else {
+            return Ok(Done::unchanged(copied));
         };
-        Ok(Done::new(written.changed, copied).with_diffs(written.diffs))
+        copied.checksum = if content.is_streamed() {
+            // A large file is not sent only to be hashed.
+            let is_there = !(context.dry && written.changed);
+            is_there.then(|| Algorithm::Sha1.of_file(context, &copied.dest).ok()).flatten()
+        } else {
+            Some(content.sha1(context, dest)?)
+        };
+        Ok(Copied { sha256: Some(content.sha256.clone()), size: Some(content.size), ..copied }
+            .after(context, written))
+    }
+
+    /// `None` if `force` keeps it out. With `inherits`, a new file has its source's mode unless one is given.
+    pub(super) fn put(
+        &mut self,
+        dest: &Path,
+        content: &Content,
+        source_mode: u32,
+        inherits: bool,
+    ) -> Result<Option<Written>> {
+        if self.spares(dest)? {
+            return Ok(None);
+        }
+        self.writer.attributes =
+            if self.preserve || (inherits && !self.attributes.has_mode() && !dest.exists()) {
+                self.attributes.with_bits(source_mode)?
+            } else {
+                self.attributes.clone()
+            };
+        let dest = if self.follow && dest.is_symlink() { paths::resolve(dest)? } else { dest.into() };
+        self.writer.install(self.context, &dest, content).map(Some)
+    }
+
+    pub(super) fn spares(&self, dest: &Path) -> Result<bool> {
+        Ok(!self.force && paths::inspect(dest, self.follow)?.is_some())
     }
 }

@@ -7,14 +7,16 @@ mod times;
 
 use std::path::PathBuf;
 
+use super::writing::attributing_module;
 use crate::schema::Mode;
 
-crate::module! {
+attributing_module! {
     /// Creates or removes a file, directory or link, and sets its attributes.
     name: "file",
     effect: ChangesPaths,
+    transfer: None,
     rules: [RequiredIf("state", "hard", &["src"])],
-    params: Args {
+    params: {
         /// The path.
         path | dest | name: PathBuf,
         /// `file` only sets attributes, `touch` also creates the file and sets its times, `directory` creates
@@ -25,36 +27,34 @@ crate::module! {
         src: Option<PathBuf>,
         /// The mode, octal or symbolic.
         mode: Option<Mode>,
-        /// The owner, by name or ID.
-        owner: Option<String>,
-        /// The group, by name or ID.
-        group: Option<String>,
         /// Set the attributes of all that a directory holds too. Symbolic links in it are not followed.
         recurse: bool = false,
         /// Make a link even if `src` is missing, or in place of a file or an empty directory.
         force: bool = false,
         /// If the path is a symbolic link, set the attributes of what it points to.
         follow: bool = true,
-        /// `now`, `preserve`, or a local time as `YYYYmmddHHMM.SS`. It is `now` for `touch`, else `preserve`.
+        /// `now`, `preserve`, or a local time. It is `now` for `touch`, else `preserve`.
         modification_time: Option<String>,
         /// The same for the time of last access.
         access_time: Option<String>,
+        /// How `modification_time` is written, as for `strptime`.
+        modification_time_format: String = "%Y%m%d%H%M.%S",
+        /// The same for `access_time`.
+        access_time_format: String = "%Y%m%d%H%M.%S",
+        /// Has no effect: this module writes no content.
+        unsafe_writes: bool = false,
     },
     result: Managed {
         /// The path, with `~` expanded.
         path: PathBuf,
         /// What is there now: `absent`, `file`, `directory`, `link` or `hard`.
         state: String,
-        /// Its mode, in octal.
-        mode: Option<String>,
-        /// Its owner's name, or else the ID.
-        owner: Option<String>,
-        /// Its group's name, or else the ID.
-        group: Option<String>,
-        /// Its owner's ID.
-        uid: Option<u32>,
-        /// Its group's ID.
-        gid: Option<u32>,
+        /// The same as `path`.
+        dest: PathBuf,
+        /// The `src` of a link.
+        src: Option<PathBuf>,
+        /// Its size in bytes.
+        size: Option<u64>,
     },
 }
 

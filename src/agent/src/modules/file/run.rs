@@ -28,33 +28,31 @@ impl Run for Args {
         }
         if state == State::Absent {
             let diff = remove(context, &self.path, &path)?;
-            let managed = Managed { path, state: state.to_string(), ..Managed::default() };
+            let managed =
+                Managed { dest: path.clone(), path, state: state.to_string(), ..Managed::default() };
             return Ok(Done::new(diff.is_some(), managed).with_diffs(diff));
         }
 
         let mut change = Change {
             context,
-            attributes: Attributes::new(
-                context,
-                self.mode.as_ref(),
-                self.owner.as_deref(),
-                self.group.as_deref(),
-            )?,
+            attributes: self.wanted_attributes(context, self.mode.as_ref())?,
             times: Times::new(&self, state == State::Touch)?,
             changed: false,
             diffs: Vec::new(),
         };
         let (state, permissions) =
             change.make(&self, &target, state).map_err(|failure| failure.changed(change.changed))?;
-        let managed = Managed {
+        let mut managed = Managed {
+            size: target.symlink_metadata().ok().map(|found| found.len()),
+            dest: path.clone(),
             path,
             state: state.to_owned(),
-            mode: permissions.map(Permissions::octal),
-            owner: permissions.map(|permissions| permissions.owner(context)),
-            group: permissions.map(|permissions| permissions.group(context)),
-            uid: permissions.map(|permissions| permissions.uid),
-            gid: permissions.map(|permissions| permissions.gid),
+            src: self.src,
+            ..Managed::default()
         };
+        if let Some(permissions) = permissions {
+            managed = managed.held_as(context, permissions);
+        }
         Ok(Done::new(change.changed, managed).with_diffs(change.diffs))
     }
 }
@@ -121,6 +119,7 @@ impl Change<'_> {
         let Some(found) = paths::inspect(path, false)? else { return Ok((kind, Some(planned))) };
         let permissions = self.attributes.settled(planned).apply(context, path, &found)?;
         self.times.apply(context, path, &found)?;
+        self.attributes.mark(context, path, false)?;
         Ok((kind, Some(permissions)))
     }
 
@@ -134,6 +133,9 @@ impl Change<'_> {
         self.changed |= before != after;
         self.diffs.extend(before.diff(self.context, path, after));
         self.changed |= self.times.apply(self.context, path, found)?;
+        for diff in self.attributes.mark(self.context, path, !found.is_symlink())? {
+            self.record(Some(diff));
+        }
         Ok(after)
     }
 

@@ -15,20 +15,25 @@ pub(super) struct Times(Timestamps);
 
 impl Times {
     pub fn new(args: &Args, touch: bool) -> Result<Self> {
-        let parse = |name: &str, text: Option<&str>| match text {
+        let parse = |name: &str, text: Option<&str>, format: &str| match text {
             Some("now") => Ok(NOW),
             None if touch => Ok(NOW),
             Some("preserve") | None => Ok(PRESERVE),
-            Some(text) => jiff::civil::DateTime::strptime("%Y%m%d%H%M.%S", text)
+            Some(text) => jiff::fmt::strtime::parse(format, text)
+                .and_then(|parts| Ok(parts.to_date()?.to_datetime(parts.to_time()?)))
                 .and_then(|time| time.to_zoned(jiff::tz::TimeZone::system()))
                 .map(|time| Timespec { tv_sec: time.timestamp().as_second(), tv_nsec: 0 })
                 .map_err(|_| {
-                    format!("`{name}` must be now, preserve or a time like 202401311530.00, not `{text}`")
+                    format!("`{name}` must be now, preserve or a time in the format {format}, not `{text}`")
                 }),
         };
         Ok(Self(Timestamps {
-            last_access: parse("access_time", args.access_time.as_deref())?,
-            last_modification: parse("modification_time", args.modification_time.as_deref())?,
+            last_access: parse("access_time", args.access_time.as_deref(), &args.access_time_format)?,
+            last_modification: parse(
+                "modification_time",
+                args.modification_time.as_deref(),
+                &args.modification_time_format,
+            )?,
         }))
     }
 

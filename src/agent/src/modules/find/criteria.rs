@@ -83,7 +83,8 @@ impl<'a> Criteria<'a> {
 
     fn holds(&self, path: &Path, wanted: &Regex) -> Result<bool> {
         let bytes = paths::read(path, 256 << 20, "search")?;
-        let text = String::from_utf8_lossy(&bytes);
+        let text =
+            self.args.encoding.decode(&bytes).map_or_else(|| String::from_utf8_lossy(&bytes), Into::into);
         if self.args.read_whole_file {
             return wanted.is_match(&*text).or_cannot("search", path);
         }

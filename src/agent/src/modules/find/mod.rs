@@ -6,6 +6,8 @@ mod run;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::stat::Algorithm;
+use crate::encoding::Encoding;
 use crate::schema::{Mode, Pattern, Text};
 
 crate::module! {
@@ -41,12 +43,16 @@ crate::module! {
         contains: Option<Pattern>,
         /// `contains` may match anywhere, across lines too.
         read_whole_file: bool = false,
+        /// The encoding of the files that `contains` searches.
+        encoding: Encoding = "utf-8",
         /// With these permissions.
         mode: Option<Mode>,
         /// If false, any one of the bits of `mode` will do.
         exact_mode: bool = true,
-        /// Give each file's SHA-1.
+        /// Hash each file.
         get_checksum: bool = false,
+        /// The hash for that.
+        checksum_algorithm | checksum | checksum_algo: Algorithm = "sha1",
         /// Stop after this many.
         limit: Option<usize>,
     },
@@ -80,6 +86,42 @@ crate::record! {
         isreg: bool,
         /// It is a symbolic link.
         islnk: bool,
+        /// It is a block device.
+        isblk: bool,
+        /// It is a character device.
+        ischr: bool,
+        /// It is a named pipe.
+        isfifo: bool,
+        /// It is a socket.
+        issock: bool,
+        /// The set-user-ID bit is set.
+        isuid: bool,
+        /// The set-group-ID bit is set.
+        isgid: bool,
+        /// Its owner may read it.
+        rusr: bool,
+        /// Its owner may write it.
+        wusr: bool,
+        /// Its owner may execute it.
+        xusr: bool,
+        /// Its group may read it.
+        rgrp: bool,
+        /// Its group may write it.
+        wgrp: bool,
+        /// Its group may execute it.
+        xgrp: bool,
+        /// Others may read it.
+        roth: bool,
+        /// Others may write it.
+        woth: bool,
+        /// Others may execute it.
+        xoth: bool,
+        /// Its inode number.
+        inode: u64,
+        /// The device that holds it.
+        dev: u64,
+        /// How many hard links it has.
+        nlink: u64,
         /// Permission bits in octal.
         mode: String,
         /// Its size in bytes.
@@ -98,7 +140,7 @@ crate::record! {
         mtime: f64,
         /// When its status last changed.
         ctime: f64,
-        /// With `get_checksum`, a regular file's SHA-1.
+        /// With `get_checksum`, a regular file's hash.
         checksum: Option<String>,
     }
 }

@@ -1,11 +1,11 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 use super::criteria::Criteria;
 use super::{Args, Entry, Found};
-use crate::host::files::{Permissions, checksum, paths};
+use crate::host::files::{Permissions, paths};
 use crate::host::{Context, Done, Result, Run};
 
 impl Run for Args {
@@ -61,11 +61,32 @@ impl Args {
             .clone();
         let hashed = self.get_checksum && found.is_file();
         let [atime, mtime, ctime] = paths::times(found);
+        let kind = found.file_type();
+        let [isuid, isgid, _, rusr, wusr, xusr, rgrp, wgrp, xgrp, roth, woth, xoth] =
+            std::array::from_fn(|place| held.mode & (0o4000 >> place) != 0);
         Ok(Entry {
             path: path.to_owned(),
             isdir: found.is_dir(),
             isreg: found.is_file(),
             islnk: found.is_symlink(),
+            isblk: kind.is_block_device(),
+            ischr: kind.is_char_device(),
+            isfifo: kind.is_fifo(),
+            issock: kind.is_socket(),
+            isuid,
+            isgid,
+            rusr,
+            wusr,
+            xusr,
+            rgrp,
+            wgrp,
+            xgrp,
+            roth,
+            woth,
+            xoth,
+            inode: found.ino(),
+            dev: found.dev(),
+            nlink: found.nlink(),
             mode: held.octal(),
             size: found.len(),
             uid: held.uid,
@@ -75,7 +96,7 @@ impl Args {
             atime,
             mtime,
             ctime,
-            checksum: hashed.then(|| checksum::of_file::<sha1::Sha1>(context, path)).transpose()?,
+            checksum: hashed.then(|| self.checksum_algorithm.of_file(context, path)).transpose()?,
         })
     }
 }

@@ -1,6 +1,4 @@
 #[cfg(feature = "host")]
-mod lines;
-#[cfg(feature = "host")]
 mod run;
 
 use std::path::PathBuf;
@@ -49,6 +47,8 @@ writing_module! {
         found: usize,
         /// What was done, in words. Empty if the text stayed as it was.
         msg: String,
+        /// `backup_file`, or else an empty string.
+        backup: PathBuf,
     },
 }
 

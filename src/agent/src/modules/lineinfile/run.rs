@@ -1,8 +1,7 @@
 use fancy_regex::Regex;
 
-use super::lines::Lines;
 use super::{Args, Edited, State};
-use crate::host::files::{Attributes, Document, paths};
+use crate::host::files::{Document, Lines};
 use crate::host::{Context, Done, OrFail, Result, Run};
 use crate::regex::{self, Replacement};
 
@@ -10,17 +9,13 @@ impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Edited>> {
         let writer = self.writer(context, self.mode.as_ref())?;
         let edit = Edit::new(&self)?;
-        if self.create && self.state == State::Present && !self.backrefs {
-            Attributes::default().make_directories(context, paths::parent(&self.path))?;
-        }
-        let document = Document::open(context, &self.path)?;
+        let creates = self.create && self.state == State::Present && !self.backrefs;
+        let document = Document::open_or_create(context, &self.path, creates, true)?;
         let (mark, body) = document.mark_and_body();
         let lines = Lines::new(body);
         let (mut found, mut msg) = (0, String::new());
         let text = match self.state {
-            State::Present if !document.exists() && !self.create => {
-                return Err(format!("{}; set create=true to create it", paths::missing(&self.path)).into());
-            }
+            State::Present if !document.exists() && !self.create => return Err(document.absence()),
             State::Present => edit.put(&lines)?.map(|(text, what)| {
                 what.clone_into(&mut msg);
                 text
@@ -39,8 +34,8 @@ impl Run for Args {
         }
         let text = [mark, text.as_deref().unwrap_or(body)].concat();
         let written = document.save(context, &writer, &text)?;
-        Ok(Done::new(written.changed, Edited { found, msg, backup_file: written.backup })
-            .with_diffs(written.diffs))
+        let backup = written.backup.clone().unwrap_or_default();
+        Ok(Edited { found, msg, backup, ..Edited::default() }.after(context, written))
     }
 }
 

@@ -35,12 +35,7 @@ impl<'a> Placer<'a> {
             context,
             args,
             root: paths::resolve(&args.dest)?,
-            asked: Attributes::new(
-                context,
-                args.mode.as_ref(),
-                args.owner.as_deref(),
-                args.group.as_deref(),
-            )?,
+            asked: args.wanted_attributes(context, args.mode.as_ref())?,
             owners: HashMap::new(),
             directories: Vec::new(),
             diff_bytes: 0,
@@ -111,12 +106,16 @@ impl<'a> Placer<'a> {
         Ok(())
     }
 
-    pub fn finish(&mut self) -> Result<()> {
-        let directories = std::mem::take(&mut self.directories);
-        directories
-            .iter()
-            .rev()
-            .try_for_each(|(path, attributes, is_new)| self.settle(path, attributes, *is_new))
+    pub fn finish<'n>(&mut self, names: impl Iterator<Item = &'n PathBuf>) -> Result<()> {
+        for (path, attributes, is_new) in std::mem::take(&mut self.directories).iter().rev() {
+            self.settle(path, attributes, *is_new)?;
+        }
+        for name in names {
+            for diff in self.asked.mark(self.context, &self.root.join(name), false)? {
+                self.record([diff]);
+            }
+        }
+        Ok(())
     }
 
     fn write(
@@ -128,7 +127,8 @@ impl<'a> Placer<'a> {
     ) -> Result<()> {
         let spooled = compression::spool(self.context, reader)?;
         let content = Content::file(self.context, spooled.path())?;
-        let written = Writer { attributes, ..Writer::plain() }.install(self.context, path, &content)?;
+        let written = Writer { attributes, unsafe_writes: self.args.unsafe_writes, ..Writer::plain() }
+            .install(self.context, path, &content)?;
         if written.changed {
             self.record(written.diffs);
             let time = entry

@@ -7,16 +7,25 @@ use tempfile::NamedTempFile;
 use super::place::Placer;
 use super::read::{self, Kind};
 use super::{Args, Unpacked};
-use crate::host::files::{Content, paths};
-use crate::host::{Context, Done, OrFail, Result, Run, compression};
+use crate::host::files::{Content, Permissions, paths};
+use crate::host::{Context, Done, OrFail, Result, Run, compression, http};
 
 /// The entries to unpack, by their names below `dest`, each with its place in the archive.
 /// Of several with one name, the last counts.
 type Plan = BTreeMap<PathBuf, (usize, Kind)>;
 
 impl Run for Args {
-    fn run(self, context: &Context) -> Result<Done<Unpacked>> {
-        let mut result = Unpacked { dest: self.dest.clone(), files: self.list_files.then(Vec::new) };
+    fn run(mut self, context: &Context) -> Result<Done<Unpacked>> {
+        self.absorb_options()?;
+        let mut result = Unpacked {
+            dest: self.dest.clone(),
+            state: "directory".into(),
+            files: self.list_files.then(Vec::new),
+            ..Unpacked::default()
+        };
+        if let Some(found) = paths::inspect(&self.dest, true)? {
+            result = result.held_as(context, Permissions::of(&found));
+        }
         if self.creates.as_ref().is_some_and(|path| path.exists()) {
             return Ok(Done::unchanged(result));
         }
@@ -43,10 +52,14 @@ impl Run for Args {
             None => Ok(()),
         });
         outcome
-            .and_then(|()| placer.finish())
+            .and_then(|()| placer.finish(plan.keys()))
             .map_err(|failure| failure.changed(placer.changed && !context.dry))?;
         if let Some(files) = &mut result.files {
-            files.extend(plan.keys().map(|name| name.display().to_string()));
+            let mut entries: Vec<_> = plan.iter().collect();
+            entries.sort_by_key(|(_, (index, _))| *index);
+            let slash = |kind: &Kind| if *kind == Kind::Directory { "/" } else { "" };
+            files
+                .extend(entries.iter().map(|(name, (_, kind))| format!("{}{}", name.display(), slash(kind))));
         }
         Ok(Done::new(placer.changed, result).with_diffs(placer.diffs))
     }
@@ -54,7 +67,10 @@ impl Run for Args {
 
 impl Args {
     fn receive(&self, context: &Context) -> Result<Option<NamedTempFile>> {
-        if self.remote_src {
+        if self.remote_src || !self.copy {
+            if let Some(url) = self.src.to_str().filter(|src| http::is_url(src)) {
+                return http::download(context, url, self.validate_certs).map(Some);
+            }
             return paths::inspect_file(&self.src)?.map(|_| None).ok_or_else(|| paths::missing(&self.src));
         }
         let file = compression::scratch(context)?;

@@ -35,12 +35,23 @@ crate::module! {
         timeout: Seconds = 5m,
         /// How long one attempt to connect may take.
         connect_timeout: Seconds = 5s,
+        /// For `drained`, the hosts whose connections do not count.
+        exclude_hosts: Vec<String> = [],
+        /// For `drained`, the TCP states that count.
+        active_connection_states: Vec<TcpState> =
+            ["ESTABLISHED", "FIN_WAIT1", "FIN_WAIT2", "SYN_RECV", "SYN_SENT", "TIME_WAIT"],
         /// The failure's message, in place of the usual one.
         msg: Option<String>,
     },
     result: Waited {
         /// How many whole seconds the wait took.
         elapsed: u64,
+        /// The `state` that was reached.
+        state: String,
+        /// The `port`, if one was given.
+        port: Option<u16>,
+        /// The `path`, if one was given.
+        path: Option<PathBuf>,
         /// The groups of `search_regex`. One that took no part in the match is empty.
         match_groups: Vec<String>,
         /// Its named groups.
@@ -53,5 +64,20 @@ crate::choice! {
         Started = "started" | "present",
         Stopped = "stopped" | "absent",
         Drained = "drained",
+    }
+}
+
+crate::choice! {
+    /// In the kernel's order.
+    pub enum TcpState {
+        Established = "ESTABLISHED",
+        SynSent = "SYN_SENT",
+        SynReceived = "SYN_RECV",
+        FinWait1 = "FIN_WAIT1",
+        FinWait2 = "FIN_WAIT2",
+        TimeWait = "TIME_WAIT",
+        Close = "CLOSE",
+        CloseWait = "CLOSE_WAIT",
+        LastAck = "LAST_ACK",
     }
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::time::Duration;
 
+use super::TcpState;
 use crate::host::{Context, OrFail, Result};
 
 /// A static glibc cannot resolve names itself, so this reads /etc/hosts and then asks `getent`.
@@ -45,13 +46,18 @@ pub fn connect(context: &Context, addresses: &[IpAddr], port: u16, limit: Durati
 }
 
 /// How many connections this host has on the port, at one of these addresses. `0.0.0.0` is any.
-pub(super) fn connections(addresses: &[IpAddr], port: u16) -> Result<usize> {
-    // From ESTABLISHED to TIME_WAIT, in the kernel's numbering.
-    const ACTIVE: [&str; 6] = ["01", "02", "03", "04", "05", "06"];
+pub(super) fn connections(
+    addresses: &[IpAddr],
+    port: u16,
+    states: &[TcpState],
+    ignored: &[IpAddr],
+) -> Result<usize> {
+    let active: Vec<_> = states.iter().map(|state| format!("{:02X}", *state as u8 + 1)).collect();
     let table = fs::read_to_string("/proc/net/tcp").or_fail("cannot read /proc/net/tcp")?
         + &fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
     let locals = table.lines().filter_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, local, _, state, ..] if ACTIVE.contains(&state) => parse_endpoint(local),
+        [_, local, remote, state, ..] if active.iter().any(|wanted| wanted == state) => parse_endpoint(local)
+            .filter(|_| parse_endpoint(remote).is_none_or(|peer| !ignored.contains(&peer.ip()))),
         _ => None,
     });
     let is_ours =

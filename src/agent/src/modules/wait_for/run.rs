@@ -69,7 +69,8 @@ impl Wait<'_> {
     }
 
     fn over(&self, waited: Waited) -> Done<Waited> {
-        Done::unchanged(Waited { elapsed: self.started.elapsed().as_secs(), ..waited })
+        let (state, port, path) = (self.args.state.to_string(), self.args.port, self.args.path.clone());
+        Done::unchanged(Waited { elapsed: self.started.elapsed().as_secs(), state, port, path, ..waited })
     }
 
     /// Fails with the reason why the wait is not over.
@@ -110,10 +111,15 @@ impl Wait<'_> {
             (State::Stopped, _) => {
                 connect().map_or(Ok(Waited::default()), |_| Err("it is still open".into()))
             }
-            (State::Drained, _) => match network::connections(&addresses, port)? {
-                0 => Ok(Waited::default()),
-                count => Err(format!("it still has {count} connection(s)").into()),
-            },
+            (State::Drained, _) => {
+                let ignored =
+                    self.args.exclude_hosts.iter().map(|host| network::resolve(self.context, host, limit));
+                let ignored = ignored.collect::<Result<Vec<_>>>()?.concat();
+                match network::connections(&addresses, port, &self.args.active_connection_states, &ignored)? {
+                    0 => Ok(Waited::default()),
+                    count => Err(format!("it still has {count} connection(s)").into()),
+                }
+            }
         }
     }
 
@@ -147,5 +153,5 @@ fn search(regex: &Regex, bytes: &[u8]) -> Result<Option<Waited>> {
     let match_groups: Vec<_> = groups.collect();
     let named = regex.capture_names().skip(1).zip(&match_groups);
     let match_groupdict = named.filter_map(|(name, text)| Some((name?.to_owned(), text.clone()))).collect();
-    Ok(Some(Waited { elapsed: 0, match_groups, match_groupdict }))
+    Ok(Some(Waited { match_groups, match_groupdict, ..Waited::default() }))
 }

@@ -22,7 +22,7 @@ impl Run for Args {
         };
         let text = format!("{mark}{}", edited.or_cannot("edit", &self.path)?);
         let written = file.save(context, &writer, &text)?;
-        Ok(Done::new(written.changed, Edited { backup_file: written.backup }).with_diffs(written.diffs))
+        Ok(Edited::default().after(context, written))
     }
 }
 

@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use etcd_client::{Client, MemberAddOptions};
 
-use super::net::{Endpoint, names};
+use super::net::Endpoint;
 use super::status::{self, State};
 use super::{hex_id, v2};
+use crate::host::net::names;
 use crate::host::{Done, OrFail, Result};
 use crate::modules::etcdctl::{Answer, Member};
 use crate::protocol::Diff;

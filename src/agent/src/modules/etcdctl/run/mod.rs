@@ -11,11 +11,11 @@ mod status;
 mod v2;
 mod v2_restore;
 
-use std::pin::pin;
 use std::time::Duration;
 
 use super::{Action, Answer, Args};
-use crate::host::{Context, Done, OrFail, Result, Run};
+use crate::host::net::Waiter;
+use crate::host::{Context, Done, Result, Run};
 use net::Endpoint;
 
 impl Run for Args {
@@ -29,16 +29,7 @@ impl Run for Args {
             _ => {}
         }
         let endpoint = Endpoint::new(context, &config::access(context, &self)?, &self)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        runtime.or_fail("cannot start the etcd client")?.block_on(async {
-            let mut work = pin!(self.perform(context, &endpoint));
-            loop {
-                match tokio::time::timeout(Duration::from_millis(100), &mut work).await {
-                    Ok(done) => return done,
-                    Err(_) => context.check()?,
-                }
-            }
-        })
+        Waiter::new(context)?.finish(Duration::MAX, self.perform(context, &endpoint))
     }
 }
 

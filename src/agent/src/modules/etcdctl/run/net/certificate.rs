@@ -3,19 +3,10 @@
 use std::net::IpAddr;
 use std::path::Path;
 
-use x509_parser::prelude::{ExtendedKeyUsage, X509Certificate};
-
-use super::names;
-use crate::host::x509::certificate::{alternative_names, load, parse, signed};
+use crate::host::net::names;
+use crate::host::x509::certificate::{alternative_names, load, may, parse, signed};
 use crate::host::{Context, Result};
 use crate::modules::etcdctl::Certificate;
-
-/// A certificate that lists no purposes is good for all.
-pub fn may(certificate: &X509Certificate, purpose: fn(&ExtendedKeyUsage) -> bool) -> bool {
-    certificate
-        .extended_key_usage()
-        .is_ok_and(|usage| usage.is_none_or(|usage| usage.value.any || purpose(usage.value)))
-}
 
 /// Whether a member that trusts `ca` is likely to accept this certificate from a client.
 pub fn suits_client(path: &Path, ca: Option<&Path>) -> bool {

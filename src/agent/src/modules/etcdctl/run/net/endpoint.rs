@@ -1,27 +1,19 @@
 //! One member's client URL, spoken to over HTTP or gRPC.
 
 use std::io;
-use std::net::SocketAddr;
-use std::sync::Arc;
 
 use etcd_client::{Channel, Client, ConnectOptions, GetOptions};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Bytes;
 use hyper::{HeaderMap, Method, Request, StatusCode, header};
 use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::TcpStream;
-use tokio_rustls::TlsConnector;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_rustls::rustls::ClientConfig;
-use tokio_rustls::rustls::pki_types::ServerName;
 
-use super::{Access, cause, names, tls};
+use super::Access;
+use crate::host::net::{self, Stream, cause, names};
 use crate::host::{Context, Failure, OrFail, Result};
 use crate::modules::etcdctl::Args;
-
-trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 #[derive(Clone)]
 pub struct Endpoint<'a> {
@@ -43,9 +35,9 @@ impl<'a> Endpoint<'a> {
         let (secure, ..) = names::split(&access.url)?;
         // The local member may be reached in the clear, and its peers only through TLS.
         let tls = if secure {
-            Some(tls::configure(access)?)
+            Some(access.tls()?)
         } else {
-            access.ca_cert.as_ref().and_then(|_| tls::configure(access).ok())
+            access.ca_cert.as_ref().and_then(|_| access.tls().ok())
         };
         let login = args.user.clone().zip(args.password.clone().map(|password| password.0));
         Ok(Self { url: access.url.clone(), context, tls, login })
@@ -62,22 +54,12 @@ impl<'a> Endpoint<'a> {
 
     async fn dial(&self, protocol: &[u8]) -> Result<Box<dyn Stream>> {
         let (secure, host, port) = names::split(&self.url)?;
-        let addresses = names::resolve(self.context, &host)?;
-        let addresses: Vec<_> = addresses.into_iter().map(|address| SocketAddr::new(address, port)).collect();
-        let stream = TcpStream::connect(addresses.as_slice()).await.or_fail("cannot connect")?;
-        stream.set_nodelay(true).or_fail("cannot connect")?;
+        let stream = net::connect(self.context, &host, port).await?;
         if !secure {
-            return Ok(Box::new(stream));
+            return Ok(stream);
         }
-        let mut config = self.tls.clone().ok_or("it needs TLS; give `ca_cert` and an https endpoint")?;
-        config.alpn_protocols = vec![protocol.to_vec()];
-        let name = ServerName::try_from(host).or_fail("cannot use the host name for TLS")?;
-        match TlsConnector::from(Arc::new(config)).connect(name, stream).await {
-            Ok(stream) => Ok(Box::new(stream)),
-            Err(error) => {
-                Err(format!("TLS failed: {}", cause(&error).trim_start_matches("unexpected error: ")).into())
-            }
-        }
+        let config = self.tls.clone().ok_or("it needs TLS; give `ca_cert` and an https endpoint")?;
+        net::secure(stream, config, &host, protocol).await
     }
 
     /// Whether it answers the opening of HTTP/2 in HTTP/1, as no server of gRPC does.
@@ -96,30 +78,20 @@ impl<'a> Endpoint<'a> {
 
     /// `form` is the body, URL-encoded.
     pub async fn send(&self, method: Method, path: &str, form: String) -> Result<Page> {
-        use base64::prelude::{BASE64_STANDARD, Engine};
-
-        let failed = |error: hyper::Error| Failure::new(cause(&error));
-        let stream = TokioIo::new(self.dial(b"http/1.1").await?);
-        let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.map_err(failed)?;
-        tokio::spawn(connection);
+        let stream = self.dial(b"http/1.1").await?;
         let mut request = Request::builder()
             .method(method)
             .uri(path)
             .header(header::HOST, self.url.split('/').nth(2).unwrap_or_default());
         if let Some((user, password)) = self.login.as_ref().filter(|_| path.starts_with("/v2/")) {
-            let basic = BASE64_STANDARD.encode(format!("{user}:{password}"));
-            request = request.header(header::AUTHORIZATION, format!("Basic {basic}"));
+            request = request.header(header::AUTHORIZATION, net::basic_login(user, password));
         }
         if !form.is_empty() {
             request = request.header(header::CONTENT_TYPE, "application/x-www-form-urlencoded");
         }
         let request = request.body(Full::new(Bytes::from(form))).or_fail("cannot form the request")?;
-        let (head, body) = sender.send_request(request).await.map_err(failed)?.into_parts();
-        Ok(Page {
-            status: head.status,
-            headers: head.headers,
-            body: body.collect().await.map_err(failed)?.to_bytes(),
-        })
+        let (head, body) = net::exchange(stream, request).await?.into_parts();
+        Ok(Page { status: head.status, headers: head.headers, body: body.collect().await?.to_bytes() })
     }
 
     /// A v3 client of this member alone, logged in if there is a user and authentication is on.

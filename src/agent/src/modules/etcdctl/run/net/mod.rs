@@ -1,17 +1,16 @@
-//! Connections to a member: names, TLS, HTTP and gRPC.
+//! Connections to a member: TLS, HTTP and gRPC.
 
 pub mod certificate;
 mod endpoint;
-pub mod names;
-mod tls;
-mod trust;
 
 use std::error::Error;
 use std::path::PathBuf;
 
 pub use endpoint::{Endpoint, Page};
+use tokio_rustls::rustls::ClientConfig;
 
-use crate::host::Failure;
+use crate::host::net::{Credentials, cause};
+use crate::host::{Failure, Result};
 
 /// Where a member listens, and the files that let us in.
 pub struct Access {
@@ -21,6 +20,19 @@ pub struct Access {
     pub own_cert: Option<PathBuf>,
     /// A certificate and its key.
     pub identity: Option<(PathBuf, PathBuf)>,
+}
+
+impl Access {
+    fn tls(&self) -> Result<ClientConfig> {
+        let credentials = Credentials {
+            authorities: self.ca_cert.as_deref(),
+            authorities_name: "`ca_cert`",
+            own_cert: self.own_cert.as_deref(),
+            identity: self.identity.as_ref().map(|(cert, key)| (cert.as_path(), key.as_path())),
+            trusts_anyone: false,
+        };
+        credentials.configure()
+    }
 }
 
 /// Adds a missing scheme, and turns "every address" into the loopback one.
@@ -50,16 +62,6 @@ pub fn is_refusal(message: &str) -> bool {
     ["permission denied", "user name is empty", "user name not found", "invalid auth token"]
         .iter()
         .any(|words| message.contains(words))
-}
-
-/// The innermost error, since the layers above it only say "transport error".
-fn cause(error: &(dyn Error + 'static)) -> String {
-    let text =
-        std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string();
-    match text.split_once("received fatal alert: ") {
-        Some((_, alert)) => format!("it refused the TLS connection ({alert}); check `client_cert`"),
-        None => text.split(" (os error ").next().unwrap_or_default().to_owned(),
-    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Decides whether a server is the member that we meant to reach.
+//! Decides whether a server is the one that we meant to reach.
 //!
 //! The web's rules come first. Old clusters also hold certificates that their etcd accepts and those
 //! rules do not: version 1, signed with SHA-1, named only by a common name, or their own authority.
@@ -9,13 +9,13 @@ use std::sync::Arc;
 
 use tokio_rustls::rustls::client::WebPkiServerVerifier;
 use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use tokio_rustls::rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
+use tokio_rustls::rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use tokio_rustls::rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use x509_parser::prelude::X509Certificate;
 
-use super::certificate::may;
-use crate::host::x509::certificate;
+use super::Credentials;
+use crate::host::x509::{self, certificate};
 
 #[derive(Debug)]
 pub struct Trust {
@@ -23,6 +23,8 @@ pub struct Trust {
     authorities: Vec<CertificateDer<'static>>,
     /// The local member's certificate, good under any name, since its key is on this host.
     own: Option<CertificateDer<'static>>,
+    authorities_name: &'static str,
+    anyone: bool,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
@@ -30,12 +32,20 @@ impl Trust {
     pub fn new(
         authorities: Vec<CertificateDer<'static>>,
         own: Option<CertificateDer<'static>>,
-        provider: &Arc<CryptoProvider>,
+        credentials: &Credentials,
     ) -> Self {
+        let provider = x509::provider();
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(authorities.iter().cloned());
         let web = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build().ok();
-        Self { web, authorities, own, algorithms: provider.signature_verification_algorithms }
+        Self {
+            web,
+            authorities,
+            own,
+            authorities_name: credentials.authorities_name,
+            anyone: credentials.trusts_anyone,
+            algorithms: provider.signature_verification_algorithms,
+        }
     }
 
     fn check_by_old_rules(&self, der: &CertificateDer, name: &ServerName) -> Result<(), String> {
@@ -50,11 +60,12 @@ impl Trust {
         let mut authorities = self.authorities.iter().filter_map(|der| certificate::parse(der));
         if !self.authorities.contains(der) && !authorities.any(|authority| vouches(&authority, &leaf)) {
             return Err(format!(
-                "comes from `{}`, which is not a valid authority in `ca_cert`",
-                leaf.issuer()
+                "comes from `{}`, which is not a valid authority in {}",
+                leaf.issuer(),
+                self.authorities_name
             ));
         }
-        if !may(&leaf, |usage| usage.server_auth) {
+        if !certificate::may(&leaf, |usage| usage.server_auth) {
             return Err("is not meant for a server".into());
         }
         let (mut names, addresses) = certificate::alternative_names(&leaf);
@@ -98,6 +109,7 @@ impl ServerCertVerifier for Trust {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         match self.web.as_ref().map(|web| web.verify_server_cert(leaf, intermediates, name, ocsp, now)) {
+            _ if self.anyone => Ok(ServerCertVerified::assertion()),
             Some(Ok(verified)) => Ok(verified),
             // The old rules know no chains, so they would blame the wrong thing.
             Some(Err(error)) if !intermediates.is_empty() && self.check_by_old_rules(leaf, name).is_err() => {

@@ -1,10 +1,10 @@
 use std::ops::Range;
 
 /// A text as lines, each with its own line end.
-pub(super) struct Lines<'a>(Vec<Line<'a>>);
+pub struct Lines<'a>(Vec<Line<'a>>);
 
 #[derive(Clone, Copy)]
-pub(super) struct Line<'a> {
+pub struct Line<'a> {
     pub body: &'a str,
     /// Only the last line can lack one.
     end: &'a str,

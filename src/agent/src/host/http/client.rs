@@ -1,0 +1,258 @@
+use std::path::Path;
+use std::time::Duration;
+
+use http_body_util::Full;
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{self, HeaderName, HeaderValue};
+use hyper::{HeaderMap, Method, StatusCode};
+
+use super::cookies::Cookies;
+use super::{Response, Url, netrc, proxy};
+use crate::host::net::{self, Credentials, Stream, Waiter};
+use crate::host::{Context, OrFail, Result};
+
+const MAX_REDIRECTIONS: usize = 10;
+
+pub struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+impl Request {
+    pub fn get(url: &str) -> Result<Self> {
+        Ok(Self { method: Method::GET, url: Url::parse(url)?, headers: HeaderMap::new(), body: Bytes::new() })
+    }
+
+    /// In place of any header of that name.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let value = HeaderValue::from_bytes(value.as_bytes());
+        let pair = name.parse::<HeaderName>().ok().zip(value.ok());
+        let (name, value) =
+            pair.ok_or_else(|| format!("the header {name:?} has a character that HTTP forbids"))?;
+        self.headers.insert(name, value);
+        Ok(())
+    }
+
+    fn is_safe(&self) -> bool {
+        matches!(self.method, Method::GET | Method::HEAD)
+    }
+}
+
+/// Which redirections are followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Redirects {
+    None,
+    /// Those of GET and HEAD.
+    Safe,
+    /// Also those that turn a POST into a GET.
+    AsBrowsers,
+    All,
+}
+
+#[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
+pub struct Client<'a> {
+    pub context: &'a Context<'a>,
+    /// For the head of an answer, and again for each piece of its body.
+    pub patience: Duration,
+    pub validate_certs: bool,
+    pub ca_path: Option<&'a Path>,
+    /// A certificate and its key.
+    pub identity: Option<(&'a Path, &'a Path)>,
+    pub login: Option<(&'a str, &'a str)>,
+    /// Send `login` before the server asks for it.
+    pub force_login: bool,
+    pub use_netrc: bool,
+    pub use_proxy: bool,
+    pub unix_socket: Option<&'a Path>,
+    pub redirects: Redirects,
+    pub unredirected_headers: &'a [String],
+    pub decompress: bool,
+}
+
+impl<'a> Client<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self {
+            context,
+            patience: Duration::from_secs(30),
+            validate_certs: true,
+            ca_path: None,
+            identity: None,
+            login: None,
+            force_login: false,
+            use_netrc: true,
+            use_proxy: true,
+            unix_socket: None,
+            redirects: Redirects::All,
+            unredirected_headers: &[],
+            decompress: true,
+        }
+    }
+
+    /// Gives the last answer, whatever its status.
+    pub fn send(&self, mut request: Request) -> Result<Response<'a>> {
+        if request.url.scheme == "file" {
+            return Response::of_file(request.url);
+        }
+        let (first, waiter) = (request.url.clone(), Waiter::new(self.context)?);
+        let (mut cookies, mut redirections, mut asked) = (Cookies::default(), 0, false);
+        loop {
+            let login = self.login_for(&first, &request.url, asked);
+            let answer = waiter.finish(self.patience, self.exchange(&request, login.as_deref(), &cookies));
+            let answer = answer.or_fail(&request.url)?;
+            cookies.take(&request.url.host, answer.headers());
+            if answer.status() == StatusCode::UNAUTHORIZED
+                && login.is_none()
+                && self.login_for(&first, &request.url, true).is_some()
+            {
+                require_basic(&answer).or_fail(&request.url)?;
+                asked = true;
+            } else if let Some(location) = self.redirection(&request, &answer) {
+                redirections += 1;
+                if redirections > MAX_REDIRECTIONS {
+                    return Err(format!("{first} redirects more than {MAX_REDIRECTIONS} times").into());
+                }
+                self.redirect(&mut request, answer.status(), &location)?;
+            } else {
+                let mut response =
+                    Response::of_server(request.url, answer, waiter, self.patience, self.decompress);
+                (response.cookies, response.redirected) = (cookies, redirections > 0);
+                return Ok(response);
+            }
+        }
+    }
+
+    /// A login that was given for the first server goes to no other.
+    fn login_for(&self, first: &Url, url: &Url, asked: bool) -> Option<String> {
+        let is_first = first.vouches_for(url);
+        if let Some((user, password)) = self.login.filter(|_| is_first) {
+            return (asked || self.force_login).then(|| net::basic_login(user, password));
+        }
+        let written = if is_first { first } else { url }.login.clone();
+        let stored = || self.use_netrc.then(|| netrc::login(self.context, &url.host)).flatten();
+        written.or_else(stored).map(|(user, password)| net::basic_login(&user, &password))
+    }
+
+    fn redirection(&self, request: &Request, answer: &hyper::Response<Incoming>) -> Option<String> {
+        let status = answer.status().as_u16();
+        let follows = match self.redirects {
+            Redirects::None => false,
+            Redirects::Safe => request.is_safe(),
+            Redirects::AsBrowsers => request.is_safe() || (request.method == Method::POST && status < 307),
+            Redirects::All => true,
+        };
+        let location = answer.headers().get(header::LOCATION)?;
+        (follows && matches!(status, 301..=303 | 307 | 308))
+            .then(|| String::from_utf8_lossy(location.as_bytes()).into_owned())
+    }
+
+    fn redirect(&self, request: &mut Request, status: StatusCode, location: &str) -> Result<()> {
+        let next = request.url.join(location).or_fail(format_args!("{} redirects badly", request.url))?;
+        if next.scheme == "file" {
+            return Err(format!("{} redirects to a file of the host's", request.url).into());
+        }
+        let mut dropped: Vec<_> = self.unredirected_headers.iter().map(String::as_str).collect();
+        if !request.url.vouches_for(&next) {
+            dropped.extend(["authorization", "cookie", "host"]);
+        }
+        if status.as_u16() < 307 {
+            dropped.extend(["content-type", "content-length"]);
+            request.body = Bytes::new();
+            if !request.is_safe() && (status.as_u16() > 301 || request.method == Method::POST) {
+                request.method = Method::GET;
+            }
+        }
+        for name in dropped {
+            request.headers.remove(name);
+        }
+        request.url = next;
+        Ok(())
+    }
+
+    async fn exchange(
+        &self,
+        request: &Request,
+        login: Option<&str>,
+        cookies: &Cookies,
+    ) -> Result<hyper::Response<Incoming>> {
+        let url = &request.url;
+        let proxied = self.use_proxy && self.unix_socket.is_none();
+        let proxy = if proxied { proxy::for_url(self.context, url)? } else { None };
+        let stream = self.dial(url, proxy.as_ref()).await?;
+        // A proxy sees the requests that are not in a tunnel, and needs the whole URL.
+        let relay = proxy.filter(|_| !url.is_secure());
+        let mut sent = hyper::Request::new(Full::new(request.body.clone()));
+        let target = if relay.is_some() { url.to_string() } else { url.target.clone() };
+        *sent.uri_mut() = target.parse().or_fail("cannot form the request")?;
+        *sent.method_mut() = request.method.clone();
+        *sent.headers_mut() = request.headers.clone();
+        let is_empty =
+            request.body.is_empty() && matches!(request.method, Method::POST | Method::PUT | Method::PATCH);
+        let usual = [
+            (header::HOST, Some(url.authority.clone())),
+            (header::USER_AGENT, Some("rollplay".into())),
+            (header::CONTENT_LENGTH, is_empty.then(|| "0".into())),
+            (header::AUTHORIZATION, login.map(Into::into)),
+            (header::PROXY_AUTHORIZATION, relay.as_ref().and_then(proxy::login)),
+            (header::COOKIE, Some(cookies.header(Some(&url.host))).filter(|text| !text.is_empty())),
+        ];
+        for (name, value) in usual {
+            if let Some(value) = value {
+                sent.headers_mut().entry(name).or_insert(value.parse().or_fail("cannot form the request")?);
+            }
+        }
+        net::exchange(stream, sent).await
+    }
+
+    async fn dial(&self, url: &Url, proxy: Option<&Url>) -> Result<Box<dyn Stream>> {
+        let stream: Box<dyn Stream> = match (self.unix_socket, proxy) {
+            (Some(path), _) => {
+                Box::new(tokio::net::UnixStream::connect(path).await.or_cannot("connect to", path)?)
+            }
+            (None, None) => net::connect(self.context, &url.host, url.port).await?,
+            (None, Some(proxy)) => {
+                self.through(proxy, url).await.or_fail(format_args!("the proxy {}", proxy.authority))?
+            }
+        };
+        self.secured(stream, url).await
+    }
+
+    async fn through(&self, proxy: &Url, url: &Url) -> Result<Box<dyn Stream>> {
+        let stream = net::connect(self.context, &proxy.host, proxy.port).await?;
+        let mut stream = self.secured(stream, proxy).await?;
+        if url.is_secure() {
+            proxy::tunnel(&mut stream, proxy, url).await?;
+        }
+        Ok(stream)
+    }
+
+    async fn secured(&self, stream: Box<dyn Stream>, url: &Url) -> Result<Box<dyn Stream>> {
+        if !url.is_secure() {
+            return Ok(stream);
+        }
+        let bundle = self.context.var("SSL_CERT_FILE").filter(|path| !path.is_empty());
+        let credentials = Credentials {
+            authorities: self.ca_path.or(bundle.as_deref().map(Path::new)),
+            authorities_name: if self.ca_path.is_some() { "`ca_path`" } else { "the host's store" },
+            own_cert: None,
+            identity: self.identity,
+            trusts_anyone: !self.validate_certs,
+        };
+        net::secure(stream, credentials.configure()?, &url.host, b"http/1.1").await
+    }
+}
+
+/// A server that asks for another kind of login is not sent the password in the clear.
+fn require_basic(answer: &hyper::Response<Incoming>) -> Result<()> {
+    let offers =
+        answer.headers().get_all(header::WWW_AUTHENTICATE).iter().filter_map(|offer| offer.to_str().ok());
+    let kinds: Vec<_> =
+        offers.flat_map(|offer| offer.split(',')).filter_map(|part| part.split_whitespace().next()).collect();
+    match kinds.first() {
+        Some(kind) if !kinds.iter().any(|kind| kind.eq_ignore_ascii_case("basic")) => {
+            Err(format!("it asks for a {kind} login, and only Basic is supported").into())
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,40 @@
+//! Logins in `~/.netrc`.
+
+use std::fs;
+
+use crate::host::{Context, accounts};
+
+pub fn login(context: &Context, host: &str) -> Option<(String, String)> {
+    let path = context.var("NETRC").or_else(|| Some(format!("{}/.netrc", accounts::home(context, None)?)))?;
+    find(&fs::read_to_string(path).ok()?, host)
+}
+
+/// The first entry that is for this host, or is the default.
+fn find(text: &str, host: &str) -> Option<(String, String)> {
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let mut words = lines.flat_map(str::split_whitespace).map(|word| word.trim_matches('"'));
+    let mut found = None;
+    while let Some(word) = words.next() {
+        match (word, &mut found) {
+            ("machine" | "default", Some(_)) => break,
+            ("machine", _) => found = words.next()?.eq_ignore_ascii_case(host).then_some(("", "")),
+            ("default", _) => found = Some(("", "")),
+            ("login" | "user", Some((user, _))) => *user = words.next()?,
+            ("password", Some((_, password))) => *password = words.next()?,
+            ("login" | "user" | "password" | "account", _) => _ = words.next(),
+            _ => {}
+        }
+    }
+    found.filter(|(user, _)| !user.is_empty()).map(|(user, password)| (user.into(), password.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_host_has_its_own_login_or_the_default() {
+        let text = "# machine b\nmachine a login x password default\nmachine b\n login y\ndefault login z password w";
+        let found =
+            ["a", "B", "c"].map(|host| super::find(text, host).map(|(user, word)| user + ":" + &word));
+        assert_eq!(found.map(Option::unwrap), ["x:default", "y:", "z:w"]);
+    }
+}
