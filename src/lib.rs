@@ -8,6 +8,7 @@ mod expr;
 #[cfg(test)]
 mod fuzz;
 mod graph;
+mod import;
 mod inventory;
 mod journal;
 mod lint;

@@ -25,7 +25,8 @@ use std::sync::Arc;
 pub use manual::{Entry, entries};
 pub use misuse::{Callable, misuse};
 pub use template::{
-    Binding, Outline, Part, Spacing, mentioned_names, outline, render_file, render_file_as, render_inline,
+    Binding, Outline, Part, Spacing, mentioned_names, outline, parse_template, render_file, render_file_as,
+    render_inline,
 };
 pub use timestamp::timestamp;
 

@@ -22,6 +22,7 @@ use std::collections::BTreeSet;
 use std::error::Error as _;
 use std::sync::Arc;
 
+use minijinja::machinery::ast::Stmt;
 use minijinja::{Error, ErrorKind};
 
 pub use self::allowance::off_the_clock;
@@ -32,7 +33,7 @@ pub use self::outline::{Binding, Outline, Part, outline};
 pub use self::parse::Spacing;
 use self::runtime::ENVIRONMENT;
 use super::{Scope, data, failure};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, Privacy};
 use crate::expr::evaluate::MISSING;
 use crate::value::{Blocked, Value, observe, vault};
 
@@ -97,6 +98,11 @@ pub fn mentioned_names(template_text: &str) -> Option<BTreeSet<String>> {
         let names = ENVIRONMENT.get_template(&template.key()).ok()?.undeclared_variables(false);
         Some(names.into_iter().filter(|name| name != runtime::NAMESPACE).collect())
     })
+}
+
+/// A template's statements, and the offset in its text from which their places count.
+pub fn parse_template(text: &str) -> Result<(Stmt<'_>, usize), Diagnostic> {
+    with_stack(|| parse::parse("template", text, Privacy::Code)).map(|(text, tree)| (tree, text.start))
 }
 
 fn with_stack<T>(compute: impl FnOnce() -> T) -> T {

@@ -1,0 +1,152 @@
+//! Where a module's arguments differ from Ansible's by more than their types.
+
+use super::argument::Arguments;
+use super::{Action, pairs};
+use crate::import::jinja::{self, Converted, Expression, Holds, Search, unsupported};
+use crate::schema::Transfer;
+use crate::value::yaml::{Kind, Node};
+
+/// Parameters that change nothing about the outcome here. They are dropped if the module lacks them.
+const IDLE: [(&[&str], &[&str]); 7] = [
+    (&["command", "shell", "raw"], &["warn"]),
+    (&["package", "service"], &["use"]),
+    (&["package", "apt"], &["force_apt_get"]),
+    (&["setup"], &["filter", "gather_subset", "gather_timeout"]),
+    (&["stat"], &["get_attributes", "get_md5", "get_mime"]),
+    (&["fetch"], &["validate_checksum"]),
+    (&["wait_for_connection"], &["connect_timeout"]),
+];
+
+/// The module of ours for a name that none has.
+pub fn counterpart(name: &str) -> Option<&'static str> {
+    let is_fact = |fact| name.starts_with("{{") && name.ends_with("}}") && name.contains(fact);
+    match name {
+        "apt" | "dnf" | "dnf5" | "yum" => Some("package"),
+        "systemd" | "systemd_service" => Some("service"),
+        "gather_facts" => Some("setup"),
+        _ if is_fact("pkg_mgr") => Some("package"),
+        _ if is_fact("service_mgr") => Some("service"),
+        _ => None,
+    }
+}
+
+pub fn convert(action: &Action, arguments: &mut Arguments) -> Converted<()> {
+    let module = arguments.module.name;
+    if let Some(text) = &action.free_form {
+        free_form(text, arguments)?;
+    }
+    let mut variables = Vec::new();
+    for (name, node) in &action.arguments {
+        let is_lacking = arguments.parameter(name).is_none();
+        match (module, name.as_str()) {
+            (_, name)
+                if is_lacking
+                    && IDLE.iter().any(|(of, idle)| of.contains(&module) && idle.contains(&name)) => {}
+            ("assert", "that") => assertions(node, arguments)?,
+            ("debug", "var") => shown(node, arguments)?,
+            ("command", "argv") => {
+                let words = jinja::value(node, arguments.names)?;
+                arguments.put("cmd", words);
+            }
+            ("script", "cmd") => free_form(node, arguments)?,
+            ("add_host", name) if is_lacking || name == "vars" => {
+                variables.push((Expression::string(name), jinja::value(node, arguments.names)?));
+            }
+            ("unarchive", "copy") if is_lacking => {
+                let is_local = jinja::flag(node, arguments.names)?;
+                arguments.put("remote_src", is_local.negated());
+            }
+            ("unarchive", "extra_opts") if is_lacking => tar_options(node, arguments)?,
+            _ => arguments.add(name, node)?,
+        }
+    }
+    if !variables.is_empty() {
+        arguments.put("vars", Expression::map(variables));
+    }
+    if module == "debug" && action.arguments.iter().all(|(name, node)| name == "verbosity" || node.is_null())
+    {
+        arguments.put("msg", Expression::string("Hello world!"));
+    }
+    source(arguments)
+}
+
+fn free_form(text: &Node, arguments: &mut Arguments) -> Converted<()> {
+    match arguments.module.name {
+        "command" | "shell" | "raw" => arguments.add("cmd", text),
+        "script" => {
+            let line = text.text().trim();
+            let (path, rest) = line.split_at(pairs::words(line).first().map_or(0, |word| word.end));
+            arguments.add("src", &pairs::node(path.trim_matches(['"', '\'']), text))?;
+            if rest.is_empty() {
+                Ok(())
+            } else {
+                arguments.add("args", &pairs::node(rest.trim_start(), text))
+            }
+        }
+        module if text.text().trim_start().starts_with("{{") => {
+            Err(unsupported(format!("the arguments of `{module}` are only known in the run")).at(&text.span))
+        }
+        module => {
+            Err(unsupported(format!("`{module}` takes only `name=value`, not `{}`", text.text()))
+                .at(&text.span))
+        }
+    }
+}
+
+fn assertions(node: &Node, arguments: &mut Arguments) -> Converted<()> {
+    let that = match &node.kind {
+        Kind::List(items) if items.len() > 1 => Expression::list(
+            items.iter().map(|item| jinja::condition(item, arguments.names)).collect::<Converted<_>>()?,
+        ),
+        _ => jinja::condition(node, arguments.names)?,
+    };
+    arguments.put("that", that);
+    Ok(())
+}
+
+/// Ansible shows a missing variable as missing, and goes on.
+fn shown(node: &Node, arguments: &mut Arguments) -> Converted<()> {
+    let value = jinja::bare(node, true, arguments.names)?;
+    let is_name = value.to_string().chars().all(crate::syntax::is_word);
+    let value = if is_name { value } else { value.filter("default", vec![Expression::string("undefined")]) };
+    arguments.put("var", value);
+    Ok(())
+}
+
+fn tar_options(node: &Node, arguments: &mut Arguments) -> Converted<()> {
+    let options = jinja::value(node, arguments.names)?;
+    let words = options.items().unwrap_or(std::slice::from_ref(&options)).iter().map(Expression::plain);
+    let line = words.collect::<Option<Vec<_>>>().map(|words| words.join(" "));
+    let count = line.as_deref().and_then(|line| {
+        let rest = line.strip_prefix("--strip-components").or_else(|| line.strip_prefix("--strip"))?;
+        rest.trim_start_matches(['=', ' ']).parse().ok()
+    });
+    let refusal = || unsupported("of `extra_opts`, `unarchive` has only `--strip-components`").at(&node.span);
+    arguments.put("strip_components", Expression::integer(count.ok_or_else(refusal)?));
+    Ok(())
+}
+
+/// A `src` on the controller must come along.
+fn source(arguments: &mut Arguments) -> Converted<()> {
+    let search = match arguments.module.transfer {
+        Transfer::Upload => Search::Files,
+        Transfer::Render => Search::Templates,
+        Transfer::None | Transfer::Download => return Ok(()),
+    };
+    let Some(path) = arguments.get("src").cloned() else { return Ok(()) };
+    let is_remote = arguments.get("remote_src").cloned().unwrap_or_else(|| Expression::boolean(false));
+    let path = match is_remote.literal() {
+        Some(flag) if flag.is_true() => path,
+        Some(_) => arguments.names.local_file(search, path)?,
+        None => {
+            let local = arguments.names.local_file(search, path.clone())?;
+            if local.to_string() == path.to_string() {
+                path
+            } else {
+                Expression::choice(is_remote.holding(Holds::Bool), path, local)
+            }
+        }
+    };
+    arguments.put("src", path);
+    Ok(())
+}

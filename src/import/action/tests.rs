@@ -1,0 +1,31 @@
+use super::Action;
+use crate::import::jinja::tests::{assert_cases, yaml};
+use crate::value::yaml::Kind;
+
+fn action(task: &str) -> crate::import::jinja::Converted<Action> {
+    let Kind::Map(entries) = yaml(task).kind else { panic!("{task} is not a map") };
+    Action::parse(&entries)
+}
+
+#[test]
+fn calls() {
+    assert_cases(include_str!("cases.txt"), true, |task, names| {
+        let call = action(task)?.call(names)?;
+        Ok(call.notes.iter().fold(call.text, |text, note| format!("{text} # {note}")))
+    });
+}
+
+#[test]
+fn the_importers_own_modules_are_parsed_too() {
+    let include = action("local_action: include_tasks {{ a }}.yml b='c d'").unwrap();
+    assert_eq!((include.module.as_str(), include.is_local), ("include_tasks", true));
+    assert_eq!(include.free_form.as_ref().unwrap().text(), "{{ a }}.yml");
+    assert_eq!(include.argument("b").unwrap().text(), "c d");
+}
+
+#[test]
+fn bare_expressions_are_read() {
+    let names = |task| action(task).unwrap().reads().into_iter().map(|read| read.name).collect::<Vec<_>>();
+    assert_eq!(names("assert: {that: [a > 1], msg: 'b {{ c }}'}"), ["a", "c"]);
+    assert_eq!(names("debug: var=a.b"), ["a"]);
+}

@@ -1,0 +1,224 @@
+//! Filters, tests and methods.
+
+use super::expression::{Applied, Argument};
+use super::parse::NO_ELSE;
+use super::translate::Translator;
+use super::{Converted, Expression, Form, Holds, Piece, short_name, unsupported};
+use crate::diag::Diagnostic;
+use crate::expr::jinja::{entries, filter_names, test_names};
+
+/// They give some of the items of their list.
+const KEEPS_ITEMS: [&str; 12] = [
+    "difference",
+    "intersect",
+    "list",
+    "reject",
+    "rejectattr",
+    "reverse",
+    "select",
+    "selectattr",
+    "shuffle",
+    "sort",
+    "union",
+    "unique",
+];
+
+impl Translator<'_> {
+    /// A filter or a test.
+    pub fn filter(
+        &mut self,
+        kind: Applied,
+        subject: &Expression,
+        name: &str,
+        arguments: &[Argument],
+    ) -> Converted<Expression> {
+        let (kind, name) = known(kind, short_name(name))?;
+        let asks = matches!(name, "defined" | "undefined");
+        if asks && let Some(exists) = self.existence(subject)? {
+            return Ok(if name == "defined" { exists } else { exists.negated() });
+        }
+        let is_default = matches!(name, "default" | "d");
+        if let (Form::Choice(parts), [(None, fallback), ..]) = (&subject.form, arguments)
+            && is_default
+            && parts[2].is_named(NO_ELSE)
+        {
+            let filled = Expression::choice(parts[0].clone(), parts[1].clone(), fallback.clone());
+            return self.filter(kind, &filled, name, arguments);
+        }
+        let subject = self.under_guard(self.guarded || asks || is_default, subject)?;
+        let mut arguments = self.arguments(arguments)?;
+        let picked = self.follow_items(&subject, name, &mut arguments)?;
+        let keeps_host = asks || KEEPS_ITEMS.contains(&name) || ["first", "last", "length"].contains(&name);
+        let subject = if picked.is_some() || keeps_host { subject } else { subject.settled() };
+        Ok(match (kind, name) {
+            (Applied::Filter, "bool") if matches!(subject.holds, Holds::Bool) => subject,
+            (Applied::Test, "version" | "version_compare") => {
+                let arguments =
+                    arguments.into_iter().map(|(name, value)| (name, version_text(value))).collect();
+                version_text(subject).applied(kind, "version", arguments)
+            }
+            _ => {
+                let applied = subject.applied(kind, name, arguments);
+                match picked {
+                    Some(picked) if name == "map" => applied.holding(Holds::list(picked)),
+                    Some(picked) if name == "extract" => applied.holding(picked),
+                    _ => applied,
+                }
+            }
+        })
+    }
+
+    /// Rewrites the arguments that name a filter, a test or a part of each item. Gives what that part holds.
+    fn follow_items(
+        &mut self,
+        subject: &Expression,
+        name: &str,
+        arguments: &mut Vec<Argument>,
+    ) -> Converted<Option<Holds>> {
+        let inner = match name {
+            "map" => Some((0, Applied::Filter)),
+            "select" | "reject" => Some((0, Applied::Test)),
+            "selectattr" | "rejectattr" => Some((1, Applied::Test)),
+            _ => None,
+        };
+        if let Some((position, kind)) = inner
+            && let Some((None, named)) = arguments.get_mut(position)
+            && let Some(written) = named.plain()
+        {
+            *named = Expression::string(known(kind, short_name(written))?.1);
+        }
+        let first = arguments.first().and_then(|(_, first)| first.plain());
+        if name == "extract" || name == "map" && first == Some("extract") {
+            return self.extraction(arguments, usize::from(name == "map"));
+        }
+        let is_first = ["selectattr", "rejectattr", "groupby"].contains(&name);
+        let position = arguments.iter().position(|(name, _)| name.as_deref() == Some("attribute"));
+        let Some((_, attribute)) = position.or(is_first.then_some(0)).and_then(|at| arguments.get_mut(at))
+        else {
+            return Ok(None);
+        };
+        let Some(path) = attribute.plain() else { return Ok(None) };
+        let keys: Vec<_> = path.split('.').map(Expression::string).collect();
+        let is_skipped = path == "skipped";
+        let (keys, holds) = self.keys_from(subject.holds.item(), &keys)?;
+        let path: Vec<_> = keys.iter().filter_map(Expression::plain).collect();
+        if path.is_empty() {
+            return Err(unsupported(format!("results are flat here, and have no {attribute}")));
+        }
+        *attribute = Expression::string(&path.join("."));
+        // Ansible's results have `skipped` only when it is true.
+        if is_skipped && let Some((None, test)) = arguments.get_mut(1) {
+            match test.plain() {
+                Some("defined") => *test = Expression::string("true"),
+                Some("undefined") => *test = Expression::string("false"),
+                _ => {}
+            }
+        }
+        Ok(Some(holds))
+    }
+
+    /// `extract(hostvars, keys)`, whose container is the argument at `at`.
+    fn extraction(&mut self, arguments: &mut Vec<Argument>, at: usize) -> Converted<Option<Holds>> {
+        if !arguments.get(at).is_some_and(|(_, container)| matches!(container.holds, Holds::Hosts)) {
+            return Ok(None);
+        }
+        let Some((_, keys)) = arguments.get(at + 1) else { return Ok(Some(Holds::Host)) };
+        let (keys, holds) =
+            self.keys_from(Holds::Host, keys.items().unwrap_or(std::slice::from_ref(keys)))?;
+        arguments.truncate(at + 1);
+        arguments
+            .push((None, if let [only] = keys.as_slice() { only.clone() } else { Expression::list(keys) }));
+        Ok(Some(holds))
+    }
+
+    pub fn method(
+        &mut self,
+        receiver: &Expression,
+        name: &str,
+        written: &[Argument],
+    ) -> Converted<Expression> {
+        let subject = if receiver.is_named("vars") { None } else { Some(self.subject(receiver)?) };
+        let is_reshaped = subject.as_ref().is_none_or(|subject| {
+            matches!(subject.holds, Holds::Host | Holds::Facts | Holds::Result(_) | Holds::Passes(_))
+        });
+        match (name, written) {
+            ("get", [(None, key), rest @ ..]) if is_reshaped => {
+                let none = Expression::constant(&().into())?;
+                let fallback = rest.first().map_or(none, |(_, fallback)| fallback.clone());
+                let read = receiver.clone().index(key.clone());
+                return self.filter(Applied::Filter, &read, "default", &[(None, fallback)]);
+            }
+            ("has_key", [(None, key)]) => return self.value(&key.clone().binary("in", receiver.clone())),
+            _ => {}
+        }
+        let name = match name {
+            "iteritems" | "iterkeys" | "itervalues" => &name["iter".len()..],
+            _ => name,
+        };
+        // A template also has the methods of `loop`, of imported macros, and of its own lists and maps.
+        let is_known =
+            entries().iter().any(|entry| entry.kind.ends_with("method") && entry.names.contains(&name));
+        if !is_known && !self.in_template {
+            return Err(Diagnostic::error("unknown-filter", format!("there is no method `{name}`")));
+        }
+        let subject = subject.map_or_else(|| self.subject(receiver), Ok)?.settled();
+        Ok(subject.applied(Applied::Method, name, self.arguments(written)?))
+    }
+}
+
+/// Old playbooks write tests as filters.
+pub fn known(kind: Applied, name: &str) -> Converted<(Applied, &str)> {
+    match kind {
+        // Ours of this name makes a version; Ansible's compares one.
+        Applied::Filter if name != "version" && filter_names().contains(&name) => Ok((kind, name)),
+        _ if test_names().contains(&name) => Ok((Applied::Test, name)),
+        Applied::Filter => Err(Diagnostic::error("unknown-filter", format!("there is no filter `{name}`"))),
+        _ => Err(Diagnostic::error("unknown-filter", format!("there is no test `{name}`"))),
+    }
+}
+
+/// Our `version` test refuses a float.
+fn version_text(value: Expression) -> Expression {
+    match value.holds {
+        Holds::Number if value.literal().is_some() => Expression::interpolation(vec![Piece::Value(value)]),
+        Holds::Number if value.without_filter("int").is_none() => value.filter("string", vec![]),
+        _ => value,
+    }
+}
+
+/// What a filter, a test or a method gives.
+pub(super) fn outcome(kind: Applied, name: &str, subject: &Expression, arguments: &[Argument]) -> Holds {
+    let argument = |index: usize| arguments.get(index).map_or(Holds::Text, |(_, value)| value.holds.clone());
+    let holds = &subject.holds;
+    match name {
+        _ if kind == Applied::Test => Holds::Bool,
+        "bool" | "startswith" | "endswith" => Holds::Bool,
+        _ if kind == Applied::Method && name.starts_with("is") => Holds::Bool,
+        "int" | "float" | "length" | "count" | "abs" | "round" | "find" | "rfind" | "index" => Holds::Number,
+        "default" | "d" if arguments.first().is_some_and(|(_, value)| value.is_named("omit")) => {
+            Holds::Unknown
+        }
+        "default" | "d" if arguments.len() > 1 && matches!(holds, Holds::Optional) => Holds::Unknown,
+        "default" | "d" => holds.or(&argument(0)),
+        "ternary" => argument(0).or(&argument(1)),
+        "mandatory" => holds.clone(),
+        "lower" | "upper" | "trim" | "strip" | "string" | "basename" | "dirname" => Holds::joined([holds]),
+        "b64encode" | "hash" | "checksum" | "md5" | "sha1" | "to_uuid" => Holds::Word,
+        "join" if kind == Applied::Filter => Holds::joined([&holds.item(), &argument(0)]),
+        "to_json" | "to_nice_json" | "to_yaml" | "to_nice_yaml" | "quote" | "indent" | "comment" => {
+            Holds::Line
+        }
+        "join" | "replace" | "regex_replace" | "regex_escape" | "b64decode" | "format" => Holds::Text,
+        "regex_search" => Holds::Optional,
+        "split" | "splitlines" => Holds::list(Holds::Text),
+        "first" | "last" | "min" | "max" | "random" => holds.item(),
+        "union" => Holds::list(holds.item().or(&argument(0).item())),
+        _ if KEEPS_ITEMS.contains(&name) && name != "reverse" => Holds::list(holds.item()),
+        "dict2items" => Holds::list(Holds::Map),
+        "map" | "flatten" | "keys" | "values" | "items" | "zip" | "product" | "regex_findall" => {
+            Holds::list(Holds::Unknown)
+        }
+        "combine" | "items2dict" => Holds::Map,
+        _ => Holds::Unknown,
+    }
+}

@@ -1,0 +1,146 @@
+//! Functions, lookups, and the lists that `with_*` loops over.
+
+use super::expression::{Argument, positional};
+use super::translate::Translator;
+use super::{Converted, Expression, Form, Holds, Names, Search, placed, short_name, unsupported, value};
+use crate::diag::Diagnostic;
+use crate::expr::jinja::{entries, function_names};
+use crate::value::yaml::Node;
+
+/// The list that `with_NAME` loops over.
+pub fn lookup(name: &str, terms: &Node, names: &mut dyn Names) -> Converted<Expression> {
+    let given = value(terms, names)?;
+    placed(looped(short_name(name), given, names), terms)
+}
+
+fn looped(name: &str, given: Expression, names: &mut dyn Names) -> Converted<Expression> {
+    let is_list = matches!(given.holds, Holds::List(_));
+    let terms = given.items().map_or_else(|| vec![given.clone()], <[_]>::to_vec);
+    Ok(match (name, terms.as_slice()) {
+        ("list", _) if is_list => given,
+        ("items", _) => flattened(given),
+        ("dict", [map]) => map.clone().filter("dict2items", vec![]),
+        ("nested" | "cartesian" | "together" | "subelements", _) if given.items().is_none() => {
+            return Err(unsupported(format!("the terms of `with_{name}` must be written as a list")));
+        }
+        ("indexed_items" | "random_choice" | "list", _) if given.items().is_none() => {
+            return Ok(match name {
+                "list" => given,
+                "random_choice" => Expression::list(vec![given.filter("random", vec![])]),
+                _ => found("query", name, positional(vec![given]), names)?,
+            });
+        }
+        _ => found("query", name, positional(terms), names)?,
+    })
+}
+
+/// `with_items` takes a lone value as a list of one, and the lists in its list apart.
+fn flattened(given: Expression) -> Expression {
+    let is_flat = |holds: &Holds| !matches!(holds, Holds::Unknown | Holds::Optional | Holds::List(_));
+    let flatten = |list: Expression, levels| list.filter("flatten", vec![Expression::integer(levels)]);
+    match (given.items(), &given.holds) {
+        (Some(items), _) if items.iter().all(|item| is_flat(&item.holds) || item.is_word()) => given,
+        (Some([only]), _) if matches!(only.holds, Holds::List(_)) => only.clone(),
+        (_, Holds::List(item)) if is_flat(item) => given,
+        (_, Holds::List(item)) => {
+            let holds = Holds::list(item.item());
+            flatten(given, 1).holding(holds)
+        }
+        (_, holds) if is_flat(holds) => Expression::list(vec![given]),
+        _ => flatten(Expression::list(vec![given]), 2),
+    }
+}
+
+impl Translator<'_> {
+    pub fn function(&mut self, function: &str, written: &[Argument]) -> Converted<Expression> {
+        if !matches!(function, "lookup" | "query" | "q") {
+            // A template also has its macros, `namespace` and the like.
+            if !self.in_template && !function_names().contains(&function) {
+                return Err(Diagnostic::error(
+                    "unknown-filter",
+                    format!("there is no function `{function}`"),
+                ));
+            }
+            let holds = if function == "range" { Holds::list(Holds::Number) } else { Holds::Unknown };
+            return Ok(Form::Call(function.into(), self.arguments(written)?).holding(holds));
+        }
+        let Some((name, terms)) =
+            written.split_first().and_then(|((_, name), rest)| Some((name.plain()?, rest)))
+        else {
+            return Err(unsupported("a lookup's name must be written out"));
+        };
+        match (function, short_name(name), terms) {
+            ("lookup", "vars", [(None, name)]) => {
+                let name = self.value(name)?;
+                self.by_name(&name, &[])
+            }
+            ("lookup", "vars", [(None, name), (Some(option), fallback)]) if option == "default" => {
+                let read = Expression::name("vars", Holds::Unknown).index(name.clone());
+                self.value(&read.filter("default", vec![fallback.clone()]))
+            }
+            (_, name, _) => {
+                let outer = std::mem::replace(&mut self.renders_strings, true);
+                let terms = self.arguments(terms);
+                self.renders_strings = outer;
+                found(function, name, terms?, self.names)
+            }
+        }
+    }
+}
+
+fn found(function: &str, name: &str, terms: Vec<Argument>, names: &mut dyn Names) -> Converted<Expression> {
+    if matches!(name, "vars" | "varnames") {
+        return Err(unsupported(format!("the variables that `{name}` finds are only known in the run")));
+    }
+    if !entries().iter().any(|entry| entry.kind == "lookup" && entry.names.contains(&name)) {
+        return Err(Diagnostic::error("unknown-lookup", format!("there is no lookup `{name}`")));
+    }
+    let search = match name {
+        "template" => Some(Search::Templates),
+        "file" | "fileglob" | "first_found" => Some(Search::Files),
+        _ => None,
+    };
+    let is_list =
+        function != "lookup" || terms.iter().any(|(option, _)| option.as_deref() == Some("wantlist"));
+    let is_strict = !terms.iter().any(|(option, _)| option.as_deref() == Some("errors"));
+    let mut arguments = vec![(None, Expression::string(name))];
+    for (option, term) in terms {
+        let term = match search.filter(|_| option.is_none()) {
+            Some(search) => located(search, term, names)?,
+            None => term,
+        };
+        arguments.push((option, term));
+    }
+    let item = match name {
+        "env" | "pipe" | "file" | "template" | "lines" | "password" => Holds::Text,
+        "fileglob" | "first_found" | "sequence" | "inventory_hostnames" => Holds::Word,
+        _ => Holds::Unknown,
+    };
+    let holds = match (is_list, is_strict && matches!(item, Holds::Text)) {
+        (true, _) => Holds::list(item),
+        (_, true) => item,
+        _ => Holds::Unknown,
+    };
+    Ok(Form::Call(function.into(), arguments).holding(holds))
+}
+
+/// A term of a lookup that reads files: a path, a list of them, or the options of `first_found`.
+fn located(search: Search, term: Expression, names: &mut dyn Names) -> Converted<Expression> {
+    match term.form {
+        Form::List(items) => items
+            .into_iter()
+            .map(|item| located(search, item, names))
+            .collect::<Converted<_>>()
+            .map(Expression::list),
+        Form::Map(options) => {
+            let start =
+                if options.iter().any(|(key, _)| key.plain() == Some("paths")) { "paths" } else { "files" };
+            let options = options.into_iter().map(|(key, item)| {
+                let item = if key.plain() == Some(start) { located(search, item, names)? } else { item };
+                Ok((key, item))
+            });
+            options.collect::<Converted<_>>().map(Expression::map)
+        }
+        _ => names.local_file(search, Expression::interpolation(term.concatenated()).unwrapped()),
+    }
+}

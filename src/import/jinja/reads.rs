@@ -1,0 +1,69 @@
+//! The variables that a value reads: those that converting it would ask for.
+
+use super::{Converted, Expression, Holds, Names, Search};
+use crate::value::yaml::{Kind, Node};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Read {
+    pub name: String,
+    /// It is under `default` or `is defined`.
+    pub guarded: bool,
+    /// It is read through `hostvars`.
+    pub of_another_host: bool,
+    /// The keys that follow it, as far as they are written out.
+    pub fields: Vec<String>,
+}
+
+pub fn reads(node: &Node) -> Vec<Read> {
+    match &node.kind {
+        Kind::Scalar(_) => record(|names| super::value(node, names)),
+        Kind::List(items) => items.iter().flat_map(reads).collect(),
+        Kind::Map(entries) => entries.iter().flat_map(|(key, item)| [key, item]).flat_map(reads).collect(),
+    }
+}
+
+pub fn condition_reads(node: &Node) -> Vec<Read> {
+    match &node.kind {
+        Kind::List(items) => items.iter().flat_map(condition_reads).collect(),
+        _ => record(|names| super::condition(node, names)),
+    }
+}
+
+pub fn template_reads(text: &str) -> Vec<Read> {
+    record(|names| super::template(text, names))
+}
+
+/// What a conversion reads, up to the first thing that it cannot convert.
+pub fn record<T>(convert: impl FnOnce(&mut dyn Names) -> Converted<T>) -> Vec<Read> {
+    let mut recorder = Recorder(Vec::new());
+    _ = convert(&mut recorder);
+    recorder.0
+}
+
+struct Recorder(Vec<Read>);
+
+impl Names for Recorder {
+    fn variable(&mut self, name: &str, _: bool) -> Converted<Expression> {
+        Ok(Expression::name(name, Holds::Unknown))
+    }
+
+    fn special(&mut self, name: &str) -> Option<Expression> {
+        (name != "role_name").then(|| Expression::name(name, Holds::Unknown))
+    }
+
+    fn host_variable(&mut self, _: &str) -> Holds {
+        Holds::Unknown
+    }
+
+    fn local_file(&mut self, _: Search, path: Expression) -> Converted<Expression> {
+        Ok(path)
+    }
+
+    fn new_template(&mut self, _: String) -> String {
+        String::new()
+    }
+
+    fn saw(&mut self, read: Read) {
+        self.0.push(read);
+    }
+}
