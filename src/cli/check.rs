@@ -11,7 +11,7 @@ use crate::lint::{self, Checked};
 use crate::run::{Options, preflight};
 use crate::value::vault;
 
-const EXIT_MISTAKES: u8 = 1;
+pub(super) const EXIT_MISTAKES: u8 = 1;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -74,12 +74,15 @@ pub fn check(arguments: &Arguments) -> u8 {
             found.iter_mut().for_each(lint::name_its_rule);
             console::diagnose(&found);
             let counts = [(files.len(), "file"), (errors, "error"), (found.len() - errors, "warning")];
-            let [files, errors, warnings] =
-                counts.map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+            let [files, errors, warnings] = counts.map(|(count, noun)| counted(count, noun));
             console::print(&format!("checked {files}: {errors}, {warnings}\n"));
         }
     }
     if errors > 0 || arguments.deny_warnings && !found.is_empty() { EXIT_MISTAKES } else { 0 }
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The error is an inventory that cannot be read.

@@ -6,6 +6,7 @@ mod doc;
 mod extra_variables;
 mod fmt;
 mod graph;
+mod import;
 mod init;
 mod invocation;
 mod journal;
@@ -46,6 +47,8 @@ enum Command {
     Fmt(fmt::Arguments),
     /// Describe a module, a filter, a library's task or a playbook's inputs
     Doc(doc::Arguments),
+    /// Convert an Ansible playbook, with its roles, files and templates
+    Import(import::Arguments),
     /// Write the shipped playbooks and a sample inventory; overwrites nothing
     Init(init::Arguments),
     /// Serve an editor over the Language Server Protocol
@@ -62,6 +65,7 @@ pub fn main() -> ExitCode {
         Command::Graph(arguments) => graph::graph(&arguments),
         Command::Fmt(arguments) => fmt::fmt(&arguments),
         Command::Doc(arguments) => doc::doc(&arguments),
+        Command::Import(arguments) => import::import(&arguments),
         Command::Init(arguments) => init::init(&arguments),
         Command::Lsp(arguments) => lsp::lsp(&arguments),
     };

@@ -39,7 +39,7 @@ fn setting_among(
     Ok(value_of(name, &folder::read(&file)?.text).map(|value| (value.into(), beside.into())))
 }
 
-fn value_of<'a>(wanted: &str, config: &'a str) -> Option<&'a str> {
+pub fn value_of<'a>(wanted: &str, config: &'a str) -> Option<&'a str> {
     let lines = config.lines().map(str::trim).skip_while(|line| !line.starts_with("[defaults]")).skip(1);
     let mut settings =
         lines.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once(['=', ':']));
@@ -48,7 +48,7 @@ fn value_of<'a>(wanted: &str, config: &'a str) -> Option<&'a str> {
     Some(value.trim().trim_matches(['"', '\'']))
 }
 
-pub(super) fn locate(path: &str, beside: &Path) -> PathBuf {
+pub fn locate(path: &str, beside: &Path) -> PathBuf {
     match path.strip_prefix("~/").zip(env::home_dir()) {
         Some((rest, home)) => home.join(rest),
         None => beside.join(path),

@@ -20,7 +20,7 @@ mod yaml;
 
 use std::sync::Arc;
 
-pub use config::configured_vault_password_file;
+pub use config::{configured_vault_password_file, locate, value_of as value_in_config};
 pub use discover::discover;
 use indexmap::{IndexMap, IndexSet};
 pub use locked::unchecked;

@@ -174,6 +174,15 @@ impl Lowering<'_> {
 
     fn unknown_callee(&mut self, callee: &Expr) {
         let written = callee.span.text();
+        if written == "unconverted" {
+            let help = "write what the YAML in the comment above did, in place of this mark";
+            return self.error_with(
+                "unconverted",
+                "`rollplay import` could not convert this",
+                &callee.span,
+                Some(help.into()),
+            );
+        }
         let mut known: Vec<String> =
             self.here().routines.keys().take(self.suggestion_range()).cloned().collect();
         known.extend(

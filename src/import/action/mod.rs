@@ -10,7 +10,7 @@ mod pairs;
 mod tests;
 
 use self::argument::Arguments;
-use super::jinja::{self, Converted, Names, Read, short_name, unsupported};
+use super::jinja::{Converted, Names, short_name, unsupported};
 use crate::diag::{Diagnostic, Span};
 use crate::schema::{self, Module};
 use crate::value::yaml::{Kind, Node};
@@ -128,16 +128,6 @@ impl Action {
 
     pub fn argument(&self, name: &str) -> Option<&Node> {
         self.arguments.iter().find(|(known, _)| known == name).map(|(_, value)| value)
-    }
-
-    /// Without those of a template file that it names.
-    pub fn reads(&self) -> Vec<Read> {
-        let of = |(name, node): &(String, Node)| match (self.module.as_str(), name.as_str()) {
-            ("assert", "that") => jinja::condition_reads(node),
-            ("debug", "var") => jinja::record(|names| jinja::bare(node, true, names)),
-            _ => jinja::reads(node),
-        };
-        self.free_form.iter().flat_map(jinja::reads).chain(self.arguments.iter().flat_map(of)).collect()
     }
 
     /// The module of ours that does its work.

@@ -22,10 +22,3 @@ fn the_importers_own_modules_are_parsed_too() {
     assert_eq!(include.free_form.as_ref().unwrap().text(), "{{ a }}.yml");
     assert_eq!(include.argument("b").unwrap().text(), "c d");
 }
-
-#[test]
-fn bare_expressions_are_read() {
-    let names = |task| action(task).unwrap().reads().into_iter().map(|read| read.name).collect::<Vec<_>>();
-    assert_eq!(names("assert: {that: [a > 1], msg: 'b {{ c }}'}"), ["a", "c"]);
-    assert_eq!(names("debug: var=a.b"), ["a"]);
-}

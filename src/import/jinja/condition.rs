@@ -15,10 +15,6 @@ impl Expression {
         }
     }
 
-    pub fn or(self, other: Self) -> Self {
-        self.binary("or", other)
-    }
-
     pub fn negated(self) -> Self {
         match self.form {
             Form::Not(operand) if matches!(operand.holds, Holds::Bool) => *operand,

@@ -5,7 +5,7 @@ use super::{Converted, Expression, Holds, Piece, unsupported};
 use crate::schema;
 
 /// Their values depend on the place, so the rest of the importer is asked.
-const SPECIAL: [&str; 17] = [
+const SPECIAL: [&str; 18] = [
     "ansible_failed_result",
     "ansible_failed_task",
     "ansible_limit",
@@ -18,6 +18,7 @@ const SPECIAL: [&str; 17] = [
     "ansible_role_name",
     "ansible_run_tags",
     "ansible_skip_tags",
+    "ansible_version",
     "inventory_dir",
     "inventory_file",
     "play_hosts",

@@ -23,7 +23,7 @@ mod translate;
 pub use expression::{Expression, Piece};
 pub use holds::Holds;
 pub use lookups::lookup;
-pub use reads::{Read, condition_reads, reads, record, template_reads};
+pub use reads::{Read, condition_reads, reads};
 pub use template::template;
 
 use self::expression::Form;

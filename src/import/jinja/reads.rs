@@ -29,10 +29,6 @@ pub fn condition_reads(node: &Node) -> Vec<Read> {
     }
 }
 
-pub fn template_reads(text: &str) -> Vec<Read> {
-    record(|names| super::template(text, names))
-}
-
 /// What a conversion reads, up to the first thing that it cannot convert.
 pub fn record<T>(convert: impl FnOnce(&mut dyn Names) -> Converted<T>) -> Vec<Read> {
     let mut recorder = Recorder(Vec::new());

@@ -134,7 +134,10 @@ fn reads_are_listed_with_their_guards_and_fields() {
     assert_eq!(listed(reads(&node)), "r[results, 0] ?b[] c[] h[] @e[]");
     assert_eq!(listed(condition_reads(&yaml("[a is defined, b]"))), "?a[] b[]");
     assert_eq!(
-        listed(template_reads("{% for x in xs %}{{ x }}{{ loop.index }}{% endfor %}{{ x }}")),
+        listed(super::reads::record(|names| super::template(
+            "{% for x in xs %}{{ x }}{{ loop.index }}{% endfor %}{{ x }}",
+            names
+        ))),
         "xs[] x[]"
     );
 }

@@ -1,0 +1,135 @@
+//! Finds a role and reads its variables and dependencies.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::yaml::{self, Keywords, refusal};
+use super::{Definitions, Project, search};
+use crate::import::Converted;
+use crate::value::yaml::Node;
+
+pub struct Role {
+    /// As it was first named, without the folders that only lead to it.
+    pub name: String,
+    pub folder: PathBuf,
+    pub defaults: Definitions,
+    pub vars: Definitions,
+    /// Those of its variable files that stand by no variable.
+    pub comments: Vec<String>,
+    pub dependencies: Vec<Node>,
+    pub allows_duplicates: bool,
+}
+
+impl Role {
+    /// Such as `tasks/main.yml` for `tasks` and `main`. It may be a folder.
+    pub fn file(&self, part: &str, name: &str) -> Option<PathBuf> {
+        entry_point(&self.folder.join(part), name)
+    }
+}
+
+impl Project {
+    /// `beside` is the folder of the playbook that is being read, and `dependent` the role that names this one.
+    pub fn role(
+        &mut self,
+        written: &str,
+        at: &Node,
+        beside: &Path,
+        dependent: Option<&Role>,
+    ) -> Converted<Rc<Role>> {
+        if written.is_empty() {
+            return Err(refusal("this names no role", at));
+        }
+        let mut places = self.role_places(beside);
+        places.extend(
+            dependent.map(|role| search::folder_of(&role.folder)).into_iter().chain([beside.to_owned()]),
+        );
+        // A collection names its own roles `namespace.collection.role`.
+        let short = written.splitn(3, '.').nth(2).filter(|_| !written.contains('/'));
+        let mut paths = [written]
+            .into_iter()
+            .chain(short)
+            .flat_map(|name| places.iter().map(move |place| place.join(name)));
+        let Some(folder) = paths.find(|folder| folder.is_dir()).map(|folder| search::identity(&folder))
+        else {
+            return Err(refusal(
+                format!("cannot find the role `{written}`; name its folder with `--roles-path`"),
+                at,
+            ));
+        };
+        if let Some(role) = self.known_role(&folder) {
+            return Ok(role);
+        }
+        let name = match written.rsplit_once("roles/") {
+            _ if written.starts_with(['.', '/']) => {
+                folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            }
+            Some((_, name)) => name.to_owned(),
+            None => written.to_owned(),
+        };
+        let role = Rc::new(self.read_role(name, &folder)?);
+        self.roles.insert(folder, Rc::clone(&role));
+        Ok(role)
+    }
+
+    fn role_places(&self, beside: &Path) -> Vec<PathBuf> {
+        let usual = [search::folder_of(&self.playbook).join("roles"), self.root.join("roles")];
+        [&[beside.join("roles")], &self.roles_paths[..], &usual].concat()
+    }
+
+    pub fn role_names(&self, pattern: &str, beside: &Path) -> BTreeSet<String> {
+        let depth = pattern.split('/').count();
+        let under = |place: PathBuf| {
+            let roles = search::walk(&place, depth)
+                .filter(|folder| ["tasks", "meta"].iter().any(|part| folder.join(part).is_dir()));
+            roles.filter_map(move |folder| Some(folder.strip_prefix(&place).ok()?.to_str()?.to_owned()))
+        };
+        self.role_places(beside)
+            .into_iter()
+            .flat_map(under)
+            .filter(|name| !name.is_empty() && search::matches(pattern, name))
+            .collect()
+    }
+
+    pub fn known_role(&self, folder: &Path) -> Option<Rc<Role>> {
+        self.roles.get(folder).cloned()
+    }
+
+    fn read_role(&mut self, name: String, folder: &Path) -> Converted<Role> {
+        let mut comments = Vec::new();
+        let mut variables = |part: &str| -> Converted<Definitions> {
+            let mut all = Vec::new();
+            for file in
+                entry_point(&folder.join(part), "main").iter().flat_map(|path| search::yaml_files_under(path))
+            {
+                let root = self.document(&file)?;
+                all.extend(self.definitions(&root)?.iter().cloned());
+                comments.extend(self.comments.take_rest(&root));
+            }
+            Ok(all.into())
+        };
+        let (defaults, vars) = (variables("defaults")?, variables("vars")?);
+        let meta = entry_point(&folder.join("meta"), "main").map(|file| self.document(&file)).transpose()?;
+        let meta = meta
+            .filter(|meta| !meta.is_null())
+            .map(|meta| Keywords::of(&meta, "a role's meta"))
+            .transpose()?;
+        Ok(Role {
+            name,
+            folder: folder.to_owned(),
+            defaults,
+            vars,
+            comments,
+            dependencies: meta.as_ref().map(|meta| meta.list("dependencies")).unwrap_or_default(),
+            allows_duplicates: meta
+                .is_some_and(|meta| meta.get("allow_duplicates").and_then(yaml::literal_flag) == Some(true)),
+        })
+    }
+}
+
+fn entry_point(folder: &Path, name: &str) -> Option<PathBuf> {
+    [".yml", ".yaml", ".json", ""]
+        .iter()
+        .map(|ending| folder.join(format!("{name}{ending}")))
+        .find(|path| path.exists())
+}

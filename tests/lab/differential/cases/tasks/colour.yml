@@ -1,0 +1,2 @@
+- name: The colour inside
+  debug: msg="{{ colour }}"

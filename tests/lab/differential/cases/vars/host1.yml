@@ -1,0 +1,2 @@
+boxed: "({{ size }})"
+size: huge
