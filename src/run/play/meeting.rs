@@ -19,15 +19,15 @@ pub struct Meeting {
     run: Rc<Run>,
     /// How many hosts are at each position.
     hosts: RefCell<BTreeMap<Position, usize>>,
-    last_barrier: RefCell<Position>,
+    last_passed: RefCell<Position>,
     /// How many of the hosts wait for others.
     pub(super) waiting: Cell<usize>,
 }
 
 impl Meeting {
     pub fn new(run: &Rc<Run>) -> Rc<Self> {
-        let (hosts, last_barrier, waiting) = Default::default();
-        Rc::new(Self { run: Rc::clone(run), hosts, last_barrier, waiting })
+        let (hosts, last_passed, waiting) = Default::default();
+        Rc::new(Self { run: Rc::clone(run), hosts, last_passed, waiting })
     }
 
     pub fn shift(&self, from: Option<&Position>, to: Option<&Position>) {
@@ -48,6 +48,13 @@ impl Meeting {
         self.waiting.get() >= self.hosts.borrow().values().sum()
     }
 
+    /// Only the first host through publishes: by the time of the second, it may have `set` more.
+    fn pass(&self, position: &Position) {
+        if self.last_passed.replace(position.clone()) != *position {
+            self.run.world.publish();
+        }
+    }
+
     fn nobody_behind(&self, position: &Position) -> bool {
         self.hosts.borrow().first_key_value().is_none_or(|(last, _)| last >= position)
     }
@@ -66,14 +73,11 @@ impl Walker {
         if seat.is_held_back() {
             return Err(Halt::Stopped);
         }
-        // Only the first host through publishes: by the time of the second, it may have `set` more.
-        if seat.meeting.last_barrier.replace(position.clone()) != position {
-            self.run.world.publish();
-        }
+        seat.meeting.pass(&position);
         Ok(())
     }
 
-    /// Under `lockstep`, waits until no host is at an earlier step.
+    /// Under `lockstep`, waits until no host is at an earlier step, and shows each what the others have `set`.
     pub async fn keep_step(&mut self, node: &'static Node, cx: &Context) -> Flow<()> {
         let Some(seat) = self.seat.clone().filter(|seat| seat.rollout.play.lockstep && !cx.awaited) else {
             return Ok(());
@@ -81,6 +85,8 @@ impl Walker {
         self.settle().await?;
         let position = cx.position(node.id);
         seat.arrive(&position);
-        self.wait_until("lockstep", &node.span, cx, || seat.meeting.nobody_behind(&position)).await
+        self.wait_until("lockstep", &node.span, cx, || seat.meeting.nobody_behind(&position)).await?;
+        seat.meeting.pass(&position);
+        Ok(())
     }
 }

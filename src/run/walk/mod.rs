@@ -31,7 +31,7 @@ use super::shared::Run;
 use super::step::Pipeline;
 use super::world::View;
 use crate::diag::{Diagnostic, Span};
-use crate::expr::Ref;
+use crate::expr::{Builtin, Ref};
 use crate::graph::{Block, Node, NodeKind};
 use crate::syntax::Keyword;
 use crate::value::{Secret, StepResult, Unknown, Value};
@@ -134,6 +134,9 @@ impl Walker {
 
     async fn selected(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
         self.heed_interrupt(cx).await?;
+        if matches!(node.kind, NodeKind::Set(..)) || node.reads.contains(&Ref::Builtin(Builtin::Inventory)) {
+            self.keep_step(node, cx).await?;
+        }
         let mut cx = self.prepare_reads(&node.reads, cx).await?;
         cx.secret |= node.modifiers.has(Keyword::Secret);
         match self.conditional(node, &cx).await {

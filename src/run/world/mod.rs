@@ -41,6 +41,8 @@ struct State {
     assigned: Assigned,
     /// The same as of the last barrier or play boundary, which is what other hosts see.
     published: Assigned,
+    /// Whether the two differ.
+    has_news: bool,
     facts: HashMap<Arc<str>, Value>,
     constants: HashMap<usize, Value>,
     groups: Option<Value>,
@@ -103,13 +105,14 @@ impl World {
     pub fn assign(&self, host: &Arc<str>, name: &str, value: Value) {
         let mut state = self.state();
         state.resolved.remove(host);
+        state.has_news = true;
         Arc::make_mut(state.assigned.entry(Arc::clone(host)).or_default()).insert(name.to_owned(), value);
     }
 
     /// Lets every host see what the others have `set`.
     pub fn publish(&self) {
         let state = &mut *self.state();
-        if !state.assigned.is_empty() {
+        if std::mem::take(&mut state.has_news) {
             state.published.clone_from(&state.assigned);
             state.resolved.clear();
         }
