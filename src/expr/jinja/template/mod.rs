@@ -102,7 +102,8 @@ pub fn mentioned_names(template_text: &str) -> Option<BTreeSet<String>> {
 
 /// A template's statements, and the offset in its text from which their places count.
 pub fn parse_template(text: &str) -> Result<(Stmt<'_>, usize), Diagnostic> {
-    with_stack(|| parse::parse("template", text, Privacy::Code)).map(|(text, tree)| (tree, text.start))
+    with_stack(|| parse::parse("template", text, Privacy::Code, Spacing::default()))
+        .map(|(text, tree)| (tree, text.start))
 }
 
 fn with_stack<T>(compute: impl FnOnce() -> T) -> T {
