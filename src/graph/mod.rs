@@ -1,6 +1,7 @@
 //! The execution graph: nested regions whose names have become slots. This is what runs.
 
 mod calls;
+mod grouping;
 mod load;
 mod lower;
 mod modifiers;
@@ -15,6 +16,7 @@ mod types;
 
 use std::path::Path;
 
+pub use grouping::{GroupForm, group_name};
 pub use load::{Unit, default_alias, read_library};
 pub use modifiers::Modifiers;
 pub use needs::Needs;

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::{Block, Types};
+use super::{Block, GroupForm, Types};
 use crate::diag::Span;
 use crate::expr::{Folder, Ref, Term};
 use crate::value::{Declared, Value};
@@ -15,11 +15,13 @@ pub struct Program {
     pub routines: Vec<Routine>,
     pub inputs: Vec<Input>,
     pub constants: Vec<Constant>,
-    /// The groups that `add_host` names by a literal.
+    /// The groups that `add_host` or `group_by` names by a literal.
     pub added_groups: BTreeSet<String>,
+    /// Those that `group_by` computes.
+    pub group_forms: Vec<GroupForm>,
     /// Host variables that `set` or `add_host` may give a value during the run.
     pub assigned: BTreeSet<String>,
-    /// Whether `add_host` may give hosts or groups that only the run can name.
+    /// Whether `add_host` or `group_by` may give hosts or groups that only the run can name.
     pub adds_hosts: bool,
     pub types: Types,
 }

@@ -36,6 +36,12 @@ impl Inventory {
         groups.into_iter().filter(|group| *group != ALL)
     }
 
+    /// Whether one group is the other, or has it among its descendants.
+    pub(super) fn holds(&self, outer: &str, inner: &str) -> bool {
+        let below = reachable(self.groups.get_index_of(outer), |group| &self.groups[group].children);
+        outer == inner || self.groups.get_index_of(inner).is_some_and(|inner| below.contains(&inner))
+    }
+
     /// False if the group already lists the host.
     pub(super) fn join(&mut self, host: HostId, group: GroupId) -> bool {
         let is_new = self.groups[group].hosts.insert(host);

@@ -4,6 +4,7 @@ mod address;
 mod config;
 mod discover;
 mod folder;
+mod grouping;
 mod hierarchy;
 mod ini;
 mod load;
@@ -138,14 +139,7 @@ impl Inventory {
         let (name, port) = address::split_port(name)?;
         address::check_name("host", name)?;
         groups.iter().try_for_each(|group| address::check_name("group", group))?;
-        for folder in self.vars_folders.iter() {
-            let files = groups.iter().map(|group| folder.groups.get(group)).chain([folder.hosts.get(name)]);
-            if let Some(error) =
-                files.flatten().find_map(|file| file.variables.as_ref().err().or(file.locked.first()))
-            {
-                return Err(error.span.as_ref().map_or(error.to_string(), |span| format!("{span}: {error}")));
-            }
-        }
+        self.check_variable_files(groups, name)?;
         if let Some(port) = port {
             variables.entry("ansible_port".into()).or_insert_with(|| Variable::data(port.into()));
         }
@@ -168,6 +162,19 @@ impl Inventory {
             own.insert(name, variable);
         }
         Ok(changed)
+    }
+
+    /// Files that no host needed so far were allowed to be unreadable.
+    fn check_variable_files(&self, groups: &[String], name: &str) -> Result<(), String> {
+        for folder in self.vars_folders.iter() {
+            let files = groups.iter().map(|group| folder.groups.get(group)).chain([folder.hosts.get(name)]);
+            if let Some(error) =
+                files.flatten().find_map(|file| file.variables.as_ref().err().or(file.locked.first()))
+            {
+                return Err(error.span.as_ref().map_or(error.to_string(), |span| format!("{span}: {error}")));
+            }
+        }
+        Ok(())
     }
 
     fn host_id(&mut self, name: &str) -> HostId {

@@ -9,6 +9,7 @@ pub static SCHEMAS: &[&Module] = &[
     &debug::SCHEMA,
     &end::SCHEMA,
     &fail::SCHEMA,
+    &group_by::SCHEMA,
     &pause::SCHEMA,
     &wait_for_connection::SCHEMA,
 ];
@@ -113,6 +114,28 @@ mod fail {
             msg: rollplay_agent::schema::Text = "failed as the playbook asked",
         },
         result: {},
+    }
+}
+
+mod group_by {
+    rollplay_agent::module! {
+        /// Puts the host in a group for the rest of the run, so that a later play can name it.
+        ///
+        /// A play may name any group that `key` could have made. If no host has joined it, the play is skipped.
+        name: "group_by",
+        effect: Changes,
+        params: {
+            /// The group, such as `"os_{{ host.facts.os_family }}"`. Spaces become dashes.
+            key: String,
+            /// The groups that it belongs to.
+            parents: Vec<String> = ["all"],
+        },
+        result: {
+            /// The group.
+            add_group: String,
+            /// Its parents.
+            parent_groups: Vec<String>,
+        },
     }
 }
 

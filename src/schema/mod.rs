@@ -35,6 +35,11 @@ pub fn runs_user_code(module: &Module) -> bool {
     module.params.iter().any(|field| matches!(field.kind, Type::CommandLine | Type::Script))
 }
 
+/// Whether its result is also a fact of the host from then on.
+pub fn adds_a_fact(module: &Module) -> bool {
+    ["package_facts", "service_facts", "getent"].contains(&module.name)
+}
+
 pub fn parameter(module: &'static Module, name: &str) -> Option<&'static Field> {
     module.params.iter().find(|field| field.name == name || field.aliases.contains(&name))
 }

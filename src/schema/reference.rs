@@ -91,7 +91,17 @@ mod tests {
 
     #[test]
     fn the_reference_is_up_to_date() {
-        let entries = crate::schema::modules_by_name().into_iter().map(describe);
+        // Another name for a module says so, and need not list the same parameters again.
+        let bases = ["package", "service"].map(|name| crate::schema::module(name).unwrap());
+        let entries = crate::schema::modules_by_name().into_iter().map(|module| {
+            let is_base =
+                |base: &&Module| base.name != module.name && std::ptr::eq(base.params, module.params);
+            describe(&if bases.iter().any(is_base) {
+                Module { params: &[], result: &[], ..*module }
+            } else {
+                Module { ..*module }
+            })
+        });
         let page = std::iter::once(INTRODUCTION.to_owned()).chain(entries).collect::<Vec<_>>().join("\n");
         assert_generated("reference.md", &page);
     }

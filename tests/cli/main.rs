@@ -8,6 +8,7 @@ mod dry_run;
 mod expressions;
 mod fmt;
 mod graph;
+mod grouping;
 mod init;
 mod inputs;
 mod inventory;

@@ -32,6 +32,13 @@ fn users_and_groups_come_change_and_go() {
         "svc\nsvc\n!$6$s$other:"
     );
 
+    let keyed =
+        it.changes(r#"user("svc", generate_ssh_key=true, ssh_key_type="ed25519", password_expire_max=90)"#);
+    assert_eq!(
+        keyed["result"]["ssh_public_key"],
+        host.sh("runuser -u svc -- ssh-keygen -yf ~svc/.ssh/id_ed25519")
+    );
+
     it.refuses(r#"user("--help")"#, "cannot be the name of a user");
     it.refuses(r#"user("svc", password="plain")"#, "takes a hash");
     it.refuses(r#"user("svc", comment="a\nb")"#, "cannot hold a colon or a control character");

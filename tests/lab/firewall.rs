@@ -53,10 +53,25 @@ fn ports_open_and_close() {
     host.sh("rm /etc/iptables/rules.v4");
     it.refuses(r#"firewall("2379/tcp")"#, "would close at the next boot");
 
+    it.changes(r#"iptables("INPUT", action="insert", protocol="tcp", destination_port=2379, jump="ACCEPT", comment="! a b")"#);
+    assert!(reachable());
+    it.changes(r#"iptables("OWN", chain_management=true, source="!192.0.2.0/24", reject_with="icmp-host-prohibited")"#);
+    it.refuses(r#"iptables("MISSING", jump="DROP")"#, "has no chain MISSING");
+    it.refuses(r#"iptables("OWN", destination_port=1)"#, "refuses the rule");
+    it.refuses(r#"iptables("OWN", policy="DROP")"#, "has no policy");
+
     host.write("/usr/local/bin/firewall-cmd", FIREWALL_CMD);
     host.sh("chmod +x /usr/local/bin/firewall-cmd; mkdir /run/open");
     it.changes(r#"firewall("2379/tcp", service="ssh", zone="work")"#);
     let step = it.changes(r#"firewall(service="ssh", zone="work", state="disabled", immediate=false)"#);
     assert_eq!(diff(&step), "ssh at boot: enabled => ssh at boot: disabled");
     assert_eq!(host.sh("ls /run/open"), "boot.work.2379_tcp\nnow.work.2379_tcp\nnow.work.ssh");
+
+    host.sh("rm /run/open/*");
+    it.changes(r#"firewalld("80/tcp", state="enabled")"#);
+    it.changes(r#"firewalld(source="192.0.2.0/24", zone="work", permanent=true, state="enabled")"#);
+    it.changes(r#"firewalld(service="ssh", permanent=true, immediate=true, state="enabled")"#);
+    it.changes(r#"firewalld(service="ssh", state="disabled")"#);
+    it.refuses(r#"firewalld(zone="new", state="present")"#, "need permanent=true");
+    assert_eq!(host.sh("ls /run/open"), "boot.public.ssh\nboot.work.192.0.2.0_24\nnow.public.80_tcp");
 }

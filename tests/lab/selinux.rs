@@ -1,6 +1,6 @@
-//! `selinux`, with scripts in place of `getenforce` and `setenforce`: no lab host has a policy.
+//! `selinux` and `seboolean`, with scripts in place of the programs that they call: no lab host has a policy.
 
-use crate::converge::Converge;
+use crate::converge::{Converge, diff};
 use crate::harness::Lab;
 
 #[test]
@@ -26,4 +26,21 @@ fn the_mode_is_set_now_and_for_the_next_boot() {
     assert_eq!(host.sh(it.snapshot), "# SELINUX=x\nSELINUX=enforcing\nSELINUXTYPE=targeted\nEnforcing");
     assert_eq!(it.changes(r#"selinux("disabled")"#)["result"]["reboot_required"], true);
     assert_eq!(host.sh("getenforce"), "Permissive");
+
+    host.write("/usr/local/bin/getsebool", "#!/bin/sh\necho \"$1 --> $(cat /run/now)\"\n");
+    host.write(
+        "/usr/local/bin/semanage",
+        "#!/bin/sh\necho \"nfs  ($(cat /run/now) , $(cat /run/boot))  Allow, (a)\"\n",
+    );
+    host.write(
+        "/usr/local/bin/setsebool",
+        "#!/bin/sh\n[ $1 != -P ] || { shift; echo $2 >/run/boot; }\necho $2 >/run/now\n",
+    );
+    host.sh("chmod +x /usr/local/bin/*; echo off | tee /run/now /run/boot");
+    let it = Converge { snapshot: "cat /run/now /run/boot", ..it };
+    assert_eq!(diff(&it.changes(r#"seboolean("nfs", state=true)"#)), "now: off => now: on");
+    assert_eq!(
+        diff(&it.changes(r#"seboolean("nfs", state=true, persistent=true)"#)),
+        "at boot: off => at boot: on"
+    );
 }

@@ -20,6 +20,19 @@ fn with_units<'lab>(lab: &'lab Lab, units: &[(&str, &str)]) -> Converge<'lab> {
 }
 
 #[test]
+fn a_user_has_units_of_their_own() {
+    let lab = Lab::of(1).boot();
+    let it = Converge { lab: &lab, host: lab.host(1), snapshot: "find /root -name app.service" };
+    it.host.write("/etc/systemd/user/app.service", APP);
+    // The lab has no logind to make the directory, and to tell the user's systemd of it.
+    it.host.sh("mkdir -p /run/user/0; systemd-run --quiet --property=Type=notify --property=Delegate=yes \
+        --setenv=XDG_RUNTIME_DIR=/run/user/0 /lib/systemd/systemd --user");
+    it.changes(r#"systemd("app", scope="user", state="started", enabled=true)"#);
+    assert_eq!(it.keeps(r#"systemd_service("app", scope="user")"#)["status"]["SubState"], "running");
+    it.refuses(r#"systemd("app", state="started")"#, "the host has no unit");
+}
+
+#[test]
 fn a_service_goes_through_its_states() {
     let lab = Lab::of(1).boot();
     let it = with_units(&lab, &[("app.service", APP)]);

@@ -33,6 +33,7 @@ pub fn lower(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
         inputs: lowering.inputs,
         constants: lowering.constants,
         added_groups: lowering.added_groups,
+        group_forms: lowering.group_forms,
         assigned: lowering.assigned,
         adds_hosts: lowering.adds_hosts,
         types: Types::default(),
@@ -56,6 +57,7 @@ struct Lowering<'a> {
     inputs: Vec<Input>,
     constants: Vec<Constant>,
     added_groups: BTreeSet<String>,
+    group_forms: Vec<super::GroupForm>,
     assigned: BTreeSet<String>,
     adds_hosts: bool,
 }

@@ -3,7 +3,7 @@
 use super::Lowering;
 use crate::diag::{Span, closest};
 use crate::expr::{Term, TermKind, quoting};
-use crate::graph::{Argument, ArgumentValue, LinePiece, Step};
+use crate::graph::{Argument, ArgumentValue, GroupForm, LinePiece, Step, group_name};
 use crate::schema::{self, Field, Module, Transfer, Type};
 use crate::syntax::{self, Expr, ExprKind, Keyword, Name, Piece};
 use crate::value;
@@ -50,6 +50,9 @@ impl Lowering<'_> {
         }
         if module.name == "add_host" {
             self.add_host(&mut step, variables, span);
+        }
+        if module.name == "group_by" {
+            self.group_by(&step);
         }
         if module.transfer == Transfer::Render {
             step.surroundings =
@@ -152,21 +155,21 @@ impl Lowering<'_> {
         self.errors.extend(broken.into_iter().map(|error| error.at(span)));
     }
 
+    /// Notes the groups that the call may make.
+    fn group_by(&mut self, step: &Step) {
+        self.adds_hosts = true;
+        for group in items_of(step, "key").iter().chain(items_of(step, "parents")) {
+            match group.as_literal().and_then(value::Value::as_str) {
+                Some(names) => self.added_groups.extend(names.split(',').map(|name| group_name(name.trim()))),
+                None => self.group_forms.push(GroupForm::of(group)),
+            }
+        }
+    }
+
     /// Folds its free arguments into `vars`, and notes what the call may add to the inventory.
     fn add_host(&mut self, step: &mut Step, variables: Vec<(Term, Term)>, span: &Span) {
         self.adds_hosts = true;
-        let groups = step.argument("groups").and_then(|groups| groups.value.term());
-        for group in
-            groups
-                .map(|groups| {
-                    if let TermKind::List(items) = &groups.kind {
-                        items
-                    } else {
-                        std::slice::from_ref(groups)
-                    }
-                })
-                .unwrap_or_default()
-        {
+        for group in items_of(step, "groups") {
             let names = group
                 .as_literal()
                 .and_then(value::Value::as_str)
@@ -188,6 +191,15 @@ impl Lowering<'_> {
                 span,
             ),
         }
+    }
+}
+
+/// The items of an argument that is written as a list, or else the argument itself.
+fn items_of<'a>(step: &'a Step, parameter: &str) -> &'a [Term] {
+    match step.argument(parameter).and_then(|argument| argument.value.term()) {
+        Some(Term { kind: TermKind::List(items), .. }) => items,
+        Some(term) => std::slice::from_ref(term),
+        None => &[],
     }
 }
 

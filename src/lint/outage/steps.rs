@@ -35,7 +35,7 @@ pub fn stopped<'a>(
         let names = |service: &&str| unit.variants().any(|unit| is_unit_of(unit, service));
         services.iter().copied().find(names)
     };
-    if step.module.name == "service" {
+    if matches!(step.module.name, "service" | "systemd" | "systemd_service") {
         let stops = instance.argument(step, "state").may_be(&["stopped", "restarted"]);
         return service_in(&instance.argument(step, "name")).filter(|_| stops);
     }

@@ -18,6 +18,9 @@ pub fn roster(
     dropped: &HashSet<Arc<str>>,
 ) -> Result<Vec<Arc<str>>, Diagnostic> {
     let names = value::items(named);
+    if let Some(pattern) = named.as_str().filter(|_| !world.program.group_forms.is_empty()) {
+        declare_foreseen_groups(world, &Pattern::parse(pattern)?);
+    }
     world.inventory(|inventory| {
         let allowed =
             limit.map(|limit| inventory.select(limit)).transpose()?.map(HashSet::<Arc<str>>::from_iter);
@@ -52,6 +55,20 @@ pub fn roster(
             )),
         }
     })
+}
+
+/// A group that `group_by` could have made is known, although no host has joined it. Where its key could be any
+/// name at all, one that looks like a slip for a known name is still an error.
+fn declare_foreseen_groups(world: &World, pattern: &Pattern) {
+    world.edit_inventory(|inventory| {
+        for name in inventory.unknown_names(pattern) {
+            let known = inventory.group_names().into_iter().chain(inventory.host_names());
+            let is_slip = did_you_mean(name, known).is_some();
+            if world.program.group_forms.iter().any(|form| form.fits(name) && !(is_slip && form.is_open())) {
+                inventory.declare_group(name);
+            }
+        }
+    });
 }
 
 fn listed_host(inventory: &Inventory, name: &Value) -> Result<Arc<str>, Diagnostic> {

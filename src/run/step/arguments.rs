@@ -22,6 +22,13 @@ impl Arguments {
         self.fields.get(name)?.as_str()
     }
 
+    /// A list whose items may each hold several names, between commas.
+    pub fn names(&self, name: &str) -> Option<Vec<String>> {
+        let items = self.fields.get(name)?.as_array()?.iter().filter_map(|item| item.as_str());
+        let names = items.flat_map(|item| item.split(',')).map(str::trim).filter(|name| !name.is_empty());
+        Some(names.map(str::to_owned).collect())
+    }
+
     pub fn flag(&self, name: &str) -> Option<bool> {
         self.fields.get(name)?.as_bool()
     }

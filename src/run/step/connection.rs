@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use rollplay_agent::protocol::Request;
+use rollplay_agent::protocol::{Outcome, Request};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Ending;
@@ -71,11 +71,13 @@ impl Walker {
 
 /// A link can look alive for a while after its host has gone, so the agent must answer too.
 async fn ping(run: &Run, route: &Route) -> Result<(), ConnectError> {
-    let link = run.transport.connect(route).await?;
     let args = [("path".to_owned(), "/".into())].into_iter().collect();
-    let request = Request { lane: run.next_number(), module: "stat".into(), args, ..Request::default() };
-    outcome_of(link.send(Work { request, ..Work::default() }))
-        .await
-        .map(drop)
-        .map_err(ConnectError::Unreachable)
+    ask(run, route, Request { module: "stat".into(), args, ..Request::default() }).await.map(drop)
+}
+
+/// Sends a request that is no step, in a lane of its own.
+pub(super) async fn ask(run: &Run, route: &Route, request: Request) -> Result<Outcome, ConnectError> {
+    let link = run.transport.connect(route).await?;
+    let request = Request { lane: run.next_number(), ..request };
+    outcome_of(link.send(Work { request, ..Work::default() })).await.map_err(ConnectError::Unreachable)
 }

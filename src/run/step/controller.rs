@@ -13,6 +13,7 @@ use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::resume::{Wanted, answer_of};
 use crate::run::shared::millis;
 use crate::run::walk::{Attempt, Context, Walker};
+use crate::schema::Module;
 use crate::value::{self, Job, Secret, StepResult, Unknown, Value};
 
 impl Walker {
@@ -28,6 +29,7 @@ impl Walker {
             "assert" => self.assert(step, ending, cx).await,
             "await" => self.await_module(node, step, cx).await,
             "debug" => self.debug(step, cx).await,
+            "group_by" => self.group_by(node, step, ending, cx).await,
             "pause" | "wait_for_connection" => Box::pin(self.journaled_wait(node, step, ending, cx)).await,
             "fail" => self
                 .message(step, "msg", cx)
@@ -53,18 +55,33 @@ impl Walker {
     ) -> Flow<Attempt> {
         let is_pause = step.module.name == "pause";
         let asks = is_pause && ["seconds", "minutes"].iter().all(|length| step.argument(length).is_none());
-        let mut wanted = Wanted { disturbs: !asks, ..self.plain_try(step.module, ending) };
-        let shape = Shape { module: step.module, secret: false, predicted: false, fetched_to: None };
+        let wait = async |walker: &mut Self| {
+            if is_pause {
+                walker.pause(node, step, ending, cx).await
+            } else {
+                walker.wait_for_connection(node, step, ending, cx).await
+            }
+        };
+        self.journaled(step.module, asks, ending, cx, wait).await
+    }
+
+    /// Replays a wait that the journal has, and otherwise records it. One that `asks` waits for the operator.
+    pub(super) async fn journaled(
+        &mut self,
+        module: &'static Module,
+        asks: bool,
+        ending: &Ending,
+        cx: &Context,
+        wait: impl AsyncFnOnce(&mut Self) -> Flow<Attempt>,
+    ) -> Flow<Attempt> {
+        let mut wanted = Wanted { disturbs: !asks, ..self.plain_try(module, ending) };
+        let shape = Shape { module, secret: false, predicted: false, fetched_to: None };
         if let Some(attempt) = self.recall(&mut wanted, &shape, ending, cx).await? {
             return Ok(attempt);
         }
         let (started, secret) = (Instant::now(), wanted.secret && asks);
         let serial = self.run.ledger.enter(wanted.key, Kind::Step(wanted.entry), &ending.scope);
-        let attempt = if is_pause {
-            self.pause(node, step, ending, cx).await?
-        } else {
-            self.wait_for_connection(node, step, ending, cx).await?
-        };
+        let attempt = wait(self).await?;
         let fields = StepResult::of(&attempt.value).into_iter().flat_map(|result| &result.fields);
         let secret = secret || fields.clone().any(|(_, field)| Secret::of(field).is_some());
         let reply = Reply {
@@ -179,27 +196,16 @@ impl Walker {
             variables
                 .extend(entries.into_iter().map(|(name, value)| (name.to_string(), Variable::data(value))));
         }
-        let listed =
-            arguments.fields.get("groups").and_then(|groups| groups.as_array()).into_iter().flatten();
-        let groups = listed
-            .filter_map(|names| names.as_str())
-            .flat_map(|names| names.split(','))
-            .map(|name| name.trim().to_owned());
+        let groups = arguments.names("groups").unwrap_or_default();
         let name = arguments.text("name").unwrap_or_default();
-        Ok(
-            match self.run.world.add_host(
-                name,
-                &groups.filter(|name| !name.is_empty()).collect::<Vec<_>>(),
-                variables,
-            ) {
-                Ok(changed) => Attempt::of(StepResult {
-                    changed,
-                    fields: [("name".into(), name.into())].into(),
-                    ..StepResult::default()
-                }),
-                Err(why) => ending.step_failed(why),
-            },
-        )
+        Ok(match self.run.world.edit_inventory(|inventory| inventory.add_host(name, &groups, variables)) {
+            Ok(changed) => Attempt::of(StepResult {
+                changed,
+                fields: [("name".into(), name.into())].into(),
+                ..StepResult::default()
+            }),
+            Err(why) => ending.step_failed(why),
+        })
     }
 }
 

@@ -84,9 +84,11 @@ impl Walker {
         }
         self.heed_interrupt(cx).await?;
         let started = self.begin(&ending, node, cx);
-        let attempt = self
-            .attempts(node, &ending, cx, async |walker, cx| walker.send_and_wait(&call, &ending, cx).await)
-            .await;
+        let attempt = async |walker: &mut Self, cx: &Context| match step.module.name {
+            "reboot" => Box::pin(walker.reboot(&call, &ending, cx)).await,
+            _ => walker.send_and_wait(&call, &ending, cx).await,
+        };
+        let attempt = self.attempts(node, &ending, cx, attempt).await;
         ending.close_or_abandon(&self.run, attempt, started)
     }
 
@@ -105,6 +107,8 @@ impl Walker {
         !(judged
             || cx.deadline.is_some()
             || self.run.options.dry
+            || step.module.name == "reboot"
+            || schema::adds_a_fact(step.module)
             || step.module.transfer == Transfer::Download)
     }
 
@@ -153,7 +157,12 @@ impl Walker {
         }
     }
 
-    async fn send_and_wait(&mut self, call: &Prepared, ending: &Ending, cx: &Context) -> Flow<Attempt> {
+    pub(super) async fn send_and_wait(
+        &mut self,
+        call: &Prepared,
+        ending: &Ending,
+        cx: &Context,
+    ) -> Flow<Attempt> {
         let mut wanted = self.wanted(call, ending, false, cx);
         if let Some(attempt) = self.replay(call, &mut wanted, ending, cx).await? {
             return Ok(attempt);

@@ -33,7 +33,9 @@ impl Walker {
         let subject = match step.first_argument() {
             Some(argument) if matches!(name, "assert" | "await") => argument.span.text().to_owned(),
             // The others on the controller say what they have to say in their message.
-            _ if schema::runs_on_controller(step.module) && name != "add_host" => String::new(),
+            _ if schema::runs_on_controller(step.module) && !matches!(name, "add_host" | "group_by") => {
+                String::new()
+            }
             Some(argument) if !matches!(argument.parameter.kind, Type::Secret) => {
                 self.argument_label(&argument.value, cx)
             }

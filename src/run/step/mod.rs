@@ -10,10 +10,12 @@ mod ending;
 mod facts;
 mod fingerprint;
 mod flight;
+mod group_by;
 mod label;
 mod line;
 mod pause;
 mod pipeline;
+mod reboot;
 mod transfer;
 mod unmade;
 
@@ -34,10 +36,7 @@ impl Walker {
         self.keep_step(node, cx).await?;
         if !schema::runs_on_controller(step.module) {
             let held = self.host_module(node, step, cx).await;
-            // The next read gathers them again, once this step has ended.
-            if ["setup", "local_facts"].contains(&step.module.name) {
-                self.run.world.forget_facts(cx.target.as_ref().unwrap_or(self.host()));
-            }
+            self.revise_facts(step.module, held.as_ref().ok(), cx);
             return held;
         }
         // Whatever the controller does must come after the host's earlier steps, and only if they succeeded.

@@ -126,7 +126,9 @@ impl Walker {
         if let Some(origins) = held.origins.replace(Rc::clone(&scope.origins)) {
             scope.reads(&origins);
         }
-        if matches!(node.kind, NodeKind::Set(..)) {
+        let adds_a_fact =
+            matches!(&node.kind, NodeKind::Step(step) if crate::schema::adds_a_fact(step.module));
+        if adds_a_fact || matches!(node.kind, NodeKind::Set(..)) {
             self.run.ledger.note_assignment(&scope.origins);
         }
         Ok(held)

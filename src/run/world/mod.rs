@@ -15,7 +15,7 @@ use crate::expr::jinja::{self, Scope};
 use crate::expr::{Bindings, Evaluated, Ref, Slot, Surroundings};
 use crate::graph::Program;
 use crate::inventory::{Inventory, Variable};
-use crate::value::{Blocked, LazyMap, Value};
+use crate::value::{self, Blocked, LazyMap, Value};
 
 pub use self::variables::MISSING_INPUT;
 
@@ -44,6 +44,8 @@ struct State {
     /// Whether the two differ.
     has_news: bool,
     facts: HashMap<Arc<str>, Value>,
+    /// What `package_facts` and its like have found.
+    added_facts: HashMap<Arc<str>, IndexMap<String, Value>>,
     constants: HashMap<usize, Value>,
     groups: Option<Value>,
     /// Variables that took work to resolve, by host and then by view and name.
@@ -90,16 +92,11 @@ impl World {
         read(&self.state().inventory)
     }
 
-    pub fn add_host(
-        &self,
-        name: &str,
-        groups: &[String],
-        variables: IndexMap<String, Variable>,
-    ) -> Result<bool, String> {
+    pub fn edit_inventory<T>(&self, edit: impl FnOnce(&mut Inventory) -> T) -> T {
         let mut state = self.state();
         state.groups = None;
         state.resolved.clear();
-        state.inventory.add_host(name, groups, variables)
+        edit(&mut state.inventory)
     }
 
     pub fn assign(&self, host: &Arc<str>, name: &str, value: Value) {
@@ -126,8 +123,24 @@ impl World {
         self.state().facts.remove(host);
     }
 
-    pub fn store_facts(&self, host: &Arc<str>, facts: Value) {
-        self.state().facts.insert(Arc::clone(host), facts);
+    /// As in Ansible, each interface is also a fact of its own name.
+    pub fn store_facts(&self, host: &Arc<str>, facts: &Value) {
+        let interfaces = facts.get_attr("by_interface").ok().and_then(|all| value::entries(&all));
+        let mut all = IndexMap::new();
+        let gathered = interfaces.into_iter().chain(value::entries(facts)).flatten();
+        all.extend(gathered.map(|(name, fact)| (name.to_string(), fact)));
+        let mut state = self.state();
+        all.extend(state.added_facts.get(host).cloned().unwrap_or_default());
+        state.facts.insert(Arc::clone(host), Value::from_pairs(all));
+    }
+
+    /// It outlasts [`Self::forget_facts`].
+    pub fn add_fact(&self, host: &Arc<str>, name: String, fact: Value) {
+        self.state().added_facts.entry(Arc::clone(host)).or_default().insert(name, fact);
+        self.state().resolved.clear();
+        if let Some(facts) = self.facts(host) {
+            self.store_facts(host, &facts);
+        }
     }
 }
 

@@ -7,6 +7,8 @@ mod tasks;
 
 pub use case::Case;
 
+use crate::harness::Family;
+
 /// The test of `cases/NAME.yml`. Calls of [`Case`]'s methods may follow the name.
 #[macro_export]
 macro_rules! case {
@@ -17,3 +19,16 @@ macro_rules! case {
         }
     };
 }
+
+case!(apt, .family(Family::Python).watch("/etc/apt/sources.list.d").watch("/etc/apt/keyrings").probe("dpkg -l 'lab-*'"));
+case!(dnf, .probe("rpm -qa | sort"));
+case!(facts, .family(Family::Python).watch("/etc/hostname"));
+case!(pip, .family(Family::Python).probe("ls /usr/local/lib/python3*/dist-packages"));
+case!(
+    system,
+    .family(Family::Python)
+        .probe("sysctl net.ipv4.{tcp_fin_timeout,ip_forward,ip_local_port_range}; grep ' /srv' /proc/mounts")
+        .probe("update-alternatives --query tool; iptables -S; iptables -t nat -S")
+        .probe("systemctl is-enabled app cron; systemctl is-active app")
+        .probe("cat /etc/{passwd,group,shadow} | cut -d: -f1,2,4-; find /home -printf '%p %m %u:%g\\n' | sort")
+);

@@ -54,6 +54,11 @@ impl<'lab> Host<'lab> {
         Output::of(self.lab.command(script).arg(&self.name)).exits(0);
     }
 
+    /// Whether it has shut down, as it does for a reboot too. `power_cycle` then starts it.
+    pub fn is_off(&self) -> bool {
+        !std::path::Path::new("/proc").join(self.lab.read(&format!("{}.pid", self.name)).trim()).exists()
+    }
+
     /// Silently drops every packet to this address, until `reconnect`.
     #[track_caller]
     pub fn cut_off(&self, address: &str) {

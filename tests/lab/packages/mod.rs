@@ -3,6 +3,7 @@
 
 mod apt;
 mod dnf;
+mod repositories;
 mod shared;
 
 use std::process::{Child, Stdio};

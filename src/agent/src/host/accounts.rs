@@ -54,6 +54,11 @@ pub fn memberships(user: &str) -> BTreeSet<String> {
     rows("group").into_iter().filter(lists).filter_map(|row| row.into_iter().next()).collect()
 }
 
+/// The options of `useradd` and `groupadd` that replace these settings of /etc/login.defs.
+pub fn overrides<T: std::fmt::Display>(settings: [(&str, Option<T>); 2]) -> impl Iterator<Item = String> {
+    settings.into_iter().filter_map(|(name, value)| Some(format!("--key={name}={}", value?)))
+}
+
 /// Refuses what the tools would take for an option or an ID, and what would break the files.
 pub fn check_name(kind: &str, name: &str) -> Result<()> {
     let breaks = |letter: char| letter.is_whitespace() || letter.is_control() || ":,/".contains(letter);

@@ -1,36 +1,75 @@
-//! The named values that a step changes, from which come `changed` and the diff.
+//! The named values and the files that a step changes, from which come `changed` and the diff.
 
 use std::fmt::{Display, Write};
+use std::path::Path;
 
 use serde::Serialize;
 
-use super::Done;
+use super::files::{Written, paths, state_diff};
+use super::{Context, Done, OrFail, Result};
 use crate::protocol::Diff;
 
 #[derive(Debug)]
-pub struct Changes(Diff);
+pub struct Changes {
+    values: Diff,
+    files: Vec<Diff>,
+    touched_files: bool,
+}
 
 impl Changes {
     pub fn to(subject: impl Into<String>) -> Self {
-        Self(Diff { subject: subject.into(), before: String::new(), after: String::new() })
+        let values = Diff { subject: subject.into(), before: String::new(), after: String::new() };
+        Self { values, files: Vec::new(), touched_files: false }
     }
 
     /// Records the value if it changes, and says whether it does.
     pub fn note(&mut self, name: &str, before: impl Display, after: impl Display) -> bool {
         let (before, after) = (before.to_string(), after.to_string());
         if before != after {
-            let _ = writeln!(self.0.before, "{name}: {before}");
-            let _ = writeln!(self.0.after, "{name}: {after}");
+            let _ = writeln!(self.values.before, "{name}: {before}");
+            let _ = writeln!(self.values.after, "{name}: {after}");
         }
         before != after
     }
 
+    /// Records what was done to a file, and says whether it changed.
+    pub fn wrote(&mut self, written: Written) -> bool {
+        self.files.extend(written.diffs);
+        self.touched_files |= written.changed;
+        written.changed
+    }
+
+    /// Removes the file, if it exists, and says whether it did.
+    pub fn remove(&mut self, context: &Context, path: &Path) -> Result<bool> {
+        if paths::inspect(path, false)?.is_none() {
+            return Ok(false);
+        }
+        if !context.dry {
+            std::fs::remove_file(path).or_cannot("remove", path)?;
+        }
+        self.files.push(state_diff(path, "file", "absent"));
+        self.touched_files = true;
+        Ok(true)
+    }
+
     pub fn any(&self) -> bool {
-        !self.0.after.is_empty()
+        self.touched_files || !self.values.after.is_empty()
     }
 
     pub fn done<T: Serialize>(self, result: T) -> Done<T> {
-        let changed = self.any();
-        Done::new(changed, result).with_diffs(changed.then_some(self.0))
+        let (changed, has_values) = (self.any(), !self.values.after.is_empty());
+        Done::new(changed, result).with_diffs(self.files).with_diffs(has_values.then_some(self.values))
+    }
+
+    /// Runs a module's work. A failure says whether something had been changed before it.
+    pub fn track<T: Serialize>(
+        mut self,
+        context: &Context,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Done<T>> {
+        match work(&mut self) {
+            Ok(result) => Ok(self.done(result)),
+            Err(failure) => Err(failure.changed(self.any() && !context.dry)),
+        }
     }
 }

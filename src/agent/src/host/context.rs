@@ -88,6 +88,11 @@ impl<'a> Context<'a> {
     pub fn process(&self, program: impl AsRef<OsStr>) -> Process<'_> {
         Process::new(self, program.as_ref())
     }
+
+    /// The same for a program whose output is read, and so must be in English.
+    pub fn tool(&self, program: impl AsRef<OsStr>) -> Process<'_> {
+        self.process(program).env("LC_ALL", "C").env("LANGUAGE", "C")
+    }
 }
 
 pub(super) fn timed_out(timeout: Duration) -> Failure {

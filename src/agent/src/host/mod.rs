@@ -7,6 +7,7 @@ pub mod compression;
 mod context;
 mod entry;
 pub mod files;
+pub mod firewalld;
 pub mod http;
 mod invocation;
 pub mod kubernetes;

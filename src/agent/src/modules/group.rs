@@ -16,12 +16,20 @@ crate::module! {
         non_unique: bool = false,
         /// Remove it even if it is a user's primary group.
         force: bool = false,
+        /// The lowest ID that a new group may be given.
+        gid_min: Option<u32>,
+        /// The highest.
+        gid_max: Option<u32>,
     },
     result: Group {
         /// The group's name.
         name: String,
         /// Its ID, unless it is absent.
         gid: Option<u32>,
+        /// `present` or `absent`.
+        state: String,
+        /// As it was given.
+        system: bool,
     },
 }
 
@@ -55,6 +63,9 @@ mod run {
                 options.push(format!("--gid={gid}"));
                 options.extend(self.non_unique.then(|| "--non-unique".into()));
             }
+            if before.is_none() {
+                options.extend(accounts::overrides([("GID_MIN", self.gid_min), ("GID_MAX", self.gid_max)]));
+            }
             let (program, flag) = match (self.state, before) {
                 (State::Absent, _) => ("groupdel", self.force.then_some("--force")),
                 (State::Present, None) => ("groupadd", self.system.then_some("--system")),
@@ -64,7 +75,12 @@ mod run {
                 context.process(program).args(options).args(flag).arg(&self.name).succeed()?;
             }
             let gid = self.gid.or_else(current).filter(|_| self.state == State::Present);
-            let mut done = changes.done(Group { name: self.name, gid });
+            let mut done = changes.done(Group {
+                name: self.name,
+                gid,
+                state: self.state.to_string(),
+                system: self.system,
+            });
             done.result.take_if(|_| gid.is_none() && self.state == State::Present);
             Ok(done)
         }

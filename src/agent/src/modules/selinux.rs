@@ -67,19 +67,17 @@ mod run {
                 }
                 text = with_setting(&text, "SELINUXTYPE", &policy);
             }
-            let written = document.save(context, &Writer::plain(), &text)?;
-
             let mut changes = Changes::to("SELinux");
+            let is_written = changes.wrote(document.save(context, &Writer::plain(), &text)?);
             let enforce = self.state == State::Enforcing;
             if running != State::Disabled
                 && changes.note("enforcing", running == State::Enforcing, enforce)
                 && !context.dry
             {
                 let switched = context.process("setenforce").arg(if enforce { "1" } else { "0" }).succeed();
-                switched.map_err(|failure| failure.changed(written.changed))?;
+                switched.map_err(|failure| failure.changed(is_written))?;
             }
-            let done = changes.done(result).with_diffs(written.diffs);
-            Ok(Done { changed: done.changed || written.changed, ..done })
+            Ok(changes.done(result))
         }
     }
 

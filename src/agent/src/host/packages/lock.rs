@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{FlockType, fcntl_getlk};
 
+use super::Manager;
 use crate::host::{Context, Failure, Result};
+use crate::schema::Seconds;
 
 /// apt's words, which the agent also uses.
 pub const HELD: &str = "Could not get lock";
@@ -59,4 +61,21 @@ pub fn patiently<T>(
         };
         context.sleep(left.min(PAUSE))?;
     }
+}
+
+/// Fetches the indexes, in up to `tries` tries with pauses that double up to `longest_pause`.
+pub fn refresh(
+    context: &Context,
+    manager: &dyn Manager,
+    timeout: Duration,
+    (tries, longest_pause): (u32, Seconds),
+) -> Result<()> {
+    let once = || patiently(context, timeout, || manager.refresh());
+    for failures in 0..tries.saturating_sub(1) {
+        if once().is_ok() {
+            return Ok(());
+        }
+        context.sleep(Duration::from_secs(2_u64.saturating_pow(failures)).min(longest_pause.0))?;
+    }
+    once()
 }

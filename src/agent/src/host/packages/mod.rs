@@ -2,7 +2,9 @@
 
 mod apt;
 mod dnf;
+pub mod keys;
 pub mod lock;
+pub mod repository;
 mod version;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub use version::{Format, Version};
 
 use super::platform::{self, Distribution};
-use super::{Context, Process, Result};
+use super::{Context, Result};
 
 /// One version of a package, installed or on offer.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -59,6 +61,15 @@ pub struct Options<'a> {
     pub enablerepo: &'a [String],
     pub disablerepo: &'a [String],
     pub policy_rc_d: Option<u8>,
+    pub autoremove: bool,
+    pub skip_broken: bool,
+    pub best: Option<bool>,
+    /// The manager's own options, for everything that it is asked.
+    pub settings: Vec<String>,
+    /// Its own options for a transaction.
+    pub switches: Vec<String>,
+    /// Its own options for an upgrade.
+    pub upgrade_switches: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,8 +77,12 @@ pub enum Verb {
     Install,
     Upgrade,
     UpgradeAll,
+    /// Upgrades everything, even if that removes packages.
+    UpgradeRelease,
     Downgrade,
     Remove,
+    RemoveUnused,
+    InstallBuildDependencies,
 }
 
 /// One run of the manager.
@@ -131,6 +146,16 @@ pub trait Manager {
         Ok(())
     }
 
+    /// Makes these count as asked for, so that they stay when what pulled them in goes.
+    fn keep(&self, _names: &[&str]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Empties the cache of package files, or only of those no longer on offer. Says whether any of those went.
+    fn clean(&self, _only_obsolete: bool) -> Result<bool> {
+        Ok(false)
+    }
+
     fn command(&self, verb: Verb) -> &'static str;
 
     /// Does to `packages` what the transaction would do to the host.
@@ -139,8 +164,13 @@ pub trait Manager {
     fn apply(&self, transaction: &Transaction) -> Result<()>;
 }
 
+/// As in the fact `pkg_mgr`.
+pub fn manager_name() -> &'static str {
+    platform::package_manager(&Distribution::detect().family)
+}
+
 pub fn detect<'a>(context: &'a Context<'a>, options: Options<'a>) -> Result<Box<dyn Manager + 'a>> {
-    match platform::package_manager(&Distribution::detect().family) {
+    match manager_name() {
         "apt" => Ok(Box::new(apt::Apt::new(context, options)?)),
         name @ ("dnf" | "dnf5" | "yum") => Ok(Box::new(dnf::Dnf { context, options, name })),
         "atomic_container" => Err("this host is atomic, so its packages change only with its image".into()),
@@ -160,17 +190,19 @@ pub fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
+pub fn require_root() -> Result<()> {
+    if rustix::process::geteuid().is_root() {
+        return Ok(());
+    }
+    Err("only root can change packages; add `become \"root\"` to the step or its play".into())
+}
+
 pub fn is_glob(pattern: &str) -> bool {
     pattern.contains(['*', '?', '['])
 }
 
 pub fn glob_matches(pattern: &str, text: &str) -> bool {
     pattern == text || (is_glob(pattern) && glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(text)))
-}
-
-/// A program whose output is read, and so must be in English.
-fn tool<'a>(context: &'a Context<'a>, program: &str) -> Process<'a> {
-    context.process(program).env("LC_ALL", "C").env("LANGUAGE", "C")
 }
 
 #[cfg(test)]

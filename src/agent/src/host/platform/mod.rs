@@ -1,6 +1,7 @@
 //! What kind of system the host runs.
 
 mod distribution;
+pub mod mounts;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -8,6 +8,7 @@ use super::{Context, Process, Result, platform};
 
 pub struct Systemd<'a> {
     context: &'a Context<'a>,
+    of_user: bool,
 }
 
 impl<'a> Systemd<'a> {
@@ -15,7 +16,19 @@ impl<'a> Systemd<'a> {
         if !platform::runs_systemd() {
             return Err("this host does not run systemd, the only service manager supported".into());
         }
-        Ok(Self { context })
+        Ok(Self { context, of_user: false })
+    }
+
+    /// Whether to speak to the user's own systemd.
+    pub fn of_user(self, of_user: bool) -> Self {
+        Self { of_user, ..self }
+    }
+
+    /// The columns of `list-units` or `list-unit-files`, for every service.
+    pub fn list(&self, what: &str) -> Result<Vec<Vec<String>>> {
+        let list = self.systemctl(&[what, "--all", "--type=service", "--plain", "--no-legend", "--full"]);
+        let text = list.succeed()?.stdout.text();
+        Ok(text.lines().map(|line| line.split_whitespace().map(str::to_owned).collect()).collect())
     }
 
     pub fn inspect(&self, name: &str) -> Result<Unit> {
@@ -38,6 +51,10 @@ impl<'a> Systemd<'a> {
         Ok(output.lines().next_back().filter(|state| *state != "not-found").unwrap_or_default().to_owned())
     }
 
+    pub fn active_state(&self, name: &str) -> Result<String> {
+        Ok(self.systemctl(&["is-active", "--", name]).run()?.stdout.text().trim().to_owned())
+    }
+
     /// The units that are enabled and disabled along with this one.
     pub fn companions(&self, name: &str) -> Result<Vec<String>> {
         let text = self.systemctl(&["cat", "--", name]).succeed()?.stdout.text();
@@ -47,7 +64,7 @@ impl<'a> Systemd<'a> {
 
     pub fn change(&self, words: &[&str]) -> Result<()> {
         self.systemctl(words).succeed().map(drop).map_err(|mut failure| {
-            if !rustix::process::geteuid().is_root() {
+            if !self.of_user && !rustix::process::geteuid().is_root() {
                 failure.message.push_str("\nServices are usually changed as root: add `become \"root\"`.");
             }
             failure
@@ -68,6 +85,12 @@ impl<'a> Systemd<'a> {
     }
 
     fn tool(&self, program: &str) -> Process<'a> {
-        self.context.process(program).env("LC_ALL", "C").env("SYSTEMD_COLORS", "0").arg("--no-pager")
+        let tool = self.context.tool(program).env("SYSTEMD_COLORS", "0").arg("--no-pager");
+        if !self.of_user {
+            return tool;
+        }
+        // sudo does not set it.
+        let usual = || format!("/run/user/{}", rustix::process::geteuid().as_raw());
+        tool.arg("--user").env("XDG_RUNTIME_DIR", self.context.var("XDG_RUNTIME_DIR").unwrap_or_else(usual))
     }
 }

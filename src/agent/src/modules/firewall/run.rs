@@ -18,7 +18,9 @@ impl Run for Args {
         let mut changes = Changes::to("firewall");
         let daemon = if self.backend == Backend::Iptables { None } else { firewalld::detect(context)? };
         let backend = match daemon {
-            Some(daemon) => daemon.apply(context, &self, &ports, &mut changes).map(|()| "firewalld"),
+            Some(is_running) => {
+                firewalld::apply(context, &self, is_running, &ports, &mut changes).map(|()| "firewalld")
+            }
             None if self.backend == Backend::Firewalld => {
                 Err("firewalld is neither running nor enabled".into())
             }

@@ -41,6 +41,14 @@ impl Report {
         [&self.installed, &self.upgraded, &self.downgraded, &self.removed].into_iter().flatten()
     }
 
+    pub(super) fn in_words(&self) -> Vec<String> {
+        let say = |verb, change: &Change, version: &Option<String>| {
+            version.as_ref().map(|version| format!("{verb}: {}-{version}", change.name))
+        };
+        let installed = self.changes().filter_map(|change| say("Installed", change, &change.after));
+        installed.chain(self.changes().filter_map(|change| say("Removed", change, &change.before))).collect()
+    }
+
     pub(super) fn diff(&self) -> Diff {
         let side = |version: fn(&Change) -> Option<&String>| {
             let mut lines: Vec<_> =

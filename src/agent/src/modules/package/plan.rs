@@ -1,5 +1,6 @@
 //! Turns what is wanted into the manager's transactions.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::State;
@@ -7,21 +8,32 @@ use super::want::{Source, Want};
 use crate::host::packages::{Condition, Manager, Package, Transaction, Verb};
 use crate::host::{Failure, Result};
 
+#[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 pub struct Goal<'a> {
     pub manager: &'a dyn Manager,
     pub wants: Vec<Want>,
     pub excluded: Vec<Want>,
     pub state: State,
     pub purge: bool,
+    /// What is to be done whatever is installed.
+    pub chores: Steps,
+    pub only_upgrade: bool,
+    pub skip_broken: bool,
+    /// A newer version than the wanted one will do.
+    pub keeps_newer: bool,
+    /// The labels of the wants that one of those three has let off.
+    pub waived: RefCell<Vec<String>>,
 }
 
-type Steps = Vec<(Verb, Option<String>)>;
+pub type Steps = Vec<(Verb, Option<String>)>;
 
 impl Goal<'_> {
     /// Empty when the local database shows that there is nothing to do.
     pub fn transactions(&self, installed: &[Package]) -> Result<Vec<Transaction>> {
-        let steps =
+        self.waived.take();
+        let mut steps =
             if self.state == State::Absent { self.removals(installed) } else { self.additions(installed)? };
+        steps.extend(self.chores.iter().cloned());
         let mut by_command = BTreeMap::<_, Vec<_>>::new();
         for (verb, target) in &steps {
             // Names beside `*` would narrow the upgrade.
@@ -38,6 +50,7 @@ impl Goal<'_> {
         for want in &self.wants {
             let is_met = match want.source {
                 Source::Opaque | Source::Everything => true,
+                _ if self.skip_broken || self.waived.borrow().contains(&want.label) => true,
                 _ if self.state == State::Absent => self.unwanted(want, installed).next().is_none(),
                 _ => {
                     installed.iter().any(|it| it.is_whole() && want.selects(it))
@@ -86,6 +99,7 @@ impl Goal<'_> {
                 Source::Everything => steps.push((Verb::UpgradeAll, None)),
                 Source::Opaque => steps.push((Verb::Install, Some(want.pattern.clone()))),
                 Source::File(..) if !held.is_empty() => {}
+                Source::File(_, package) if self.waives(want, package, installed) => {}
                 Source::File(path, package) => {
                     steps.push((self.verb_for(package, installed), Some(path.clone())));
                 }
@@ -119,13 +133,19 @@ impl Goal<'_> {
         let newest: BTreeMap<_, _> =
             available.iter().filter(|it| want.selects(it)).map(|it| (&it.name, it)).collect();
         if newest.is_empty() && held.is_empty() {
+            if self.skip_broken || self.only_upgrade && !installed.iter().any(|it| want.by_name(it).is_some())
+            {
+                self.waived.borrow_mut().push(want.label.clone());
+                return Ok(Steps::new());
+            }
             let is_broken = installed.iter().any(|it| it.condition == Condition::Broken && want.selects(it));
             if want.may_be_virtual() && (is_broken || self.manager.may_resolve(&want.pattern)?) {
                 return Ok(vec![(Verb::Install, Some(want.pattern.clone()))]);
             }
             return Err(self.not_offered(want, available));
         }
-        let steps = newest.into_values().filter_map(|offer| {
+        let offers = newest.into_values().filter(|offer| !self.waives(want, offer, installed));
+        let steps = offers.filter_map(|offer| {
             // Without a version the manager chooses, as it alone knows the repositories' priorities.
             let fixes_version = want.selection(offer)?.fixes_version;
             let mut same = held.iter().filter(|package| package.name == offer.name).peekable();
@@ -142,6 +162,15 @@ impl Goal<'_> {
             Some((verb, Some(want.target(offer, fixes_version))))
         });
         Ok(steps.collect())
+    }
+
+    /// Whether the step's switches say to do without this package.
+    fn waives(&self, want: &Want, package: &Package, installed: &[Package]) -> bool {
+        let is_new = !installed.iter().any(|it| it.is_whole() && it.name == package.name);
+        let waives = self.only_upgrade && is_new
+            || self.keeps_newer && self.verb_for(package, installed) == Verb::Downgrade;
+        self.waived.borrow_mut().extend(waives.then(|| want.label.clone()));
+        waives
     }
 
     fn verb_for(&self, package: &Package, installed: &[Package]) -> Verb {

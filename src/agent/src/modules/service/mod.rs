@@ -14,7 +14,7 @@ crate::module! {
     name: "service",
     effect: Changes,
     rules: [
-        AtLeastOne(&["state", "enabled", "masked", "daemon_reload"]),
+        AtLeastOne(&["state", "enabled", "masked", "daemon_reload", "daemon_reexec"]),
         Needs("state", "name"),
         Needs("enabled", "name"),
         Needs("masked", "name"),
@@ -32,6 +32,12 @@ crate::module! {
         daemon_reload: bool = false,
         /// Queue the start or stop, and do not wait for its outcome.
         no_block: bool = false,
+        /// First make systemd run itself anew. That alone is not a change.
+        daemon_reexec: bool = false,
+        /// Whose systemd: the host's, or that of the step's user, which must be running.
+        scope: Scope = "system",
+        /// Let enabling replace the links of another unit, such as an alias.
+        force: bool = false,
     },
     result: Service {
         /// The unit, as it was given. Without one, the result is empty.
@@ -54,4 +60,8 @@ crate::choice! {
         Restarted = "restarted",
         Reloaded = "reloaded",
     }
+}
+
+crate::choice! {
+    pub enum Scope { System = "system", User = "user" }
 }

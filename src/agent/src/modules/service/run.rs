@@ -1,17 +1,20 @@
 use super::job::Job;
-use super::{Args, Service, State};
+use super::{Args, Scope, Service, State};
 use crate::host::systemd::{Systemd, Unit};
 use crate::host::{Context, Done, Result, Run};
 use crate::protocol::Diff;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Service>> {
-        let systemd = Systemd::new(context)?;
+        let systemd = Systemd::new(context)?.of_user(self.scope == Scope::User);
         if self.masked == Some(true) && self.enabled == Some(true) {
             return Err("a unit cannot be both masked and enabled".into());
         }
         if self.daemon_reload && !context.dry {
             systemd.change(&["daemon-reload"])?;
+        }
+        if self.daemon_reexec && !context.dry {
+            systemd.change(&["daemon-reexec"])?;
         }
         let Some(name) = &self.name else { return Ok(Done::unchanged(Service::default())) };
         let unit = systemd.inspect(name)?;
@@ -85,7 +88,8 @@ impl Converge<'_> {
             return Err(format!("{id} cannot be enabled while it is masked; pass masked=false").into());
         }
         let place = self.unit.mask_path();
-        if *masked == Some(true) && !self.unit.is_masked() && place.symlink_metadata().is_ok() {
+        let is_taken = self.args.scope == Scope::System && place.symlink_metadata().is_ok();
+        if *masked == Some(true) && !self.unit.is_masked() && is_taken {
             return Err(
                 format!("{id} cannot be masked, because the mask would replace {}", place.display()).into()
             );
@@ -124,7 +128,8 @@ impl Converge<'_> {
         let before =
             if until_boot(&self.unit) { "until the next boot".to_owned() } else { (!value).to_string() };
         if !self.dry {
-            self.systemd.change(&[verb, "--", &id])?;
+            let force = (self.args.force && verb == "enable").then_some("--force");
+            self.systemd.change(&[&[verb], force.as_slice(), &["--", &id]].concat())?;
             self.unit = self.systemd.inspect(&id)?;
             if !value && until_boot(&self.unit) {
                 self.systemd.change(&[verb, "--runtime", "--", &id])?;

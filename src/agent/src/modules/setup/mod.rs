@@ -1,14 +1,22 @@
 #[cfg(feature = "host")]
+mod machine;
+#[cfg(feature = "host")]
 mod mounts;
 #[cfg(feature = "host")]
 mod network;
+mod records;
 #[cfg(feature = "host")]
 mod run;
+#[cfg(feature = "host")]
+mod software;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::Value;
+
+use self::records::{AppArmor, DateTime, DefaultAddress, Dns, Interface, Lsb, Mount, Selinux};
+use super::getent::Entries;
 
 crate::module! {
     /// Gathers the host's facts. The first use of `host.facts` calls it; call it yourself for fresh values.
@@ -75,59 +83,81 @@ crate::module! {
         selinux: Selinux,
         /// What `local_facts` keeps, by name. For a file that cannot be read, it is the reason as text.
         local: BTreeMap<String, Value>,
+        /// Such as `11`, if the version has a second part.
+        distribution_minor_version: Option<String>,
+        /// What /etc/lsb-release or `lsb_release` says. Without either it is empty.
+        lsb: Lsb,
+        /// `fqdn` after its first dot.
+        domain: String,
+        /// The same as `architecture`.
+        machine: String,
+        /// What /etc/machine-id holds.
+        machine_id: Option<String>,
+        /// The kernel's build.
+        kernel_version: String,
+        /// `64` or `32`.
+        userspace_bits: String,
+        /// Such as `kvm`, `VMware`, `docker`, `lxc` or `container`, or `NA`.
+        virtualization_type: String,
+        /// `guest`, `host` or `NA`.
+        virtualization_role: String,
+        /// The machine's model, or `NA`.
+        product_name: String,
+        /// Its ID, which only root can read, or `NA`.
+        product_uuid: String,
+        /// Its serial number, which only root can read, or `NA`.
+        product_serial: String,
+        /// Its maker, or `NA`.
+        system_vendor: String,
+        /// How many sockets there are.
+        processor_count: usize,
+        /// How many cores each has.
+        processor_cores: usize,
+        /// How many threads each core has.
+        processor_threads_per_core: usize,
+        /// How many logical processors a step may use.
+        processor_nproc: usize,
+        /// The unused memory in MiB.
+        memfree_mb: u64,
+        /// The swap space in MiB.
+        swaptotal_mb: u64,
+        /// The unused part of it.
+        swapfree_mb: u64,
+        /// The time since the boot.
+        uptime_seconds: u64,
+        /// Each interface, with `_` for `-` in its name. A computed `host.facts[name]` finds it too.
+        by_interface: BTreeMap<String, Interface>,
+        /// What /etc/resolv.conf sets.
+        dns: Dns,
+        /// The host's local time when the facts were gathered.
+        date_time: DateTime,
+        /// The environment of the user who gathered the facts, without a step's `env`.
+        env: BTreeMap<String, String>,
+        /// That user's group.
+        user_gid: u32,
+        /// That user's shell.
+        user_shell: String,
+        /// That user's description.
+        user_gecos: String,
+        /// That of `python3`, if the host has it.
+        python_version: Option<String>,
+        /// The kernel is in FIPS mode.
+        fips: bool,
+        /// The state of `AppArmor`.
+        apparmor: AppArmor,
+        /// Only in `host.facts`, after `package_facts`.
+        packages: Option<BTreeMap<String, Vec<super::package_facts::Installed>>>,
+        /// Only in `host.facts`, after `service_facts`.
+        services: Option<BTreeMap<String, super::service_facts::Service>>,
+        /// Only in `host.facts`, after `getent` of that database.
+        getent_passwd: Option<Entries>,
+        /// Likewise.
+        getent_group: Option<Entries>,
+        /// Likewise.
+        getent_shadow: Option<Entries>,
+        /// Likewise.
+        getent_hosts: Option<Entries>,
+        /// Likewise.
+        getent_services: Option<Entries>,
     },
-}
-
-crate::record! {
-    #[derive(Default)]
-    pub struct DefaultAddress {
-        /// The host's address.
-        address: Option<String>,
-        /// The interface that has it.
-        interface: Option<String>,
-        /// The router, if the route has one.
-        gateway: Option<String>,
-        /// The length of the network's prefix, as text.
-        prefix: Option<String>,
-        /// The network's mask, for IPv4.
-        netmask: Option<String>,
-        /// The network's address, for IPv4.
-        network: Option<String>,
-        /// The interface's hardware address.
-        macaddress: Option<String>,
-        /// The interface's MTU.
-        mtu: Option<u32>,
-    }
-}
-
-crate::record! {
-    #[derive(Default)]
-    pub struct Mount {
-        /// Where it is mounted.
-        mount: String,
-        /// What is mounted.
-        device: String,
-        /// The kind of file system.
-        fstype: String,
-        /// The mount options, separated by commas.
-        options: String,
-        /// Its size in bytes. It is absent if the file system does not answer at once.
-        size_total: Option<u64>,
-        /// The bytes free for users other than root. It is absent when `size_total` is.
-        size_available: Option<u64>,
-    }
-}
-
-crate::record! {
-    #[derive(Default)]
-    pub struct Selinux {
-        /// `enabled` or `disabled`. When it is disabled, the other fields are absent.
-        status: String,
-        /// `enforcing` or `permissive`.
-        mode: Option<String>,
-        /// The mode after the next boot.
-        config_mode: Option<String>,
-        /// The policy, such as `targeted`.
-        r#type: Option<String>,
-    }
 }

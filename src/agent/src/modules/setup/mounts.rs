@@ -4,7 +4,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::Mount;
+use super::records::Mount;
+use crate::host::platform::mounts::rows;
 
 /// How long all the file systems together may take to tell their sizes.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -15,11 +16,8 @@ const LOCAL: [&str; 9] = ["btrfs", "ext2", "ext3", "ext4", "overlay", "squashfs"
 /// Reads `/proc/self/mounts`. A mount hides earlier ones at the same place.
 pub fn parse(table: &str) -> Vec<Mount> {
     let mut mounts: Vec<Mount> = Vec::new();
-    for line in table.lines() {
-        let mut fields = line.split(' ').map(unescape);
-        let mut next = || fields.next().unwrap_or_default();
-        let found =
-            Mount { device: next(), mount: next(), fstype: next(), options: next(), ..Mount::default() };
+    for [device, mount, fstype, options] in rows(table) {
+        let found = Mount { mount, device, fstype, options, ..Mount::default() };
         mounts.retain(|earlier| earlier.mount != found.mount);
         let stores = found.device.starts_with('/') || found.device.contains(":/") || found.fstype == "zfs";
         if found.mount == "/" || (stores && found.fstype != "autofs") {
@@ -27,10 +25,6 @@ pub fn parse(table: &str) -> Vec<Mount> {
         }
     }
     mounts
-}
-
-fn unescape(field: &str) -> String {
-    field.replace("\\040", " ").replace("\\011", "\t").replace("\\012", "\n").replace("\\134", "\\")
 }
 
 pub fn measure(mounts: Vec<Mount>) -> Vec<Mount> {

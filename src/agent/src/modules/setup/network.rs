@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use if_addrs::IfAddr;
 
-use super::DefaultAddress;
+use super::records::{DefaultAddress, Interface, Ipv4, Ipv6};
 use crate::host::platform::read;
 
 /// The route flag that marks a destination as unreachable.
@@ -16,6 +16,7 @@ struct Address {
     interface: String,
     ip: IpAddr,
     prefix: u8,
+    broadcast: Option<Ipv4Addr>,
 }
 
 struct Route<'a> {
@@ -31,16 +32,48 @@ impl Network {
             // The name may carry a label, as in `eth0:1`.
             interface: found.name.split(':').next().unwrap_or_default().to_owned(),
             ip: found.ip(),
+            broadcast: if let IfAddr::V4(address) = &found.addr { address.broadcast } else { None },
             prefix: match found.addr {
                 IfAddr::V4(address) => address.prefixlen,
                 IfAddr::V6(address) => address.prefixlen,
             },
         });
-        Self(addresses.filter(|address| !address.ip.is_loopback()).collect())
+        Self(addresses.collect())
     }
 
     pub fn addresses(&self, of_family: fn(&IpAddr) -> bool) -> Vec<String> {
-        self.0.iter().map(|address| address.ip).filter(of_family).map(|ip| ip.to_string()).collect()
+        self.outward().map(|address| address.ip).filter(of_family).map(|ip| ip.to_string()).collect()
+    }
+
+    fn outward(&self) -> impl Iterator<Item = &Address> {
+        self.0.iter().filter(|address| !address.ip.is_loopback())
+    }
+
+    pub fn interface(&self, name: &str) -> Interface {
+        let link = |property| read(format!("/sys/class/net/{name}/{property}"));
+        let own = self.0.iter().filter(|address| address.interface == name);
+        let mut ipv4 = own.clone().filter_map(Address::as_ipv4);
+        let ipv6: Vec<_> = own.filter_map(Address::as_ipv6).collect();
+        let kind = match (link("type").as_str(), link("uevent")) {
+            (_, event) if event.contains("DEVTYPE=bridge") => "bridge",
+            (_, event) if event.contains("DEVTYPE=bond") => "bonding",
+            ("1", _) => "ether",
+            ("32", _) => "infiniband",
+            ("512", _) => "ppp",
+            ("772", _) => "loopback",
+            ("65534", _) => "tunnel",
+            _ => "unknown",
+        };
+        Interface {
+            device: name.to_owned(),
+            active: link("operstate") != "down",
+            r#type: kind.to_owned(),
+            macaddress: Some(link("address")).filter(|address| !address.is_empty() && kind != "loopback"),
+            mtu: link("mtu").parse().ok(),
+            ipv4: ipv4.next(),
+            ipv4_secondaries: Some(ipv4.collect::<Vec<_>>()).filter(|others| !others.is_empty()),
+            ipv6: Some(ipv6).filter(|all| !all.is_empty()),
+        }
     }
 
     /// Reads `/proc/net/route`.
@@ -77,28 +110,51 @@ impl Network {
     }
 
     fn describe(&self, route: &Route) -> DefaultAddress {
-        let same_family = self.0.iter().filter(|address| address.ip.is_ipv4() == route.gateway.is_ipv4());
+        let same_family = self.outward().filter(|address| address.ip.is_ipv4() == route.gateway.is_ipv4());
         let source = same_family.min_by_key(|address| {
             let off_link = address.network_of(address.ip) != address.network_of(route.gateway);
             (address.is_link_local(), address.interface != route.interface, off_link)
         });
-        let ipv4 =
-            |part: fn(&Address) -> IpAddr| source.filter(|it| it.ip.is_ipv4()).map(|it| part(it).to_string());
-        let link = |property| read(format!("/sys/class/net/{}/{property}", route.interface));
+        let (ipv4, interface) = (source.and_then(Address::as_ipv4), self.interface(route.interface));
         DefaultAddress {
             address: source.map(|address| address.ip.to_string()),
             interface: Some(route.interface.to_owned()),
             gateway: (!route.gateway.is_unspecified()).then(|| route.gateway.to_string()),
             prefix: source.map(|address| address.prefix.to_string()),
-            netmask: ipv4(|address| address.network_of(Ipv4Addr::BROADCAST.into())),
-            network: ipv4(|address| address.network_of(address.ip)),
-            macaddress: Some(link("address")).filter(|address| !address.is_empty()),
-            mtu: link("mtu").parse().ok(),
+            netmask: ipv4.as_ref().map(|it| it.netmask.clone()),
+            network: ipv4.as_ref().map(|it| it.network.clone()),
+            alias: ipv4.as_ref().map(|_| interface.device),
+            broadcast: ipv4.map(|it| it.broadcast),
+            macaddress: interface.macaddress,
+            mtu: interface.mtu,
+            r#type: Some(interface.r#type),
         }
     }
 }
 
 impl Address {
+    fn as_ipv4(&self) -> Option<Ipv4> {
+        // Without a broadcast address, the C library repeats the address or gives zeros.
+        let broadcast = self.broadcast.filter(|it| !it.is_unspecified() && self.ip != *it);
+        self.ip.is_ipv4().then(|| Ipv4 {
+            address: self.ip.to_string(),
+            prefix: self.prefix.to_string(),
+            netmask: self.network_of(Ipv4Addr::BROADCAST.into()).to_string(),
+            network: self.network_of(self.ip).to_string(),
+            broadcast: broadcast.map(|it| it.to_string()).unwrap_or_default(),
+        })
+    }
+
+    fn as_ipv6(&self) -> Option<Ipv6> {
+        let scope = match () {
+            () if self.ip.is_loopback() => "host",
+            () if self.is_link_local() => "link",
+            () => "global",
+        };
+        let (address, prefix) = (self.ip.to_string(), self.prefix.to_string());
+        self.ip.is_ipv6().then(|| Ipv6 { address, prefix, scope: scope.to_owned() })
+    }
+
     /// `ip`, cut to this address's prefix.
     fn network_of(&self, ip: IpAddr) -> IpAddr {
         let prefix = self.prefix.into();
@@ -155,6 +211,7 @@ mod tests {
             interface: name.into(),
             ip: ip.parse().unwrap(),
             prefix,
+            broadcast: None,
         };
         Network(addresses.map(address).into())
     }
@@ -171,7 +228,8 @@ mod tests {
         assert_eq!(
             json!(network().default_ipv4(&table)),
             json!({"address": "192.0.2.130", "interface": "fast0", "gateway": "192.0.2.129", "prefix": "25",
-                   "netmask": "255.255.255.128", "network": "192.0.2.128"})
+                   "netmask": "255.255.255.128", "network": "192.0.2.128", "alias": "fast0", "broadcast": "",
+                   "type": "unknown"})
         );
         assert_eq!(json!(network().default_ipv4("")), json!({}));
     }
@@ -187,7 +245,8 @@ mod tests {
         );
         assert_eq!(
             json!(network().default_ipv6(&table)),
-            json!({"address": "2001:db8::2", "interface": "fast0", "gateway": "fe80::1", "prefix": "64"})
+            json!({"address": "2001:db8::2", "interface": "fast0", "gateway": "fe80::1", "prefix": "64",
+                   "type": "unknown"})
         );
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::User;
+use super::{State, User};
 use crate::host::{Context, accounts};
 
 /// The default stands for a user who does not exist yet.
@@ -23,14 +23,21 @@ pub struct Shadow {
     pub hash: String,
     /// In days since 1970, or empty for never.
     pub expires: String,
+    /// In days: the shortest and longest life of a password, the warning, and the grace after it.
+    pub ageing: Vec<String>,
 }
 
 impl Account {
     pub fn find(context: &Context, name: &str) -> Option<Self> {
         let [_, _, uid, gid, comment, home, shell] =
             accounts::entry(context, "passwd", name)?.try_into().ok()?;
-        let shadow = accounts::entry(context, "shadow", name)
-            .and_then(|row| Some(Shadow { hash: row.get(1)?.clone(), expires: row.get(7)?.clone() }));
+        let shadow = accounts::entry(context, "shadow", name).and_then(|row| {
+            Some(Shadow {
+                hash: row.get(1)?.clone(),
+                expires: row.get(7)?.clone(),
+                ageing: row.get(3..7)?.to_vec(),
+            })
+        });
         Some(Self { uid, gid, comment, home, shell, groups: accounts::memberships(name), shadow })
     }
 
@@ -43,6 +50,8 @@ impl Account {
             comment: Some(self.comment),
             home: Some(self.home.into()),
             shell: Some(self.shell),
+            state: State::Present.to_string(),
+            ..User::default()
         }
     }
 }

@@ -1,6 +1,8 @@
 #[cfg(feature = "host")]
 mod account;
 #[cfg(feature = "host")]
+mod key;
+#[cfg(feature = "host")]
 mod run;
 
 use std::path::PathBuf;
@@ -53,7 +55,34 @@ crate::module! {
         /// With `absent`: also remove the home directory and the mail.
         remove: bool = false,
         /// With `absent`: even if the user has processes, or others share the home directory.
+        /// With `generate_ssh_key`: replace the key, every time.
         force: bool = false,
+        /// The lowest ID that a new user may be given.
+        uid_min: Option<u32>,
+        /// The highest.
+        uid_max: Option<u32>,
+        /// The umask for a new user's home directory, such as `0077`.
+        umask: Option<String>,
+        /// The `SELinux` user for a new user's logins.
+        seuser: Option<String>,
+        /// How many days must pass between changes of the password, or -1 for no limit.
+        password_expire_min: Option<i32>,
+        /// How many may pass.
+        password_expire_max: Option<i32>,
+        /// How many days ahead the user is warned.
+        password_expire_warn: Option<i32>,
+        /// How many days after that the account is disabled.
+        password_expire_account_disable: Option<i32>,
+        /// Make the user an SSH key without a passphrase, unless its file exists.
+        generate_ssh_key: bool = false,
+        /// Such as `ed25519`.
+        ssh_key_type: String = "rsa",
+        /// Its size. The default is ssh-keygen's.
+        ssh_key_bits: Option<u32>,
+        /// Its file, from the home directory. The default is `.ssh/id_TYPE`.
+        ssh_key_file: Option<PathBuf>,
+        /// Its comment. The default names the host.
+        ssh_key_comment: Option<String>,
     },
     result: User {
         /// The user's name.
@@ -70,6 +99,14 @@ crate::module! {
         home: Option<PathBuf>,
         /// The login shell.
         shell: Option<String>,
+        /// `present` or `absent`.
+        state: String,
+        /// With `generate_ssh_key`, the private key's file.
+        ssh_key_file: Option<PathBuf>,
+        /// The public key.
+        ssh_public_key: Option<String>,
+        /// The key's size, fingerprint and comment.
+        ssh_fingerprint: Option<String>,
     },
 }
 

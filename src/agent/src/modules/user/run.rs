@@ -17,7 +17,11 @@ impl Run for Args {
                 let flags = [self.remove.then_some("--remove"), self.force.then_some("--force")];
                 context.process("userdel").args(flags.iter().flatten()).arg(&self.name).succeed()?;
             }
-            return Ok(changes.done(User { name: self.name, ..User::default() }));
+            return Ok(changes.done(User {
+                name: self.name,
+                state: self.state.to_string(),
+                ..User::default()
+            }));
         }
 
         let before = found.unwrap_or(Account { shadow: Some(Shadow::default()), ..Account::default() });
@@ -31,6 +35,13 @@ impl Run for Args {
             !is_new && self.create_home && !moves && !home.exists() && home != Path::new("/nonexistent");
         if lacks_home {
             changes.note("home directory", "absent", "present");
+        }
+        let ageing = self.ageing(&before, &mut changes)?;
+        let has_key =
+            self.key_file(if moves { Path::new(&before.home) } else { home }).map(|file| file.exists());
+        let makes_key = has_key.is_some_and(|has_key| is_new || !has_key || self.force);
+        if makes_key {
+            changes.note("SSH key", if has_key == Some(true) { "(old)" } else { "absent" }, "(new)");
         }
         if context.dry && changes.any() {
             return Ok(Done { result: None, ..changes.done(User::default()) });
@@ -48,8 +59,17 @@ impl Run for Args {
                 .succeed()?;
         }
         let after = Account::find(context, &self.name).ok_or("the user is gone again")?;
-        self.finish(context, &after, hash, lacks_home).map_err(|failure| failure.changed(true))?;
-        Ok(changes.done(after.describe(self.name)))
+        let key_file = self.key_file(Path::new(&after.home));
+        let finished = self.finish(context, &after, hash, lacks_home).and_then(|()| {
+            if !ageing.is_empty() {
+                context.process("chage").args(ageing).arg(&self.name).succeed()?;
+            }
+            // A new user may have been given a home that has a key.
+            let unmade = key_file.as_ref().filter(|file| makes_key && (self.force || !file.exists()));
+            unmade.map_or(Ok(()), |file| self.make_key(context, &after, file))
+        });
+        finished.map_err(|failure| failure.changed(true))?;
+        Ok(changes.done(after.describe(self.name).with_key(context, key_file)))
     }
 }
 
@@ -95,6 +115,26 @@ impl Args {
         Ok(options)
     }
 
+    /// The options of `chage`, for each value that differs.
+    fn ageing(&self, before: &Account, changes: &mut Changes) -> Result<Vec<String>> {
+        let settings = [
+            ("mindays", self.password_expire_min),
+            ("maxdays", self.password_expire_max),
+            ("warndays", self.password_expire_warn),
+            ("inactive", self.password_expire_account_disable),
+        ];
+        let mut options = Vec::new();
+        for (index, (name, days)) in settings.into_iter().enumerate() {
+            let Some(days) = days else { continue };
+            // A new user starts with the host's defaults, whatever they are.
+            let old =
+                shadow(before)?.ageing.get(index).map_or("", |old| if old.is_empty() { "-1" } else { old });
+            options
+                .extend(changes.note(name, old, days.max(-1)).then(|| format!("--{name}={}", days.max(-1))));
+        }
+        Ok(options)
+    }
+
     fn group_names(
         &self,
         context: &Context,
@@ -119,6 +159,9 @@ impl Args {
         options.extend(self.system.then(|| "--system".into()));
         let skeleton = self.skeleton.as_ref().filter(|_| self.create_home);
         options.extend(skeleton.map(|skeleton| format!("--skel={}", skeleton.display())));
+        options.extend(accounts::overrides([("UID_MIN", self.uid_min), ("UID_MAX", self.uid_max)]));
+        options.extend(self.umask.as_ref().map(|umask| format!("--key=UMASK={umask}")));
+        options.extend(self.seuser.as_ref().map(|seuser| format!("--selinux-user={seuser}")));
         // useradd would try to create that group, and fail.
         if self.group.is_none() && accounts::entry(context, "group", &self.name).is_some() {
             options.push(format!("--gid={}", self.name));

@@ -10,8 +10,8 @@ use std::time::SystemTime;
 
 use self::overrides::Overrides;
 use self::policy_rc::PolicyRc;
-use super::{Format, Manager, Options, Package, Transaction, Verb, lock, tool};
-use crate::host::{Context, OrFail, Process, Result};
+use super::{Format, Manager, Options, Package, Transaction, Verb, lock};
+use crate::host::{Context, OrFail, Process, Result, platform};
 
 const KEEP_CONFIGURATION: [&str; 2] = ["--force-confdef", "--force-confold"];
 
@@ -26,14 +26,16 @@ pub struct Apt<'a> {
 
 impl<'a> Apt<'a> {
     pub fn new(context: &'a Context<'a>, options: Options<'a>) -> Result<Self> {
-        let native_arch = tool(context, "dpkg").arg("--print-architecture").succeed()?.stdout.text();
+        let native_arch = context.tool("dpkg").arg("--print-architecture").succeed()?.stdout.text();
         let overrides = Overrides::default();
         overrides.exclude(options.exclude)?;
         Ok(Self { context, options, native_arch: native_arch.trim().to_owned(), overrides })
     }
 
     fn unattended(&self, program: &str) -> Process<'a> {
-        let process = tool(self.context, program)
+        let process = self
+            .context
+            .tool(program)
             .env("DEBIAN_FRONTEND", "noninteractive")
             .env("APT_LISTCHANGES_FRONTEND", "none")
             .env("UCF_FORCE_CONFFOLD", "1");
@@ -45,11 +47,11 @@ impl<'a> Apt<'a> {
     }
 
     fn apt(&self, program: &str, command: &str) -> Process<'a> {
-        self.unattended(program).args(self.overrides.arguments()).arg(command)
+        self.unattended(program).args(self.overrides.arguments()).args(&self.options.settings).arg(command)
     }
 
     fn database(&self) -> Result<String> {
-        Ok(tool(self.context, "dpkg-query").args(["--show", DPKG_ROW]).succeed()?.stdout.text())
+        Ok(self.context.tool("dpkg-query").args(["--show", DPKG_ROW]).succeed()?.stdout.text())
     }
 
     fn policy(&self, patterns: &[&str]) -> Result<String> {
@@ -60,10 +62,12 @@ impl<'a> Apt<'a> {
         let always = [
             (self.options.disable_gpg_check, "--allow-unauthenticated"),
             (transaction.command == "upgrade", "--with-new-pkgs"),
+            (self.options.autoremove, "--auto-remove"),
+            (self.options.autoremove && self.options.purge, "--purge"),
         ];
         self.apt("apt-get", transaction.command)
             .args(["--quiet", "--yes", "--option=Dpkg::Use-Pty=0"])
-            .args(KEEP_CONFIGURATION.map(|force| format!("--option=Dpkg::Options::={force}")))
+            .args(&self.options.switches)
             .args(always.iter().chain(switches).filter(|(is_on, _)| *is_on).map(|(_, switch)| switch))
             .arg("--")
             .args(&transaction.targets)
@@ -101,12 +105,8 @@ impl Manager for Apt<'_> {
     }
 
     fn read_file(&self, path: &Path) -> Result<Package> {
-        let row = tool(self.context, "dpkg-deb")
-            .args([DPKG_ROW, "--show", "--"])
-            .arg(path)
-            .succeed()?
-            .stdout
-            .text();
+        let row =
+            self.context.tool("dpkg-deb").args([DPKG_ROW, "--show", "--"]).arg(path).succeed()?.stdout.text();
         output::package(&row, &self.native_arch)
             .ok_or_else(|| format!("{} is not a package", path.display()).into())
     }
@@ -162,10 +162,30 @@ impl Manager for Apt<'_> {
         PolicyRc::recover()
     }
 
+    fn keep(&self, names: &[&str]) -> Result<()> {
+        let states = platform::read("/var/lib/apt/extended_states");
+        let pulled_in = states.split("\n\n").filter(|entry| entry.contains("Auto-Installed: 1"));
+        let pulled_in = pulled_in.filter_map(|entry| entry.lines().next()?.strip_prefix("Package: "));
+        let names: Vec<_> = pulled_in.filter(|name| names.contains(name)).collect();
+        if !names.is_empty() {
+            self.apt("apt-mark", "manual").arg("--").args(names).succeed()?;
+        }
+        Ok(())
+    }
+
+    fn clean(&self, only_obsolete: bool) -> Result<bool> {
+        let clean = self.apt("apt-get", if only_obsolete { "autoclean" } else { "clean" });
+        let said = clean.args(self.context.dry.then_some("--simulate")).succeed()?.stdout.text();
+        Ok(only_obsolete && said.lines().any(|line| line.starts_with("Del ")))
+    }
+
     fn command(&self, verb: Verb) -> &'static str {
         match verb {
             Verb::Install | Verb::Upgrade | Verb::Downgrade => "install",
             Verb::UpgradeAll => "upgrade",
+            Verb::UpgradeRelease => "dist-upgrade",
+            Verb::RemoveUnused => "autoremove",
+            Verb::InstallBuildDependencies => "build-dep",
             Verb::Remove if self.options.purge => "purge",
             Verb::Remove => "remove",
         }

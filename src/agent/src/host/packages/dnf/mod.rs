@@ -5,7 +5,7 @@ mod output;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Format, Manager, Options, Package, Transaction, Verb, tool};
+use super::{Format, Manager, Options, Package, Transaction, Verb};
 use crate::host::{Context, Failure, OrFail, Process, Result};
 
 const RPM_ROW: &str = "%{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\\n";
@@ -23,13 +23,13 @@ impl<'a> Dnf<'a> {
 
     fn rpm_query(&self, format: &str) -> Process<'a> {
         // Checking every header's signature is most of a query's cost.
-        tool(self.context, "rpm").args(["--query", "--nodigest", "--nosignature", "--queryformat", format])
+        self.context.tool("rpm").args(["--query", "--nodigest", "--nosignature", "--queryformat", format])
     }
 
     /// Options follow the command, which is where dnf 5 needs them.
     fn dnf(&self, command: &str) -> Process<'a> {
         let Options { exclude, enablerepo, disablerepo, .. } = self.options;
-        let mut process = tool(self.context, self.name).args([command, "--setopt=exit_on_lock=True"]);
+        let mut process = self.context.tool(self.name).args([command, "--setopt=exit_on_lock=True"]);
         for (option, values) in
             [("disablerepo", disablerepo), ("enablerepo", enablerepo), ("exclude", exclude)]
         {
@@ -38,21 +38,29 @@ impl<'a> Dnf<'a> {
         if self.options.every_repository {
             process = process.arg("--setopt=*.skip_if_unavailable=False");
         }
-        process.args(self.options.disable_gpg_check.then_some("--nogpgcheck"))
+        process.args(&self.options.settings).args(self.options.disable_gpg_check.then_some("--nogpgcheck"))
     }
 
     fn transact(&self, transaction: &Transaction, answer: &str) -> Process<'a> {
         let setting = match transaction.command {
-            "remove" => "clean_requirements_on_remove=False",
+            "remove" if !self.options.autoremove => "clean_requirements_on_remove=False",
+            "remove" | "autoremove" => "clean_requirements_on_remove=True",
+            _ if self.options.skip_broken && self.is_yum() => "skip_broken=True",
+            _ if self.options.skip_broken => "strict=False",
             _ if self.is_yum() => "skip_missing_names_on_install=False",
             // Otherwise an upgrade whose dependencies are broken is skipped, and counts as a success.
             "upgrade" => "best=True",
             _ => "strict=True",
         };
-        let may_erase = self.options.allowerasing && !self.is_yum() && transaction.command != "remove";
+        let may_erase =
+            self.options.allowerasing && !self.is_yum() && !transaction.command.ends_with("remove");
+        let upgrades = transaction.command == "upgrade";
         self.dnf(transaction.command)
             .args(may_erase.then_some("--allowerasing"))
             .args([answer, &format!("--setopt={setting}")])
+            .args(self.options.best.map(|best| format!("--setopt=best={best}")))
+            .args(self.options.upgrade_switches.iter().filter(|_| upgrades))
+            .args(&self.options.switches)
             .args(&transaction.targets)
     }
 
@@ -155,7 +163,9 @@ impl Manager for Dnf<'_> {
         match verb {
             Verb::Downgrade if self.is_yum() => "downgrade",
             Verb::Install | Verb::Downgrade => "install",
-            Verb::Upgrade | Verb::UpgradeAll => "upgrade",
+            Verb::Upgrade | Verb::UpgradeAll | Verb::UpgradeRelease => "upgrade",
+            Verb::RemoveUnused => "autoremove",
+            Verb::InstallBuildDependencies => "builddep",
             Verb::Remove => "remove",
         }
     }

@@ -1,0 +1,58 @@
+//! The SSH key that `generate_ssh_key` makes.
+
+use std::path::{Path, PathBuf};
+
+use super::account::Account;
+use super::{Args, User};
+use crate::host::files::{Attributes, Content, Writer, paths};
+use crate::host::{Context, OrFail, Result, platform};
+
+impl Args {
+    pub(super) fn key_file(&self, home: &Path) -> Option<PathBuf> {
+        let usual = || format!(".ssh/id_{}", self.ssh_key_type).into();
+        self.generate_ssh_key.then(|| home.join(self.ssh_key_file.clone().unwrap_or_else(usual)))
+    }
+
+    /// The key is made where only root can reach, and then takes its place without following a link there.
+    pub(super) fn make_key(&self, context: &Context, user: &Account, file: &Path) -> Result<()> {
+        if !Path::new(&user.home).is_dir() && file.starts_with(&user.home) {
+            return Err(format!("there is no home directory {} to keep a key in", user.home).into());
+        }
+        let directory = paths::parent(file);
+        let owned = Attributes::new(context, None, Some(&user.uid), Some(&user.gid))?;
+        owned.with_mode(Some("0700"))?.make_directories(context, directory)?;
+        let scratch = tempfile::tempdir().or_fail("cannot create a temporary directory")?;
+        let made = scratch.path().join("key");
+        let usual =
+            || format!("rollplay-generated on {}", rustix::system::uname().nodename().to_string_lossy());
+        let comment = self.ssh_key_comment.clone().unwrap_or_else(usual);
+        let keygen =
+            context.tool("ssh-keygen").args(["-q", "-N", "", "-t", &self.ssh_key_type, "-C", &comment]);
+        keygen.args(self.ssh_key_bits.map(|bits| format!("-b{bits}"))).arg("-f").arg(&made).succeed()?;
+        // The private half goes last, as it tells a rerun that the key is there.
+        for (from, to, mode) in [(public(&made), public(file), "0644"), (made, file.to_owned(), "0600")] {
+            let writer = Writer { attributes: owned.with_mode(Some(mode))?, ..Writer::plain() };
+            writer.install(context, &to, &Content::file(context, &from)?)?;
+        }
+        Ok(())
+    }
+}
+
+impl User {
+    pub(super) fn with_key(self, context: &Context, file: Option<PathBuf>) -> Self {
+        let Some(file) = file else { return self };
+        // The user could have put a link there, to something that only root may read.
+        let listed = context.tool("ssh-keygen").arg("-lf").arg(public(&file)).succeed().ok();
+        let is_own = public(&file).symlink_metadata().is_ok_and(|found| found.is_file());
+        Self {
+            ssh_public_key: listed.as_ref().filter(|_| is_own).map(|_| platform::read(public(&file))),
+            ssh_fingerprint: listed.map(|output| output.stdout.text().trim().to_owned()),
+            ssh_key_file: Some(file),
+            ..self
+        }
+    }
+}
+
+fn public(file: &Path) -> PathBuf {
+    file.with_added_extension("pub")
+}

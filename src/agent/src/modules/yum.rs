@@ -1,0 +1,6 @@
+super::form::form! {
+    /// Another name for `dnf`.
+    name: "yum",
+    of: package,
+    run: |args, context| args.run_as(super::package::Form::Dnf, context),
+}
