@@ -25,7 +25,9 @@ pub fn arithmetic(left: &Value, operator: Arithmetic, right: &Value) -> Computed
                 .map(Value::from)
                 .ok_or_else(too_large),
         ),
-        _ => on_durations(left, operator, right).or_else(|| on_sequences(left, operator, right)),
+        _ => on_durations(left, operator, right)
+            .or_else(|| on_sequences(left, operator, right))
+            .or_else(|| super::jinja::on_timestamps(left, operator, right)),
     };
     computed.unwrap_or_else(|| Err(mismatch(left, operator, right)))
 }

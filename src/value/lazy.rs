@@ -29,6 +29,11 @@ pub trait LazyMap: Send + Sync {
     fn keys(&self) -> Vec<String>;
 
     fn get(&self, key: &str) -> Result<Option<Value>, Blocked>;
+
+    /// The keys that a host pattern selects. Only `inventory` has any.
+    fn select(&self, _pattern: &str) -> Result<Vec<Arc<str>>, Diagnostic> {
+        Ok(vec![])
+    }
 }
 
 /// Shows a [`LazyMap`] to minijinja, whose reads cannot fail: what they meet goes to [`observe::observe`].

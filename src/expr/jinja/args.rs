@@ -136,6 +136,10 @@ impl Args {
         })
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.bound.iter().map(|bound| bound.name)
+    }
+
     fn slot(&self, name: &str) -> Option<&Bound> {
         self.bound.iter().find(|bound| bound.name == name)
     }

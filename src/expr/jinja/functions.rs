@@ -12,7 +12,7 @@ pub type Run = fn(&Args, &Scope) -> Result<Value, Blocked>;
 #[rustfmt::skip]
 const ROWS: &[Row<Run>] = &[
     ("range(start, stop=none, step=1)", |args, _| range(args).map_err(failure), "The integers from `start` up to but not including `stop`. `range(n)` starts at 0."),
-    ("dict(*maps, **entries)", |args, _| dict(args).map_err(failure), "A map made of maps, lists of pairs and named arguments."),
+    ("dict(*maps, **entries)", |args, _| map::entries_given(args).map(Value::from_pairs).map_err(failure), "A map made of maps, lists of pairs and named arguments."),
     ("version(value)", |args, _| convert::version(&args.value("value")).map(Value::from).map_err(failure), "A version, which orders by its numbers."),
     ("duration(value)", |args, _| convert::duration(&args.value("value")).map(Value::from).map_err(failure), "A duration, from text such as `1h30m` or from seconds."),
     ("now(utc=false, fmt=none)", |args, _| timestamp::now(args).map_err(failure), "A timestamp, with `year`, `month`, `day`, `hour`, `minute`, `second` and `microsecond`; with `fmt`, text."),
@@ -36,10 +36,4 @@ fn range(args: &Args) -> Outcome {
     let count = usize::try_from(count).unwrap_or(usize::MAX);
     data::afford_items(count)?;
     Ok(std::iter::successors(Some(start), |number| number.checked_add(step)).take(count).collect())
-}
-
-fn dict(args: &Args) -> Outcome {
-    let given = args.rest.iter().map(map::pairs).collect::<Outcome<Vec<_>>>()?;
-    let named = args.options.iter().map(|(name, value)| (name.into(), value.clone()));
-    Ok(Value::from_pairs(given.into_iter().flatten().chain(named)))
 }

@@ -10,7 +10,7 @@ use super::table::Table;
 pub struct Entry {
     /// Such as `filter` or `string method`.
     pub kind: &'static str,
-    /// The subject that it is listed under; empty for functions and lookups.
+    /// The subject that it is listed under; empty for functions.
     pub heading: &'static str,
     pub names: &'static [&'static str],
     /// In brackets, or empty if there are none.

@@ -1,4 +1,4 @@
-//! Python's methods of strings, maps and lists, but for those that change their receiver.
+//! Python's methods of strings, maps and lists. Those that change their receiver are in `changeable`.
 
 use std::sync::LazyLock;
 
@@ -6,11 +6,13 @@ use minijinja::formatting::FormatStyle;
 use minijinja::value::ValueKind;
 
 use super::args::Args;
+use super::changeable;
 use super::data::{self, Outcome};
 use super::filters::{Rows, Run, layout, map, text};
+use super::interval::Interval;
 use super::table::{Signature, Table};
 use super::timestamp::{self, Timestamp};
-use crate::value::{self, Value, describe, equal};
+use crate::value::{Value, describe, equal};
 
 #[rustfmt::skip]
 const STRING: Rows = &[
@@ -66,39 +68,39 @@ const LIST: Rows = &[
     ("copy", |args| Ok(args.subject.clone()), "The same list."),
 ];
 
-pub static METHODS: LazyLock<[Table<Run>; 4]> = LazyLock::new(|| {
+pub static METHODS: LazyLock<[Table<Run>; 6]> = LazyLock::new(|| {
     [
         Table::new("string method", &[("Strings", STRING)]),
         Table::new("map method", &[("Maps", MAP)]),
         Table::new("list method", &[("Lists", LIST)]),
         Table::new("timestamp method", &[("Timestamps", timestamp::METHODS)]),
+        Table::new("changing list method", &[("Changing a list, in a template", changeable::LIST)]),
+        Table::new("changing map method", &[("Changing a map, in a template", changeable::MAP)]),
     ]
 });
 
 pub fn find_method(receiver: &Value, name: &str) -> Outcome<&'static (Signature, Run)> {
-    let [strings, maps, lists, timestamps] = &*METHODS;
-    let immutable = |instead| {
-        Err(format!(
-            "`{name}` would change {}, but values are immutable; make a new one with {instead}",
-            describe(receiver)
-        ))
-    };
-    match (receiver.kind(), name) {
-        (ValueKind::String, _) => strings.find(name),
-        (ValueKind::Map, "update" | "pop" | "popitem" | "setdefault" | "clear" | "__setitem__") => {
-            immutable("`| combine`")
+    let [strings, maps, lists, timestamps, changing_lists, changing_maps] = &*METHODS;
+    let (plain, changing, instead) = match receiver.kind() {
+        ValueKind::String => return strings.find(name),
+        ValueKind::Map => (maps, changing_maps, "`| combine`"),
+        ValueKind::Seq | ValueKind::Iterable => (lists, changing_lists, "`+` or a filter"),
+        _ if receiver.downcast_object_ref::<Timestamp>().is_some() => return timestamps.find(name),
+        _ if receiver.downcast_object_ref::<Interval>().is_some() => return timestamps.find(name),
+        _ => {
+            let kind = describe(receiver);
+            return Err(format!(
+                "{kind} has no method `{name}`; for a string's methods, use `| string` first"
+            ));
         }
-        (ValueKind::Map, _) => maps.find(name),
-        (
-            ValueKind::Seq | ValueKind::Iterable,
-            "append" | "extend" | "insert" | "pop" | "remove" | "clear" | "sort" | "reverse",
-        ) => immutable("`+` or a filter, and in a template's loop keep it in a `namespace()`"),
-        _ if value::is_list(receiver) => lists.find(name),
-        _ if receiver.downcast_object_ref::<Timestamp>().is_some() => timestamps.find(name),
-        _ => Err(format!(
-            "{} has no method `{name}`; for a string's methods, use `| string` first",
+    };
+    match changing.get(name) {
+        Some(method) if changeable::is_changeable(receiver) => Ok(method),
+        Some(_) => Err(format!(
+            "`{name}` would change {}, but values are immutable, apart from a template's variables; make a new one with {instead}",
             describe(receiver)
         )),
+        None => plain.find(name),
     }
 }
 

@@ -7,9 +7,11 @@ mod args;
 #[cfg(test)]
 mod cases;
 pub mod chance;
+mod changeable;
 pub(super) mod data;
 mod filters;
 mod functions;
+mod interval;
 mod lookups;
 mod manual;
 mod methods;
@@ -19,15 +21,18 @@ mod predicates;
 mod table;
 mod template;
 mod timestamp;
+mod twister;
 
 use std::sync::Arc;
 
 pub use manual::{Entry, entries};
 pub use misuse::{Callable, misuse};
+pub use table::short_name;
 pub use template::{
     Binding, Outline, Part, Spacing, mentioned_names, outline, parse_template, render_file, render_file_as,
     render_inline,
 };
+pub(super) use timestamp::on_timestamps;
 pub use timestamp::timestamp;
 
 use self::args::Args;
@@ -57,7 +62,10 @@ pub fn function_names() -> Vec<&'static str> {
 
 /// Whether two calls with the same arguments may differ.
 pub fn is_impure(function_or_filter: &str) -> bool {
-    matches!(function_or_filter, "lookup" | "query" | "q" | "now" | "random" | "shuffle" | "strftime")
+    matches!(
+        function_or_filter,
+        "lookup" | "query" | "q" | "now" | "random" | "shuffle" | "strftime" | "realpath"
+    )
 }
 
 /// The first argument is the subject.

@@ -17,7 +17,7 @@ use crate::value::Duration;
 /// How often to see whether the shell has ended, when nothing is printed.
 const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
 
-pub fn pipe(command: &str, timeout: Duration, folder: &Folder) -> Outcome {
+pub fn pipe(command: &str, timeout: Duration, folder: &Folder) -> Outcome<String> {
     let mut shell = Command::new("/bin/sh");
     // The command may hold a secret, and anyone can read a process's arguments.
     shell.args(["-c", r#"eval "unset ROLLPLAY_PIPE; $ROLLPLAY_PIPE""#]).env("ROLLPLAY_PIPE", command);
@@ -35,8 +35,7 @@ pub fn pipe(command: &str, timeout: Duration, folder: &Folder) -> Outcome {
         let said = String::from_utf8_lossy(&stderr);
         return Err(format!("`{command}` failed ({status}): {}", said.trim()).trim_end_matches(": ").into());
     }
-    let text = String::from_utf8(stdout).map_err(|_| format!("the output of `{command}` is not UTF-8"))?;
-    Ok(text.trim_end().into())
+    String::from_utf8(stdout).map_err(|_| format!("the output of `{command}` is not UTF-8"))
 }
 
 /// It does not wait for a daemon that the command leaves behind with its output open.

@@ -1,6 +1,8 @@
 //! Jinja's "tests": what follows `is`.
 
 use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use minijinja::value::ValueKind;
@@ -32,6 +34,7 @@ const TYPES: Rows = &[
     ("number", |args| Ok(args.subject.is_number() || is_boolean(args)), "It is an integer, a float or, as in Python, a boolean."),
     ("integer", |args| Ok(args.subject.is_integer()), "It is an integer."),
     ("float", |args| Ok(args.subject.is_number() && !args.subject.is_integer()), "It is a float."),
+    ("nan|isnan", |args| Ok(data::number(&args.subject).is_ok_and(f64::is_nan)), "It is the float that is not a number."),
     ("string", |args| Ok(args.subject.as_str().is_some()), "It is a string."),
     ("mapping", |args| Ok(args.subject.kind() == ValueKind::Map), "It is a map."),
     ("iterable|sequence", |args| Ok(data::is_iterable(&args.subject)), "It is a list, a map or a string."),
@@ -59,6 +62,9 @@ const TEXT: Rows = &[
     ("match(pattern, ignorecase=false, multiline=false)", |args| regex::matches(args, Reach::Start), "The regular expression matches at its start."),
     ("search(pattern, ignorecase=false, multiline=false)", |args| regex::matches(args, Reach::Anywhere), "The regular expression matches anywhere in it."),
     ("regex(pattern, ignorecase=false, multiline=false, match_type='search')", |args| regex::matches(args, args.choice("match_type", &Reach::NAMES)?), "As `search`, `match` or `fullmatch`."),
+    ("uri(schemes=none)", |args| Ok(uri(args)?.is_some()), "It has one of `schemes` or, without those, is text at all."),
+    ("url(schemes=none)", |args| Ok(uri(args)?.is_some_and(|(scheme, netloc)| scheme == "file" || !netloc.is_empty())), "It is a URI with a host, or a `file:` one."),
+    ("urn", |args| Ok(uri(args)?.is_some_and(|(scheme, _)| scheme == "urn")), "It is a `urn:` URI."),
     ("lower", methods::is_lower, "It has letters, all in lower case."),
     ("upper", methods::is_upper, "It has letters, all in upper case."),
 ];
@@ -83,11 +89,14 @@ const RESULTS: Rows = &[
 
 #[rustfmt::skip]
 const PATHS: Rows = &[
-    ("abs", |args| Ok(args.string()?.starts_with('/')), "The path is absolute."),
+    ("abs|is_abs", |args| Ok(args.string()?.starts_with('/')), "The path is absolute."),
     ("exists", |args| on_controller(args, |_| true), "The absolute path exists on the controller."),
-    ("file", |args| on_controller(args, Metadata::is_file), "The absolute path is a file on the controller."),
-    ("directory", |args| on_controller(args, Metadata::is_dir), "The absolute path is a folder on the controller."),
-    ("link", |args| Ok(absolute(args)?.is_symlink()), "The absolute path is a symbolic link on the controller."),
+    ("file|is_file", |args| on_controller(args, Metadata::is_file), "The absolute path is a file on the controller."),
+    ("directory|is_dir", |args| on_controller(args, Metadata::is_dir), "The absolute path is a folder on the controller."),
+    ("link|is_link", |args| Ok(absolute(args)?.is_symlink()), "The absolute path is a symbolic link on the controller."),
+    ("link_exists", |args| Ok(absolute(args)?.symlink_metadata().is_ok()), "As `exists`, and a broken link counts."),
+    ("mount|is_mount", is_mount, "The absolute path is a mount point on the controller."),
+    ("same_file|is_same_file(other)", |args| Ok(identity(&absolute(args)?)? == identity(Path::new(&args.text("other")?))?), "The two paths lead to one file on the controller."),
 ];
 
 pub static TESTS: LazyLock<Table<Run>> = LazyLock::new(|| {
@@ -138,6 +147,17 @@ fn version(args: &Args) -> Outcome<bool> {
     )
 }
 
+/// Its scheme and its host, unless the scheme is not among those wanted.
+fn uri(args: &Args) -> Outcome<Option<(String, String)>> {
+    let Ok(parts) = super::apply_filter("urlsplit", std::slice::from_ref(&args.subject)) else {
+        return Ok(None);
+    };
+    let part = |name: &str| data::item(&parts, &name.into());
+    let is_wanted =
+        args.optional("schemes").map_or(Ok(true), |schemes| holds(&part("scheme")?, In, schemes))?;
+    Ok(is_wanted.then_some((part("scheme")?.to_string(), part("netloc")?.to_string())))
+}
+
 fn divisible_by(args: &Args) -> Outcome<bool> {
     let remainder =
         data::integer(&args.subject)?.unsigned_abs().checked_rem(args.integer("num")?.unsigned_abs());
@@ -170,4 +190,15 @@ fn absolute(args: &Args) -> Outcome<std::path::PathBuf> {
 
 fn on_controller(args: &Args, is_wanted: fn(&Metadata) -> bool) -> Outcome<bool> {
     Ok(absolute(args)?.metadata().is_ok_and(|metadata| is_wanted(&metadata)))
+}
+
+fn identity(path: &Path) -> Outcome<(u64, u64)> {
+    let metadata = path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    Ok((metadata.dev(), metadata.ino()))
+}
+
+fn is_mount(args: &Args) -> Outcome<bool> {
+    let path = absolute(args)?;
+    let (Ok(own), Ok(parent)) = (identity(&path), identity(&path.join(".."))) else { return Ok(false) };
+    Ok(!path.is_symlink() && (own.0 != parent.0 || own == parent))
 }

@@ -65,8 +65,11 @@ impl<F: Copy> Table<F> {
     }
 }
 
-fn short_name(name: &str) -> &str {
-    name.strip_prefix("ansible.builtin.").unwrap_or(name)
+/// Without the collection that has it in Ansible.
+pub fn short_name(name: &str) -> &str {
+    let collections =
+        ["ansible.builtin.", "ansible.legacy.", "ansible.utils.", "ansible.netcommon.", "community.general."];
+    collections.iter().find_map(|collection| name.strip_prefix(collection)).unwrap_or(name)
 }
 
 /// The message, followed by the candidate that `name` is closest to, if one is close.

@@ -4,34 +4,104 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
-use jiff::Zoned;
-use jiff::tz::TimeZone;
+use jiff::civil::Date;
+use jiff::fmt::strtime;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Zoned};
 use minijinja::value::{DynObject, Object, ObjectRepr};
 
 use super::args::Args;
 use super::data::{self, Outcome};
 use super::filters::Rows;
-use crate::value::Value;
+use super::interval::Interval;
+use crate::syntax::Arithmetic;
+use crate::value::{Duration, Value};
 
 #[rustfmt::skip]
 pub const METHODS: Rows = &[
     ("strftime(format)", |args| format(moment(args)?, &args.text("format")?), "Fills in a format such as `%Y-%m-%d`."),
-    ("timestamp", |args| Ok(moment(args)?.timestamp().as_duration().as_secs_f64().into()), "Seconds since 1970, as a float."),
-    ("isoformat", |args| Ok(args.string()?.into()), "As ISO 8601 text."),
+    ("timestamp", seconds_since_1970, "Seconds since 1970, as a float."),
+    ("isoformat", |args| Ok(receiver(args)?.spelled('T').into()), "As ISO 8601 text."),
     ("weekday", |args| Ok(moment(args)?.weekday().to_monday_zero_offset().into()), "0 for Monday to 6 for Sunday."),
+    ("total_seconds", total_seconds, "Of one timestamp less another: its length, as a float."),
 ];
 
 #[derive(Debug)]
-pub struct Timestamp(Zoned);
+pub struct Timestamp {
+    moment: Zoned,
+    /// It was read from text that names no time zone. Only its date and clock time count.
+    is_naive: bool,
+}
 
 /// A moment that prints as ISO 8601.
 pub fn timestamp(moment: Zoned) -> Value {
-    Value::from_object(Timestamp(moment))
+    Value::from_object(Timestamp { moment, is_naive: false })
+}
+
+impl Timestamp {
+    fn since(&self, other: &Self) -> SignedDuration {
+        if self.is_naive || other.is_naive {
+            return self.moment.datetime().duration_since(other.moment.datetime());
+        }
+        self.moment.duration_since(&other.moment)
+    }
+
+    fn spelled(&self, separator: char) -> String {
+        let zone = if self.is_naive { "" } else { "%:z" };
+        self.moment.strftime(&format!("%Y-%m-%d{separator}%H:%M:%S{zone}")).to_string()
+    }
+}
+
+/// `None` unless the left operand is a timestamp, and the right one suits the operator.
+pub fn on_timestamps(left: &Value, operator: Arithmetic, right: &Value) -> Option<Outcome> {
+    let left = left.downcast_object_ref::<Timestamp>()?;
+    if let (Arithmetic::Subtract, Some(right)) = (operator, right.downcast_object_ref::<Timestamp>()) {
+        return Some(Ok(Value::from_object(Interval(left.since(right)))));
+    }
+    let moved = match (operator, Duration::of(right)?.std()) {
+        (Arithmetic::Add, length) => left.moment.checked_add(length),
+        (Arithmetic::Subtract, length) => left.moment.checked_sub(length),
+        _ => return None,
+    };
+    let moved = moved.map(|moment| Value::from_object(Timestamp { moment, is_naive: left.is_naive }));
+    Some(moved.map_err(|_| "the result is out of range".into()))
+}
+
+fn receiver(args: &Args) -> Outcome<&Timestamp> {
+    args.subject.downcast_object_ref().ok_or_else(|| data::expected("a timestamp", &args.subject))
 }
 
 fn moment(args: &Args) -> Outcome<&Zoned> {
-    let timestamp = args.subject.downcast_object_ref::<Timestamp>();
-    timestamp.map(|timestamp| &timestamp.0).ok_or_else(|| data::expected("a timestamp", &args.subject))
+    receiver(args).map(|timestamp| &timestamp.moment)
+}
+
+fn seconds_since_1970(args: &Args) -> Outcome {
+    let Timestamp { moment, is_naive } = receiver(args)?;
+    let moment = if *is_naive { moment.datetime().to_zoned(TimeZone::system()) } else { Ok(moment.clone()) };
+    Ok(moment.map_err(|error| error.to_string())?.timestamp().as_duration().as_secs_f64().into())
+}
+
+fn total_seconds(args: &Args) -> Outcome {
+    let interval = args.subject.downcast_object_ref::<Interval>();
+    Ok(interval.ok_or("only one timestamp less another has a length")?.0.as_secs_f64().into())
+}
+
+pub fn to_datetime(args: &Args) -> Outcome {
+    let (text, format) = (args.string()?, args.text("format")?);
+    // Python's `%z` has three spellings, and its `%Z` only says that there is a name.
+    let spellings = [("%z", "UTC"), ("%:z", "GMT"), ("Z", "UTC")];
+    let read = |(offset, name): (&str, &str)| {
+        let parts = strtime::parse(format.replace("%z", offset).replace("%Z", name), &text)?;
+        let usual =
+            || Date::new(parts.year().unwrap_or(1900), parts.month().unwrap_or(1), parts.day().unwrap_or(1));
+        let date = parts.to_date().or_else(|_| usual())?;
+        let zone = TimeZone::fixed(parts.offset().unwrap_or(Offset::UTC));
+        date.to_datetime(parts.to_time()?).to_zoned(zone)
+    };
+    let moment =
+        read(spellings[0]).or_else(|why| spellings.into_iter().find_map(|other| read(other).ok()).ok_or(why));
+    let moment = moment.map_err(|why| format!("`{text}` does not fit `{format}`: {why}"))?;
+    Ok(Value::from_object(Timestamp { moment, is_naive: !format.contains("%z") }))
 }
 
 fn zoned(instant: jiff::Timestamp, args: &Args) -> Zoned {
@@ -61,7 +131,7 @@ fn format(moment: &Zoned, pattern: &str) -> Outcome {
     data::afford(pattern.matches('%').count(), 255)?;
     // Python's %f is always six digits.
     let pattern = pattern.split("%%").map(|part| part.replace("%f", "%6f")).collect::<Vec<_>>().join("%%");
-    jiff::fmt::strtime::format(pattern, moment).map(Value::from).map_err(|error| error.to_string())
+    strtime::format(pattern, moment).map(Value::from).map_err(|error| error.to_string())
 }
 
 impl Object for Timestamp {
@@ -71,22 +141,22 @@ impl Object for Timestamp {
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         Some(match key.as_str()? {
-            "year" => self.0.year().into(),
-            "month" => self.0.month().into(),
-            "day" => self.0.day().into(),
-            "hour" => self.0.hour().into(),
-            "minute" => self.0.minute().into(),
-            "second" => self.0.second().into(),
-            "microsecond" => (self.0.subsec_nanosecond() / 1000).into(),
+            "year" => self.moment.year().into(),
+            "month" => self.moment.month().into(),
+            "day" => self.moment.day().into(),
+            "hour" => self.moment.hour().into(),
+            "minute" => self.moment.minute().into(),
+            "second" => self.moment.second().into(),
+            "microsecond" => (self.moment.subsec_nanosecond() / 1000).into(),
             _ => return None,
         })
     }
 
     fn custom_cmp(self: &Arc<Self>, other: &DynObject) -> Option<Ordering> {
-        other.downcast_ref::<Self>().map(|other| self.0.cmp(&other.0))
+        other.downcast_ref::<Self>().map(|other| self.since(other).cmp(&SignedDuration::ZERO))
     }
 
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.0.strftime("%Y-%m-%dT%H:%M:%S%:z"))
+        f.write_str(&self.spelled(if self.is_naive { ' ' } else { 'T' }))
     }
 }

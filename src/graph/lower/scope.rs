@@ -140,9 +140,17 @@ impl Lowering<'_> {
 
     /// For a call that reads local files but no names.
     pub(super) fn folder_only(&self) -> Arc<Surroundings> {
+        self.seeing(&[])
+    }
+
+    pub(super) fn with_inventory(&self) -> Arc<Surroundings> {
+        self.seeing(&[Builtin::Inventory])
+    }
+
+    fn seeing(&self, builtins: &[Builtin]) -> Arc<Surroundings> {
         Arc::new(Surroundings {
             folder: self.unit().folder.clone(),
-            names: vec![],
+            names: builtins.iter().map(|builtin| (builtin.name().into(), Ref::Builtin(*builtin))).collect(),
             reads: vec![],
             reads_any: false,
         })

@@ -11,7 +11,8 @@ use crate::value::Value;
 const GIVE_TEXT: &str = "string type_debug human_readable filesizeformat lower upper capitalize title trim replace \
     format quote escape e strftime indent center truncate wordwrap comment regex_replace regex_escape basename \
     dirname path_join normpath relpath expanduser urlencode urldecode b64encode b64decode hash checksum sha1 md5 \
-    to_json to_nice_json tojson to_yaml to_nice_yaml";
+    to_json to_nice_json tojson to_yaml to_nice_yaml forceescape striptags xmlattr pprint password_hash to_uuid \
+    commonpath realpath expandvars win_basename win_dirname ipmath";
 /// Cheap enough to apply to a literal now, which decides conditions such as `name | length > 0`.
 const FOLDED: &str = "length count bool int float string trim lower upper version duration";
 /// Whether these fail depends on their arguments, and not on the text that they are given.
@@ -90,7 +91,7 @@ impl Use {
 }
 
 pub(super) fn short_name(name: &str) -> String {
-    name.trim_start_matches("ansible.builtin.").to_owned()
+    jinja::short_name(name).to_owned()
 }
 
 impl Checker<'_> {
@@ -164,8 +165,12 @@ impl Checker<'_> {
             return defaulted(call);
         }
         let is_folded = is_among(FOLDED, name);
-        let tried =
-            if is_among(TRIED, name) { Some("".into()) } else { subject.literal().filter(|_| is_folded) };
+        let tried = match name {
+            // Every query has an answer for this address.
+            "ipaddr" | "ipv4" => Some("10.0.0.1/30".into()),
+            _ if is_among(TRIED, name) => Some("".into()),
+            _ => subject.literal().filter(|_| is_folded),
+        };
         match tried
             .and_then(|subject| call.literals(subject))
             .map(|values| jinja::apply_filter(name, &values))
@@ -202,6 +207,7 @@ impl Checker<'_> {
             "float" => call.shape(0, "default").or(&Kind::Float.into()),
             "version" => Kind::Version.into(),
             "duration" => Kind::Duration.into(),
+            "to_datetime" => Kind::Timestamp.into(),
             "wordcount" | "human_to_bytes" => Kind::Int.into(),
             "abs" | "round" | "pow" | "root" | "log" => Shape::number(),
             "split" => Shape::strings(),

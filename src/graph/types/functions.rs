@@ -51,6 +51,10 @@ impl Checker<'_> {
         if !self.is_well_formed(&inner, Callable::Lookup) || inner.named.len() < call.named.len() {
             return Shape::UNKNOWN;
         }
+        if inner.name == "password" {
+            return Shape::from(if call.name == "lookup" { Kind::String } else { Kind::List })
+                .secret_if(true);
+        }
         if inner.name == "template" && !self.in_template() {
             for path in inner.positional.iter().filter_map(|path| path.shape.text()) {
                 self.template(
@@ -97,7 +101,7 @@ impl Checker<'_> {
             "items" | "iteritems" => Shape::list(receiver.pairs()),
             "split" | "rsplit" | "splitlines" | "partition" | "rpartition" => Shape::strings(),
             "find" | "rfind" | "index" | "rindex" | "count" | "weekday" => Kind::Int.into(),
-            "timestamp" => Kind::Float.into(),
+            "timestamp" | "total_seconds" => Kind::Float.into(),
             "isoformat" | "strftime" | "join" | "replace" | "format" | "zfill" => text(),
             _ if name.starts_with("is") || name.ends_with("swith") => Kind::Bool.into(),
             _ if is_among(

@@ -127,6 +127,7 @@ fn calculate(left: &Form, operator: Arithmetic, right: &Form) -> Result<Shape, S
     Ok(match Kind::of(&sample) {
         Kind::List => Shape::list(item(left).or(&item(right))),
         Kind::Int if operator == Arithmetic::Power => Shape::number(),
+        _ if left.kind() == Kind::Timestamp && right.kind() == Kind::Timestamp => Shape::UNKNOWN,
         kind => kind.into(),
     })
 }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::{View, World};
+use crate::diag::Diagnostic;
 use crate::expr::{Builtin, Evaluated};
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, Pattern};
 use crate::value::{Blocked, Lazy, LazyMap, Omit, Value};
 
 impl View {
@@ -91,6 +92,11 @@ impl LazyMap for Hosts {
     fn get(&self, key: &str) -> Evaluated<Option<Value>> {
         let host = self.0.inventory(|inventory| inventory.host(key));
         Ok(host.map(|host| self.1(View { world: Arc::clone(&self.0), host, published: true })))
+    }
+
+    fn select(&self, pattern: &str) -> Result<Vec<Arc<str>>, Diagnostic> {
+        let pattern = Pattern::parse(pattern)?;
+        self.0.inventory(|inventory| inventory.select(&pattern))
     }
 }
 

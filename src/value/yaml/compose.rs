@@ -27,9 +27,21 @@ pub struct Document {
 }
 
 pub fn compose(source: &Arc<Source>) -> Result<Document, Diagnostic> {
+    let mut composer = composer(source);
+    let root = composer.stream()?;
+    Ok(Document { root, warnings: composer.warnings })
+}
+
+/// Of a text that may have several documents.
+pub(super) fn compose_all(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
+    let mut composer = composer(source);
+    std::iter::from_fn(|| composer.document().transpose()).map(|found| Ok(found?.0)).collect()
+}
+
+fn composer(source: &Arc<Source>) -> Composer<'_> {
     let text = source.text.as_str();
     let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
-    let mut composer = Composer {
+    Composer {
         source,
         parser: Parser::new_from_str_with_options(text, options),
         is_json: text.trim_start().starts_with(['{', '['])
@@ -39,9 +51,7 @@ pub fn compose(source: &Arc<Source>) -> Result<Document, Diagnostic> {
         aliased: 0,
         deepest: 0,
         warnings: vec![],
-    };
-    let root = composer.stream()?;
-    Ok(Document { root, warnings: composer.warnings })
+    }
 }
 
 struct Anchored {
@@ -73,17 +83,27 @@ impl<'a> Composer<'a> {
     fn stream(&mut self) -> Result<Node, Diagnostic> {
         let nothing = Scalar { value: Value::from(()), text: "".into(), never_template: false };
         let mut root = Node { kind: Kind::Scalar(nothing), span: self.source.span(0..0) };
+        while let Some((node, start)) = self.document()? {
+            if root.is_null() {
+                root = node;
+            } else if !node.is_null() {
+                let error = invalid("a second YAML document starts here", &start);
+                return Err(error.help("keep one document in a file: remove this `---`"));
+            }
+        }
+        Ok(root)
+    }
+
+    /// The next one's root, and where it starts.
+    fn document(&mut self) -> Result<Option<(Node, Span)>, Diagnostic> {
         loop {
             match self.event()? {
-                (Event::StreamEnd { .. }, _) => return Ok(root),
-                (Event::DocumentStart { .. }, start) => match self.node(Within::default())? {
-                    Some(node) if root.is_null() => root = node,
-                    Some(node) if !node.is_null() => {
-                        let error = invalid("a second YAML document starts here", &start);
-                        return Err(error.help("keep one document in a file: remove this `---`"));
+                (Event::StreamEnd { .. }, _) => return Ok(None),
+                (Event::DocumentStart { .. }, start) => {
+                    if let Some(node) = self.node(Within::default())? {
+                        return Ok(Some((node, start)));
                     }
-                    _ => {}
-                },
+                }
                 _ => {}
             }
         }

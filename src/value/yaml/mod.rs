@@ -17,7 +17,15 @@ use crate::diag::{Diagnostic, Source};
 
 /// The value of the one document in `source`; none if it is empty.
 pub fn parse(source: &Arc<Source>) -> Result<Value, Diagnostic> {
-    let root = compose(source)?.root;
+    value_of(&compose(source)?.root)
+}
+
+/// A list with the value of each document.
+pub fn parse_all(source: &Arc<Source>) -> Result<Value, Diagnostic> {
+    compose::compose_all(source)?.iter().map(value_of).collect()
+}
+
+fn value_of(root: &Node) -> Result<Value, Diagnostic> {
     // The text may come from a host, which must not have things decrypted for it.
     if root.any_scalar(&Scalar::is_sealed) {
         return Err(mistakes::invalid("a `!vault` value is read only in a file of variables", &root.span));

@@ -7,8 +7,11 @@ use super::predicates::TESTS;
 use super::*;
 use crate::value::{self, StepResult, observe};
 
-const AS_ANSIBLE: &str = include_str!("as_ansible.txt");
-const OWN: &str = include_str!("own.txt");
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/expr/jinja/cases");
+
+fn read(file: &str) -> String {
+    std::fs::read_to_string(format!("{FOLDER}/{file}")).unwrap()
+}
 
 pub struct Names(pub Vec<(&'static str, Result<Value, Blocked>)>);
 
@@ -30,57 +33,56 @@ pub fn message(blocked: Blocked) -> String {
 }
 
 fn scope() -> Scope {
-    let users = serde_json::json!([
-        {"name": "bo", "age": 30, "keys": ["k1", "k2"]},
-        {"name": "al", "age": 30, "keys": [], "shell": "zsh"},
-        {"name": "cy", "age": 20, "keys": ["k3"]},
-    ]);
     let ran = StepResult { changed: true, fields: [("rc".into(), 0.into())].into(), ..StepResult::default() };
-    let names = Names(vec![
+    let shared = value::from_json(&serde_json::from_str(&read("names.json")).unwrap());
+    let mut names = Names(vec![
         ("omit", Ok(value::Omit.into())),
-        ("lines", Ok("a\n\nb\n".into())),
-        ("users", Ok(value::from_json(&users))),
         ("results", Ok([ran, StepResult::skipped()].into_iter().collect())),
     ]);
-    Scope { names: Arc::new(names), folder: Folder::Disk("".into()) }
+    names.0.extend(
+        ["lines", "users", "documents", "mixed"].map(|name| (name, Ok(shared.get_attr(name).unwrap()))),
+    );
+    Scope { names: Arc::new(names), folder: Folder::Disk(FOLDER.into()) }
 }
 
-fn evaluate(expression: &str) -> Result<Value, String> {
-    render_inline(&format!("{{{{ {expression} }}}}"), &scope()).map_err(message)
+fn evaluate(case: &str) -> Result<Value, String> {
+    let template = if case.starts_with("{%") { case.to_owned() } else { format!("{{{{ {case} }}}}") };
+    render_inline(&template, &scope()).map(|found| value::open(&found)).map_err(message)
 }
 
 fn run(cases: &str) {
-    let lines: Vec<_> = cases.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-    let failures = lines.chunks(2).filter_map(|case| {
-        let (expected, actual) = (case[1].strip_prefix("  ").unwrap(), evaluate(case[0]));
-        let passes = match (expected.strip_prefix("! "), &actual) {
-            (Some(part), Err(error)) => error.contains(part),
-            (None, Ok(value)) => format!("{value:?}") == expected,
-            _ => false,
-        };
-        (!passes).then(|| format!("{}\n  expected {expected}\n  got   {actual:?}\n", case[0]))
-    });
+    let is_remark = |line: &str| line.is_empty() || line.starts_with('#') || line.starts_with("  differs: ");
+    let lines: Vec<_> = cases.lines().filter(|line| !is_remark(line)).collect();
+    // Only a run has an inventory.
+    let failures =
+        lines.chunks(2).filter(|case| !case[0].contains("inventory_hostnames")).filter_map(|case| {
+            let (expected, actual) = (case[1].strip_prefix("  ").unwrap(), evaluate(case[0]));
+            let passes = match (expected.strip_prefix('!').map(str::trim), &actual) {
+                (Some(part), Err(error)) => error.contains(part),
+                (None, Ok(value)) => format!("{value:?}") == expected,
+                _ => false,
+            };
+            (!passes).then(|| format!("{}\n  expected {expected}\n  got   {actual:?}\n", case[0]))
+        });
     let failures: String = failures.collect();
     assert!(failures.is_empty(), "\n{failures}");
 }
 
 #[test]
 fn values_match_ansibles() {
-    run(AS_ANSIBLE);
+    run(&read("against_ansible.txt"));
 }
 
 #[test]
 fn own_behaviour() {
-    run(OWN);
+    run(&read("own.txt"));
 }
 
 #[test]
-fn every_filter_test_and_method_has_a_case() {
-    let words: Vec<_> = [AS_ANSIBLE, OWN]
-        .iter()
-        .flat_map(|cases| cases.split(|c: char| !c.is_alphanumeric() && c != '_'))
-        .collect();
-    for entry in entries().iter().filter(|entry| entry.kind != "lookup") {
+fn every_filter_test_lookup_and_method_has_a_case() {
+    let cases = read("against_ansible.txt") + &read("own.txt");
+    let words: Vec<_> = cases.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    for entry in entries() {
         assert!(entry.names.iter().any(|name| words.contains(name)), "{:?}", entry.names);
     }
 }
@@ -97,18 +99,27 @@ fn no_arguments_cause_a_panic() {
         calls.push(vec![a.clone(), b.clone(), awkward[index * 5 % 13].clone()]);
     }
     let methods: Vec<_> = entries().into_iter().filter(|entry| entry.kind.ends_with("method")).collect();
+    let scope = scope();
     let (successes, _) = observe(|| {
         let mut successes = 0;
         for call in &calls {
-            successes += FILTERS.names().iter().filter(|name| apply_filter(name, call).is_ok()).count();
+            // With no argument to refuse, this one is slow on purpose.
+            let filters =
+                FILTERS.names().into_iter().filter(|name| *name != "password_hash" || call.len() > 1);
+            successes += filters.filter(|name| apply_filter(name, call).is_ok()).count();
             successes += TESTS.names().iter().filter(|name| perform_test(name, call).is_ok()).count();
             successes += methods
                 .iter()
                 .filter(|method| call_method(&call[0], method.names[0], &call[1..]).is_ok())
                 .count();
+            for name in ["items", "dict", "nested", "together", "subelements", "sequence", "random_choice"] {
+                successes += usize::from(
+                    call_function("query", &[&[name.into()], &call[..]].concat(), &scope).is_ok(),
+                );
+            }
             successes += ["range", "dict", "now"]
                 .iter()
-                .filter(|name| call_function(name, call, &scope()).is_ok())
+                .filter(|name| call_function(name, call, &scope).is_ok())
                 .count();
         }
         successes

@@ -18,6 +18,8 @@ pub const ROWS: Rows = &[
     ("zip(*others)", |args| zip(args, Iterator::min), "Lists of the items at each position, until one list ends."),
     ("zip_longest(*others, fillvalue=none)", |args| zip(args, Iterator::max), "As `zip`, until every list ends."),
     ("product(*others, repeat=1)", product, "Every way to pick one item from each list."),
+    ("combinations(set_size)", |args| arrangements(args, "set_size", false), "Every way to pick `set_size` items, in the list's order."),
+    ("permutations(length=none)", |args| arrangements(args, "length", true), "Every order of `length` of the items, or of all."),
     ("batch(linecount, fill_with=none)", batch, "Cut into lists of `linecount` items."),
     ("slice(slices, fill_with=none)", slice, "Cut into `slices` lists."),
     ("subelements(path, skip_missing=false)", subelements, "Pairs each item with each element of its list at `path`."),
@@ -107,6 +109,28 @@ fn product(args: &Args) -> Outcome {
         picks.collect::<Vec<_>>().into_iter().rev().collect::<Value>()
     };
     Ok((0..count).map(row).collect())
+}
+
+fn arrangements(args: &Args, size: &str, in_any_order: bool) -> Outcome {
+    let items = args.items()?;
+    let size = args.optional(size).map_or(Ok(items.len()), |_| args.size(size))?;
+    data::afford(size, size)?;
+    let mut picks: Vec<Vec<usize>> = if size > items.len() { vec![] } else { vec![vec![]] };
+    for picked in 0..size.min(items.len()) {
+        let mut longer = Vec::new();
+        for pick in &picks {
+            // In order, a pick must leave enough items for those after it.
+            let after = pick.last().map_or(0, |last| last + 1)..items.len() - (size - picked - 1);
+            for next in if in_any_order { 0..items.len() } else { after }.filter(|next| !pick.contains(next))
+            {
+                data::afford_items(longer.len() + 1)?;
+                data::afford(longer.len() + 1, size * data::ITEM_BYTES)?;
+                longer.push([pick.as_slice(), &[next]].concat());
+            }
+        }
+        picks = longer;
+    }
+    Ok(picks.iter().map(|pick| pick.iter().map(|index| &items[*index]).collect::<Value>()).collect())
 }
 
 fn positive(args: &Args, name: &str) -> Outcome<usize> {

@@ -12,6 +12,9 @@ pub const ROWS: Rows = &[
     ("combine(*others, recursive=false, list_merge='replace')", combine, "Merges maps; later ones win. `list_merge` is `replace`, `keep`, `append`, `prepend`, `append_rp` or `prepend_rp`."),
     ("dict2items(key_name='key', value_name='value')", dict2items, "A list with a small map for each entry."),
     ("items2dict(key_name='key', value_name='value')", items2dict, "The reverse of `dict2items`."),
+    ("dict", |args| pairs(&args.subject).map(Value::from_pairs), "A map made of a list of pairs."),
+    ("dict_kv(key)", |args| Ok(Value::from_pairs([(args.value("key"), args.subject.clone())])), "A map with the value under `key`."),
+    ("counter", counter, "A map from each item of a list to how often it occurs."),
     ("items", items, "A list of key and value pairs."),
     ("rekey_on_member(key, duplicates='error')", rekey_on_member, "A map of the items, by what each holds under `key`. `duplicates` may be `overwrite`."),
 ];
@@ -32,7 +35,26 @@ pub fn items_or_values(value: &Value) -> Outcome<Vec<Value>> {
 
 type ListMerge = fn(Vec<Value>, Vec<Value>) -> Vec<Value>;
 
+/// What `dict(…)` is given: maps, lists of pairs and named arguments.
+pub fn entries_given(args: &Args) -> Outcome<Vec<(Value, Value)>> {
+    let given = args.rest.iter().map(pairs).collect::<Outcome<Vec<_>>>()?;
+    let named = args.options.iter().map(|(name, value)| (name.into(), value.clone()));
+    Ok(given.into_iter().flatten().chain(named).collect())
+}
+
+fn counter(args: &Args) -> Outcome {
+    let mut counts: IndexMap<Value, usize> = IndexMap::new();
+    args.items()?.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
+    Ok(Value::from_pairs(counts))
+}
+
 fn combine(args: &Args) -> Outcome {
+    let maps = std::iter::once(&args.subject).chain(&args.rest).flat_map(data::one_or_many);
+    merged(args, maps.filter(|map| !map.is_none()).collect())
+}
+
+/// As `recursive` and `list_merge` say.
+pub fn merged(args: &Args, maps: Vec<Value>) -> Outcome {
     fn without(mut old: Vec<Value>, new: &[Value]) -> Vec<Value> {
         let new = Set::of(new);
         old.retain(|item| !new.contains(item));
@@ -48,8 +70,7 @@ fn combine(args: &Args) -> Outcome {
     ];
     let lists = args.choice("list_merge", &ways)?;
     let depth = if args.flag("recursive") { data::MAX_DEPTH } else { 0 };
-    let maps = std::iter::once(&args.subject).chain(&args.rest).flat_map(data::one_or_many);
-    merge(maps.filter(|map| !map.is_none()).collect(), depth, lists)
+    merge(maps, depth, lists)
 }
 
 fn merge(maps: Vec<Value>, depth: usize, lists: ListMerge) -> Outcome {
@@ -88,10 +109,14 @@ pub fn items(args: &Args) -> Outcome {
 }
 
 fn rekey_on_member(args: &Args) -> Outcome {
-    let overwrite = args.choice("duplicates", &[("error", false), ("overwrite", true)])?;
+    rekeyed(args, "key", args.choice("duplicates", &[("error", false), ("overwrite", true)])?)
+}
+
+/// `by` is the argument that names the key.
+pub fn rekeyed(args: &Args, by: &str, overwrite: bool) -> Outcome {
     let mut rekeyed = IndexMap::new();
     for item in items_or_values(&args.subject)? {
-        let key = data::item(&item, &args.value("key"))?;
+        let key = data::item(&item, &args.value(by))?;
         if rekeyed.insert(key.clone(), item).is_some() && !overwrite {
             return Err(format!("two items have the key `{key}`"));
         }

@@ -1,15 +1,20 @@
 //! Filters, by subject. To add one, write its function and its row in the file's table.
 
+mod address;
 pub mod convert;
+pub mod crypt;
 mod encode;
 mod json;
 pub mod layout;
 mod list;
 pub mod map;
+mod markup;
 mod number;
 mod order;
 mod path;
+mod query;
 mod random;
+mod records;
 pub mod regex;
 mod select;
 pub mod set;
@@ -35,6 +40,8 @@ pub static FILTERS: LazyLock<Table<Run>> = LazyLock::new(|| {
         ("Regular expressions", regex::ROWS),
         ("Paths", path::ROWS),
         ("URLs", url::ROWS),
+        ("Addresses and networks", address::ROWS),
+        ("HTML and XML", markup::ROWS),
         ("Encodings and digests", encode::ROWS),
         ("JSON", json::ROWS),
         ("YAML", yaml::ROWS),
@@ -43,6 +50,7 @@ pub static FILTERS: LazyLock<Table<Run>> = LazyLock::new(|| {
         ("Ordering", order::ROWS),
         ("Sets", set::ROWS),
         ("Maps", map::ROWS),
+        ("Lists of maps", records::ROWS),
         ("Chance", random::ROWS),
     ];
     Table::new("filter", &groups)

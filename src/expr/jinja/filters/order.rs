@@ -12,6 +12,7 @@ use crate::value::{Value, compare, equal};
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
     ("sort(reverse=false, case_sensitive=false, attribute=none)", sort, "In order, stably. `attribute` may name several, as in `'zone,name'`."),
+    ("version_sort(reverse=false)", version_sort, "In the order of the versions that they spell."),
     ("min(case_sensitive=false, attribute=none)", |args| extreme(args, Ordering::Less), "The least item; undefined if there is none."),
     ("max(case_sensitive=false, attribute=none)", |args| extreme(args, Ordering::Greater), "The greatest item; undefined if there is none."),
     ("dictsort(case_sensitive=false, by='key', reverse=false)", dictsort, "A map's pairs, ordered by `key` or by `value`."),
@@ -64,6 +65,11 @@ fn sort(args: &Args) -> Outcome {
         None => Ok::<_, String>(folded(args, item.clone())),
     };
     in_order(args, args.items()?.into_iter().map(|item| Ok((key(&item)?, item))).collect::<Outcome<_>>()?)
+}
+
+fn version_sort(args: &Args) -> Outcome {
+    let keyed = args.items()?.into_iter().map(|item| Ok((super::convert::version(&item)?.into(), item)));
+    in_order(args, keyed.collect::<Outcome<_>>()?)
 }
 
 fn extreme(args: &Args, better: Ordering) -> Outcome {

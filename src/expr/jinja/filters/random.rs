@@ -1,11 +1,13 @@
-//! Not for secrets. A seed gives the same result in every release, though not the one that Python gives.
+//! Not for secrets. A seed gives the result that it gives in Ansible.
 
 use sha2::{Digest, Sha256};
 
 use super::Rows;
 use super::convert::narrowest;
 use crate::expr::jinja::args::Args;
+use crate::expr::jinja::chance;
 use crate::expr::jinja::data::{self, Outcome};
+use crate::expr::jinja::twister::Twister;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
@@ -13,35 +15,40 @@ pub const ROWS: Rows = &[
     ("shuffle(seed=none)", shuffle, "The items in a random order."),
 ];
 
-/// The seed's `index`th random number.
-fn draws(args: &Args) -> Outcome<impl Fn(usize) -> u64> {
-    let seed = args.optional_text("seed")?.unwrap_or_else(crate::expr::jinja::chance::seed);
-    Ok(move |index| {
-        Sha256::digest(format!("{index}:{seed}"))[..8]
-            .iter()
-            .fold(0, |number, byte| number << 8 | u64::from(*byte))
-    })
+/// Gives numbers below a bound.
+fn draws(args: &Args) -> Outcome<Box<dyn FnMut(u64) -> u64>> {
+    if let Some(seed) = args.optional("seed") {
+        let mut twister = Twister::new(seed)?;
+        return Ok(Box::new(move |bound| twister.below(bound)));
+    }
+    // A journal keeps this seed, so what is drawn from it must not change between releases.
+    let (seed, mut count) = (chance::seed(), 0);
+    Ok(Box::new(move |bound| {
+        let digest = Sha256::digest(format!("{count}:{seed}"));
+        count += 1;
+        digest[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)) % bound.max(1)
+    }))
 }
 
 fn random(args: &Args) -> Outcome {
-    let draw = i128::from(draws(args)?(0));
+    let mut below = draws(args)?;
     if !args.subject.is_number() {
         let items = args.items()?;
-        let index =
-            i128::try_from(items.len()).ok().and_then(|length| draw.checked_rem(length)?.try_into().ok());
-        return Ok(index.and_then(|index| items.into_iter().nth(index)).unwrap_or_default());
+        let index = usize::try_from(below(items.len() as u64)).unwrap_or(0);
+        return Ok(items.into_iter().nth(index).unwrap_or_default());
     }
-    let [end, start, step] =
-        [data::integer(&args.subject)?, args.integer("start")?, args.integer("step")?].map(i128::from);
+    let (end, start, step) = (data::integer(&args.subject)?, args.integer("start")?, args.integer("step")?);
     if step < 1 || end <= start {
         return Err(format!("there is no integer from {start} to below {end} in steps of {step}"));
     }
-    Ok(narrowest(start + step * (draw % ((end - start + step - 1) / step))))
+    let steps = below(end.abs_diff(start).div_ceil(step.unsigned_abs()));
+    Ok(narrowest(i128::from(start) + i128::from(step) * i128::from(steps)))
 }
 
 fn shuffle(args: &Args) -> Outcome {
-    let draw = draws(args)?;
-    let mut items: Vec<_> = args.items()?.into_iter().enumerate().collect();
-    items.sort_by_cached_key(|(index, _)| draw(*index));
-    Ok(items.into_iter().map(|(_, item)| item).collect())
+    let (mut below, mut items) = (draws(args)?, args.items()?);
+    for last in (1..items.len()).rev() {
+        items.swap(last, usize::try_from(below(last as u64 + 1)).unwrap_or(0));
+    }
+    Ok(items.into())
 }

@@ -18,8 +18,8 @@ pub const ROWS: Rows = &[
     ("format(*values, **named)", |args| format(args, FormatStyle::Printf), "Fills in `%s`, `%03d`, `%(name)s` and the like."),
     ("wordcount", wordcount, "The number of words."),
     ("quote", quote, "Quoted as one word for a POSIX shell."),
-    ("escape|e", escape, "Escaped for HTML or XML."),
-    ("safe", |args| Ok(args.subject.clone()), "The value itself; nothing is ever escaped unasked."),
+    ("pprint", |args| Ok(format!("{:?}", data::expand(&args.subject)?).into()), "As Python would write it, on one line."),
+    ("to_datetime(format='%Y-%m-%d %H:%M:%S')", timestamp::to_datetime, "The timestamp that the text spells. One less another has `days`, `seconds` and `total_seconds()`."),
     ("strftime(second=none, utc=false)", timestamp::strftime_filter, "Fills in a format such as `%Y-%m-%d`, for now or for a Unix time."),
 ];
 
@@ -129,11 +129,6 @@ fn quote(args: &Args) -> Outcome {
     let is_plain =
         !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c));
     Ok(if is_plain { text } else { format!("'{}'", text.replace('\'', r#"'"'"'"#)) }.into())
-}
-
-fn escape(args: &Args) -> Outcome {
-    let entities = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&#34;"), ('\'', "&#39;")];
-    Ok(entities.iter().fold(args.string()?, |text, (special, entity)| text.replace(*special, entity)).into())
 }
 
 pub fn join(items: &[Value], separator: &str) -> Outcome {

@@ -3,14 +3,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use super::Rows;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
-use crate::value::{self, Value};
+use crate::value::Value;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
     ("urlsplit(query=none)", urlsplit, "A map of `scheme`, `netloc`, `hostname`, `port`, `username`, `password`, `path`, `query` and `fragment`, or one of them."),
     ("urlencode", urlencode, "Text escaped for a URL's path, or a map as a query string."),
     ("urldecode", urldecode, "With `%xx` and `+` decoded."),
-    ("ipwrap", |args| Ok(ipwrap(&args.subject)), "An IPv6 address, or each in a list, in brackets; anything else as it is."),
 ];
 
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
@@ -65,17 +64,4 @@ fn urlencode(args: &Args) -> Outcome {
 
 fn urldecode(args: &Args) -> Outcome {
     Ok(percent_decode_str(&args.string()?.replace('+', " ")).decode_utf8_lossy().into())
-}
-
-fn ipwrap(value: &Value) -> Value {
-    if let Some(items) = value::items(value) {
-        return items.iter().map(ipwrap).collect();
-    }
-    let text = value.as_str().unwrap_or_default();
-    let (address, prefix) = text.split_at(text.find('/').unwrap_or(text.len()));
-    if address.parse::<std::net::Ipv6Addr>().is_ok() {
-        format!("[{address}]{prefix}").into()
-    } else {
-        value.clone()
-    }
 }

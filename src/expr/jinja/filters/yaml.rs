@@ -1,11 +1,13 @@
 //! YAML laid out as Ansible does it, except that a long or multi-line string stays on one line.
 
+use std::sync::Arc;
+
 use minijinja::value::ValueKind;
 use rollplay_agent::yaml::quote;
 
 use super::Rows;
 use super::order::sorted_by_key;
-use crate::diag::Source;
+use crate::diag::{Diagnostic, Source};
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::{self, Value};
@@ -14,13 +16,14 @@ use crate::value::{self, Value};
 pub const ROWS: Rows = &[
     ("to_yaml(indent=2, sort_keys=true, default_flow_style=none, explicit_start=false, width=none)", to_yaml, "As YAML, with the innermost lists and maps in brackets. Lines are never folded, whatever the `width`."),
     ("to_nice_yaml(indent=4, sort_keys=true, default_flow_style=false, explicit_start=false, width=none)", to_yaml, "As YAML, one item a line."),
-    ("from_yaml", from_yaml, "The value that YAML text holds. Anything but text is left as it is."),
+    ("from_yaml", |args| from_yaml(args, value::yaml::parse), "The value that YAML text holds. Anything but text is left as it is."),
+    ("from_yaml_all", |args| from_yaml(args, value::yaml::parse_all), "A list with the value of each document."),
 ];
 
-fn from_yaml(args: &Args) -> Outcome {
+fn from_yaml(args: &Args, parse: fn(&Arc<Source>) -> Result<Value, Diagnostic>) -> Outcome {
     let Some(text) = args.subject.as_str() else { return Ok(args.subject.clone()) };
     data::afford_parsing(text)?;
-    value::yaml::parse(&Source::new("YAML", text)).map_err(|error| match &error.span {
+    parse(&Source::new("YAML", text)).map_err(|error| match &error.span {
         Some(span) => format!("{error}, at line {} of the text", span.line()),
         None => error.to_string(),
     })

@@ -24,6 +24,8 @@ pub struct Lowered {
     pub code: String,
     pub form: Form,
     pub reads_any_name: bool,
+    pub changes_values: bool,
+    pub thaws: bool,
     text: Text,
     /// Places in the code, in order, and the text that each came from.
     sites: Vec<(usize, Range<usize>)>,
@@ -76,12 +78,22 @@ pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> 
         Origin::Inline => ("<value>", Privacy::Code, Spacing::default()),
     };
     let (text, tree) = parse(name, written, privacy, spacing)?;
-    let Writer { code, sites, form, reads_any_name, refusal, .. } =
+    let Writer { code, sites, form, reads_any_name, changes_values, thaws, refusal, .. } =
         Writer::lower(&tree, &written[text.start..], origin == Origin::Inline);
     if let Some((why, place)) = refusal {
         return Err(Diagnostic::error(CODE, why).at(&text.span(place)));
     }
     let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
-    let template = Lowered { index: cache.len(), origin, code, form, reads_any_name, text, sites };
+    let template = Lowered {
+        index: cache.len(),
+        origin,
+        code,
+        form,
+        reads_any_name,
+        changes_values,
+        thaws,
+        text,
+        sites,
+    };
     Ok(Arc::clone(cache.entry(key).or_insert(Arc::new(template))))
 }

@@ -11,6 +11,7 @@ use super::cache::Lowered;
 use crate::diag::{Diagnostic, Span};
 use crate::expr::evaluate::MISSING;
 use crate::expr::jinja::Scope;
+use crate::expr::jinja::changeable::thaw;
 use crate::value::{Blocked, Value, open};
 
 const OWN_NAME: &str = "__context";
@@ -59,6 +60,9 @@ impl Object for Context {
             return Some(Value::from_dyn_object(Arc::clone(self)));
         }
         let read = || match self.scope.names.get(name) {
+            Ok(Some(found)) if self.root.thaws => {
+                Some(open(&found)).map(|plain| thaw(&plain).unwrap_or(plain))
+            }
             Ok(found) => found.as_ref().map(open),
             Err(blocked) => Some(Failure(blocked).into()),
         };

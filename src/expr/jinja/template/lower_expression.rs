@@ -11,6 +11,7 @@ use minijinja::machinery::ast::{
 use super::lower_statement::Writer;
 use super::parse::range;
 use super::runtime::{ARITHMETIC, COMPARISONS, NAMESPACE};
+use crate::expr::jinja::changeable::is_changing_method;
 use crate::expr::jinja::functions::FUNCTIONS;
 use crate::syntax::{Arithmetic, Comparison};
 
@@ -184,20 +185,21 @@ impl<'a> Writer<'a> {
             Expr::Var(name) if name.id == "namespace" => self
                 .put(NAMESPACE)
                 .put("(none")
-                .helper("function", whole)
+                .helper("function", whole.clone())
                 .put("'dict', ")
                 .arguments(&call.args)
+                .thawed(whole)
                 .put("|__need)"),
             Expr::Var(name) if FUNCTIONS.get(name.id).is_some() => {
                 self.reads_any_name |= matches!(name.id, "lookup" | "query" | "q") && !looks_up_no_name(call);
                 self.put("none").helper("function", whole).string(name.id).put(", ").arguments(&call.args)
             }
-            Expr::GetAttr(method) if !matches!(&method.expr, Expr::Var(name) if name.id == "self") => self
-                .expression(&method.expr)
-                .helper("method", whole)
-                .string(method.name)
-                .put(", ")
-                .arguments(&call.args),
+            Expr::GetAttr(method) if !matches!(&method.expr, Expr::Var(name) if name.id == "self") => {
+                self.changes_values |= is_changing_method(method.name);
+                self.thaws |= self.changes_values;
+                self.expression(&method.expr).helper("method", whole).string(method.name).put(", ");
+                self.arguments(&call.args)
+            }
             _ => self.macro_call(call),
         }
     }
@@ -231,7 +233,9 @@ impl<'a> Writer<'a> {
 
 fn looks_up_no_name(call: &Call) -> bool {
     let Some(CallArg::Pos(Expr::Const(lookup))) = call.args.first() else { return false };
-    !["template", "vars", "varnames"].iter().any(|name| lookup.value.to_string().ends_with(name))
+    !["template", "vars", "varnames", "inventory_hostnames"]
+        .iter()
+        .any(|name| lookup.value.to_string().ends_with(name))
 }
 
 pub enum Operator {

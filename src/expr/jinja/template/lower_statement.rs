@@ -19,10 +19,15 @@ pub enum Form {
 }
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "what it has met, each on its own")]
 pub struct Writer<'a> {
     pub code: String,
     pub sites: Vec<(usize, Range<usize>)>,
     pub reads_any_name: bool,
+    /// It calls a method such as `append`.
+    pub changes_values: bool,
+    /// It, or a file that it brings in, may do so. Its variables then hold lists and maps that can change.
+    pub thaws: bool,
     /// The first thing that parses, but that minijinja would get wrong or panic on.
     pub refusal: Option<(&'static str, Range<usize>)>,
     is_loop_body: bool,
@@ -41,9 +46,13 @@ impl<'a> Writer<'a> {
             Stmt::Template(all) if matches!(all.children[..], [Stmt::EmitExpr(_)]) => Form::Lone,
             _ => Form::Inline,
         };
-        let mut writer = Self { text, form, ..Self::default() };
-        writer.statement(tree);
-        writer
+        let write = |thaws| {
+            let mut writer = Self { thaws, text, form, ..Self::default() };
+            writer.statement(tree);
+            writer
+        };
+        let first = write(false);
+        if first.thaws { write(true) } else { first }
     }
 
     pub(super) fn put(&mut self, code: &str) -> &mut Self {
@@ -202,7 +211,7 @@ impl<'a> Writer<'a> {
     }
 
     fn other_file(&mut self, keyword: &str, name: &Expr<'a>, is_optional: bool) -> &mut Self {
-        self.reads_any_name = true;
+        (self.reads_any_name, self.thaws) = (true, true);
         self.tag(keyword, name).needed(name).helper("locate", extent(name)).put(if is_optional {
             "true)"
         } else {
@@ -241,7 +250,11 @@ impl<'a> Writer<'a> {
             // A copy, or a namespace could come to hold itself.
             self.helper("settle", extent(value)).put(")|__need");
         }
-        self.put(" %}").tag("set", target).target(target).put(" = __value")
+        self.thawed(extent(value)).put(" %}").tag("set", target).target(target).put(" = __value")
+    }
+
+    pub(super) fn thawed(&mut self, text: Range<usize>) -> &mut Self {
+        if self.thaws { self.helper("thaw", text).put(")") } else { self }
     }
 
     fn capture(&mut self, statements: &[Stmt<'a>]) -> &mut Self {

@@ -13,6 +13,7 @@ mod lower_statement;
 mod outline;
 mod outline_term;
 mod parse;
+mod repeaters;
 mod runtime;
 #[cfg(test)]
 mod tests;
@@ -74,7 +75,11 @@ pub fn render_inline(text: &str, scope: &Scope) -> Result<Value, Blocked> {
     guarded(|| {
         let template = cache::lower(Origin::Inline, text)?;
         let is_lone = template.form == Form::Lone;
-        let (output, printed) = render(template, scope)?;
+        let (output, mut printed) = render(template, scope)?;
+        // `{{ list.append(x) }}` and the like print nothing.
+        if printed.len() > 1 {
+            printed.retain(|value| !value.is_none());
+        }
         let is_all = |value: &Value| {
             value.as_str().is_none()
                 && runtime::printed(value)

@@ -98,7 +98,9 @@ impl Outliner {
             self.is_open = true;
             return vec![];
         }
-        match cache::load(folder, path)
+        // What a name holds may then change at any call.
+        let loaded = cache::load(folder, path).inspect(|template| self.is_open |= template.changes_values);
+        match loaded
             .and_then(|_| parse(&folder.name_of(path), written, Privacy::Code, super::Spacing::default()))
         {
             Ok((text, tree)) => {

@@ -6,6 +6,7 @@ use minijinja::machinery::ast::{BinOpKind, Call, CallArg, Expr, UnaryOpKind};
 
 use super::lower_expression::{Operator, comparison, extent, operator};
 use super::outline::{File, Outliner};
+use crate::expr::jinja::changeable::is_changing_method;
 use crate::expr::jinja::functions::FUNCTIONS;
 use crate::expr::{Arguments, Ref, Term, TermKind};
 use crate::value::Unknown;
@@ -88,6 +89,7 @@ impl Outliner {
                     Arc::clone(&self.caller),
                 ))
             }
+            Expr::GetAttr(method) if is_changing_method(method.name) => None,
             // A macro may be given a missing value.
             Expr::GetAttr(method) if !matches!(&method.expr, Expr::Var(owner) if self.is_assigned(owner.id)) => {
                 Some(TermKind::Method(

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use minijinja::value::{Rest, ValueOrKwargs};
 use minijinja::{Environment, Error, ErrorKind, State};
 
-use super::allowance;
 use super::cache::{self, Origin};
 use super::context::{Context, Failure};
+use super::{allowance, repeaters};
 use crate::diag::{Source, Span, did_you_mean};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::{self, failure, methods};
@@ -38,7 +38,7 @@ type Arguments = Rest<ValueOrKwargs>;
 /// Takes the subject and then its arguments, none of them missing.
 type Operation = fn(&[Value]) -> Outcome;
 
-const OPERATIONS: [(&str, Operation); 8] = [
+const OPERATIONS: [(&str, Operation); 9] = [
     ("__slice", operators::slice),
     ("__not", |operands| Ok((!operands[0].is_true()).into())),
     ("__negate", |operands| operators::negate(&operands[0])),
@@ -46,6 +46,7 @@ const OPERATIONS: [(&str, Operation); 8] = [
     ("__compare", compare),
     ("__bounded", |operands| data::bounded(operands[0].clone())),
     ("__settle", |operands| data::settle(&operands[0])),
+    ("__thaw", |operands| jinja::changeable::thaw(&operands[0])),
     ("__iterable", |operands| data::iterate(&operands[0]).map(Value::from)),
 ];
 
@@ -65,6 +66,8 @@ pub static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
         Ok(jinja::call_method(receiver, name, arguments).map_err(|why| Failure(failure(why)))?)
     });
     environment.add_function(NAMESPACE, minijinja::functions::namespace);
+    environment.add_function("joiner", repeaters::joiner);
+    environment.add_function("cycler", repeaters::cycler);
     for (name, operation) in OPERATIONS {
         environment.add_filter(name, move |state: &State, subject: Value, site: usize, rest: Arguments| {
             operate(state, site, &operands(subject, rest), |operands| operation(operands).map_err(failure))
@@ -189,7 +192,7 @@ fn undefined_if_missing(subject: Value) -> Value {
 fn filter(state: &State, subject: Value, site: usize, name: &str, rest: Arguments) -> Helped {
     let apply = |operands: &[Value]| jinja::apply_filter(name, operands).map_err(failure);
     // These may not need an operand that is missing, or pass it on as their result.
-    match name.trim_start_matches("ansible.builtin.") {
+    match jinja::short_name(name) {
         "default" | "d" => conclude(state, site, apply(&operands(undefined_if_missing(subject), rest))),
         "ternary" if Failure::of(&subject).is_none() => {
             conclude(state, site, apply(&operands(subject, rest)))

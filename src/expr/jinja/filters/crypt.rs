@@ -1,0 +1,62 @@
+//! Hashes of passwords, as /etc/shadow holds them.
+
+use sha_crypt::{Sha256Params, Sha512Params, sha256_crypt_b64, sha512_crypt_b64};
+
+use crate::expr::jinja::args::Args;
+use crate::expr::jinja::data::Outcome;
+use crate::expr::jinja::template::off_the_clock;
+
+const SALT_CHARACTERS: &str = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+pub const LONGEST_SALT: usize = 16;
+/// The work grows with the square of the length.
+const LONGEST_PASSWORD: usize = 4096;
+const FEWEST_ROUNDS: usize = 1000;
+/// A hash of this many rounds does not name them.
+const IMPLIED_ROUNDS: usize = 5000;
+
+pub fn password_hash(args: &Args) -> Outcome {
+    let salt = match args.optional_text("salt")? {
+        Some(salt) => salt,
+        None => new_salt(args.size("salt_size")?)?,
+    };
+    let rounds = args.optional("rounds").map(|_| args.size("rounds")).transpose()?;
+    Ok(crypt(&args.string()?, &args.text("hashtype")?, &salt, rounds)?.into())
+}
+
+/// Without `rounds`, as many as Ansible takes.
+pub fn crypt(password: &str, scheme: &str, salt: &str, rounds: Option<usize>) -> Outcome<String> {
+    let (id, usual_rounds) = match scheme.trim_end_matches("_crypt") {
+        "sha256" => (5, 535_000),
+        "sha512" => (6, 656_000),
+        _ => return Err(format!("there is no scheme `{scheme}`; use sha512 or sha256")),
+    };
+    if salt.len() > LONGEST_SALT || !salt.chars().all(|character| SALT_CHARACTERS.contains(character)) {
+        return Err(format!("a salt is at most {LONGEST_SALT} letters, digits, dots and slashes"));
+    }
+    if password.len() > LONGEST_PASSWORD {
+        return Err(format!("the password is longer than the limit of {LONGEST_PASSWORD} bytes"));
+    }
+    let rounds = rounds.unwrap_or(usual_rounds);
+    let (password, salt_bytes) = (password.as_bytes(), salt.as_bytes());
+    let hash = off_the_clock(|| match id {
+        5 => Sha256Params::new(rounds).and_then(|rounds| sha256_crypt_b64(password, salt_bytes, &rounds)),
+        _ => Sha512Params::new(rounds).and_then(|rounds| sha512_crypt_b64(password, salt_bytes, &rounds)),
+    });
+    let hash = hash.map_err(|_| format!("`rounds` must be at least {FEWEST_ROUNDS}"))?;
+    let rounds = if rounds == IMPLIED_ROUNDS { String::new() } else { format!("rounds={rounds}$") };
+    Ok(format!("${id}${rounds}{salt}${hash}"))
+}
+
+pub fn new_salt(length: usize) -> Outcome<String> {
+    unguessable(&SALT_CHARACTERS.chars().collect::<Vec<_>>(), length)
+}
+
+/// Text from the system's source of randomness.
+pub fn unguessable(alphabet: &[char], length: usize) -> Outcome<String> {
+    let pick = |_| {
+        let number = getrandom::u64().map_err(|error| format!("cannot get random bytes: {error}"))?;
+        let index = number.checked_rem(alphabet.len() as u64).and_then(|index| usize::try_from(index).ok());
+        index.map(|index| alphabet[index]).ok_or_else(|| "there are no characters to choose from".to_owned())
+    };
+    (0..length).map(pick).collect()
+}

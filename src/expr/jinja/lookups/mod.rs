@@ -1,0 +1,180 @@
+//! Lookups read from the controller. What they find is data, and is never rendered.
+
+mod loops;
+mod password;
+mod paths;
+mod settings;
+mod tables;
+mod tree;
+
+use std::sync::{Arc, LazyLock};
+
+use self::settings::Settings;
+use super::args::Args;
+use super::data::{self, Outcome};
+use super::filters::{convert, regex};
+use super::pipe::pipe;
+use super::table::{Row, Table, suggesting};
+use super::template::off_the_clock;
+use super::{Scope, failure, render_file};
+use crate::expr::Folder;
+use crate::value::{self, Blocked, Lazy, LazyMap, Value};
+
+type Found = Result<Vec<Value>, Blocked>;
+pub type Run = fn(&Args, &Scope) -> Found;
+
+#[rustfmt::skip]
+const OUTSIDE: &[Row<Run>] = &[
+    ("env(*names, default='')", |args, _| each(args, |name| env(name, args).map_err(failure)), "Environment variables."),
+    ("file(*paths, lstrip=false, rstrip=true)", |args, scope| each(args, |path| file(path, args, &scope.folder)), "The text of files. That of an encrypted one is a secret."),
+    ("pipe(*commands, timeout=60)", commands, "What shell commands print. They run in a dry run too, and nothing in them is quoted for you. The whole run waits for each, for at most `timeout`, in seconds or as a duration."),
+    ("lines(*commands, timeout=60)", lines, "As `pipe`, with an item for each line."),
+    ("template(*paths, template_vars=none, convert_data=false)", template, "Template files, rendered with the caller's names and `template_vars`. The result is text, whatever `convert_data` says."),
+    ("ini(*keys, file='ansible.ini', section='global', type='ini', default='', re=false, case_sensitive=false)", |args, scope| in_table(args, scope, tables::ini), "Values in an INI file or, with `type='properties'`, a Java one. With `re`, those of all keys that match."),
+    ("csvfile(*keys, file='ansible.csv', col=1, keycol=0, delimiter='TAB', default=none)", |args, scope| in_table(args, scope, tables::csvfile), "Column `col` of the first row that has the key in column `keycol`."),
+    ("password(*paths, length=20, chars=none, encrypt=none, seed=none)", |args, scope| each(args, |term| password::password(&Settings::read(term, args).map_err(failure)?, &scope.folder)), "The password in a file, as a secret. A missing file is made, in a dry run too, unless it is `/dev/null`. With `encrypt` (`sha512_crypt` or `sha256_crypt`), its hash."),
+    ("filetree(*folders)", |args, scope| terms(args).and_then(|roots| tree::filetree(&roots, &scope.folder)).map_err(failure), "A map for all that is under the folders: `root`, `path`, `state`, `src`, `mode`, `owner`, `group`, `uid`, `gid`, `size`, `mtime` and `ctime`."),
+    ("fileglob(*patterns)", |args, scope| paths::fileglob(args, &scope.folder).map_err(failure), "The absolute paths of the files that match, in order."),
+    ("first_found(*terms, files=none, paths=none, skip=false)", |args, scope| paths::first_found(args, &scope.folder).map_err(failure), "The path of the first file that exists, trying each in each of `paths`. An error if none does, unless `skip`."),
+    ("vars(*names, default=none)", |args, scope| each(args, |name| variable(name, args, scope)), "The values of names."),
+    ("varnames(*patterns)", |args, scope| varnames(args, scope).map_err(failure), "The names that match regular expressions."),
+    ("inventory_hostnames(*patterns)", inventory_hostnames, "The names of the hosts that [patterns](inventory.md#patterns) select."),
+];
+
+#[rustfmt::skip]
+const LOOPS: &[Row<Run>] = &[
+    ("list(*terms)", |args, _| Ok(args.rest.clone()), "The terms."),
+    ("items(*terms)", |args, _| Ok(loops::items(args)), "The terms, with each list replaced by its items."),
+    ("flattened(*terms)", |args, _| loops::flattened(args).map_err(failure), "The same, at any depth."),
+    ("indexed_items(*terms)", |args, _| Ok(loops::indexed_items(args)), "As `items`, in pairs of a position and an item."),
+    ("dict(*maps)", |args, _| loops::dict(args).map_err(failure), "A map of `key` and `value` for each entry."),
+    ("nested|cartesian(*lists)", |args, _| loops::rows(args, "product").map_err(failure), "Every way to pick one item from each list."),
+    ("together(*lists)", |args, _| loops::rows(args, "zip_longest").map_err(failure), "The items at each position, with `none` where a list has ended."),
+    ("subelements(items, key, flags=none)", |args, _| loops::subelements(args).map_err(failure), "Pairs each item, less its list at `key`, with each element of that list. `flags` may have `skip_missing`."),
+    ("sequence(*terms, start=1, end=none, count=none, stride=1, format='%d')", |args, _| loops::sequence(args).map_err(failure), "Numbers as text, with `end` included. A term may be short: `2-10/2:web%02d`."),
+    ("random_choice(*terms)", |args, _| loops::random_choice(args).map_err(failure), "One of the terms."),
+];
+
+pub static LOOKUPS: LazyLock<Table<Run>> =
+    LazyLock::new(|| Table::new("lookup", &[("Reading", OUTSIDE), ("For loops", LOOPS)]));
+
+pub fn lookup(args: &Args, scope: &Scope) -> Result<Value, Blocked> {
+    let (signature, run) = LOOKUPS.find(&args.text("name").map_err(failure)?).map_err(failure)?;
+    let is_strict =
+        args.choice("errors", &[("strict", true), ("ignore", false), ("warn", false)]).map_err(failure)?;
+    let terms = Args::bind(signature, &Value::UNDEFINED, &args.forward(&args.rest)).map_err(failure)?;
+    if value::is_provisional() {
+        return Err(failure("its arguments are not known yet".into()));
+    }
+    let found = match run(&terms, scope) {
+        Err(Blocked::Error(_)) if !is_strict && !args.flag("wantlist") => return Ok(().into()),
+        Err(Blocked::Error(_)) if !is_strict => Vec::new(),
+        found => found?,
+    };
+    let texts: Option<Vec<_>> = found.iter().map(Value::as_str).collect();
+    Ok(match (found.as_slice(), texts) {
+        ([only], _) if !args.flag("wantlist") => only.clone(),
+        ([_, ..], Some(texts)) if !args.flag("wantlist") => texts.join(",").into(),
+        _ => found.into(),
+    })
+}
+
+fn terms(args: &Args) -> Outcome<Vec<String>> {
+    args.rest.iter().flat_map(data::one_or_many).map(|term| data::text(&term)).collect()
+}
+
+fn each(args: &Args, find: impl Fn(&str) -> Result<Value, Blocked>) -> Found {
+    terms(args).map_err(failure)?.iter().map(|term| find(term)).collect()
+}
+
+fn env(name: &str, args: &Args) -> Outcome {
+    match std::env::var_os(name) {
+        Some(found) => found.to_str().map(Value::from).ok_or_else(|| format!("${name} is not UTF-8")),
+        None => Ok(args.value("default")),
+    }
+}
+
+fn file(path: &str, args: &Args, folder: &Folder) -> Result<Value, Blocked> {
+    let (text, _) = folder.read_opened(path)?;
+    let text = if args.flag("lstrip") { text.trim_start() } else { &text };
+    Ok(if args.flag("rstrip") { text.trim_end() } else { text }.into())
+}
+
+fn each_printed(args: &Args, scope: &Scope) -> Outcome<Vec<String>> {
+    let timeout = convert::duration(&args.value("timeout"))?;
+    terms(args)?.iter().map(|command| off_the_clock(|| pipe(command, timeout, &scope.folder))).collect()
+}
+
+fn commands(args: &Args, scope: &Scope) -> Found {
+    Ok(each_printed(args, scope).map_err(failure)?.iter().map(|text| text.trim_end().into()).collect())
+}
+
+fn lines(args: &Args, scope: &Scope) -> Found {
+    let mut lines = Vec::new();
+    for printed in each_printed(args, scope).map_err(failure)? {
+        data::afford_items(lines.len() + printed.lines().count()).map_err(failure)?;
+        lines.extend(printed.lines().map(Value::from));
+    }
+    Ok(lines)
+}
+
+fn in_table(args: &Args, scope: &Scope, find: fn(&str, &Settings) -> Outcome<Vec<Value>>) -> Found {
+    let mut found = Vec::new();
+    for term in terms(args).map_err(failure)? {
+        let settings = Settings::read(&term, args).map_err(failure)?;
+        let (text, _) = scope.folder.read_opened(&settings.value("file").to_string())?;
+        found.extend(find(&text, &settings).map_err(failure)?);
+    }
+    Ok(found)
+}
+
+fn inventory_hostnames(args: &Args, scope: &Scope) -> Found {
+    let inventory = scope.names.get("inventory")?.unwrap_or_default();
+    let inventory = Lazy::of(&inventory).ok_or_else(|| failure("`inventory` is hidden here".into()))?;
+    Ok(inventory.0.select(&terms(args).map_err(failure)?.join(","))?.into_iter().map(Value::from).collect())
+}
+
+struct Overlay {
+    over: Value,
+    under: Arc<dyn LazyMap>,
+}
+
+impl LazyMap for Overlay {
+    fn keys(&self) -> Vec<String> {
+        let added = data::iterate(&self.over).unwrap_or_default();
+        added.iter().map(Value::to_string).chain(self.under.keys()).collect()
+    }
+
+    fn get(&self, key: &str) -> Result<Option<Value>, Blocked> {
+        match self.over.get_attr(key) {
+            Ok(value) if !value.is_undefined() => Ok(Some(value)),
+            _ => self.under.get(key),
+        }
+    }
+}
+
+fn template(args: &Args, scope: &Scope) -> Found {
+    let added =
+        args.optional("template_vars").map(data::map).transpose().map_err(failure)?.unwrap_or_default();
+    let names = Arc::new(Overlay { over: Value::from_pairs(added), under: Arc::clone(&scope.names) });
+    let scope = Scope { names, folder: scope.folder.clone() };
+    each(args, |path| Ok(value::open(&render_file(path, &scope)?)))
+}
+
+fn variable(name: &str, args: &Args, scope: &Scope) -> Result<Value, Blocked> {
+    let found = scope.names.get(name)?.filter(|value| !value.is_undefined());
+    let found = found.as_ref().map(value::open).or_else(|| args.given("default").cloned());
+    found.ok_or_else(|| failure(suggesting(&format!("`{name}` is undefined"), name, scope.names.keys())))
+}
+
+fn varnames(args: &Args, scope: &Scope) -> Outcome<Vec<Value>> {
+    let mut names = Vec::new();
+    for pattern in terms(args)? {
+        for name in scope.names.keys() {
+            if regex::occurs(&pattern, &name)? {
+                names.push(name.into());
+            }
+        }
+    }
+    Ok(names)
+}
