@@ -57,6 +57,9 @@ enum Command {
 
 /// Does what the process's arguments say.
 pub fn main() -> ExitCode {
+    if let Some(answered) = crate::transport::answer_ssh() {
+        return answered;
+    }
     let command = Cli::parse().command;
     let work = move || match command {
         Command::Run(arguments) => run::run(&arguments),

@@ -50,6 +50,9 @@ pub struct Arguments {
     /// The SSH key, where the inventory names none
     #[arg(long, value_name = "FILE", alias = "key-file")]
     private_key: Option<PathBuf>,
+    /// Ask for the SSH password, where the inventory names none
+    #[arg(short = 'k', long)]
+    ask_pass: bool,
     /// Run steps as root through sudo, where the playbook and the inventory do not say
     #[arg(short, long = "become")]
     become_by_default: bool,
@@ -94,7 +97,8 @@ impl Arguments {
 
     /// The flags that a resume needs again, since the journal keeps no password.
     fn password_flags(&self) -> Vec<String> {
-        self.ask_become_pass.then(|| "-K".into()).into_iter().chain(self.vault.flags()).collect()
+        let asked = [self.ask_pass.then(|| "-k".into()), self.ask_become_pass.then(|| "-K".into())];
+        asked.into_iter().flatten().chain(self.vault.flags()).collect()
     }
 }
 
@@ -193,6 +197,7 @@ fn check(
         user: given.user.clone(),
         private_key: given.private_key.as_ref().map(PathBuf::from),
         become_by_default: given.become_by_default,
+        ssh_password: None,
         become_password: None,
     };
     inventory.unlocked_within(options.limit.as_ref()).map_err(one)?;
@@ -212,12 +217,15 @@ fn check(
             format!("{} has no step or play to run", program.main.name),
         ));
     }
-    if arguments.ask_become_pass {
-        let no_terminal =
-            |error| one(Diagnostic::error("usage", format!("-K needs a terminal to ask on: {error}")));
-        options.become_password = Some(rpassword::prompt_password("sudo password: ").map_err(no_terminal)?);
-    }
+    options.ssh_password = arguments.ask_pass.then(|| ask("-k", "SSH")).transpose().map_err(one)?;
+    options.become_password =
+        arguments.ask_become_pass.then(|| ask("-K", "sudo")).transpose().map_err(one)?;
     Ok((inventory, options, warnings))
+}
+
+fn ask(flag: &str, what_for: &str) -> Result<String, Diagnostic> {
+    rpassword::prompt_password(format!("{what_for} password: "))
+        .map_err(|error| Diagnostic::error("usage", format!("{flag} needs a terminal to ask on: {error}")))
 }
 
 fn interrupt_on_signals() -> io::Result<Interrupt> {

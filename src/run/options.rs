@@ -19,6 +19,7 @@ pub struct Options {
     pub variables: IndexMap<String, Variable>,
     pub user: Option<String>,
     pub private_key: Option<PathBuf>,
+    pub ssh_password: Option<String>,
     pub become_by_default: bool,
     pub become_password: Option<String>,
 }

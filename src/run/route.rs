@@ -6,7 +6,7 @@ use super::Options;
 use super::world::{CONTROLLER, View};
 use crate::diag::Diagnostic;
 use crate::expr::{Evaluated, Folder};
-use crate::transport::{Become, Machine, Route, SshTarget};
+use crate::transport::{Become, Machine, Password, Route, SshTarget};
 use crate::value::{Blocked, Declared, Secret, Unknown, Value};
 
 /// What `become` says.
@@ -81,8 +81,22 @@ impl Settings<'_> {
             private_key: key
                 .and_then(|key| Folder::Disk("".into()).on_disk(&key))
                 .or_else(|| options.private_key.clone()),
+            password: self.ssh_password(options)?,
             arguments: self.ssh_arguments()?,
         }))
+    }
+
+    fn ssh_password(&self, options: &Options) -> Evaluated<Option<Password>> {
+        let given = self.text(&["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"])?;
+        let given = given.or_else(|| options.ssh_password.clone()).filter(|password| !password.is_empty());
+        let Some(password) = given else { return Ok(None) };
+        Secret::admit(password.as_str().into());
+        // A vault's value often ends with the line end that `echo` gave it.
+        let password = password.trim_end_matches(['\r', '\n']);
+        if password.contains(['\r', '\n', '\0']) {
+            return Err(self.invalid("an SSH password cannot span lines"));
+        }
+        Ok(Some(Password(password.into())))
     }
 
     fn ssh_arguments(&self) -> Evaluated<Vec<String>> {

@@ -17,6 +17,7 @@ use super::bootstrap::{LOADER, start_agent};
 use super::channel::Channel;
 use super::guardian::Guardian;
 use super::master::{Handshakes, Master};
+use super::password::Refusals;
 use super::{Become, ConnectError, Link, Machine, Route, SshTarget, Transport};
 
 /// How long agents get to end their processes, and then masters to exit.
@@ -31,6 +32,7 @@ struct Machines {
     masters: Attempts<(String, SshTarget), Master>,
     guardian: OnceCell<Result<Guardian, String>>,
     handshakes: Handshakes,
+    refusals: Refusals,
     /// By user, held while the first local agent starts.
     first_local: RefCell<HashMap<Option<Become>, Arc<Mutex<()>>>>,
     /// By host and password, whichever user was asked for.
@@ -44,6 +46,7 @@ impl Connections {
             masters: Attempts::new(),
             guardian: OnceCell::new(),
             handshakes: Handshakes::new(),
+            refusals: Refusals::default(),
             first_local: RefCell::default(),
             wrong_passwords: RefCell::default(),
         };
@@ -122,7 +125,8 @@ impl Machines {
         let start = || Guardian::start().map_err(|error| format!("cannot prepare ssh's sockets: {error}"));
         let guardian = self.guardian.get_or_init(start).as_ref();
         let guardian = guardian.map_err(|error| ConnectError::Unreachable(error.clone()))?;
-        let master = Master::connect(&target, guardian, &self.handshakes).await;
+        let master = Master::connect(&target, guardian, &self.handshakes);
+        let master = self.refusals.unless_refused(&target, master).await;
         master.map(Rc::new).map_err(ConnectError::Unreachable)
     }
 }

@@ -10,6 +10,7 @@ use tokio::process::{Child, ChildStdout};
 use tokio::sync::Semaphore;
 
 use super::guardian::Guardian;
+use super::password::Asker;
 use super::stderr_tail::StderrTail;
 use super::{SshTarget, refusal};
 
@@ -81,6 +82,7 @@ impl Master {
     async fn start(target: &SshTarget, guardian: &Guardian) -> Result<Self, String> {
         let socket = guardian.new_socket_path();
         let mut ssh = guardian.ssh();
+        let asker = Asker::prepare(target, &socket, &mut ssh)?;
         ssh.args(arguments(target, &socket))
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
@@ -91,11 +93,13 @@ impl Master {
             return Err("cannot read from ssh".into());
         };
         let stderr = StderrTail::follow(stderr);
+        let id = process.id();
         tokio::select! {
+            refusal = asker.serve(id) => Err(refusal),
             () = listening(stdout, &socket) => Ok(Self { process: RefCell::new(Some(process)), socket, stderr }),
             status = process.wait() => Err(match (stderr.last_words().await.0, status) {
                 (said, Ok(status)) if said.is_empty() => format!("ssh ended without a reason ({status})"),
-                (said, _) => said,
+                (said, _) => asker.explain(said),
             }),
         }
     }

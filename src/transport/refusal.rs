@@ -16,11 +16,16 @@ pub fn ssh_was_dropped(said: &str) -> bool {
     matches!(SshFault::of(said), Some(SshFault::Dropped))
 }
 
+pub fn ssh_was_denied(said: &str) -> bool {
+    matches!(SshFault::of(said), Some(SshFault::Login))
+}
+
 #[derive(Clone, Copy)]
 enum SshFault {
     NotInstalled,
     ChangedKey,
     UnknownKey,
+    Password,
     Login,
     Name,
     Refused,
@@ -31,10 +36,11 @@ enum SshFault {
 
 impl SshFault {
     /// In order: when a jump host fails, the outer ssh also reports a dropped connection.
-    const SIGNS: [(Self, &[&str]); 9] = [
+    const SIGNS: [(Self, &[&str]); 10] = [
         (Self::NotInstalled, &["ssh: not found", "ssh: command not found"]),
         (Self::ChangedKey, &["IDENTIFICATION HAS CHANGED", "has changed and you have requested"]),
         (Self::UnknownKey, &["Host key verification failed"]),
+        (Self::Password, &[super::password::REFUSED]),
         (Self::Login, &["Permission denied (", "Too many authentication failures"]),
         (Self::Name, &["Could not resolve hostname"]),
         (Self::Refused, &["Connection refused"]),
@@ -59,8 +65,15 @@ pub fn of_ssh(said: &str, target: &SshTarget) -> String {
             "The host key is not known. Connect once with `{by_hand}` and check its fingerprint, \
              or add the key to known_hosts."
         ),
+        SshFault::Password => "Check the password (-k, ansible_password) and the user (-u, ansible_user). \
+             It is not tried again on this host."
+            .into(),
+        SshFault::Login if target.password.is_some() => "The server asked for no password. Check that it \
+             takes passwords, and that any jump host takes your key."
+            .into(),
         SshFault::Login => "Check the user (-u, ansible_user) and the key (--private-key, \
-             ansible_ssh_private_key_file). A key with a passphrase must be in ssh-agent."
+             ansible_ssh_private_key_file). A key with a passphrase must be in ssh-agent. \
+             For a password, add -k."
             .into(),
         SshFault::Name => "Check the name, or set ansible_host.".into(),
         SshFault::Refused => "Check that sshd runs there, and the port (ansible_port).".into(),

@@ -23,6 +23,7 @@ pub struct SshTarget {
     pub port: Option<u16>,
     pub user: Option<String>,
     pub private_key: Option<PathBuf>,
+    pub password: Option<super::Password>,
     /// Further words for the `ssh` command line.
     pub arguments: Vec<String>,
 }

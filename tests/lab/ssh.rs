@@ -3,6 +3,7 @@
 
 mod full_disk;
 mod ownership;
+mod passwords;
 mod quirks;
 mod stopping;
 mod sudo;

@@ -14,6 +14,7 @@ fn target(arguments: &[&str]) -> SshTarget {
         port: Some(2222),
         user: Some("deploy".into()),
         private_key: None,
+        password: None,
         arguments,
     }
 }
