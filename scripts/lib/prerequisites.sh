@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034 # The scripts that read this file use the lists.
 # What the scripts need from a Debian 12 machine, and how they get it.
 
-build_packages=(ca-certificates curl gcc git libc6-dev libprotobuf-dev protobuf-compiler)
+build_packages=(ca-certificates curl gcc git jq libc6-dev libprotobuf-dev protobuf-compiler)
 lab_packages=(createrepo-c debian-archive-keyring iproute2 mmdebstrap openssh-client openssl procps python3-pip rpm
   systemd-container unzip)
 

@@ -9,7 +9,7 @@ use super::member::member;
 use super::{Arguments, Ref, Surroundings, Term, TermKind, operators};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::Comparison;
-use crate::value::{self, Blocked, Omit, Secret, Unknown, Value, observe, open};
+use crate::value::{self, Blocked, LazyMap, Omit, Secret, Unknown, Value, observe, open};
 
 /// The code of the one error that `default` and `is defined` catch.
 pub const MISSING: &str = "missing-value";
@@ -39,6 +39,37 @@ pub fn evaluate(term: &Term, names: &dyn Bindings) -> Evaluated {
         return Err(error.at(&term.span).help("guard it with `| default(…)` or `is defined`").into());
     }
     Ok(value)
+}
+
+/// The value of a term that needs nothing of a run.
+pub fn constant_value(term: &Term) -> Result<Value, String> {
+    struct Nothing;
+
+    impl LazyMap for Nothing {
+        fn keys(&self) -> Vec<String> {
+            vec![]
+        }
+
+        fn get(&self, _: &str) -> Evaluated<Option<Value>> {
+            Ok(None)
+        }
+    }
+
+    impl Bindings for Nothing {
+        fn read(&self, _: Ref) -> Evaluated {
+            Ok(Value::UNDEFINED)
+        }
+
+        fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
+            Scope { names: Arc::new(Self), folder: surroundings.folder.clone() }
+        }
+    }
+
+    match (term.reads().is_empty() && !term.is_impure()).then(|| evaluate(term, &Nothing)) {
+        Some(Ok(value)) => Ok(value),
+        Some(Err(Blocked::Error(error))) => Err(error.to_string()),
+        _ => Err("it must be written out, with no name, lookup or chance in it".into()),
+    }
 }
 
 /// `None` if a dry run cannot tell.

@@ -12,7 +12,9 @@ pub mod quoting;
 mod show;
 mod term;
 
-pub use evaluate::{Bindings, Evaluated, MISSING, evaluate, interpolated, invalid, not_a_condition, truth};
+pub use evaluate::{
+    Bindings, Evaluated, MISSING, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
+};
 pub use folder::Folder;
 pub use member::missing_key_help;
 pub use show::{display, materialise, shown};

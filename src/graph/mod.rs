@@ -21,7 +21,7 @@ pub use load::{Unit, default_alias, read_library};
 pub use modifiers::Modifiers;
 pub use needs::Needs;
 pub use node::{
-    Argument, ArgumentValue, Block, Call, Handler, LinePiece, Node, NodeId, NodeKind, Play, Step,
+    Argument, ArgumentValue, Block, Call, Custom, Handler, LinePiece, Node, NodeId, NodeKind, Play, Step,
 };
 pub use program::{Constant, Input, Parameter, Program, Routine, RoutineKind};
 pub use selection::{Selection, TagFilter};

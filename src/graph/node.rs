@@ -1,10 +1,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rollplay_agent::custom::Contract;
+use rollplay_agent::protocol::Fields;
+
 use super::Modifiers;
 use crate::diag::{Diagnostic, Span};
 use crate::expr::quoting::Piece;
-use crate::expr::{Ref, Slot, Surroundings, Term};
+use crate::expr::{Folder, Ref, Slot, Surroundings, Term};
 use crate::schema::{self, Field, Module};
 
 /// Unique in the program, and rising in source order within a routine.
@@ -66,6 +69,19 @@ pub struct Step {
     pub module: &'static Module,
     pub arguments: Vec<Argument>,
     pub surroundings: Arc<Surroundings>,
+    /// Unless the module is built in.
+    pub custom: Option<Arc<Custom>>,
+}
+
+/// A module that is a program of the playbook's own.
+#[derive(Debug)]
+pub struct Custom {
+    pub module: &'static Module,
+    /// Where the program's path starts.
+    pub folder: Folder,
+    /// For each parameter, in its wire form.
+    pub defaults: Fields,
+    pub contract: Contract,
 }
 
 #[derive(Debug)]

@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use super::{Block, GroupForm, Types};
 use crate::diag::Span;
 use crate::expr::{Folder, Ref, Term};
+use crate::schema::Module;
 use crate::value::{Declared, Value};
 
 #[derive(Debug)]
@@ -13,6 +14,8 @@ pub struct Program {
     pub main: Routine,
     /// Every task and flow, each compiled once.
     pub routines: Vec<Routine>,
+    /// Those that the playbook itself declares.
+    pub modules: Vec<&'static Module>,
     pub inputs: Vec<Input>,
     pub constants: Vec<Constant>,
     /// The groups that `add_host` or `group_by` names by a literal.

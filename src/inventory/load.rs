@@ -1,4 +1,4 @@
-//! Turns sources (files, folders and lists of hosts) into one inventory.
+//! Turns sources (files, scripts, folders and lists of hosts) into one inventory.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::folder::{self, YAML_EXTENSIONS, unreadable};
 use super::variable::Variables;
 use super::vars_folder::{VarsFiles, VarsFolder};
-use super::{ALL, GroupId, Inventory, UNGROUPED, Variable, address, ini, invalid, yaml};
+use super::{ALL, GroupId, Inventory, UNGROUPED, Variable, address, ini, invalid, script, yaml};
 use crate::diag::{Diagnostic, Source, Span, did_you_mean};
 
 /// How often hosts may be listed in all, with ranges expanded.
@@ -109,10 +109,15 @@ pub(super) struct Undefined {
 
 impl Loader {
     fn file(&mut self, file: &Path) -> Result<(), Diagnostic> {
+        if script::is_script(file) {
+            return script::read(self, file);
+        }
         let source = folder::read(file)?;
-        let is_script = source.text.starts_with("#!/") || source.text.starts_with("#! /");
-        if is_script || folder::extension(file) == Some("toml") {
-            return Err(unsupported(if is_script { "scripts" } else { "files in TOML" }, &source.span(0..2)));
+        if source.text.starts_with("#!/") {
+            return Err(invalid("an inventory script must be a plain file", &source.span(0..2)));
+        }
+        if folder::extension(file) == Some("toml") {
+            return Err(unsupported("files in TOML", &source.span(0..2)));
         }
         let beside = folder::parent(file).into();
         if source.text.trim().is_empty() {

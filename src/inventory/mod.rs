@@ -12,6 +12,7 @@ mod locked;
 mod pattern;
 mod precedence;
 mod python_literal;
+mod script;
 mod select;
 #[cfg(test)]
 mod tests;

@@ -70,7 +70,7 @@ impl Variable {
     pub(super) fn written(value: Value, text: &str, origin: Span, folder: Option<&Arc<Path>>) -> Self {
         Self {
             text: value.as_object().is_none().then(|| value.as_str().unwrap_or(text).into()),
-            templated: any_string(&value, &is_template),
+            templated: has_template(&value),
             value,
             folder: folder.cloned(),
             decrypted: origin.source.privacy == Privacy::Secret,
@@ -107,6 +107,10 @@ impl Variable {
         let in_template = |text: &str| is_template(text) && text.split(ends_name).any(|word| word == name);
         self.templated && any_string(&self.value, &in_template)
     }
+}
+
+pub(super) fn has_template(value: &Value) -> bool {
+    any_string(value, &is_template)
 }
 
 fn is_template(text: &str) -> bool {

@@ -15,7 +15,10 @@ pub fn read(loader: &mut Loader, source: &Arc<Source>, folder: &Arc<Path>) -> Re
     for (name, body) in entries(&document.root, "an inventory")? {
         match name.text() {
             "plugin" if !body.text().is_empty() => return Err(unsupported("plugins", &name.span)),
-            "_meta" => return Err(unsupported("scripts and their output", &name.span)),
+            "_meta" => {
+                let error = invalid("this is what an inventory script prints", &name.span);
+                return Err(error.help("name the script itself"));
+            }
             _ => group(loader, name, Some(body), folder)?,
         };
     }

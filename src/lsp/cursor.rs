@@ -133,8 +133,8 @@ impl<'a> Before<'a, '_> {
         let ahead = self.up_to(word);
         let (first, last) = (first_word(ahead), last_word(ahead));
         let outside = self.open.is_empty();
-        let declares =
-            first == "input" && outside || matches!(first, "task" | "flow") && self.open.len() == 1;
+        let declares = first == "input" && outside
+            || matches!(first, "task" | "flow" | "module") && self.open.len() == 1;
         let starts_line = ahead.is_empty() || self.code[ahead.len()..word - self.start].contains('\n');
         let awaits_value = OPERATOR_WORDS.contains(&last)
             || STATEMENT_WORDS.contains(&last)
@@ -147,7 +147,7 @@ impl<'a> Before<'a, '_> {
             (Some('{' | ','), _) if self.open.last().is_some_and(|open| open.mark == "{") => Place::Nowhere,
             (Some(':'), _) if declares => Place::Type,
             (Some('(' | ','), _) if declares || outside => Place::NewName,
-            _ if matches!(ahead, "let" | "set" | "input" | "task" | "flow") || last == "for" => {
+            _ if matches!(ahead, "let" | "set" | "input" | "task" | "flow" | "module") || last == "for" => {
                 Place::NewName
             }
             (Some('='), _) if outside && first == "let" && ahead.matches('=').count() == 1 => {

@@ -51,7 +51,7 @@ impl Offer {
     pub fn declared(declaration: &Declaration) -> Self {
         let Declaration { name, kind, signature, .. } = declaration;
         let detail = format!("{kind} {}{signature}", name.text);
-        let kind = if matches!(*kind, "task" | "flow") { Kind::Callable } else { Kind::Variable };
+        let kind = if matches!(*kind, "task" | "flow" | "module") { Kind::Callable } else { Kind::Variable };
         Self::new(&name.text, kind, detail, declaration.page()).at(&name.span)
     }
 

@@ -127,7 +127,7 @@ fn parameters(cursor: &Cursor, callee: &str, scope: &Scope) -> Vec<Offer> {
             schema::describe_parameter(field),
         )
     });
-    let of_routine = scope.routine(callee).into_iter().flat_map(|routine| &routine.parameters);
+    let of_routine = scope.parameters(callee).into_iter().flatten();
     let of_routine = of_routine
         .map(|one| Offer { kind: Kind::Parameter, ..Offer::declared(&Declaration::parameter(one)) });
     let bracket = cursor.open.last().map_or(cursor.statement, |open| open.at);

@@ -13,8 +13,8 @@ use crate::graph::{default_alias, read_library};
 use crate::manual::Declaration;
 use crate::schema::{self, Module};
 use crate::syntax::{
-    Action, ActionKind, BUILTIN, Block, Definition, ExprKind, File, Scanner, Statement, StatementKind,
-    parse_leniently,
+    Action, ActionKind, BUILTIN, Block, Definition, ExprKind, File, Parameter, Scanner, Statement,
+    StatementKind, parse_leniently,
 };
 
 pub struct Library {
@@ -87,22 +87,25 @@ impl Scope {
         self.libraries.iter().find(|library| library.alias.as_deref() == Some(alias))
     }
 
-    /// By a name such as `restart` or `etcd.roll`.
-    pub fn routine(&self, name: &str) -> Option<&Definition> {
+    /// Of a task, flow or custom module, by a name such as `restart` or `etcd.roll`.
+    pub fn parameters(&self, name: &str) -> Option<&Vec<Parameter>> {
         let (file, name) = match name.split_once('.') {
             Some((alias, name)) => (&self.library(alias)?.file, name),
             None => (&self.file, name),
         };
         file.body.iter().find_map(|statement| match &statement.kind {
-            StatementKind::Definition(definition) if definition.name.text == name => Some(definition),
+            StatementKind::Definition(definition) if definition.name.text == name => {
+                Some(&definition.parameters)
+            }
+            StatementKind::Module(module) if module.name.text == name => Some(&module.parameters),
             _ => None,
         })
     }
 
-    /// The module that a call by this name runs.
+    /// The built-in module that a call by this name runs.
     pub fn module(&self, name: &str) -> Option<&'static Module> {
         let bare = name.strip_prefix(BUILTIN).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name);
-        schema::module(bare).filter(|_| self.routine(name).is_none())
+        schema::module(bare).filter(|_| self.parameters(name).is_none())
     }
 
     /// Variables, tasks, flows and libraries. Of two with one name, the nearer comes later.

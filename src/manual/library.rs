@@ -7,12 +7,12 @@ use std::sync::Arc;
 use crate::diag::{Diagnostic, Source};
 use crate::expr::Folder;
 use crate::graph::{compile, default_alias, read_library};
-use crate::syntax::{self, DefinitionKind, Name, Parameter, Statement, StatementKind};
+use crate::syntax::{self, CustomModule, DefinitionKind, Name, Parameter, Statement, StatementKind};
 
 /// A name that a statement brings in.
 pub struct Declaration<'a> {
     pub name: &'a Name,
-    /// `task`, `flow`, `input` or `let`.
+    /// `task`, `flow`, `module`, `input` or `let`.
     pub kind: &'static str,
     /// What follows the name: the parameters, or the type and default.
     pub signature: String,
@@ -25,10 +25,12 @@ impl<'a> Declaration<'a> {
             StatementKind::Input(input) => (&input.name, "input", type_and_default(input)),
             StatementKind::Let(name, _) => (name, "let", String::new()),
             StatementKind::Definition(definition) => {
-                let parameters =
-                    definition.parameters.iter().map(|one| one.name.text.clone() + &type_and_default(one));
                 let kind = if definition.kind == DefinitionKind::Task { "task" } else { "flow" };
-                (&definition.name, kind, format!("({})", parameters.collect::<Vec<_>>().join(", ")))
+                (&definition.name, kind, bracketed(&definition.parameters))
+            }
+            StatementKind::Module(CustomModule { name, parameters, result, .. }) => {
+                let result = (!result.is_empty()).then(|| format!(" -> {}", bracketed(result)));
+                (name, "module", bracketed(parameters) + &result.unwrap_or_default())
             }
             _ => return None,
         };
@@ -36,7 +38,12 @@ impl<'a> Declaration<'a> {
     }
 
     pub fn parameter(parameter: &'a Parameter) -> Self {
-        Self { name: &parameter.name, kind: "parameter", signature: type_and_default(parameter), doc: "" }
+        Self {
+            name: &parameter.name,
+            kind: "parameter",
+            signature: type_and_default(parameter),
+            doc: &parameter.doc,
+        }
     }
 
     pub fn page(&self) -> String {
@@ -44,6 +51,11 @@ impl<'a> Declaration<'a> {
         let page = format!("## {}{signature} ({kind} in {})\n\n{doc}", name.text, name.span.source.name);
         format!("{}\n", page.trim_end())
     }
+}
+
+fn bracketed(parameters: &[Parameter]) -> String {
+    let each: Vec<_> = parameters.iter().map(|one| one.name.text.clone() + &type_and_default(one)).collect();
+    format!("({})", each.join(", "))
 }
 
 fn type_and_default(parameter: &Parameter) -> String {
@@ -55,7 +67,7 @@ fn one_line(text: &str) -> String {
     text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
 }
 
-/// Its purpose, its inputs with those of its libraries, and its own tasks and flows.
+/// Its purpose, its inputs with those of its libraries, and its own tasks, flows and modules.
 pub fn file(source: &Arc<Source>, folder: Folder) -> Result<String, Vec<Diagnostic>> {
     let (program, tree) = (compile(source, folder)?, syntax::parse(source)?);
     let inputs = program.inputs.iter().map(|input| {
@@ -79,6 +91,7 @@ pub fn file(source: &Arc<Source>, folder: Folder) -> Result<String, Vec<Diagnost
             let _ = writeln!(page, "- {head}{}{}", if doc.is_empty() { "" } else { ": " }, one_line(doc));
         }
     }
+    page.extend(program.modules.iter().flat_map(|module| ["\n#".into(), crate::schema::describe(module)]));
     Ok(page)
 }
 

@@ -45,9 +45,10 @@ fn list(fields: &[Field], are_parameters: bool, margin: &str, page: &mut String)
         let doc = field.doc.split_whitespace().collect::<Vec<_>>().join(" ");
         let _ = writeln!(
             page,
-            "{margin}- {} ({}{need}): {doc}",
+            "{margin}- {} ({}{need}){}{doc}",
             names.collect::<Vec<_>>().join(" or "),
-            name(field.kind)
+            name(field.kind),
+            if doc.is_empty() { "" } else { ": " }
         );
         let mut kind = field.kind;
         while let Type::List(item) | Type::Map(item) = kind {

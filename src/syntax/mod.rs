@@ -13,6 +13,6 @@ pub use format::format_as_saved;
 pub use parse::{ansible_form, mend, parse, parse_leniently};
 pub use scanner::{Open, Scanner, first_word, is_word, last_word};
 pub use statement::{
-    Action, ActionKind, BUILTIN, Block, Clause, Definition, DefinitionKind, File, Keyword, Parameter,
-    STATEMENT_WORDS, Statement, StatementKind,
+    Action, ActionKind, BUILTIN, Block, Clause, CustomModule, Definition, DefinitionKind, File, Keyword,
+    Parameter, STATEMENT_WORDS, Statement, StatementKind,
 };

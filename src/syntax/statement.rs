@@ -26,6 +26,7 @@ pub enum StatementKind {
     Use { path: Name, alias: Option<Name> },
     Input(Parameter),
     Definition(Definition),
+    Module(CustomModule),
     Handler { name: Name, body: Block, modifiers: Vec<Clause> },
     Let(Name, Action),
     Set { name: Name, value: Expr, modifiers: Vec<Clause> },
@@ -40,6 +41,19 @@ pub struct Parameter {
     pub name: Name,
     pub type_name: Name,
     pub default: Option<Expr>,
+    /// The `##` lines above it, inside its brackets.
+    pub doc: String,
+}
+
+/// A module that is a program of the playbook's own.
+#[derive(Debug)]
+pub struct CustomModule {
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    pub result: Vec<Parameter>,
+    pub program: Name,
+    /// `predicts` or `readonly`.
+    pub flag: Option<Name>,
 }
 
 #[derive(Debug)]
@@ -103,9 +117,9 @@ pub struct Clause {
 pub const BUILTIN: &str = "builtin";
 
 /// The words that start a statement or one of its blocks.
-pub const STATEMENT_WORDS: [&str; 17] = [
-    "use", "input", "let", "play", "task", "flow", "if", "else", "for", "do", "rescue", "always", "yield",
-    "set", "barrier", "handler", "flush",
+pub const STATEMENT_WORDS: [&str; 18] = [
+    "use", "input", "let", "play", "task", "flow", "module", "if", "else", "for", "do", "rescue", "always",
+    "yield", "set", "barrier", "handler", "flush",
 ];
 
 macro_rules! keywords {

@@ -3,6 +3,7 @@
 
 mod case;
 mod check;
+mod custom_modules;
 mod doc;
 mod dry_run;
 mod expressions;
@@ -12,6 +13,7 @@ mod grouping;
 mod init;
 mod inputs;
 mod inventory;
+mod inventory_scripts;
 mod leaks;
 mod leftovers;
 mod limits;

@@ -6,6 +6,7 @@
 // Serde's attributes take paths as text, where the declaring macros cannot write `$crate`.
 extern crate self as rollplay_agent;
 
+pub mod custom;
 pub mod encoding;
 #[cfg(feature = "host")]
 pub mod host;

@@ -27,6 +27,7 @@ use std::sync::Arc;
 
 pub use manual::{Entry, entries};
 pub use misuse::{Callable, misuse};
+pub use pipe::capture;
 pub use table::short_name;
 pub use template::{
     Binding, Outline, Part, Spacing, mentioned_names, outline, parse_template, render_file, render_file_as,

@@ -1,4 +1,4 @@
-//! Runs the command of a `pipe` lookup. The scheduler stands still meanwhile, so its time is bounded.
+//! Runs a program on the controller, as for a `pipe` lookup. All else stands still meanwhile, so its time is bounded.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -24,18 +24,23 @@ pub fn pipe(command: &str, timeout: Duration, folder: &Folder) -> Outcome<String
     if let Some(folder) = folder.on_disk(".") {
         shell.current_dir(folder);
     }
-    shell.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = shell.spawn().map_err(|error| format!("cannot run `{command}`: {error}"))?;
+    Ok(capture(shell, command, timeout)?.0)
+}
+
+/// What a program prints on stdout and stderr, if it succeeds in time. Errors call it `name`.
+pub fn capture(mut program: Command, name: &str, timeout: Duration) -> Outcome<(String, String)> {
+    program.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = program.spawn().map_err(|error| format!("cannot run `{name}`: {error}"))?;
     let (status, [stdout, stderr]) = collect(&mut child, timeout).map_err(|why| {
         end_family(Pid::from_child(&child));
         _ = child.wait();
-        format!("`{command}` was ended: {why}")
+        format!("`{name}` was ended: {why}")
     })?;
+    let said = String::from_utf8_lossy(&stderr).trim().to_owned();
     if !status.success() {
-        let said = String::from_utf8_lossy(&stderr);
-        return Err(format!("`{command}` failed ({status}): {}", said.trim()).trim_end_matches(": ").into());
+        return Err(format!("`{name}` failed ({status}): {said}").trim_end_matches(": ").into());
     }
-    String::from_utf8(stdout).map_err(|_| format!("the output of `{command}` is not UTF-8"))
+    Ok((String::from_utf8(stdout).map_err(|_| format!("the output of `{name}` is not UTF-8"))?, said))
 }
 
 /// It does not wait for a daemon that the command leaves behind with its output open.

@@ -1,31 +1,29 @@
 //! Finds what a call names, and matches a task's or flow's arguments to its parameters.
 
+use std::sync::Arc;
+
 use super::Lowering;
 use super::scope::Place;
 use crate::diag::did_you_mean;
 use crate::expr::Term;
-use crate::graph::{Call, NodeKind};
+use crate::graph::{Call, Custom, NodeKind, Step};
 use crate::schema::{self, Module};
 use crate::syntax::{Argument, BUILTIN, DefinitionKind, Expr, ExprKind, Name, ansible_form};
 
-#[derive(Clone, Copy)]
 pub(super) enum Callee {
-    Module(&'static Module),
+    Module(&'static Module, Option<Arc<Custom>>),
     Routine(usize),
 }
 
 impl Lowering<'_> {
     /// `None` unless the expression names a step.
     pub(super) fn callee(&self, expr: &Expr) -> Option<Callee> {
-        let routine = |(id, _): &(usize, _)| Callee::Routine(*id);
         if let Some(name) = self.built_in(expr) {
-            return schema::module(name).map(Callee::Module);
+            return schema::module(name).map(|module| Callee::Module(module, None));
         }
         match &expr.kind {
-            ExprKind::Name(name) => self.here().routines.get(name).map(routine),
-            ExprKind::Attribute(library, name) => {
-                self.globals[self.library(library)?].routines.get(&name.text).map(routine)
-            }
+            ExprKind::Name(name) => self.here().step(name),
+            ExprKind::Attribute(library, name) => self.globals[self.library(library)?].step(&name.text),
             _ => None,
         }
     }
@@ -34,7 +32,7 @@ impl Lowering<'_> {
     /// so that a new built-in changes no playbook.
     pub(super) fn built_in<'e>(&self, callee: &'e Expr) -> Option<&'e str> {
         match &callee.kind {
-            ExprKind::Name(name) if !self.here().routines.contains_key(name) => Some(name),
+            ExprKind::Name(name) if self.here().step(name).is_none() => Some(name),
             ExprKind::Attribute(qualifier, name) => {
                 let is_free = self.lookup(BUILTIN).is_none() && self.library(qualifier).is_none();
                 (is_free && qualifier.span.text() == BUILTIN).then_some(&name.text)
@@ -45,7 +43,9 @@ impl Lowering<'_> {
 
     pub(super) fn call(&mut self, target: Callee, callee: &Expr, arguments: &[Argument]) -> NodeKind {
         match target {
-            Callee::Module(module) => NodeKind::Step(self.step(module, arguments, &callee.span)),
+            Callee::Module(module, custom) => {
+                NodeKind::Step(Step { custom, ..self.step(module, arguments, &callee.span) })
+            }
             Callee::Routine(routine) => NodeKind::Call(self.routine_call(routine, callee, arguments)),
         }
     }

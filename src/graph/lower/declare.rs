@@ -21,6 +21,7 @@ impl<'a> Lowering<'a> {
             match &statement.kind {
                 StatementKind::Input(declared) => self.declare_input(declared, &statement.doc),
                 StatementKind::Definition(definition) => self.declare_routine(definition),
+                StatementKind::Module(module) => self.declare_module(module, &statement.doc, &statement.span),
                 _ => {}
             }
         }
@@ -78,7 +79,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn parameter(&mut self, declared: &syntax::Parameter) -> Parameter {
+    pub(super) fn parameter(&mut self, declared: &syntax::Parameter) -> Parameter {
         let written = &declared.type_name;
         let kind = Declared::ALL.iter().find(|(name, _)| *name == written.text).map(|(_, kind)| *kind);
         if kind.is_none() {
@@ -101,15 +102,23 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn declare_routine(&mut self, definition: &'a Definition) {
-        let syntax::Name { text, span } = &definition.name;
+    /// For the name of a task, flow or module.
+    pub(super) fn require_free(&mut self, syntax::Name { text, span }: &syntax::Name) {
+        let here = self.here();
+        let first =
+            here.routines.get(text).map(|(_, span)| span).or(here.modules.get(text).map(|(_, span)| span));
         let taken =
             |by: &str| Diagnostic::error("name-bound-twice", format!("`{text}` is already {by}")).at(span);
-        if let Some((_, first)) = self.here().routines.get(text) {
-            self.errors.push(taken("defined").note(first, "first defined"));
+        if let Some(first) = first.cloned() {
+            self.errors.push(taken("defined").note(&first, "first defined"));
         } else if Keyword::all().map(Keyword::word).chain(STATEMENT_WORDS).any(|word| word == text) {
             self.errors.push(taken("a word of the language").help("choose another name"));
         }
+    }
+
+    fn declare_routine(&mut self, definition: &'a Definition) {
+        let syntax::Name { text, span } = &definition.name;
+        self.require_free(&definition.name);
         let id = self.definitions.len();
         self.definitions.push(definition);
         self.here_mut().routines.insert(text.clone(), (id, span.clone()));

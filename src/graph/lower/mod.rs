@@ -2,6 +2,7 @@
 
 mod call;
 mod clauses;
+mod custom;
 mod declare;
 mod play;
 mod scope;
@@ -10,13 +11,15 @@ mod step;
 mod term;
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use self::call::Callee;
 use self::scope::Frame;
 pub(super) use self::scope::in_ansible;
 use super::load::Unit;
-use super::{Constant, Input, NodeId, Program, Routine, Types};
+use super::{Constant, Custom, Input, NodeId, Program, Routine, Types};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::Definition;
 
@@ -32,6 +35,13 @@ pub fn lower(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
         routines: lowering.routines,
         inputs: lowering.inputs,
         constants: lowering.constants,
+        modules: lowering
+            .globals
+            .last()
+            .into_iter()
+            .flat_map(|own| own.modules.values())
+            .map(|(custom, _)| custom.module)
+            .collect(),
         added_groups: lowering.added_groups,
         group_forms: lowering.group_forms,
         assigned: lowering.assigned,
@@ -67,11 +77,26 @@ struct Lowering<'a> {
 struct Globals {
     libraries: IndexMap<String, (usize, Span)>,
     routines: IndexMap<String, (usize, Span)>,
+    modules: IndexMap<String, (Arc<Custom>, Span)>,
     /// Those of its libraries included.
     inputs: IndexMap<String, (usize, Span)>,
     constants: IndexMap<String, (usize, Span)>,
     /// The file's other `let`s, which its tasks cannot see.
     step_results: BTreeSet<String>,
+}
+
+impl Globals {
+    /// Of its tasks, flows and modules.
+    fn step_names(&self) -> impl Iterator<Item = &String> {
+        self.routines.keys().chain(self.modules.keys())
+    }
+
+    fn step(&self, name: &str) -> Option<Callee> {
+        let custom = || {
+            self.modules.get(name).map(|(custom, _)| Callee::Module(custom.module, Some(Arc::clone(custom))))
+        };
+        self.routines.get(name).map(|(id, _)| Callee::Routine(*id)).or_else(custom)
+    }
 }
 
 impl<'a> Lowering<'a> {

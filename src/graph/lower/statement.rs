@@ -44,7 +44,10 @@ impl Lowering<'_> {
         let id = self.new_id();
         let plain = |kind| Some(node(id, kind, Modifiers::default(), None, span));
         let node = match &statement.kind {
-            StatementKind::Use { .. } | StatementKind::Input(_) | StatementKind::Definition(_) => {
+            StatementKind::Use { .. }
+            | StatementKind::Input(_)
+            | StatementKind::Definition(_)
+            | StatementKind::Module(_) => {
                 if level != Level::File {
                     let word = span.text().split([' ', '\t', '"']).next().unwrap_or_default();
                     self.error("misplaced", format!("`{word}` belongs at the top level of a file"), span);

@@ -15,7 +15,7 @@ impl Lowering<'_> {
         written: &[syntax::Argument],
         span: &Span,
     ) -> Step {
-        let mut step = Step { module, arguments: vec![], surroundings: self.folder_only() };
+        let mut step = Step { module, arguments: vec![], surroundings: self.folder_only(), custom: None };
         let mut variables = Vec::new();
         let errors = self.errors.len();
         for (position, syntax::Argument { name, value }) in written.iter().enumerate() {

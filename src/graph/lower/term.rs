@@ -185,16 +185,18 @@ impl Lowering<'_> {
             );
         }
         let mut known: Vec<String> =
-            self.here().routines.keys().take(self.suggestion_range()).cloned().collect();
+            self.here().step_names().take(self.suggestion_range()).cloned().collect();
         known.extend(
             schema::modules().map(|module| module.name).chain(jinja::function_names()).map(str::to_owned),
         );
         let mut in_library = None;
         for (alias, (library, _)) in &self.here().libraries {
-            let routines = &self.globals[*library].routines;
-            known.extend(routines.keys().take(self.suggestion_range()).map(|name| format!("{alias}.{name}")));
-            in_library = in_library
-                .or(routines.contains_key(written).then(|| format!("did you mean `{alias}.{written}`?")));
+            let library = &self.globals[*library];
+            known.extend(
+                library.step_names().take(self.suggestion_range()).map(|name| format!("{alias}.{name}")),
+            );
+            in_library =
+                in_library.or(library.step(written).map(|_| format!("did you mean `{alias}.{written}`?")));
         }
         let help = in_library.or_else(|| did_you_mean(self.built_in(callee).unwrap_or(written), known));
         self.error_with(

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::shape::{Kind, Origin, Record, Shape};
 use crate::expr::Builtin;
 use crate::graph::Parameter;
-use crate::schema::{self, Field, Type};
+use crate::schema::{self, Field, Module, Type};
 use crate::value::Declared;
 
 /// What every result may have.
@@ -93,8 +93,11 @@ impl Shape {
         self.or(&Kind::None.into())
     }
 
-    pub(super) fn result_of(module: &str) -> Self {
-        RESULTS.get(module).cloned().unwrap_or_default()
+    pub(super) fn result_of(module: &Module) -> Self {
+        RESULTS
+            .get(module.name)
+            .cloned()
+            .unwrap_or_else(|| flagged(module.result, Origin::Result(module.name)))
     }
 
     pub(super) fn skipped() -> Self {

@@ -77,6 +77,9 @@ impl Walker {
             return Ok(self.pass_over(node, cx, Status::Unknown));
         };
         arguments.secret |= cx.secret || cx.env_is_secret && schema::runs_user_code(step.module);
+        if let Some(custom) = &step.custom {
+            arguments.secret |= cx.env_is_secret || super::custom::handles_secret(custom, &arguments);
+        }
         let call = Prepared { node, step, arguments, cargo, destination };
         let ending = self.ending(node, cx).await?;
         if ahead {
@@ -255,10 +258,11 @@ impl Walker {
             .intend(wanted, ending)
             .map_err(|error| Attempt::failed(ending.failure(Cause::Evaluation, error)))?;
         let shape = call.shape(options.dry);
+        let (module, args) = call.addressed();
         work.request = Request {
             lane: line.lane,
-            module: call.step.module.name.into(),
-            args: call.arguments.fields.clone(),
+            module,
+            args,
             env: cx.env.iter().map(|(name, value)| (name.clone(), value.clone())).collect(),
             dry: shape.predicted,
             readonly: call.node.modifiers.has(Keyword::Readonly),

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
+use rollplay_agent::custom::Conduct;
 use rollplay_agent::protocol::UploadKind;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -19,17 +20,11 @@ impl Walker {
     /// The call's next try. A read that is sent `ahead` needs a receipt too, as a change may overtake its answer.
     pub(super) fn wanted(&self, call: &Prepared, ending: &Ending, ahead: bool, cx: &Context) -> Wanted {
         let (module, arguments, change) = (call.step.module, &call.arguments, !call.only_reads());
-        let is_guarded = ["creates", "removes"].iter().any(|guard| arguments.fields.contains_key(*guard));
-        // HTTP promises of the other methods that twice is the same as once.
-        let posts = module.name == "uri"
-            && arguments
-                .text("method")
-                .is_some_and(|method| ["POST", "PATCH"].contains(&&*method.to_uppercase()));
         let disturbs = module.transfer == Transfer::Download || module.name == "lock";
         let mut wanted = self.plain_try(module, ending);
         wanted.entry = StepEntry {
             change,
-            repeatable: !change || !(schema::runs_user_code(module) || posts) || is_guarded,
+            repeatable: !change || call.is_idempotent(),
             shared: cx.in_once,
             arguments: arguments_hash(call, cx),
             receipt: (change || ahead && !disturbs).then(|| call.destination.target()),
@@ -62,6 +57,23 @@ impl Walker {
         let brings_files =
             matches!(call.cargo, Cargo::Upload(..) | Cargo::Rendered(_)) && !call.arguments.secret;
         if brings_files { content_hash(&call.cargo.work().await.ok()?) } else { None }
+    }
+}
+
+impl Prepared {
+    /// Whether a change may be made again, when nobody knows how far it came.
+    fn is_idempotent(&self) -> bool {
+        let is_guarded =
+            ["creates", "removes"].iter().any(|guard| self.arguments.fields.contains_key(*guard));
+        // HTTP promises of the other methods that twice is the same as once.
+        let posts = self.step.module.name == "uri"
+            && (self.arguments.text("method"))
+                .is_some_and(|method| ["POST", "PATCH"].contains(&&*method.to_uppercase()));
+        match &self.step.custom {
+            // To predict, it has to look before it acts.
+            Some(custom) => custom.contract.conduct == Conduct::Predicts,
+            None => is_guarded || !(schema::runs_user_code(self.step.module) || posts),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod arguments;
 mod command_line;
 mod connection;
 mod controller;
+mod custom;
 mod dispatch;
 mod encrypted;
 mod ending;

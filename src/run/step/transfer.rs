@@ -21,6 +21,8 @@ pub enum Cargo {
     Upload(Folder, String),
     /// The same with files in it that are to be decrypted.
     Encrypted(PathBuf),
+    /// A custom module's. A resume does not compare it, so that it can be mended in between.
+    Program(Folder, String),
     Rendered(String),
     Download(PathBuf),
 }
@@ -31,7 +33,7 @@ impl Cargo {
         let mut work = Work::default();
         match self {
             Self::None => {}
-            Self::Upload(folder, source) => match folder.on_disk(source) {
+            Self::Upload(folder, source) | Self::Program(folder, source) => match folder.on_disk(source) {
                 Some(path) => work.attach_path(&path).await?,
                 None => work.attach_bytes(folder.read(source)?),
             },
@@ -59,6 +61,9 @@ impl Walker {
         destination: &Destination,
         cx: &Context,
     ) -> Flow<Option<Cargo>> {
+        if let Some(custom) = &step.custom {
+            return Ok(Some(Cargo::Program(custom.folder.clone(), custom.contract.program.clone())));
+        }
         let folder = &step.surroundings.folder;
         let Some(source) = arguments.text("src").map(str::to_owned) else { return Ok(Some(Cargo::None)) };
         Ok(Some(match step.module.transfer {

@@ -105,7 +105,8 @@ impl Formatter<'_> {
                 self.page.join(" ");
             }
             (_, Rule::negate | Rule::identity, _)
-            | (.., Rule::parameters | Rule::arguments | Rule::subscript | Rule::attribute | Rule::colon) => {
+            | (_, Rule::name, Rule::parameters)
+            | (.., Rule::arguments | Rule::subscript | Rule::attribute | Rule::colon) => {
                 self.page.join("");
             }
             _ => self.page.join(" "),

@@ -1,8 +1,8 @@
 use super::{Builder, Pair, Parsed, Rule, child, children, doc_text, error};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::{
-    Action, ActionKind, Block, Clause, Definition, DefinitionKind, Expr, ExprKind, Keyword, Literal, Name,
-    Parameter, Statement, StatementKind,
+    Action, ActionKind, Block, Clause, CustomModule, Definition, DefinitionKind, Expr, ExprKind, Keyword,
+    Literal, Name, Parameter, Statement, StatementKind,
 };
 
 impl Builder<'_> {
@@ -50,11 +50,19 @@ impl Builder<'_> {
             Rule::definition => StatementKind::Definition(Definition {
                 kind: child(pair, Rule::kw_task).map_or(DefinitionKind::Flow, |_| DefinitionKind::Task),
                 name: name()?,
-                parameters: children(&self.part(pair, Rule::parameters)?, Rule::parameter)
-                    .filter_map(|parameter| self.noting(self.parameter(&parameter)))
-                    .collect(),
+                parameters: self.parameters(&self.part(pair, Rule::parameters)?),
                 body: self.body(pair)?,
             }),
+            Rule::module => {
+                let mut lists = children(pair, Rule::parameters).map(|list| self.parameters(&list));
+                StatementKind::Module(CustomModule {
+                    name: name()?,
+                    parameters: lists.next().unwrap_or_default(),
+                    result: lists.next().unwrap_or_default(),
+                    program: self.plain_string(pair, "a module's path")?,
+                    flag: child(pair, Rule::module_flag).map(|flag| self.name(&flag)),
+                })
+            }
             Rule::handler => StatementKind::Handler {
                 name: self.plain_string(pair, "a handler's name")?,
                 body: self.body(pair)?,
@@ -92,11 +100,28 @@ impl Builder<'_> {
         }
     }
 
+    fn parameters(&self, list: &Pair) -> Vec<Parameter> {
+        let (mut parameters, mut lines) = (Vec::new(), Vec::new());
+        for inner in list.clone().into_inner() {
+            match inner.as_rule() {
+                Rule::COMMENT => lines.extend(inner.as_str().strip_prefix("##")),
+                Rule::parameter => {
+                    let doc = doc_text(lines.drain(..));
+                    parameters
+                        .extend(self.noting(self.parameter(&inner)).map(|one| Parameter { doc, ..one }));
+                }
+                _ => {}
+            }
+        }
+        parameters
+    }
+
     fn parameter(&self, pair: &Pair) -> Parsed<Parameter> {
         Ok(Parameter {
             name: self.name(&self.part(pair, Rule::name)?),
             type_name: self.name(&self.part(pair, Rule::type_name)?),
             default: child(pair, Rule::expr).map(|default| self.expr(&default)).transpose()?,
+            doc: String::new(),
         })
     }
 

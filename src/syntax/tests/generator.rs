@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 /// In a pattern, a capital letter stands for a part: `E` an expression, `P` an operand, `B` a block, `M`
 /// modifiers. A space is a needed blank, `·` an optional one, and `¿` an optional trailing comma.
-const STATEMENTS: [&str; 16] = [
+const STATEMENTS: [&str; 17] = [
     "debug·(·E¿·)M",
     "let v·=·E",
     "let r·=·stat·(·E·,·follow·=·E¿·)M",
@@ -20,6 +20,7 @@ const STATEMENTS: [&str; 16] = [
     "play·\"p\"·{\nhosts E\norder  by E\nlockstep\ndebug(E)M\n}",
     "task t·(·p·:·int·,·q·:·any·=·E¿·)·B",
     "flow g·(·)·B",
+    "module m·(·p·:·int·=·1¿·)·->·(·q·:·list¿·)·from·'m.sh'·predicts",
     "use·\"std/kubernetes/inputs\" as k",
 ];
 

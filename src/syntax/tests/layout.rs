@@ -39,6 +39,10 @@ fn brackets_are_aligned_or_spread() {
 #[test]
 fn blank_lines() {
     lays_out("\n\na()\n\n\n\nb()\n\n", "a()\n\nb()\n");
+    lays_out(
+        "module m ( a :int )->( b:int )from'm.sh'  predicts",
+        "module m(a: int) -> (b: int) from 'm.sh' predicts\n",
+    );
     lays_out("a()\n## T.\ntask t() {\n\nb()\n\n}\nc()", "a()\n\n## T.\ntask t() {\n  b()\n}\n\nc()\n");
     lays_out(" \n", "");
 }

@@ -60,6 +60,7 @@ fn the_editors_highlight_the_grammars_words() {
         ("Statement", statements()),
         ("Setting", settings()),
         ("Modifier", modifiers()),
+        ("Program", &grammar("module_") - &modifiers()),
         ("Operator", &(&grammar("reserved") - &constants) - &statements()),
         ("Constant", constants),
         ("Builtin", split(Builtin::ALL.map(Builtin::name))),

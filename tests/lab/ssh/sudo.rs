@@ -85,3 +85,20 @@ play "Insist" {
     nothing_is_left_running(&lab);
     assert_eq!(lab.host(1).sh("journalctl --sync && journalctl | grep -c 'authentication failure'"), "1");
 }
+
+#[test]
+fn a_custom_module_runs_as_another_user_where_nothing_can_be_executed() {
+    let lab = Lab::of(1).family(Family::Debian).boot();
+    lab.host(1).sh("mkdir /srv/tmp && mount -t tmpfs -o noexec,mode=1777 none /srv/tmp");
+    lab.write("who.sh", "#!/bin/sh\necho \"{\\\"stdout\\\": \\\"$(id -un) ${0%/*/*}\\\"}\"\n");
+    let playbook = r#"
+module who() -> (stdout: string) from "who.sh" readonly
+play "Ask" {
+  hosts "all"
+  who() become "app" env {TMPDIR: "/srv/tmp"}
+}
+"#;
+    let run = lab.play(playbook).args(["-u", "deploy"]).json().run().exits(0);
+    assert_eq!(stdout_of(&run, "host1", "who"), "app /srv/tmp");
+    assert_eq!(lab.host(1).sh("ls -A /srv/tmp"), "");
+}

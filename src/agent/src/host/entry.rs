@@ -23,6 +23,9 @@ pub(crate) fn enter<Args: Run>(context: &Context, args: Fields) -> Result<Reply>
 
 /// Runs the module of this name.
 pub fn dispatch(context: &Context, module: &str, mut args: Fields) -> Result<Reply> {
+    if module == crate::custom::MODULE {
+        return super::custom::run(context, args);
+    }
     let found = SCHEMAS.iter().zip(ENTRIES).find(|(schema, _)| schema.name == module);
     let (schema, entry) = found.ok_or_else(|| format!("the agent has no module `{module}`"))?;
     arguments::complete(context, schema.params, &mut args)?;

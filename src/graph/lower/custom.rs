@@ -1,0 +1,138 @@
+//! A `module` declaration: its schema, as a built-in module has one, and its contract with the agent.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use rollplay_agent::custom::{Conduct, Contract, Promised};
+use serde_json::Value as Json;
+
+use super::Lowering;
+use crate::diag::Span;
+use crate::expr::constant_value;
+use crate::graph::Custom;
+use crate::schema::{self, Effect, Field, Module, Transfer, Type};
+use crate::syntax::{CustomModule, Parameter};
+use crate::value::{Declared, Unknown};
+
+/// What any answer may hold, and `skipped`, which any result has.
+const RESERVED: [&str; 5] = ["changed", "failed", "skipped", "msg", "diff"];
+
+/// Schemas live as long as the process. An editor compiles at each keystroke, so one text makes one schema.
+static SCHEMAS: LazyLock<Mutex<HashMap<(String, String), &'static Module>>> = LazyLock::new(Mutex::default);
+
+struct Member<'a> {
+    written: &'a Parameter,
+    kind: Declared,
+    default: Option<Json>,
+}
+
+impl Lowering<'_> {
+    pub(super) fn declare_module(&mut self, declared: &CustomModule, doc: &str, span: &Span) {
+        self.require_free(&declared.name);
+        let (folder, path) = (self.unit().folder.clone(), &declared.program.text);
+        if !folder.on_disk(path).map_or_else(|| folder.exists(path), |file| file.is_file()) {
+            let message = format!("there is no file {}", folder.name_of(path));
+            let help = "the path starts at the folder of the file that declares the module";
+            self.error_with("unreadable-file", message, &declared.program.span, Some(help.into()));
+        }
+        let (parameters, result) = (self.members(&declared.parameters), self.members(&declared.result));
+        result.iter().for_each(|field| self.require_answerable(field));
+        let conduct = match declared.flag.as_ref().map(|flag| flag.text.as_str()) {
+            Some("predicts") => Conduct::Predicts,
+            Some(_) => Conduct::Reads,
+            None => Conduct::Changes,
+        };
+        let mut schemas = SCHEMAS.lock().unwrap_or_else(PoisonError::into_inner);
+        let module = *schemas.entry((doc.into(), span.text().into())).or_insert_with(|| {
+            Box::leak(Box::new(Module {
+                name: distinct_name(&declared.name.text),
+                doc: forever(doc),
+                effect: if conduct == Conduct::Reads { Effect::Read } else { Effect::Changes },
+                transfer: Transfer::None,
+                params: fields(&parameters),
+                result: fields(&result),
+                rules: &[],
+            }))
+        });
+        let defaults = parameters.into_iter().map(|one| (one.written.name.text.clone(), one.default.into()));
+        let promised = |Member { written, kind, default }: Member| Promised {
+            name: written.name.text.clone(),
+            kind: kind.name().into(),
+            is_required: default.is_none(),
+            default: default.unwrap_or_default(),
+        };
+        let contract =
+            Contract { program: path.clone(), conduct, result: result.into_iter().map(promised).collect() };
+        let custom = Arc::new(Custom { module, folder, defaults: defaults.collect(), contract });
+        self.here_mut().modules.insert(declared.name.text.clone(), (custom, declared.name.span.clone()));
+    }
+
+    fn members<'p>(&mut self, list: &'p [Parameter]) -> Vec<Member<'p>> {
+        let mut members: Vec<Member> = Vec::new();
+        for written in list {
+            if members.iter().any(|earlier| earlier.written.name.text == written.name.text) {
+                self.given_twice(&written.name.text, &written.name);
+            }
+            let kind = self.parameter(written).kind;
+            let default = written.default.as_ref().map(|default| {
+                let term = self.term(default);
+                let wire = match constant_value(&term) {
+                    Ok(value) if value.is_none() || Unknown::is(&value) => Ok(Json::Null),
+                    Ok(value) => schema::to_wire(wire_type(kind), &value),
+                    Err(why) => Err(why),
+                };
+                wire.map_err(|why| self.error("type", format!("this default: {why}"), &term.span))
+                    .unwrap_or_default()
+            });
+            members.push(Member { written, kind, default });
+        }
+        members
+    }
+
+    fn require_answerable(&mut self, field: &Member) {
+        let Parameter { name, type_name, .. } = field.written;
+        if RESERVED.contains(&name.text.as_str()) {
+            let message = format!("`{}` has a meaning in every result, so it is not declared", name.text);
+            self.error("name-bound-twice", message, &name.span);
+        }
+        if matches!(field.kind, Declared::Duration | Declared::Version) {
+            let help = format!("declare a string or a number, and read it with `| {}`", type_name.text);
+            self.error_with("type", format!("JSON has no {}", type_name.text), &type_name.span, Some(help));
+        }
+    }
+}
+
+/// The scheduler and the rules know some built-in modules by their names.
+fn distinct_name(name: &str) -> &'static str {
+    if schema::module(name).is_some() { format!("{name} (custom)").leak() } else { forever(name) }
+}
+
+fn forever(text: &str) -> &'static str {
+    text.to_owned().leak()
+}
+
+fn fields(members: &[Member]) -> &'static [Field] {
+    let field = |Member { written, kind, default }: &Member| Field {
+        name: forever(&written.name.text),
+        aliases: &[],
+        doc: forever(&written.doc),
+        kind: wire_type(*kind),
+        required: default.is_none(),
+        default: written.default.as_ref().map(|default| forever(default.span.text())),
+    };
+    members.iter().map(field).collect::<Vec<_>>().leak()
+}
+
+fn wire_type(kind: Declared) -> Type {
+    match kind {
+        Declared::String | Declared::Version => Type::String,
+        Declared::Int => Type::Int,
+        Declared::Float => Type::Float,
+        Declared::Bool => Type::Bool,
+        Declared::List => Type::List(&Type::Any),
+        Declared::Map => Type::Map(&Type::Any),
+        Declared::Duration => Type::Duration,
+        Declared::Secret => Type::Secret,
+        Declared::Any => Type::Any,
+    }
+}
