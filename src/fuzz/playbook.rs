@@ -170,7 +170,9 @@ fn templates() {
 fn built_ins() {
     let values =
         ["'a é,b'", "''", "-3", "2.5", "[1, 'a', [2]]", "[{'a': 1}]", "{'a': [1]}", "none", "version('1.2')"];
-    let calls = (jinja::filter_names().into_iter().map(|name| format!("| {name}")))
+    // `password_hash` is slow on purpose.
+    let filters = jinja::filter_names().into_iter().filter(|name| *name != "password_hash");
+    let calls = (filters.map(|name| format!("| {name}")))
         .chain(jinja::test_names().into_iter().map(|name| format!("is {name}")));
     let mut samples = Vec::new();
     for call in calls {

@@ -72,8 +72,8 @@ pub fn of_ssh(said: &str, target: &SshTarget) -> String {
              takes passwords, and that any jump host takes your key."
             .into(),
         SshFault::Login => "Check the user (-u, ansible_user) and the key (--private-key, \
-             ansible_ssh_private_key_file). A key with a passphrase must be in ssh-agent. \
-             For a password, add -k."
+             ansible_ssh_private_key_file), or give a password (-k). A key with a passphrase must be in \
+             ssh-agent."
             .into(),
         SshFault::Name => "Check the name, or set ansible_host.".into(),
         SshFault::Refused => "Check that sshd runs there, and the port (ansible_port).".into(),

@@ -35,7 +35,7 @@ fn the_manuals_example_predicts_changes_and_converges() {
 fn arguments_come_as_json_and_nothing_is_left() {
     let signature =
         "(a: string, b: list = [1], c: duration = 1m, d: map = none) -> (got: map, more: int = 7)";
-    let script = r#"echo "$# $(stat -c %a "${0%/*}")" >seen; echo "{\"got\": $(cat)}""#;
+    let script = r#"echo "$# $(stat -c %a "${0%/*}")" >seen; printf '{"got": %s}' "$(cat)""#;
     let steps = r#"let r = m('it\s "$(x)"', c=1500ms)
 debug([r.got, r.more, r.changed])"#;
     let case = with_module(signature, "readonly", script, steps);

@@ -10,6 +10,7 @@ mod converge;
 mod etcdctl;
 mod facts;
 mod faults;
+mod filters;
 mod firewall;
 mod fixture;
 mod install;
