@@ -7,6 +7,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::differential::ansible;
 use crate::harness::Output;
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/expr/jinja/cases");
@@ -75,10 +76,7 @@ fn the_table_of_expressions_has_ansibles_values() {
         assert_eq!(answers.len(), cases.len(), "{file}");
         answers
     };
-    let prepare = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/lab.d/prepare");
-    let launcher =
-        format!("{}/run", Output::of(Command::new(prepare).arg("ansible")).exits(0).stdout.trim_end());
-    let theirs = answers(Command::new(launcher).args(["ansible-playbook", "site.yml"]), "ansible.txt");
+    let theirs = answers(ansible::command("ansible-playbook").arg("site.yml"), "ansible.txt");
     let ours =
         answers(Command::new(env!("CARGO_BIN_EXE_rollplay")).args(["run", "site.play"]), "rollplay.txt");
 
