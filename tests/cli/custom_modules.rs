@@ -116,7 +116,7 @@ fn a_bad_answer_is_named_and_stops_the_steps_sent_ahead() {
 
 #[test]
 fn one_that_does_not_predict_stays_out_of_a_dry_run() {
-    let case = with_module("() -> (id: int)", "", "touch ran", "let r = m()\ndebug(r.id)");
+    let case = with_module("() -> (id: int)", "", "touch ran", "let r = m()\nassert(r.id == 1)");
     assert_eq!(case.json(&["--check"]).exits(0).statuses("localhost"), ["changed", "unknown"]);
     assert!(!case.path("ran").exists());
 }

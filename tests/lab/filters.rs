@@ -57,8 +57,7 @@ fn prepare(folder: &Path, cases: &[(&str, bool)]) {
             if case.starts_with("{%") { json!(case) } else { json!(format!("{{{{ {case} }}}}")) };
     }
     variables["cases"] = json!(names);
-    fs::create_dir(folder.join("group_vars")).unwrap();
-    fs::write(folder.join("group_vars/all.json"), variables.to_string()).unwrap();
+    fs::write(folder.join("cases.json"), json!({"all": {"vars": variables}}).to_string()).unwrap();
     fs::write(folder.join("site.yml"), FOR_ANSIBLE).unwrap();
     fs::write(folder.join("site.play"), FOR_ROLLPLAY).unwrap();
 }
@@ -69,7 +68,8 @@ fn the_table_of_expressions_has_ansibles_values() {
     let (cases, folder) = (cases(&table), tempfile::tempdir().unwrap());
     prepare(folder.path(), &cases);
     let answers = |command: &mut Command, file: &str| {
-        command.args(["-i", "inventory.ini"]).current_dir(&folder).env("XDG_STATE_HOME", folder.path());
+        command.args(["-i", "inventory.ini", "-i", "cases.json"]);
+        command.current_dir(&folder).env("XDG_STATE_HOME", folder.path());
         Output::of(command).exits(0);
         let text = fs::read_to_string(folder.path().join(file)).unwrap();
         let answers: Vec<_> = text.lines().map(str::to_owned).collect();
