@@ -36,7 +36,9 @@ impl Lowering<'_> {
             self.error_with("unreadable-file", message, &declared.program.span, Some(help.into()));
         }
         let (parameters, result) = (self.members(&declared.parameters), self.members(&declared.result));
-        result.iter().for_each(|field| self.require_answerable(field));
+        for field in &result {
+            self.require_answerable(field);
+        }
         let conduct = match declared.flag.as_ref().map(|flag| flag.text.as_str()) {
             Some("predicts") => Conduct::Predicts,
             Some(_) => Conduct::Reads,
