@@ -65,6 +65,20 @@ write_inventory() {
   } >"$LAB/inventory.ini"
 }
 
+# Usage: share_hosts COUNT ADDRESSES. Host N answers for all of 198.18.N.0/24, a range reserved for benchmarks.
+share_hosts() {
+  local number
+  for number in $(seq "$1"); do
+    ip -netns "host$number" route add local "198.18.$number.0/24" dev lo
+    ip route add "198.18.$number.0/24" via "$(address_of "$number")"
+    sed -i "s/^host$number,/198.18.$number.*,&/" "$LAB/known_hosts"
+  done
+  for ((number = 0; number < $2; number++)); do
+    echo "node$((number + 1)) ansible_host=198.18.$((number % $1 + 1)).$((number / $1 + 1))"
+  done >"$LAB/fleet.ini"
+  sed -n '/^\[all:vars\]/,$p' "$LAB/inventory.ini" >>"$LAB/fleet.ini"
+}
+
 # Usage: boot_host NUMBER FAMILY[,FAMILY]...
 boot_host() {
   local name=host$1 folder=$LAB/hosts/host$1 families family pool

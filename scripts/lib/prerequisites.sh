@@ -40,6 +40,15 @@ install_packages() {
     --no-install-recommends "${missing[@]}" >/dev/null </dev/null
 }
 
+# Usage: install_python_programs FOLDER REQUIREMENT... Puts them in FOLDER/bin.
+install_python_programs() {
+  [[ $(cat "$1/installed" 2>/dev/null) != "${*:2}" ]] || return 0
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
+  echo "${*:2}" >"$1/installed"
+}
+
 # The rest is run from the top of the checkout.
 wanted_rust() {
   sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml

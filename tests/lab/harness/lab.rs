@@ -67,6 +67,11 @@ impl Builder {
         self.option("--kubernetes", &host.to_string())
     }
 
+    /// `fleet.ini` in the lab's folder names so many addresses, which share the hosts.
+    pub fn addresses(self, count: usize) -> Self {
+        self.option("--addresses", &count.to_string())
+    }
+
     /// The hosts can pull images such as `registry:5000/etcd:3.5.16`.
     pub fn registry(mut self) -> Self {
         self.options.push("--registry".into());

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# Times contenders by turns. NAME is timed as the function run_NAME, after an untimed before_NAME if there is one.
+
+scripts=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../..
+
+die() {
+  echo "bench: $*" >&2
+  exit 1
+}
+
+# Usage: enter_lab OPTION... Starts this script again on the controller of a new lab.
+enter_lab() {
+  [[ ${LAB:-} ]] || exec "$scripts/lab" "$@" -- "$0"
+  cd "$LAB/work" || exit
+  # The lab picks a cheap key exchange for its tests. The floor is ssh as it comes.
+  sed -i "s/^KexAlgorithms.*/${KEX:+KexAlgorithms $KEX}/" "$LAB/ssh_config"
+  mapfile -t hosts < <(sed -n 's/ ansible_host=.*//p' "$LAB/inventory.ini")
+}
+
+on_every_host() {
+  local host
+  for host in "${hosts[@]}"; do on "$host" "$1"; done
+}
+
+# The output goes to the file `said`, and is shown if the command fails.
+quietly() {
+  "$@" >said 2>&1 </dev/null || { tail -n 40 said >&2 && die "$* failed"; }
+}
+
+declare -A times
+
+take_turn() {
+  local start
+  ! declare -F "before_$1" >/dev/null || "before_$1"
+  # The last turn's connections are still closing.
+  sleep 0.1
+  start=${EPOCHREALTIME/./}
+  quietly "run_$1"
+  times[$1]+="$((${EPOCHREALTIME/./} - start)) "
+  ! declare -F "after_$1" >/dev/null || "after_$1"
+}
+
+# Usage: race ROUNDS NAME... A contender drops out once its turns add up to half a minute.
+race() {
+  local round name spent
+  for ((round = 0; round < ${ROUNDS:-$1}; round++)); do
+    for name in "${@:2}"; do
+      spent=${times[$name]:-}
+      ((${spent// /+}0 > 30000000)) || take_turn "$name"
+    done
+  done
+}
+
+# Prints the median, the least and the most of a contender's times in seconds, and their number.
+statistics() {
+  tr ' ' '\n' <<<"${times[$1]% }" | sort -n | awk '
+    { time[NR] = $1 / 1e6 }
+    END { print (time[int((NR + 1) / 2)] + time[int(NR / 2) + 1]) / 2, time[1], time[NR], NR }'
+}
+
+# Usage: report FLOOR NAME...
+report() {
+  local name floor
+  read -r floor _ < <(statistics "$1")
+  echo "| | Median, s | Range, s | Turns | Times $1 |"
+  echo '|---|---|---|---|---|'
+  for name in "$@"; do
+    statistics "$name" | awk -v name="${name//_/ }" -v floor="$floor" \
+      '{ printf "| %s | %.3f | %.3f to %.3f | %d | %.2f |\n", name, $1, $2, $3, $4, $1 / floor }'
+  done
+}
+
+bytes_received() {
+  on "$1" cat /sys/class/net/eth0/statistics/rx_bytes
+}
