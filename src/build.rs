@@ -1,10 +1,13 @@
 //! Builds the static agent, which `src/transport/agent_binary.rs` embeds.
 
 use std::error::Error;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use sha2::{Digest, Sha256};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -54,8 +57,15 @@ fn embed_agent() -> Result<()> {
     }
 
     require_protoc()?;
-    let binary = fs::read(build(&agent, &target, &nested_target_folder(&out))?)?;
-    fs::write(out.join("rollplay-agent"), &binary)?;
+    let (profile, effort) = match &*env::var("PROFILE")? {
+        "release" => ("agent", Compression::best()),
+        _ => ("agent-dev", Compression::fast()),
+    };
+    let binary = fs::read(build(&agent, profile, &target, &nested_target_folder(&out))?)?;
+    let mut compressed = GzEncoder::new(Vec::new(), effort);
+    compressed.write_all(&binary)?;
+    fs::write(out.join("rollplay-agent.gz"), compressed.finish()?)?;
+    println!("cargo::rustc-env=ROLLPLAY_AGENT_SIZE={}", binary.len());
     println!("cargo::rustc-env=ROLLPLAY_AGENT_SHA256={:x}", Sha256::digest(&binary));
     Ok(())
 }
@@ -81,9 +91,10 @@ fn nested_target_folder(out: &Path) -> PathBuf {
     build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("embedded-agent")
 }
 
-fn build(agent: &Path, target: &str, folder: &Path) -> Result<PathBuf> {
-    let profile = if env::var("PROFILE")? == "release" { "agent" } else { "agent-dev" };
-    let flags = if target.contains("-linux-") { "-Ctarget-feature=+crt-static" } else { "" };
+fn build(agent: &Path, profile: &str, target: &str, folder: &Path) -> Result<PathBuf> {
+    let static_linking = target.contains("-linux-").then_some("-Ctarget-feature=+crt-static");
+    let no_unwinding = (profile == "agent").then_some("-Cforce-unwind-tables=no");
+    let flags = static_linking.into_iter().chain(no_unwinding).collect::<Vec<_>>().join("\x1f");
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--locked", "--bin", "rollplay-agent", "--features", "host"]);
     // An explicit target keeps the flag away from build scripts and macros, which cannot be static.

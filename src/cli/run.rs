@@ -41,7 +41,7 @@ pub struct Arguments {
     /// Show each change to a file or setting
     #[arg(short = 'D', long)]
     diff: bool,
-    /// How many hosts may work at once [default: all]
+    /// How many hosts may work at once [default: all that the limit on open files allows]
     #[arg(short, long, value_name = "N")]
     forks: Option<NonZeroUsize>,
     /// The SSH user, where the inventory names none
@@ -103,7 +103,7 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> u8 {
-    let ran = prepare(arguments).and_then(|(program, inventory, options, journal)| {
+    let ran = prepare(arguments).and_then(|(program, inventory, mut options, journal)| {
         let system = |error| vec![Diagnostic::error("system", format!("cannot start: {error}"))];
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(system)?;
         let exit_code = tokio::task::LocalSet::new().block_on(&runtime, async {
@@ -114,7 +114,9 @@ pub fn run(arguments: &Arguments) -> u8 {
                 diff: arguments.diff,
             });
             let patience = Duration::from_secs(arguments.reconnect_timeout.into());
-            let transport = Rc::new(Reconnecting::new(Rc::new(Connections::new()), patience));
+            let connections = Connections::new();
+            options.forks.get_or_insert(connections.most_hosts_at_work());
+            let transport = Rc::new(Reconnecting::new(Rc::new(connections), patience));
             let harness = Harness { transport, sink, interrupt, ask: console::ask };
             Ok(execute(program, inventory, options, harness, journal).await.unwrap_or_else(|refusal| {
                 console::diagnose(&refusal.errors);

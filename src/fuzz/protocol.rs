@@ -1,5 +1,5 @@
 use rollplay_agent::protocol::{
-    Diff, FromAgent, Outcome, Reply, Request, Stream, ToAgent, Upload, UploadKind, decode, encode,
+    Body, Diff, FromAgent, Outcome, Reply, Request, Stream, ToAgent, Upload, UploadKind, decode, encode,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,7 +25,7 @@ fn fields() -> rollplay_agent::protocol::Fields {
 
 #[test]
 fn messages_to_the_agent() {
-    let kind = UploadKind::File { size: 3, sha256: "ab".into(), inline: Some(vec![1, 2, 3].into()) };
+    let kind = UploadKind::File { size: 3, sha256: "ab".into(), body: Body::Inline(vec![1, 2, 3]) };
     let uploads = vec![Upload { path: "a/b".into(), mode: 0o644, kind }];
     let request = Request { module: "copy".into(), args: fields(), uploads, ..Request::default() };
     fuzz_messages(&[ToAgent::Run(1, request.into()), ToAgent::Chunk(2, vec![0; 9]), ToAgent::Kill(3)]);

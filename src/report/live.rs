@@ -67,6 +67,10 @@ impl Live {
 }
 
 impl Sink for Live {
+    fn shows_results(&self) -> bool {
+        self.transcript.borrow().shows_results()
+    }
+
     fn emit(&self, event: Event) {
         let text = self.transcript.borrow_mut().tell(&event);
         let mut screen = lock(&self.screen);

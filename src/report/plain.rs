@@ -18,6 +18,10 @@ impl Sink for Plain {
     fn emit(&self, event: Event) {
         self.0.borrow_mut().tell(&event).print();
     }
+
+    fn shows_results(&self) -> bool {
+        self.0.borrow().shows_results()
+    }
 }
 
 /// Whole lines, ready to print.

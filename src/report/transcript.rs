@@ -40,6 +40,10 @@ impl Transcript {
         }
     }
 
+    pub fn shows_results(&self) -> bool {
+        self.settings.options.verbosity >= 2
+    }
+
     pub fn tell(&mut self, event: &Event) -> Text {
         let paint = self.settings.stderr;
         match event {
@@ -154,7 +158,7 @@ impl Transcript {
         if failed {
             self.failures.remember(host, message);
         }
-        if options.verbosity >= 2 && status != Status::Skipped && !result.is_null() {
+        if self.shows_results() && status != Status::Skipped && !result.is_null() {
             text += &self.steps.detail(host, DIM, &format!("{result:#}"));
         } else if failed && !streamed && step.module.is_some() {
             text += &self.steps.tails(host, result, message);

@@ -10,6 +10,11 @@ use crate::diag::{Diagnostic, Span};
 
 pub trait Sink {
     fn emit(&self, event: Event);
+
+    /// Whether it has any use for the result of a step that succeeded, which takes time to write out.
+    fn shows_results(&self) -> bool {
+        true
+    }
 }
 
 /// `--json` prints these as they are, so their shape is a public contract.

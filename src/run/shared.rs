@@ -84,6 +84,10 @@ impl Run {
         self.sink.emit(event);
     }
 
+    pub fn shows_results(&self) -> bool {
+        self.sink.shows_results()
+    }
+
     /// Is heard in a rehearsal too. `host` may be empty.
     pub fn warn(&self, host: &str, message: String) {
         self.sink.emit(Event::Warning { host: (!host.is_empty()).then(|| host.into()), message });

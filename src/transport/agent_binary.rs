@@ -2,11 +2,36 @@
 
 use std::borrow::Cow;
 use std::env;
+use std::io::Read;
 use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use flate2::bufread::GzDecoder;
 
 use super::digest::file_sha256;
 
-static EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rollplay-agent"));
+static COMPRESSED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rollplay-agent.gz"));
+
+/// For hosts that lack gzip.
+static PLAIN: LazyLock<Option<Vec<u8>>> = LazyLock::new(|| {
+    let mut plain = Vec::new();
+    GzDecoder::new(COMPRESSED).read_to_end(&mut plain).ok().and(Some(plain))
+});
+
+#[derive(Clone, Copy)]
+pub enum Packing {
+    Plain,
+    Gzip,
+}
+
+impl Packing {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Gzip => "gzip",
+        }
+    }
+}
 
 pub struct AgentBinary {
     sha256: String,
@@ -17,7 +42,8 @@ pub struct AgentBinary {
 
 impl AgentBinary {
     pub fn embedded() -> Self {
-        Self { sha256: env!("ROLLPLAY_AGENT_SHA256").into(), size: EMBEDDED.len() as u64, file: None }
+        let size = env!("ROLLPLAY_AGENT_SIZE").parse().unwrap_or_default();
+        Self { sha256: env!("ROLLPLAY_AGENT_SHA256").into(), size, file: None }
     }
 
     /// What `uname -sm` prints where the embedded agent runs.
@@ -61,10 +87,17 @@ impl AgentBinary {
         format!("agent-{:.32}", self.sha256)
     }
 
-    pub async fn bytes(&self) -> Result<Cow<'static, [u8]>, String> {
-        let Some(file) = &self.file else { return Ok(EMBEDDED.into()) };
+    /// What to send to a host that can unpack `best`.
+    pub async fn packed(&self, best: Packing) -> Result<(Packing, Cow<'static, [u8]>), String> {
+        let Some(file) = &self.file else {
+            let bytes = match best {
+                Packing::Gzip => COMPRESSED,
+                Packing::Plain => PLAIN.as_deref().ok_or("the built-in agent is damaged")?,
+            };
+            return Ok((best, bytes.into()));
+        };
         match tokio::fs::read(file).await {
-            Ok(bytes) if bytes.len() as u64 == self.size => Ok(bytes.into()),
+            Ok(bytes) if bytes.len() as u64 == self.size => Ok((Packing::Plain, bytes.into())),
             Ok(_) => Err(format!("{} changed during the run", file.display())),
             Err(error) => Err(format!("cannot read {}: {error}", file.display())),
         }

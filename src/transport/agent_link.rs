@@ -7,15 +7,18 @@ use std::time::Duration;
 
 use rollplay_agent::protocol::{self, FromAgent, Lane, PULSE_INTERVAL, RequestId, ToAgent};
 use tokio::io::AsyncReadExt;
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::task::{JoinHandle, spawn_local};
+use tokio::time::Instant;
 
 use super::channel::{Channel, Output};
+use super::link::CLOSED;
 use super::outbox::Outbox;
 use super::pending::Pending;
 use super::{Link, Progress, Ticket, Work};
 
-const CLOSED: &str = "the connection was closed";
+/// The reason for a loss that is no fault: the link was idle, and made room for another.
+pub const MADE_ROOM: &str = "the idle connection was closed";
 
 /// Starts the reason for a loss that a new connection would not mend.
 pub const OFFENCE: &str = "the agent broke the protocol";
@@ -27,6 +30,7 @@ pub struct AgentLink {
     state: Rc<State>,
     next_id: Cell<RequestId>,
     task: Cell<Option<JoinHandle<()>>>,
+    holds_a_lock: Cell<bool>,
 }
 
 struct State {
@@ -35,6 +39,9 @@ struct State {
     /// Why nothing more can be sent.
     ended: RefCell<Option<String>>,
     silent_beats: Cell<u32>,
+    last_answer: Cell<Instant>,
+    /// Its share of the limit on open files.
+    place: Cell<Option<OwnedSemaphorePermit>>,
 }
 
 impl AgentLink {
@@ -42,8 +49,9 @@ impl AgentLink {
     pub fn over(channel: Channel) -> Self {
         let Channel { input, output, peer } = channel;
         let (outbox, writer) = Outbox::new(input);
-        let (pending, ended, silent_beats) = Default::default();
-        let state = Rc::new(State { outbox, pending, ended, silent_beats });
+        let (pending, ended, silent_beats, place) = Default::default();
+        let last_answer = Cell::new(Instant::now());
+        let state = Rc::new(State { outbox, pending, ended, silent_beats, last_answer, place });
         let shared = Rc::clone(&state);
         let task = spawn_local(async move {
             // When writing ends there may still be answers to read, so only the reader ends the link.
@@ -69,7 +77,27 @@ impl AgentLink {
             shared.lose_all(&reason);
             peer.reap().await;
         });
-        Self { state, next_id: Cell::new(0), task: Cell::new(Some(task)) }
+        Self { state, next_id: Cell::new(0), task: Cell::new(Some(task)), holds_a_lock: Cell::new(false) }
+    }
+
+    /// Keeps the place until the link ends.
+    pub fn in_place(self, place: Option<OwnedSemaphorePermit>) -> Self {
+        self.state.place.set(place);
+        self
+    }
+
+    pub fn holds_a_lock(&self) -> bool {
+        self.holds_a_lock.get() && self.is_alive()
+    }
+
+    /// `None` if closing it would lose something.
+    pub fn idle_since(&self) -> Option<Instant> {
+        (self.state.pending.borrow().is_empty() && !self.holds_a_lock()).then(|| self.state.last_answer.get())
+    }
+
+    /// From now on, what is sent is lost for this reason.
+    pub fn refuse_more(&self, reason: &str) {
+        self.state.ended.borrow_mut().get_or_insert_with(|| reason.into());
     }
 
     pub fn discard_receipts(&self, run: &str) {
@@ -78,7 +106,7 @@ impl AgentLink {
 
     /// Kills what is running and waits for the agent to exit, but no longer than `grace`.
     pub async fn close(&self, grace: Duration) {
-        self.state.ended.borrow_mut().get_or_insert_with(|| CLOSED.into());
+        self.refuse_more(CLOSED);
         let lanes: BTreeSet<Lane> =
             self.state.pending.borrow().values().map(|pending| pending.lane).collect();
         for lane in lanes {
@@ -89,7 +117,8 @@ impl AgentLink {
             && tokio::time::timeout(grace, &mut task).await.is_err()
         {
             task.abort();
-            self.state.lose_all(CLOSED);
+            let reason = self.state.ended.borrow().clone();
+            self.state.lose_all(reason.as_deref().unwrap_or(CLOSED));
         }
     }
 }
@@ -107,6 +136,7 @@ impl Link for AgentLink {
             let _ = sender.send(Progress::Lost(reason.clone()));
             return ticket;
         }
+        self.holds_a_lock.update(|holds| holds || work.request.holder.is_some());
         let id = self.next_id.replace(self.next_id.get() + 1);
         let (pending, ticket) = Pending::send(id, work, &self.state.outbox);
         self.state.pending.borrow_mut().insert(id, pending);
@@ -153,7 +183,12 @@ impl State {
                 // Any byte counts, as one frame can take long on a slow link.
                 self.silent_beats.set(0);
             }
-            self.handle(protocol::decode(&body).map_err(|error| error.to_string())?).await?;
+            let message = protocol::decode(&body).map_err(|error| error.to_string())?;
+            let is_answer = matches!(message, FromAgent::Done(..));
+            self.handle(message).await?;
+            if is_answer && output.buffer().is_empty() && !self.pending.borrow().is_empty() {
+                self.outbox.nudge();
+            }
         }
     }
 
@@ -173,6 +208,7 @@ impl State {
             }
             FromAgent::Done(id, outcome) => {
                 let pending = self.pending.borrow_mut().remove(&id).ok_or(UNKNOWN_REQUEST)?;
+                self.last_answer.set(Instant::now());
                 pending.finish(outcome, &self.outbox).await;
             }
         }
@@ -185,6 +221,7 @@ impl State {
 
     fn lose_all(&self, reason: &str) {
         self.ended.replace(Some(reason.into()));
+        self.place.take();
         self.pending.take().into_values().for_each(|pending| pending.lose(reason));
     }
 }

@@ -5,9 +5,10 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use rollplay_agent::protocol::{CHUNK_BYTES, Upload, UploadKind};
+use rollplay_agent::protocol::{Body, CHUNK_BYTES, Upload, UploadKind};
 
-use super::{Content, Work, digest};
+use super::digest::{self, Digests};
+use super::{Content, Work};
 
 /// What travels inside one request saves a round trip, but is sent even if the host has it already.
 const INLINE_BUDGET: usize = 4 * CHUNK_BYTES;
@@ -39,12 +40,16 @@ impl Work {
 }
 
 fn describe_bytes(bytes: Vec<u8>) -> (UploadKind, Content) {
-    let (size, sha256) = (bytes.len() as u64, digest::of_bytes(&bytes));
+    let size = bytes.len() as u64;
     if bytes.len() < CHUNK_BYTES {
-        (UploadKind::File { size, sha256, inline: Some(bytes.into()) }, Content::None)
+        (UploadKind::File { size, sha256: digest::sha256(&bytes), body: Body::Inline(bytes) }, Content::None)
     } else {
-        (UploadKind::File { size, sha256, inline: None }, Content::Bytes(bytes))
+        (on_request(size, digest::of_bytes(&bytes)), Content::Bytes(bytes.into()))
     }
+}
+
+fn on_request(size: u64, Digests { sha256, sha1, crc32 }: Digests) -> UploadKind {
+    UploadKind::File { size, sha256, body: Body::OnRequest { sha1, crc32 } }
 }
 
 pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> String {
@@ -100,7 +105,6 @@ impl Tree {
             self.inline_budget = self.inline_budget.saturating_sub(bytes.len());
             return Ok(describe_bytes(bytes));
         }
-        let sha256 = digest::of_file(path, metadata)?;
-        Ok((UploadKind::File { size: metadata.len(), sha256, inline: None }, Content::File(path.into())))
+        Ok((on_request(metadata.len(), digest::of_file(path, metadata)?), Content::File(path.into())))
     }
 }

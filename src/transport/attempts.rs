@@ -35,10 +35,7 @@ impl<K: Hash + Eq, T: 'static> Attempts<K, T> {
         let attempt = {
             let mut attempts = self.attempts.borrow_mut();
             let attempts = attempts.as_mut().ok_or_else(closed)?;
-            let usable = |attempt: &Attempt<T>| {
-                attempt.clone().now_or_never().is_none_or(|made| made.is_ok_and(|made| alive(&made)))
-            };
-            if let Some((attempt, _)) = attempts.get(&key).filter(|(attempt, _)| usable(attempt)) {
+            if let Some((attempt, _)) = attempts.get(&key).filter(|(attempt, _)| is_usable(attempt, &alive)) {
                 attempt.clone()
             } else {
                 // A task of its own, so that a caller who gives up does not stall the others.
@@ -50,6 +47,30 @@ impl<K: Hash + Eq, T: 'static> Attempts<K, T> {
             }
         };
         attempt.await
+    }
+
+    /// Whether [`Self::get`] would make nothing.
+    pub fn has(&self, key: &K, alive: impl Fn(&T) -> bool) -> bool {
+        self.attempts
+            .borrow()
+            .as_ref()
+            .is_none_or(|attempts| attempts.get(key).is_some_and(|(attempt, _)| is_usable(attempt, alive)))
+    }
+
+    /// Shows what has been made, and `None` for an attempt that is under way.
+    pub fn for_each(&self, mut visit: impl FnMut(&K, Option<Rc<T>>)) {
+        for (key, (attempt, _)) in self.attempts.borrow().iter().flatten() {
+            if let Ok(made) = attempt.clone().now_or_never().transpose() {
+                visit(key, made);
+            }
+        }
+    }
+
+    pub fn forget(&self, is_unwanted: impl Fn(&K) -> bool) {
+        self.attempts
+            .borrow_mut()
+            .iter_mut()
+            .for_each(|attempts| attempts.retain(|key, _| !is_unwanted(key)));
     }
 
     /// Gives up what is under way, refuses more, and hands over what was made.
@@ -64,6 +85,10 @@ impl<K: Hash + Eq, T: 'static> Attempts<K, T> {
         }
         made
     }
+}
+
+fn is_usable<T>(attempt: &Attempt<T>, alive: impl Fn(&T) -> bool) -> bool {
+    attempt.clone().now_or_never().is_none_or(|made| made.is_ok_and(|made| alive(&made)))
 }
 
 fn closed() -> ConnectError {

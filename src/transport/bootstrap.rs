@@ -5,10 +5,10 @@
 
 use std::time::Duration;
 
-use rollplay_agent::protocol::GREETING;
+use rollplay_agent::protocol::{GREETING, NUDGE};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
 
-use super::agent_binary::AgentBinary;
+use super::agent_binary::{AgentBinary, Packing};
 use super::channel::Channel;
 use super::stderr_tail::{keep_last, tidy};
 use super::{Become, ConnectError, refusal};
@@ -26,11 +26,15 @@ const LONGEST_LINE: u64 = 4096;
 /// One for each folder that bootstrap.sh tries.
 const MOST_UPLOADS: usize = 5;
 
+/// Enough for the lines of a login, and too few to fill a pipe that nobody reads.
+const MOST_NUDGES: usize = 16;
+
 enum Heard {
     Shell,
     PasswordPrompt,
     Platform(String),
-    Send,
+    /// With the best that the host can unpack.
+    Send(Packing),
     Homeless,
     Greeting,
     End,
@@ -60,14 +64,21 @@ async fn set_up(
     run_as: Option<&Become>,
     terminal: Terminal,
 ) -> Result<(), ConnectError> {
-    let mut setup = Setup { channel, line: vec![], noise: vec![] };
+    let mut setup = Setup { channel, line: vec![], noise: vec![], nudges: 0 };
     let binary = AgentBinary::embedded();
     let platform = quote(&AgentBinary::embedded_platform());
-    let script = include_str!("bootstrap.sh");
+    // The shell reads it a byte at a time.
+    let lines = include_str!("bootstrap.sh").lines().map(str::trim_start);
+    let script =
+        lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect::<Vec<_>>().join("\n");
     let script = one_line(&format!("set -- {platform} {} {}\n{script}", binary.name(), binary.size));
     match run_as {
-        None => setup.log_in(&script).await?,
+        None => {
+            setup.nudges = MOST_NUDGES;
+            setup.log_in(&script).await?;
+        }
         Some(Become { user, password: None }) => {
+            setup.nudges = MOST_NUDGES;
             setup.log_in(&(sudo(user, "-n", terminal) + &script)).await?;
             setup.pass_sudo(user, None).await?;
         }
@@ -111,6 +122,8 @@ struct Setup<'a> {
     line: Vec<u8>,
     /// What the host printed that is not ours: banners, profiles, or why there is no shell.
     noise: Vec<u8>,
+    /// How many more may be sent. None while the host has yet to read a script or a password.
+    nudges: usize,
 }
 
 impl Setup<'_> {
@@ -162,7 +175,11 @@ impl Setup<'_> {
                     binary = AgentBinary::for_platform(&platform).await?;
                     self.write(format!("{} {}\n", binary.name(), binary.size).as_bytes()).await;
                 }
-                Some(Heard::Send) => self.write(&binary.bytes().await?).await,
+                Some(Heard::Send(best)) => {
+                    let (packing, bytes) = binary.packed(best).await?;
+                    self.write(format!("{} {}\n", packing.word(), bytes.len()).as_bytes()).await;
+                    self.write(&bytes).await;
+                }
                 Some(Heard::Homeless) => {
                     problem =
                         "the agent needs a folder that only this user can write and that allows programs";
@@ -200,7 +217,7 @@ impl Setup<'_> {
         }
     }
 
-    /// Safe to cancel: a partial line stays in `self.line`.
+    /// Safe to cancel before any nudge: a partial line stays in `self.line`.
     async fn next_message(&mut self) -> Heard {
         loop {
             let mut output = (&mut self.channel.output).take(LONGEST_LINE);
@@ -209,9 +226,14 @@ impl Setup<'_> {
             if line.trim_ascii() == GREETING.trim_ascii() {
                 return Heard::Greeting;
             }
+            if self.nudges > 0 && self.channel.output.buffer().is_empty() {
+                self.nudges -= 1;
+                self.write(&[NUDGE]).await;
+            }
             match String::from_utf8_lossy(&line).trim_end().strip_prefix("rollplay-setup ") {
                 Some("shell") => return Heard::Shell,
-                Some("send") => return Heard::Send,
+                Some("send gzip") => return Heard::Send(Packing::Gzip),
+                Some("send plain") => return Heard::Send(Packing::Plain),
                 Some("homeless") => return Heard::Homeless,
                 Some(other) if let Some(platform) = other.strip_prefix("platform ") => {
                     return Heard::Platform(platform.into());

@@ -6,51 +6,71 @@ say() {
   printf '\nrollplay-setup %s\n' "$*" >&3
 }
 
-# Whether nobody but this user and root can replace what is in the folder $1, which has no links.
-protected() {
-  path=$1
-  set -- /
-  while [ -n "$path" ] && [ "$path" != / ]; do
-    set -- "$@" "$path"
-    path=${path%/*}
-  done
-  # shellcheck disable=SC2012 # Only the columns before the name are read.
-  ls -ldn "$@" | {
-    # In a user namespace, root's files have another number.
-    read -r _ _ root _ || exit
-    while read -r mode _ owner _; do
-      case $owner in 0 | "$root" | "$uid") ;; *) exit 1 ;; esac
-      case $mode in d????????[tT]* | d????-??-*) ;; *) exit 1 ;; esac
-    done
-  }
+# Sets $word and $number to the controller's answer. Empty lines before it mean nothing.
+hear() {
+  word=
+  while [ -z "$word" ]; do read -r word number || return; done
 }
 
-# Sets $folder to the place for the cache in $1, if that is safe.
+# Sets $folder to the place for the cache in $1, and goes to $1.
 choose() {
   case $1 in /*) ;; *) return 1 ;; esac
-  cd -P "$1" 2>/dev/null && protected "$PWD" || return
+  cd -P "$1" 2>/dev/null || return
   if [ "$1" = "${HOME-}" ]; then folder=${PWD%/}/.rollplay; else folder=${PWD%/}/rollplay-$uid; fi
 }
 
-# Whether $1 is this user's alone, is of the kind $2 (as ls shows it) and, if $3 is given, of that size.
-private() {
-  # shellcheck disable=SC2046 # The columns become arguments.
-  set -- "$2" "${3-}" $(ls -ldn "$1" 2>/dev/null)
-  case ${3-} in "$1"rwx--[-S]---*) ;; *) return 1 ;; esac
-  [ "$5" = "$uid" ] && [ "${2:-$7}" = "$7" ]
+# Whether nobody but this user and root can replace what is in the current folder, and the arguments
+# ($folder, and then an agent in it) are this user's alone.
+safe() {
+  path=$PWD
+  while [ "${path#/}" ]; do
+    set -- "$path" "$@"
+    path=${path%/*}
+  done
+  set -- / "$@"
+  # ls sorts them, which keeps this order.
+  lines=$(ls -ldnq "$@" 2>/dev/null) || return
+  IFS='
+'
+  for line in $lines; do
+    IFS=' '
+    # shellcheck disable=SC2086 # The columns become arguments.
+    judge "$1" $line || return
+    shift
+  done
+  [ $# = 0 ]
+}
+
+# Usage: judge PATH MODE LINKS OWNER GROUP SIZE
+judge() {
+  case $1 in
+    # In a user namespace, root's files have another number.
+    /) root=$4 ;;
+    "$folder") case $2 in drwx--[-S]---*) [ "$4" = "$uid" ] ;; *) false ;; esac ;;
+    "$folder"/*) case $2 in -rwx--[-S]---*) [ "$4 $6" = "$uid $size" ] ;; *) false ;; esac ;;
+    *)
+      case $4 in 0 | "$root" | "$uid") ;; *) return 1 ;; esac
+      case $2 in d????????[tT]* | d????-??-*) ;; *) false ;; esac
+      ;;
+  esac
 }
 
 cached() {
-  choose "$1" && [ -x "$folder/$name" ] && private "$folder" d && private "$folder/$name" - "$size"
+  choose "$1" && [ -x "$folder/$name" ] && safe "$folder" "$folder/$name" && printf %s "$folder/$name"
+}
+
+unpack() {
+  if [ "$word" = gzip ]; then gzip -dc; else cat; fi
 }
 
 receive() {
   # Fails on a full disk and under noexec, before the upload is spent on it.
   echo '#!/bin/sh' >"$upload" && chmod 700 "$upload" && "$upload" || return
-  say send
+  if command -v gzip >/dev/null; then say send gzip; else say send plain; fi
+  hear || return
   # After a failed write the rest is still read, so that the next folder can be tried.
-  head -c "$size" | { cat >"$upload" || cat >/dev/null; }
-  private "$upload" - "$size" && mv -f "$upload" "$folder/$name"
+  head -c "$number" | { unpack >"$upload" || cat >/dev/null; }
+  safe "$folder" "$upload" && mv -f "$upload" "$folder/$name"
 }
 
 prune() {
@@ -63,12 +83,13 @@ prune() {
 
 install() {
   [ -d "$1" ] || return
-  choose "$1" || { echo "$1: closed to this user, or open to others" >&2 && return 1; }
+  { choose "$1" && safe; } || { echo "$1: closed to this user, or open to others" >&2 && return 1; }
   mkdir "$folder" 2>/dev/null || [ -e "$folder" ] || { echo "$1: not writable" >&2 && return 1; }
-  private "$folder" d || { echo "$folder: not this user's with mode 700" >&2 && return 1; }
+  safe "$folder" || { echo "$folder: not this user's with mode 700" >&2 && return 1; }
   upload=$(mktemp "$folder/upload-XXXXXX" 2>/dev/null) || upload=$folder/upload-$$
   if receive 2>/dev/null; then
-    (prune) 2>/dev/null
+    printf %s "$folder/$name"
+    (prune) >/dev/null 2>&1
     return 0
   fi
   rm -f "$upload"
@@ -82,15 +103,22 @@ locate() {
   umask 077
   export LC_ALL=C
   unset BLOCK_SIZE LS_BLOCK_SIZE
-  name=$2 size=$3 platform=$(uname -sm) uid=$(id -u) upload=
+  name=$2 size=$3 upload=
+  # Starting programs is most of what this script costs, and Linux tells these things without one.
+  {
+    while read -r word _ uid _ && [ "$word" != Uid: ]; do :; done </proc/self/status &&
+      read -r platform </proc/sys/kernel/arch
+  } 2>/dev/null && [ "Linux $platform" = "$1" ] && cached "${HOME-}" && return
+  platform=$(uname -sm) uid=$(id -u)
   trap 'rm -f "$upload"; exit 1' HUP PIPE TERM
   if [ "$platform" != "$1" ]; then
     say platform "$platform"
-    read -r name size || return
+    hear || return
+    name=$word size=$number
   fi
   for attempt in cached install; do
     for base in "${HOME-}" "${TMPDIR-}" /var/tmp /tmp /dev/shm; do
-      "$attempt" "$base" && printf %s "$folder/$name" && return
+      "$attempt" "$base" && return
     done
   done
   say homeless

@@ -7,24 +7,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{LocalBoxFuture, join_all};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
-use super::agent_link::AgentLink;
+use super::agent_link::{AgentLink, MADE_ROOM};
 use super::attempts::Attempts;
 use super::bootstrap::{LOADER, start_agent};
 use super::channel::Channel;
 use super::guardian::Guardian;
 use super::master::{Handshakes, Master};
 use super::password::Refusals;
-use super::{Become, ConnectError, Link, Machine, Route, SshTarget, Transport};
+use super::{Become, ConnectError, Link, Machine, Route, SshTarget, Transport, room};
 
 /// How long agents get to end their processes, and then masters to exit.
 const GRACE: Duration = Duration::from_secs(3);
 
+/// How often a link that has no place looks for an idle one.
+const PLACE_POLL: Duration = Duration::from_millis(50);
+
 pub struct Connections {
     links: Attempts<Route, AgentLink>,
+    most_links: usize,
+    places: Arc<Semaphore>,
     machines: Rc<Machines>,
 }
 
@@ -41,7 +45,7 @@ struct Machines {
 
 impl Connections {
     pub fn new() -> Self {
-        raise_descriptor_limit();
+        let most_links = room::most_links();
         let machines = Machines {
             masters: Attempts::new(),
             guardian: OnceCell::new(),
@@ -50,7 +54,31 @@ impl Connections {
             first_local: RefCell::default(),
             wrong_passwords: RefCell::default(),
         };
-        Self { links: Attempts::new(), machines: Rc::new(machines) }
+        let places = Arc::new(Semaphore::new(most_links));
+        Self { links: Attempts::new(), most_links, places, machines: Rc::new(machines) }
+    }
+
+    /// With more hosts at work, they would close each other's connections between steps.
+    pub fn most_hosts_at_work(&self) -> usize {
+        self.most_links / 2
+    }
+
+    /// `None` if the route has a link already.
+    async fn place_for(&self, route: &Route) -> Result<Option<OwnedSemaphorePermit>, ConnectError> {
+        while !self.links.has(route, AgentLink::is_alive) {
+            if let Ok(place) = Arc::clone(&self.places).try_acquire_owned() {
+                return Ok(Some(place));
+            }
+            let Some((host, links)) = room::longest_idle(&self.links, self.most_links)? else {
+                tokio::time::sleep(PLACE_POLL).await;
+                continue;
+            };
+            self.links.forget(|route| route.host == host);
+            self.machines.masters.forget(|(name, _)| *name == host);
+            links.iter().for_each(|link| link.refuse_more(MADE_ROOM));
+            join_all(links.iter().map(|link| link.close(GRACE))).await;
+        }
+        Ok(None)
     }
 }
 
@@ -63,7 +91,8 @@ impl Default for Connections {
 impl Transport for Connections {
     fn connect<'a>(&'a self, route: &'a Route) -> LocalBoxFuture<'a, Result<Rc<dyn Link>, ConnectError>> {
         Box::pin(async move {
-            let make = Rc::clone(&self.machines).link(route.clone());
+            let place = self.place_for(route).await?;
+            let make = Rc::clone(&self.machines).link(route.clone(), place);
             Ok(self.links.get(route.clone(), AgentLink::is_alive, make).await? as Rc<dyn Link>)
         })
     }
@@ -87,7 +116,11 @@ impl Transport for Connections {
 }
 
 impl Machines {
-    async fn link(self: Rc<Self>, route: Route) -> Result<Rc<AgentLink>, ConnectError> {
+    async fn link(
+        self: Rc<Self>,
+        route: Route,
+        place: Option<OwnedSemaphorePermit>,
+    ) -> Result<Rc<AgentLink>, ConnectError> {
         let credentials =
             (route.host.clone(), route.run_as.as_ref().and_then(|run_as| run_as.password.clone()));
         if let Some(refusal) = self.wrong_passwords.borrow().get(&credentials) {
@@ -110,7 +143,7 @@ impl Machines {
                 self.wrong_passwords.borrow_mut().insert(credentials, error.clone());
             }
         })?;
-        Ok(Rc::new(AgentLink::over(channel)))
+        Ok(Rc::new(AgentLink::over(channel).in_place(place)))
     }
 
     /// Local hosts share a cache. The first fills it while the others wait, and then they start together.
@@ -128,16 +161,5 @@ impl Machines {
         let master = Master::connect(&target, guardian, &self.handshakes);
         let master = self.refusals.unless_refused(&target, master).await;
         master.map(Rc::new).map_err(ConnectError::Unreachable)
-    }
-}
-
-/// A host takes six descriptors, so the usual 1,024 last for 170. macOS refuses more than 10,240.
-fn raise_descriptor_limit() {
-    let Rlimit { current: Some(current), maximum } = getrlimit(Resource::Nofile) else { return };
-    for wanted in [65_536, 10_240].map(|wanted| maximum.unwrap_or(wanted).min(wanted)) {
-        if wanted <= current || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok()
-        {
-            return;
-        }
     }
 }

@@ -1,12 +1,13 @@
-//! SHA-256 of the controller's files, remembered so that a file sent to many hosts is hashed once.
+//! Hashes of the controller's files, remembered so that a file sent to many hosts is hashed once.
 
 use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
-use std::io;
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use sha1::Sha1;
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 
@@ -30,7 +31,14 @@ impl Stamp {
     }
 }
 
-type Entry = Arc<Mutex<Option<(Stamp, String)>>>;
+#[derive(Clone)]
+pub struct Digests {
+    pub sha256: String,
+    pub sha1: String,
+    pub crc32: u32,
+}
+
+type Entry = Arc<Mutex<Option<(Stamp, Digests)>>>;
 
 static KNOWN: Mutex<BTreeMap<PathBuf, Entry>> = Mutex::new(BTreeMap::new());
 
@@ -38,29 +46,55 @@ static KNOWN: Mutex<BTreeMap<PathBuf, Entry>> = Mutex::new(BTreeMap::new());
 pub async fn file_sha256(path: &Path) -> Option<String> {
     let path = path.to_owned();
     let hash = move || match path.metadata()? {
-        metadata if metadata.is_file() => of_file(&path, &metadata).map(Some),
+        metadata if metadata.is_file() => of_file(&path, &metadata).map(|digests| Some(digests.sha256)),
         _ => Ok(None),
     };
     off_thread(hash).await.ok()?.ok()?
 }
 
-pub fn of_bytes(bytes: &[u8]) -> String {
+pub fn sha256(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
+pub fn of_bytes(bytes: &[u8]) -> Digests {
+    Digests {
+        sha256: sha256(bytes),
+        sha1: format!("{:x}", Sha1::digest(bytes)),
+        crc32: crc32fast::hash(bytes),
+    }
+}
+
 /// Blocks, also while another thread hashes the same file.
-pub fn of_file(path: &Path, metadata: &Metadata) -> io::Result<String> {
+pub fn of_file(path: &Path, metadata: &Metadata) -> io::Result<Digests> {
     let entry = KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(path.into()).or_default().clone();
     let mut entry = entry.lock().unwrap_or_else(PoisonError::into_inner);
     let stamp = Stamp::of(metadata);
-    if let Some((_, sha256)) = entry.as_ref().filter(|(known, _)| *known == stamp) {
-        return Ok(sha256.clone());
+    if let Some((_, digests)) = entry.as_ref().filter(|(known, _)| *known == stamp) {
+        return Ok(digests.clone());
     }
-    let mut hasher = Sha256::new();
-    io::copy(&mut io::BufReader::with_capacity(256 << 10, File::open(path)?), &mut hasher)?;
-    let sha256 = format!("{:x}", hasher.finalize());
-    *entry = Some((stamp, sha256.clone()));
-    Ok(sha256)
+    let (mut sha256, mut sha1, mut crc) = (Sha256::new(), Sha1::new(), crc32fast::Hasher::new());
+    // The transfer waits for both hashes, so each gets a core.
+    std::thread::scope(|scope| {
+        let second =
+            std::thread::Builder::new().spawn_scoped(scope, || read(path, |piece| sha1.update(piece)))?;
+        read(path, |piece| {
+            sha256.update(piece);
+            crc.update(piece);
+        })?;
+        second.join().map_err(|_| io::Error::other("hashing it failed"))?
+    })?;
+    let (sha256, sha1) = (format!("{:x}", sha256.finalize()), format!("{:x}", sha1.finalize()));
+    Ok(entry.insert((stamp, Digests { sha256, sha1, crc32: crc.finalize() })).1.clone())
+}
+
+fn read(path: &Path, mut consume: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut file = BufReader::with_capacity(256 << 10, File::open(path)?);
+    while let piece @ [_, ..] = file.fill_buf()? {
+        consume(piece);
+        let length = piece.len();
+        file.consume(length);
+    }
+    Ok(())
 }
 
 /// Runs file work on one of a few threads, so that a thousand hosts do not start a thread each.

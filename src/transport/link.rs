@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 use rollplay_agent::protocol::{Lane, Outcome, Request, Stream};
 use tokio::sync::mpsc;
 
 use super::Route;
+
+pub const CLOSED: &str = "the connection was closed";
 
 /// Used on one thread, inside a tokio `LocalSet`.
 pub trait Transport {
@@ -45,7 +48,7 @@ pub struct Work {
 pub enum Content {
     /// A directory, or a file that went inside the request.
     None,
-    Bytes(Vec<u8>),
+    Bytes(Arc<[u8]>),
     File(PathBuf),
 }
 
@@ -59,7 +62,7 @@ pub async fn outcome_of(mut ticket: Ticket) -> Result<Outcome, String> {
             Some(Progress::Done(outcome)) => return Ok(outcome),
             Some(Progress::Lost(why)) => return Err(why),
             Some(_) => {}
-            None => return Err("the connection was closed".into()),
+            None => return Err(CLOSED.into()),
         }
     }
 }

@@ -18,6 +18,7 @@ mod password;
 mod pending;
 mod reconnect;
 mod refusal;
+mod room;
 mod route;
 mod stderr_tail;
 #[cfg(test)]

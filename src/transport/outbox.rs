@@ -3,7 +3,7 @@
 use std::io;
 use std::rc::Rc;
 
-use rollplay_agent::protocol::{CHUNK_BYTES, RequestId, ToAgent, encode};
+use rollplay_agent::protocol::{CHUNK_BYTES, NUDGE, RequestId, ToAgent, encode};
 use tokio::fs::File;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::mpsc;
@@ -56,6 +56,10 @@ impl Outbox {
         Ok(())
     }
 
+    pub fn nudge(&self) {
+        let _ = self.urgent.send(Some(vec![NUDGE]));
+    }
+
     /// Ends the agent's stdin, after all that was posted.
     pub fn close(&self) {
         let _ = self.urgent.send(None);
@@ -65,9 +69,7 @@ impl Outbox {
     pub async fn upload(self, id: RequestId, content: Rc<Content>) -> Result<(), String> {
         let sent = match &*content {
             Content::None => Ok(()),
-            Content::Bytes(bytes) => {
-                self.stream(id, bytes.as_slice()).await.map_err(|error| error.to_string())
-            }
+            Content::Bytes(bytes) => self.stream(id, &bytes[..]).await.map_err(|error| error.to_string()),
             Content::File(path) => {
                 async { self.stream(id, File::open(path).await?).await }.await.map_err(unreadable(path))
             }

@@ -9,6 +9,7 @@ use tokio::task::{JoinHandle, spawn_local};
 
 use super::allowance::Allowance;
 use super::download::Download;
+use super::link::CLOSED;
 use super::outbox::Outbox;
 use super::{Content, Progress, Ticket, Work};
 
@@ -117,7 +118,7 @@ impl Pending {
 impl Drop for Pending {
     fn drop(&mut self) {
         if self.ticket.is_some() {
-            self.conclude(Progress::Lost("the connection was closed".into()));
+            self.conclude(Progress::Lost(CLOSED.into()));
         }
     }
 }

@@ -13,7 +13,8 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::agent_link::OFFENCE;
+use super::agent_link::{MADE_ROOM, OFFENCE};
+use super::link::CLOSED;
 use super::{ConnectError, Link, Progress, Route, Ticket, Transport, Work};
 
 /// A step that loses the link this often in a row is probably what breaks it.
@@ -73,7 +74,7 @@ impl Transport for Reconnecting {
 
     fn close<'a>(&'a self, discard: Option<&'a str>) -> LocalBoxFuture<'a, ()> {
         for link in self.links.take().into_values() {
-            link.0.give_up("the connection was closed");
+            link.0.give_up(CLOSED);
         }
         self.inner.close(discard)
     }
@@ -195,12 +196,18 @@ impl State {
     }
 
     /// Every open request learns of the loss, and the first of them deals with it.
-    async fn recover(self: &Rc<Self>, lost: &Rc<dyn Link>, why: String) {
+    async fn recover(self: &Rc<Self>, lost: &Rc<dyn Link>, mut why: String) {
         if self.current.borrow_mut().take_if(|current| Rc::ptr_eq(current, lost)).is_none() {
             return;
         }
         // Lets the answers that came before the loss through.
         tokio::task::yield_now().await;
+        if why == MADE_ROOM {
+            match connect_and_lock(&*self.transport, &self.route, &self.locks).await {
+                Ok(link) => return self.go_on_with(link),
+                Err(error) => why = error.to_string(),
+            }
+        }
         self.losses_in_a_row.update(|losses| losses + 1);
         if why.starts_with(OFFENCE)
             || self.patience.is_zero()
@@ -213,14 +220,18 @@ impl State {
         }
         let mut last = "it did not answer".to_owned();
         match timeout(self.patience, self.connect_again(&mut last)).await {
-            Ok(Some(link)) if self.ended.borrow().is_none() => {
-                self.halted.borrow().iter().for_each(|lane| link.halt(*lane));
-                for (number, open) in &mut *self.open.borrow_mut() {
-                    self.forward(*number, open, &link);
-                }
-                self.current.replace(Some(link));
-            }
+            Ok(Some(link)) => self.go_on_with(link),
             _ => self.give_up(&format!("{why}, and it could not be made again: {last}")),
+        }
+    }
+
+    fn go_on_with(self: &Rc<Self>, link: Rc<dyn Link>) {
+        if self.ended.borrow().is_none() {
+            self.halted.borrow().iter().for_each(|lane| link.halt(*lane));
+            for (number, open) in &mut *self.open.borrow_mut() {
+                self.forward(*number, open, &link);
+            }
+            self.current.replace(Some(link));
         }
     }
 

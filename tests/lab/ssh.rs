@@ -1,12 +1,14 @@
 //! Reaching hosts: connection settings, refusals, delegation, and the agent's life there.
 #![allow(clippy::panic, clippy::unwrap_used)]
 
+mod fleet;
 mod full_disk;
 mod ownership;
 mod passwords;
 mod quirks;
 mod stopping;
 mod sudo;
+mod traffic;
 
 use crate::harness::{Family, Lab, Output, wait_until};
 
@@ -166,16 +168,15 @@ fn the_agent_is_uploaded_once_and_only_its_user_can_change_it() {
     let lab = Lab::of(1).boot();
     let host = lab.host(1);
     let agents = || host.sh("find / -xdev -user app -type f -executable -printf '%p %i %C@\n'");
-    let received = || host.sh("cat /sys/class/net/eth0/statistics/rx_bytes").parse::<u64>().unwrap();
     let run = || lab.play(WHO).args(["-u", "app"]).run().exits(0);
 
     run();
-    let (first, before) = (agents(), received());
+    let (first, before) = (agents(), host.bytes_received());
     assert_eq!(first.lines().count(), 1, "{first}");
     let path = first.split(' ').next().unwrap();
     assert_eq!(host.sh(&format!("find $(dirname {path}) -perm /022")), "");
 
     run();
     assert_eq!(agents(), first);
-    assert!(received() - before < 100_000);
+    assert!(host.bytes_received() - before < 100_000);
 }

@@ -12,6 +12,12 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 /// Marks the start of the frames, so that login banners and noisy profiles can be skipped.
 pub const GREETING: &[u8] = b"\nrollplay-agent ready 1\n";
 
+/// May stand before any frame of the controller's, and means nothing. No frame starts with it.
+///
+/// OpenSSH leaves Nagle's algorithm on, so a host sends no second small packet until its first is
+/// acknowledged, which a silent controller does only after 40 ms. This carries the acknowledgement.
+pub const NUDGE: u8 = b'\n';
+
 /// Neither side accepts a longer frame.
 pub const MAX_FRAME_BYTES: usize = 64 << 20;
 
@@ -132,7 +138,18 @@ pub struct Upload {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum UploadKind {
     Directory,
-    File { size: u64, sha256: String, inline: Option<serde_bytes::ByteBuf> },
+    File { size: u64, sha256: String, body: Body },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Body {
+    Inline(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// It follows on [`FromAgent::Need`]. The controller hashes it once for all hosts, and each only
+    /// checks by the CRC that it did not change on the way.
+    OnRequest {
+        sha1: String,
+        crc32: u32,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

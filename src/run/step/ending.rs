@@ -229,6 +229,7 @@ impl Ending {
             message: message.as_deref().map(value::mask),
             // What a block yields may be lazy, and is not the report's business.
             result: StepResult::of(&attempt.value)
+                .filter(|_| attempt.failure.is_some() || run.shows_results())
                 .map(|_| value::masked_json(&attempt.value))
                 .unwrap_or_default(),
             diffs,

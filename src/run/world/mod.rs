@@ -6,7 +6,7 @@ mod builtins;
 mod variables;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexMap;
 
@@ -27,8 +27,8 @@ type Assigned = HashMap<Arc<str>, Arc<IndexMap<String, Value>>>;
 pub struct World {
     pub program: &'static Program,
     pub id: String,
-    /// The built-in `run`.
-    run: Value,
+    /// The built-in `run`. Finding the time zone reads many folders.
+    run: LazyLock<Value, Box<dyn FnOnce() -> Value + Send>>,
     /// From `-e`.
     extra: IndexMap<String, Variable>,
     state: Mutex<State>,
@@ -70,11 +70,11 @@ impl World {
         }
         let id = options.identity.id.clone();
         let started = jiff::Timestamp::from_millisecond(options.identity.started).unwrap_or_default();
-        let run = Value::from_pairs([
-            ("id", id.as_str().into()),
-            ("started", jinja::timestamp(started.to_zoned(jiff::tz::TimeZone::system()))),
-            ("dry", options.dry.into()),
-        ]);
+        let (name, dry) = (Value::from(id.as_str()), options.dry);
+        let run: LazyLock<_, Box<dyn FnOnce() -> Value + Send>> = LazyLock::new(Box::new(move || {
+            let started = jinja::timestamp(started.to_zoned(jiff::tz::TimeZone::system()));
+            Value::from_pairs([("id", name), ("started", started), ("dry", dry.into())])
+        }));
         let state = Mutex::new(State { inventory, ..State::default() });
         Arc::new(Self { program, id, run, extra: options.variables.clone(), state })
     }

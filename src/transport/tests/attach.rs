@@ -2,7 +2,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use rollplay_agent::protocol::{CHUNK_BYTES, UploadKind};
+use rollplay_agent::protocol::{Body, CHUNK_BYTES, UploadKind};
 
 use super::{chmod, locally, private_folder};
 use crate::transport::{Content, Work, file_sha256};
@@ -23,7 +23,7 @@ fn a_small_file_goes_inside_the_request() {
     let work = attached(&file).unwrap();
     let [upload] = &work.request.uploads[..] else { panic!() };
     assert_eq!((&*upload.path, upload.mode), ("", 0o640));
-    let UploadKind::File { size: 3, sha256, inline: Some(bytes) } = &upload.kind else { panic!() };
+    let UploadKind::File { size: 3, sha256, body: Body::Inline(bytes) } = &upload.kind else { panic!() };
     assert_eq!((&**sha256, &bytes[..]), (SHA256_OF_ABC, &b"abc"[..]));
 }
 
@@ -31,7 +31,7 @@ fn a_small_file_goes_inside_the_request() {
 fn large_bytes_wait_until_they_are_needed() {
     let mut work = Work::default();
     work.attach_bytes(vec![7; CHUNK_BYTES]);
-    assert!(matches!(work.request.uploads[0].kind, UploadKind::File { inline: None, .. }));
+    assert!(matches!(work.request.uploads[0].kind, UploadKind::File { body: Body::OnRequest { .. }, .. }));
     assert!(matches!(&work.contents[..], [Content::Bytes(bytes)] if bytes.len() == CHUNK_BYTES));
 }
 

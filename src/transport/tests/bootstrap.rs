@@ -116,6 +116,26 @@ fn a_cached_agent_that_is_cut_short_or_writable_by_others_is_replaced() {
 }
 
 #[test]
+fn a_host_without_gzip_gets_the_agent_as_it_is() {
+    let host = Host::new();
+    let profile = r#"for tool in cat chmod find head id ls mkdir mktemp mv rm tail uname; do
+  ln -s "$(command -v $tool)" "${PATH%%:*}"
+done
+PATH=${PATH%%:*}"#;
+    host.connect_with(profile, None).unwrap();
+    assert_eq!(host.agent().metadata().unwrap().len(), AgentBinary::embedded().size);
+}
+
+#[test]
+fn a_cached_agent_is_not_run_once_others_can_replace_its_folder() {
+    let host = Host::new();
+    host.connect();
+    chmod(&host.path("it's home"), 0o777);
+    host.connect();
+    assert!(host.fell_back());
+}
+
+#[test]
 fn a_home_that_is_missing_or_unsafe_is_passed_over() {
     let spoilers: [fn(&Host); 4] = [
         |host| fs::remove_dir(host.path("it's home")).unwrap(),
@@ -133,8 +153,8 @@ fn a_home_that_is_missing_or_unsafe_is_passed_over() {
 
 #[test]
 fn a_disk_that_fills_during_the_upload_is_left_clean_for_the_next() {
-    let cat = r#"PATH=${PATH#*:}; mkdir "$TMPDIR/once" || exec cat; head -c 1000; exit 1"#;
-    let host = Host::new().program("cat", cat);
+    let gzip = r#"PATH=${PATH#*:}; mkdir "$TMPDIR/once" || exec gzip "$@"; head -c 1000; exit 1"#;
+    let host = Host::new().program("gzip", gzip);
     host.connect();
     assert!(host.fell_back());
     assert!(names_in(&host.cache()).is_empty());

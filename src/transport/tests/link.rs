@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rollplay_agent::protocol::{
-    self, CHUNK_BYTES, FromAgent, MAX_FRAME_BYTES, Outcome, Reply, RequestId, Stream, ToAgent,
+    self, CHUNK_BYTES, FromAgent, MAX_FRAME_BYTES, NUDGE, Outcome, Reply, RequestId, Stream, ToAgent,
 };
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream, duplex};
 
@@ -21,7 +21,12 @@ struct Agent {
 
 impl Agent {
     async fn hear(&mut self) -> Option<ToAgent> {
-        let mut body = vec![0; self.input.read_u32().await.ok()? as usize];
+        let mut header = [NUDGE; 4];
+        while header[0] == NUDGE {
+            header[0] = self.input.read_u8().await.ok()?;
+        }
+        self.input.read_exact(&mut header[1..]).await.unwrap();
+        let mut body = vec![0; protocol::body_length(header).unwrap()];
         self.input.read_exact(&mut body).await.unwrap();
         Some(protocol::decode(&body).unwrap())
     }
@@ -104,7 +109,7 @@ fn an_agent_that_breaks_the_protocol_is_dropped() {
     for (bytes, expected) in offences {
         locally(async {
             let (link, mut agent) = pair();
-            let ticket = link.send(offer(Content::Bytes(vec![0; 9 * CHUNK_BYTES])));
+            let ticket = link.send(offer(Content::Bytes(vec![0; 9 * CHUNK_BYTES].into())));
             agent.output.write_all(&bytes).await.unwrap();
             let reason = loss(ticket).await;
             assert!(

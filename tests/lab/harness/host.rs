@@ -70,6 +70,10 @@ impl<'lab> Host<'lab> {
         self.lab.try_sh(&format!("ip -netns {} route flush type blackhole", self.name)).exits(0);
     }
 
+    pub fn bytes_received(&self) -> u64 {
+        self.sh("cat /sys/class/net/eth0/statistics/rx_bytes").parse().unwrap()
+    }
+
     /// The version of the etcd that is running, which need not be the one installed.
     #[track_caller]
     pub fn etcd_version(&self) -> String {

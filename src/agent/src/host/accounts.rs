@@ -51,7 +51,7 @@ pub fn entry(context: &Context, database: &str, name: &str) -> Option<Vec<String
 pub fn memberships(user: &str) -> BTreeSet<String> {
     let lists =
         |row: &Vec<String>| row.get(3).is_some_and(|members| members.split(',').any(|one| one == user));
-    rows("group").into_iter().filter(lists).filter_map(|row| row.into_iter().next()).collect()
+    text_of("group").lines().map(columns).filter(lists).filter_map(|row| row.into_iter().next()).collect()
 }
 
 /// The options of `useradd` and `groupadd` that replace these settings of /etc/login.defs.
@@ -77,7 +77,7 @@ fn look_up(context: &Context, database: &str, by: usize, key: &str, wanted: usiz
 }
 
 fn row(context: &Context, database: &str, by: usize, key: &str) -> Option<Vec<String>> {
-    let local = rows(database).into_iter().find(|row| row.get(by).is_some_and(|found| found == key));
+    let local = text_of(database).lines().find(|line| line.split(':').nth(by) == Some(key)).map(columns);
     if local.is_some() || key.is_empty() || key.starts_with('-') {
         return local;
     }
@@ -85,11 +85,8 @@ fn row(context: &Context, database: &str, by: usize, key: &str) -> Option<Vec<St
     output.stdout.text().lines().next().map(columns)
 }
 
-fn rows(database: &str) -> Vec<Vec<String>> {
-    String::from_utf8_lossy(&fs::read(format!("/etc/{database}")).unwrap_or_default())
-        .lines()
-        .map(columns)
-        .collect()
+fn text_of(database: &str) -> String {
+    String::from_utf8_lossy(&fs::read(format!("/etc/{database}")).unwrap_or_default()).into_owned()
 }
 
 fn columns(line: &str) -> Vec<String> {

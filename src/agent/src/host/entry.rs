@@ -1,7 +1,5 @@
 //! The way from a request to a module's code.
 
-use serde_json::Value;
-
 use super::{Context, Done, OrFail, Result, arguments};
 use crate::modules::{ENTRIES, SCHEMAS};
 use crate::protocol::{Fields, Reply};
@@ -15,7 +13,8 @@ pub trait Run: Params {
 pub(crate) type Entry = fn(&Context, Fields) -> Result<Reply>;
 
 pub(crate) fn enter<Args: Run>(context: &Context, args: Fields) -> Result<Reply> {
-    let args: Args = serde_json::from_value(Value::Object(args)).or_fail("bad arguments")?;
+    // From a `Value`, each module would also carry code to read its arguments from a list.
+    let args = Args::deserialize(args).or_fail("bad arguments")?;
     let mut done = args.run(context)?;
     done.diffs.retain(|diff| context.diff && diff.before != diff.after);
     done.into_reply()

@@ -1,12 +1,13 @@
 //! Sees a started process to its end: feeds it, drains it, and ends its group when told to.
 
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, ErrorKind, PipeWriter, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
@@ -45,28 +46,20 @@ struct Watch<'a> {
     plan: &'a Plan,
     unsent: &'a [u8],
     stdin: Option<PipeWriter>,
-    streams: [Option<PipeReader>; 2],
-    /// Closes when the program exits, and is then dropped.
-    running: Option<PipeReader>,
+    streams: [Option<OwnedFd>; 2],
+    /// Becomes readable when the program exits, and is then dropped.
+    running: Option<OwnedFd>,
     output: Output,
 }
 
 impl<'a> Watch<'a> {
     fn new(context: &'a Context<'a>, child: &mut Child, plan: &'a Plan) -> io::Result<Self> {
-        // A thread rather than a pidfd, which kernels before 5.3 lack.
-        let (running, exit_notice) = io::pipe()?;
-        let pid = Pid::from_child(child);
-        thread::Builder::new().stack_size(64 << 10).spawn(move || {
-            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-            let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), options));
-            drop(exit_notice);
-        })?;
+        let running = exit_notice(Pid::from_child(child))?;
         let stdin = child.stdin.take().map(|pipe| PipeWriter::from(OwnedFd::from(pipe)));
         if let Some(stdin) = &stdin {
             rustix::io::ioctl_fionbio(stdin, true)?;
         }
-        let streams = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)]
-            .map(|pipe| pipe.map(PipeReader::from));
+        let streams = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
         let (unsent, output) = (&plan.input[..], Output::default());
         Ok(Self { context, plan, unsent, stdin, streams, running: Some(running), output })
     }
@@ -134,17 +127,17 @@ impl<'a> Watch<'a> {
         };
         let Some(pipe) = slot else { return Ok(()) };
         // As large as a pipe, so that one read takes all that is there.
-        let mut buffer = vec![0; 64 << 10];
-        match pipe.read(&mut buffer) {
+        let mut buffer = Vec::with_capacity(64 << 10);
+        match rustix::io::read(pipe, spare_capacity(&mut buffer)) {
             Ok(0) => *slot = None,
-            Ok(length) => {
-                captured.push(&buffer[..length]);
+            Ok(_) => {
+                captured.push(&buffer);
                 if self.plan.stream {
-                    self.context.peer.output(stream, &buffer[..length]);
+                    self.context.peer.output(stream, &buffer);
                 }
             }
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
+            Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
         }
         Ok(())
     }
@@ -163,11 +156,55 @@ impl<'a> Watch<'a> {
     }
 }
 
+fn exit_notice(pid: Pid) -> io::Result<OwnedFd> {
+    #[cfg(target_os = "linux")]
+    if let Ok(notice) = rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()) {
+        return Ok(notice);
+    }
+    exit_notice_by_thread(pid)
+}
+
+/// For Linux before 5.3, and other systems.
+fn exit_notice_by_thread(pid: Pid) -> io::Result<OwnedFd> {
+    let (notice, running) = io::pipe()?;
+    thread::Builder::new().stack_size(64 << 10).spawn(move || {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), options));
+        drop(running);
+    })?;
+    Ok(notice.into())
+}
+
 /// Returns when a descriptor is ready, the time is up or a signal came.
 pub(super) fn poll(watched: &mut [PollFd], limit: Option<Duration>) -> io::Result<()> {
     let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
     match rustix::event::poll(watched, limit.as_ref()) {
         Ok(_) | Err(Errno::INTR) => Ok(()),
         Err(error) => Err(error.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn both_notices_tell_of_an_exit_and_leave_its_status() {
+        for notice_of in [exit_notice, exit_notice_by_thread] {
+            let mut child =
+                Command::new("sh").args(["-c", "cat; exit 3"]).stdin(Stdio::piped()).spawn().unwrap();
+            let notice = notice_of(Pid::from_child(&child)).unwrap();
+            let is_ready = |limit| {
+                let mut watched = [PollFd::new(&notice, PollFlags::IN)];
+                poll(&mut watched, limit).unwrap();
+                !watched[0].revents().is_empty()
+            };
+            assert!(!is_ready(Some(Duration::ZERO)));
+            child.stdin.take();
+            assert!(is_ready(None));
+            assert_eq!(child.try_wait().unwrap().unwrap().code(), Some(3));
+        }
     }
 }

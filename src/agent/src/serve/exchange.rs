@@ -1,10 +1,10 @@
 //! Runs a lane's requests and answers each of them, whatever the module does.
 
 use std::mem;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use super::crash;
 use super::lanes::{Lanes, Turn};
 use super::outbox::Outbox;
 use super::receipts::{self, Claim};
@@ -13,6 +13,7 @@ use crate::protocol::{self, FrameError, FromAgent, Lane, Outcome, Reply, Request
 
 /// Returns when the lane is idle.
 pub(super) fn work(lanes: &Lanes, outbox: &Outbox, lane: Lane) {
+    let mut holds_a_change = false;
     while let Some(turn) = lanes.next(lane) {
         let answered = match turn {
             Turn::Refuse(id, receipt) => {
@@ -20,16 +21,26 @@ pub(super) fn work(lanes: &Lanes, outbox: &Outbox, lane: Lane) {
                 outbox.send(&FromAgent::Done(id, outcome)).is_ok()
             }
             Turn::Run(id, mut request, kill) => {
+                // A command may take the host down, and the unsynced receipts of earlier changes with it.
+                if request.receipt.as_ref().is_some_and(|receipt| !receipt.repeatable)
+                    && mem::take(&mut holds_a_change)
+                {
+                    let _ = outbox.flush();
+                }
                 let exchange = Exchange { lanes, outbox, lane, id, abandoned: AtomicBool::new(false) };
                 let outcome =
                     kill.or_fail("cannot start the step").and_then(|kill| exchange.run(&mut request, &kill));
                 match outcome.unwrap_or_else(|failure| Outcome::Finished(failure.into())) {
-                    Outcome::Finished(reply) => encode(id, reply).is_ok_and(|(frame, failed)| {
-                        if failed && !request.tolerate_failure {
-                            lanes.halt(lane);
-                        }
-                        outbox.write(&frame).is_ok()
-                    }),
+                    Outcome::Finished(reply) => {
+                        holds_a_change |= reply.changed;
+                        encode(id, reply).is_ok_and(|(frame, failed)| {
+                            if failed && !request.tolerate_failure {
+                                lanes.halt(lane);
+                            }
+                            if lanes.has_queued(lane) { outbox.hold(&frame) } else { outbox.write(&frame) }
+                                .is_ok()
+                        })
+                    }
                     outcome => {
                         lanes.halt(lane);
                         outbox.send(&FromAgent::Done(id, outcome)).is_ok()
@@ -73,7 +84,7 @@ impl Exchange<'_> {
         let args = mem::take(&mut request.args);
         let context = Context::new(request, self, kill);
         let run = || {
-            contain_panic(&request.module, || host::dispatch(&context, &request.module, args))
+            crash::blaming(self.id, &request.module, || host::dispatch(&context, &request.module, args))
                 .unwrap_or_else(Reply::from)
         };
         let Some(receipt) = &request.receipt else { return Ok(Outcome::Finished(run())) };
@@ -99,14 +110,6 @@ impl Exchange<'_> {
     fn send(&self, message: &FromAgent) -> Result<()> {
         self.outbox.send(message).or_fail("cannot reach the controller")
     }
-}
-
-fn contain_panic(module: &str, run: impl FnOnce() -> Result<Reply>) -> Result<Reply> {
-    panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
-        Err(format!("the module `{module}` crashed, which is a bug in rollplay: {text}").into())
-    })
 }
 
 impl Peer for Exchange<'_> {
@@ -143,15 +146,6 @@ impl Peer for Exchange<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_panic_becomes_a_failure() {
-        let failure = contain_panic("stat", || panic!("index {} is out of range", 3)).unwrap_err();
-        assert_eq!(
-            failure.message,
-            "the module `stat` crashed, which is a bug in rollplay: index 3 is out of range"
-        );
-    }
 
     #[test]
     fn an_oversized_reply_becomes_a_failure() {

@@ -25,7 +25,7 @@ struct State {
 #[derive(Default)]
 struct Busy {
     queue: VecDeque<(RequestId, Request)>,
-    /// Of the running request.
+    /// Its requests share one, since none runs after a kill.
     kill: Option<Arc<KillSwitch>>,
     upload: Option<(RequestId, SyncSender<Vec<u8>>)>,
 }
@@ -62,9 +62,13 @@ impl Lanes {
         if closed {
             return Some(Turn::Refuse(id, request.receipt.filter(|receipt| receipt.age_ms.is_some())));
         }
-        let kill = KillSwitch::new().map(Arc::new);
+        let kill = busy.kill.clone().map_or_else(|| KillSwitch::new().map(Arc::new), Ok);
         busy.kill = kill.as_ref().ok().cloned();
         Some(Turn::Run(id, Box::new(request), kill))
+    }
+
+    pub fn has_queued(&self, lane: Lane) -> bool {
+        self.lock().busy.get(&lane).is_some_and(|busy| !busy.queue.is_empty())
     }
 
     /// Where the request's chunks will arrive. It disconnects when no more can come.

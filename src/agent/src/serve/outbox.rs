@@ -1,19 +1,80 @@
+//! The way to the controller. Frames from different lanes never mix.
+
 use std::fs::File;
 use std::io::{self, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
 
 use crate::protocol::{self, FromAgent};
 
-/// The way to the controller. Frames from different lanes never mix.
-pub(super) struct Outbox(Mutex<File>);
+/// Each write wakes sshd, ssh and the controller, which costs more than most steps do.
+const LONGEST_HOLD: Duration = Duration::from_millis(10);
+const MOST_HELD_BYTES: usize = 32 << 10;
+
+pub(super) struct Outbox {
+    state: Mutex<State>,
+    has_held: Condvar,
+}
+
+struct State {
+    output: File,
+    held: Vec<u8>,
+}
+
+impl State {
+    fn flush(&mut self) -> io::Result<()> {
+        let written = self.output.write_all(&self.held);
+        self.held.clear();
+        written
+    }
+}
 
 impl Outbox {
-    pub fn new(output: File) -> Self {
-        Self(Mutex::new(output))
+    pub fn new(output: File) -> io::Result<Arc<Self>> {
+        let state = Mutex::new(State { output, held: Vec::new() });
+        let outbox = Arc::new(Self { state, has_held: Condvar::new() });
+        let courier = Arc::clone(&outbox);
+        thread::Builder::new().spawn(move || {
+            loop {
+                drop(courier.has_held.wait_while(courier.lock(), |state| state.held.is_empty()));
+                thread::sleep(LONGEST_HOLD);
+                // A fault shows again at the next write.
+                let _ = courier.flush();
+            }
+        })?;
+        Ok(outbox)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn flush(&self) -> io::Result<()> {
+        self.lock().flush()
     }
 
     pub fn write(&self, frame: &[u8]) -> io::Result<()> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(frame)
+        let mut state = self.lock();
+        if state.held.is_empty() {
+            return state.output.write_all(frame);
+        }
+        state.held.extend(frame);
+        state.flush()
+    }
+
+    /// Lets the frame wait a moment for the next one.
+    pub fn hold(&self, frame: &[u8]) -> io::Result<()> {
+        let mut state = self.lock();
+        if state.held.len() + frame.len() > MOST_HELD_BYTES {
+            drop(state);
+            return self.write(frame);
+        }
+        if state.held.is_empty() {
+            self.has_held.notify_one();
+        }
+        state.held.extend(frame);
+        Ok(())
     }
 
     pub fn send(&self, message: &FromAgent) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Builds one request, plays the controller's part in it, and checks the reply.
 
 use rollplay_agent::protocol::{
-    CHUNK_BYTES, FromAgent, Outcome, Reply, Request, RequestId, ToAgent, Upload, UploadKind,
+    Body, CHUNK_BYTES, FromAgent, Outcome, Reply, Request, RequestId, ToAgent, Upload, UploadKind,
 };
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -62,7 +62,16 @@ impl Call<'_> {
         let kind = content.map_or(UploadKind::Directory, |bytes| UploadKind::File {
             size: bytes.len() as u64,
             sha256: sha256(bytes),
-            inline: (bytes.len() < CHUNK_BYTES).then(|| bytes.to_vec().into()),
+            body: if bytes.len() < CHUNK_BYTES {
+                Body::Inline(bytes.to_vec())
+            } else {
+                let mut crc = flate2::Crc::new();
+                crc.update(bytes);
+                Body::OnRequest {
+                    sha1: format!("{:x}", <sha1::Sha1 as sha1::Digest>::digest(bytes)),
+                    crc32: crc.sum(),
+                }
+            },
         });
         self.request.uploads.push(Upload { path: path.into(), mode, kind });
         self.contents.push(content.unwrap_or_default().to_vec());

@@ -75,6 +75,20 @@ fn text_that_comes_in_chunks_has_a_diff() {
 }
 
 #[test]
+fn an_upload_with_other_bytes_than_were_announced_is_refused() {
+    let mut host = Host::new();
+    let id = host
+        .call("copy", json!({"dest": "out", "src": "in"}))
+        .upload("", 0o644, Some(&vec![1; 200_000]))
+        .send();
+    assert!(matches!(host.receive(), FromAgent::Need(..)));
+    host.send(&ToAgent::Chunk(id, vec![2; 200_000]));
+    host.send(&ToAgent::Chunk(id, vec![]));
+    Answer::from(host.outcome(id)).failed("changed while it was read");
+    assert!(!host.exists("out"));
+}
+
+#[test]
 fn an_upload_that_breaks_off_leaves_nothing() {
     type Break = fn(&mut Host, u64);
     let breaks: [(Break, &str); 3] = [

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::Read;
 
-use rollplay_agent::protocol::{Outcome, ToAgent};
+use rollplay_agent::protocol::{NUDGE, Outcome, ToAgent};
 use serde_json::json;
 
 use crate::builder::Answer;
@@ -29,6 +29,20 @@ fn a_lane_runs_in_order() {
         Answer::from(host.outcome(id)).succeeded(true);
     }
     assert!(host.read("log").lines().map(|line| line.parse::<i32>().unwrap()).eq(0..50));
+}
+
+#[test]
+fn an_answer_does_not_wait_for_the_step_behind_it() {
+    let mut host = Host::new();
+    let first = start_gated(&mut host, 1);
+    host.fifo("second gate");
+    let second = host.shell("read line < 'second gate'").lane(1).send();
+    host.send_bytes(&[NUDGE, NUDGE]);
+    host.shell("true").lane(2).changes();
+    open_gate(&host);
+    Answer::from(host.outcome(first)).succeeded(true);
+    fs::write(host.path("second gate"), "go\n").unwrap();
+    Answer::from(host.outcome(second)).succeeded(true);
 }
 
 #[test]

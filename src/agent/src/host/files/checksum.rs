@@ -1,10 +1,10 @@
 //! Reads and hashes files of any size in constant memory.
 
-use std::fmt::Write;
 use std::fs::File;
-use std::io::{ErrorKind, Read};
 use std::path::Path;
 
+use rustix::buffer::spare_capacity;
+use rustix::io::Errno;
 use sha2::{Digest, Sha256};
 
 use crate::host::{Context, OrFail, Result};
@@ -14,14 +14,15 @@ type Consumer<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
 /// Hands a file to `consume` piece by piece. No piece is empty.
 pub fn each_chunk(context: &Context, path: &Path, consume: Consumer) -> Result<()> {
-    let mut file = File::open(path).or_cannot("read", path)?;
-    let mut buffer = vec![0; CHUNK_BYTES];
+    let file = File::open(path).or_cannot("read", path)?;
+    let mut buffer = Vec::with_capacity(CHUNK_BYTES);
     loop {
         context.check()?;
-        match file.read(&mut buffer) {
+        buffer.clear();
+        match rustix::io::read(&file, spare_capacity(&mut buffer)) {
             Ok(0) => return Ok(()),
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            read => consume(&buffer[..read.or_cannot("read", path)?])?,
+            Err(Errno::INTR) => {}
+            read => read.or_cannot("read", path).and_then(|_| consume(&buffer))?,
         }
     }
 }
@@ -47,8 +48,6 @@ pub fn measure(produce: impl FnOnce(Consumer) -> Result<()>, consume: Consumer) 
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
+    let halves = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    halves.filter_map(|half| char::from_digit(half.into(), 16)).collect()
 }

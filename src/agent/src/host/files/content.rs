@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::checksum;
 use crate::host::{Context, OrFail, Result};
-use crate::protocol::UploadKind;
+use crate::protocol::{Body, UploadKind};
 
 /// What a file is to hold. Its hash is known before its bytes are read.
 pub struct Content<'a> {
@@ -17,8 +17,12 @@ pub struct Content<'a> {
 enum Source<'a> {
     Bytes(&'a [u8]),
     File(&'a Path),
-    /// An index into the request's uploads.
-    Controller(usize),
+    /// By its index among the request's uploads.
+    Controller {
+        index: usize,
+        sha1: &'a str,
+        crc32: u32,
+    },
 }
 
 impl<'a> Content<'a> {
@@ -34,38 +38,52 @@ impl<'a> Content<'a> {
     }
 
     pub fn upload(context: &Context<'a>, index: usize) -> Result<Self> {
-        let Some(UploadKind::File { size, sha256, inline }) =
+        let Some(UploadKind::File { size, sha256, body }) =
             context.uploads.get(index).map(|upload| &upload.kind)
         else {
             return Err("the controller sent no file for `src`".into());
         };
-        let source = inline.as_ref().map_or(Source::Controller(index), |bytes| Source::Bytes(bytes));
+        let source = match body {
+            Body::Inline(bytes) => Source::Bytes(bytes),
+            Body::OnRequest { sha1, crc32 } => Source::Controller { index, sha1, crc32: *crc32 },
+        };
         Ok(Self { size: *size, sha256: sha256.clone(), source })
     }
 
-    /// Its SHA-1, for which it is read.
     pub fn sha1(&self, context: &Context, dest: &Path) -> Result<String> {
+        if let Source::Controller { sha1, .. } = self.source {
+            return Ok(sha1.into());
+        }
         let mut hasher = sha1::Sha1::new();
         self.write_to(context, &mut hasher, dest)?;
         Ok(checksum::hex(&hasher.finalize()))
     }
 
     /// Whether reading it may take long.
-    pub fn is_streamed(&self) -> bool {
+    pub(super) fn is_streamed(&self) -> bool {
         !matches!(self.source, Source::Bytes(_))
     }
 
     /// Fails unless exactly the announced bytes came. `dest` is for errors.
     pub fn write_to(&self, context: &Context, sink: &mut impl Write, dest: &Path) -> Result<()> {
-        let (size, sha256) = checksum::measure(
-            |consume| match self.source {
-                Source::Bytes(bytes) => consume(bytes),
-                Source::File(path) => checksum::each_chunk(context, path, consume),
-                Source::Controller(index) => context.peer.upload(context, index, consume),
-            },
-            &mut |chunk| sink.write_all(chunk).or_cannot("write", dest),
-        )?;
-        if size == self.size && sha256 == self.sha256 {
+        let mut write = |chunk: &[u8]| sink.write_all(chunk).or_cannot("write", dest);
+        let is_intact = match self.source {
+            Source::Bytes(bytes) => write(bytes).map(|()| true)?,
+            Source::File(path) => {
+                checksum::measure(|consume| checksum::each_chunk(context, path, consume), &mut write)?.1
+                    == self.sha256
+            }
+            Source::Controller { index, crc32, .. } => {
+                let (mut size, mut crc) = (0, flate2::Crc::new());
+                context.peer.upload(context, index, &mut |chunk| {
+                    size += chunk.len() as u64;
+                    crc.update(chunk);
+                    write(chunk)
+                })?;
+                (size, crc.sum()) == (self.size, crc32)
+            }
+        };
+        if is_intact {
             return Ok(());
         }
         Err(format!("the source of {} changed while it was read; run the step again", dest.display()).into())

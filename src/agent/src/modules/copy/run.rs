@@ -3,7 +3,6 @@ use std::path::Path;
 use super::{Args, Copied, tree};
 use crate::host::files::{Attributes, Content, Writer, Written, paths};
 use crate::host::{Context, Done, Result, Run};
-use crate::modules::stat::Algorithm;
 use crate::schema::Mode;
 
 impl Run for Args {
@@ -94,13 +93,7 @@ impl<'a> Copier<'a> {
         let Some(written) = self.put(dest, content, source_mode, false)? else {
             return Ok(Done::unchanged(copied));
         };
-        copied.checksum = if content.is_streamed() {
-            // A large file is not sent only to be hashed.
-            let is_there = !(context.dry && written.changed);
-            is_there.then(|| Algorithm::Sha1.of_file(context, &copied.dest).ok()).flatten()
-        } else {
-            Some(content.sha1(context, dest)?)
-        };
+        copied.checksum = Some(content.sha1(context, dest)?);
         Ok(Copied { sha256: Some(content.sha256.clone()), size: Some(content.size), ..copied }
             .after(context, written))
     }

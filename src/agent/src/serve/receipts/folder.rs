@@ -32,11 +32,8 @@ fn of_run(run: &str) -> Option<PathBuf> {
     ROOT.as_ref().filter(|_| is_name(run)).map(|root| root.join(run))
 }
 
-/// Makes its folder too.
 pub fn path_of(receipt: &Receipt) -> Option<PathBuf> {
-    let folder = of_run(&receipt.run).filter(|_| is_name(&receipt.name))?;
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
-    Some(folder.join(&receipt.name))
+    of_run(&receipt.run).filter(|_| is_name(&receipt.name)).map(|folder| folder.join(&receipt.name))
 }
 
 /// Whether a missing receipt means that its step never began. It does not if the agent's folder was
@@ -47,9 +44,11 @@ pub fn remembers(receipt: &Receipt) -> bool {
     sent < RECEIPT_LIFE && home.into_iter().flat_map(entries).any(|entry| age(&entry) >= Some(sent))
 }
 
-/// Held for a moment, on the folder of this receipt.
+/// Held for a moment, on the folder of this receipt, which it makes if need be.
 pub fn lock(receipt: &Path) -> Option<File> {
-    File::open(receipt.parent()?).ok().filter(|folder| folder.lock().is_ok())
+    let path = receipt.parent()?;
+    let make = |_| DirBuilder::new().recursive(true).mode(0o700).create(path).and_then(|()| File::open(path));
+    File::open(path).or_else(make).ok().filter(|folder| folder.lock().is_ok())
 }
 
 pub fn discard(run: &str) {

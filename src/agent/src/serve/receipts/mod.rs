@@ -37,7 +37,9 @@ impl Blank<'_> {
         let late = || begin(&folder::path_of(self.receipt)?).ok();
         if let (Some(file), Some(sealed)) = (self.file.or_else(late), seal::seal(reply, self.receipt)) {
             // What is cut short does not decrypt, and counts as no reply.
-            let _ = file.set_len(0).and_then(|()| file.write_all_at(&sealed, 0));
+            if !self.is_repeat || file.set_len(0).is_ok() {
+                let _ = file.write_all_at(&sealed, 0);
+            }
         }
     }
 }
@@ -52,7 +54,7 @@ pub(super) fn claim(receipt: &Receipt, sleep: impl Fn(Duration) -> Result<()>) -
     };
     let fresh = |file| Claim::Granted(Blank { receipt, file, is_repeat: false });
     let path = folder::path_of(receipt);
-    let Some(path) = path.filter(|path| exists(path) || folder::remembers(receipt)) else {
+    let Some(path) = path.filter(|path| folder::remembers(receipt) || exists(path)) else {
         return Ok(if receipt.age_ms.is_some() { again(None) } else { fresh(None) });
     };
     Ok(match begin(&path) {
@@ -75,13 +77,14 @@ pub(super) fn claim(receipt: &Receipt, sleep: impl Fn(Duration) -> Result<()>) -
 /// What became of a request. If it has not begun, it now never will.
 pub(super) fn inquire(receipt: &Receipt) -> Outcome {
     let path = folder::path_of(receipt);
-    let Some(path) = path.filter(|path| exists(path) || folder::remembers(receipt)) else {
+    let Some(path) = path.filter(|path| folder::remembers(receipt) || exists(path)) else {
         return Outcome::Unknown;
     };
     let sleep = |pause| {
         std::thread::sleep(pause);
         Ok(())
     };
+    drop(folder::lock(&path));
     match symlink("withdrawn", &path) {
         Ok(()) => Outcome::NotRun,
         Err(_) => await_end(&path, receipt, sleep).map_or(Outcome::Unknown, |(outcome, _)| outcome),
