@@ -65,11 +65,18 @@ impl<F: Copy> Table<F> {
     }
 }
 
-/// Without the collection that has it in Ansible.
+/// The name without its collection, if that is one whose plugins rollplay follows.
 pub fn short_name(name: &str) -> &str {
-    let collections =
-        ["ansible.builtin.", "ansible.legacy.", "ansible.utils.", "ansible.netcommon.", "community.general."];
-    collections.iter().find_map(|collection| name.strip_prefix(collection)).unwrap_or(name)
+    const COLLECTIONS: [&str; 7] = [
+        "ansible.builtin.",
+        "ansible.legacy.",
+        "ansible.netcommon.",
+        "ansible.posix.",
+        "ansible.utils.",
+        "community.general.",
+        "kubernetes.core.",
+    ];
+    COLLECTIONS.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
 }
 
 /// The message, followed by the candidate that `name` is closest to, if one is close.

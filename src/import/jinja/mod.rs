@@ -29,6 +29,7 @@ pub use template::template;
 use self::expression::Form;
 use self::translate::Translator;
 use crate::diag::Diagnostic;
+pub use crate::expr::jinja::short_name;
 use crate::value::yaml::{Kind, Node};
 
 pub type Converted<T> = Result<T, Diagnostic>;
@@ -112,20 +113,6 @@ pub fn bare(node: &Node, guarded: bool, names: &mut dyn Names) -> Converted<Expr
 /// A keyword or an argument that Ansible reads as a boolean, whether it is `yes`, `"true"` or a template.
 pub fn flag(node: &Node, names: &mut dyn Names) -> Converted<Expression> {
     Ok(value(node, names)?.into_flag())
-}
-
-/// The name without its collection, if that is one whose plugins rollplay follows.
-pub fn short_name(name: &str) -> &str {
-    const COLLECTIONS: [&str; 7] = [
-        "ansible.builtin.",
-        "ansible.legacy.",
-        "ansible.netcommon.",
-        "ansible.posix.",
-        "ansible.utils.",
-        "community.general.",
-        "kubernetes.core.",
-    ];
-    COLLECTIONS.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
 }
 
 pub fn unsupported(message: impl Into<String>) -> Diagnostic {
