@@ -29,7 +29,7 @@ fn the_run_survives_a_reboot_and_a_resume_does_not_repeat_it() {
     let play = |arguments: &str| lab.play(&playbook(arguments)).var("ansible_user", "deploy").json();
     let predicted = play("").arg("--check").run().exits(0);
     assert_eq!(predicted.step("host1", "Reboot")["status"], "changed");
-    play(r#"reboot_command="echo inhibited >&2; exit 1""#).run().exits(1).says("inhibited");
+    play(r#"reboot_command="echo {{ 'not;now' }} >&2; exit 1""#).run().exits(1).says("failed: not;now");
     play(r#"reboot_command="true", reboot_timeout=1s"#).run().exits(1).never_says("after");
     host.sh("rm /root/trace");
 

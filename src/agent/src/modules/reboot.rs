@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use crate::schema::Seconds;
+use crate::schema::{Script, Seconds};
 
 pub const BOOT_ID_COMMAND: &str = "cat /proc/sys/kernel/random/boot_id";
 
@@ -26,11 +26,11 @@ crate::module! {
         /// How long one try to reach the host may take.
         connect_timeout: Seconds = 1m,
         /// A script that succeeds once the host is ready.
-        test_command: Option<String>,
+        test_command: Option<Script>,
         /// A script that prints something else after every boot. The default prints the kernel's ID for the boot.
-        boot_time_command: Option<String>,
+        boot_time_command: Option<Script>,
         /// The script that reboots, in place of `shutdown -r`.
-        reboot_command: Option<String>,
+        reboot_command: Option<Script>,
         /// Where to look for `shutdown`.
         search_paths: Vec<PathBuf> = ["/sbin", "/bin", "/usr/sbin", "/usr/bin", "/usr/local/sbin"],
     },
@@ -53,8 +53,9 @@ mod run {
 
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Rebooted>> {
-            let command = self.reboot_command.clone().map_or_else(|| self.shutdown(), Ok)?;
-            let script = self.boot_time_command.as_deref().unwrap_or(BOOT_ID_COMMAND);
+            let command =
+                self.reboot_command.as_ref().map_or_else(|| self.shutdown(), |it| Ok(it.0.clone()))?;
+            let script = self.boot_time_command.as_ref().map_or(BOOT_ID_COMMAND, |it| it.as_str());
             let boot_id = context
                 .process("sh")
                 .stdin(script)
