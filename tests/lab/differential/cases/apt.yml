@@ -36,7 +36,7 @@
       apt: {autoclean: true}
 
     - name: A key
-      apt_key: {url: "file:///srv/key.asc"}
+      apt_key: {file: /srv/key.asc}
     - name: A key that is there
       apt_key: {id: E6D8B71838BBD415AA6D3586730A658B935E21BE, url: "file:///srv/none"}
     - name: Remove the key
