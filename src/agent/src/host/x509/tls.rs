@@ -4,14 +4,18 @@ use std::sync::Arc;
 
 use tokio_rustls::rustls::client::WantsClientCert;
 use tokio_rustls::rustls::client::danger::ServerCertVerifier;
-use tokio_rustls::rustls::crypto::{CryptoProvider, ring};
+use tokio_rustls::rustls::crypto::CryptoProvider;
+use tokio_rustls::rustls::crypto::ring::{self, kx_group};
 use tokio_rustls::rustls::{ClientConfig, ConfigBuilder};
 
 use crate::host::{OrFail, Result};
 
 pub fn provider() -> Arc<CryptoProvider> {
     #[allow(deprecated, reason = "the alternative needs cmake, and old etcd has no post-quantum TLS")]
-    Arc::new(ring::default_provider())
+    let usual = ring::default_provider();
+    // The order of Go and OpenSSL. rustls starts with P-384, which takes both ends many times as long.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    Arc::new(CryptoProvider { kx_groups, ..usual })
 }
 
 pub fn client_with(
