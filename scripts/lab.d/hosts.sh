@@ -144,6 +144,8 @@ spare_the_cpu() {
   for name in "${generators[@]}"; do links+=("system-generators/systemd-$name-generator"); done
   mkdir -p "$1"/etc/systemd/{system-generators,system.conf.d}
   for name in "${links[@]}"; do ln -s /dev/null "$1/etc/systemd/$name"; done
+  # It starts Perl for each installation, and no package here has questions to ask.
+  rm -f "$1/etc/apt/apt.conf.d/70debconf"
 
   # Go's idle threads spin, and its collector and Python's run hardest while a program starts.
   printf '[Manager]\nDefaultEnvironment=GOMAXPROCS=1 GOGC=400\n' >"$1/etc/systemd/system.conf.d/lab.conf"
