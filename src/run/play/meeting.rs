@@ -4,7 +4,7 @@
 //! so no arrangement of these can hang.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use crate::graph::Node;
@@ -20,14 +20,32 @@ pub struct Meeting {
     /// How many hosts are at each position.
     hosts: RefCell<BTreeMap<Position, usize>>,
     last_passed: RefCell<Position>,
+    /// The site of a `once`, and the rank of a host that stands at it.
+    contenders: RefCell<BTreeSet<(u64, usize)>>,
     /// How many of the hosts wait for others.
     pub(super) waiting: Cell<usize>,
 }
 
+/// Counts a host as standing at a `once`, while it lives.
+pub(super) struct Contender(Rc<Meeting>, (u64, usize));
+
+impl Contender {
+    pub fn is_first(&self) -> bool {
+        self.0.contenders.borrow().range((self.1.0, 0)..self.1).next().is_none()
+    }
+}
+
+impl Drop for Contender {
+    fn drop(&mut self) {
+        self.0.contenders.borrow_mut().remove(&self.1);
+        self.0.run.bell.notify_waiters();
+    }
+}
+
 impl Meeting {
     pub fn new(run: &Rc<Run>) -> Rc<Self> {
-        let (hosts, last_passed, waiting) = Default::default();
-        Rc::new(Self { run: Rc::clone(run), hosts, last_passed, waiting })
+        let (hosts, last_passed, contenders, waiting) = Default::default();
+        Rc::new(Self { run: Rc::clone(run), hosts, last_passed, contenders, waiting })
     }
 
     pub fn shift(&self, from: Option<&Position>, to: Option<&Position>) {
@@ -42,6 +60,11 @@ impl Meeting {
                 self.run.bell.notify_waiters();
             }
         }
+    }
+
+    pub(super) fn contend(self: &Rc<Self>, site: u64, rank: usize) -> Contender {
+        self.contenders.borrow_mut().insert((site, rank));
+        Contender(Rc::clone(self), (site, rank))
     }
 
     pub(super) fn all_wait(&self) -> bool {

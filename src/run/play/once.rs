@@ -1,4 +1,6 @@
 //! `once`: the first host to arrive runs the node, and every host gets its outcome.
+//!
+//! Under `lockstep` all arrive together, and the first in the play's order runs it.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -18,11 +20,17 @@ pub type Onces = RefCell<HashMap<u64, Rc<OnceCell<Flow<Held>>>>>;
 impl Walker {
     pub async fn once(&mut self, node: &'static Node, seat: &Seat, cx: &Context) -> Flow<Held> {
         self.settle().await?;
+        let site = cx.site_of(node.id);
+        let is_in_step = seat.rollout.play.lockstep && !cx.awaited;
+        let contender = is_in_step.then(|| seat.meeting.contend(site, seat.rank));
         self.keep_step(node, cx).await?;
-        let (site, key) = (cx.site_of(node.id), self.key(cx.trail.mark("once")));
+        let key = self.key(cx.trail.mark("once"));
         let taken = || seat.rollout.onces.borrow().contains_key(&site);
         if self.run.ledger.peek(&key).is_none() {
             self.give_way(Turn::Once, seat, taken, &node.span, cx).await?;
+            if let Some(contender) = &contender {
+                self.wait_until("once", &node.span, cx, || taken() || contender.is_first()).await?;
+            }
             if !taken() {
                 if let Some(held) = self.shared_earlier(node, cx).await? {
                     return Ok(held);

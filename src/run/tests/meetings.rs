@@ -39,6 +39,13 @@ fn lockstep_holds_hosts_at_each_step_across_branches_and_loops() {
 }
 
 #[test]
+fn under_lockstep_the_first_host_runs_once_and_sees_what_the_slowest_has_set() {
+    let body =
+        "lockstep\ncommand('w b=2')\nset name = host.name\ndebug(host.name ~ inventory.b.vars.name) once";
+    assert_eq!(play("a b", body).run().is(0, "a:w@0 b:w@0").said(), ["ab"]);
+}
+
+#[test]
 fn lockstep_does_not_deadlock_with_a_throttle_or_its_rescue() {
     let body = "lockstep\ndo {\ndo {\ncommand('x 1')\ncommand('y 1 a=fail')\n} throttle 1\n} rescue { command('r 1') }\ncommand('z')";
     play("a b", body).run().is(0, "a:x@0 a:y@1 a:r@2 b:x@3 b:y@4 a:z@5 b:z@5");
