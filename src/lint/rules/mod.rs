@@ -15,6 +15,7 @@ rules! {
     default_hides_typo,
     invalid_allow,
     once_reads_host,
+    overwritten_result,
     pipe_without_pipefail,
     quorum_at_once,
     quorum_without_wait,
