@@ -1,5 +1,6 @@
 //! Mutation fuzzers, for tests only. docs/testing.md says how to run them for longer.
 
+mod import;
 mod inventory;
 mod playbook;
 mod protocol;

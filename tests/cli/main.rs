@@ -10,6 +10,7 @@ mod expressions;
 mod fmt;
 mod graph;
 mod grouping;
+mod import;
 mod init;
 mod inputs;
 mod inventory;

@@ -22,7 +22,11 @@ impl Converter<'_> {
         };
         if !plays.iter().any(is_play) {
             let help = "for a role or a file of tasks, write a playbook that names it, and import that";
-            return Err(refusal(format!("{} holds no play", search::shown(&file)), &root).help(help));
+            return Err(refusal(
+                format!("{} holds no play: nothing in it has `hosts`", search::shown(&file)),
+                &root,
+            )
+            .help(help));
         }
         self.copy_inventory_variables();
         self.in_file(&file, &root, |this, root| this.plays(&file, root))

@@ -113,7 +113,10 @@ impl Output {
     pub fn set_aside(&self, definition: &Definition) -> String {
         let why = match self.reasons.get(&definition.name) {
             Some(reason) => format!("Written out where it is read, as {reason}:"),
-            None => "Nothing reads this definition:".to_owned(),
+            None if self.inputs.contains_key(&definition.name) => {
+                "Another definition gives the default:".to_owned()
+            }
+            None => "No converted task reads this:".to_owned(),
         };
         [&definition.comments[..], &[comment(&why), definition.quoted()]].concat().join("\n")
     }

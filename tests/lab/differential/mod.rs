@@ -3,6 +3,7 @@
 
 pub mod ansible;
 mod case;
+mod control_flow;
 mod tasks;
 
 pub use case::Case;

@@ -1,0 +1,174 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::case::{Case, Ran};
+
+const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/differential/cases");
+
+fn playbook(yaml: &str) -> Case {
+    Case::new("").file("site.yml", yaml).hosts(&["web1", "web2"])
+}
+
+/// A play on `web` with these tasks.
+fn tasks(tasks: &str) -> Case {
+    playbook(&format!("- hosts: web\n  tasks:\n{}\n", tasks.trim_matches('\n')))
+}
+
+impl Case {
+    fn import(&self) -> Ran {
+        self.rollplay(&["import", "site.yml", "-o", "new"])
+    }
+
+    fn run_imported(&self, flags: &[&str]) -> Ran {
+        self.rollplay(&[&["run", "new/site.play", "--json"], flags].concat())
+    }
+}
+
+/// The lab compares what these do with what Ansible does. Here is how they read.
+#[test]
+fn the_control_flow_cases_are_formatted_and_pass_check() {
+    for name in ["handlers", "includes", "loops", "meetings", "precedence", "rescue", "roles"] {
+        let case = Case::new("");
+        let import = format!("cd '{CASES}' && rollplay import {name}.yml -o \"$OLDPWD/new\"");
+        case.bash(&import).exits(0);
+        case.rollplay(&["fmt", "--check", "new"]).exits(0);
+        case.rollplay(&["check", "new"]).exits(0);
+        let listing = case.bash("cd new && find . -type f | LC_ALL=C sort | xargs tail -v -n +1");
+        insta::assert_snapshot!(name, listing.stdout);
+    }
+}
+
+#[test]
+fn what_cannot_be_converted_is_listed_and_marked_and_stops_check() {
+    let case = tasks(
+        "
+    # Keep me.
+    - name: Make a cloud
+      cloud_maker: size=large
+      register: cloud
+    - debug: msg={{ cloud.id }}
+    - include_tasks: missing.yml
+    - debug: msg={{ 1 | no_such_filter }}
+",
+    );
+    let ran = case.import();
+    insta::assert_snapshot!(format!("{}\n{}", ran.exits(1).stdout, case.read("new/site.play")));
+    case.rollplay(&["check", "new"]).exits(1).shows("could not convert this").shows("3 errors");
+}
+
+#[test]
+fn check_finds_a_wrong_parameter_and_a_result_that_is_registered_twice() {
+    let case = playbook(
+        "
+- hosts: web
+  tasks:
+    - action: \"{{ ansible_pkg_mgr }} name=app ensure=latest\"
+    - command: app --version
+      register: installed
+      when: not boxed | bool
+    - command: podman exec app app --version
+      register: installed
+      when: boxed | bool
+- hosts: web
+  tasks:
+    - debug: msg={{ installed.stdout | default('99') }}
+",
+    );
+    case.import().exits(1);
+    let checked = case.rollplay(&["check", "new"]);
+    checked.exits(1).shows("no parameter `ensure`").shows("state=\"latest\"").shows("[overwritten-result]");
+}
+
+#[test]
+fn nothing_is_overwritten_and_a_second_import_is_harmless() {
+    let case = tasks("    - copy: src=run.sh dest=copied").program_file("run.sh", "echo hi\n");
+    case.import().exits(0);
+    assert_eq!(fs::metadata(case.path("new/files/run.sh")).unwrap().permissions().mode() & 0o111, 0o111);
+    case.import().exits(0);
+    fs::remove_file(case.path("new/files/run.sh")).unwrap();
+    let case = case.file("new/site.play", "mine");
+    case.import().exits(2).shows("new/site.play exists with other content");
+    assert_eq!(case.read("new/site.play"), "mine");
+    assert!(!case.path("new/files/run.sh").exists());
+}
+
+#[test]
+fn no_path_in_the_yaml_leads_out_of_the_result() {
+    let case = Case::new("")
+        .file(
+            "old/deep/site.yml",
+            "- hosts: all\n  roles: [../../far]\n  tasks:\n    - copy: src=../../note dest=/x",
+        )
+        .file("far/tasks/main.yml", "- template: src=../note dest=/y")
+        .file("note", "text");
+    case.rollplay(&["import", "old/deep/site.yml", "-o", "a/b/new"]).exits(0);
+    let written = case.bash("cd a && find . -type f | LC_ALL=C sort").stdout;
+    let expected = ["files/note", "roles/far/main.play", "roles/far/templates/note", "site.play"];
+    assert_eq!(written, expected.map(|path| format!("./b/new/{path}\n")).concat());
+}
+
+#[test]
+fn roles_are_found_through_the_flag_and_ansible_cfg() {
+    let case = playbook("- hosts: web\n  roles: [far, team.tools.near]")
+        .file("elsewhere/far/tasks/main.yml", "- debug: msg=far")
+        .file("shared/near/tasks/main.yml", "- debug: msg=near")
+        .file("shared/near/tasks/spare.yml", "- debug: msg=spare")
+        .file("ansible.cfg", "[defaults]\nroles_path = ./shared\n");
+    case.rollplay(&["import", "site.yml", "-o", "first"])
+        .exits(1)
+        .shows("site.yml:2: cannot find the role `far`");
+    let ran = case.rollplay(&["import", "site.yml", "-o", "new", "--roles-path", "elsewhere"]);
+    ran.exits(0).shows("left out: shared/near/tasks/spare.yml");
+    assert_eq!(case.run_imported(&[]).exits(0).said("web1"), ["far", "near"]);
+}
+
+#[test]
+fn the_inventory_and_the_command_line_keep_their_precedence() {
+    let case = playbook("- hosts: web\n  vars: {fixed: play, open: play}\n  roles: [app]")
+        .file("roles/app/defaults/main.yml", "soft: default\nderived: \"{{ soft }}!\"")
+        .file("roles/app/tasks/main.yml", "- debug: msg=\"{{ derived }} {{ fixed }} {{ open }}\"")
+        .file("group_vars/web.yml", "soft: group\nfixed: group");
+    case.import().exits(0);
+    assert_eq!(case.run_imported(&["-e", "open=extra"]).exits(0).said("web1"), ["group! play extra"]);
+}
+
+#[test]
+fn tags_select_through_roles_and_facts() {
+    let case = playbook(
+        "
+- hosts: web
+  roles: [{role: app, tags: app}]
+  tasks:
+    - set_fact: word=own
+      tags: [own]
+    - debug: msg={{ word }}
+      tags: own, other
+",
+    )
+    .file("roles/app/tasks/main.yml", "- debug: msg=app");
+    case.import().exits(0);
+    assert_eq!(case.run_imported(&["-t", "app"]).exits(0).said("web1"), ["app"]);
+    assert_eq!(case.run_imported(&["-t", "own"]).exits(0).said("web1"), ["own"]);
+}
+
+#[test]
+fn roles_that_include_each_other_still_load() {
+    let case = playbook("- hosts: web\n  roles: [ping]")
+        .file("roles/ping/tasks/main.yml", "- include_role: name=pong")
+        .file("roles/ping/tasks/last.yml", "- debug: msg=last")
+        .file("roles/pong/tasks/main.yml", "- include_role: name=ping tasks_from=last");
+    case.import().exits(0);
+    assert_eq!(case.run_imported(&[]).exits(0).said("web1"), ["last"]);
+}
+
+#[test]
+fn input_that_is_no_playbook_or_has_no_end_is_refused_by_its_cause() {
+    let refused = |yaml: &str, cause: &str| _ = playbook(yaml).import().exits(2).shows(cause);
+    refused("- debug: msg=hi", "holds no play");
+    refused("hosts: all", "expected a list of plays");
+    refused("- hosts: [all", "site.yml:1");
+    refused("$ANSIBLE_VAULT;1.1;AES256\n00", "is encrypted");
+    Case::new("").import().exits(2).shows("cannot read site.yml");
+    let looped = tasks("    - include_tasks: again.yml").file("again.yml", "- include_tasks: again.yml");
+    looped.import().exits(1).shows("again.yml:1: again.yml includes itself");
+}

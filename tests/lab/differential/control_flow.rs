@@ -1,0 +1,9 @@
+//! What the importer makes of roles, variables and the order of tasks.
+
+crate::case!(handlers);
+crate::case!(includes);
+crate::case!(loops);
+crate::case!(meetings, .hosts(2).fails());
+crate::case!(precedence);
+crate::case!(rescue);
+crate::case!(roles);
