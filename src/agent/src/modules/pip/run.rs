@@ -63,7 +63,8 @@ impl Run for Args {
 
 impl Args {
     fn wants(&self) -> Result<Vec<String>> {
-        let mut wants: Vec<_> = self.name.iter().flat_map(|item| split_requirements(item)).collect();
+        // An import has already split a string at its commas, those between versions too.
+        let mut wants = split_requirements(&self.name.join(","));
         if let Some(option) = wants.iter().find(|want| want.starts_with('-')) {
             return Err(format!("`{option}` is an option; give it in `extra_args`").into());
         }
