@@ -5,6 +5,7 @@ pub mod harness;
 
 mod accounts;
 mod certificates;
+mod checkouts;
 mod containers;
 mod converge;
 mod etcdctl;
@@ -15,6 +16,7 @@ mod firewall;
 mod fixture;
 mod install;
 mod kubernetes;
+mod logins;
 mod packages;
 mod reboot;
 mod recovery;

@@ -110,7 +110,8 @@ impl Case {
                 let _ = writeln!(state, "$ {probe}\n{}", host.try_sh(probe));
             }
         }
-        let local = lab.try_sh(&format!("cd {folder}; set -- out\n{DESCRIBE}")).exits(0);
+        // Only rollplay keeps what it fetches private.
+        let local = lab.try_sh(&format!("cd {folder}; chmod -fR go= out; set -- out\n{DESCRIBE}")).exits(0);
         state + "== controller\n" + &local.stdout
     }
 }

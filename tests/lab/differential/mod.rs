@@ -33,3 +33,11 @@ case!(
         .probe("systemctl is-enabled app cron; systemctl is-active app")
         .probe("cat /etc/{passwd,group,shadow} | cut -d: -f1,2,4-; find /home -printf '%p %m %u:%g\\n' | sort")
 );
+case!(commands);
+case!(copies);
+case!(edits);
+case!(git, .probe("cd /srv; for each in behind edited shallow switched tag topic; do git -C $each status -sb; done"));
+case!(http);
+case!(ini);
+case!(logins, .watch("/etc/cron.d").watch("/home/guarded/.ssh").probe("crontab -l; crontab -l -u app"));
+case!(paths);

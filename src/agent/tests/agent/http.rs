@@ -111,6 +111,14 @@ fn a_redirection_takes_no_login_to_another_server() {
 }
 
 #[test]
+fn a_unix_socket_stands_in_for_the_host() {
+    let mut host = Host::new();
+    let server = Server::once_at(&host.path("socket"));
+    host.call("uri", json!({"url": "http://localhost/info", "unix_socket": "socket"})).keeps();
+    assert!(server.join().unwrap().starts_with("GET /info HTTP/1.1"));
+}
+
+#[test]
 fn a_silent_server_times_out() {
     let server = Server::new(|_| String::new());
     let mut host = Host::new();

@@ -2,6 +2,8 @@
 
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::os::unix::net::UnixListener;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -42,6 +44,16 @@ impl Server {
             let (mut from, mut to) = (client.try_clone()?, server.try_clone()?);
             thread::spawn(move || io::copy(&mut from, &mut to));
             io::copy(&mut &server, &mut client).map(drop)
+        })
+    }
+
+    /// Answers one request at a Unix socket, and gives it.
+    pub fn once_at(socket: &Path) -> thread::JoinHandle<String> {
+        let listener = UnixListener::bind(socket).unwrap();
+        thread::spawn(move || {
+            let log = Mutex::default();
+            converse(&mut listener.accept().unwrap().0, &log, &|_| answer("200 OK", "")).unwrap();
+            log.into_inner().unwrap().concat()
         })
     }
 
