@@ -69,13 +69,16 @@ impl Connections {
             if let Ok(place) = Arc::clone(&self.places).try_acquire_owned() {
                 return Ok(Some(place));
             }
-            let Some((host, links)) = room::longest_idle(&self.links, self.most_links)? else {
+            let Some(room::IdleHost { host, links }) = room::longest_idle(&self.links, self.most_links)?
+            else {
                 tokio::time::sleep(PLACE_POLL).await;
                 continue;
             };
             self.links.forget(|route| route.host == host);
             self.machines.masters.forget(|(name, _)| *name == host);
-            links.iter().for_each(|link| link.refuse_more(MADE_ROOM));
+            for link in &links {
+                link.refuse_more(MADE_ROOM);
+            }
             join_all(links.iter().map(|link| link.close(GRACE))).await;
         }
         Ok(None)

@@ -31,12 +31,17 @@ pub fn most_links() -> usize {
     usize::try_from(links).unwrap_or(usize::MAX).clamp(2, 1 << 20)
 }
 
-/// The host whose links have all been idle for longest, with those links. They go together, as they
-/// share a master. Fails if no wait would bring one.
+/// Its links go together, as they share a master.
+pub struct IdleHost {
+    pub host: String,
+    pub links: Vec<Rc<AgentLink>>,
+}
+
+/// Fails if no wait would bring one.
 pub fn longest_idle(
     links: &Attempts<Route, AgentLink>,
     most_links: usize,
-) -> Result<Option<(String, Vec<Rc<AgentLink>>)>, ConnectError> {
+) -> Result<Option<IdleHost>, ConnectError> {
     let mut hosts = HashMap::<String, Vec<Option<Rc<AgentLink>>>>::new();
     links.for_each(|route, link| hosts.entry(route.host.clone()).or_default().push(link));
     let locked = hosts.values().filter(|links| links.iter().flatten().any(|link| link.holds_a_lock()));
@@ -49,7 +54,10 @@ pub fn longest_idle(
     let idle = hosts.into_iter().filter_map(|(host, links)| {
         let links: Vec<_> = links.into_iter().collect::<Option<_>>()?;
         let since: Vec<Instant> = links.iter().map(|link| link.idle_since()).collect::<Option<_>>()?;
-        Some((since.into_iter().max().filter(|since| since.elapsed() >= SHORTEST_REST)?, (host, links)))
+        Some((
+            since.into_iter().max().filter(|since| since.elapsed() >= SHORTEST_REST)?,
+            IdleHost { host, links },
+        ))
     });
     Ok(idle.min_by_key(|(since, _)| *since).map(|(_, host)| host))
 }
