@@ -42,7 +42,14 @@ impl<'a> Arguments<'a> {
         if node.is_null() {
             return Ok(());
         }
-        let value = jinja::value(node, self.names)?;
+        let mut value = jinja::value(node, self.names)?;
+        // After a lone `{{ }}`, Ansible keeps the last newline if the value is text, as this one must be.
+        if parameter.name == "content"
+            && node.text().ends_with("}}\n")
+            && matches!(value.holds, Holds::Unknown)
+        {
+            value = Expression::interpolation(vec![Piece::Value(value), Piece::Text("\n".into())]);
+        }
         let value = self.fitted(parameter, value).map_err(|error| error.at(&node.span))?;
         self.put(parameter.name, value);
         Ok(())

@@ -2,17 +2,17 @@
 
 use super::argument::Arguments;
 use super::{Action, pairs};
-use crate::import::jinja::{self, Converted, Expression, Holds, Search, unsupported};
+use crate::import::jinja::{self, Converted, Expression, Holds, Piece, Rendering, Search, unsupported};
 use crate::schema::Transfer;
 use crate::value::yaml::{Kind, Node};
 
 /// Parameters that change nothing about the outcome here. They are dropped if the module lacks them.
 const IDLE: [(&[&str], &[&str]); 7] = [
     (&["command", "shell", "raw"], &["warn"]),
-    (&["package", "service"], &["use"]),
-    (&["package", "apt"], &["force_apt_get"]),
+    (&["package"], &["use"]),
+    (&["service"], &["arguments", "args", "pattern", "runlevel", "sleep", "use"]),
     (&["setup"], &["filter", "gather_subset", "gather_timeout"]),
-    (&["stat"], &["get_attributes", "get_md5", "get_mime"]),
+    (&["stat"], &["get_md5"]),
     (&["fetch"], &["validate_checksum"]),
     (&["wait_for_connection"], &["connect_timeout"]),
 ];
@@ -35,7 +35,7 @@ pub fn convert(action: &Action, arguments: &mut Arguments) -> Converted<()> {
     if let Some(text) = &action.free_form {
         free_form(text, arguments)?;
     }
-    let mut variables = Vec::new();
+    let (mut variables, mut rendering) = (Vec::new(), Rendering::default());
     for (name, node) in &action.arguments {
         let is_lacking = arguments.parameter(name).is_none();
         match (module, name.as_str()) {
@@ -52,11 +52,13 @@ pub fn convert(action: &Action, arguments: &mut Arguments) -> Converted<()> {
             ("add_host", name) if is_lacking || name == "vars" => {
                 variables.push((Expression::string(name), jinja::value(node, arguments.names)?));
             }
-            ("unarchive", "copy") if is_lacking => {
+            ("unarchive", "copy") => {
                 let is_local = jinja::flag(node, arguments.names)?;
                 arguments.put("remote_src", is_local.negated());
             }
-            ("unarchive", "extra_opts") if is_lacking => tar_options(node, arguments)?,
+            ("template", name) if name.ends_with("_start_string") || name.ends_with("_end_string") => {
+                rendering.settings.push(format!("{name}: '{}'", node.text()));
+            }
             _ => arguments.add(name, node)?,
         }
     }
@@ -67,7 +69,16 @@ pub fn convert(action: &Action, arguments: &mut Arguments) -> Converted<()> {
     {
         arguments.put("msg", Expression::string("Hello world!"));
     }
-    source(arguments)
+    match (arguments.module.transfer, arguments.get("src").cloned()) {
+        (Transfer::Upload, _) => source(arguments)?,
+        (Transfer::Render, Some(path)) => {
+            let path = jinja::template_file(path, rendering, arguments.names)?;
+            arguments.put("src", path);
+        }
+        (Transfer::Download, _) => destination(arguments),
+        _ => {}
+    }
+    Ok(())
 }
 
 fn free_form(text: &Node, arguments: &mut Arguments) -> Converted<()> {
@@ -113,33 +124,29 @@ fn shown(node: &Node, arguments: &mut Arguments) -> Converted<()> {
     Ok(())
 }
 
-fn tar_options(node: &Node, arguments: &mut Arguments) -> Converted<()> {
-    let options = jinja::value(node, arguments.names)?;
-    let words = options.items().unwrap_or(std::slice::from_ref(&options)).iter().map(Expression::plain);
-    let line = words.collect::<Option<Vec<_>>>().map(|words| words.join(" "));
-    let count = line.as_deref().and_then(|line| {
-        let rest = line.strip_prefix("--strip-components").or_else(|| line.strip_prefix("--strip"))?;
-        rest.trim_start_matches(['=', ' ']).parse().ok()
-    });
-    let refusal = || unsupported("of `extra_opts`, `unarchive` has only `--strip-components`").at(&node.span);
-    arguments.put("strip_components", Expression::integer(count.ok_or_else(refusal)?));
-    Ok(())
+/// Ansible takes a relative `dest` from the playbook's folder, and we from the role's.
+fn destination(arguments: &mut Arguments) {
+    let Some(dest) = arguments.get("dest").cloned() else { return };
+    let is_relative =
+        matches!(dest.pieces(), Some([Piece::Text(start), ..]) if !start.starts_with(['/', '~']));
+    if is_relative
+        && arguments.names.special("role_name").is_some()
+        && let Some(folder) = arguments.names.special("playbook_dir")
+    {
+        let pieces = vec![Piece::Value(folder), Piece::Text("/".into()), Piece::Value(dest)];
+        arguments.put("dest", Expression::interpolation(pieces));
+    }
 }
 
 /// A `src` on the controller must come along.
 fn source(arguments: &mut Arguments) -> Converted<()> {
-    let search = match arguments.module.transfer {
-        Transfer::Upload => Search::Files,
-        Transfer::Render => Search::Templates,
-        Transfer::None | Transfer::Download => return Ok(()),
-    };
     let Some(path) = arguments.get("src").cloned() else { return Ok(()) };
     let is_remote = arguments.get("remote_src").cloned().unwrap_or_else(|| Expression::boolean(false));
     let path = match is_remote.literal() {
         Some(flag) if flag.is_true() => path,
-        Some(_) => arguments.names.local_file(search, path)?,
+        Some(_) => arguments.names.local_file(Search::Files, path)?,
         None => {
-            let local = arguments.names.local_file(search, path.clone())?;
+            let local = arguments.names.local_file(Search::Files, path.clone())?;
             if local.to_string() == path.to_string() {
                 path
             } else {

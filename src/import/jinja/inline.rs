@@ -2,6 +2,7 @@
 
 use minijinja::machinery::ast::{Expr, ForLoop, IfCond, Stmt};
 
+use super::expression::Applied;
 use super::template::{Ending, rewrite};
 use super::translate::Translator;
 use super::{Converted, Expression, Form, Holds, Piece, parse};
@@ -14,7 +15,7 @@ impl Translator<'_> {
         if !["{{", "{%", "{#"].iter().any(|opener| text.contains(opener)) {
             return Ok(Expression::string(text));
         }
-        // Ansible renders it without its last newline, and then gives that back to a string.
+        // Ansible renders it without its last newline, and gives that back to a string that then lacks one.
         let text = parse::double_backslashes(text);
         let (body, ending) = text.strip_suffix('\n').map_or((text.as_str(), ""), |body| (body, "\n"));
         let (tree, _) = parse::statements(body)?;
@@ -23,9 +24,17 @@ impl Translator<'_> {
             Some(count) if count <= MOST_BRANCHES => self.printed(statements, true)?,
             _ => self.through_file(body, statements)?,
         };
-        if ending.is_empty() || !value.holds.is_text() || body.ends_with('\n') && value.pieces().is_none() {
+        if ending.is_empty() || !value.holds.is_text() {
             return Ok(value);
         }
+        let value = match last_newline(statements, LastNewline::NoText) {
+            _ if matches!(statements.last(), Some(Stmt::EmitRaw(_))) => value,
+            LastNewline::There => return Ok(value),
+            LastNewline::Perhaps => {
+                value.applied(Applied::Method, "removesuffix", vec![(None, Expression::string(ending))])
+            }
+            LastNewline::NoText | LastNewline::Missing => value,
+        };
         Ok(Expression::interpolation(vec![Piece::Value(value), Piece::Text(ending.into())]))
     }
 
@@ -62,7 +71,7 @@ impl Translator<'_> {
     fn through_file(&mut self, body: &str, statements: &[Stmt]) -> Converted<Expression> {
         let gives_value = matches!(statements.split_last(), Some((Stmt::EmitExpr(_), before)) if before.iter().all(is_silent));
         let ending = if gives_value { Ending::Json } else { Ending::Text };
-        let text = rewrite(body, ending, self.names)?;
+        let text = rewrite(body, ending, &self.locals, self.names)?;
         let path = Expression::string(&self.names.new_template(text));
         let rendered =
             Expression::call("lookup", vec![Expression::string("template"), path]).holding(Holds::Line);
@@ -77,6 +86,32 @@ impl Translator<'_> {
             _ => rendered,
         })
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LastNewline {
+    NoText,
+    There,
+    Missing,
+    Perhaps,
+}
+
+/// Whether the text ends in a newline once the statements have added to it.
+fn last_newline(statements: &[Stmt], before: LastNewline) -> LastNewline {
+    let either =
+        |one: &[Stmt], other: &[Stmt], before| match (last_newline(one, before), last_newline(other, before))
+        {
+            (one, LastNewline::NoText) | (LastNewline::NoText, one) => one,
+            (one, other) if one == other => one,
+            _ => LastNewline::Perhaps,
+        };
+    statements.iter().fold(before, |before, statement| match statement {
+        Stmt::EmitRaw(raw) if raw.raw.ends_with('\n') => LastNewline::There,
+        Stmt::EmitRaw(_) | Stmt::EmitExpr(_) => LastNewline::Missing,
+        Stmt::IfCond(branch) => either(&branch.true_body, &branch.false_body, before),
+        Stmt::ForLoop(each) => either(&each.body, &each.else_body, before),
+        _ => before,
+    })
 }
 
 /// Ansible prints `none` as nothing.

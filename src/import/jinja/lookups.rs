@@ -1,6 +1,7 @@
 //! Functions, lookups, and the lists that `with_*` loops over.
 
 use super::expression::{Argument, positional};
+use super::template::{Rendering, template_file};
 use super::translate::Translator;
 use super::{Converted, Expression, Form, Holds, Names, Search, placed, short_name, unsupported, value};
 use crate::diag::Diagnostic;
@@ -95,19 +96,20 @@ fn found(function: &str, name: &str, terms: Vec<Argument>, names: &mut dyn Names
     if !entries().iter().any(|entry| entry.kind == "lookup" && entry.names.contains(&name)) {
         return Err(Diagnostic::error("unknown-lookup", format!("there is no lookup `{name}`")));
     }
-    let search = match name {
-        "template" => Some(Search::Templates),
-        "file" | "fileglob" | "first_found" => Some(Search::Files),
-        _ => None,
-    };
+    let reads_files = matches!(name, "file" | "fileglob" | "filetree" | "first_found");
+    let given = terms.iter().find(|(option, _)| option.as_deref() == Some("template_vars"));
+    let given = given.map(|(_, variables)| given_names(variables)).transpose()?.unwrap_or_default();
     let is_list =
         function != "lookup" || terms.iter().any(|(option, _)| option.as_deref() == Some("wantlist"));
     let is_strict = !terms.iter().any(|(option, _)| option.as_deref() == Some("errors"));
     let mut arguments = vec![(None, Expression::string(name))];
     for (option, term) in terms {
-        let term = match search.filter(|_| option.is_none()) {
-            Some(search) => located(search, term, names)?,
-            None => term,
+        let term = match option {
+            None if name == "template" => {
+                template_file(joined(&term), Rendering { given: given.clone(), settings: vec![] }, names)?
+            }
+            None if reads_files => located(term, names)?,
+            _ => term,
         };
         arguments.push((option, term));
     }
@@ -125,22 +127,37 @@ fn found(function: &str, name: &str, terms: Vec<Argument>, names: &mut dyn Names
 }
 
 /// A term of a lookup that reads files: a path, a list of them, or the options of `first_found`.
-fn located(search: Search, term: Expression, names: &mut dyn Names) -> Converted<Expression> {
+fn located(term: Expression, names: &mut dyn Names) -> Converted<Expression> {
     match term.form {
-        Form::List(items) => items
-            .into_iter()
-            .map(|item| located(search, item, names))
-            .collect::<Converted<_>>()
-            .map(Expression::list),
+        Form::List(items) => {
+            items.into_iter().map(|item| located(item, names)).collect::<Converted<_>>().map(Expression::list)
+        }
         Form::Map(options) => {
             let start =
                 if options.iter().any(|(key, _)| key.plain() == Some("paths")) { "paths" } else { "files" };
             let options = options.into_iter().map(|(key, item)| {
-                let item = if key.plain() == Some(start) { located(search, item, names)? } else { item };
+                let item = if key.plain() == Some(start) { located(item, names)? } else { item };
                 Ok((key, item))
             });
             options.collect::<Converted<_>>().map(Expression::map)
         }
-        _ => names.local_file(search, Expression::interpolation(term.concatenated()).unwrapped()),
+        _ => names.local_file(Search::Files, joined(&term)),
     }
+}
+
+/// A path that is put together with `+` or `~` shows its fixed parts as a string.
+pub(super) fn joined(path: &Expression) -> Expression {
+    Expression::interpolation(path.concatenated()).unwrapped()
+}
+
+fn given_names(variables: &Expression) -> Converted<Vec<(String, Expression)>> {
+    let named = |name: &str| (name.to_owned(), Expression::name(name, Holds::Unknown));
+    let names = match (&variables.form, &variables.holds) {
+        (_, Holds::Record(fields)) => Some(fields.iter().map(|(name, _)| named(name)).collect()),
+        (Form::Call(function, arguments), _) if function == "dict" => {
+            arguments.iter().map(|(name, _)| name.as_deref().map(named)).collect()
+        }
+        _ => None,
+    };
+    names.ok_or_else(|| unsupported("the names in `template_vars` must be written out"))
 }

@@ -7,9 +7,8 @@ use super::{Converted, Expression, Form, Holds, Piece, Read, unsupported};
 use crate::schema::{self, Module};
 use crate::value::FLAGS;
 
-/// Ansible's name for a field of a module's result, and ours.
-const RENAMED: [(&str, &str, &str); 3] =
-    [("file", "dest", "path"), ("lineinfile", "backup", "backup_file"), ("copy", "path", "dest")];
+/// Of the variables that a computed name may stand for.
+const MOST_CANDIDATES: usize = 16;
 
 impl Translator<'_> {
     /// A name with what is read from it.
@@ -46,14 +45,39 @@ impl Translator<'_> {
         Ok(value)
     }
 
-    /// `vars[name]` and `lookup('vars', name)`.
+    /// `vars[name]` and `lookup('vars', name)`. A computed name picks from the variables that it could spell.
     pub fn by_name(&mut self, name: &Expression, keys: &[Expression]) -> Converted<Expression> {
-        match name.plain() {
-            Some(name) => self.variable(name, keys),
-            None => Err(unsupported(format!(
-                "the variable named by `{name}` is only known in the run; keep such values in a map"
-            ))),
+        if let Some(name) = name.plain() {
+            return self.variable(name, keys);
         }
+        let parts = name.concatenated().into_iter().map(|piece| match piece {
+            Piece::Text(text) => glob::Pattern::escape(&text),
+            Piece::Value(_) => "?*".into(),
+        });
+        let pattern = glob::Pattern::new(&parts.collect::<String>()).unwrap_or_default();
+        let mut candidates = self.names.defined();
+        candidates.retain(|candidate| pattern.matches(candidate));
+        candidates.sort();
+        candidates.dedup();
+        if candidates.len() > MOST_CANDIDATES {
+            return Err(unsupported(format!("`{name}` could name too many variables; keep them in a map")));
+        }
+        self.needs("host");
+        let from_inventory = own_host().settled().index(name.clone());
+        let outer = std::mem::replace(&mut self.guarded, true);
+        let entries = candidates.iter().map(|candidate| {
+            let value = self.variable(candidate, &[])?;
+            Ok((
+                Expression::string(candidate),
+                value.filter("default", vec![Expression::name("omit", Holds::Unknown)]),
+            ))
+        });
+        let entries = entries.collect::<Converted<Vec<_>>>();
+        self.guarded = outer;
+        Ok(match entries? {
+            entries if entries.is_empty() => from_inventory,
+            entries => Expression::map(entries).index(name.clone()).filter("default", vec![from_inventory]),
+        })
     }
 
     fn saw(&mut self, name: &str, of_another_host: bool, keys: &[Expression]) {
@@ -89,6 +113,7 @@ impl Translator<'_> {
             (Holds::Host, None) => {
                 computed_fact(&subject, key).unwrap_or_else(|| subject.settled().index(key.clone()))
             }
+            (Holds::Record(_), Some(name)) if let Some(entry) = subject.entry(name) => entry.clone(),
             (Holds::Facts, Some(name)) => fact(subject, name)?,
             (Holds::Passes(pass), Some("results")) => subject.holding(Holds::List(pass)),
             (Holds::Passes(_), Some(flag)) if FLAGS.contains(&flag) => subject.test(flag, vec![]),
@@ -156,8 +181,6 @@ impl Translator<'_> {
 }
 
 fn of_result(result: Expression, module: &'static Module, name: &str) -> Expression {
-    let renamed = RENAMED.iter().find(|(owner, old, _)| (*owner, *old) == (module.name, name));
-    let name = renamed.filter(|_| field(module, name).is_none()).map_or(name, |(.., new)| new);
     match (module.name, name, field(module, name)) {
         ("stat", "stat", _) | (_, "ansible_facts", _) => result,
         ("setup", fact, None) if let Some(bare) = fact.strip_prefix("ansible_") => result.attribute(bare),
@@ -187,6 +210,13 @@ impl Expression {
             }
             _ => self,
         }
+    }
+
+    /// What a map that is written out has under the key.
+    fn entry(&self, name: &str) -> Option<&Self> {
+        let Form::Map(entries) = &self.form else { return None };
+        let (_, value) = entries.iter().rfind(|(key, _)| key.plain() == Some(name))?;
+        value.literal().map(|_| value)
     }
 
     /// Its parts, if it joins text with `+` or `~`.

@@ -24,7 +24,7 @@ pub use expression::{Expression, Piece};
 pub use holds::Holds;
 pub use lookups::lookup;
 pub use reads::{Read, condition_reads, reads};
-pub use template::template;
+pub use template::{Rendering, template, template_file};
 
 use self::expression::Form;
 use self::translate::Translator;
@@ -57,8 +57,19 @@ pub trait Names {
     /// The path as the new playbook must write it.
     fn local_file(&mut self, search: Search, path: Expression) -> Converted<Expression>;
 
+    /// A place in which [`template_file`] leaves word for [`template`].
+    fn rendering(&mut self) -> &mut Rendering;
+
     /// Stores a template that is already converted, and gives its path.
     fn new_template(&mut self, text: String) -> String;
+
+    /// Every variable that is defined here, for a read whose name is computed.
+    fn defined(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Is told how the converted text differs from the original.
+    fn remark(&mut self, _how: String) {}
 
     /// Is told of each read of a variable.
     fn saw(&mut self, _read: Read) {}

@@ -1,6 +1,6 @@
 //! The variables that a value reads: those that converting it would ask for.
 
-use super::{Converted, Expression, Holds, Names, Search};
+use super::{Converted, Expression, Holds, Names, Rendering, Search};
 use crate::value::yaml::{Kind, Node};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,12 +31,16 @@ pub fn condition_reads(node: &Node) -> Vec<Read> {
 
 /// What a conversion reads, up to the first thing that it cannot convert.
 pub fn record<T>(convert: impl FnOnce(&mut dyn Names) -> Converted<T>) -> Vec<Read> {
-    let mut recorder = Recorder(Vec::new());
+    let mut recorder = Recorder::default();
     _ = convert(&mut recorder);
-    recorder.0
+    recorder.reads
 }
 
-struct Recorder(Vec<Read>);
+#[derive(Default)]
+struct Recorder {
+    reads: Vec<Read>,
+    rendering: Rendering,
+}
 
 impl Names for Recorder {
     fn variable(&mut self, name: &str, _: bool) -> Converted<Expression> {
@@ -55,11 +59,15 @@ impl Names for Recorder {
         Ok(path)
     }
 
+    fn rendering(&mut self) -> &mut Rendering {
+        &mut self.rendering
+    }
+
     fn new_template(&mut self, _: String) -> String {
         String::new()
     }
 
     fn saw(&mut self, read: Read) {
-        self.0.push(read);
+        self.reads.push(read);
     }
 }

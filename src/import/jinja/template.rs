@@ -5,6 +5,7 @@ use std::ops::Range;
 use minijinja::machinery::ast::{Call, Expr, Macro, Spanned, Stmt};
 
 use super::extent::{extent, range};
+use super::lookups::joined;
 use super::print::Dialect;
 use super::translate::Translator;
 use super::{Converted, Expression, Holds, Names, Search, parse};
@@ -17,21 +18,54 @@ pub enum Ending {
     Json,
 }
 
-pub fn template(text: &str, names: &mut dyn Names) -> Converted<String> {
-    rewrite(text, Ending::Text, names)
+/// What a template file is rendered with, besides the variables.
+#[derive(Default)]
+pub struct Rendering {
+    /// Names from the template that includes it, or from `template_vars`.
+    pub(super) given: Vec<(String, Expression)>,
+    /// As a `#jinja2:` line would write them.
+    pub settings: Vec<String>,
 }
 
-pub fn rewrite(text: &str, ending: Ending, names: &mut dyn Names) -> Converted<String> {
+/// Has the templates that the path may name converted for this rendering.
+pub fn template_file(path: Expression, rendering: Rendering, names: &mut dyn Names) -> Converted<Expression> {
+    let outer = std::mem::replace(names.rendering(), rendering);
+    let path = names.local_file(Search::Templates, path);
+    *names.rendering() = outer;
+    path
+}
+
+pub fn template(text: &str, names: &mut dyn Names) -> Converted<String> {
+    let Rendering { given, settings } = names.rendering();
+    let (given, settings) = (given.clone(), settings.join(", "));
+    let text = match text.strip_prefix("#jinja2:") {
+        _ if settings.is_empty() => text.to_owned(),
+        Some(own) => format!("#jinja2: {settings},{own}"),
+        None => format!("#jinja2: {settings}\n{text}"),
+    };
+    rewrite(&text, Ending::Text, &given, names)
+}
+
+pub fn rewrite(
+    text: &str,
+    ending: Ending,
+    given: &[(String, Expression)],
+    names: &mut dyn Names,
+) -> Converted<String> {
     let (tree, start) = parse::statements(text)?;
     let statements = if let Stmt::Template(all) = &tree { all.children.as_slice() } else { &[] };
     let mut translator = Translator::new(names);
-    translator.in_template = true;
-    let mut editor = Editor { translator, text: &text[start..], edits: vec![], renamed: vec![] };
+    (translator.in_template, translator.locals) = (true, given.to_vec());
+    // Another file sees this one's names, and may need ours.
+    let has_other_files = ["include", "import", "extends"].iter().any(|keyword| text.contains(keyword));
+    let renamed = if has_other_files { vec!["host", "inventory"] } else { vec![] };
+    let mut editor = Editor { translator, text: &text[start..], edits: vec![], renamed };
     editor.file(statements, ending)?;
     // A loop's `host` must not hide ours.
     if !editor.translator.hidden.is_empty() {
-        editor.renamed = std::mem::take(&mut editor.translator.hidden);
+        editor.renamed.append(&mut editor.translator.hidden);
         editor.edits.clear();
+        editor.translator.locals.truncate(given.len());
         editor.file(statements, ending)?;
     }
     editor.edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
@@ -52,7 +86,6 @@ struct Editor<'a> {
 
 impl Editor<'_> {
     fn file(&mut self, statements: &[Stmt], ending: Ending) -> Converted<()> {
-        self.translator.locals.clear();
         match statements.split_last() {
             Some((Stmt::EmitExpr(last), before)) if ending == Ending::Json => {
                 self.all(before)?;
@@ -169,9 +202,10 @@ impl Editor<'_> {
 
     fn other_file(&mut self, name: &Expr) -> Converted<()> {
         self.edit(name, |translator, written| {
-            let path = Expression::interpolation(translator.value(written)?.concatenated()).unwrapped();
+            let path = joined(&translator.value(written)?);
             // The file must come along. It is found as before: beside this one, or the outermost.
-            translator.names.local_file(Search::Templates, path.clone())?;
+            let rendering = Rendering { given: translator.locals.clone(), settings: vec![] };
+            template_file(path.clone(), rendering, translator.names)?;
             Ok(path)
         })
         .map(drop)

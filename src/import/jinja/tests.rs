@@ -9,6 +9,7 @@ use crate::value::yaml::compose;
 #[derive(Default)]
 pub struct Sample {
     templates: Vec<String>,
+    rendering: Rendering,
 }
 
 impl Names for Sample {
@@ -31,13 +32,25 @@ impl Names for Sample {
         Ok(Expression::name(format!("{prefix}{name}"), holds))
     }
 
+    fn defined(&mut self) -> Vec<String> {
+        vec!["db_port".into(), "db_user".into()]
+    }
+
     fn host_variable(&mut self, name: &str) -> Holds {
         self.variable(name, false).unwrap().holds
     }
 
     fn local_file(&mut self, search: Search, path: Expression) -> Converted<Expression> {
+        if path.plain() == Some("known.j2") {
+            let converted = template("{{ inv_a }}[% inv_a %]{{ host }}", self)?;
+            self.templates.push(converted);
+        }
         let folder = if search == Search::Files { "files/" } else { "templates/" };
         Ok(Expression::interpolation(vec![Piece::Text(folder.into()), Piece::Value(path)]))
+    }
+
+    fn rendering(&mut self) -> &mut Rendering {
+        &mut self.rendering
     }
 
     fn new_template(&mut self, text: String) -> String {
