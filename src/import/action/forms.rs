@@ -65,6 +65,13 @@ pub fn convert(action: &Action, arguments: &mut Arguments) -> Converted<()> {
     if !variables.is_empty() {
         arguments.put("vars", Expression::map(variables));
     }
+    // Ansible's `stat` asks for these by default, and ours only on request.
+    if module == "stat"
+        && arguments.get("get_mime").is_none()
+        && ["mimetype", "charset"].iter().any(|field| arguments.names.reads_field(field))
+    {
+        arguments.put("get_mime", Expression::boolean(true));
+    }
     if module == "debug" && action.arguments.iter().all(|(name, node)| name == "verbosity" || node.is_null())
     {
         arguments.put("msg", Expression::string("Hello world!"));

@@ -170,11 +170,17 @@ impl Expression {
     }
 
     pub(super) fn applied(self, kind: Applied, name: &str, arguments: Vec<Argument>) -> Self {
-        let holds = super::filters::outcome(kind, name, &self, &arguments);
+        let holds = super::outcome::outcome(kind, name, &self, &arguments);
         Form::Applied(kind, self.into(), name.into(), arguments).holding(holds)
     }
 
     pub fn binary(self, operator: &'static str, right: Self) -> Self {
+        // `true and x` is `x`, and so is `false or x`.
+        if let ("and" | "or", Form::Literal(left)) = (operator, &self.form)
+            && left.is_true() == (operator == "and")
+        {
+            return right;
+        }
         let holds = match operator {
             "==" | "!=" | "<" | "<=" | ">" | ">=" | "in" => Holds::Bool,
             "+" if self.holds.is_text() || right.holds.is_text() => {

@@ -1,27 +1,12 @@
 //! Filters, tests and methods.
 
 use super::expression::{Applied, Argument};
+use super::outcome::KEEPS_ITEMS;
 use super::parse::NO_ELSE;
 use super::translate::Translator;
 use super::{Converted, Expression, Form, Holds, Piece, short_name, unsupported};
 use crate::diag::Diagnostic;
 use crate::expr::jinja::{entries, filter_names, test_names};
-
-/// They give some of the items of their list.
-const KEEPS_ITEMS: [&str; 12] = [
-    "difference",
-    "intersect",
-    "list",
-    "reject",
-    "rejectattr",
-    "reverse",
-    "select",
-    "selectattr",
-    "shuffle",
-    "sort",
-    "union",
-    "unique",
-];
 
 impl Translator<'_> {
     /// A filter or a test.
@@ -45,7 +30,16 @@ impl Translator<'_> {
             let filled = Expression::choice(parts[0].clone(), parts[1].clone(), fallback.clone());
             return self.filter(kind, &filled, name, arguments);
         }
+        if is_default
+            && matches!(arguments, [(None, Expression { form: Form::Call(function, _), .. })] if function == "undef")
+        {
+            return self.under_guard(true, subject);
+        }
         let subject = self.under_guard(self.guarded || asks || is_default, subject)?;
+        // A variable's default has been written in its place.
+        if asks && !self.in_template && is_always_there(&subject) {
+            return Ok(Expression::boolean(name == "defined"));
+        }
         let mut arguments = self.arguments(arguments)?;
         let picked = self.follow_items(&subject, name, &mut arguments)?;
         let keeps_host = asks || KEEPS_ITEMS.contains(&name) || ["first", "last", "length"].contains(&name);
@@ -177,48 +171,20 @@ pub fn known(kind: Applied, name: &str) -> Converted<(Applied, &str)> {
     }
 }
 
+fn is_always_there(value: &Expression) -> bool {
+    match &value.form {
+        Form::Applied(Applied::Filter, _, name, arguments) if name == "default" => {
+            matches!(arguments.as_slice(), [(_, fallback)] if fallback.literal().is_some())
+        }
+        _ => value.literal().is_some(),
+    }
+}
+
 /// Our `version` test refuses a float.
 fn version_text(value: Expression) -> Expression {
     match value.holds {
         Holds::Number if value.literal().is_some() => Expression::interpolation(vec![Piece::Value(value)]),
         Holds::Number if value.without_filter("int").is_none() => value.filter("string", vec![]),
         _ => value,
-    }
-}
-
-/// What a filter, a test or a method gives.
-pub(super) fn outcome(kind: Applied, name: &str, subject: &Expression, arguments: &[Argument]) -> Holds {
-    let argument = |index: usize| arguments.get(index).map_or(Holds::Text, |(_, value)| value.holds.clone());
-    let holds = &subject.holds;
-    match name {
-        _ if kind == Applied::Test => Holds::Bool,
-        "bool" | "startswith" | "endswith" => Holds::Bool,
-        _ if kind == Applied::Method && name.starts_with("is") => Holds::Bool,
-        "int" | "float" | "length" | "count" | "abs" | "round" | "find" | "rfind" | "index" => Holds::Number,
-        "default" | "d" if arguments.first().is_some_and(|(_, value)| value.is_named("omit")) => {
-            Holds::Unknown
-        }
-        "default" | "d" if arguments.len() > 1 && matches!(holds, Holds::Optional) => Holds::Unknown,
-        "default" | "d" => holds.or(&argument(0)),
-        "ternary" => argument(0).or(&argument(1)),
-        "mandatory" => holds.clone(),
-        "lower" | "upper" | "trim" | "strip" | "string" | "basename" | "dirname" => Holds::joined([holds]),
-        "b64encode" | "hash" | "checksum" | "md5" | "sha1" | "to_uuid" => Holds::Word,
-        "join" if kind == Applied::Filter => Holds::joined([&holds.item(), &argument(0)]),
-        "to_json" | "to_nice_json" | "to_yaml" | "to_nice_yaml" | "quote" | "indent" | "comment" => {
-            Holds::Line
-        }
-        "join" | "replace" | "regex_replace" | "regex_escape" | "b64decode" | "format" => Holds::Text,
-        "regex_search" => Holds::Optional,
-        "split" | "splitlines" => Holds::list(Holds::Text),
-        "first" | "last" | "min" | "max" | "random" => holds.item(),
-        "union" => Holds::list(holds.item().or(&argument(0).item())),
-        _ if KEEPS_ITEMS.contains(&name) && name != "reverse" => Holds::list(holds.item()),
-        "dict2items" => Holds::list(Holds::Map),
-        "map" | "flatten" | "keys" | "values" | "items" | "zip" | "product" | "regex_findall" => {
-            Holds::list(Holds::Unknown)
-        }
-        "combine" | "items2dict" => Holds::Map,
-        _ => Holds::Unknown,
     }
 }

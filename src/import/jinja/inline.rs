@@ -16,12 +16,12 @@ impl Translator<'_> {
             return Ok(Expression::string(text));
         }
         // Ansible renders it without its last newline, and gives that back to a string that then lacks one.
-        let text = parse::double_backslashes(text);
+        let text = parse::bracket_loops(&parse::double_backslashes(text));
         let (body, ending) = text.strip_suffix('\n').map_or((text.as_str(), ""), |body| (body, "\n"));
         let (tree, _) = parse::statements(body)?;
         let statements = if let Stmt::Template(all) = &tree { all.children.as_slice() } else { &[] };
         let value = match branches(statements, 0) {
-            Some(count) if count <= MOST_BRANCHES => self.printed(statements, true)?,
+            Some(count) if count <= MOST_BRANCHES => spelt_boolean(self.printed(statements, true)?),
             _ => self.through_file(body, statements)?,
         };
         if ending.is_empty() || !value.holds.is_text() {
@@ -112,6 +112,16 @@ fn last_newline(statements: &[Stmt], before: LastNewline) -> LastNewline {
         Stmt::ForLoop(each) => either(&each.body, &each.else_body, before),
         _ => before,
     })
+}
+
+/// Until Ansible 2.19, branches that printed `True` or `False` gave a boolean.
+fn spelt_boolean(value: Expression) -> Expression {
+    let is_choice = matches!(value.form, Form::Choice(_));
+    let converted = value.clone().each_outcome(&|word| match word.plain() {
+        Some(spelt @ ("True" | "False")) => Expression::boolean(spelt == "True"),
+        _ => word,
+    });
+    if is_choice && matches!(converted.holds, Holds::Bool) { converted } else { value }
 }
 
 /// Ansible prints `none` as nothing.

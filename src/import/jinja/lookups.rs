@@ -54,6 +54,9 @@ fn flattened(given: Expression) -> Expression {
 
 impl Translator<'_> {
     pub fn function(&mut self, function: &str, written: &[Argument]) -> Converted<Expression> {
+        if function == "undef" {
+            return Ok(Expression::list(vec![]).filter("first", vec![]));
+        }
         if !matches!(function, "lookup" | "query" | "q") {
             // A template also has its macros, `namespace` and the like.
             if !self.in_template && !function_names().contains(&function) {

@@ -8,7 +8,7 @@ use crate::schema::{self, Module};
 use crate::value::FLAGS;
 
 /// Of the variables that a computed name may stand for.
-const MOST_CANDIDATES: usize = 16;
+const MOST_CANDIDATES: usize = 24;
 
 impl Translator<'_> {
     /// A name with what is read from it.
@@ -39,7 +39,7 @@ impl Translator<'_> {
         }
         self.saw(name, false, keys);
         let value = self.names.variable(name, self.guarded)?;
-        if value.to_string().contains("host.") {
+        if self.in_template && value.to_string().contains("host.") {
             self.needs("host");
         }
         Ok(value)
@@ -123,6 +123,9 @@ impl Translator<'_> {
             (Holds::Result(module), Some(name)) => of_result(subject, module, name),
             (Holds::Unknown, Some("stat")) if rest.first().is_some_and(is_of_stat) => {
                 subject.holding(schema::module("stat").map_or(Holds::Unknown, Holds::Result))
+            }
+            (Holds::Unknown, Some(flag)) if FLAGS.contains(&flag) => {
+                subject.attribute(flag).holding(Holds::Bool)
             }
             _ => subject.index(key.clone()),
         })

@@ -11,6 +11,7 @@ mod inline;
 mod lookups;
 mod magic;
 mod members;
+mod outcome;
 mod parse;
 mod print;
 mod quote;
@@ -66,6 +67,11 @@ pub trait Names {
     /// Every variable that is defined here, for a read whose name is computed.
     fn defined(&mut self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Whether the playbook reads a field of this name from any variable.
+    fn reads_field(&mut self, _name: &str) -> bool {
+        false
     }
 
     /// Is told how the converted text differs from the original.

@@ -45,6 +45,33 @@ pub fn double_backslashes(text: &str) -> String {
     doubled + &text[copied..]
 }
 
+/// Jinja takes `for x in a, b`, and minijinja wants brackets there.
+pub fn bracket_loops(text: &str) -> String {
+    let mut places = Vec::new();
+    let (mut is_head, mut start, mut depth, mut has_comma, mut end) = (false, None, 0, false, 0);
+    for (token, span) in tokenize(text, false, SyntaxConfig::default()).map_while(Result::ok) {
+        match token {
+            Token::Ident("for") => (is_head, start, depth, has_comma) = (true, None, 0, false),
+            _ if !is_head => {}
+            Token::Ident("in") if start.is_none() => start = Some(span.end_offset as usize),
+            Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => depth += 1,
+            Token::ParenClose | Token::BracketClose | Token::BraceClose => depth -= 1,
+            Token::Comma if depth == 0 => has_comma = start.is_some(),
+            Token::BlockEnd | Token::VariableEnd | Token::Ident("if" | "recursive") if depth == 0 => {
+                is_head = false;
+                places.extend(start.filter(|_| has_comma).map(|start| start..end));
+            }
+            _ => {}
+        }
+        end = span.end_offset as usize;
+    }
+    let mut mended = text.to_owned();
+    for place in places.into_iter().rev() {
+        mended.replace_range(place.clone(), &format!(" [{}]", text[place].trim_start()));
+    }
+    mended
+}
+
 pub fn expression(tree: &Expr) -> Converted<Expression> {
     Reader(MAX_DEPTH).read(tree)
 }

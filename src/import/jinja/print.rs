@@ -175,20 +175,23 @@ impl Dialect {
     }
 
     fn text(self, whole: &Expression, pieces: &[Piece]) -> (Level, String) {
-        match (self, whole.plain()) {
-            (Self::Template, Some(text)) => (Level::Atom, quote::jinja(text)),
-            (Self::Template, None) => {
-                let mut parts: Vec<String> = pieces
-                    .iter()
-                    .map(|piece| match piece {
-                        Piece::Text(text) => quote::jinja(text),
-                        Piece::Value(value) => self.at(Level::Product, value),
-                    })
-                    .collect();
+        let quoted = |text: &str| match self {
+            Self::Template => quote::jinja(text),
+            _ => quote::playbook(&[Piece::Text(text.into())], self),
+        };
+        match whole.plain() {
+            _ if self == Self::Playbook => (Level::Atom, quote::playbook(pieces, self)),
+            Some(text) => (Level::Atom, quoted(text)),
+            // `{{ }}` within `{{ }}` would be hard to read.
+            None => {
+                let part = |piece: &Piece| match piece {
+                    Piece::Text(text) => quoted(text),
+                    Piece::Value(value) => self.at(Level::Product, value),
+                };
+                let mut parts: Vec<String> = pieces.iter().map(part).collect();
                 parts.resize(parts.len().max(2), "''".into());
                 (Level::Concat, parts.join(" ~ "))
             }
-            _ => (Level::Atom, quote::playbook(pieces, self)),
         }
     }
 }

@@ -43,7 +43,7 @@ pub fn template(text: &str, names: &mut dyn Names) -> Converted<String> {
         Some(own) => format!("#jinja2: {settings},{own}"),
         None => format!("#jinja2: {settings}\n{text}"),
     };
-    rewrite(&text, Ending::Text, &given, names)
+    rewrite(&parse::bracket_loops(&text), Ending::Text, &given, names)
 }
 
 pub fn rewrite(
@@ -246,8 +246,9 @@ impl<'a> Editor<'a> {
         translate: impl FnOnce(&mut Translator<'a>, &Expression) -> Converted<Expression>,
     ) -> Converted<Holds> {
         let place = extent(self.text, tree);
-        let line = self.text[..place.start].matches('\n').count() + 1;
+        let before = &self.text[..place.start];
         let on_line = |mut error: crate::diag::Diagnostic| {
+            let line = before.matches('\n').count() + 1;
             error.message = format!("{} (line {line} of the template)", error.message);
             error
         };
