@@ -40,6 +40,8 @@ pub struct Structure {
     pub assigned_in: HashMap<Place, IndexSet<(Place, String)>>,
     pub assigned: HashSet<String>,
     pub read: HashSet<String>,
+    /// What is read from any variable.
+    pub fields: HashSet<String>,
 }
 
 impl Lessons {

@@ -79,6 +79,7 @@ struct Converter<'a> {
     templates: HashSet<PathBuf>,
     /// Roles' handlers that some play did not notify.
     idle_handlers: Vec<Node>,
+    rendering: super::jinja::Rendering,
     work: usize,
 }
 
@@ -116,6 +117,7 @@ impl<'a> Converter<'a> {
             remarks: vec![],
             templates: HashSet::new(),
             idle_handlers: vec![],
+            rendering: super::jinja::Rendering::default(),
             work: 0,
         }
     }

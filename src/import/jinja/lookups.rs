@@ -108,9 +108,11 @@ fn found(function: &str, name: &str, terms: Vec<Argument>, names: &mut dyn Names
     let mut arguments = vec![(None, Expression::string(name))];
     for (option, term) in terms {
         let term = match option {
-            None if name == "template" => {
-                template_file(joined(&term), Rendering { given: given.clone(), settings: vec![] }, names)?
-            }
+            None if name == "template" => template_file(
+                joined(&term),
+                Rendering { given: given.clone(), ..Rendering::default() },
+                names,
+            )?,
             None if reads_files => located(term, names)?,
             _ => term,
         };

@@ -55,7 +55,6 @@ impl Translator<'_> {
             };
         }
         let (builtin, value) = match name {
-            "ansible_version" => return Ok(Some(self.version())),
             "omit" => return Ok(Some(Expression::name(name, Holds::Unknown))),
             "groups" => ("groups", Expression::name(name, Holds::Groups)),
             "hostvars" => ("inventory", Expression::name("inventory", Holds::Hosts)),
@@ -68,20 +67,6 @@ impl Translator<'_> {
         };
         self.needs(builtin);
         Ok(Some(value))
-    }
-
-    /// That of the Ansible whose behaviour the conversion keeps.
-    fn version(&mut self) -> Expression {
-        self.names.remark("`ansible_version` is taken to be 2.19.0".into());
-        let (text, number) = (Expression::string, Expression::integer);
-        let parts = [
-            ("full", text("2.19.0")),
-            ("string", text("2.19.0")),
-            ("major", number(2)),
-            ("minor", number(19)),
-            ("revision", number(0)),
-        ];
-        Expression::map(parts.into_iter().map(|(name, part)| (text(name), part)).collect())
     }
 
     pub fn needs(&mut self, builtin: &'static str) {

@@ -113,7 +113,6 @@ impl Translator<'_> {
             (Holds::Host, None) => {
                 computed_fact(&subject, key).unwrap_or_else(|| subject.settled().index(key.clone()))
             }
-            (Holds::Record(_), Some(name)) if let Some(entry) = subject.entry(name) => entry.clone(),
             (Holds::Facts, Some(name)) => fact(subject, name)?,
             (Holds::Passes(pass), Some("results")) => subject.holding(Holds::List(pass)),
             (Holds::Passes(_), Some(flag)) if FLAGS.contains(&flag) => subject.test(flag, vec![]),
@@ -213,13 +212,6 @@ impl Expression {
             }
             _ => self,
         }
-    }
-
-    /// What a map that is written out has under the key.
-    fn entry(&self, name: &str) -> Option<&Self> {
-        let Form::Map(entries) = &self.form else { return None };
-        let (_, value) = entries.iter().rfind(|(key, _)| key.plain() == Some(name))?;
-        value.literal().map(|_| value)
     }
 
     /// Its parts, if it joins text with `+` or `~`.

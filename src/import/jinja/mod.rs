@@ -74,9 +74,6 @@ pub trait Names {
         false
     }
 
-    /// Is told how the converted text differs from the original.
-    fn remark(&mut self, _how: String) {}
-
     /// Is told of each read of a variable.
     fn saw(&mut self, _read: Read) {}
 }

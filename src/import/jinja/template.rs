@@ -25,6 +25,8 @@ pub struct Rendering {
     pub(super) given: Vec<(String, Expression)>,
     /// As a `#jinja2:` line would write them.
     pub settings: Vec<String>,
+    /// Ansible drops the last newline of a file that another includes.
+    pub(super) is_included: bool,
 }
 
 /// Has the templates that the path may name converted for this rendering.
@@ -36,7 +38,8 @@ pub fn template_file(path: Expression, rendering: Rendering, names: &mut dyn Nam
 }
 
 pub fn template(text: &str, names: &mut dyn Names) -> Converted<String> {
-    let Rendering { given, settings } = names.rendering();
+    let Rendering { given, settings, is_included } = names.rendering();
+    let text = text.strip_suffix('\n').filter(|_| *is_included).unwrap_or(text);
     let (given, settings) = (given.clone(), settings.join(", "));
     let text = match text.strip_prefix("#jinja2:") {
         _ if settings.is_empty() => text.to_owned(),
@@ -149,14 +152,14 @@ impl Editor<'_> {
                 self.all(&block.body)?;
             }
             Stmt::Block(block) => self.scoped(&block.body, |_| Ok(()))?,
-            Stmt::Extends(other) => self.other_file(&other.name)?,
-            Stmt::Include(other) => self.other_file(&other.name)?,
+            Stmt::Extends(other) => self.other_file(&other.name, false)?,
+            Stmt::Include(other) => self.other_file(&other.name, true)?,
             Stmt::Import(import) => {
-                self.other_file(&import.expr)?;
+                self.other_file(&import.expr, false)?;
                 self.bind(&import.name, Holds::Unknown);
             }
             Stmt::FromImport(import) => {
-                self.other_file(&import.expr)?;
+                self.other_file(&import.expr, false)?;
                 for (name, alias) in &import.names {
                     self.bind(alias.as_ref().unwrap_or(name), Holds::Unknown);
                 }
@@ -200,11 +203,11 @@ impl Editor<'_> {
         })
     }
 
-    fn other_file(&mut self, name: &Expr) -> Converted<()> {
+    fn other_file(&mut self, name: &Expr, is_included: bool) -> Converted<()> {
         self.edit(name, |translator, written| {
             let path = joined(&translator.value(written)?);
             // The file must come along. It is found as before: beside this one, or the outermost.
-            let rendering = Rendering { given: translator.locals.clone(), settings: vec![] };
+            let rendering = Rendering { given: translator.locals.clone(), settings: vec![], is_included };
             template_file(path.clone(), rendering, translator.names)?;
             Ok(path)
         })

@@ -67,6 +67,24 @@ impl Names for Converter<'_> {
         self.bring_along(search, path)
     }
 
+    fn rendering(&mut self) -> &mut jinja::Rendering {
+        &mut self.rendering
+    }
+
+    fn defined(&mut self) -> Vec<String> {
+        let variables = &self.variables;
+        let bound = variables.bindings.keys().chain(variables.included.keys());
+        bound.filter(|name| variables.is_bound(name)).chain(variables.assignments.keys()).cloned().collect()
+    }
+
+    fn reads_field(&mut self, name: &str) -> bool {
+        self.lessons.structure.fields.contains(name)
+    }
+
+    fn saw(&mut self, read: jinja::Read) {
+        self.lessons.structure.fields.extend(read.fields);
+    }
+
     fn new_template(&mut self, text: String) -> String {
         self.add_template(text)
     }
