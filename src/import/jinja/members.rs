@@ -24,6 +24,9 @@ impl Translator<'_> {
             return self.members(subject, &keys);
         };
         let local = self.locals.iter().rev().find(|(own, _)| own == name).map(|(_, read)| read.clone());
+        if local.is_some() && self.uncertain.contains(name) && !self.inherited.contains(name) {
+            self.inherited.push(name.clone());
+        }
         let (subject, keys) = match (local, name.as_str(), keys.as_slice()) {
             (Some(local), _, keys) => (local, keys),
             (_, "vars", [key, rest @ ..]) => (self.by_name(key, rest)?, rest),

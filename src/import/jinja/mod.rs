@@ -3,6 +3,7 @@
 //! Text is parsed into an [`Expression`] as it was written, translated into another, and printed.
 
 mod condition;
+mod editor;
 mod expression;
 mod extent;
 mod filters;

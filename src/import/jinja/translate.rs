@@ -8,6 +8,10 @@ pub struct Translator<'a> {
     pub names: &'a mut dyn Names,
     /// What a template has bound, innermost last: its own name for each, and the expression that reads it.
     pub locals: Vec<(String, Expression)>,
+    /// Those of `locals` that only some branches bind. On the others, the name still means the variable.
+    pub uncertain: Vec<String>,
+    /// Those of `uncertain` that were read.
+    pub inherited: Vec<String>,
     /// A template's conditions may be any value, and it has loops, macros and mutable lists.
     pub in_template: bool,
     /// The names of ours, such as `host`, that were needed where a template had bound them to something else.
@@ -23,6 +27,8 @@ impl<'a> Translator<'a> {
         Self {
             names,
             locals: vec![],
+            uncertain: vec![],
+            inherited: vec![],
             in_template: false,
             hidden: vec![],
             guarded: false,
