@@ -41,10 +41,9 @@ pub fn outcome(kind: Applied, name: &str, subject: &Expression, arguments: &[Arg
             Holds::Line
         }
         "replace" if matches!(holds, Holds::Word) && !matches!(argument(1), Holds::Line) => Holds::Word,
-        "keys" => Holds::list(Holds::Text),
         "join" | "replace" | "regex_replace" | "regex_escape" | "b64decode" | "format" => Holds::Text,
         "regex_search" => Holds::Optional,
-        "split" | "splitlines" => Holds::list(Holds::Text),
+        "keys" | "split" | "splitlines" => Holds::list(Holds::Text),
         "first" | "last" | "min" | "max" | "random" => holds.item(),
         "union" => Holds::list(holds.item().or(&argument(0).item())),
         _ if KEEPS_ITEMS.contains(&name) && name != "reverse" => Holds::list(holds.item()),

@@ -24,6 +24,7 @@ macro_rules! case {
 case!(apt, .family(Family::Python).watch("/etc/apt/sources.list.d").watch("/etc/apt/keyrings").probe("dpkg -l 'lab-*'"));
 case!(dnf, .probe("rpm -qa | sort"));
 case!(facts, .family(Family::Python).watch("/etc/hostname"));
+case!(jinja);
 case!(pip, .family(Family::Python).probe("ls /usr/local/lib/python3*/dist-packages"));
 case!(
     system,
