@@ -59,8 +59,10 @@ impl Converter<'_> {
             .iter()
             .map(|parameter| format!("{}={}", parameter.name, parameter.argument))
             .collect();
-        let opening =
-            format!("#{}\n{word}", comment(&format!("From {}", search::shown(file).replace('\n', " "))));
+        let opening = format!(
+            "#{}\n{word}",
+            comment(&format!("From {}", self.project.name_of(file).replace('\n', " ")))
+        );
         let rest = block(&wrap(&format!("({})", declared.join(", ")), 20), &body);
         let name = self.output.libraries[library].define(opening, name, rest);
         let prefix = if library == caller {

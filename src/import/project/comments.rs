@@ -77,7 +77,10 @@ fn take(comments: &mut [Comment], text: &str) -> Vec<String> {
         found.is_taken = true;
         // `##` and `#!` would document something here.
         let words = text[found.place.clone()].trim_start_matches('#');
-        taken.push(comment(words.strip_prefix(' ').unwrap_or(words)));
+        let is_for_a_linter = ["noqa", "yamllint "].iter().any(|word| words.trim_start().starts_with(word));
+        if !is_for_a_linter {
+            taken.push(comment(words.strip_prefix(' ').unwrap_or(words)));
+        }
     }
     taken
 }

@@ -71,6 +71,14 @@ impl Project {
         self.documents.entry(search::identity(path)).or_insert_with(read).clone()
     }
 
+    /// From the top of the project, if it lies there.
+    pub fn name_of(&self, file: &Path) -> String {
+        match search::identity(file).strip_prefix(search::identity(&self.root)) {
+            Ok(inside) => inside.display().to_string(),
+            Err(_) => search::shown(file),
+        }
+    }
+
     pub fn has_read(&self, path: &Path) -> bool {
         self.documents.contains_key(&search::identity(path))
     }
