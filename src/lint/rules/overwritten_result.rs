@@ -49,9 +49,11 @@ fn block(block: &Block, linter: &Linter) {
         match &node.kind {
             NodeKind::Step(_) => results.extend(node.binds),
             NodeKind::Set(name, value) => {
-                let earlier = unread.iter().position(|(earlier, _)| earlier == name).map(|place| unread.remove(place));
+                let earlier =
+                    unread.iter().position(|(earlier, _)| earlier == name).map(|place| unread.remove(place));
                 if let Some((_, first)) = earlier.filter(|_| node.modifiers.when.is_none()) {
-                    let warning = linter.warning(format!("this replaces `{name}` before anything has read it"), &node.span);
+                    let warning = linter
+                        .warning(format!("this replaces `{name}` before anything has read it"), &node.span);
                     let help = "a skipped step gives a result too; store only that of the step that ran";
                     linter.report(warning.note(&first.span, "the lost result is stored").help(help));
                 }
@@ -72,7 +74,9 @@ fn may_read(node: &Node, name: &str, linter: &Linter) -> bool {
     };
     match &node.kind {
         NodeKind::Step(step) if step.module.transfer == Transfer::Render => true,
-        NodeKind::Step(_) | NodeKind::Let(_) | NodeKind::Set(..) => node.terms().into_iter().any(|term| any_part(term, names_it)),
+        NodeKind::Step(_) | NodeKind::Let(_) | NodeKind::Set(..) => {
+            node.terms().into_iter().any(|term| any_part(term, names_it))
+        }
         _ => true,
     }
 }

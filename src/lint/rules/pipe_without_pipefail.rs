@@ -29,7 +29,8 @@ rule! {
 
 fn check(linter: &Linter) {
     linter.each_node(|node, instance| {
-        let Some(script) = step_of(node, &["command", "shell", "raw"]).and_then(|step| step.first_argument()) else {
+        let Some(script) = step_of(node, &["command", "shell", "raw"]).and_then(|step| step.first_argument())
+        else {
             return;
         };
         let sets_it = |command: &Command| command.words.iter().any(|word| word.fact.may_be(&["pipefail"]));

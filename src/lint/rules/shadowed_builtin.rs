@@ -27,7 +27,11 @@ rule! {
 
 fn check(linter: &Linter) {
     for statement in &linter.file.file.body {
-        let (StatementKind::Definition(Definition { name, .. }) | StatementKind::Module(CustomModule { name, .. })) = &statement.kind else { continue };
+        let (StatementKind::Definition(Definition { name, .. })
+        | StatementKind::Module(CustomModule { name, .. })) = &statement.kind
+        else {
+            continue;
+        };
         let (name, span) = (name.text.as_str(), &name.span);
         let kind = match schema::module(name) {
             Some(_) => "module",

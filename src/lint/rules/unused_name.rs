@@ -107,8 +107,9 @@ fn unused_libraries(linter: &Linter, usage: &Usage, is_playbook: bool) {
     // Each unit comes after those that it uses.
     let mut brings_input: Vec<bool> = Vec::new();
     for unit in linter.units {
-        let only_declares =
-            !unit.file.body.iter().any(|statement| matches!(statement.kind, StatementKind::Definition(_) | StatementKind::Module(_)));
+        let only_declares = !unit.file.body.iter().any(|statement| {
+            matches!(statement.kind, StatementKind::Definition(_) | StatementKind::Module(_))
+        });
         let matters = |name: &str| read.contains(name) || (only_declares && wanted.contains(name));
         let declares = unit.file.body.iter().any(
             |statement| matches!(&statement.kind, StatementKind::Input(input) if matters(&input.name.text)),
