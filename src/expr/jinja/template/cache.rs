@@ -27,6 +27,8 @@ pub struct Lowered {
     pub changes_values: bool,
     pub thaws: bool,
     text: Text,
+    /// The line ends that the text closes with.
+    ending: String,
     /// Places in the code, in order, and the text that each came from.
     sites: Vec<(usize, Range<usize>)>,
 }
@@ -41,6 +43,14 @@ impl Lowered {
         self.index.to_string()
     }
 
+    /// Gives back the last line ends that a tag has trimmed, as Ansible does.
+    pub fn restore_ending(&self, output: &mut String) {
+        if !output.is_empty() {
+            let kept = ending_of(output).matches('\n').count();
+            output.extend(self.ending.split_inclusive('\n').skip(kept).filter(|end| end.ends_with('\n')));
+        }
+    }
+
     pub fn site(&self, site: usize) -> Span {
         self.text.span(self.sites.get(site).map_or(0..0, |(_, range)| range.clone()))
     }
@@ -49,6 +59,10 @@ impl Lowered {
     pub fn span_at(&self, offset: usize) -> Span {
         self.site(self.sites.partition_point(|(start, _)| *start <= offset).saturating_sub(1))
     }
+}
+
+fn ending_of(text: &str) -> &str {
+    &text[text.trim_end_matches(['\r', '\n']).len()..]
 }
 
 pub fn get(key: &str) -> Option<Arc<Lowered>> {
@@ -93,6 +107,7 @@ pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> 
         changes_values,
         thaws,
         text,
+        ending: ending_of(written).into(),
         sites,
     };
     Ok(Arc::clone(cache.entry(key).or_insert(Arc::new(template))))

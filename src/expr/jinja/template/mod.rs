@@ -56,7 +56,12 @@ pub fn render_file(path: &str, scope: &Scope) -> Result<Value, Blocked> {
 }
 
 pub fn render_file_as(path: &str, spacing: Spacing, scope: &Scope) -> Result<Value, Blocked> {
-    let rendered = guarded(|| Ok(render(cache::load_as(&scope.folder, path, spacing)?, scope)?.0.into()));
+    let rendered = guarded(|| {
+        let template = cache::load_as(&scope.folder, path, spacing)?;
+        let (mut output, _) = render(Arc::clone(&template), scope)?;
+        template.restore_ending(&mut output);
+        Ok(output.into())
+    });
     rendered.map_err(|blocked| match blocked {
         // A `default` after the call must not hide a mistake inside the file.
         Blocked::Error(mut error) if error.code == MISSING => {

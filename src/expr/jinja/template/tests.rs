@@ -74,6 +74,9 @@ fn text_is_laid_out_as_in_ansible() {
         ("{% raw %}{{ \"x\" }} \\n {% if %}{% endraw %}\0\u{7f}😀", "{{ \"x\" }} \\n {% if %}\0\u{7f}😀"),
         ("{{ '<&>' }} {{ true }} [{{ none }}] {{ [none, 'a'] }} {{ 'a\\tb' }}", "<&> True [] [None, 'a'] a\tb"),
         ("{{ data }} {{ data | lower }}", "{{ 1 + 1 }}{% raw %} {{ 1 + 1 }}{% raw %}"),
+        ("{% if true %}a{% endif %}\n", "a\n"),
+        ("{% if true %}a{% endif -%}\r\n\r\n", "a\r\n\r\n"),
+        ("{% if false %}a{% endif %}\n", ""),
         ("#jinja2: lstrip_blocks: \"True\"\n  {% if true %}\na\n  {% endif %}\n", "a\n"),
         ("#jinja2:variable_start_string:'[%', variable_end_string:'%]'\n{{ .Name }} [% 1 %]", "{{ .Name }} 1"),
     ]);
