@@ -4,7 +4,7 @@ mod network;
 mod query;
 
 use self::network::Network;
-use self::query::{answer, or_false, usable_at, wrapped};
+use self::query::{answerer, or_false, usable_at, wrapped};
 use super::Rows;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
@@ -38,11 +38,11 @@ fn whole(args: &Args, name: &str) -> Outcome<i128> {
 }
 
 fn ipaddr(args: &Args, width: Option<u32>) -> Outcome {
-    let query = args.text("query")?;
+    let answer = answerer(&args.text("query")?)?;
     let one = |item: &Value| {
         let found = Network::read(item, width.unwrap_or(32));
         let found = found.filter(|net| width.is_none_or(|width| net.width == width));
-        found.map_or(Ok(false.into()), |net| answer(net, &query))
+        found.map_or(Ok(false.into()), &answer)
     };
     let Some(items) = value::items(&args.subject) else { return one(&args.subject) };
     let answers = items.iter().map(one).collect::<Outcome<Vec<_>>>()?;

@@ -56,17 +56,20 @@ const QUERIES: &[(&str, Answer)] = &[
     ("wrap", |net| Ok(wrapped(net).into())),
 ];
 
-/// The query is a word, a position in the network, or a network that must hold it.
-pub fn answer(net: Network, query: &str) -> Outcome {
+/// The query is a word, a position in the network, or a network that must hold it. A misspelt one is
+/// refused even if there is no address to ask it of.
+pub fn answerer(query: &str) -> Outcome<Box<dyn Fn(Network) -> Outcome>> {
     let words = |row: &(&'static str, Answer)| row.0.split(' ');
     if let Some((_, answer)) = QUERIES.iter().find(|row| words(row).any(|word| word == query)) {
-        return answer(net);
+        return Ok(Box::new(*answer));
     }
     match (query.parse(), Network::parse(query)) {
-        _ if query.is_empty() => Ok(net.to_string().into()),
-        (Ok(_), _) if net.is_single() => Ok(net.to_string().into()),
-        (Ok(position), _) => Ok(or_false(net.nth(position).map(|address| Network { address, ..net }.cidr()))),
-        (_, Some(outer)) => Ok(kept_if(net, outer.contains(net))),
+        _ if query.is_empty() => Ok(Box::new(|net| Ok(net.to_string().into()))),
+        (Ok(position), _) => Ok(Box::new(move |net| {
+            let nth = || net.nth(position).map(|address| Network { address, ..net }.cidr());
+            Ok(if net.is_single() { net.to_string().into() } else { or_false(nth()) })
+        })),
+        (_, Some(outer)) => Ok(Box::new(move |net| Ok(kept_if(net, outer.contains(net))))),
         _ => Err(suggesting(&format!("there is no query `{query}`"), query, QUERIES.iter().flat_map(words))),
     }
 }
