@@ -21,8 +21,7 @@ const IDLE: [(&[&str], &[&str]); 7] = [
 pub fn counterpart(name: &str) -> Option<&'static str> {
     let is_fact = |fact| name.starts_with("{{") && name.ends_with("}}") && name.contains(fact);
     match name {
-        "apt" | "dnf" | "dnf5" | "yum" => Some("package"),
-        "systemd" | "systemd_service" => Some("service"),
+        "dnf5" => Some("dnf"),
         "gather_facts" => Some("setup"),
         _ if is_fact("pkg_mgr") => Some("package"),
         _ if is_fact("service_mgr") => Some("service"),
