@@ -22,8 +22,8 @@ tar -chP /usr/bin/sleep "${libraries[@]}" | podman import --change 'ENTRYPOINT [
 
 while sleep 0.2; do
   if [[ -e $manifest ]] && [[ $(grep -v "^#" $manifest) != "${running:-}" ]]; then
-    running=$(grep -v "^#" $manifest)
-    podman pod rm --force --time 0 --ignore etcd
-    podman kube play - <<<"$running"
+    wanted=$(grep -v "^#" $manifest) running=
+    # Like a kubelet it tries again, as podman may fail to remove a container that is restarting.
+    podman pod rm --force --time 0 --ignore etcd && podman kube play - <<<"$wanted" && running=$wanted
   fi
 done
