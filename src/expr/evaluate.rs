@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use minijinja::value::Kwargs;
 
-use super::jinja::{self, Scope, data};
+use super::jinja::{self, Scope, data, failure};
 use super::member::member;
-use super::{Arguments, Ref, Surroundings, Term, TermKind, operators};
+use super::{Arguments, Builtin, Ref, Surroundings, Term, TermKind, operators};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::Comparison;
 use crate::value::{self, Blocked, LazyMap, Omit, Secret, Unknown, Value, observe, open};
@@ -41,31 +41,32 @@ pub fn evaluate(term: &Term, names: &dyn Bindings) -> Evaluated {
     Ok(value)
 }
 
+/// Where no name has a value.
+pub struct NoNames;
+
+impl LazyMap for NoNames {
+    fn keys(&self) -> Vec<String> {
+        vec![]
+    }
+
+    fn get(&self, _: &str) -> Evaluated<Option<Value>> {
+        Ok(None)
+    }
+}
+
+impl Bindings for NoNames {
+    fn read(&self, name: Ref) -> Evaluated {
+        Ok(if name == Ref::Builtin(Builtin::Omit) { Omit.into() } else { Value::UNDEFINED })
+    }
+
+    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
+        Scope { names: Arc::new(Self), folder: surroundings.folder.clone() }
+    }
+}
+
 /// The value of a term that needs nothing of a run.
 pub fn constant_value(term: &Term) -> Result<Value, String> {
-    struct Nothing;
-
-    impl LazyMap for Nothing {
-        fn keys(&self) -> Vec<String> {
-            vec![]
-        }
-
-        fn get(&self, _: &str) -> Evaluated<Option<Value>> {
-            Ok(None)
-        }
-    }
-
-    impl Bindings for Nothing {
-        fn read(&self, _: Ref) -> Evaluated {
-            Ok(Value::UNDEFINED)
-        }
-
-        fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
-            Scope { names: Arc::new(Self), folder: surroundings.folder.clone() }
-        }
-    }
-
-    match (term.reads().is_empty() && !term.is_impure()).then(|| evaluate(term, &Nothing)) {
+    match (term.reads().is_empty() && !term.is_impure()).then(|| evaluate(term, &NoNames)) {
         Some(Ok(value)) => Ok(value),
         Some(Err(Blocked::Error(error))) => Err(error.to_string()),
         _ => Err("it must be written out, with no name, lookup or chance in it".into()),
@@ -111,7 +112,7 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
             derive(&values(pieces)?, |pieces| data::concatenate(pieces.iter().map(data::text), ""))
         }
         TermKind::List(items) => {
-            data::gather(values(items)?.into_iter().filter(|item| !Omit::is(item)).map(Ok)).map_err(unplaced)
+            data::gather(values(items)?.into_iter().filter(|item| !Omit::is(item)).map(Ok)).map_err(failure)
         }
         TermKind::Map(entries) => map(entries, names),
         TermKind::Member(subject, key) => member(&value(subject)?, &value(key)?, &subject.span, &term.span),
@@ -121,7 +122,7 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
             call(arguments, names, |arguments| jinja::call_function(name, arguments, &scope))
         }
         TermKind::Method(name, arguments) => call(arguments, names, |arguments| match arguments {
-            [receiver, rest @ ..] => jinja::call_method(receiver, name, rest).map_err(unplaced),
+            [receiver, rest @ ..] => jinja::call_method(receiver, name, rest).map_err(failure),
             [] => Ok(Value::UNDEFINED),
         }),
         TermKind::Filter(name, arguments) => filter(name, arguments, names),
@@ -131,7 +132,7 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
                 found => Value::from(found.is_some() == (name == "defined")),
             }),
             _ => call(arguments, names, |arguments| {
-                jinja::perform_test(name, arguments).map(Value::from).map_err(unplaced)
+                jinja::perform_test(name, arguments).map(Value::from).map_err(failure)
             }),
         },
         TermKind::Not(operand) => derive(&[value(operand)?], |operand| Ok((!operand[0].is_true()).into())),
@@ -152,14 +153,10 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
     }
 }
 
-fn unplaced(message: String) -> Blocked {
-    Diagnostic::error("evaluation", message).into()
-}
-
 /// Computes from opened operands; the result is secret or unknown if one of them was.
 fn derive(operands: &[Value], operation: impl FnOnce(&[Value]) -> Result<Value, String>) -> Evaluated {
     let (output, observed) = observe(|| operation(&operands.iter().map(open).collect::<Vec<_>>()));
-    observed.conclude(output.map_err(unplaced))
+    observed.conclude(output.map_err(failure))
 }
 
 fn call(
@@ -189,7 +186,7 @@ fn call(
 
 fn filter(name: &str, arguments: &Arguments, names: &dyn Bindings) -> Evaluated {
     let ("default" | "d", [subject, rest @ ..]) = (name, arguments.positional.as_slice()) else {
-        return call(arguments, names, |arguments| jinja::apply_filter(name, arguments).map_err(unplaced));
+        return call(arguments, names, |arguments| jinja::apply_filter(name, arguments).map_err(failure));
     };
     let argument = |index: usize, keyword: &str| {
         let named = || arguments.named.iter().find(|(name, _)| name == keyword).map(|(_, term)| term);

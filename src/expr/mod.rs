@@ -12,6 +12,8 @@ pub mod quoting;
 mod show;
 mod term;
 
+#[cfg(test)]
+pub use evaluate::NoNames;
 pub use evaluate::{
     Bindings, Evaluated, MISSING, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
 };

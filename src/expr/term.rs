@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Folder;
+use super::jinja::{Callable, Purity, delegation};
 use crate::diag::Span;
 use crate::syntax::{Arithmetic, Comparison};
 use crate::value::Value;
@@ -148,14 +149,34 @@ impl Term {
         reads
     }
 
-    /// Whether it looks at the world outside, or may give another value the next time.
-    pub fn is_impure(&self) -> bool {
-        let mut impure = false;
+    /// That of its least pure part.
+    pub fn purity(&self) -> Purity {
+        let mut purity = Purity::Pure;
         self.walk(&mut |term| {
-            if let TermKind::Function(name, ..) | TermKind::Filter(name, _) = &term.kind {
-                impure |= super::jinja::is_impure(name);
-            }
+            purity = purity.max(match &term.kind {
+                TermKind::Function(name, ..) => Callable::Function.purity(name),
+                TermKind::Test(name, _) => Callable::Test.purity(name),
+                TermKind::Filter(name, arguments) => filter_purity(name, &arguments.positional),
+                _ => Purity::Pure,
+            });
         });
-        impure
+        purity
+    }
+
+    /// Whether it may give another value the next time, although no name that it reads has changed.
+    pub fn is_impure(&self) -> bool {
+        self.purity() == Purity::Impure
+    }
+}
+
+/// With what it calls for each item, as in `map("random")`. A computed name could be that of anything.
+fn filter_purity(name: &str, arguments: &[Term]) -> Purity {
+    let Some((callable, at)) = delegation(name).filter(|(_, at)| *at < arguments.len()) else {
+        return Callable::Filter.purity(name);
+    };
+    match (arguments[at].as_literal().and_then(Value::as_str), callable) {
+        (Some(inner), Callable::Filter) => filter_purity(inner, &arguments[at..]),
+        (Some(inner), _) => callable.purity(inner),
+        (None, _) => Purity::Impure,
     }
 }

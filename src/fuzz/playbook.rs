@@ -9,8 +9,8 @@ use rollplay_agent::protocol::{Lane, Outcome, Reply};
 
 use super::fuzz_text;
 use crate::diag::Source;
-use crate::expr::Folder;
 use crate::expr::jinja::{self, Scope};
+use crate::expr::{Folder, NoNames};
 use crate::graph::compile;
 use crate::graph::render::{Format, render};
 use crate::inventory::Inventory;
@@ -18,7 +18,7 @@ use crate::journal::{Header, History, Writer};
 use crate::run::event::{Event, Sink};
 use crate::run::{Harness, Interrupt, Journal, Options, execute, preflight};
 use crate::transport::{ConnectError, Link, Progress, Route, Ticket, Transport, Work};
-use crate::value::{Blocked, LazyMap, Value, rehearse};
+use crate::value::rehearse;
 
 const STATEMENTS: [&str; 3] = [
     r#"input names: list = ["a", "b"]
@@ -67,7 +67,7 @@ const TEMPLATES: [&str; 2] = [
      {% filter upper %}{% with y = x.z | default(3) %}{{ y }}{% endwith %}{% endfilter %}{% block b %}{% endblock %}",
 ];
 
-/// Stands in for the hosts, the report and a template's names.
+/// Stands in for the hosts and the report.
 struct Nothing;
 
 impl Transport for Nothing {
@@ -101,16 +101,6 @@ impl Link for Nothing {
 impl Sink for Nothing {
     fn emit(&self, event: Event) {
         serde_json::to_string(&event).unwrap();
-    }
-}
-
-impl LazyMap for Nothing {
-    fn keys(&self) -> Vec<String> {
-        vec![]
-    }
-
-    fn get(&self, _: &str) -> Result<Option<Value>, Blocked> {
-        Ok(None)
     }
 }
 
@@ -156,7 +146,7 @@ fn statements() {
 }
 
 fn renders(text: &str) -> bool {
-    let scope = Scope { names: std::sync::Arc::new(Nothing), folder: nowhere() };
+    let scope = Scope { names: std::sync::Arc::new(NoNames), folder: nowhere() };
     rehearse(|| jinja::render_inline(text, &scope)).is_ok()
 }
 

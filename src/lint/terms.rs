@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::expr::jinja::Purity;
 use crate::expr::{Term, TermKind};
 use crate::graph::{Node, NodeKind, Routine, Step};
 use crate::syntax::Comparison::{Equal, NotEqual};
@@ -60,11 +61,6 @@ pub fn field(term: &Term) -> Option<(&Term, &str)> {
     Some((subject, key.as_literal()?.as_str()?))
 }
 
-/// Whether the filter or test takes a missing value for an answer.
-pub fn catches_missing(name: &str) -> bool {
-    matches!(name, "default" | "d" | "defined" | "undefined")
-}
-
 pub fn any_part<'a>(term: &'a Term, mut is_wanted: impl FnMut(&'a Term) -> bool) -> bool {
     let mut found = false;
     term.walk(&mut |part| found = found || is_wanted(part));
@@ -76,18 +72,9 @@ pub fn has_mistake(term: &Term) -> bool {
     any_part(term, |part| part.as_literal().is_some_and(Unknown::is))
 }
 
-/// Whether it can change while no name that it reads does, as a lookup or `is file` can.
+/// Whether more than its names decides it, as with a lookup or `is file`.
 pub fn looks_outside(term: &Term) -> bool {
-    let tests_path = |name: &str| matches!(name, "exists" | "file" | "directory" | "link");
-    let names_test = |term: &Term| term.as_literal().and_then(|name| name.as_str()).is_some_and(tests_path);
-    term.is_impure()
-        || any_part(term, |part| match &part.kind {
-            TermKind::Test(name, _) => tests_path(name),
-            TermKind::Filter(name, arguments) => {
-                name == "expanduser" || arguments.positional.iter().skip(1).any(names_test)
-            }
-            _ => false,
-        })
+    term.purity() != Purity::Pure
 }
 
 /// The name that a read is written with.

@@ -30,7 +30,8 @@ fn misjudged(rule: &Rule, playbook: &str, is_flagged: bool, found: &[Diagnostic]
 fn each_rule_flags_and_leaves_alone_what_its_cases_say() {
     let (mut wrong, mut snapshots) = (String::new(), vec![]);
     for rule in RULES {
-        let cases = format!("\n{}", std::fs::read_to_string(format!("{CASES}/{}.txt", rule.name)).unwrap());
+        let Ok(cases) = std::fs::read_to_string(format!("{CASES}/{}.txt", rule.name)) else { continue };
+        let cases = format!("\n{cases}");
         assert!(cases.contains("--- flags: ") && cases.contains("--- leaves: "), "{}", rule.name);
         let mut snapshot = String::new();
         for case in cases.split("\n--- ").skip(1) {
@@ -58,6 +59,8 @@ fn each_rule_flags_and_leaves_alone_what_its_cases_say() {
         snapshots.push((rule.name, snapshot));
     }
     assert!(wrong.is_empty(), "{wrong}");
+    let files = glob::glob(&format!("{}/*.txt", glob::Pattern::escape(CASES))).unwrap();
+    assert_eq!(files.count(), snapshots.len(), "a file of cases is named after no rule");
     for (name, snapshot) in snapshots {
         insta::with_settings!({ prepend_module_to_snapshot => false, snapshot_path => "cases" }, {
             insta::assert_snapshot!(name, snapshot);
@@ -80,18 +83,14 @@ fn each_rules_first_example_is_flagged_and_its_second_is_clean() {
 
 #[test]
 fn the_page_of_rules_is_up_to_date() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
     let mut page = INTRODUCTION.to_owned();
-    for Rule { name, is_hazard, .. } in RULES {
-        let summary = super::rule(name).unwrap().summary();
+    for rule in RULES {
+        let (Rule { name, is_hazard, .. }, summary) = (rule, rule.summary());
         writeln!(page, "| [{name}](#{name}) | {summary} | {} |", if *is_hazard { "yes" } else { "" })
             .unwrap();
     }
     page.extend(RULES.iter().flat_map(|rule| ["\n".into(), rule.describe()]));
-    if std::env::var_os("ROLLPLAY_UPDATE_DOCS").is_some() {
-        std::fs::write(path, &page).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "run this test with ROLLPLAY_UPDATE_DOCS=1");
+    crate::schema::assert_generated("rules.md", &page);
 }
 
 #[test]

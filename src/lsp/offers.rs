@@ -137,7 +137,7 @@ fn parameters(cursor: &Cursor, callee: &str, scope: &Scope) -> Vec<Offer> {
 }
 
 fn choices(callee: &str, parameter: Option<&str>, quoted: bool, scope: &Scope) -> Vec<Offer> {
-    if matches!((callee, parameter, quoted), ("lookup" | "query" | "q", None, true)) {
+    if jinja::is_lookup(callee) && parameter.is_none() && quoted {
         return builtins("lookup").collect();
     }
     let field = scope

@@ -72,3 +72,15 @@ fn a_wrong_value_is_an_error_that_names_the_cause() {
         assert!(message.contains(cause), "{expression}: {message}");
     }
 }
+
+#[test]
+fn a_test_of_a_path_waits_for_the_steps_before_it() {
+    for condition in ["path is exists", "path is is_file", "[path] | select('file') | length == 1"] {
+        let playbook = format!(
+            "input path: string\nshell('sleep 0.2; touch made')\ncommand('touch seen') when {condition}"
+        );
+        let case = Case::new(&playbook);
+        case.run(&["-e", &format!("path={}", case.path("made").display())]).exits(0);
+        assert!(case.path("seen").exists(), "{condition}");
+    }
+}

@@ -15,9 +15,9 @@ const ROWS: &[Row<Run>] = &[
     ("dict(*maps, **entries)", |args, _| map::entries_given(args).map(Value::from_pairs).map_err(failure), "A map made of maps, lists of pairs and named arguments."),
     ("version(value)", |args, _| convert::version(&args.value("value")).map(Value::from).map_err(failure), "A version, which orders by its numbers."),
     ("duration(value)", |args, _| convert::duration(&args.value("value")).map(Value::from).map_err(failure), "A duration, from text such as `1h30m` or from seconds."),
-    ("now(utc=false, fmt=none)", |args, _| timestamp::now(args).map_err(failure), "A timestamp, with `year`, `month`, `day`, `hour`, `minute`, `second` and `microsecond`; with `fmt`, text."),
-    ("lookup(name, *terms, wantlist=false, errors='strict', **options)", lookups::lookup, "What a lookup finds, with several strings joined by commas. With `errors='ignore'` a failure gives `none`."),
-    ("query|q(name, *terms, wantlist=true, errors='strict', **options)", lookups::lookup, "What a lookup finds, as a list."),
+    ("impure now(utc=false, fmt=none)", |args, _| timestamp::now(args).map_err(failure), "A timestamp, with `year`, `month`, `day`, `hour`, `minute`, `second` and `microsecond`; with `fmt`, text."),
+    ("impure lookup(name, *terms, wantlist=false, errors='strict', **options)", lookups::lookup, "What a lookup finds, with several strings joined by commas. With `errors='ignore'` a failure gives `none`."),
+    ("impure query|q(name, *terms, wantlist=true, errors='strict', **options)", lookups::lookup, "What a lookup finds, as a list."),
 ];
 
 pub static FUNCTIONS: LazyLock<Table<Run>> = LazyLock::new(|| Table::new("function", &[("", ROWS)]));

@@ -61,14 +61,9 @@ mod tests {
 
     #[test]
     fn the_manual_matches_the_tables() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/filters.md");
-        let page = std::fs::read_to_string(path).unwrap();
-        let (prose, listed) = page.split_once(MARKER).unwrap();
-        if std::env::var_os("ROLLPLAY_UPDATE_DOCS").is_some() {
-            std::fs::write(path, format!("{prose}{MARKER}{}", tables())).unwrap();
-        } else {
-            assert!(listed == tables(), "docs/filters.md is stale. {MARKER}");
-        }
+        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/filters.md")).unwrap();
+        let (prose, _) = page.split_once(MARKER).unwrap();
+        crate::schema::assert_generated("filters.md", &format!("{prose}{MARKER}{}", tables()));
     }
 
     #[test]

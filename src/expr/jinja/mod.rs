@@ -4,6 +4,7 @@
 //! minijinja `Kwargs` value. A result may be undefined, as for `[] | first`, but holds nothing undefined.
 
 mod args;
+mod callable;
 #[cfg(test)]
 mod cases;
 pub mod chance;
@@ -15,7 +16,6 @@ mod interval;
 mod lookups;
 mod manual;
 mod methods;
-mod misuse;
 mod pipe;
 mod predicates;
 mod table;
@@ -25,10 +25,10 @@ mod twister;
 
 use std::sync::Arc;
 
+pub use callable::{Callable, catches_missing, delegation, is_lookup};
 pub use manual::{Entry, entries};
-pub use misuse::{Callable, misuse};
 pub use pipe::capture;
-pub use table::short_name;
+pub use table::{Purity, short_name};
 pub use template::{
     Binding, Outline, Part, Spacing, mentioned_names, outline, parse_template, render_file, render_file_as,
     render_inline,
@@ -59,14 +59,6 @@ pub fn test_names() -> Vec<&'static str> {
 
 pub fn function_names() -> Vec<&'static str> {
     functions::FUNCTIONS.names()
-}
-
-/// Whether two calls with the same arguments may differ.
-pub fn is_impure(function_or_filter: &str) -> bool {
-    matches!(
-        function_or_filter,
-        "lookup" | "query" | "q" | "now" | "random" | "shuffle" | "strftime" | "realpath"
-    )
 }
 
 /// The first argument is the subject.
@@ -114,6 +106,6 @@ fn run<T>(name: &str, (signature, code): &Builtin<T>, subject: &Value, args: &[V
         .map_err(|why| format!("`{name}`: {why}"))
 }
 
-fn failure(message: String) -> Blocked {
+pub(super) fn failure(message: String) -> Blocked {
     Diagnostic::error("evaluation", message).into()
 }

@@ -90,13 +90,13 @@ const RESULTS: Rows = &[
 #[rustfmt::skip]
 const PATHS: Rows = &[
     ("abs|is_abs", |args| Ok(args.string()?.starts_with('/')), "The path is absolute."),
-    ("exists", |args| on_controller(args, |_| true), "The absolute path exists on the controller."),
-    ("file|is_file", |args| on_controller(args, Metadata::is_file), "The absolute path is a file on the controller."),
-    ("directory|is_dir", |args| on_controller(args, Metadata::is_dir), "The absolute path is a folder on the controller."),
-    ("link|is_link", |args| Ok(absolute(args)?.is_symlink()), "The absolute path is a symbolic link on the controller."),
-    ("link_exists", |args| Ok(absolute(args)?.symlink_metadata().is_ok()), "As `exists`, and a broken link counts."),
-    ("mount|is_mount", is_mount, "The absolute path is a mount point on the controller."),
-    ("same_file|is_same_file(other)", |args| Ok(identity(&absolute(args)?)? == identity(Path::new(&args.text("other")?))?), "The two paths lead to one file on the controller."),
+    ("impure exists", |args| on_controller(args, |_| true), "The absolute path exists on the controller."),
+    ("impure file|is_file", |args| on_controller(args, Metadata::is_file), "The absolute path is a file on the controller."),
+    ("impure directory|is_dir", |args| on_controller(args, Metadata::is_dir), "The absolute path is a folder on the controller."),
+    ("impure link|is_link", |args| Ok(absolute(args)?.is_symlink()), "The absolute path is a symbolic link on the controller."),
+    ("impure link_exists", |args| Ok(absolute(args)?.symlink_metadata().is_ok()), "As `exists`, and a broken link counts."),
+    ("impure mount|is_mount", is_mount, "The absolute path is a mount point on the controller."),
+    ("impure same_file|is_same_file(other)", |args| Ok(identity(&absolute(args)?)? == identity(Path::new(&args.text("other")?))?), "The two paths lead to one file on the controller."),
 ];
 
 pub static TESTS: LazyLock<Table<Run>> = LazyLock::new(|| {

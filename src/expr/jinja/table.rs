@@ -10,7 +10,9 @@ use crate::value::Value;
 
 /// A signature, the code, and one line of documentation.
 ///
-/// The signature reads `name|alias(required, optional=1, *rest, **options)`, without the subject.
+/// The signature reads `name|alias(required, optional=1, *rest, **options) -> string`, without the subject.
+/// The type is optional, and lets `check` follow the value; `Shape::named` lists the types. Before the name
+/// stands `local` or `impure`, unless the built-in is [`Purity::Pure`].
 pub type Row<F> = (&'static str, F, &'static str);
 
 /// A heading and its rows.
@@ -23,6 +25,18 @@ pub struct Table<F> {
     index: HashMap<&'static str, usize>,
 }
 
+/// What a built-in's value depends on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purity {
+    /// Its arguments alone.
+    #[default]
+    Pure,
+    /// Also the controller's environment, which a run does not change.
+    Local,
+    /// Files, the clock or chance. It waits for the steps before it, and may differ the next time.
+    Impure,
+}
+
 #[derive(Default)]
 pub struct Signature {
     pub names: Vec<&'static str>,
@@ -30,6 +44,9 @@ pub struct Signature {
     pub text: &'static str,
     pub heading: &'static str,
     pub doc: &'static str,
+    /// The type of its value; empty if that depends on the arguments.
+    pub gives: &'static str,
+    pub purity: Purity,
     /// Each with its default, unless it is required.
     pub(super) parameters: Vec<(&'static str, Option<Value>)>,
     /// How many parameters come before `*rest`, if there is one.
@@ -90,8 +107,15 @@ pub fn suggesting<S: AsRef<str>>(
 
 impl Signature {
     fn parse(row: &'static str) -> Self {
+        let (row, gives) = row.split_once(" -> ").unwrap_or((row, ""));
+        let (purity, row) = match row.split_once(' ') {
+            Some(("local", rest)) => (Purity::Local, rest),
+            Some(("impure", rest)) => (Purity::Impure, rest),
+            _ => (Purity::Pure, row),
+        };
         let (names, text) = row.split_at(row.find('(').unwrap_or(row.len()));
-        let mut signature = Self { names: names.split('|').collect(), text, ..Self::default() };
+        let mut signature =
+            Self { names: names.split('|').collect(), text, gives, purity, ..Self::default() };
         let last_name = names.rfind('|').map_or(0, |bar| bar + 1);
         if let Ok(Expr::Call(call)) = parse_expr(&row[last_name..]) {
             for parameter in &call.args {

@@ -19,11 +19,11 @@ use crate::value::{Duration, Value};
 
 #[rustfmt::skip]
 pub const METHODS: Rows = &[
-    ("strftime(format)", |args| format(moment(args)?, &args.text("format")?), "Fills in a format such as `%Y-%m-%d`."),
-    ("timestamp", seconds_since_1970, "Seconds since 1970, as a float."),
-    ("isoformat", |args| Ok(receiver(args)?.spelled('T').into()), "As ISO 8601 text."),
-    ("weekday", |args| Ok(moment(args)?.weekday().to_monday_zero_offset().into()), "0 for Monday to 6 for Sunday."),
-    ("total_seconds", total_seconds, "Of one timestamp less another: its length, as a float."),
+    ("strftime(format) -> string", |args| format(moment(args)?, &args.text("format")?), "Fills in a format such as `%Y-%m-%d`."),
+    ("timestamp -> float", seconds_since_1970, "Seconds since 1970, as a float."),
+    ("isoformat -> string", |args| Ok(receiver(args)?.spelled('T').into()), "As ISO 8601 text."),
+    ("weekday -> int", |args| Ok(moment(args)?.weekday().to_monday_zero_offset().into()), "0 for Monday to 6 for Sunday."),
+    ("total_seconds -> float", total_seconds, "Of one timestamp less another: its length, as a float."),
 ];
 
 #[derive(Debug)]

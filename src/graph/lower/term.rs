@@ -152,13 +152,14 @@ impl Lowering<'_> {
             (Some(name), _) if jinja::function_names().contains(&name) => {
                 let arguments = self.arguments(None, written);
                 let literal = |index: usize| arguments.positional.get(index)?.as_literal()?.as_str();
-                let surroundings = match (name, literal(0).map(jinja::short_name)) {
-                    ("lookup" | "query" | "q", Some("template")) => {
+                let surroundings = match literal(0).map(jinja::short_name) {
+                    _ if !jinja::is_lookup(name) => self.folder_only(),
+                    Some("template") => {
                         self.surroundings(literal(1).filter(|_| arguments.positional.len() == 2))
                     }
-                    ("lookup" | "query" | "q", Some("vars" | "varnames") | None) => self.surroundings(None),
-                    ("lookup" | "query" | "q", Some("inventory_hostnames")) => self.with_inventory(),
-                    _ => self.folder_only(),
+                    Some("vars" | "varnames") | None => self.surroundings(None),
+                    Some("inventory_hostnames") => self.with_inventory(),
+                    Some(_) => self.folder_only(),
                 };
                 Some(TermKind::Function(name.to_owned(), arguments, surroundings))
             }

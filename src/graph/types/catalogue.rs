@@ -81,6 +81,23 @@ fn of_type(kind: Type) -> Shape {
 }
 
 impl Shape {
+    /// A type as the row of a built-in declares it.
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "string" => Kind::String.into(),
+            "bool" => Kind::Bool.into(),
+            "int" => Kind::Int.into(),
+            "float" => Kind::Float.into(),
+            "number" => Self::number(),
+            "duration" => Kind::Duration.into(),
+            "version" => Kind::Version.into(),
+            "timestamp" => Kind::Timestamp.into(),
+            "list" => Kind::List.into(),
+            "map" => Kind::Map.into(),
+            _ => Self::list(Self::named(name.strip_prefix("list of ")?)?),
+        })
+    }
+
     pub(super) fn strings() -> Self {
         Self::list(Kind::String.into())
     }

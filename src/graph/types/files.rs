@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::Types;
 use crate::diag::{Diagnostic, closest};
-use crate::expr::{Folder, Term, TermKind};
+use crate::expr::{Folder, Term, TermKind, jinja};
 use crate::graph::{Block, Node, NodeKind, Program, Step};
 use crate::schema::{Transfer, Type};
 use crate::syntax::Keyword;
@@ -143,9 +143,7 @@ impl Search<'_> {
         whole.walk(&mut |term| match &term.kind {
             TermKind::Conditional { .. } | TermKind::And(..) | TermKind::Or(..) => is_sure = false,
             TermKind::Filter(name, _) if name == "default" || name == "d" => is_sure = false,
-            TermKind::Function(name, arguments, surroundings)
-                if matches!(name.as_str(), "lookup" | "query" | "q") =>
-            {
+            TermKind::Function(name, arguments, surroundings) if jinja::is_lookup(name) => {
                 let [kind, paths @ ..] = arguments.positional.as_slice() else { return };
                 let is_strict = arguments.named.iter().all(|(name, _)| name != "errors");
                 match self.types.of(kind).text().as_deref() {

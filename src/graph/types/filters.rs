@@ -1,4 +1,4 @@
-//! What each filter takes and gives. One that is not named here gives an unknown value.
+//! What a filter gives: the type that its row declares, or what follows from its arguments.
 
 use super::checker::Checker;
 use super::shape::{Form, Origin};
@@ -8,11 +8,6 @@ use crate::expr::jinja::{self, Callable};
 use crate::expr::{Arguments, Term};
 use crate::value::Value;
 
-const GIVE_TEXT: &str = "string type_debug human_readable filesizeformat lower upper capitalize title trim replace \
-    format quote escape e strftime indent center truncate wordwrap comment regex_replace regex_escape basename \
-    dirname path_join normpath relpath expanduser urlencode urldecode b64encode b64decode hash checksum sha1 md5 \
-    to_json to_nice_json tojson to_yaml to_nice_yaml forceescape striptags xmlattr pprint password_hash to_uuid \
-    commonpath realpath expandvars win_basename win_dirname ipmath";
 /// Cheap enough to apply to a literal now, which decides conditions such as `name | length > 0`.
 const FOLDED: &str = "length count bool int float string trim lower upper version duration";
 /// Whether these fail depends on their arguments, and not on the text that they are given.
@@ -69,7 +64,7 @@ impl Use {
 
     pub fn misuse(&self, callable: Callable) -> Option<String> {
         let keywords: Vec<&str> = self.named.iter().map(|(name, _)| name.as_str()).collect();
-        jinja::misuse(callable, &self.name, self.positional.len(), &keywords)
+        callable.misuse(&self.name, self.positional.len(), &keywords)
     }
 
     /// The use that its argument at `position` names, as in `map("replace", "a", "b")`.
@@ -125,7 +120,7 @@ impl Checker<'_> {
             || positional.first().and_then(Term::as_literal).and_then(Value::as_str) == Some("defined");
         let subject = match name.as_str() {
             "select" if self.in_template() && sifts() => Shape::list(self.guarded(subject).iterated()),
-            "default" | "d" | "defined" | "undefined" => self.guarded(subject),
+            name if jinja::catches_missing(name) => self.guarded(subject),
             _ => self.term(subject),
         };
         let is_lazy = is_default || self.in_template() && matches!(name.as_str(), "ternary" | "get");
@@ -197,20 +192,13 @@ impl Checker<'_> {
     fn filtered(&mut self, call: &Use) -> Shape {
         let text = || Shape::from(Kind::String);
         match call.name.as_str() {
-            name if is_among(GIVE_TEXT, name) => text(),
+            name if let Some(declared) = Shape::named(Callable::Filter.gives(name)) => declared,
             "mandatory" | "raw" | "safe" => call.subject.clone(),
             "ternary" => Shape::union(
                 [(0, "true_val"), (1, "false_val"), (2, "none_val")].map(|(at, name)| call.shape(at, name)),
             ),
-            "bool" => Kind::Bool.into(),
             "int" => call.shape(0, "default").or(&Kind::Int.into()),
             "float" => call.shape(0, "default").or(&Kind::Float.into()),
-            "version" => Kind::Version.into(),
-            "duration" => Kind::Duration.into(),
-            "to_datetime" => Kind::Timestamp.into(),
-            "wordcount" | "human_to_bytes" => Kind::Int.into(),
-            "abs" | "round" | "pow" | "root" | "log" => Shape::number(),
-            "split" => Shape::strings(),
             "splitext" => Shape::tuple(vec![text(), text()]),
             "regex_search" if call.positional.len() > 1 => Shape::list(text().or_none()).or_none(),
             "regex_search" => text().or_none(),

@@ -7,7 +7,7 @@ use super::filters::{Use, is_among};
 use super::shape::{Form, Origin};
 use super::{Kind, Shape};
 use crate::diag::Span;
-use crate::expr::jinja::Callable;
+use crate::expr::jinja::{Callable, is_lookup};
 use crate::expr::{Arguments, Surroundings};
 
 /// The kinds of value that have methods.
@@ -39,7 +39,7 @@ impl Checker<'_> {
                 let maps = call.positional.iter().map(|given| given.shape.each(as_map));
                 maps.fold(Shape::record(Origin::Written, named), |all, next| all.combined(&next))
             }
-            "lookup" | "query" | "q" => self.lookup(&call, surroundings),
+            name if is_lookup(name) => self.lookup(&call, surroundings),
             _ => Shape::UNKNOWN,
         };
         value.secret_if(call.is_secret())
@@ -89,7 +89,6 @@ impl Checker<'_> {
             return Shape::UNKNOWN;
         }
         let receiver = receiver.keep(|form| objection(form).is_none());
-        let text = || Shape::from(Kind::String);
         let value = match name {
             "get" => {
                 let fallback = call.get(1, "default").map_or(Kind::None.into(), |given| given.shape.clone());
@@ -99,19 +98,9 @@ impl Checker<'_> {
             "keys" => Shape::list(receiver.iterated()),
             "values" => Shape::list(receiver.item()),
             "items" | "iteritems" => Shape::list(receiver.pairs()),
-            "split" | "rsplit" | "splitlines" | "partition" | "rpartition" => Shape::strings(),
-            "find" | "rfind" | "index" | "rindex" | "count" | "weekday" => Kind::Int.into(),
-            "timestamp" | "total_seconds" => Kind::Float.into(),
-            "isoformat" | "strftime" | "join" | "replace" | "format" | "zfill" => text(),
-            _ if name.starts_with("is") || name.ends_with("swith") => Kind::Bool.into(),
-            _ if is_among(
-                "strip lstrip rstrip removeprefix removesuffix lower upper capitalize title",
-                name,
-            ) =>
-            {
-                text()
-            }
-            _ => Shape::UNKNOWN,
+            _ if receiver.is_never() => Shape::UNKNOWN,
+            _ => receiver
+                .each(|form| Shape::named(Callable::Method(&form.sample()).gives(name)).unwrap_or_default()),
         };
         value.secret_if(call.is_secret())
     }

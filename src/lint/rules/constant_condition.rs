@@ -1,15 +1,13 @@
 use std::collections::HashSet;
-use std::sync::Arc;
 
-use crate::expr::jinja::Scope;
-use crate::expr::{Bindings, Evaluated, Ref, Surroundings, Term, TermKind, evaluate};
+use crate::expr::{Ref, Term, TermKind, constant_value};
 use crate::graph::{Node, NodeKind, Routine};
 use crate::lint::Linter;
 use crate::lint::rule::rule;
 use crate::lint::terms::{
     any_part, asserted, each_node, equality, has_mistake, looks_outside, same, signature, terms_of,
 };
-use crate::value::{self, LazyMap, Unknown, Value};
+use crate::value;
 
 rule! {
     /// A condition is always true, or always false.
@@ -100,7 +98,7 @@ fn outcome(condition: &Term, routine: &Routine) -> Option<bool> {
             Some(name == "defined")
         }
         _ if looks_outside(condition) || has_mistake(condition) => None,
-        _ if condition.reads().is_empty() => evaluate(condition, &NoNames).ok().map(|value| value.is_true()),
+        _ if condition.reads().is_empty() => constant_value(condition).ok().map(|value| value.is_true()),
         _ => equality(condition).filter(|(left, right, _)| same(left, right)).map(|(.., is_equal)| is_equal),
     }
 }
@@ -120,27 +118,5 @@ fn joined(left: &Term, decisive: bool, right: &Term, routine: &Routine) -> Optio
             (excludes && same(subject, other_subject) && !has_mistake(left) && !has_mistake(right))
                 .then_some(decisive)
         }
-    }
-}
-
-struct NoNames;
-
-impl Bindings for NoNames {
-    fn read(&self, _: Ref) -> Evaluated {
-        Ok(Unknown.into())
-    }
-
-    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
-        Scope { names: Arc::new(Self), folder: surroundings.folder.clone() }
-    }
-}
-
-impl LazyMap for NoNames {
-    fn keys(&self) -> Vec<String> {
-        vec![]
-    }
-
-    fn get(&self, _: &str) -> Evaluated<Option<Value>> {
-        Ok(None)
     }
 }

@@ -1,8 +1,9 @@
 use crate::diag::did_you_mean;
 use crate::expr::TermKind;
+use crate::expr::jinja::catches_missing;
 use crate::lint::Linter;
 use crate::lint::rule::rule;
-use crate::lint::terms::{catches_missing, field};
+use crate::lint::terms::field;
 
 rule! {
     /// `default` or `is defined` guards a field that the module's result never has.

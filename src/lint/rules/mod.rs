@@ -1,4 +1,4 @@
-//! One file for each rule. Its cases are in `../cases`, under the rule's name.
+//! One file for each rule. Its two examples are its first tests; more go in `../cases`, under its name.
 
 use super::Rule;
 

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use crate::expr::{Ref, Term, TermKind};
+use crate::expr::{Ref, Term, TermKind, jinja};
 use crate::graph::{Block, Node, NodeKind};
 use crate::lint::Linter;
 use crate::lint::rule::rule;
@@ -69,7 +69,7 @@ fn block(block: &Block, linter: &Linter) {
 fn may_read(node: &Node, name: &str, linter: &Linter) -> bool {
     let names_it = |part: &Term| match &part.kind {
         TermKind::Read(Ref::Input(input)) => linter.program.inputs[*input].parameter.name == name,
-        TermKind::Function(function, ..) => matches!(function.as_str(), "lookup" | "query" | "q"),
+        TermKind::Function(function, ..) => jinja::is_lookup(function),
         _ => field(part).is_some_and(|(_, key)| key == name),
     };
     match &node.kind {

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use super::fact::{Aside, Fact, Marks, Parts};
 use super::{Frame, Tracer};
+use crate::expr::jinja::catches_missing;
 use crate::expr::{Arguments, Term, TermKind};
 use crate::graph::Kind;
-use crate::lint::terms::{catches_missing, equality, field};
+use crate::lint::terms::{equality, field};
 use crate::syntax::Arithmetic;
 
 impl<'a> Tracer<'a> {

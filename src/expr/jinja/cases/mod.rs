@@ -1,4 +1,6 @@
 //! Runs the cases in this folder: an expression, then an indented line with its value as Python prints it.
+//!
+//! A file of filters may hold cases too, in a `cases` block of its opening comment.
 
 use std::sync::Arc;
 
@@ -11,6 +13,18 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/expr/jinja/cases"
 
 fn read(file: &str) -> String {
     std::fs::read_to_string(format!("{FOLDER}/{file}")).unwrap()
+}
+
+/// All that are not compared with Ansible.
+fn own_cases() -> String {
+    let mut cases = read("own.txt");
+    for entry in walkdir::WalkDir::new(format!("{FOLDER}/../filters")).sort_by_file_name() {
+        let code = std::fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
+        let comment = code.lines().filter_map(|line| line.strip_prefix("//! "));
+        let block = comment.skip_while(|line| *line != "```cases").skip(1).take_while(|line| *line != "```");
+        cases.extend(block.flat_map(|line| ["\n", line]));
+    }
+    cases
 }
 
 pub struct Names(pub Vec<(&'static str, Result<Value, Blocked>)>);
@@ -75,12 +89,14 @@ fn values_match_ansibles() {
 
 #[test]
 fn own_behaviour() {
-    run(&read("own.txt"));
+    let cases = own_cases();
+    assert!(cases.len() > read("own.txt").len());
+    run(&cases);
 }
 
 #[test]
 fn every_filter_test_lookup_and_method_has_a_case() {
-    let cases = read("against_ansible.txt") + &read("own.txt");
+    let cases = read("against_ansible.txt") + &own_cases();
     let words: Vec<_> = cases.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
     for entry in entries() {
         assert!(entry.names.iter().any(|name| words.contains(name)), "{:?}", entry.names);

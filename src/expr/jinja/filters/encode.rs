@@ -11,13 +11,13 @@ use crate::value::Value;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("b64encode(encoding='utf-8', urlsafe=false)", b64encode, "The text in base64, encoded as `utf-8`, `utf-16-le` or `latin-1`."),
-    ("b64decode(encoding='utf-8', urlsafe=false)", b64decode, "The text that base64 holds."),
-    ("hash(hashtype='sha1')", hash, "The hex digest by `md5`, `sha1`, `sha224`, `sha256`, `sha384` or `sha512`."),
-    ("checksum|sha1", digest::<Sha1>, "The SHA-1 hex digest."),
-    ("md5", digest::<Md5>, "The MD5 hex digest."),
-    ("password_hash(hashtype='sha512', salt=none, salt_size=16, rounds=none)", super::crypt::password_hash, "As /etc/shadow keeps a password, by `sha512` or `sha256`. Without a `salt` it differs each time."),
-    ("to_uuid(namespace='361e6d51-faec-444a-9079-341386da8e2e')", to_uuid, "The UUID of version 5 for this name."),
+    ("b64encode(encoding='utf-8', urlsafe=false) -> string", b64encode, "The text in base64, encoded as `utf-8`, `utf-16-le` or `latin-1`."),
+    ("b64decode(encoding='utf-8', urlsafe=false) -> string", b64decode, "The text that base64 holds."),
+    ("hash(hashtype='sha1') -> string", hash, "The hex digest by `md5`, `sha1`, `sha224`, `sha256`, `sha384` or `sha512`."),
+    ("checksum|sha1 -> string", digest::<Sha1>, "The SHA-1 hex digest."),
+    ("md5 -> string", digest::<Md5>, "The MD5 hex digest."),
+    ("impure password_hash(hashtype='sha512', salt=none, salt_size=16, rounds=none) -> string", super::crypt::password_hash, "As /etc/shadow keeps a password, by `sha512` or `sha256`. Without a `salt` it differs each time."),
+    ("to_uuid(namespace='361e6d51-faec-444a-9079-341386da8e2e') -> string", to_uuid, "The UUID of version 5 for this name."),
 ];
 
 #[derive(Clone, Copy)]

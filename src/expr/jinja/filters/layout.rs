@@ -4,11 +4,11 @@ use crate::expr::jinja::data::{self, Outcome};
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("indent(width=4, first=false, blank=false)", indent, "Indents each line but the first and the blank ones. `width` may be the text to indent with."),
-    ("center(width=80)", center, "Padded with spaces on both sides."),
-    ("truncate(length=255, killwords=false, end='...', leeway=5)", truncate, "Cut to `length` at the end of a word, if more than `leeway` too long."),
-    ("wordwrap(width=79, break_long_words=true, wrapstring=none)", wordwrap, "Wrapped at spaces."),
-    ("comment(style='plain', decoration=none, beginning=none, end=none, prefix=none, postfix=none, prefix_count=1, postfix_count=1)", comment, "As a comment: `plain` (`#`), `c`, `cblock`, `erlang` or `xml`."),
+    ("indent(width=4, first=false, blank=false) -> string", indent, "Indents each line but the first and the blank ones. `width` may be the text to indent with."),
+    ("center(width=80) -> string", center, "Padded with spaces on both sides."),
+    ("truncate(length=255, killwords=false, end='...', leeway=5) -> string", truncate, "Cut to `length` at the end of a word, if more than `leeway` too long."),
+    ("wordwrap(width=79, break_long_words=true, wrapstring=none) -> string", wordwrap, "Wrapped at spaces."),
+    ("comment(style='plain', decoration=none, beginning=none, end=none, prefix=none, postfix=none, prefix_count=1, postfix_count=1) -> string", comment, "As a comment: `plain` (`#`), `c`, `cblock`, `erlang` or `xml`."),
 ];
 
 fn indent(args: &Args) -> Outcome {

@@ -4,10 +4,10 @@ use crate::expr::jinja::data::{self, Outcome};
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("escape|e|forceescape", |args| Ok(escaped(&args.string()?).into()), "Escaped for HTML or XML."),
+    ("escape|e|forceescape -> string", |args| Ok(escaped(&args.string()?).into()), "Escaped for HTML or XML."),
     ("safe", |args| Ok(args.subject.clone()), "The value itself; nothing is ever escaped unasked."),
-    ("striptags", striptags, "Without tags and comments, on one line. Numbered entities and XML's five named ones are decoded."),
-    ("xmlattr(autospace=true)", xmlattr, "A map as XML attributes, without those that are `none`."),
+    ("striptags -> string", striptags, "Without tags and comments, on one line. Numbered entities and XML's five named ones are decoded."),
+    ("xmlattr(autospace=true) -> string", xmlattr, "A map as XML attributes, without those that are `none`."),
 ];
 
 const NAMED: [(&str, char); 5] = [("amp", '&'), ("lt", '<'), ("gt", '>'), ("quot", '"'), ("apos", '\'')];

@@ -6,14 +6,14 @@ use crate::value::Value;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("abs", abs, "The number without its sign."),
-    ("round(precision=0, method='common')", round, "Rounded to `precision` decimals: `common` (ties to even), `ceil` or `floor`."),
-    ("pow(power)", pow, "Raised to `power`, as a float."),
-    ("root(base=2)", root, "The square root, or another root."),
-    ("log(base=none)", log, "The logarithm; natural without a `base`."),
-    ("human_readable(isbits=false, unit=none)", human_readable, "Bytes as text such as `1.50 GB`, in powers of 1024."),
-    ("human_to_bytes(default_unit=none, isbits=false)", human_to_bytes, "Text such as `1.5 GB` as bytes, in powers of 1024."),
-    ("filesizeformat(binary=false)", filesizeformat, "Bytes as text such as `1.5 MB` or, with `binary`, `1.4 MiB`."),
+    ("abs -> number", abs, "The number without its sign."),
+    ("round(precision=0, method='common') -> number", round, "Rounded to `precision` decimals: `common` (ties to even), `ceil` or `floor`."),
+    ("pow(power) -> number", pow, "Raised to `power`, as a float."),
+    ("root(base=2) -> number", root, "The square root, or another root."),
+    ("log(base=none) -> number", log, "The logarithm; natural without a `base`."),
+    ("human_readable(isbits=false, unit=none) -> string", human_readable, "Bytes as text such as `1.50 GB`, in powers of 1024."),
+    ("human_to_bytes(default_unit=none, isbits=false) -> int", human_to_bytes, "Text such as `1.5 GB` as bytes, in powers of 1024."),
+    ("filesizeformat(binary=false) -> string", filesizeformat, "Bytes as text such as `1.5 MB` or, with `binary`, `1.4 MiB`."),
 ];
 
 /// Each with its power of 1024.

@@ -10,18 +10,18 @@ use crate::value::Value;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("basename", |args| Ok(split(&args.string()?).1.into()), "What follows the last slash."),
-    ("dirname", dirname, "What precedes the last slash."),
+    ("basename -> string", |args| Ok(split(&args.string()?).1.into()), "What follows the last slash."),
+    ("dirname -> string", dirname, "What precedes the last slash."),
     ("splitext", splitext, "A list of the path without its extension, and the extension."),
-    ("path_join", path_join, "Joins a list of paths; an absolute one starts afresh."),
-    ("normpath", normpath, "Without `.`, `..` and doubled slashes."),
-    ("relpath(start)", relpath, "The way from `start` to the path."),
-    ("expanduser", expanduser, "With a leading `~` replaced by the home folder on the controller."),
-    ("expandvars", expandvars, "With `$NAME` and `${NAME}` replaced from the controller's environment, where they are set."),
-    ("realpath", realpath, "The absolute path with the controller's symbolic links followed, as far as it exists."),
-    ("commonpath", commonpath, "The longest path that each of a list starts with."),
-    ("win_basename", |args| Ok(split_windows(&args.string()?)[2].into()), "What follows the last slash or backslash."),
-    ("win_dirname", win_dirname, "What precedes it."),
+    ("path_join -> string", path_join, "Joins a list of paths; an absolute one starts afresh."),
+    ("normpath -> string", normpath, "Without `.`, `..` and doubled slashes."),
+    ("relpath(start) -> string", relpath, "The way from `start` to the path."),
+    ("local expanduser -> string", expanduser, "With a leading `~` replaced by the home folder on the controller."),
+    ("local expandvars -> string", expandvars, "With `$NAME` and `${NAME}` replaced from the controller's environment, where they are set."),
+    ("impure realpath -> string", realpath, "The absolute path with the controller's symbolic links followed, as far as it exists."),
+    ("commonpath -> string", commonpath, "The longest path that each of a list starts with."),
+    ("win_basename -> string", |args| Ok(split_windows(&args.string()?)[2].into()), "What follows the last slash or backslash."),
+    ("win_dirname -> string", win_dirname, "What precedes it."),
     ("win_splitdrive", win_splitdrive, "A list of the drive or network share, and the rest."),
 ];
 

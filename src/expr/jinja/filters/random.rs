@@ -11,8 +11,8 @@ use crate::expr::jinja::twister::Twister;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("random(start=0, step=1, seed=none)", random, "An item of a list, or an integer from `start` to below this one. The same `seed` gives the same result."),
-    ("shuffle(seed=none)", shuffle, "The items in a random order."),
+    ("impure random(start=0, step=1, seed=none)", random, "An item of a list, or an integer from `start` to below this one. The same `seed` gives the same result."),
+    ("impure shuffle(seed=none)", shuffle, "The items in a random order."),
 ];
 
 /// Gives numbers below a bound.

@@ -12,10 +12,10 @@ use crate::value::Value;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("regex_replace(pattern, replacement='', ignorecase=false, multiline=false, count=0, mandatory_count=0)", replace, r"With every match, or the first `count`, replaced; `\1` and `\g<name>` are groups."),
+    ("regex_replace(pattern, replacement='', ignorecase=false, multiline=false, count=0, mandatory_count=0) -> string", replace, r"With every match, or the first `count`, replaced; `\1` and `\g<name>` are groups."),
     ("regex_search(pattern, *groups, ignorecase=false, multiline=false)", search, r"The first match, or `none`. Given groups such as `'\1'`, a list of them."),
     ("regex_findall(pattern, multiline=false, ignorecase=false)", findall, "Every match; or its group, or a list of its groups, if the pattern has any."),
-    ("regex_escape(re_type='python')", escape, "As a pattern that matches this very text, for `python` or `posix_basic`."),
+    ("regex_escape(re_type='python') -> string", escape, "As a pattern that matches this very text, for `python` or `posix_basic`."),
 ];
 
 const MOST_CACHED: usize = 256;

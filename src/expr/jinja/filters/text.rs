@@ -8,19 +8,19 @@ use crate::value::Value;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("lower", lower, "In lower case."),
-    ("upper", upper, "In upper case."),
-    ("capitalize", capitalize, "The first character in upper case, and the rest in lower."),
-    ("title", |args| title(args, |c| c.is_whitespace() || "-({[<".contains(c)), "Each word capitalized."),
-    ("trim(chars=none)", |args| strip(args, true, true), "Without white space, or any of `chars`, at either end."),
-    ("replace(old, new, count=none)", replace, "With every `old`, or the first `count`, replaced."),
-    ("split(sep=none, maxsplit=-1)", |args| split(args, false), "The parts between separators; without `sep`, the words."),
-    ("format(*values, **named)", |args| format(args, FormatStyle::Printf), "Fills in `%s`, `%03d`, `%(name)s` and the like."),
-    ("wordcount", wordcount, "The number of words."),
-    ("quote", quote, "Quoted as one word for a POSIX shell."),
-    ("pprint", |args| Ok(format!("{:?}", data::expand(&args.subject)?).into()), "As Python would write it, on one line."),
-    ("to_datetime(format='%Y-%m-%d %H:%M:%S')", timestamp::to_datetime, "The timestamp that the text spells. One less another has `days`, `seconds` and `total_seconds()`."),
-    ("strftime(second=none, utc=false)", timestamp::strftime_filter, "Fills in a format such as `%Y-%m-%d`, for now or for a Unix time."),
+    ("lower -> string", lower, "In lower case."),
+    ("upper -> string", upper, "In upper case."),
+    ("capitalize -> string", capitalize, "The first character in upper case, and the rest in lower."),
+    ("title -> string", |args| title(args, |c| c.is_whitespace() || "-({[<".contains(c)), "Each word capitalized."),
+    ("trim(chars=none) -> string", |args| strip(args, true, true), "Without white space, or any of `chars`, at either end."),
+    ("replace(old, new, count=none) -> string", replace, "With every `old`, or the first `count`, replaced."),
+    ("split(sep=none, maxsplit=-1) -> list of string", |args| split(args, false), "The parts between separators; without `sep`, the words."),
+    ("format(*values, **named) -> string", |args| format(args, FormatStyle::Printf), "Fills in `%s`, `%03d`, `%(name)s` and the like."),
+    ("wordcount -> int", wordcount, "The number of words."),
+    ("quote -> string", quote, "Quoted as one word for a POSIX shell."),
+    ("pprint -> string", |args| Ok(format!("{:?}", data::expand(&args.subject)?).into()), "As Python would write it, on one line."),
+    ("to_datetime(format='%Y-%m-%d %H:%M:%S') -> timestamp", timestamp::to_datetime, "The timestamp that the text spells. One less another has `days`, `seconds` and `total_seconds()`."),
+    ("impure strftime(second=none, utc=false) -> string", timestamp::strftime_filter, "Fills in a format such as `%Y-%m-%d`, for now or for a Unix time."),
 ];
 
 pub fn lower(args: &Args) -> Outcome {

@@ -1,3 +1,12 @@
+//! URLs.
+//!
+//! ```cases
+//! 'https://[::1]:2379/v3' | urlsplit('port')
+//!   2379
+//! 'https://etcd:none/' | urlsplit
+//!   ! `none` is not a port
+//! ```
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::Rows;
@@ -8,8 +17,8 @@ use crate::value::Value;
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
     ("urlsplit(query=none)", urlsplit, "A map of `scheme`, `netloc`, `hostname`, `port`, `username`, `password`, `path`, `query` and `fragment`, or one of them."),
-    ("urlencode", urlencode, "Text escaped for a URL's path, or a map as a query string."),
-    ("urldecode", urldecode, "With `%xx` and `+` decoded."),
+    ("urlencode -> string", urlencode, "Text escaped for a URL's path, or a map as a query string."),
+    ("urldecode -> string", urldecode, "With `%xx` and `+` decoded."),
 ];
 
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');

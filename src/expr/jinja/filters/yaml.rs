@@ -14,8 +14,8 @@ use crate::value::{self, Value};
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("to_yaml(indent=2, sort_keys=true, default_flow_style=none, explicit_start=false, width=none)", to_yaml, "As YAML, with the innermost lists and maps in brackets. Lines are never folded, whatever the `width`."),
-    ("to_nice_yaml(indent=4, sort_keys=true, default_flow_style=false, explicit_start=false, width=none)", to_yaml, "As YAML, one item a line."),
+    ("to_yaml(indent=2, sort_keys=true, default_flow_style=none, explicit_start=false, width=none) -> string", to_yaml, "As YAML, with the innermost lists and maps in brackets. Lines are never folded, whatever the `width`."),
+    ("to_nice_yaml(indent=4, sort_keys=true, default_flow_style=false, explicit_start=false, width=none) -> string", to_yaml, "As YAML, one item a line."),
     ("from_yaml", |args| from_yaml(args, value::yaml::parse), "The value that YAML text holds. Anything but text is left as it is."),
     ("from_yaml_all", |args| from_yaml(args, value::yaml::parse_all), "A list with the value of each document."),
 ];

@@ -191,7 +191,7 @@ impl<'a> Writer<'a> {
                 .thawed(whole)
                 .put("|__need)"),
             Expr::Var(name) if FUNCTIONS.get(name.id).is_some() => {
-                self.reads_any_name |= matches!(name.id, "lookup" | "query" | "q") && !looks_up_no_name(call);
+                self.reads_any_name |= crate::expr::jinja::is_lookup(name.id) && !looks_up_no_name(call);
                 self.put("none").helper("function", whole).string(name.id).put(", ").arguments(&call.args)
             }
             Expr::GetAttr(method) if !matches!(&method.expr, Expr::Var(name) if name.id == "self") => {

@@ -2,17 +2,15 @@
 
 mod mutation;
 
-use std::sync::Arc;
-
 use fastrand::Rng;
 
 use super::shape::Form;
 use super::{Kind, Shape};
 use crate::diag::Source;
-use crate::expr::jinja::{self, Scope};
-use crate::expr::{Bindings, Evaluated, Folder, Ref, Surroundings, evaluate};
+use crate::expr::jinja::{self, Callable};
+use crate::expr::{Folder, NoNames, evaluate};
 use crate::graph::{Analysis, analyse};
-use crate::value::{self, LazyMap, Value};
+use crate::value::{self, Value};
 
 #[rustfmt::skip]
 const ATOMS: &[&str] = &[
@@ -61,28 +59,6 @@ fn expression(rng: &mut Rng, depth: usize) -> String {
     }
 }
 
-struct Nothing;
-
-impl Bindings for Nothing {
-    fn read(&self, _: Ref) -> Evaluated {
-        Ok(value::Omit.into())
-    }
-
-    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
-        Scope { names: Arc::new(Self), folder: surroundings.folder.clone() }
-    }
-}
-
-impl LazyMap for Nothing {
-    fn keys(&self) -> Vec<String> {
-        vec![]
-    }
-
-    fn get(&self, _: &str) -> Evaluated<Option<Value>> {
-        Ok(None)
-    }
-}
-
 fn admits(shape: &Shape, value: &Value) -> bool {
     let fits = |form: &Form| match form {
         Form::Scalar(_, literal) => literal.as_ref().is_none_or(|literal| literal == value),
@@ -116,7 +92,7 @@ fn what_can_be_computed_has_its_shape_and_most_of_what_cannot_is_refused() {
         let Analysis { program, errors, .. } = analysed(&format!("let x = {text}"));
         let program = program.unwrap_or_else(|| panic!("{text}: {errors:?}"));
         let term = &program.constants[0].value;
-        let Ok(value) = evaluate(term, &Nothing) else {
+        let Ok(value) = evaluate(term, &NoNames) else {
             failed += 1;
             refused += usize::from(!errors.is_empty());
             continue;
@@ -137,6 +113,36 @@ fn what_can_be_computed_has_its_shape_and_most_of_what_cannot_is_refused() {
         computed > 250 && refused * 10 > failed * 8,
         "{computed} computed; {refused} of {failed} refused"
     );
+}
+
+#[test]
+fn a_built_in_gives_the_type_that_its_row_declares() {
+    let plain = serde_json::json!(["1", "/a b", "", 2, 1.5, true, ["1", "a"], {"a": 1}]);
+    let mut values = value::items(&value::from_json(&plain)).unwrap();
+    values.push(Form::Scalar(Kind::Timestamp, None).sample());
+    for entry in jinja::entries() {
+        let name = entry.names[0];
+        for subject in &values {
+            let callable = if entry.kind == "filter" { Callable::Filter } else { Callable::Method(subject) };
+            let declared = callable.gives(name);
+            // `password_hash` is slow on purpose.
+            if declared.is_empty() || name == "password_hash" {
+                continue;
+            }
+            let shape = Shape::named(declared).unwrap_or_else(|| panic!("`{name}` gives `{declared}`"));
+            for arguments in [vec![], vec![Value::from("1")], vec![2.into()], vec!["1".into(), "2".into()]] {
+                let given = match callable {
+                    Callable::Filter => {
+                        jinja::apply_filter(name, &[vec![subject.clone()], arguments].concat())
+                    }
+                    _ => jinja::call_method(subject, name, &arguments),
+                };
+                // `Kind::of` does not know a timestamp.
+                let given = given.ok().filter(|_| declared != "timestamp");
+                assert!(given.as_ref().is_none_or(|given| admits(&shape, given)), "`{name}` gave {given:?}");
+            }
+        }
+    }
 }
 
 #[test]

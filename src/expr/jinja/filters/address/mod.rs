@@ -16,7 +16,7 @@ pub const ROWS: Rows = &[
     ("ipv4(query='')", |args| ipaddr(args, Some(32)), "As `ipaddr`, for IPv4 alone."),
     ("ipv6(query='')", |args| ipaddr(args, Some(128)), "As `ipaddr`, for IPv6 alone."),
     ("ipwrap", |args| Ok(ipwrap(&args.subject)), "An IPv6 address, or each in a list, in brackets; anything else as it is."),
-    ("ipmath(amount)", ipmath, "The address that is `amount` further on."),
+    ("ipmath(amount) -> string", ipmath, "The address that is `amount` further on."),
     ("nthhost(query)", nthhost, "The address at this position in the network, or false."),
     ("next_nth_usable(offset)", |args| Ok(usable_at(required(&args.subject)?, whole(args, "offset")?)), "The address that is `offset` further on, if a host of its network may have it."),
     ("previous_nth_usable(offset)", |args| Ok(usable_at(required(&args.subject)?, -whole(args, "offset")?)), "The same, backwards."),
