@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // A macro could declare and list the modules in one go, but rustfmt would not find their files.
     let source = fs::read_to_string(MODULES)?;
     let names: Vec<_> =
-        source.lines().filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';')).collect();
+        source.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
     let list = format!("list!({});\n", names.join(", "));
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("modules.rs"), list)?)
 }

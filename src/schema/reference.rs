@@ -95,8 +95,8 @@ mod tests {
         // Another name for a module says so, and need not list the same parameters again.
         let bases = ["package", "service"].map(|name| crate::schema::module(name).unwrap());
         let entries = crate::schema::modules_by_name().into_iter().map(|module| {
-            let is_base =
-                |base: &&Module| base.name != module.name && std::ptr::eq(base.params, module.params);
+            let names = |module: &Module| module.params.iter().map(|field| field.name).collect::<Vec<_>>();
+            let is_base = |base: &&Module| base.name != module.name && names(base) == names(module);
             describe(&if bases.iter().any(is_base) {
                 Module { params: &[], result: &[], ..*module }
             } else {

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use rollplay_agent::modules::fetch::SizeLimit;
+use rollplay_agent::modules::SizeLimit;
 use rollplay_agent::partial::{PartialFile, parent};
 use rollplay_agent::protocol::Request;
 use tokio::task::spawn_blocking;

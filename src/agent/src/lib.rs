@@ -3,13 +3,12 @@
 //! By default this crate is only what the controller needs: the wire protocol and the modules'
 //! schemas. The `host` feature adds the code that does the work. Neither is a stable API.
 
-// Serde's attributes take paths as text, where the declaring macros cannot write `$crate`.
-extern crate self as rollplay_agent;
+#![cfg_attr(not(feature = "host"), allow(dead_code, reason = "only the modules' code uses their types"))]
 
 pub mod custom;
-pub mod encoding;
+mod encoding;
 #[cfg(feature = "host")]
-pub mod host;
+mod host;
 pub mod modules;
 pub mod partial;
 pub mod protocol;
@@ -17,4 +16,7 @@ pub mod regex;
 pub mod schema;
 #[cfg(feature = "host")]
 pub mod serve;
+mod shared;
 pub mod yaml;
+
+use schema::{choice, record};

@@ -5,7 +5,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use rollplay_agent::modules::reboot::BOOT_ID_COMMAND;
+use rollplay_agent::modules::BOOT_ID_COMMAND;
 use rollplay_agent::protocol::{Outcome, Reply, Request};
 use tokio::time::{Instant, sleep, timeout};
 

@@ -1,35 +1,107 @@
-//! Completes a request's arguments from the module's schema.
+//! Reads a request's arguments into a module's types.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Context, Result, accounts};
+use super::{Context, OrFail, Result, accounts};
 use crate::protocol::Fields;
-use crate::schema::{Field, Type};
+use crate::schema::{CommandLine, Mode, Pattern, Script, Seconds, Secret, Text};
 
-/// Fills in defaults, and expands `~` in paths.
-pub(super) fn complete(context: &Context, fields: &[Field], args: &mut Fields) -> Result<()> {
-    for field in fields {
-        if let Some(text) = field.default
-            && args.get(field.name).is_none_or(Value::is_null)
-        {
-            let value = parse_default(text).ok_or_else(|| format!("`{}` has a bad default", field.name))?;
-            args.insert(field.name.to_owned(), value);
-        }
-        if let Some(value) = args.get_mut(field.name) {
-            complete_value(context, field.kind, value)?;
-        }
+/// It reads in place so that it can be called through `dyn`, and one copy of the code serves every module.
+pub trait FromWire {
+    fn read(&mut self, context: &Context, value: Value) -> Result<()>;
+
+    fn is_optional(&self) -> bool {
+        false
     }
-    Ok(())
 }
 
-fn complete_value(context: &Context, kind: Type, value: &mut Value) -> Result<()> {
-    match (kind, value) {
-        (Type::Path, Value::String(path)) => expand_home(context, path),
-        (Type::List(kind), Value::Array(items)) => {
-            items.iter_mut().try_for_each(|item| complete_value(context, *kind, item))
+/// The fields of a record that are still to be read.
+pub struct Given<'a> {
+    context: &'a Context<'a>,
+    fields: Fields,
+}
+
+impl<'a> Given<'a> {
+    pub fn new(context: &'a Context<'a>, value: Value) -> Result<Self> {
+        Ok(Self { context, fields: read(context, value)? })
+    }
+
+    pub fn take(&mut self, name: &str, default: Option<&str>, field: &mut dyn FromWire) -> Result<&mut Self> {
+        let value = match (self.fields.swap_remove(name), default) {
+            (None | Some(Value::Null), Some(text)) => parse_default(text).unwrap_or_default(),
+            (Some(value), _) => value,
+            (None, None) if field.is_optional() => return Ok(self),
+            (None, None) => return Err(format!("missing field `{name}`").into()),
+        };
+        field.read(self.context, value).or_fail(format_args!("`{name}`"))?;
+        Ok(self)
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        self.fields.keys().next().map_or(Ok(()), |name| Err(format!("unknown field `{name}`").into()))
+    }
+}
+
+fn read<T: FromWire + Default>(context: &Context, value: Value) -> Result<T> {
+    let mut read = T::default();
+    read.read(context, value)?;
+    Ok(read)
+}
+
+macro_rules! from_wire {
+    ($($($type:ty),+ => |$context:pat_param, $value:ident| $read:expr;)+) => {$($(
+        impl FromWire for $type {
+            fn read(&mut self, $context: &Context, $value: Value) -> Result<()> {
+                *self = $read;
+                Ok(())
+            }
         }
-        (Type::Record(fields), Value::Object(record)) => complete(context, fields, record),
-        _ => Ok(()),
+    )+)+};
+}
+
+from_wire! {
+    Value => |_, value| value;
+    bool, i32, i64, u16, u32, u64, usize, f64, String =>
+        |_, value| serde_json::from_value(value).map_err(|error| error.to_string())?;
+    Fields => |_, value| if let Value::Object(fields) = value { fields } else { return Err("it is no map".into()) };
+    Text, Mode, Pattern, Script, CommandLine, Secret => |context, value| Self(read(context, value)?);
+    Seconds => |context, value| read::<f64>(context, value)?.try_into()?;
+    PathBuf => |context, value| {
+        let mut path: String = read(context, value)?;
+        expand_home(context, &mut path)?;
+        path.into()
+    };
+}
+
+impl<T: FromWire + Default> FromWire for Option<T> {
+    fn read(&mut self, context: &Context, value: Value) -> Result<()> {
+        if value.is_null() { Ok(()) } else { self.get_or_insert_default().read(context, value) }
+    }
+
+    fn is_optional(&self) -> bool {
+        true
+    }
+}
+
+impl<T: FromWire + Default> FromWire for Vec<T> {
+    fn read(&mut self, context: &Context, value: Value) -> Result<()> {
+        let Value::Array(items) = value else { return Err("it is no list".into()) };
+        for item in items {
+            self.push(read(context, item)?);
+        }
+        Ok(())
+    }
+}
+
+impl<T: FromWire + Default> FromWire for BTreeMap<String, T> {
+    fn read(&mut self, context: &Context, value: Value) -> Result<()> {
+        for (key, item) in read::<Fields>(context, value)? {
+            self.insert(key, read(context, item)?);
+        }
+        Ok(())
     }
 }
 
@@ -58,6 +130,7 @@ fn parse_default(text: &str) -> Option<Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::schema::Type;
 
     #[test]
     fn every_default_is_a_value_of_its_type() {

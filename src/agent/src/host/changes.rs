@@ -3,10 +3,8 @@
 use std::fmt::{Display, Write};
 use std::path::Path;
 
-use serde::Serialize;
-
 use super::files::{Written, paths, state_diff};
-use super::{Context, Done, OrFail, Result};
+use super::{Context, Done, OrFail, Result, ToWire};
 use crate::protocol::Diff;
 
 #[derive(Debug)]
@@ -24,7 +22,10 @@ impl Changes {
 
     /// Records the value if it changes, and says whether it does.
     pub fn note(&mut self, name: &str, before: impl Display, after: impl Display) -> bool {
-        let (before, after) = (before.to_string(), after.to_string());
+        self.note_text(name, &before.to_string(), &after.to_string())
+    }
+
+    fn note_text(&mut self, name: &str, before: &str, after: &str) -> bool {
         if before != after {
             let _ = writeln!(self.values.before, "{name}: {before}");
             let _ = writeln!(self.values.after, "{name}: {after}");
@@ -56,13 +57,13 @@ impl Changes {
         self.touched_files || !self.values.after.is_empty()
     }
 
-    pub fn done<T: Serialize>(self, result: T) -> Done<T> {
+    pub fn done<T: ToWire>(self, result: T) -> Done<T> {
         let (changed, has_values) = (self.any(), !self.values.after.is_empty());
         Done::new(changed, result).with_diffs(self.files).with_diffs(has_values.then_some(self.values))
     }
 
     /// Runs a module's work. A failure says whether something had been changed before it.
-    pub fn track<T: Serialize>(
+    pub fn track<T: ToWire>(
         mut self,
         context: &Context,
         work: impl FnOnce(&mut Self) -> Result<T>,

@@ -25,7 +25,7 @@ pub(super) fn run(context: &Context, args: Fields) -> Result<Reply> {
     let Call { contract, arguments } = serde_json::from_value(args.into()).or_fail("bad arguments")?;
     let only_reads = context.readonly || contract.conduct == Conduct::Reads;
     if context.dry && !only_reads && contract.conduct == Conduct::Changes {
-        return Done::<Fields>::unknown(true).into_reply();
+        return Ok(Done::<Fields>::unknown(true).into_reply());
     }
     let program = SentProgram::receive(context, Path::new(&contract.program))?;
     let process = program.process(context)?.env("ROLLPLAY_DRY", if context.dry { "1" } else { "0" });

@@ -3,9 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use serde::Serialize;
-
-use super::{Captured, Context, Done, Failure, OrFail, Process, Result};
+use super::{Captured, Context, Done, Failure, OrFail, Process, Result, ToWire};
 
 /// A line costs the host and the controller about 100 bytes, however short it is.
 const MAX_LINES: usize = 200_000;
@@ -46,7 +44,7 @@ impl Stopwatch {
 
 impl Invocation<'_> {
     /// `result` makes the module's result from the status, stdout and stderr.
-    pub fn run<'a, T: Serialize>(
+    pub fn run<'a, T: ToWire>(
         &self,
         context: &'a Context,
         prepare: impl FnOnce() -> Result<Process<'a>>,

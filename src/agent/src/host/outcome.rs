@@ -3,8 +3,9 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use serde::Serialize;
+use serde_json::Value;
 
+use super::ToWire;
 use crate::protocol::{Diff, Fields, Reply};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -18,7 +19,7 @@ pub struct Done<T> {
     pub diffs: Vec<Diff>,
 }
 
-impl<T: Serialize> Done<T> {
+impl<T: ToWire> Done<T> {
     pub fn new(changed: bool, result: T) -> Self {
         Self { changed, result: Some(result), diffs: Vec::new() }
     }
@@ -38,15 +39,15 @@ impl<T: Serialize> Done<T> {
         self
     }
 
-    pub(super) fn into_reply(self) -> Result<Reply> {
-        Ok(Reply {
+    pub(super) fn into_reply(self) -> Reply {
+        Reply {
             withheld: false,
             changed: self.changed,
             failure: None,
             unknown: self.result.is_none(),
-            fields: self.result.as_ref().map(to_fields).transpose()?.unwrap_or_default(),
+            fields: self.result.as_ref().map(|result| to_fields(result)).unwrap_or_default(),
             diffs: self.diffs,
-        })
+        }
     }
 }
 
@@ -65,8 +66,8 @@ impl Failure {
 
     /// Keeps these fields of the result: the module's struct, or a `json!` object with some of them.
     #[must_use]
-    pub fn with_result(mut self, result: &impl Serialize) -> Self {
-        self.fields.extend(to_fields(result).unwrap_or_default());
+    pub fn with_result(mut self, result: &dyn ToWire) -> Self {
+        self.fields.extend(to_fields(result));
         self
     }
 
@@ -120,17 +121,17 @@ pub trait OrFail<T>: Sized {
 
 impl<T, E: Display> OrFail<T> for Result<T, E> {
     fn or_fail(self, what: impl Display) -> Result<T> {
-        self.map_err(|error| {
-            let error = error.to_string();
-            let reason = error.split(" (os error ").next().unwrap_or_default();
-            Failure::new(format!("{what}: {reason}"))
-        })
+        self.map_err(|error| explain(&what, &error))
     }
 }
 
-fn to_fields(result: &impl Serialize) -> Result<Fields> {
-    match serde_json::to_value(result).or_fail("cannot encode the result")? {
-        serde_json::Value::Object(fields) => Ok(fields),
-        _ => Err("cannot encode the result: it is not a record".into()),
-    }
+/// Kept apart from [`OrFail::or_fail`], which is compiled anew for each pair of types.
+fn explain(what: &dyn Display, error: &dyn Display) -> Failure {
+    let error = error.to_string();
+    let reason = error.split(" (os error ").next().unwrap_or_default();
+    Failure::new(format!("{what}: {reason}"))
+}
+
+fn to_fields(result: &dyn ToWire) -> Fields {
+    if let Value::Object(fields) = result.to_wire() { fields } else { Fields::new() }
 }

@@ -1,4 +1,4 @@
-super::form::form! {
+crate::shared::form! {
     /// The same as `package`, on a host that has apt.
     ///
     /// As in Ansible, a step that only fetches the indexes, or only has `clean`, counts as a change.

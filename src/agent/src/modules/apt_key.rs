@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::group::State;
+use crate::shared::State;
 
 crate::module! {
     /// Makes apt trust a signing key for every repository, or no longer. It needs neither apt-key nor gpg.

@@ -1,5 +1,5 @@
-use super::group::State;
 use crate::schema::{Mode, Seconds};
+use crate::shared::State;
 
 crate::module! {
     /// Adds or removes a line of apt's sources, in whichever `.list` file has it.

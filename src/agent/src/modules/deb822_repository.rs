@@ -1,5 +1,5 @@
-use super::group::State;
 use crate::schema::Mode;
+use crate::shared::State;
 
 crate::module! {
     /// Writes or removes a `.sources` file of apt, with its key. sources.list(5) has more on each setting.

@@ -1,4 +1,4 @@
-super::form::form! {
+crate::shared::form! {
     /// The same as `package`, on a host that has dnf or yum.
     ///
     /// As in Ansible, without `allow_downgrade` a newer version than the one asked for stays, and is no error.

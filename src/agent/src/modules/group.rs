@@ -1,3 +1,5 @@
+use crate::shared::State;
+
 crate::module! {
     /// Creates, changes or removes a local group.
     name: "group",
@@ -31,10 +33,6 @@ crate::module! {
         /// As it was given.
         system: bool,
     },
-}
-
-crate::choice! {
-    pub enum State { Present = "present", Absent = "absent" }
 }
 
 #[cfg(feature = "host")]

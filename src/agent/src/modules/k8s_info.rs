@@ -1,4 +1,4 @@
-use super::k8s::cluster_module;
+use crate::shared::cluster_module;
 
 cluster_module! {
     /// Reads Kubernetes objects, through kubectl on the host. Finding none is not an error.

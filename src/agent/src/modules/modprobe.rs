@@ -1,4 +1,4 @@
-use super::group::State;
+use crate::shared::State;
 
 crate::module! {
     /// Loads or unloads a kernel module, and can have it loaded at boot. One that is built in counts as loaded.

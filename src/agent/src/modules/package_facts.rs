@@ -25,7 +25,6 @@ crate::choice! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct Installed {
         /// The package.
         name: String,

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::command::program_module;
-use crate::schema::{Script, Text};
+use crate::schema::Script;
+use crate::shared::program_module;
 
 program_module! {
     /// Runs a script in the user's own shell. Like every module it goes through the agent, and needs no Python.

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use super::writing::writing_module;
 use crate::encoding::Encoding;
 use crate::schema::{Mode, Pattern};
+use crate::shared::writing_module;
 
 writing_module! {
     /// Replaces every match of a regular expression in a file.

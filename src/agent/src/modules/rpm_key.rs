@@ -1,4 +1,4 @@
-use super::group::State;
+use crate::shared::State;
 
 crate::module! {
     /// Makes rpm trust a signing key, or no longer.

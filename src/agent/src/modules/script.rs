@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::command::program_module;
-use crate::schema::{CommandLine, Text};
+use crate::schema::CommandLine;
+use crate::shared::program_module;
 
 program_module! {
     /// Sends a program of the controller's to the host, runs it there, and removes it.

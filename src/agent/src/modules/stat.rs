@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use crate::shared::Algorithm;
+
 crate::module! {
     /// Reads the status of a path. When nothing is there, the result has only `exists`.
     name: "stat",
@@ -106,17 +108,6 @@ crate::module! {
     },
 }
 
-crate::choice! {
-    pub enum Algorithm {
-        Md5 = "md5",
-        Sha1 = "sha1",
-        Sha224 = "sha224",
-        Sha256 = "sha256",
-        Sha384 = "sha384",
-        Sha512 = "sha512",
-    }
-}
-
 #[cfg(feature = "host")]
 mod run {
     use std::fs::{self, Metadata};
@@ -125,8 +116,8 @@ mod run {
 
     use rustix::fs::Access;
 
-    use super::{Algorithm, Args, Status};
-    use crate::host::files::{Flags, checksum, paths};
+    use super::{Args, Status};
+    use crate::host::files::{Flags, paths};
     use crate::host::{Context, Done, OrFail, Result, Run, accounts};
 
     impl Run for Args {
@@ -161,20 +152,6 @@ mod run {
                 (status.mimetype, status.charset) = (Some(kind.into()), Some(charset.into()));
             }
             Ok(Done::unchanged(status))
-        }
-    }
-
-    impl Algorithm {
-        pub fn of_file(self, context: &Context, path: &Path) -> Result<String> {
-            let hash = match self {
-                Algorithm::Md5 => checksum::of_file::<md5::Md5>,
-                Algorithm::Sha1 => checksum::of_file::<sha1::Sha1>,
-                Algorithm::Sha224 => checksum::of_file::<sha2::Sha224>,
-                Algorithm::Sha256 => checksum::of_file::<sha2::Sha256>,
-                Algorithm::Sha384 => checksum::of_file::<sha2::Sha384>,
-                Algorithm::Sha512 => checksum::of_file::<sha2::Sha512>,
-            };
-            hash(context, path)
         }
     }
 

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::group::State;
 use crate::schema::Text;
+use crate::shared::State;
 
 crate::module! {
     /// Sets a kernel parameter in a file that is read at boot, and in the running kernel.

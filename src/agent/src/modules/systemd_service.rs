@@ -1,4 +1,4 @@
-super::form::form! {
+crate::shared::form! {
     /// Another name for `systemd`.
     name: "systemd_service",
     of: service,

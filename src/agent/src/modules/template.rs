@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
-use super::writing::writing_module;
+use super::copy::Copied;
 use crate::encoding::Encoding;
 use crate::protocol::Fields;
 use crate::schema::Mode;
+use crate::shared::writing_module;
 
 writing_module! {
     /// Renders a Jinja file on the controller, and puts the text on the host.
@@ -34,31 +35,19 @@ writing_module! {
         /// The file's mode: octal, symbolic, or `preserve` for that of the template.
         mode: Option<Mode>,
     },
-    result: Rendered {
-        /// The file that was written.
-        dest: PathBuf,
-        /// Always `file`.
-        state: String,
-        /// The SHA-1 of the content, unless `force` kept it out.
-        checksum: Option<String>,
-        /// Its SHA-256.
-        sha256: Option<String>,
-        /// Its size in bytes.
-        size: Option<u64>,
-    },
+    result: Copied,
 }
 
 #[cfg(feature = "host")]
 mod run {
-    use super::{Args, Rendered};
+    use super::{Args, Copied};
     use crate::encoding::Encoding;
     use crate::host::files::Content;
     use crate::host::{Context, Done, OrFail, Result, Run};
-    use crate::modules::copy::Copied;
     use crate::modules::copy::run::Copier;
 
     impl Run for Args {
-        fn run(self, context: &Context) -> Result<Done<Rendered>> {
+        fn run(self, context: &Context) -> Result<Done<Copied>> {
             let mode = self.mode.as_ref();
             let writer = self.writer(context, Copier::explicit(mode))?;
             let mut copier = Copier::new(context, writer, mode, self.force, self.follow);
@@ -72,38 +61,7 @@ mod run {
                     .or_cannot("write", &self.dest)?;
                 content = Content::bytes(encoded);
             }
-            let Done { changed, result, diffs } =
-                copier.put_rendered(self.src.as_ref(), &self.dest, &content)?;
-            let result =
-                result.map(|copied| {
-                    let Copied {
-                        dest,
-                        state,
-                        checksum,
-                        sha256,
-                        size,
-                        backup_file,
-                        mode,
-                        owner,
-                        group,
-                        uid,
-                        gid,
-                    } = copied;
-                    Rendered {
-                        dest,
-                        state,
-                        checksum,
-                        sha256,
-                        size,
-                        backup_file,
-                        mode,
-                        owner,
-                        group,
-                        uid,
-                        gid,
-                    }
-                });
-            Ok(Done { changed, result, diffs })
+            copier.put_rendered(self.src.as_ref(), &self.dest, &content)
         }
     }
 }

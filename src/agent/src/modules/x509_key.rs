@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::writing::writing_module;
 use crate::schema::Mode;
+use crate::shared::{KeyType, writing_module};
 
 writing_module! {
     /// Makes a private key, as unencrypted PKCS#8 in PEM. Neither the result nor the diff holds the key.
@@ -29,14 +29,6 @@ writing_module! {
         /// Its size in bits.
         size: usize,
     },
-}
-
-crate::choice! {
-    pub enum KeyType {
-        Ec = "ec" | "ECC",
-        Rsa = "rsa" | "RSA",
-        Ed25519 = "ed25519" | "Ed25519",
-    }
 }
 
 #[cfg(feature = "host")]

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::writing::writing_module;
 use crate::schema::Mode;
+use crate::shared::writing_module;
 
 writing_module! {
     /// Makes a certificate signing request for a key on this host.

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::writing::writing_module;
 use crate::schema::Mode;
+use crate::shared::writing_module;
 
 writing_module! {
     /// Signs a request, with an authority on this host or with the request's own key.

@@ -1,4 +1,4 @@
-super::form::form! {
+crate::shared::form! {
     /// Another name for `dnf`.
     name: "yum",
     of: package,

@@ -1,11 +1,14 @@
 //! The typed description of a module, from which `check`, the docs and the editor read.
 
-mod declare;
+mod module;
+mod parts;
+mod text;
 mod typed;
 
+pub(crate) use parts::{choice, record};
 #[doc(hidden)]
-pub use declare::{plain_name, unindent, utf8_prefix};
-pub use typed::{CommandLine, Mode, Params, Pattern, Script, Seconds, Secret, Text, Typed};
+pub use text::{plain_name, unindent, utf8_prefix};
+pub use typed::{CommandLine, Mode, Pattern, Script, Seconds, Secret, Text, Typed};
 
 #[derive(Debug)]
 pub struct Module {

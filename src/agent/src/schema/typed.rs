@@ -6,24 +6,12 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-
 use super::Type;
 
 /// What a parameter or a field of a result may be.
 pub trait Typed {
     const TYPE: Type;
     const OPTIONAL: bool = false;
-
-    /// An absent field is left out of its result.
-    fn is_absent(&self) -> bool {
-        false
-    }
-}
-
-/// Ties a module's parameters to its result.
-pub trait Params: DeserializeOwned {
-    type Result: Serialize;
 }
 
 macro_rules! typed {
@@ -49,10 +37,6 @@ typed! {
 impl<T: Typed> Typed for Option<T> {
     const TYPE: Type = T::TYPE;
     const OPTIONAL: bool = true;
-
-    fn is_absent(&self) -> bool {
-        self.is_none()
-    }
 }
 
 impl<T: Typed> Typed for Vec<T> {
@@ -66,7 +50,7 @@ impl<T: Typed> Typed for BTreeMap<String, T> {
 macro_rules! wrappers {
     ($($name:ident($inner:ty) => $kind:ident;)+) => {$(
         #[doc = concat!("See [`Type::", stringify!($kind), "`].")]
-        #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Default, PartialEq, Eq)]
         pub struct $name(pub $inner);
 
         typed!(Type::$kind => $name;);
@@ -90,7 +74,7 @@ wrappers! {
 }
 
 /// See [`Type::Secret`].
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Secret(pub String);
 
 impl fmt::Debug for Secret {
@@ -100,8 +84,7 @@ impl fmt::Debug for Secret {
 }
 
 /// See [`Type::Duration`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "f64", into = "f64")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Seconds(pub Duration);
 
 impl TryFrom<f64> for Seconds {
@@ -114,11 +97,5 @@ impl TryFrom<f64> for Seconds {
         } else {
             Err(format!("a duration must be from 0 to {} seconds, not {seconds}", u32::MAX))
         }
-    }
-}
-
-impl From<Seconds> for f64 {
-    fn from(seconds: Seconds) -> Self {
-        seconds.0.as_secs_f64()
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use rollplay_agent::host::MAX_CAPTURED_BYTES;
 use serde_json::json;
 
 use crate::host::Host;
@@ -124,9 +123,7 @@ fn long_output_keeps_its_start_and_end() {
     let mut host = Host::new();
     let answer = host.shell("echo first; head -c 20000000 /dev/zero; echo last").changes();
     let stdout = answer.text("stdout");
-    assert!(
-        stdout.starts_with("first\n") && stdout.ends_with("last") && stdout.len() < MAX_CAPTURED_BYTES + 99
-    );
+    assert!(stdout.starts_with("first\n") && stdout.ends_with("last") && stdout.len() < (8 << 20) + 99);
     assert!(stdout.contains("\n[11611403 bytes of output left out]\n"));
     answer.has(json!({"truncated": true}));
 

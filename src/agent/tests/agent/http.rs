@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use rollplay_agent::host::x509::{certificate, provider};
 use serde_json::{Value, json};
-use tokio_rustls::rustls::pki_types::{PrivateKeyDer, pem::PemObject};
+use tokio_rustls::rustls::crypto::ring;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig};
 
@@ -131,11 +131,14 @@ fn a_silent_server_times_out() {
 
 /// It shows `leaf.crt`, and asks for a certificate of the same authority if `mutual`.
 fn tls_server(host: &Host, mutual: bool) -> Server {
+    #[allow(deprecated, reason = "the alternative needs cmake")]
+    let provider = || Arc::new(ring::default_provider());
+    let load = |name| CertificateDer::pem_file_iter(host.path(name)).unwrap().map(Result::unwrap);
     let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(certificate::load(&host.path("ca.crt")).unwrap());
+    roots.add_parsable_certificates(load("ca.crt"));
     let verifier = WebPkiClientVerifier::builder_with_provider(Arc::new(roots), provider());
     let verifier = if mutual { verifier } else { verifier.allow_unauthenticated() }.build().unwrap();
-    let chain = certificate::load(&host.path("leaf.crt")).unwrap();
+    let chain = load("leaf.crt").collect();
     let builder =
         ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
     let key = PrivateKeyDer::from_pem_file(host.path("leaf.key")).unwrap();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Kubectl, Query, describe};
 use crate::host::{Failure, Result};
-use crate::modules::k8s::Condition;
+use crate::shared::Condition;
 
 pub struct Wait<'a> {
     pub condition: Option<&'a Condition>,

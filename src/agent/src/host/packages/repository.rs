@@ -13,7 +13,7 @@ pub const MAX_KEY_BYTES: u64 = 16 << 20;
 /// The named fields of a struct, each as its name and its JSON.
 macro_rules! settings {
     ($args:expr => $($field:ident)+) => {
-        [$((stringify!($field), serde_json::to_value(&$args.$field).unwrap_or_default())),+]
+        [$((stringify!($field), crate::host::ToWire::to_wire(&$args.$field))),+]
     };
 }
 

@@ -22,7 +22,7 @@ use yasna::tags::TAG_NULL;
 use super::{armour, der, read_text};
 use crate::host::files::checksum;
 use crate::host::{Context, OrFail, Result};
-use crate::modules::x509_key::KeyType;
+use crate::shared::KeyType;
 
 const SCHEMES: [(SignatureScheme, &[u64]); 4] = [
     (SignatureScheme::RSA_PKCS1_SHA256, &[1, 2, 840, 113_549, 1, 1, 11]),

@@ -9,7 +9,7 @@ use yasna::Tag;
 
 use super::{Claims, Key, KeyKind, armour, certificate, der, describe_subject};
 use crate::host::{OrFail, Result};
-use crate::modules::x509_key::KeyType;
+use crate::shared::KeyType;
 
 /// What the signer decides, whatever the request asks.
 #[derive(Debug, Clone, Copy)]

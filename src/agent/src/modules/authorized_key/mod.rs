@@ -5,7 +5,7 @@ mod run;
 
 use std::path::PathBuf;
 
-use super::lineinfile::State;
+use crate::shared::State;
 
 crate::module! {
     /// Adds or removes the SSH keys with which a user may log in.

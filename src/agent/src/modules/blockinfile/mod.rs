@@ -3,9 +3,8 @@ mod run;
 
 use std::path::PathBuf;
 
-use super::lineinfile::State;
-use super::writing::writing_module;
 use crate::schema::{Mode, Pattern};
+use crate::shared::{State, writing_module};
 
 writing_module! {
     /// Keeps several lines in a file, between two marker lines.

@@ -1,6 +1,8 @@
 #[cfg(feature = "host")]
 mod run;
 
+use crate::shared::State;
+
 crate::module! {
     /// Pulls or removes a container image, with podman or docker.
     ///
@@ -11,7 +13,7 @@ crate::module! {
     params: Args {
         /// The image, with a tag or a digest, such as `registry.example:5000/etcd:3.5.16`.
         name | image: String,
-        /// Whether the host has it.
+        /// Whether the host has it. An image that a container uses is not removed, and the step fails.
         state: State = "present",
         /// When to ask the registry.
         pull: Pull = "missing",
@@ -24,14 +26,6 @@ crate::module! {
         /// The image's ID, without `sha256:`, if the host has it now.
         id: Option<String>,
     },
-}
-
-crate::choice! {
-    pub enum State {
-        Present = "present",
-        /// The name is gone. An image that a container uses is not removed, and the step fails.
-        Absent = "absent",
-    }
 }
 
 crate::choice! {

@@ -5,8 +5,8 @@ mod tree;
 
 use std::path::PathBuf;
 
-use super::writing::writing_module;
 use crate::schema::{Mode, Text};
+use crate::shared::writing_module;
 
 writing_module! {
     /// Puts text, a file or a directory on the host. Only content that differs is sent.

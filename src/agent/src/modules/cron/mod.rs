@@ -5,7 +5,7 @@ mod run;
 
 use std::path::PathBuf;
 
-use super::lineinfile::State;
+use crate::shared::State;
 
 crate::module! {
     /// Keeps a job or a variable in a user's crontab, or in a file of `/etc/cron.d`.

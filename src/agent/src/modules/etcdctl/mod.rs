@@ -188,7 +188,6 @@ crate::choice! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct Member {
         /// Its ID.
         id: String,

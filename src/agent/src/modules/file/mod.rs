@@ -7,8 +7,8 @@ mod times;
 
 use std::path::PathBuf;
 
-use super::writing::attributing_module;
 use crate::schema::Mode;
+use crate::shared::attributing_module;
 
 attributing_module! {
     /// Creates or removes a file, directory or link, and sets its attributes.

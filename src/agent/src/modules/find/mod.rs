@@ -6,9 +6,9 @@ mod run;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::stat::Algorithm;
 use crate::encoding::Encoding;
 use crate::schema::{Mode, Pattern, Text};
+use crate::shared::Algorithm;
 
 crate::module! {
     /// Lists what is in directories and meets every criterion, sorted by name within each directory.

@@ -3,7 +3,7 @@ use std::path::Path;
 use super::Args;
 use crate::host::http::{self, Url};
 use crate::host::{Context, Result};
-use crate::modules::stat::Algorithm;
+use crate::shared::Algorithm;
 
 /// The hash that a download must have.
 pub struct Expected {
@@ -19,9 +19,8 @@ impl Expected {
             return Ok(None);
         };
         let (name, rest) = given.split_once(':').unwrap_or(("", &given));
-        let algorithm: Algorithm = serde_json::from_value(name.trim().to_lowercase().into()).map_err(
-            |_| "`checksum` must start with md5, sha1, sha224, sha256, sha384 or sha512, and a colon",
-        )?;
+        let algorithm = Algorithm::named(&name.trim().to_lowercase())
+            .ok_or("`checksum` must start with md5, sha1, sha224, sha256, sha384 or sha512, and a colon")?;
         let mut hash = rest.trim().to_owned();
         if http::is_url(&hash) {
             let mut response = args.client(context).send(args.request(&hash)?)?.successful()?;

@@ -5,8 +5,8 @@ mod run;
 
 use std::path::PathBuf;
 
-use super::requesting::requesting_module;
 use crate::schema::Seconds;
+use crate::shared::requesting_module;
 
 requesting_module! {
     writing_module,

@@ -9,7 +9,7 @@ use super::{Args, Downloaded};
 use crate::host::files::{Content, Writer, paths};
 use crate::host::http::Response;
 use crate::host::{Context, Done, Failure, OrFail, Result, Run};
-use crate::modules::stat::Algorithm;
+use crate::shared::Algorithm;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Downloaded>> {

@@ -5,9 +5,8 @@ mod run;
 
 use std::path::PathBuf;
 
-use super::lineinfile::State;
-use super::writing::writing_module;
 use crate::schema::{Mode, Text};
+use crate::shared::{State, writing_module};
 
 writing_module! {
     /// Sets or removes an option or a section of an INI file, and leaves its other lines as they are.

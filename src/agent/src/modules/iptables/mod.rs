@@ -3,7 +3,7 @@ mod rule;
 #[cfg(feature = "host")]
 mod run;
 
-use super::group::State;
+use crate::shared::State;
 
 crate::module! {
     /// Adds or removes one rule of iptables, or changes a chain. iptables(8) has more on each part of a rule.

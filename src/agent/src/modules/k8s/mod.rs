@@ -1,4 +1,3 @@
-mod cluster;
 #[cfg(feature = "host")]
 mod definition;
 #[cfg(feature = "host")]
@@ -8,7 +7,7 @@ mod run;
 
 use serde_json::Value;
 
-pub(super) use cluster::cluster_module;
+use crate::shared::cluster_module;
 
 cluster_module! {
     /// Creates, patches or deletes Kubernetes objects, through kubectl on the host.
@@ -51,15 +50,4 @@ crate::choice! {
 
 crate::choice! {
     pub enum Cascade { Background = "background", Foreground = "foreground", Orphan = "orphan" }
-}
-
-crate::record! {
-    pub struct Condition {
-        /// Such as `Ready`.
-        r#type: String,
-        /// `True`, `False` or `Unknown`.
-        status: crate::schema::Text = "True",
-        /// The reason that it must also give.
-        reason: Option<String>,
-    }
 }

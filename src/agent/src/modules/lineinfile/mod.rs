@@ -3,8 +3,8 @@ mod run;
 
 use std::path::PathBuf;
 
-use super::writing::writing_module;
 use crate::schema::{Mode, Pattern};
+use crate::shared::{State, writing_module};
 
 writing_module! {
     /// Makes sure that a line is in a file, or that it is not.
@@ -50,8 +50,4 @@ writing_module! {
         /// `backup_file`, or else an empty string.
         backup: PathBuf,
     },
-}
-
-crate::choice! {
-    pub enum State { Present = "present", Absent = "absent" }
 }

@@ -8,6 +8,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::shared::State;
+
 crate::module! {
     /// Keeps values on the host, where later steps and runs read them as `host.facts.local.NAME`.
     ///
@@ -29,11 +31,4 @@ crate::module! {
         /// All that is now kept under the name.
         facts: BTreeMap<String, Value>,
     },
-}
-
-crate::choice! {
-    pub enum State {
-        Present = "present",
-        Absent = "absent",
-    }
 }

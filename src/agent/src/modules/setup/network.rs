@@ -198,6 +198,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::host::ToWire;
 
     fn network() -> Network {
         let addresses = [
@@ -226,25 +227,25 @@ mod tests {
              fast0 00000000 {fast:08X} 0003 0 0 100 00000000 0 0 0\n"
         );
         assert_eq!(
-            json!(network().default_ipv4(&table)),
+            network().default_ipv4(&table).to_wire(),
             json!({"address": "192.0.2.130", "interface": "fast0", "gateway": "192.0.2.129", "prefix": "25",
                    "netmask": "255.255.255.128", "network": "192.0.2.128", "alias": "fast0", "broadcast": "",
                    "type": "unknown"})
         );
-        assert_eq!(json!(network().default_ipv4("")), json!({}));
+        assert_eq!(network().default_ipv4("").to_wire(), json!({}));
     }
 
     #[test]
     fn the_default_ipv6_address_is_global_even_behind_a_link_local_router() {
         let any = "0".repeat(32);
         let unreachable = format!("{any} 00 {any} 00 {any} ffffffff 00000001 00000000 00200200 lo\n");
-        assert_eq!(json!(network().default_ipv6(&unreachable)), json!({}));
+        assert_eq!(network().default_ipv6(&unreachable).to_wire(), json!({}));
         let table = format!(
             "{unreachable}{any} 00 {any} 00 fe80{:028x} 00000400 00000001 00000000 00000003 fast0",
             1
         );
         assert_eq!(
-            json!(network().default_ipv6(&table)),
+            network().default_ipv6(&table).to_wire(),
             json!({"address": "2001:db8::2", "interface": "fast0", "gateway": "fe80::1", "prefix": "64",
                    "type": "unknown"})
         );

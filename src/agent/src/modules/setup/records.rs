@@ -1,7 +1,6 @@
 //! The facts that have parts.
 
 crate::record! {
-    #[derive(Default)]
     pub struct DefaultAddress {
         /// The host's address.
         address: Option<String>,
@@ -29,7 +28,6 @@ crate::record! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct Mount {
         /// Where it is mounted.
         mount: String,
@@ -47,7 +45,6 @@ crate::record! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct Selinux {
         /// `enabled` or `disabled`. When it is disabled, the other fields are absent.
         status: String,
@@ -61,7 +58,6 @@ crate::record! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct Interface {
         /// Its name.
         device: String,
@@ -83,7 +79,6 @@ crate::record! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct Ipv4 {
         /// The address.
         address: String,
@@ -99,7 +94,6 @@ crate::record! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct Ipv6 {
         /// The address.
         address: String,
@@ -111,7 +105,6 @@ crate::record! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct DateTime {
         /// Four digits.
         year: String,
@@ -155,7 +148,6 @@ crate::record! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct Lsb {
         /// Such as `Ubuntu`.
         id: Option<String>,
@@ -171,7 +163,6 @@ crate::record! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct Dns {
         /// The servers.
         nameservers: Option<Vec<String>>,
@@ -183,7 +174,6 @@ crate::record! {
 }
 
 crate::record! {
-    #[derive(Default)]
     pub struct AppArmor {
         /// `enabled` or `disabled`.
         status: String,

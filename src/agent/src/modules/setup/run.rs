@@ -115,13 +115,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::host::ToWire;
 
     #[test]
     fn selinux_reports_the_running_and_the_configured_mode() {
         let config = "# SELINUX= takes one of three values\nSELINUX=enforcing\nSELINUXTYPE=targeted\n";
-        assert_eq!(json!(selinux("", config)), json!({"status": "disabled"}));
+        assert_eq!(selinux("", config).to_wire(), json!({"status": "disabled"}));
         assert_eq!(
-            json!(selinux("0", config)),
+            selinux("0", config).to_wire(),
             json!({"status": "enabled", "mode": "permissive", "config_mode": "enforcing", "type": "targeted"})
         );
     }

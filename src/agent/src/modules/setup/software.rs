@@ -77,6 +77,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::host::ToWire;
 
     #[test]
     fn only_the_two_long_iso_forms_are_in_utc() {
@@ -92,7 +93,7 @@ mod tests {
     fn the_resolver_has_only_what_its_file_sets() {
         let text = "# nameserver no\nnameserver 192.0.2.1\nsearch a.test b.test ; why\nnameserver ::1";
         assert_eq!(
-            json!(dns(text)),
+            dns(text).to_wire(),
             json!({"nameservers": ["192.0.2.1", "::1"], "search": ["a.test", "b.test"]})
         );
     }

@@ -9,8 +9,8 @@ mod run;
 
 use std::path::PathBuf;
 
-use super::writing::attributing_module;
 use crate::schema::Mode;
+use crate::shared::attributing_module;
 
 attributing_module! {
     /// Unpacks a tar or zip archive, and writes only the files that differ.

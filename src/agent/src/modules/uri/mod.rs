@@ -8,8 +8,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::requesting::requesting_module;
 use crate::schema::Seconds;
+use crate::shared::requesting_module;
 
 requesting_module! {
     attributing_module,

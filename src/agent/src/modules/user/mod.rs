@@ -7,8 +7,8 @@ mod run;
 
 use std::path::PathBuf;
 
-use super::group::State;
 use crate::schema::Secret;
+use crate::shared::State;
 
 crate::module! {
     /// Creates, changes or removes a local user. What is not given stays as it is.

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::x509_key::KeyType;
 use crate::schema::Seconds;
+use crate::shared::KeyType;
 
 #[cfg(feature = "host")]
 mod run;
@@ -12,7 +12,6 @@ mod served;
 macro_rules! declare {
     ($($fields:tt)*) => {
         crate::record! {
-            #[derive(Default)]
             pub struct Certificate { $($fields)* }
         }
 

@@ -15,8 +15,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::writing::writing_module;
 use crate::schema::Mode;
+use crate::shared::writing_module;
 
 writing_module! {
     /// Edits a YAML or JSON file by key. Comments, order and layout stay as they are elsewhere.

@@ -3,8 +3,8 @@ mod run;
 
 use std::path::PathBuf;
 
-use super::group::State;
 use crate::schema::{Mode, Secret};
+use crate::shared::State;
 
 crate::module! {
     /// Adds, replaces or removes a repository of dnf or yum. dnf.conf(5) has more on each setting.

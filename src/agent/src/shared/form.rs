@@ -15,12 +15,19 @@ macro_rules! form {
             ..super::$base::SCHEMA
         };
 
-        #[derive(Debug, serde::Deserialize)]
-        #[serde(transparent)]
-        pub struct Args(pub super::$base::Args);
+        #[derive(Default)]
+        pub struct Args(super::$base::Args);
 
-        impl crate::schema::Params for Args {
-            type Result = <super::$base::Args as crate::schema::Params>::Result;
+        #[cfg(feature = "host")]
+        impl crate::host::FromWire for Args {
+            fn read(&mut self, context: &crate::host::Context, value: serde_json::Value) -> crate::host::Result<()> {
+                crate::host::FromWire::read(&mut self.0, context, value)
+            }
+        }
+
+        #[cfg(feature = "host")]
+        impl crate::host::Params for Args {
+            type Result = <super::$base::Args as crate::host::Params>::Result;
         }
 
         #[cfg(feature = "host")]
@@ -33,4 +40,4 @@ macro_rules! form {
     };
 }
 
-pub(super) use form;
+pub(crate) use form;

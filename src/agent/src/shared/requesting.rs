@@ -6,7 +6,7 @@ macro_rules! requesting_module {
         params: { $($params:tt)* },
         result: $output:ident { $($result:tt)* } $(,)?
     ) => {
-        crate::modules::writing::$declare! {
+        crate::shared::$declare! {
             $($head)*
             params: {
                 $($params)*
@@ -79,4 +79,4 @@ macro_rules! requesting_module {
     };
 }
 
-pub(super) use requesting_module;
+pub(crate) use requesting_module;

@@ -24,7 +24,7 @@ macro_rules! cluster_module {
                 /// Wait until a workload has rolled out, a Pod or Node is ready, or anything else exists.
                 wait: bool = false,
                 /// Wait for this condition instead. It implies `wait`.
-                wait_condition: Option<crate::modules::k8s::Condition>,
+                wait_condition: Option<crate::shared::Condition>,
                 /// How long to wait.
                 wait_timeout: crate::schema::Seconds = 2m,
                 /// The pause between two looks.
@@ -61,4 +61,15 @@ macro_rules! cluster_module {
     };
 }
 
-pub(in crate::modules) use cluster_module;
+pub(crate) use cluster_module;
+
+crate::record! {
+    pub struct Condition {
+        /// Such as `Ready`.
+        r#type: String,
+        /// `True`, `False` or `Unknown`.
+        status: crate::schema::Text = "True",
+        /// The reason that it must also give.
+        reason: Option<String>,
+    }
+}

@@ -7,7 +7,7 @@ macro_rules! attributing_module {
         transfer: $transfer:ident,
         rules: $rules:tt,
         params: { $($params:tt)* },
-        result: $output:ident { $($result:tt)* } $(,)?
+        result: $output:ident $({ $($result:tt)* })? $(,)?
     ) => {
         crate::module! {
             $(#[doc = $doc])+
@@ -32,7 +32,7 @@ macro_rules! attributing_module {
                 /// The same for the level.
                 selevel: Option<String>,
             },
-            result: $output {
+            result: $output $({
                 $($result)*
                 /// The mode that the path has now, in octal.
                 mode: Option<String>,
@@ -44,7 +44,7 @@ macro_rules! attributing_module {
                 uid: Option<u32>,
                 /// Its group's ID.
                 gid: Option<u32>,
-            },
+            })?,
         }
 
         #[cfg(feature = "host")]
@@ -63,14 +63,7 @@ macro_rules! attributing_module {
         }
 
         #[cfg(feature = "host")]
-        impl $output {
-            fn held_as(mut self, context: &crate::host::Context, held: crate::host::files::Permissions) -> Self {
-                self.mode = Some(format!("0{:03o}", held.mode));
-                (self.owner, self.group) = (Some(held.owner(context)), Some(held.group(context)));
-                (self.uid, self.gid) = (Some(held.uid), Some(held.gid));
-                self
-            }
-        }
+        crate::shared::result_methods!(attributes $output $({ $($result)* })?);
     };
 }
 
@@ -82,9 +75,9 @@ macro_rules! writing_module {
         transfer: $transfer:ident,
         rules: $rules:tt,
         params: { $($params:tt)* },
-        result: $output:ident { $($result:tt)* } $(,)?
+        result: $output:ident $({ $($result:tt)* })? $(,)?
     ) => {
-        crate::modules::writing::attributing_module! {
+        crate::shared::attributing_module! {
             $(#[doc = $doc])+
             ///
             /// The file is replaced in one step, and keeps its owner, mode and extended attributes.
@@ -101,11 +94,11 @@ macro_rules! writing_module {
                 /// Write in place if the file cannot be replaced, as when it is a mount point.
                 unsafe_writes: bool = false,
             },
-            result: $output {
+            result: $output $({
                 $($result)*
                 /// The backup's path, if one was made.
                 backup_file: Option<std::path::PathBuf>,
-            },
+            })?,
         }
 
         #[cfg(feature = "host")]
@@ -128,9 +121,31 @@ macro_rules! writing_module {
         }
 
         #[cfg(feature = "host")]
+        crate::shared::result_methods!(written $output $({ $($result)* })?);
+    };
+}
+
+/// A result that is reused, and so has no fields here, has these already.
+#[cfg(feature = "host")]
+macro_rules! result_methods {
+    ($kind:ident $output:ident) => {};
+    (attributes $output:ident $fields:tt) => {
+        impl $output {
+            fn held_as(
+                mut self,
+                context: &crate::host::Context,
+                held: crate::host::files::Permissions,
+            ) -> Self {
+                self.mode = Some(format!("0{:03o}", held.mode));
+                (self.owner, self.group) = (Some(held.owner(context)), Some(held.group(context)));
+                (self.uid, self.gid) = (Some(held.uid), Some(held.gid));
+                self
+            }
+        }
+    };
+    (written $output:ident $fields:tt) => {
         impl $output {
             /// Completes the result from what the writer did.
-            #[allow(dead_code, reason = "`template` takes its result from `copy`")]
             fn after(
                 mut self,
                 context: &crate::host::Context,
@@ -144,4 +159,6 @@ macro_rules! writing_module {
     };
 }
 
-pub(super) use {attributing_module, writing_module};
+#[cfg(feature = "host")]
+pub(crate) use result_methods;
+pub(crate) use {attributing_module, writing_module};
