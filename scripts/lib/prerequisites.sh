@@ -49,6 +49,11 @@ install_python_programs() {
   echo "${*:2}" >"$1/installed"
 }
 
+# Usage: install_from_conda FOLDER PACKAGE. Without its dependencies.
+install_from_conda() {
+  micromamba create --quiet --yes --no-deps --prefix "$1" --override-channels --channel conda-forge "$2" >&2
+}
+
 # The rest is run from the top of the checkout.
 wanted_rust() {
   sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml

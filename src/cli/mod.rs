@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod completions;
 mod console;
 mod doc;
 mod extra_variables;
@@ -11,6 +12,7 @@ mod init;
 mod invocation;
 mod journal;
 mod lsp;
+mod man;
 mod process_list;
 mod run;
 mod runs;
@@ -53,6 +55,10 @@ enum Command {
     Init(init::Arguments),
     /// Serve an editor over the Language Server Protocol
     Lsp(lsp::Arguments),
+    /// Print a script with which a shell completes rollplay's arguments
+    Completions(completions::Arguments),
+    /// Write the man pages into a folder
+    Man(man::Arguments),
 }
 
 /// Does what the process's arguments say.
@@ -71,6 +77,8 @@ pub fn main() -> ExitCode {
         Command::Import(arguments) => import::import(&arguments),
         Command::Init(arguments) => init::init(&arguments),
         Command::Lsp(arguments) => lsp::lsp(&arguments),
+        Command::Completions(arguments) => completions::completions(&arguments),
+        Command::Man(arguments) => man::man(&arguments),
     };
     match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
         Ok(thread) => thread.join().map_or(ExitCode::FAILURE, ExitCode::from),

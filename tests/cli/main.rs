@@ -25,6 +25,7 @@ mod pki;
 mod resume;
 mod saved_files;
 mod secrets;
+mod shell_help;
 mod stand_in;
 mod statements;
 mod syntax;
