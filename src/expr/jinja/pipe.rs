@@ -77,9 +77,12 @@ fn collect(child: &mut Child, timeout: Duration) -> io::Result<(ExitStatus, [Vec
 
 /// A process group of its own would be simpler, but would cut the command off from Ctrl-C and the terminal.
 fn end_family(process: Pid) {
-    let id = process.as_raw_pid();
     _ = kill_process(process, Signal::STOP);
-    let children = fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap_or_default();
+    let id = process.as_raw_pid();
+    // Only Linux has the file, and not every build of it.
+    let asked = |_| Command::new("pgrep").args(["-P", &id.to_string()]).output().map(|output| output.stdout);
+    let listed = fs::read(format!("/proc/{id}/task/{id}/children")).or_else(asked).unwrap_or_default();
+    let children = String::from_utf8_lossy(&listed);
     children.split_whitespace().filter_map(|child| Pid::from_raw(child.parse().ok()?)).for_each(end_family);
     _ = kill_process(process, Signal::KILL);
 }
