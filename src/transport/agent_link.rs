@@ -12,16 +12,9 @@ use tokio::task::{JoinHandle, spawn_local};
 use tokio::time::Instant;
 
 use super::channel::{Channel, Output};
-use super::link::CLOSED;
 use super::outbox::Outbox;
 use super::pending::Pending;
-use super::{Link, Progress, Ticket, Work};
-
-/// The reason for a loss that is no fault: the link was idle, and made room for another.
-pub const MADE_ROOM: &str = "the idle connection was closed";
-
-/// Starts the reason for a loss that a new connection would not mend.
-pub const OFFENCE: &str = "the agent broke the protocol";
+use super::{Link, Loss, Progress, Ticket, Work};
 
 /// Beats are counted rather than seconds, so that a controller that was itself held up blames nobody.
 const MOST_SILENT_BEATS: u32 = 5;
@@ -37,7 +30,7 @@ struct State {
     outbox: Outbox,
     pending: RefCell<BTreeMap<RequestId, Pending>>,
     /// Why nothing more can be sent.
-    ended: RefCell<Option<String>>,
+    ended: RefCell<Option<Loss>>,
     silent_beats: Cell<u32>,
     last_answer: Cell<Instant>,
     /// Its share of the limit on open files.
@@ -65,14 +58,14 @@ impl AgentLink {
                 () = shared.beat_until_silence() => {
                     peer.abandon();
                     let silence = (PULSE_INTERVAL * MOST_SILENT_BEATS).as_secs();
-                    return shared.lose_all(&format!("the host was silent for {silence} s"));
+                    return shared.lose_all(&Loss::Broken(format!("the host was silent for {silence} s")));
                 }
             };
             let closed = shared.ended.borrow().clone();
             let reason = match (read, closed) {
-                (Err(offence), _) => format!("{OFFENCE}: {offence}"),
+                (Err(offence), _) => Loss::Offence(offence),
                 (Ok(()), Some(closed)) => closed,
-                (Ok(()), None) => peer.cause_of_end().await,
+                (Ok(()), None) => Loss::Broken(peer.cause_of_end().await),
             };
             shared.lose_all(&reason);
             peer.reap().await;
@@ -96,8 +89,8 @@ impl AgentLink {
     }
 
     /// From now on, what is sent is lost for this reason.
-    pub fn refuse_more(&self, reason: &str) {
-        self.state.ended.borrow_mut().get_or_insert_with(|| reason.into());
+    pub fn refuse_more(&self, reason: Loss) {
+        self.state.ended.borrow_mut().get_or_insert(reason);
     }
 
     pub fn discard_receipts(&self, run: &str) {
@@ -106,7 +99,7 @@ impl AgentLink {
 
     /// Kills what is running and waits for the agent to exit, but no longer than `grace`.
     pub async fn close(&self, grace: Duration) {
-        self.refuse_more(CLOSED);
+        self.refuse_more(Loss::Closed);
         let lanes: BTreeSet<Lane> =
             self.state.pending.borrow().values().map(|pending| pending.lane).collect();
         for lane in lanes {
@@ -118,7 +111,7 @@ impl AgentLink {
         {
             task.abort();
             let reason = self.state.ended.borrow().clone();
-            self.state.lose_all(reason.as_deref().unwrap_or(CLOSED));
+            self.state.lose_all(&reason.unwrap_or(Loss::Closed));
         }
     }
 }
@@ -219,10 +212,10 @@ impl State {
         RefMut::filter_map(self.pending.borrow_mut(), |pending| pending.get_mut(&id)).or(Err(UNKNOWN_REQUEST))
     }
 
-    fn lose_all(&self, reason: &str) {
-        self.ended.replace(Some(reason.into()));
+    fn lose_all(&self, reason: &Loss) {
+        self.ended.replace(Some(reason.clone()));
         self.place.take();
-        self.pending.take().into_values().for_each(|pending| pending.lose(reason));
+        self.pending.take().into_values().for_each(|pending| pending.lose(reason.clone()));
     }
 }
 

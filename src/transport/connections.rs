@@ -10,14 +10,14 @@ use futures_util::future::{LocalBoxFuture, join_all};
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
-use super::agent_link::{AgentLink, MADE_ROOM};
+use super::agent_link::AgentLink;
 use super::attempts::Attempts;
 use super::bootstrap::{LOADER, start_agent};
 use super::channel::Channel;
 use super::guardian::Guardian;
 use super::master::{Handshakes, Master};
 use super::password::Refusals;
-use super::{Become, ConnectError, Link, Machine, Route, SshTarget, Transport, room};
+use super::{Become, ConnectError, Link, Loss, Machine, Route, SshTarget, Transport, room};
 
 /// How long agents get to end their processes, and then masters to exit.
 const GRACE: Duration = Duration::from_secs(3);
@@ -77,7 +77,7 @@ impl Connections {
             self.links.forget(|route| route.host == host);
             self.machines.masters.forget(|(name, _)| *name == host);
             for link in &links {
-                link.refuse_more(MADE_ROOM);
+                link.refuse_more(Loss::MadeRoom);
             }
             join_all(links.iter().map(|link| link.close(GRACE))).await;
         }

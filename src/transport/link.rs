@@ -10,8 +10,6 @@ use tokio::sync::mpsc;
 
 use super::Route;
 
-pub const CLOSED: &str = "the connection was closed";
-
 /// Used on one thread, inside a tokio `LocalSet`.
 pub trait Transport {
     /// The route's link, made on first use and again after it was lost. Callers at once share one attempt.
@@ -60,9 +58,9 @@ pub async fn outcome_of(mut ticket: Ticket) -> Result<Outcome, String> {
     loop {
         match ticket.recv().await {
             Some(Progress::Done(outcome)) => return Ok(outcome),
-            Some(Progress::Lost(why)) => return Err(why),
+            Some(Progress::Lost(loss)) => return Err(loss.to_string()),
             Some(_) => {}
-            None => return Err(CLOSED.into()),
+            None => return Err(Loss::Closed.to_string()),
         }
     }
 }
@@ -73,8 +71,24 @@ pub enum Progress {
     /// The link broke, for this reason, and is being made again.
     Reconnecting(String),
     Done(Outcome),
-    /// The link broke, for this reason, and the outcome is not known.
-    Lost(String),
+    /// The link broke, and the outcome is not known.
+    Lost(Loss),
+}
+
+/// Why a link ended.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Loss {
+    /// By the controller, for good.
+    #[error("the connection was closed")]
+    Closed,
+    /// No fault: the link was idle, and made room for another.
+    #[error("the idle connection was closed")]
+    MadeRoom,
+    /// A new connection would not mend it.
+    #[error("the agent broke the protocol: {0}")]
+    Offence(String),
+    #[error("{0}")]
+    Broken(String),
 }
 
 #[derive(Debug, Clone, thiserror::Error)]

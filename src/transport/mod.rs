@@ -26,7 +26,7 @@ mod tests;
 
 pub use connections::Connections;
 pub use digest::{file_sha256, off_thread};
-pub use link::{ConnectError, Content, Link, Progress, Ticket, Transport, Work, outcome_of};
+pub use link::{ConnectError, Content, Link, Loss, Progress, Ticket, Transport, Work, outcome_of};
 pub use password::{Password, answer_ssh};
 pub use reconnect::Reconnecting;
 pub use route::{Become, Machine, Route, SshTarget};

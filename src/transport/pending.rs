@@ -9,9 +9,8 @@ use tokio::task::{JoinHandle, spawn_local};
 
 use super::allowance::Allowance;
 use super::download::Download;
-use super::link::CLOSED;
 use super::outbox::Outbox;
-use super::{Content, Progress, Ticket, Work};
+use super::{Content, Loss, Progress, Ticket, Work};
 
 pub struct Pending {
     id: RequestId,
@@ -100,8 +99,8 @@ impl Pending {
         self.conclude(Progress::Done(outcome));
     }
 
-    pub fn lose(mut self, reason: &str) {
-        self.conclude(Progress::Lost(reason.into()));
+    pub fn lose(mut self, reason: Loss) {
+        self.conclude(Progress::Lost(reason));
     }
 
     fn conclude(&mut self, last: Progress) {
@@ -118,7 +117,7 @@ impl Pending {
 impl Drop for Pending {
     fn drop(&mut self) {
         if self.ticket.is_some() {
-            self.conclude(Progress::Lost(CLOSED.into()));
+            self.conclude(Progress::Lost(Loss::Closed));
         }
     }
 }

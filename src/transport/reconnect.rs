@@ -13,9 +13,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::agent_link::{MADE_ROOM, OFFENCE};
-use super::link::CLOSED;
-use super::{ConnectError, Link, Progress, Route, Ticket, Transport, Work};
+use super::{ConnectError, Link, Loss, Progress, Route, Ticket, Transport, Work};
 
 /// A step that loses the link this often in a row is probably what breaks it.
 const MOST_LOSSES_IN_A_ROW: u32 = 4;
@@ -74,7 +72,7 @@ impl Transport for Reconnecting {
 
     fn close<'a>(&'a self, discard: Option<&'a str>) -> LocalBoxFuture<'a, ()> {
         for link in self.links.take().into_values() {
-            link.0.give_up(CLOSED);
+            link.0.give_up(&Loss::Closed);
         }
         self.inner.close(discard)
     }
@@ -112,7 +110,7 @@ struct State {
     locks: Rc<RefCell<Vec<Work>>>,
     /// `None` while it is being made again.
     current: RefCell<Option<Rc<dyn Link>>>,
-    ended: RefCell<Option<String>>,
+    ended: RefCell<Option<Loss>>,
     /// In the order of sending.
     open: RefCell<BTreeMap<u64, Open>>,
     /// Each new agent must be told of these.
@@ -196,32 +194,32 @@ impl State {
     }
 
     /// Every open request learns of the loss, and the first of them deals with it.
-    async fn recover(self: &Rc<Self>, lost: &Rc<dyn Link>, mut why: String) {
+    async fn recover(self: &Rc<Self>, lost: &Rc<dyn Link>, mut why: Loss) {
         if self.current.borrow_mut().take_if(|current| Rc::ptr_eq(current, lost)).is_none() {
             return;
         }
         // Lets the answers that came before the loss through.
         tokio::task::yield_now().await;
-        if why == MADE_ROOM {
+        if matches!(why, Loss::MadeRoom) {
             match connect_and_lock(&*self.transport, &self.route, &self.locks).await {
                 Ok(link) => return self.go_on_with(link),
-                Err(error) => why = error.to_string(),
+                Err(error) => why = Loss::Broken(error.to_string()),
             }
         }
         self.losses_in_a_row.update(|losses| losses + 1);
-        if why.starts_with(OFFENCE)
+        if matches!(why, Loss::Offence(_))
             || self.patience.is_zero()
             || self.losses_in_a_row.get() >= MOST_LOSSES_IN_A_ROW
         {
             return self.give_up(&why);
         }
         if let Some(first) = self.open.borrow().values().next() {
-            let _ = first.ticket.send(Progress::Reconnecting(why.clone()));
+            let _ = first.ticket.send(Progress::Reconnecting(why.to_string()));
         }
         let mut last = "it did not answer".to_owned();
         match timeout(self.patience, self.connect_again(&mut last)).await {
             Ok(Some(link)) => self.go_on_with(link),
-            _ => self.give_up(&format!("{why}, and it could not be made again: {last}")),
+            _ => self.give_up(&Loss::Broken(format!("{why}, and it could not be made again: {last}"))),
         }
     }
 
@@ -253,11 +251,11 @@ impl State {
         None
     }
 
-    fn give_up(&self, why: &str) {
-        self.ended.borrow_mut().get_or_insert_with(|| why.into());
+    fn give_up(&self, why: &Loss) {
+        self.ended.borrow_mut().get_or_insert_with(|| why.clone());
         self.current.take();
         for open in self.open.take().into_values() {
-            let _ = open.ticket.send(Progress::Lost(why.into()));
+            let _ = open.ticket.send(Progress::Lost(why.clone()));
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::run::resume::{Sent, answer_of};
 use crate::run::shared::{Run, millis};
 use crate::run::walk::{Attempt, Deadline};
 use crate::schema::Module;
-use crate::transport::{Progress, Ticket};
+use crate::transport::{Loss, Progress, Ticket};
 use crate::value::{self, Secret, StepResult, Unknown, Value};
 
 /// The agent keeps a `timeout` itself. If it has not answered this much later, it is taken to be hung.
@@ -68,7 +68,7 @@ impl Flight {
                     }
                     Some(Progress::Done(outcome)) => break Ok(outcome),
                     Some(Progress::Lost(why)) => break Err(why),
-                    None => break Err("it was closed".into()),
+                    None => break Err(Loss::Closed),
                 },
                 deadline = hung => {
                     line.link.kill(line.lane);

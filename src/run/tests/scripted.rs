@@ -17,7 +17,7 @@ use rollplay_agent::protocol::{Lane, Outcome, Reply, Request};
 use tokio::sync::{Mutex as Turn, mpsc};
 use tokio::time::{Instant, sleep};
 
-use crate::transport::{self, ConnectError, Link, Progress, Route, Ticket, Transport};
+use crate::transport::{self, ConnectError, Link, Loss, Progress, Route, Ticket, Transport};
 
 #[derive(Debug, Clone)]
 pub struct Work {
@@ -84,7 +84,7 @@ impl Fleet {
         {
             (agent.cut_off, agent.orphaned) = (true, agent.orphaned || notice);
             for ticket in agent.tickets.drain(..).filter_map(|ticket| ticket.upgrade()) {
-                let _ = ticket.send(Progress::Lost("the cable was cut".into()));
+                let _ = ticket.send(cable_cut());
             }
         }
     }
@@ -141,7 +141,7 @@ impl Fleet {
         sleep(Duration::from_secs(length)).await;
 
         if words.contains(&"lose") || words.contains(&"die") && earlier == 0 {
-            return Progress::Lost("the cable was cut".into());
+            return cable_cut();
         }
         let attempt = (earlier + 1).to_string();
         let fields = serde_json::json!({"rc": u8::from(failed), "stdout": host, "stderr": attempt});
@@ -152,6 +152,10 @@ impl Fleet {
             ..Reply::default()
         }))
     }
+}
+
+fn cable_cut() -> Progress {
+    Progress::Lost(Loss::Broken("the cable was cut".into()))
 }
 
 /// One controller's connections.
@@ -203,7 +207,7 @@ impl Link for Host {
     fn send(&self, work: transport::Work) -> Ticket {
         let ((answer, ticket), agent, fleet) = (mpsc::unbounded_channel(), self.agent, self.fleet.clone());
         if !self.is_alive() {
-            let _ = answer.send(Progress::Lost("the cable was cut".into()));
+            let _ = answer.send(cable_cut());
             return ticket;
         }
         let mut state = self.fleet.state();

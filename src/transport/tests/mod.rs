@@ -57,7 +57,7 @@ async fn reply(ticket: Ticket) -> Reply {
 
 async fn loss(ticket: Ticket) -> String {
     match only(ticket).await {
-        Progress::Lost(reason) => reason,
+        Progress::Lost(reason) => reason.to_string(),
         other => panic!("not lost: {other:?}"),
     }
 }
