@@ -47,7 +47,7 @@ pub fn parameter(module: &'static Module, name: &str) -> Option<&'static Field> 
 /// Whether a call only reads, given its first argument if that is known text.
 pub fn only_reads(module: &Module, first_argument: Option<&str>) -> bool {
     match module.effect {
-        Effect::Read => true,
+        Effect::Read | Effect::Holds => true,
         Effect::ReadsWhen(actions) => first_argument.is_some_and(|action| actions.contains(&action)),
         Effect::ChangesPaths | Effect::Changes => false,
     }

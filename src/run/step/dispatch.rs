@@ -18,7 +18,7 @@ use crate::run::resume::Wanted;
 use crate::run::route::Destination;
 use crate::run::shared::millis;
 use crate::run::walk::{Attempt, Context, Held, Walker};
-use crate::schema::{self, Transfer};
+use crate::schema::{self, Effect, Transfer};
 use crate::syntax::Keyword;
 use crate::transport::Work;
 
@@ -273,7 +273,7 @@ impl Walker {
                 .deadline
                 .map(|deadline| millis(deadline.at.saturating_duration_since(Instant::now())) + 1),
             receipt,
-            holder: (call.step.module.name == "lock").then(|| self.run.ledger.holder()),
+            holder: matches!(call.step.module.effect, Effect::Holds).then(|| self.run.ledger.holder()),
             ..work.request
         };
         let ticket = line.link.send(work);

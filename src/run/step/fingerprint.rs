@@ -13,14 +13,14 @@ use super::transfer::Cargo;
 use crate::journal::StepEntry;
 use crate::run::resume::Wanted;
 use crate::run::walk::{Context, Walker};
-use crate::schema::{self, Module, Transfer, Type};
+use crate::schema::{self, Effect, Module, Transfer, Type};
 use crate::transport::Work;
 
 impl Walker {
     /// The call's next try. A read that is sent `ahead` needs a receipt too, as a change may overtake its answer.
     pub(super) fn wanted(&self, call: &Prepared, ending: &Ending, ahead: bool, cx: &Context) -> Wanted {
         let (module, arguments, change) = (call.step.module, &call.arguments, !call.only_reads());
-        let disturbs = module.transfer == Transfer::Download || module.name == "lock";
+        let disturbs = module.transfer == Transfer::Download || matches!(module.effect, Effect::Holds);
         let mut wanted = self.plain_try(module, ending);
         wanted.entry = StepEntry {
             change,

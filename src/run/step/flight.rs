@@ -16,7 +16,7 @@ use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::resume::{Sent, answer_of};
 use crate::run::shared::{Run, millis};
 use crate::run::walk::{Attempt, Deadline};
-use crate::schema::Module;
+use crate::schema::{Effect, Module};
 use crate::transport::{Loss, Progress, Ticket};
 use crate::value::{self, Secret, StepResult, Unknown, Value};
 
@@ -126,8 +126,8 @@ impl Flight {
     fn note(&mut self, run: &Run, mut answer: Answer, started: Instant) -> Option<Box<(Serial, Answer)>> {
         let serial = self.entry.take()?.serial;
         answer.duration_ms = millis(started.elapsed());
-        // A lock ends with its attempt.
-        answer.withheld |= self.shape.module.name == "lock";
+        // What an agent holds ends with its attempt.
+        answer.withheld |= matches!(self.shape.module.effect, Effect::Holds);
         let partial = answer.withheld.then(|| Box::new((serial, answer.clone())));
         run.ledger.answer(serial, answer);
         partial

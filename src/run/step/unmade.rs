@@ -43,7 +43,7 @@ impl Unmade {
             .filter_map(|field| arguments.text(field.name));
         let paths: Vec<&Path> = named.map(Path::new).collect();
         let sees_only_paths =
-            matches!(module.effect, Effect::ChangesPaths | Effect::Read) && !paths.is_empty();
+            matches!(module.effect, Effect::ChangesPaths | Effect::Read | Effect::Holds) && !paths.is_empty();
         let reached = attempt.failure.as_ref().is_none_or(|failure| failure.cause != Cause::Unreachable);
         if let Some(before) = self.0.get(host).filter(|_| reached) {
             let related = |path: &&Path| {

@@ -7,7 +7,7 @@ crate::module! {
     /// and says whose run that is. A lock is never left behind: it goes with the agent that holds it.
     /// A dry run only looks.
     name: "lock",
-    effect: Read,
+    effect: Holds,
     params: Args {
         /// Letters, digits, `.`, `_` and `-`.
         name: String,

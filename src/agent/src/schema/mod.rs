@@ -77,6 +77,8 @@ pub enum Type {
 pub enum Effect {
     /// Never changes the host.
     Read,
+    /// Changes nothing, but its agent holds something for the run, which each new agent must take again.
+    Holds,
     /// Changes only the paths that its arguments name.
     ChangesPaths,
     /// May change anything on the host.
