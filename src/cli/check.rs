@@ -4,10 +4,11 @@ mod sarif;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::console;
+use super::{console, playbooks};
 use crate::diag::{Diagnostic, Severity};
 use crate::inventory::{Inventory, unchecked};
 use crate::lint::{self, Checked};
+use crate::report;
 use crate::run::{Options, preflight};
 use crate::value::vault;
 
@@ -16,7 +17,7 @@ pub(super) const EXIT_MISTAKES: u8 = 1;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Playbooks, or folders to search for them
-    #[arg(required = true)]
+    #[arg(default_value = ".")]
     paths: Vec<PathBuf>,
     /// Also check host patterns and variables against this inventory
     #[arg(short, long)]
@@ -47,12 +48,10 @@ pub fn check(arguments: &Arguments) -> u8 {
     if let Err(error) = arguments.vault.load() {
         return console::refuse(&[error]);
     }
-    let mut files = Vec::new();
-    for path in &arguments.paths {
-        if let Err(message) = collect(path, &mut files) {
-            return console::refuse(&[Diagnostic::error("usage", message)]);
-        }
-    }
+    let files = match playbooks::under(&arguments.paths, |_| false) {
+        Ok(files) => files,
+        Err(error) => return console::refuse(&[error]),
+    };
     let mut found = Vec::new();
     for file in &files {
         match check_file(file, arguments) {
@@ -74,15 +73,11 @@ pub fn check(arguments: &Arguments) -> u8 {
             found.iter_mut().for_each(lint::name_its_rule);
             console::diagnose(&found);
             let counts = [(files.len(), "file"), (errors, "error"), (found.len() - errors, "warning")];
-            let [files, errors, warnings] = counts.map(|(count, noun)| counted(count, noun));
+            let [files, errors, warnings] = counts.map(|(count, noun)| report::count(count, noun));
             console::print(&format!("checked {files}: {errors}, {warnings}\n"));
         }
     }
     if errors > 0 || arguments.deny_warnings && !found.is_empty() { EXIT_MISTAKES } else { 0 }
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The error is an inventory that cannot be read.
@@ -105,24 +100,4 @@ fn check_file(file: &Path, arguments: &Arguments) -> Result<Vec<Diagnostic>, Dia
         warnings.extend_from_slice(inventory.warnings());
     }
     Ok([errors, warnings].concat())
-}
-
-pub(super) fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), String> {
-    let metadata = path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    if !metadata.is_dir() {
-        files.push(path.to_owned());
-        return Ok(());
-    }
-    let before = files.len();
-    let walk = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
-    for entry in walk
-        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
-    {
-        let file = entry.map_err(|error| error.to_string())?.into_path();
-        files.extend(
-            Some(file)
-                .filter(|file| file.extension().is_some_and(|ending| ending == "play") && !file.is_dir()),
-        );
-    }
-    if files.len() == before { Err(format!("there is no .play file in {}", path.display())) } else { Ok(()) }
 }

@@ -27,6 +27,9 @@ pub fn read(
             }
             None => pairs(argument)?,
         };
+        if let Some(path) = file.filter(|_| given.is_empty()) {
+            warnings.push(Diagnostic::warning("empty-input", format!("-e @{path} sets no variable")));
+        }
         if file.is_none() && given.keys().any(|name| is_secret(name, program)) {
             process_list::conceal(argument);
         }
@@ -89,10 +92,7 @@ fn pairs(argument: &str) -> Result<IndexMap<String, Variable>, Diagnostic> {
         shlex::split(argument).filter(|words| (words.len() > 1 || quoted) && !argument.contains(" #"));
     let several = words.and_then(|words| words.iter().map(|word| pair(word)).collect());
     several.or_else(|| pair(argument).map(|only| [only].into())).ok_or_else(|| {
-        usage("-e takes name=value, a JSON map or @file".into()).help("for example: -e etcd_version=3.5")
+        Diagnostic::error("usage", "-e takes name=value, a JSON map or @file")
+            .help("for example: -e etcd_version=3.5")
     })
-}
-
-fn usage(message: String) -> Diagnostic {
-    Diagnostic::error("usage", message)
 }

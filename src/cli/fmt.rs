@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use similar::TextDiff;
 
-use super::check::collect;
-use super::{EXIT_REFUSED, console};
+use super::{EXIT_REFUSED, console, playbooks};
 use crate::diag::file::{self, MAX_FILE_BYTES};
 use crate::diag::{Diagnostic, printable};
 use crate::syntax::format_as_saved;
@@ -26,14 +25,10 @@ pub struct Arguments {
 }
 
 pub fn fmt(arguments: &Arguments) -> u8 {
-    let mut files = Vec::new();
-    for path in &arguments.paths {
-        if path == STDIN {
-            files.push(path.clone());
-        } else if let Err(message) = collect(path, &mut files) {
-            return console::refuse(&[Diagnostic::error("usage", message)]);
-        }
-    }
+    let files = match playbooks::under(&arguments.paths, |path| path == STDIN) {
+        Ok(files) => files,
+        Err(error) => return console::refuse(&[error]),
+    };
     let codes = files.iter().map(|file| {
         format_file(file, arguments.check).unwrap_or_else(|message| {
             console::diagnose(&[Diagnostic::error("fmt", message)]);

@@ -1,11 +1,12 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use super::check::{EXIT_MISTAKES, counted};
+use super::check::EXIT_MISTAKES;
 use super::console;
 use crate::diag::{Diagnostic, printable};
 use crate::import::{self, Imported};
 use crate::lint::{self, Checked};
+use crate::report::count;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,13 +42,13 @@ pub fn import(arguments: &Arguments) -> u8 {
         report,
         "wrote {} and {}\nconverted {} of {}; {} `unconverted`, {} `# differs:`\nbeside the marks, `rollplay check` finds {} and {}",
         playbook.display(),
-        counted(files.count() - 1, "other file"),
+        count(files.count() - 1, "other file"),
         summary.converted(),
-        counted(summary.tasks(), "task"),
-        counted(summary.marks.len(), "mark"),
-        counted(summary.differences(), "comment"),
-        counted(errors, "error"),
-        counted(warnings.len(), "warning"),
+        count(summary.tasks(), "task"),
+        count(summary.marks.len(), "mark"),
+        count(summary.differences(), "comment"),
+        count(errors, "error"),
+        count(warnings.len(), "warning"),
     );
     console::print(&printable(&report));
     if summary.marks.is_empty() && errors == 0 { 0 } else { EXIT_MISTAKES }

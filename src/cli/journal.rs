@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::diag::Diagnostic;
-use crate::journal::{Header, History, Invocation, Record, Store, Summary, VERSION, Writer};
+use crate::journal::{Header, History, Invocation, Logged, Record, Store, Summary, VERSION, Writer};
 use crate::run::Identity;
 
 pub fn absolute(path: &Path) -> String {
@@ -14,7 +14,8 @@ pub fn absolute(path: &Path) -> String {
 
 /// Runs of one playbook with these in common act on the same hosts, so a later one takes the earlier one's place.
 fn same_reach(one: &Invocation, other: &Invocation) -> bool {
-    (&one.inventory, &one.limit, &one.tags) == (&other.inventory, &other.limit, &other.tags)
+    (&one.inventory, &one.limit, &one.tags, &one.skip_tags)
+        == (&other.inventory, &other.limit, &other.tags, &other.skip_tags)
 }
 
 /// The run that is named, or else the playbook's newest that is unfinished. `given` is this command line's.
@@ -99,8 +100,8 @@ fn take_over(runs: &[Summary], history: &mut History, writer: &mut Writer) -> Ve
     if last.is_finished() && last.end.as_ref().is_some_and(|end| !end.handlers_pending) {
         return vec![];
     }
-    let owed = match last.history() {
-        Ok(earlier) => earlier.handlers_owed(),
+    let (owed, has_changed) = match last.history() {
+        Ok(earlier) => (earlier.handlers_owed(), earlier.entries.values().any(Logged::is_change)),
         Err(error) => return vec![Diagnostic::warning("unfinished-run", error.message.clone())],
     };
     let mut names: Vec<String> = owed.iter().map(|notice| format!("\"{}\"", notice.handler)).collect();
@@ -119,7 +120,7 @@ fn take_over(runs: &[Summary], history: &mut History, writer: &mut Writer) -> Ve
     let message =
         format!("the last run of this playbook, {id}, is unfinished; this one starts afresh{handlers}");
     let warning = Diagnostic::warning("unfinished-run", message).help("--resume continues a run instead");
-    (!last.is_finished()).then_some(warning).into_iter().collect()
+    (!last.is_finished() && (has_changed || !names.is_empty())).then_some(warning).into_iter().collect()
 }
 
 /// Who runs this, for another operator to read.

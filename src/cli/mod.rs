@@ -13,6 +13,7 @@ mod invocation;
 mod journal;
 mod lsp;
 mod man;
+mod playbooks;
 mod process_list;
 mod run;
 mod runs;

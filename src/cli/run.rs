@@ -1,3 +1,5 @@
+mod prepare;
+
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -6,13 +8,12 @@ use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{console, extra_variables, invocation, journal};
+use self::prepare::prepare;
+use super::{console, journal};
 use crate::diag::Diagnostic;
-use crate::graph::{NodeKind, Program, TagFilter};
-use crate::inventory::{self, Inventory, Pattern};
-use crate::journal::{Invocation, Writer};
+use crate::journal::Invocation;
 use crate::report;
-use crate::run::{Harness, Identity, Interrupt, Journal, Options, Resume, WhenUnknown, execute, preflight};
+use crate::run::{Harness, Interrupt, WhenUnknown, execute};
 use crate::transport::{Connections, Reconnecting};
 
 #[derive(clap::Args)]
@@ -128,106 +129,6 @@ pub fn run(arguments: &Arguments) -> u8 {
         exit_code.map_err(system)
     });
     ran.unwrap_or_else(|errors| console::refuse(&errors))
-}
-
-/// Everything that can refuse the run without connecting.
-fn prepare(
-    arguments: &Arguments,
-) -> Result<(&'static Program, Inventory, Options, Journal), Vec<Diagnostic>> {
-    let one = |error| vec![error];
-    let (program, hazards) = crate::lint::compile_for_run(&arguments.file)?;
-    // Walkers borrow it from tasks of their own, for as long as the process lives.
-    let program: &'static Program = Box::leak(program.into());
-    let (playbook, mut given) = (journal::absolute(&arguments.file), arguments.invocation());
-    let earlier = arguments.resume.as_deref().map(|name| {
-        let anchored = Invocation { inventory: invocation::anchored(&given.inventory), ..given.clone() };
-        journal::to_resume(Some(name).filter(|name| !name.is_empty()), &playbook, &anchored)?.reopen()
-    });
-    let earlier = earlier.transpose().map_err(one)?;
-    let mut identity = Identity::default();
-    if let Some((history, _)) = &earlier {
-        given = invocation::inherit(given, &history.invocation);
-        identity = Identity { id: history.header.id.clone(), started: history.header.started };
-    } else if given.inventory.is_empty() {
-        given.inventory = inventory::discover().map_err(one)?;
-    }
-    let (inventory, options, mut warnings) = check(arguments, program, &given, identity)?;
-
-    given.inventory = invocation::anchored(&given.inventory);
-    let stored = invocation::storable(given, program, &inventory);
-    let command = invocation::resume_command(
-        &arguments.file,
-        &options.identity.id,
-        &stored,
-        &arguments.password_flags(),
-    );
-    let (history, writer, resume) = if let Some((history, writer)) = earlier {
-        let writer = if options.dry { Writer::to(io::sink()) } else { writer };
-        (history, writer, Some(Resume { unknown: arguments.unknown, invocation: stored }))
-    } else {
-        let (history, writer, unfinished) =
-            journal::fresh(&options.identity, playbook, stored, options.dry).map_err(one)?;
-        warnings.extend(unfinished);
-        (history, writer, None)
-    };
-    console::diagnose(&[inventory.warnings(), &hazards, &warnings].concat());
-    let owner = journal::owner(&history.header);
-    Ok((program, inventory, options, Journal { history, writer, resume, owner, command }))
-}
-
-/// Holds the playbook against its hosts and inputs. Also gives warnings.
-fn check(
-    arguments: &Arguments,
-    program: &'static Program,
-    given: &Invocation,
-    identity: Identity,
-) -> Result<(Inventory, Options, Vec<Diagnostic>), Vec<Diagnostic>> {
-    let one = |error| vec![error];
-    arguments.vault.load_with_configured().map_err(one)?;
-    let inventory = Inventory::load(&given.inventory, arguments.file.parent()).map_err(one)?;
-    let (variables, mut warnings) = extra_variables::read(&given.extra, program, &inventory).map_err(one)?;
-    invocation::require_withheld(given, |name| variables.contains_key(name)).map_err(one)?;
-    let mut options = Options {
-        identity,
-        dry: arguments.check,
-        diff: arguments.diff,
-        verbosity: arguments.verbose,
-        forks: given.forks,
-        limit: given.limit.as_deref().map(Pattern::parse_limit).transpose().map_err(one)?,
-        tags: TagFilter { only: given.tags.clone(), skip: given.skip_tags.clone() },
-        variables,
-        user: given.user.clone(),
-        private_key: given.private_key.as_ref().map(PathBuf::from),
-        become_by_default: given.become_by_default,
-        ssh_password: None,
-        become_password: None,
-    };
-    inventory.unlocked_within(options.limit.as_ref()).map_err(one)?;
-    let mut errors = preflight(program, &inventory, &options, true);
-    if !errors.is_empty() {
-        for error in
-            errors.iter_mut().filter(|error| given.inventory.is_empty() && error.code == "unknown-host")
-        {
-            error.help =
-                Some("no inventory was found: pass one with -i, or put inventory.ini in this folder".into());
-        }
-        return Err(errors);
-    }
-    if program.main.body.nodes.iter().all(|node| matches!(node.kind, NodeKind::Constant(_))) {
-        warnings.push(Diagnostic::warning(
-            "nothing-to-run",
-            format!("{} has no step or play to run", program.main.name),
-        ));
-    }
-    options.ssh_password = arguments.ask_pass.then(|| ask("-k", "SSH")).transpose().map_err(one)?;
-    options.become_password =
-        arguments.ask_become_pass.then(|| ask("-K", "sudo")).transpose().map_err(one)?;
-    Ok((inventory, options, warnings))
-}
-
-fn ask(flag: &str, what_for: &str) -> Result<String, Diagnostic> {
-    rpassword::prompt_password(format!("{what_for} password: "))
-        .map_err(|error| Diagnostic::error("usage", format!("{flag} needs a terminal to ask on: {error}")))
 }
 
 fn interrupt_on_signals() -> io::Result<Interrupt> {

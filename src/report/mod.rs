@@ -22,6 +22,7 @@ use anstream::{AutoStream, ColorChoice};
 pub use self::live::set_prompting;
 pub use self::runs::{describe_run, list_runs};
 use self::style::Paint;
+pub use self::style::count;
 use self::transcript::{Settings, Transcript};
 use crate::run::event::Sink;
 

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::style::{
     ALARM, BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, Paint, WIDEST_HOST_COLUMN, YELLOW, duration, one_line, pad,
 };
+use crate::run::EXIT_INTERRUPTED;
 use crate::run::event::Tally;
 
 type Column = (&'static str, Style, fn(&Tally) -> u64);
@@ -52,7 +53,7 @@ pub fn table(recap: &IndexMap<String, Tally>, paint: Paint) -> String {
 pub fn verdict(exit_code: u8, millis: u64, dry: bool, paint: Paint) -> String {
     let (style, words) = match exit_code {
         0 => (GREEN.bold(), "Finished in"),
-        130 => (YELLOW.bold(), "Interrupted after"),
+        EXIT_INTERRUPTED => (YELLOW.bold(), "Interrupted after"),
         _ => (ALARM, "Failed after"),
     };
     let caveat = if dry { " This was a dry run: nothing was changed." } else { "" };

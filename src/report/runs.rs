@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use console::measure_text_width;
 use indexmap::IndexMap;
+use percent_encoding::percent_decode_str;
 
 use super::style::{count, duration, one_line, pad};
 use crate::journal::{Fate, History, Kind, Logged, Summary};
@@ -70,25 +71,29 @@ fn state(run: &Summary) -> &'static str {
 
 /// Where a host is, by the last of its entries.
 fn standing(entries: &[&Logged]) -> String {
-    let name =
-        |play: &str| format!("\"{}\"", play.trim_start_matches('/').split('#').next().unwrap_or_default());
     let mut marks = entries.iter().rev().filter(|logged| logged.step().is_none());
     let Some(mark) = marks.next() else { return "facts only".into() };
     let since = entries.iter().filter(|logged| logged.entry.serial > mark.entry.serial);
     let place = |word: &str, logged: &&Logged| logged.step().map(|step| format!(", {word} `{}`", step.label));
     match &mark.entry.kind {
-        Kind::HostEnded { play, fate: Fate::Finished } => format!("finished {}", name(play)),
-        Kind::HostEnded { play, fate: Fate::Stopped } => format!("held back in {}", name(play)),
+        Kind::HostEnded { play, fate: Fate::Finished } => format!("finished {}", play_name(play)),
+        Kind::HostEnded { play, fate: Fate::Stopped } => format!("held back in {}", play_name(play)),
         Kind::HostEnded { play, fate: Fate::Failed { step, message, .. } } => {
-            format!("failed in {}, at `{step}`: {message}", name(play))
+            format!("failed in {}, at `{step}`: {message}", play_name(play))
         }
         Kind::HostStarted { play } => {
             let at = since.clone().find(|logged| logged.is_open()).and_then(|logged| place("at", logged));
             let at = at.or_else(|| place("after", since.clone().next_back()?));
-            format!("under way in {}{}", name(play), at.unwrap_or_default())
+            format!("under way in {}{}", play_name(play), at.unwrap_or_default())
         }
-        _ => format!("not started in {}", name(&mark.entry.id)),
+        _ => format!("not started in {}", play_name(&mark.entry.id)),
     }
+}
+
+/// From an identity, with the loop items and calls that lead to the play.
+fn play_name(id: &str) -> String {
+    let names: Vec<_> = id.split('/').skip(1).filter_map(|segment| segment.split('#').next()).collect();
+    format!("\"{}\"", percent_decode_str(&names.join("/")).decode_utf8_lossy())
 }
 
 fn step_row(logged: &Logged) -> Option<[String; 3]> {

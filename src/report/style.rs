@@ -30,6 +30,9 @@ impl Paint {
 
 /// Safe for a terminal, and unable to pass for a line of ours.
 pub fn one_line(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.trim().into();
+    }
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     printable(&lines.collect::<Vec<_>>().join(" ")).replace('\t', " ")
 }

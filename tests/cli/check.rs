@@ -175,3 +175,8 @@ fn absurd_nesting_is_refused_not_crashed_on() {
     );
     assert_eq!(Case::new(&deepest).json(&[]).exits(0).said("localhost"), ["191"]);
 }
+
+#[test]
+fn without_a_path_the_current_folder_is_checked() {
+    Case::new("debug(nothing)").rollplay(&["check"]).exits(1).shows("checked 1 file: 1 error");
+}

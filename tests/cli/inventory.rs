@@ -103,3 +103,9 @@ fn a_list_is_several_words_only_where_a_word_stands() {
     case.run(&[]).exits(1).shows("a list cannot be part of a word");
     assert!(!case.path("ran").exists());
 }
+
+#[test]
+fn a_limit_that_leaves_no_host_is_refused() {
+    let case = Case::new("play 'All' {\nhosts 'web'\ndebug(1)\n}").hosts(&["a", "b"]);
+    case.run(&["-l", "web[5:9]"]).exits(2).shows("--limit `web[5:9]` leaves no host");
+}
