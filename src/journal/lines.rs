@@ -4,16 +4,28 @@ use std::io::BufRead;
 
 use super::{Record, VERSION};
 
+/// The sum and its space.
+const PREFIX: usize = 9;
+
 pub fn encode(record: &Record) -> Vec<u8> {
+    let mut line = Vec::with_capacity(1000);
+    line.resize(PREFIX, 0);
     // Records hold nothing that JSON cannot.
-    let json = serde_json::to_string(record).unwrap_or_default();
-    format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes())).into_bytes()
+    let _ = serde_json::to_writer(&mut line, record);
+    let (sum, json) = line.split_at_mut(PREFIX);
+    sum.copy_from_slice(prefix(json).as_bytes());
+    line.push(b'\n');
+    line
+}
+
+fn prefix(json: &[u8]) -> String {
+    format!("{:08x} ", crc32fast::hash(json))
 }
 
 /// The JSON of a line that is whole.
 fn checked(line: &[u8]) -> Option<&[u8]> {
-    let (sum, json) = line.strip_suffix(b"\n")?.split_at_checked(9)?;
-    (sum == format!("{:08x} ", crc32fast::hash(json)).as_bytes()).then_some(json)
+    let (sum, json) = line.strip_suffix(b"\n")?.split_at_checked(PREFIX)?;
+    (sum == prefix(json).as_bytes()).then_some(json)
 }
 
 /// `None` if the line is torn.

@@ -11,7 +11,7 @@ mod writer;
 pub use history::{History, Key, Logged};
 pub use record::{
     Answer, End, Entry, Fate, Header, Invocation, Kind, Notice, Record, Serial, StepEntry, Target, VERSION,
-    now,
+    now, short_hash,
 };
 pub use store::{Store, Summary};
 pub use writer::Writer;

@@ -2,6 +2,7 @@
 
 use rollplay_agent::protocol::Fields;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 pub const VERSION: u32 = 1;
 
@@ -11,6 +12,14 @@ pub type Serial = u64;
 /// Milliseconds since 1970, as all times here are.
 pub fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
+}
+
+/// Half of the SHA-256 of its JSON, as all hashes here are.
+pub fn short_hash(subject: &impl Serialize) -> String {
+    let mut json = Vec::with_capacity(256);
+    // What is hashed holds nothing that JSON cannot.
+    let _ = serde_json::to_writer(&mut json, subject);
+    format!("{:.32x}", Sha256::digest(json))
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

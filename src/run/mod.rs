@@ -106,8 +106,7 @@ pub async fn execute(
         run.warn("", format!("the journal is incomplete: {why}"));
         true
     });
-    let name = ledger.name_on_hosts();
-    run.transport.close((!needs_receipts && !dry).then_some(&name)).await;
+    run.transport.close((!needs_receipts && !dry).then_some(&ledger.signature.name)).await;
     run.emit(Event::RunFinished {
         exit_code,
         duration_ms: millis(started.elapsed()),

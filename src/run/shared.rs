@@ -11,7 +11,7 @@ use tokio::sync::{Mutex, Notify, Semaphore};
 use super::event::{Event, Sink, Status, Tally};
 use super::halt::{Cause, Failure};
 use super::resume::Ledger;
-use super::step::Unmade;
+use super::step::{Gathering, Unmade};
 use super::walk::JobState;
 use super::world::World;
 use super::{Harness, Interrupt, Options, Question};
@@ -30,8 +30,8 @@ pub struct Run {
     pub dropped: RefCell<HashSet<Arc<str>>>,
     pub jobs: RefCell<Vec<Rc<JobState>>>,
     pub unmade: RefCell<Unmade>,
-    /// Held while a host's facts are gathered, so that they are gathered once. It counts the times.
-    pub gathering: RefCell<HashMap<Arc<str>, Rc<Mutex<usize>>>>,
+    /// Held while a host's facts are gathered, so that they are gathered once.
+    pub gathering: RefCell<HashMap<Arc<str>, Rc<Mutex<Gathering>>>>,
     /// Held while the operator is asked something.
     terminal: Mutex<()>,
     ask: fn(&Question) -> Result<String, String>,

@@ -47,8 +47,7 @@ pub(super) fn remember_document(text: &str) {
 pub fn remember_derived(subject: &Value, result: &Value) {
     let is_line = |text: &&str| DERIVED_LENGTHS.contains(&text.len()) && !text.contains('\n');
     let Some(derived) = result.as_str().filter(is_line) else { return };
-    let holds_one = |text: &str| known(|known| known.lines.iter().any(|line| text.contains(line)));
-    if subject.as_str().is_some_and(holds_one) && !holds_one(derived) {
+    if subject.as_str().is_some_and(is_masked) && !is_masked(derived) {
         remember_lines(derived);
     }
 }
@@ -60,6 +59,11 @@ pub fn mask(text: &str) -> String {
         found.map(|(at, line)| at..at + line.len()).collect()
     });
     cover(text, places)
+}
+
+/// Whether [`mask`] would hide any of it.
+pub fn is_masked(text: &str) -> bool {
+    known(|known| known.lines.iter().any(|line| text.contains(line)))
 }
 
 /// For what a host says of a step that was given a secret: it may quote a part, or one line of a file.

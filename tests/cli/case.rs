@@ -2,7 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
 use tempfile::TempDir;
@@ -51,6 +52,13 @@ impl Case {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("cannot read {name}: {error}"))
+    }
+
+    /// Returns once the run has made this file.
+    #[track_caller]
+    pub fn await_file(&self, name: &str, run: &mut Child) {
+        wait_until(|| self.path(name).exists() || run.try_wait().unwrap().is_some());
+        assert!(self.path(name).exists(), "the run ended without making {name}");
     }
 
     /// Any program, in the scratch folder and with nothing of the user's settings.
@@ -102,6 +110,16 @@ impl Case {
 
     pub fn check(&self) -> Ran {
         self.rollplay(&["check", PLAYBOOK])
+    }
+}
+
+/// The deadline only turns a hang into a failure.
+#[track_caller]
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_mins(2);
+    while !condition() {
+        assert!(Instant::now() < deadline, "gave up waiting");
+        std::thread::sleep(Duration::from_millis(10));
     }
 }
 

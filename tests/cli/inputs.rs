@@ -108,3 +108,21 @@ fn an_input_that_is_missing_outside_a_play_says_which_groups_count() {
     let case = Case::new("input port: int\ndebug(port)").hosts(&["a"]).file("group_vars/web", "port: 1");
     case.run(&[]).exits(2).shows("outside a play").shows("no other group's variables count");
 }
+
+#[test]
+fn a_default_that_reads_a_fact_follows_it() {
+    let playbook = r#"
+input moment: string = host.facts.date_time.iso8601_micro
+debug(moment)
+debug(moment)
+setup()
+debug(moment)"#;
+    let said = Case::new(playbook).json(&[]).exits(0).said("localhost");
+    assert!(said[0] == said[1] && said[1] != said[2], "{said:?}");
+}
+
+#[test]
+fn a_file_of_variables_that_is_empty_draws_a_warning() {
+    let case = Case::new("input port: int = 1\ndebug(port)").file("empty.yml", "");
+    case.run(&["-e", "@empty.yml"]).exits(0).shows("-e @empty.yml sets no variable");
+}

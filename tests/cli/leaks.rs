@@ -3,17 +3,14 @@
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
-use crate::case::{Case, PLAYBOOK, Ran};
+use crate::case::{Case, PLAYBOOK, Ran, wait_until};
 
 /// No other test uses it, as processes of all of them are looked at.
 const TOKEN: &str = "k7Qm\"zebra-Xw9-quartz";
 
 /// Parts of the token as it is, in upper case, reversed, in base64 and as an MD5 digest.
 const TRACES: [&str; 8] = ["zebra", "quartz", "ZEBRA", "QUARTZ", "arbez", "ztrauq", "ZWJyYS1Y", "ca5f02e961"];
-
-const PATIENCE: Duration = Duration::from_mins(2);
 
 const DERIVING: &str = r#"
 input token: secret
@@ -116,17 +113,10 @@ fn look_everywhere(flags: &[&str]) -> Ran {
     let [stdout, stderr] = ["stdout", "stderr"].map(|name| fs::File::create(case.path(name)).unwrap());
     let mut running = command.stdout(stdout).stderr(stderr).spawn().unwrap();
 
-    let started = Instant::now();
-    while !case.path("waiting").exists() && running.try_wait().unwrap().is_none() {
-        assert!(started.elapsed() < PATIENCE, "{}", case.read("stdout"));
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    wait_until(|| case.path("waiting").exists() || running.try_wait().unwrap().is_some());
     let processes = processes_of(&case);
     fs::write(case.path("seen"), "").unwrap();
-    while running.try_wait().unwrap().is_none() && started.elapsed() < PATIENCE {
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    running.kill().unwrap();
+    wait_until(|| running.try_wait().unwrap().is_some());
     let code = running.wait().unwrap().code();
     let ran = Ran { code, stdout: case.read("stdout"), stderr: case.read("stderr") };
     assert_clean("the output", ran.all().as_bytes());

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::process::{Child, Stdio};
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -15,10 +14,7 @@ fn start(case: &Case, sign: &str) -> Child {
     let mut merged = case.program("sh");
     merged.args(["-c", r#"exec "$0" run "$1" 2>&1"#, env!("CARGO_BIN_EXE_rollplay"), PLAYBOOK]);
     let mut run = merged.stdout(Stdio::piped()).spawn().unwrap();
-    while !case.path(sign).exists() {
-        assert_eq!(run.try_wait().unwrap(), None);
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    case.await_file(sign, &mut run);
     run
 }
 

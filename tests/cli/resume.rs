@@ -2,7 +2,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use crate::case::{Case, PLAYBOOK, Ran};
 
@@ -30,12 +30,9 @@ fn id_of(failed: &Ran) -> &str {
 
 /// Starts the playbook, and returns once it has made the file `held`.
 fn held(case: &Case) -> Child {
-    let child = case.command(&["run", PLAYBOOK]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let deadline = Instant::now() + Duration::from_mins(2);
-    while !case.path("held").exists() {
-        assert!(Instant::now() < deadline, "the step never began");
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    let mut child =
+        case.command(&["run", PLAYBOOK]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    case.await_file("held", &mut child);
     child
 }
 
@@ -173,4 +170,43 @@ fn a_journal_and_a_receipt_of_format_1_are_resumed() {
     case.rollplay(&["runs", "format-1"]).exits(0).shows("b: under way in \"Roll\", at `Held`");
     case.run(&["-i", "inventory.ini", "--resume=format-1"]).exits(0);
     assert_eq!(case.read("trace"), "b said b\n");
+}
+
+#[test]
+fn a_hosts_environment_is_not_kept_and_is_read_again_only_when_needed() {
+    let playbook = r#"
+let gathered = setup()
+copy("system", content=host.facts.system)
+command("test -e ready")
+copy("word", content=host.facts.env.WORD)
+debug(gathered.system)
+debug(gathered.env.WORD | default("guessed"))"#;
+    let case = Case::new(playbook).env("WORD", "sesame");
+    case.run(&[]).exits(1);
+    assert!(!fs::read_to_string(&journals(&case)[0]).unwrap().contains("sesame"));
+    let case = case.file("ready", "");
+    case.run(&["--resume"]).exits(1).shows("`gathered.env` is from an earlier attempt, and was not kept");
+    assert_eq!(case.read("word"), "sesame");
+    assert!(!fs::read_to_string(&journals(&case)[0]).unwrap().contains("sesame"));
+}
+
+#[test]
+fn a_run_that_skipped_tags_does_not_take_the_place_of_one_that_did_not() {
+    let case = Case::new(
+        "shell('echo one >>trace') tags 'first'\ncommand('test -e ready') tags 'gate'\ndebug('end')",
+    );
+    case.run(&[]).exits(1);
+    case.run(&["--skip-tags", "first,gate"]).exits(0);
+    let case = case.file("ready", "");
+    case.run(&["--resume"]).exits(0).shows("replayed");
+    assert_eq!(case.read("trace"), "one\n");
+}
+
+#[test]
+fn a_run_that_changed_nothing_is_listed_but_not_warned_of() {
+    let case =
+        Case::new("for n in [1] { play 'Fill /srv to 9%' {\nhosts 'web'\nfail('no')\n} }").hosts(&["a"]);
+    let failed = case.run(&[]);
+    case.rollplay(&["runs", id_of(failed.exits(1))]).shows("a: failed in \"n=1/Fill /srv to 9%\"");
+    case.run(&[]).exits(1).hides("unfinished");
 }

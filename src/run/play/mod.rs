@@ -40,7 +40,10 @@ impl Walker {
         let select = || roster(&run.world, &named, run.options.limit.as_ref(), &run.dropped.borrow());
         let mut hosts = self.compute(&play.hosts.span, outer, |_| Ok(select()?)).await?;
         if hosts.is_empty() {
-            run.emit(Event::PlaySkipped { play: label, reason: format!("no host is left in {named}") });
+            let reason = named.as_str().map_or("its list of hosts is empty".into(), |pattern| {
+                format!("no host is left in {pattern}")
+            });
+            run.emit(Event::PlaySkipped { play: label, reason });
             return Ok(Held::ready(Value::from_pairs::<_, Value, Value>([])));
         }
         // A size that a dry run cannot tell is taken to be the most careful one.

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use rollplay_agent::protocol::{Outcome, Receipt, Request};
 
-use super::recall::{age_of, answer_of};
+use super::answer_of;
+use super::recall::age_of;
 use crate::diag::Diagnostic;
 use crate::journal::{Logged, Record, Target};
 use crate::run::halt::{Flow, Halt};
@@ -33,7 +34,8 @@ impl Walker {
                 let serial = logged.entry.serial;
                 let record = match outcome {
                     Ok(Outcome::Finished(reply)) => {
-                        Record::Answered { serial, answer: answer_of(&reply, false) }
+                        let module = logged.step().map_or("", |step| &step.module);
+                        Record::Answered { serial, answer: answer_of(module, reply, false) }
                     }
                     Ok(Outcome::Unknown) if logged.is_change() => continue,
                     Err(why) if logged.is_change() => {
@@ -75,8 +77,10 @@ impl Walker {
         line.link.halt(line.lane);
         let send = |logged: &Logged| {
             let name = logged.step().and_then(|step| step.receipt.as_ref()).map(|target| target.name.clone());
-            let receipt =
-                Receipt { age_ms: Some(age_of(logged)), ..self.run.ledger.receipt(name.unwrap_or_default()) };
+            let receipt = Receipt {
+                age_ms: Some(age_of(logged)),
+                ..self.run.ledger.signature.receipt(name.unwrap_or_default())
+            };
             let request = Request { lane: line.lane, receipt: Some(receipt), ..Request::default() };
             line.link.send(Work { request, ..Work::default() })
         };

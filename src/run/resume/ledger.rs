@@ -3,12 +3,9 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use rollplay_agent::protocol::{Holder, Receipt};
-use sha2::{Digest, Sha256};
-
-use super::recall::is_masked;
 use super::rehearsal::Findings;
+use super::renamed::Renamed;
+use super::signature::Signature;
 use super::{Journal, Resume, Scope, Turn, WhenUnknown};
 use crate::journal::{
     self, Answer, End, Entry, Fate, History, Key, Kind, Logged, Notice, Record, Serial, Writer,
@@ -19,8 +16,7 @@ pub struct Ledger {
     pub(super) past: RefCell<History>,
     pub(super) resume: Option<Resume>,
     pub command: String,
-    owner: String,
-    key: [u8; 32],
+    pub signature: Signature,
     writer: RefCell<Writer>,
     /// There are some exactly during the rehearsal.
     findings: RefCell<Option<Findings>>,
@@ -30,8 +26,7 @@ pub struct Ledger {
     turns: RefCell<HashMap<(String, Turn), usize>>,
     /// The steps whose outcome only a receipt holds.
     open: RefCell<HashSet<Serial>>,
-    /// The steps whose names hold a text that has since become a secret, and so are now named otherwise.
-    pub(super) renamed: RefCell<Vec<Logged>>,
+    pub(super) renamed: RefCell<Renamed>,
     synced: Cell<Serial>,
     pub(super) has_draws: Cell<bool>,
 }
@@ -44,15 +39,14 @@ pub struct Sent {
 
 impl Ledger {
     pub fn new(Journal { history, writer, resume, owner, command }: Journal) -> Self {
-        let key = BASE64_STANDARD.decode(&history.header.key).ok().and_then(|key| key.try_into().ok());
         let (findings, unvisited, turns, open, renamed, synced, has_draws) = Default::default();
-        let (past, writer, key) = (RefCell::new(history), RefCell::new(writer), key.unwrap_or_default());
+        let signature = Signature::new(&history.header, owner);
+        let (past, writer) = (RefCell::new(history), RefCell::new(writer));
         Self {
             past,
             resume,
             command,
-            owner,
-            key,
+            signature,
             writer,
             findings,
             unvisited,
@@ -102,10 +96,7 @@ impl Ledger {
         self.open
             .replace(all().filter(|logged| logged.is_open()).map(|logged| logged.entry.serial).collect());
         self.has_draws.set(all().any(|logged| matches!(logged.entry.kind, Kind::Draw { .. })));
-        let renamed = |logged: &&Logged| {
-            logged.step().is_some_and(|step| is_masked(&step.label) || is_masked(&logged.entry.id))
-        };
-        self.renamed.replace(all().filter(renamed).cloned().collect());
+        self.renamed.replace(Renamed::among(all()));
         self.findings.replace(findings)
     }
 
@@ -245,28 +236,5 @@ impl Ledger {
         self.write(&Record::Ended(End { at: journal::now(), exit_code, complete, handlers_pending, error }))?;
         self.writer.borrow_mut().sync()?;
         Ok(exit_code != 0 && !self.open.borrow().is_empty())
-    }
-
-    /// Unlike the run's id, this is unique among controllers.
-    pub fn name_on_hosts(&self) -> String {
-        format!("{}-{:.12x}", self.past.borrow().header.id, Sha256::digest(self.key))
-    }
-
-    pub fn holder(&self) -> Holder {
-        Holder { run: self.name_on_hosts(), description: self.owner.clone() }
-    }
-
-    pub(super) fn receipt(&self, name: String) -> Receipt {
-        Receipt { run: self.name_on_hosts(), name, key: self.key, ..Receipt::default() }
-    }
-
-    /// The same in every attempt, so that a change finds its receipt even if a power cut took its entry.
-    pub(super) fn receipt_name(&self, key: &Key, arguments: &str, change: bool) -> String {
-        let past = self.past.borrow();
-        let (generation, attempt) = (past.generations.get(key), if change { 0 } else { past.resumes });
-        format!(
-            "{:.32x}",
-            Sha256::digest(serde_json::json!([key, arguments, generation, attempt]).to_string())
-        )
     }
 }

@@ -5,18 +5,22 @@
 //! the playbook still makes the same changes, and sees which reads those changes used. From that
 //! comes a plan of what to forget. The real walk then does all that the journal does not have.
 
+mod answers;
 mod inquiry;
 mod ledger;
 mod marks;
 mod plan;
 mod recall;
 mod rehearsal;
+mod renamed;
 mod scope;
 mod shared;
+mod signature;
 
+pub use self::answers::answer_of;
 pub use self::ledger::{Ledger, Sent};
 pub use self::marks::{Past, Turn};
-pub use self::recall::{Wanted, answer_of};
+pub use self::recall::Wanted;
 pub use self::rehearsal::{Refusal, conclude_rehearsal};
 pub use self::scope::{Origins, Scope};
 use crate::journal::{History, Invocation, Writer};

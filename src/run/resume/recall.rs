@@ -1,15 +1,14 @@
 //! A step and the journal: its answer from an earlier attempt, or its entry in this one.
 
-use rollplay_agent::protocol::{Receipt, Reply, WITHHELD_FAILURE};
-use serde_json::Value as Json;
+use rollplay_agent::protocol::Receipt;
 
+use super::answers::replay;
 use super::{Ledger, Sent, scope};
 use crate::diag::Diagnostic;
 use crate::journal::{self, Answer, Key, Kind, Logged, StepEntry};
 use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::step::{Ending, Shape};
 use crate::run::walk::{Attempt, Context, Walker};
-use crate::value;
 
 /// One try at a step.
 pub struct Wanted {
@@ -21,22 +20,15 @@ pub struct Wanted {
 }
 
 impl Ledger {
-    /// The rehearsal has learnt secrets that the first attempt met only after this step, and labels are masked.
-    fn find_renamed(&self, wanted: &mut Wanted) {
-        let is_it = |logged: &Logged| {
-            let is_same = |step: &StepEntry| {
-                // Of a secret step, the hash tells only the module and the target.
-                (&step.module, &step.arguments) == (&wanted.entry.module, &wanted.entry.arguments)
-                    && (!wanted.secret || value::mask(&step.label) == wanted.entry.label)
-            };
-            logged.entry.host == wanted.key.0 && logged.step().is_some_and(is_same)
-        };
-        let mut renamed = self.renamed.borrow_mut();
-        let own = renamed.iter().position(|logged| logged.entry.key() == wanted.key);
-        let other = || renamed.iter().position(is_it).filter(|_| self.peek(&wanted.key).is_none());
-        if let Some(index) = own.or_else(other) {
-            wanted.key = renamed.remove(index).entry.key();
-        }
+    /// The same in every attempt, so that a change finds its receipt even if a power cut took its entry.
+    fn receipt_name(&self, key: &Key, arguments: &str, change: bool) -> String {
+        let past = self.past.borrow();
+        journal::short_hash(&(
+            key,
+            arguments,
+            past.generations.get(key),
+            if change { 0 } else { past.resumes },
+        ))
     }
 }
 
@@ -54,7 +46,7 @@ impl Walker {
         if !ledger.is_resuming() {
             return Ok(None);
         }
-        ledger.find_renamed(wanted);
+        ledger.renamed.borrow_mut().claim(wanted, &ledger.past.borrow());
         if ledger.is_rehearsing() {
             Box::pin(self.inquire(&wanted.key.0, cx)).await?;
         }
@@ -146,7 +138,7 @@ impl Walker {
                 repeatable: step.repeatable || unknown.is_some() && ledger.retries_unknown(),
                 secret: wanted.secret,
                 age_ms: unknown.map(|(earlier, _)| age_of(earlier)),
-                ..ledger.receipt(target.name.clone())
+                ..ledger.signature.receipt(target.name.clone())
             }
         });
         let change = step.change;
@@ -173,39 +165,4 @@ pub(super) fn age_of(logged: &Logged) -> u64 {
 fn same(made: &StepEntry, wanted: &StepEntry) -> bool {
     let content = made.content.as_ref().zip(wanted.content.as_ref());
     made.arguments == wanted.arguments && content.is_none_or(|(made, wanted)| made == wanted)
-}
-
-fn replay(answer: Answer, shape: &Shape, ending: &Ending) -> Attempt {
-    let Answer { changed, failure, fields, withheld, judged, .. } = answer;
-    let reply = Reply { changed, failure, fields, withheld, ..Reply::default() };
-    Attempt { replayed: true, judged, ..shape.attempt(reply, ending) }
-}
-
-/// The reply without anything secret.
-pub fn answer_of(reply: &Reply, secret: bool) -> Answer {
-    let open = reply.fields.iter().filter(|(_, field)| !secret && !holds_secret(field));
-    let fields: serde_json::Map<_, _> = open.map(|(name, field)| (name.clone(), field.clone())).collect();
-    Answer {
-        changed: reply.changed,
-        failure: reply
-            .failure
-            .as_ref()
-            .map(|why| if secret { WITHHELD_FAILURE.into() } else { value::mask(why) }),
-        withheld: reply.withheld || secret || fields.len() < reply.fields.len(),
-        fields,
-        ..Answer::default()
-    }
-}
-
-pub(super) fn is_masked(text: &str) -> bool {
-    value::mask(text) != text
-}
-
-fn holds_secret(json: &Json) -> bool {
-    match json {
-        Json::String(text) => is_masked(text),
-        Json::Array(items) => items.iter().any(holds_secret),
-        Json::Object(map) => map.iter().any(|(key, item)| is_masked(key) || holds_secret(item)),
-        _ => false,
-    }
 }

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::answer_of;
 use crate::diag::Diagnostic;
-use crate::graph::Node;
+use crate::graph::{Node, NodeKind};
 use crate::journal::{Key, Kind, Serial};
 use crate::run::halt::{Cause, Flow};
 use crate::run::walk::{Context, Held, Walker};
@@ -32,7 +32,8 @@ impl Walker {
             Json::Object(fields) if is_result => fields,
             other => [(OTHER.to_owned(), other)].into_iter().collect(),
         };
-        let answer = answer_of(&Reply { fields, ..Reply::default() }, observed.secret || cx.secret);
+        let module = if let NodeKind::Step(step) = &node.kind { step.module.name } else { "" };
+        let answer = answer_of(module, Reply { fields, ..Reply::default() }, observed.secret || cx.secret);
         let kind = Kind::Shared { once, value: (!answer.withheld).then_some(answer.fields), is_result };
         let (ledger, key) = (&self.run.ledger, key(node, cx));
         if ledger.visit(&key, &cx.scope).is_none_or(|earlier| earlier.entry.kind != kind) {

@@ -29,6 +29,10 @@ impl Arguments {
         Some(names.map(str::to_owned).collect())
     }
 
+    pub fn number(&self, name: &str) -> Option<f64> {
+        self.fields.get(name)?.as_f64()
+    }
+
     pub fn flag(&self, name: &str) -> Option<bool> {
         self.fields.get(name)?.as_bool()
     }

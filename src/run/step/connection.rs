@@ -6,32 +6,23 @@ use std::time::Duration;
 use rollplay_agent::protocol::{Outcome, Request};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Ending;
-use crate::graph::{Node, Step};
+use super::controller::Errand;
 use crate::run::halt::Flow;
 use crate::run::route::route;
 use crate::run::shared::Run;
-use crate::run::walk::{Attempt, Context, Walker};
+use crate::run::walk::{Attempt, Walker};
 use crate::transport::{ConnectError, Route, Work, outcome_of};
-use crate::value::StepResult;
 
 impl Walker {
     pub(super) async fn wait_for_connection(
         &mut self,
-        node: &'static Node,
-        step: &'static Step,
-        ending: &Ending,
-        cx: &Context,
+        Errand { node, step, ending, cx }: Errand<'_>,
     ) -> Flow<Attempt> {
         let Some(arguments) = self.arguments(node, step, &[], cx).await? else {
             return Ok(Attempt::unknown());
         };
-        let [Ok(patience), Ok(delay), Ok(pause)] =
-            [("timeout", 600.0), ("delay", 0.0), ("sleep", 1.0)].map(|(name, usual)| {
-                Duration::try_from_secs_f64(
-                    arguments.fields.get(name).and_then(serde_json::Value::as_f64).unwrap_or(usual),
-                )
-            })
+        let [Ok(patience), Ok(delay), Ok(pause)] = [("timeout", 600.0), ("delay", 0.0), ("sleep", 1.0)]
+            .map(|(name, usual)| Duration::try_from_secs_f64(arguments.number(name).unwrap_or(usual)))
         else {
             return Ok(ending.step_failed("cannot wait for a negative time"));
         };
@@ -58,10 +49,7 @@ impl Walker {
         let answered = self.wait(timeout(patience, tries), &node.span, cx).await? == Ok(true);
         let elapsed = started.elapsed().as_secs();
         Ok(match last {
-            _ if answered => Attempt::of(StepResult {
-                fields: [("elapsed".into(), elapsed.into())].into(),
-                ..StepResult::default()
-            }),
+            _ if answered => Attempt::giving(false, [("elapsed", elapsed.into())]),
             ConnectError::WrongPassword(why) => ending.step_failed(why),
             _ if dry => Attempt::unknown(),
             why => ending.step_failed(format!("gave up on {} after {elapsed}s: {why}", destination.host)),

@@ -4,52 +4,21 @@ use rollplay_agent::protocol::Request;
 use tokio::time::Instant;
 
 use super::Ending;
-use super::arguments::Arguments;
 use super::fingerprint::content_hash;
-use super::flight::{Flight, Shape};
+use super::flight::Flight;
 use super::line::Line;
-use super::transfer::Cargo;
+use super::prepared::Prepared;
 use crate::expr::Ref;
 use crate::graph::{Node, Step};
 use crate::journal::{Answer, Kind};
 use crate::run::event::Status;
 use crate::run::halt::{Cause, Flow};
 use crate::run::resume::Wanted;
-use crate::run::route::Destination;
 use crate::run::shared::millis;
 use crate::run::walk::{Attempt, Context, Held, Walker};
 use crate::schema::{self, Effect, Transfer};
 use crate::syntax::Keyword;
 use crate::transport::Work;
-
-/// A call that is ready to be sent, as often as it takes.
-pub(super) struct Prepared {
-    pub node: &'static Node,
-    pub step: &'static Step,
-    pub arguments: Arguments,
-    pub cargo: Cargo,
-    pub destination: Destination,
-}
-
-impl Prepared {
-    pub fn only_reads(&self) -> bool {
-        let module = self.step.module;
-        self.node.modifiers.has(Keyword::Readonly)
-            || schema::only_reads(
-                module,
-                module.params.first().and_then(|first| self.arguments.text(first.name)),
-            )
-    }
-
-    fn shape(&self, dry: bool) -> Shape {
-        Shape {
-            module: self.step.module,
-            secret: self.arguments.secret,
-            predicted: dry && !self.node.modifiers.has(Keyword::Readonly),
-            fetched_to: if let Cargo::Download(path) = &self.cargo { Some(path.clone()) } else { None },
-        }
-    }
-}
 
 impl Walker {
     pub(super) async fn host_module(
@@ -69,18 +38,9 @@ impl Walker {
         {
             self.settle().await?;
         }
-        let unsent: &[&str] = if step.module.transfer == Transfer::Render { &["vars"] } else { &[] };
-        let Some(mut arguments) = self.arguments(node, step, unsent, cx).await? else {
+        let Some(call) = self.prepare(node, step, destination, cx).await? else {
             return Ok(self.pass_over(node, cx, Status::Unknown));
         };
-        let Some(cargo) = self.cargo(node, step, &mut arguments, &destination, cx).await? else {
-            return Ok(self.pass_over(node, cx, Status::Unknown));
-        };
-        arguments.secret |= cx.secret || cx.env_is_secret && schema::runs_user_code(step.module);
-        if let Some(custom) = &step.custom {
-            arguments.secret |= cx.env_is_secret || super::custom::handles_secret(custom, &arguments);
-        }
-        let call = Prepared { node, step, arguments, cargo, destination };
         let ending = self.ending(node, cx).await?;
         if ahead {
             return self.send_ahead(&call, ending, cx).await;
@@ -273,7 +233,8 @@ impl Walker {
                 .deadline
                 .map(|deadline| millis(deadline.at.saturating_duration_since(Instant::now())) + 1),
             receipt,
-            holder: matches!(call.step.module.effect, Effect::Holds).then(|| self.run.ledger.holder()),
+            holder: matches!(call.step.module.effect, Effect::Holds)
+                .then(|| self.run.ledger.signature.holder()),
             ..work.request
         };
         let ticket = line.link.send(work);

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rollplay_agent::protocol::{Outcome, Request};
+use rollplay_agent::protocol::{Fields, Outcome, Reply, Request};
+use serde_json::Value as Json;
 
 use crate::diag::{Diagnostic, Span};
 use crate::journal::Kind;
@@ -11,16 +12,25 @@ use crate::run::halt::{Cause, Flow};
 use crate::run::resume::answer_of;
 use crate::run::route::{Destination, RunAs};
 use crate::run::walk::{Context, Held, Walker};
+use crate::run::world::{ENVIRONMENT, GATHERER};
 use crate::schema::{self, Module};
 use crate::transport::{Work, outcome_of};
 use crate::value::{self, StepResult};
+
+/// How one host's facts have been gathered so far.
+#[derive(Default)]
+pub struct Gathering {
+    times: usize,
+    /// By which agent, the last time. The environment is that of its user.
+    destination: Option<Destination>,
+}
 
 impl Walker {
     /// Lets `host.facts` follow a step that has been sent. One that adds a fact is never sent ahead.
     pub(super) fn revise_facts(&self, module: &Module, held: Option<&Held>, cx: &Context) {
         let (world, host) = (&self.run.world, cx.target.as_ref().unwrap_or(self.host()));
         // The next read gathers them again, once this step has ended.
-        if ["setup", "local_facts", "hostname", "timezone", "reboot"].contains(&module.name) {
+        if [GATHERER, "local_facts", "hostname", "timezone", "reboot"].contains(&module.name) {
             world.forget_facts(host);
         }
         let value = held.filter(|_| schema::adds_a_fact(module)).and_then(Held::get).unwrap_or_default();
@@ -36,56 +46,67 @@ impl Walker {
         }
     }
 
+    /// Supplies what an evaluation was blocked on: all of the facts, or the one that a journal left out.
     pub async fn gather_facts(&mut self, host: &Arc<str>, span: &'static Span, cx: &Context) -> Flow<()> {
+        let world = Arc::clone(&self.run.world);
+        let wants_environment = world.lacks_environment(host);
         self.settle().await?;
         let turn = Rc::clone(self.run.gathering.borrow_mut().entry(Arc::clone(host)).or_default());
-        let mut times = turn.lock().await;
-        if self.run.world.facts(host).is_some() {
-            return Ok(());
-        }
-        let key = (host.to_string(), format!("#facts{}", *times + 1));
-        if let Some(Kind::Facts { facts }) =
-            self.run.ledger.visit(&key, &cx.scope).map(|logged| logged.entry.kind)
+        let mut gathering = turn.lock().await;
+        if let Some(destination) = &gathering.destination
+            && wants_environment
+            && world.lacks_environment(host)
         {
-            *times += 1;
-            self.run.world.store_facts(host, &value::from_json(&facts.into()));
+            let found = self.ask_for_facts(destination, span, cx).await?.fields.swap_remove(ENVIRONMENT);
+            let environment = found.filter(Json::is_object).unwrap_or(Json::Object(Fields::new()));
+            world.store_environment(host, value::from_json(&environment));
+        }
+        if world.has_facts(host) {
             return Ok(());
         }
-        self.may_go_on(cx).await?;
         // The host's own steps will most likely use the agent of the current user next.
         let destination = if host == self.host() {
             self.destination(&Context { target: None, ..cx.clone() })
         } else {
             Destination { host: Arc::clone(host), controller: false, run_as: RunAs::Login }
         };
-        let line = match self.open_line(&destination, span, cx).await? {
+        let key = (host.to_string(), format!("#facts{}", gathering.times + 1));
+        let earlier = self.run.ledger.visit(&key, &cx.scope).map(|logged| logged.entry.kind);
+        let facts = if let Some(Kind::Facts { facts }) = earlier {
+            facts
+        } else {
+            self.may_go_on(cx).await?;
+            let reply = self.ask_for_facts(&destination, span, cx).await?;
+            let (facts, answer) = (reply.fields.clone(), answer_of(GATHERER, reply, false));
+            if !answer.withheld {
+                self.run.ledger.enter(key, Kind::Facts { facts: answer.fields }, &cx.scope);
+            }
+            facts
+        };
+        *gathering = Gathering { times: gathering.times + 1, destination: Some(destination) };
+        world.store_facts(host, &value::from_json(&facts.into()));
+        Ok(())
+    }
+
+    async fn ask_for_facts(
+        &mut self,
+        destination: &Destination,
+        span: &'static Span,
+        cx: &Context,
+    ) -> Flow<Reply> {
+        let line = match self.open_line(destination, span, cx).await? {
             Ok(line) => line,
             Err((cause, error)) => return self.fail(cause, error, span, cx).await,
         };
         let request =
-            Request { lane: line.lane, module: "setup".into(), readonly: true, ..Request::default() };
+            Request { lane: line.lane, module: GATHERER.into(), readonly: true, ..Request::default() };
         let (cause, why) = match outcome_of(line.link.send(Work { request, ..Work::default() })).await {
-            Ok(Outcome::Finished(reply)) => {
-                let answer = answer_of(&reply, false);
-                let Some(why) = reply.failure else {
-                    *times += 1;
-                    if !answer.withheld {
-                        self.run.ledger.enter(key, Kind::Facts { facts: answer.fields }, &cx.scope);
-                    }
-                    self.run.world.store_facts(host, &value::from_json(&reply.fields.into()));
-                    return Ok(());
-                };
-                (Cause::Step, why)
-            }
-            Err(why) => (line.when_lost, why),
+            Ok(Outcome::Finished(Reply { failure: Some(why), .. })) => (Cause::Step, why),
+            Ok(Outcome::Finished(reply)) => return Ok(reply),
             Ok(_) => (Cause::Step, "the agent gave no answer".into()),
+            Err(why) => (line.when_lost, why),
         };
-        self.fail(
-            cause,
-            Diagnostic::error("facts", format!("cannot gather the facts of {host}: {why}")),
-            span,
-            cx,
-        )
-        .await
+        let message = format!("cannot gather the facts of {}: {why}", destination.host);
+        self.fail(cause, Diagnostic::error("facts", message), span, cx).await
     }
 }

@@ -2,15 +2,13 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use rollplay_agent::custom::Conduct;
 use rollplay_agent::protocol::UploadKind;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::Ending;
-use super::dispatch::Prepared;
+use super::prepared::Prepared;
 use super::transfer::Cargo;
-use crate::journal::StepEntry;
+use crate::journal::{StepEntry, short_hash};
 use crate::run::resume::Wanted;
 use crate::run::walk::{Context, Walker};
 use crate::schema::{self, Effect, Module, Transfer, Type};
@@ -60,23 +58,6 @@ impl Walker {
     }
 }
 
-impl Prepared {
-    /// Whether a change may be made again, when nobody knows how far it came.
-    fn is_idempotent(&self) -> bool {
-        let is_guarded =
-            ["creates", "removes"].iter().any(|guard| self.arguments.fields.contains_key(*guard));
-        // HTTP promises of the other methods that twice is the same as once.
-        let posts = self.step.module.name == "uri"
-            && (self.arguments.text("method"))
-                .is_some_and(|method| ["POST", "PATCH"].contains(&&*method.to_uppercase()));
-        match &self.step.custom {
-            // To predict, it has to look before it acts.
-            Some(custom) => custom.contract.conduct == Conduct::Predicts,
-            None => is_guarded || !(schema::runs_user_code(self.step.module) || posts),
-        }
-    }
-}
-
 /// Secrets are left out, since a hash of one can be tried against guesses.
 fn arguments_hash(call: &Prepared, cx: &Context) -> String {
     let (module, secret) = (call.step.module, call.arguments.secret);
@@ -87,7 +68,7 @@ fn arguments_hash(call: &Prepared, cx: &Context) -> String {
     arguments.sort_by_key(|(name, _)| *name);
     let mut env: Vec<_> = cx.env.iter().filter(|_| !secret && !cx.env_is_secret).collect();
     env.sort();
-    short_hash(&json!([module.name, call.destination.target(), arguments, env]))
+    short_hash(&(module.name, call.destination.target(), arguments, env))
 }
 
 pub(super) fn content_hash(work: &Work) -> Option<String> {
@@ -95,9 +76,5 @@ pub(super) fn content_hash(work: &Work) -> Option<String> {
         UploadKind::File { sha256, .. } => json!([upload.path, sha256]),
         UploadKind::Directory => json!([upload.path]),
     });
-    (!work.request.uploads.is_empty()).then(|| short_hash(&files.collect()))
-}
-
-fn short_hash(json: &serde_json::Value) -> String {
-    format!("{:.32x}", Sha256::digest(json.to_string()))
+    (!work.request.uploads.is_empty()).then(|| short_hash(&files.collect::<Vec<_>>()))
 }

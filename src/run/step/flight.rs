@@ -1,30 +1,25 @@
 //! A request that has been sent: its output, its answer, and what can cut it short.
 
 use std::future::pending;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use rollplay_agent::protocol::{Outcome, Reply, Stream};
+use rollplay_agent::protocol::Outcome;
 use tokio::time::Instant;
 
-use super::Ending;
 use super::line::Line;
+use super::output::Lines;
+use super::{Ending, Shape};
 use crate::diag::Diagnostic;
 use crate::journal::{Answer, Serial};
-use crate::run::event::Event;
 use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::resume::{Sent, answer_of};
 use crate::run::shared::{Run, millis};
 use crate::run::walk::{Attempt, Deadline};
-use crate::schema::{Effect, Module};
+use crate::schema::Effect;
 use crate::transport::{Loss, Progress, Ticket};
-use crate::value::{self, Secret, StepResult, Unknown, Value};
 
 /// The agent keeps a `timeout` itself. If it has not answered this much later, it is taken to be hung.
 const TIMEOUT_GRACE: Duration = Duration::from_secs(10);
-
-/// Output with no line end is shown in pieces of about this many bytes.
-const LONGEST_LINE: usize = 64 << 10;
 
 pub struct Flight {
     pub ticket: Ticket,
@@ -33,14 +28,6 @@ pub struct Flight {
     /// An interrupt does not hold it back.
     pub cleanup: bool,
     pub entry: Option<Sent>,
-}
-
-/// How to make a result of the reply.
-pub struct Shape {
-    pub module: &'static Module,
-    pub secret: bool,
-    pub predicted: bool,
-    pub fetched_to: Option<PathBuf>,
 }
 
 impl Flight {
@@ -92,8 +79,9 @@ impl Flight {
                 if let Some(path) = self.shape.fetched_to.as_ref().filter(|_| has_file) {
                     reply.fields.insert("dest".into(), path.display().to_string().into());
                 }
-                let withheld = self.note(run, answer_of(&reply, self.shape.secret), started);
-                return Ok(Attempt { withheld, ..self.shape.attempt(reply, ending) });
+                let attempt = self.shape.attempt(&mut reply, ending);
+                let answer = answer_of(self.shape.module.name, reply, self.shape.secret);
+                return Ok(Attempt { withheld: self.note(run, answer, started), ..attempt });
             }
             Ok(Outcome::NotRun) => {
                 self.withdraw(run);
@@ -138,69 +126,4 @@ impl Flight {
             run.ledger.withdraw(entry);
         }
     }
-}
-
-impl Shape {
-    pub fn attempt(&self, reply: Reply, ending: &Ending) -> Attempt {
-        if self.predicted && reply.unknown && !reply.changed && reply.failure.is_none() {
-            return Attempt::unknown();
-        }
-        let field =
-            |json| if self.secret { Secret::wrap(value::from_json(json)) } else { value::from_json(json) };
-        let mut result =
-            StepResult { changed: reply.changed, withheld: reply.withheld, ..StepResult::default() };
-        let flags = ["changed", "skipped", "failed"];
-        result.fields.extend(
-            reply
-                .fields
-                .iter()
-                .filter(|(name, _)| !flags.contains(&name.as_str()))
-                .map(|(name, json)| (name.clone(), field(json))),
-        );
-        if self.predicted && (reply.unknown || reply.changed) {
-            for declared in self.module.result {
-                let known = result.fields.entry(declared.name.into()).or_insert_with(|| Unknown.into());
-                if reply.unknown {
-                    *known = Value::from(Unknown);
-                }
-            }
-        }
-        let failure = reply
-            .failure
-            .map(|why| if self.secret { value::mask_pieces(&why) } else { why })
-            .map(|why| ending.failure(Cause::Step, Diagnostic::error("step-failed", why)).into());
-        Attempt { failure, diffs: reply.diffs, ..Attempt::of(result) }
-    }
-}
-
-/// Cuts a command's output into lines, so that a secret is never split across two events.
-#[derive(Default)]
-struct Lines {
-    stdout: Vec<u8>,
-    stderr: Vec<u8>,
-}
-
-impl Lines {
-    fn add(&mut self, stream: Stream, bytes: &[u8], run: &Run, ending: &Ending) {
-        let open = if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr };
-        for part in bytes.split_inclusive(|byte| *byte == b'\n') {
-            open.extend(part);
-            if open.ends_with(b"\n") || open.len() >= LONGEST_LINE {
-                show(stream, &std::mem::take(open), run, ending);
-            }
-        }
-    }
-
-    fn finish(self, run: &Run, ending: &Ending) {
-        for (stream, rest) in [(Stream::Stdout, self.stdout), (Stream::Stderr, self.stderr)] {
-            if !rest.is_empty() {
-                show(stream, &rest, run, ending);
-            }
-        }
-    }
-}
-
-fn show(stream: Stream, line: &[u8], run: &Run, ending: &Ending) {
-    let line = value::mask(String::from_utf8_lossy(line).trim_end_matches(['\n', '\r']));
-    run.emit(Event::Output { step: ending.step.clone(), stream, line });
 }

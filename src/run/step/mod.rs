@@ -4,30 +4,35 @@ mod arguments;
 mod command_line;
 mod connection;
 mod controller;
-mod custom;
 mod dispatch;
 mod encrypted;
 mod ending;
 mod facts;
 mod fingerprint;
 mod flight;
-mod group_by;
+mod inventory;
+mod journaled;
 mod label;
 mod line;
+mod output;
 mod pause;
 mod pipeline;
+mod prepared;
 mod reboot;
+mod shape;
 mod transfer;
 mod unmade;
 
 use tokio::time::Instant;
 
+use self::controller::Errand;
 pub use self::ending::Ending;
-pub use self::flight::Shape;
+pub use self::facts::Gathering;
 pub use self::pipeline::Pipeline;
+pub use self::shape::Shape;
 pub use self::unmade::Unmade;
 use super::event::Event;
-use super::halt::Flow;
+use super::halt::{Flow, Halt};
 use super::walk::{Context, Held, Walker};
 use crate::graph::{Node, Step};
 use crate::schema;
@@ -45,11 +50,12 @@ impl Walker {
         self.heed_interrupt(cx).await?;
         let ending = self.ending(node, cx).await?;
         let started = self.begin(&ending, node, cx);
-        let attempt =
-            async |walker: &mut Self, cx: &Context| walker.controller_module(node, step, &ending, cx).await;
+        let attempt = async |walker: &mut Self, cx: &Context| {
+            walker.controller_module(Errand { node, step, ending: &ending, cx }).await
+        };
         let attempt = self.attempts(node, &ending, cx, attempt).await;
         let held = ending.close_or_abandon(&self.run, attempt, started)?;
-        if step.module.name == "end" && !cx.doubtful { Err(super::halt::Halt::Ended) } else { Ok(held) }
+        if step.module.name == "end" && !cx.doubtful { Err(Halt::Ended) } else { Ok(held) }
     }
 
     /// Starts a step that nothing is queued before.

@@ -1,32 +1,20 @@
 //! `pause`: waits for a time, or for the operator.
 
-use super::Ending;
-use crate::graph::{Node, Step};
+use super::controller::Errand;
 use crate::run::Question;
 use crate::run::halt::Flow;
-use crate::run::walk::{Attempt, Context, Walker};
-use crate::value::{Duration, Secret, StepResult, Unknown, Value};
+use crate::run::walk::{Attempt, Walker};
+use crate::value::{Duration, Secret, Unknown, Value};
 
 impl Walker {
-    pub(super) async fn pause(
-        &mut self,
-        node: &'static Node,
-        step: &'static Step,
-        ending: &Ending,
-        cx: &Context,
-    ) -> Flow<Attempt> {
+    pub(super) async fn pause(&mut self, Errand { node, step, ending, cx }: Errand<'_>) -> Flow<Attempt> {
         let Some(arguments) = self.arguments(node, step, &["prompt"], cx).await? else {
             return Ok(Attempt::unknown());
         };
         let prompt = self.message(step, "prompt", cx).await?;
-        let number = |name: &str| arguments.fields.get(name).and_then(serde_json::Value::as_f64);
-        let seconds = number("seconds").or(number("minutes").map(|minutes| minutes * 60.0));
-        let answered = |answer: Value| {
-            Attempt::of(StepResult {
-                fields: [("user_input".into(), answer)].into(),
-                ..StepResult::default()
-            })
-        };
+        let seconds =
+            arguments.number("seconds").or(arguments.number("minutes").map(|minutes| minutes * 60.0));
+        let answered = |answer: Value| Attempt::giving(false, [("user_input", answer)]);
         match seconds.map(Duration::from_seconds) {
             Some(None) => Ok(ending.step_failed("cannot pause for a negative time")),
             Some(Some(length)) => {

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::Ending;
 use super::connection::ask;
-use super::dispatch::Prepared;
+use super::prepared::Prepared;
 use crate::diag::Diagnostic;
 use crate::run::halt::{Cause, Flow};
 use crate::run::route::route;
@@ -50,10 +50,7 @@ impl Walker {
             let env = env.chain([(OLD_BOOT.to_owned(), old_boot.clone())]).collect();
             let (reboot, started) = (Reboot { run: &run, route: &route, call, env }, Instant::now());
             Ok(match walker.wait(reboot.see_through(&old_boot, &command), span, cx).await? {
-                Ok(()) => {
-                    let fields = [("elapsed".into(), started.elapsed().as_secs().into())].into();
-                    Attempt::of(StepResult { fields, ..StepResult::default() })
-                }
+                Ok(()) => Attempt::giving(false, [("elapsed", started.elapsed().as_secs().into())]),
                 Err(Setback::Refused(why)) => ending.step_failed(why),
                 Err(Setback::Away(why)) => {
                     let message = format!("{host} did not come back from its reboot: {why}");
@@ -90,7 +87,7 @@ impl Reboot<'_> {
         let arguments = &self.call.arguments;
         let boot_id = arguments.text("boot_time_command").unwrap_or(BOOT_ID_COMMAND);
         let mut is_commanded = false;
-        let delays = self.length("pre_reboot_delay", 0) + self.length("post_reboot_delay", 0);
+        let delays = self.length("pre_reboot_delay", 0).saturating_add(self.length("post_reboot_delay", 0));
         self.keep_trying(delays, async |last| {
             let Some(reply) = self.shell(boot_id, last).await? else { return Ok(false) };
             let boot = reply.fields.get("stdout").and_then(|it| it.as_str()).unwrap_or_default();
@@ -138,7 +135,7 @@ impl Reboot<'_> {
             }
             Ok(())
         };
-        let outcome = timeout(grace + self.length("reboot_timeout", 600), tries).await;
+        let outcome = timeout(grace.saturating_add(self.length("reboot_timeout", 600)), tries).await;
         outcome.unwrap_or(Err(last))
     }
 
@@ -161,7 +158,7 @@ impl Reboot<'_> {
     }
 
     fn length(&self, name: &str, usual_seconds: u64) -> Duration {
-        let seconds = self.call.arguments.fields.get(name).and_then(serde_json::Value::as_f64);
+        let seconds = self.call.arguments.number(name);
         seconds
             .and_then(|it| Duration::try_from_secs_f64(it).ok())
             .unwrap_or(Duration::from_secs(usual_seconds))

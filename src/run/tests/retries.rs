@@ -1,4 +1,5 @@
 use super::play;
+use crate::run::event::Event;
 
 #[test]
 fn until_makes_one_attempt_and_three_more_five_seconds_apart() {
@@ -44,4 +45,14 @@ fn a_blocks_timeout_covers_its_steps_and_waits_but_not_its_always() {
     let run = play("a", "do {\ncommand('x 2')\npause(1h)\n} always { command('z 9') } timeout 5s").run();
     assert_eq!(run.is(1, "a:x@0 a:z@5").failures(), ["a: timed out after 5s"]);
     assert_eq!(run.took, 14);
+}
+
+#[test]
+fn a_retry_quotes_its_condition_whole() {
+    let run = play("a", "command('x') until result.stdout == ' after ' retries 2").run();
+    let reasons = run.events.iter().filter_map(|event| match event {
+        Event::Retrying { reason, .. } => Some(reason.as_str()),
+        _ => None,
+    });
+    assert_eq!(reasons.collect::<Vec<_>>(), ["`result.stdout == ' after '` is still false"; 2]);
 }

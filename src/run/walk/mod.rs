@@ -1,11 +1,13 @@
 //! Walks the graph for one host, or for the controller.
 
+mod attempt;
 mod changes;
 mod context;
 mod evaluation;
 mod frame;
 mod guard;
 mod jobs;
+mod judging;
 mod layers;
 mod regions;
 mod retry;
@@ -19,11 +21,11 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::OwnedSemaphorePermit;
 
+pub use self::attempt::Attempt;
 pub use self::changes::Changes;
 pub use self::context::{Context, Deadline};
 pub use self::frame::{Held, Promise};
 pub use self::jobs::JobState;
-pub use self::retry::Attempt;
 use super::event::Status;
 use super::halt::{Blame, Cause, Flow, Halt};
 use super::play::Seat;

@@ -23,7 +23,7 @@ impl Trail {
     pub fn next(&self, name: &str) -> String {
         let segment = segment(name);
         let mut used = self.used.borrow_mut();
-        let mut id = format!("{}/{segment}", self.path);
+        let mut id = [self.path.as_str(), "/", segment.as_str()].concat();
         let count = used.entry(segment).or_default();
         *count += 1;
         if *count > 1 {
@@ -68,10 +68,14 @@ impl Trail {
 }
 
 fn segment(name: &str) -> String {
-    let mut segment: String = name.chars().take(LONGEST_SEGMENT).collect();
-    let shortened = segment.len() < name.len();
-    segment = segment.replace('%', "%25").replace('/', "%2F").replace('#', "%23").replace('\n', "%0A");
-    if shortened {
+    let (mut segment, mut characters) = (String::with_capacity(LONGEST_SEGMENT + 16), name.chars());
+    for character in characters.by_ref().take(LONGEST_SEGMENT) {
+        match character {
+            '%' | '/' | '#' | '\n' => _ = write!(segment, "%{:02X}", u32::from(character)),
+            plain => segment.push(plain),
+        }
+    }
+    if characters.next().is_some() {
         let _ = write!(segment, "~{:.12x}", Sha256::digest(name));
     }
     segment

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{View, World};
+use super::{GATHERER, View, World};
 use crate::diag::Diagnostic;
 use crate::expr::{Builtin, Evaluated};
 use crate::inventory::{Inventory, Pattern};
-use crate::value::{Blocked, Lazy, LazyMap, Omit, Value};
+use crate::value::{Lazy, LazyMap, Omit, Value};
 
 impl View {
     pub(super) fn builtin(&self, builtin: Builtin) -> Value {
@@ -24,10 +24,6 @@ impl View {
             .variable("ansible_host")?
             .map_or_else(|| self.variable("ansible_ssh_host"), |address| Ok(Some(address)))?;
         Ok(given.unwrap_or_else(|| Value::from(&self.host)))
-    }
-
-    fn facts(&self) -> Evaluated {
-        self.world.facts(&self.host).ok_or_else(|| Blocked::Facts(Arc::clone(&self.host)))
     }
 
     fn groups(&self) -> Value {
@@ -122,9 +118,7 @@ impl LazyMap for InventoryNames {
             }
             ("ansible_host", _) => Some(view.address()?),
             ("ansible_facts", _) => Some(view.facts()?),
-            (_, Some(fact)) if is_fact(fact) => {
-                view.facts()?.get_attr(fact).ok().filter(|fact| !fact.is_undefined())
-            }
+            (_, Some(fact)) if is_fact(fact) => view.fact(fact)?,
             _ => Builtin::named(key).map(|builtin| view.builtin(builtin)),
         })
     }
@@ -132,5 +126,5 @@ impl LazyMap for InventoryNames {
 
 /// Asked first, so that an unset `ansible_port` and the like cost no connection.
 fn is_fact(name: &str) -> bool {
-    crate::schema::module("setup").is_some_and(|setup| setup.result.iter().any(|fact| fact.name == name))
+    crate::schema::module(GATHERER).is_some_and(|setup| setup.result.iter().any(|fact| fact.name == name))
 }

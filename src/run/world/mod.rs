@@ -3,6 +3,7 @@
 //! Templates read these from inside minijinja, which is why they are `Sync` while the scheduler is not.
 
 mod builtins;
+mod facts;
 mod variables;
 
 use std::collections::HashMap;
@@ -15,8 +16,9 @@ use crate::expr::jinja::{self, Scope};
 use crate::expr::{Bindings, Evaluated, Ref, Slot, Surroundings};
 use crate::graph::Program;
 use crate::inventory::{Inventory, Variable};
-use crate::value::{self, Blocked, LazyMap, Value};
+use crate::value::{Blocked, LazyMap, Value};
 
+pub use self::facts::{ENVIRONMENT, GATHERER};
 pub use self::variables::MISSING_INPUT;
 
 /// The host that steps outside any play belong to.
@@ -48,8 +50,8 @@ struct State {
     added_facts: HashMap<Arc<str>, IndexMap<String, Value>>,
     constants: HashMap<usize, Value>,
     groups: Option<Value>,
-    /// Variables that took work to resolve, by host and then by view and name.
-    resolved: HashMap<Arc<str>, HashMap<(bool, String), Value>>,
+    /// What looking a variable up has given, by host, then by whether the view is `published`, then by name.
+    resolved: HashMap<Arc<str>, [HashMap<String, Option<Value>>; 2]>,
     /// Defaults that read the clock or the like, by host and input. They are computed only once.
     settled: HashMap<(Arc<str>, usize), Value>,
 }
@@ -112,34 +114,6 @@ impl World {
         if std::mem::take(&mut state.has_news) {
             state.published.clone_from(&state.assigned);
             state.resolved.clear();
-        }
-    }
-
-    pub fn facts(&self, host: &str) -> Option<Value> {
-        self.state().facts.get(host).cloned()
-    }
-
-    pub fn forget_facts(&self, host: &str) {
-        self.state().facts.remove(host);
-    }
-
-    /// As in Ansible, each interface is also a fact of its own name.
-    pub fn store_facts(&self, host: &Arc<str>, facts: &Value) {
-        let interfaces = facts.get_attr("by_interface").ok().and_then(|all| value::entries(&all));
-        let mut all = IndexMap::new();
-        let gathered = interfaces.into_iter().chain(value::entries(facts)).flatten();
-        all.extend(gathered.map(|(name, fact)| (name.to_string(), fact)));
-        let mut state = self.state();
-        all.extend(state.added_facts.get(host).cloned().unwrap_or_default());
-        state.facts.insert(Arc::clone(host), Value::from_pairs(all));
-    }
-
-    /// It outlasts [`Self::forget_facts`].
-    pub fn add_fact(&self, host: &Arc<str>, name: String, fact: Value) {
-        self.state().added_facts.entry(Arc::clone(host)).or_default().insert(name, fact);
-        self.state().resolved.clear();
-        if let Some(facts) = self.facts(host) {
-            self.store_facts(host, &facts);
         }
     }
 }

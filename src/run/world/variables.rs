@@ -25,16 +25,16 @@ thread_local! {
 impl View {
     /// `host.vars.name`. An input has its declared type and its default here too.
     pub fn variable(&self, name: &str) -> Evaluated<Option<Value>> {
-        let key = (self.published, name.to_owned());
+        let side = usize::from(self.published);
         if let Some(value) =
-            self.world.state().resolved.get(&self.host).and_then(|resolved| resolved.get(&key))
+            self.world.state().resolved.get(&self.host).and_then(|known| known[side].get(name))
         {
-            return Ok(Some(value.clone()));
+            return Ok(value.clone());
         }
         let value = self.without_cycle(name, || self.resolve(name))?;
-        if let Some(value) = &value {
-            self.world.state().resolved.entry(Arc::clone(&self.host)).or_default().insert(key, value.clone());
-        }
+        let mut state = self.world.state();
+        state.resolved.entry(Arc::clone(&self.host)).or_default()[side]
+            .insert(name.to_owned(), value.clone());
         Ok(value)
     }
 

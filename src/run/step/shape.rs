@@ -1,0 +1,54 @@
+use std::path::PathBuf;
+
+use rollplay_agent::protocol::Reply;
+
+use super::Ending;
+use crate::diag::Diagnostic;
+use crate::run::halt::Cause;
+use crate::run::walk::Attempt;
+use crate::schema::Module;
+use crate::value::{self, Secret, StepResult, Unknown, Value};
+
+/// How to make a result of the reply.
+pub struct Shape {
+    pub module: &'static Module,
+    pub secret: bool,
+    pub predicted: bool,
+    pub fetched_to: Option<PathBuf>,
+}
+
+impl Shape {
+    /// Takes the reply's diffs, and leaves the rest for the journal.
+    pub fn attempt(&self, reply: &mut Reply, ending: &Ending) -> Attempt {
+        if self.predicted && reply.unknown && !reply.changed && reply.failure.is_none() {
+            return Attempt::unknown();
+        }
+        let field =
+            |json| if self.secret { Secret::wrap(value::from_json(json)) } else { value::from_json(json) };
+        let mut result =
+            StepResult { changed: reply.changed, withheld: reply.withheld, ..StepResult::default() };
+        let flags = ["changed", "skipped", "failed"];
+        result.fields.reserve(reply.fields.len());
+        result.fields.extend(
+            reply
+                .fields
+                .iter()
+                .filter(|(name, _)| !flags.contains(&name.as_str()))
+                .map(|(name, json)| (name.clone(), field(json))),
+        );
+        if self.predicted && (reply.unknown || reply.changed) {
+            for declared in self.module.result {
+                let known = result.fields.entry(declared.name.into()).or_insert_with(|| Unknown.into());
+                if reply.unknown {
+                    *known = Value::from(Unknown);
+                }
+            }
+        }
+        let failure = reply
+            .failure
+            .as_ref()
+            .map(|why| if self.secret { value::mask_pieces(why) } else { why.clone() })
+            .map(|why| ending.failure(Cause::Step, Diagnostic::error("step-failed", why)).into());
+        Attempt { failure, diffs: std::mem::take(&mut reply.diffs), ..Attempt::of(result) }
+    }
+}

@@ -1,0 +1,103 @@
+//! Judges an attempt by `changed_when`, `failed_when` and `until`.
+
+use rollplay_agent::protocol::WITHHELD_FAILURE;
+
+use super::{Attempt, Context, Held, Walker};
+use crate::diag::Diagnostic;
+use crate::expr::{MISSING, Term};
+use crate::graph::Node;
+use crate::journal::Answer;
+use crate::run::halt::{Cause, Flow, Halt};
+use crate::run::step::Ending;
+use crate::value::Unknown;
+
+impl Walker {
+    /// Puts the verdict in the journal, if a replay would lack the fields to reach it again.
+    pub(super) fn keep_verdict(&self, node: &Node, attempt: &mut Attempt) {
+        if let Some((serial, answer)) =
+            attempt.withheld.take().filter(|_| node.modifiers.result.is_some()).map(|kept| *kept)
+        {
+            let failure = attempt.failure.as_ref().map(|_| WITHHELD_FAILURE.into());
+            self.run
+                .ledger
+                .answer(serial, Answer { changed: attempt.changed, failure, judged: true, ..answer });
+        }
+    }
+
+    pub(super) async fn judge(
+        &mut self,
+        node: &'static Node,
+        attempt: &mut Attempt,
+        ending: &Ending,
+        tries: usize,
+        cx: &Context,
+    ) -> Flow<()> {
+        let modifiers = &node.modifiers;
+        let overrulable = attempt
+            .failure
+            .as_ref()
+            .is_none_or(|failure| matches!(failure.cause, Cause::Step | Cause::Play(_)));
+        attempt.restate();
+        if !overrulable || attempt.judged || Unknown::is(&attempt.value) {
+            return Ok(());
+        }
+        let unmet = |what: String, term: &Term| {
+            ending.failure(Cause::Step, Diagnostic::error("step-failed", what).at(&term.span))
+        };
+        if let Some(changed) = self.verdict(modifiers.changed_when.as_ref(), node, attempt, cx).await? {
+            attempt.changed = changed;
+            attempt.restate();
+        }
+        match (self.verdict(modifiers.failed_when.as_ref(), node, attempt, cx).await?, &modifiers.failed_when)
+        {
+            (Some(true), Some(term)) if attempt.failure.is_none() => {
+                attempt.failure = Some(unmet(format!("`{}` is true", term.span.text()), term).into());
+            }
+            (Some(false), _) => attempt.failure.take().iter().for_each(|failure| self.run.forgive(failure)),
+            _ => {}
+        }
+        attempt.restate();
+        let until = modifiers
+            .retry
+            .as_ref()
+            .and_then(|retry| retry.until.as_ref())
+            .filter(|_| attempt.failure.is_none());
+        if let (Some(false), Some(term)) = (self.verdict(until, node, attempt, cx).await?, until) {
+            let after = if tries > 1 { format!(" after {tries} attempts") } else { String::new() };
+            let reason = format!("`{}` is still false", term.span.text());
+            attempt.failure = Some(unmet(format!("{reason}{after}"), term).into());
+            attempt.unmet = Some(unmet(reason, term).error.message.clone());
+            attempt.restate();
+        }
+        // What is waited for may well follow from a change, on any host, that a dry run left out.
+        let waits_in_vain = modifiers.retry.is_some() && self.run.unmade.borrow().any();
+        if attempt.failure.is_some() && (attempt.doubtful || cx.doubtful || waits_in_vain) {
+            *attempt = Attempt {
+                message: attempt.failure.take().map(|failure| failure.error.message.clone()),
+                ..Attempt::unknown()
+            };
+        }
+        Ok(())
+    }
+
+    /// `None` if there is no such condition, or if it cannot be told.
+    async fn verdict(
+        &mut self,
+        condition: Option<&'static Term>,
+        node: &Node,
+        attempt: &Attempt,
+        cx: &Context,
+    ) -> Flow<Option<bool>> {
+        let Some(condition) = condition else { return Ok(None) };
+        cx.frame.bind(node.modifiers.result, Held::ready(&attempt.value));
+        match self.condition(condition, cx).await {
+            // A step that failed early lacks most of its result, and its own failure says more than that.
+            Err(Halt::Failed(failure))
+                if failure.error.code == MISSING && (attempt.failure.is_some() || attempt.doubtful) =>
+            {
+                Ok(None)
+            }
+            verdict => verdict,
+        }
+    }
+}
