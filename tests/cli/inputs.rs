@@ -111,12 +111,12 @@ fn an_input_that_is_missing_outside_a_play_says_which_groups_count() {
 
 #[test]
 fn a_default_that_reads_a_fact_follows_it() {
-    let playbook = r#"
+    let playbook = r"
 input moment: string = host.facts.date_time.iso8601_micro
 debug(moment)
 debug(moment)
 setup()
-debug(moment)"#;
+debug(moment)";
     let said = Case::new(playbook).json(&[]).exits(0).said("localhost");
     assert!(said[0] == said[1] && said[1] != said[2], "{said:?}");
 }
