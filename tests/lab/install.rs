@@ -35,7 +35,7 @@ fn a_cluster_is_founded_grown_shrunk_and_removed() {
     second.sh(crate::firewall::CLOSE);
     second.sh("mkdir /var/lib/etcd; mount -t tmpfs data /var/lib/etcd");
 
-    install(&lab).arg("--check").run().exits(0).says("Found a new cluster on host1, host2");
+    install(&lab).arg("--check").run().exits(0).says("Create a new cluster on host1, host2");
     install(&lab).var("etcd_data_dir", "/var/lib").run().exits(1).says("no folder of etcd's own");
     assert!(!first.succeeds("test -e /etc/etcd"));
     install(&lab).var("etcd_version", "3.5").run().exits(0).says("The cluster is healthy");
