@@ -1,4 +1,4 @@
-//! Builds the static agent, which `src/transport/agent_binary.rs` embeds.
+//! Builds the two static agents, which `src/transport/agent_binary.rs` embeds.
 
 use std::error::Error;
 use std::io::Write;
@@ -28,7 +28,7 @@ const OUTER_NAMES: [&str; 9] = [
 ];
 
 fn main() -> ExitCode {
-    match embed_agent() {
+    match embed_agents() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             println!("cargo::error={error}");
@@ -37,7 +37,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn embed_agent() -> Result<()> {
+fn embed_agents() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let target = env::var("TARGET")?;
@@ -49,7 +49,9 @@ fn embed_agent() -> Result<()> {
 
     // `include_dir!` embeds the last two, and cannot ask for a rebuild itself.
     let watched = ["Cargo.lock", "Cargo.toml", "stdlib", "playbooks"].map(|name| root.join(name));
-    for path in [agent.join("src"), agent.join("Cargo.toml")].iter().chain(&watched) {
+    let sources =
+        ["src", "Cargo.toml", "build.rs", "no-unwinding.ld", "profiles.toml"].map(|name| agent.join(name));
+    for path in sources.iter().chain(&watched) {
         // Cargo takes a missing path as changed on every build.
         if path.exists() {
             println!("cargo::rerun-if-changed={}", path.strip_prefix(&root).unwrap_or(path).display());
@@ -61,12 +63,15 @@ fn embed_agent() -> Result<()> {
         "release" => ("agent", Compression::best()),
         _ => ("agent-dev", Compression::fast()),
     };
-    let binary = fs::read(build(&agent, profile, &target, &nested_target_folder(&out))?)?;
-    let mut compressed = GzEncoder::new(Vec::new(), effort);
-    compressed.write_all(&binary)?;
-    fs::write(out.join("rollplay-agent.gz"), compressed.finish()?)?;
-    println!("cargo::rustc-env=ROLLPLAY_AGENT_SIZE={}", binary.len());
-    println!("cargo::rustc-env=ROLLPLAY_AGENT_SHA256={:x}", Sha256::digest(&binary));
+    let built = build(&agent, profile, &target, &nested_target_folder(&out))?;
+    for (edition, program) in [("FULL", "rollplay-agent"), ("LIGHT", "rollplay-agent-light")] {
+        let binary = fs::read(built.join(program))?;
+        let mut compressed = GzEncoder::new(Vec::new(), effort);
+        compressed.write_all(&binary)?;
+        fs::write(out.join(format!("{edition}.gz")), compressed.finish()?)?;
+        println!("cargo::rustc-env=ROLLPLAY_{edition}_SIZE={}", binary.len());
+        println!("cargo::rustc-env=ROLLPLAY_{edition}_SHA256={:x}", Sha256::digest(&binary));
+    }
     Ok(())
 }
 
@@ -91,14 +96,16 @@ fn nested_target_folder(out: &Path) -> PathBuf {
     build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("embedded-agent")
 }
 
+/// Gives the folder that holds the programs.
 fn build(agent: &Path, profile: &str, target: &str, folder: &Path) -> Result<PathBuf> {
     let static_linking = target.contains("-linux-").then_some("-Ctarget-feature=+crt-static");
     let no_unwinding = (profile == "agent").then_some("-Cforce-unwind-tables=no");
     let flags = static_linking.into_iter().chain(no_unwinding).collect::<Vec<_>>().join("\x1f");
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["build", "--locked", "--bin", "rollplay-agent", "--features", "host"]);
+    cargo.args(["build", "--locked", "--bins", "--features", "host"]);
     // An explicit target keeps the flag away from build scripts and macros, which cannot be static.
     cargo.args(["--profile", profile, "--target", target]);
+    cargo.arg("--config").arg(agent.join("profiles.toml"));
     cargo.arg("--manifest-path").arg(agent.join("Cargo.toml")).arg("--target-dir").arg(folder);
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         if OUTER_NAMES.contains(&&*name) || OUTER_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
@@ -110,5 +117,5 @@ fn build(agent: &Path, profile: &str, target: &str, folder: &Path) -> Result<Pat
     if !cargo.status()?.success() {
         return Err("the agent did not build; the compiler's messages follow".into());
     }
-    Ok(folder.join(target).join(profile).join("rollplay-agent"))
+    Ok(folder.join(target).join(profile))
 }

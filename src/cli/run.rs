@@ -115,7 +115,7 @@ pub fn run(arguments: &Arguments) -> u8 {
                 diff: arguments.diff,
             });
             let patience = Duration::from_secs(arguments.reconnect_timeout.into());
-            let connections = Connections::new();
+            let connections = Connections::new(&program.called_modules());
             options.forks.get_or_insert(connections.most_hosts_at_work());
             let transport = Rc::new(Reconnecting::new(Rc::new(connections), patience));
             let harness = Harness { transport, sink, interrupt, ask: console::ask };

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::{Block, GroupForm, Types};
+use super::{Block, GroupForm, NodeKind, Types};
 use crate::diag::Span;
 use crate::expr::{Folder, Ref, Term};
 use crate::schema::Module;
@@ -92,6 +92,20 @@ impl Program {
             Ref::Input(id) => &self.inputs[id].parameter.name,
             Ref::Builtin(builtin) => builtin.name(),
         }
+    }
+
+    /// The name of each step's module, in routines that nothing calls too.
+    pub fn called_modules(&self) -> Vec<&'static str> {
+        let mut open: Vec<_> =
+            self.routines.iter().chain([&self.main]).flat_map(|routine| &routine.body.nodes).collect();
+        let mut names = BTreeSet::new();
+        while let Some(node) = open.pop() {
+            if let NodeKind::Step(step) = &node.kind {
+                names.insert(step.module.name);
+            }
+            open.extend(node.children());
+        }
+        names.into_iter().collect()
     }
 
     pub fn input_named(&self, name: &str) -> Option<usize> {

@@ -1,24 +1,20 @@
-//! The agent's executable: the embedded one, or one that the user built for another platform.
+//! The agent's executable: one of the two that are embedded, or one for another platform.
 
 use std::borrow::Cow;
-use std::env;
+use std::collections::BTreeMap;
 use std::io::Read;
-use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::{env, fs, io};
 
-use flate2::bufread::GzDecoder;
+use flate2::Compression;
+use flate2::bufread::{GzDecoder, GzEncoder};
+use rollplay_agent::modules::{LIGHT_SCHEMAS, SCHEMAS};
 
-use super::digest::file_sha256;
+use super::attach::unreadable;
+use super::digest::{off_thread, sha256};
 
-static COMPRESSED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rollplay-agent.gz"));
-
-/// For hosts that lack gzip.
-static PLAIN: LazyLock<Option<Vec<u8>>> = LazyLock::new(|| {
-    let mut plain = Vec::new();
-    GzDecoder::new(COMPRESSED).read_to_end(&mut plain).ok().and(Some(plain))
-});
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Packing {
     Plain,
     Gzip,
@@ -36,37 +32,64 @@ impl Packing {
 pub struct AgentBinary {
     sha256: String,
     pub size: u64,
-    /// `None` for the embedded one.
-    file: Option<PathBuf>,
+    /// It starts with one of the two forms. The other is made when a host needs it.
+    held: (Packing, Cow<'static, [u8]>),
+    other: OnceLock<Option<Vec<u8>>>,
 }
 
+macro_rules! embedded {
+    ($edition:literal) => {
+        LazyLock::new(|| {
+            Arc::new(AgentBinary {
+                sha256: env!(concat!("ROLLPLAY_", $edition, "_SHA256")).into(),
+                size: env!(concat!("ROLLPLAY_", $edition, "_SIZE")).parse().unwrap_or_default(),
+                held: (
+                    Packing::Gzip,
+                    Cow::Borrowed(include_bytes!(concat!(env!("OUT_DIR"), "/", $edition, ".gz"))),
+                ),
+                other: OnceLock::new(),
+            })
+        })
+    };
+}
+
+static FULL: LazyLock<Arc<AgentBinary>> = embedded!("FULL");
+static LIGHT: LazyLock<Arc<AgentBinary>> = embedded!("LIGHT");
+
+/// Each file is read once, however many hosts get it.
+static FOREIGN: Mutex<BTreeMap<PathBuf, Arc<AgentBinary>>> = Mutex::new(BTreeMap::new());
+
 impl AgentBinary {
-    pub fn embedded() -> Self {
-        let size = env!("ROLLPLAY_AGENT_SIZE").parse().unwrap_or_default();
-        Self { sha256: env!("ROLLPLAY_AGENT_SHA256").into(), size, file: None }
+    /// The smaller of the embedded agents that holds those of `modules` that run on a host.
+    pub fn embedded(modules: &[&str]) -> Arc<Self> {
+        let is_light = |name| LIGHT_SCHEMAS.iter().any(|light| light.name == name);
+        let needs_full =
+            SCHEMAS.iter().any(|module| modules.contains(&module.name) && !is_light(module.name));
+        Arc::clone(if needs_full { &FULL } else { &LIGHT })
     }
 
-    /// What `uname -sm` prints where the embedded agent runs.
+    /// What `uname -sm` prints where the embedded agents run.
     pub fn embedded_platform() -> String {
         let system = rustix::system::uname();
         format!("{} {}", system.sysname().to_string_lossy(), system.machine().to_string_lossy())
     }
 
     /// The agent for a host on which `uname -sm` prints `platform`.
-    pub async fn for_platform(platform: &str) -> Result<Self, String> {
+    pub async fn for_platform(platform: &str) -> Result<Arc<Self>, String> {
         let chosen = env::var_os("ROLLPLAY_AGENT_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let beside = env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
+        // A package puts a link on the path, which only Linux resolves by itself.
+        let program = env::current_exe().and_then(fs::canonicalize).ok();
+        let beside = program.and_then(|program| Some(program.parent()?.to_owned()));
         Self::in_folders(platform, &chosen.into_iter().chain(beside).collect::<Vec<_>>()).await
     }
 
-    pub async fn in_folders(platform: &str, folders: &[PathBuf]) -> Result<Self, String> {
+    pub async fn in_folders(platform: &str, folders: &[PathBuf]) -> Result<Arc<Self>, String> {
         let targets = targets(platform);
-        for folder in folders {
-            for file in targets.iter().map(|target| folder.join(format!("rollplay-agent-{target}"))) {
-                let Ok(metadata) = file.metadata() else { continue };
-                let sha256 = file_sha256(&file).await.ok_or(format!("cannot read {}", file.display()))?;
-                return Ok(Self { sha256, size: metadata.len(), file: Some(file) });
-            }
+        let names: Vec<_> = targets.iter().map(|target| format!("rollplay-agent-{target}")).collect();
+        let mut files = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        if let Some(file) = files.find(|file| file.is_file()) {
+            let path = file.clone();
+            return off_thread(move || Self::load(&path)).await.flatten().map_err(unreadable(&file));
         }
         let Some(target) = targets.first() else {
             return Err(format!("the host is `{platform}`, for which rollplay has no agent"));
@@ -75,11 +98,22 @@ impl AgentBinary {
             "the host is {platform}, and the built-in agent is for {}\n\
              Build one in rollplay's source folder:\n  \
              RUSTFLAGS=-Ctarget-feature=+crt-static cargo build -p rollplay-agent --features host \
-             --profile agent --target {target}\n\
+             --config src/agent/profiles.toml --profile agent --target {target}\n\
              Then copy target/{target}/agent/rollplay-agent to rollplay-agent-{target}, \
              beside rollplay or in the folder that ROLLPLAY_AGENT_DIR names.",
             Self::embedded_platform()
         ))
+    }
+
+    fn load(file: &Path) -> io::Result<Arc<Self>> {
+        let mut loaded = FOREIGN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(agent) = loaded.get(file) {
+            return Ok(Arc::clone(agent));
+        }
+        let bytes = fs::read(file)?;
+        let (sha256, size) = (sha256(&bytes), bytes.len() as u64);
+        let agent = Self { sha256, size, held: (Packing::Plain, bytes.into()), other: OnceLock::new() };
+        Ok(Arc::clone(loaded.entry(file.into()).or_insert(agent.into())))
     }
 
     /// Its file name in a host's cache.
@@ -87,20 +121,22 @@ impl AgentBinary {
         format!("agent-{:.32}", self.sha256)
     }
 
-    /// What to send to a host that can unpack `best`.
-    pub async fn packed(&self, best: Packing) -> Result<(Packing, Cow<'static, [u8]>), String> {
-        let Some(file) = &self.file else {
-            let bytes = match best {
-                Packing::Gzip => COMPRESSED,
-                Packing::Plain => PLAIN.as_deref().ok_or("the built-in agent is damaged")?,
-            };
-            return Ok((best, bytes.into()));
-        };
-        match tokio::fs::read(file).await {
-            Ok(bytes) if bytes.len() as u64 == self.size => Ok((Packing::Plain, bytes.into())),
-            Ok(_) => Err(format!("{} changed during the run", file.display())),
-            Err(error) => Err(format!("cannot read {}: {error}", file.display())),
+    pub async fn packed(self: &Arc<Self>, packing: Packing) -> Result<&[u8], String> {
+        if packing == self.held.0 {
+            return Ok(&self.held.1);
         }
+        let agent = Arc::clone(self);
+        let _ = off_thread(move || agent.other.get_or_init(|| agent.repack().ok()).is_some()).await;
+        self.other.get().and_then(Option::as_deref).ok_or_else(|| "the agent is damaged".into())
+    }
+
+    fn repack(&self) -> io::Result<Vec<u8>> {
+        let (held, mut other) = (&self.held.1[..], Vec::new());
+        match self.held.0 {
+            Packing::Gzip => GzDecoder::new(held).read_to_end(&mut other)?,
+            Packing::Plain => GzEncoder::new(held, Compression::default()).read_to_end(&mut other)?,
+        };
+        Ok(other)
     }
 }
 

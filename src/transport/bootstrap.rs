@@ -3,6 +3,7 @@
 //! Scripts travel on the shell's stdin, so the login shell and sudo's log see only [`LOADER`].
 //! With the agent cached and no password to give, nothing waits for an answer.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use rollplay_agent::protocol::{GREETING, NUDGE};
@@ -41,11 +42,15 @@ enum Heard {
 }
 
 /// Leaves `channel`, which runs [`LOADER`], at the agent's first frame.
-pub async fn start_agent(channel: &mut Channel, run_as: Option<&Become>) -> Result<(), ConnectError> {
-    match set_up(channel, run_as, Terminal::None).await {
+pub async fn start_agent(
+    channel: &mut Channel,
+    binary: &Arc<AgentBinary>,
+    run_as: Option<&Become>,
+) -> Result<(), ConnectError> {
+    match set_up(channel, binary, run_as, Terminal::None).await {
         Err(ConnectError::Become(reason)) if refusal::sudo_wants_terminal(&reason) => {
             *channel = channel.peer.another(LOADER).await.map_err(ConnectError::Unreachable)?;
-            set_up(channel, run_as, Terminal::Idle).await
+            set_up(channel, binary, run_as, Terminal::Idle).await
         }
         started => started,
     }
@@ -61,11 +66,11 @@ enum Terminal {
 
 async fn set_up(
     channel: &mut Channel,
+    binary: &Arc<AgentBinary>,
     run_as: Option<&Become>,
     terminal: Terminal,
 ) -> Result<(), ConnectError> {
     let mut setup = Setup { channel, line: vec![], noise: vec![], nudges: 0 };
-    let binary = AgentBinary::embedded();
     let platform = quote(&AgentBinary::embedded_platform());
     // The shell reads it a byte at a time.
     let lines = include_str!("bootstrap.sh").lines().map(str::trim_start);
@@ -89,7 +94,7 @@ async fn set_up(
             setup.write(script.as_bytes()).await;
         }
     }
-    setup.launch(binary).await.map_err(ConnectError::Unreachable)
+    setup.launch(Arc::clone(binary)).await.map_err(ConnectError::Unreachable)
 }
 
 fn sudo(user: &str, options: &str, terminal: Terminal) -> String {
@@ -164,7 +169,7 @@ impl Setup<'_> {
         }
     }
 
-    async fn launch(&mut self, mut binary: AgentBinary) -> Result<(), String> {
+    async fn launch(&mut self, mut binary: Arc<AgentBinary>) -> Result<(), String> {
         self.noise.clear();
         let mut problem = "the agent did not start";
         // The uploads, a platform and the greeting. A host that asks for more is not running our script.
@@ -175,10 +180,10 @@ impl Setup<'_> {
                     binary = AgentBinary::for_platform(&platform).await?;
                     self.write(format!("{} {}\n", binary.name(), binary.size).as_bytes()).await;
                 }
-                Some(Heard::Send(best)) => {
-                    let (packing, bytes) = binary.packed(best).await?;
+                Some(Heard::Send(packing)) => {
+                    let bytes = binary.packed(packing).await?;
                     self.write(format!("{} {}\n", packing.word(), bytes.len()).as_bytes()).await;
-                    self.write(&bytes).await;
+                    self.write(bytes).await;
                 }
                 Some(Heard::Homeless) => {
                     problem =

@@ -10,6 +10,7 @@ use futures_util::future::{LocalBoxFuture, join_all};
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
+use super::agent_binary::AgentBinary;
 use super::agent_link::AgentLink;
 use super::attempts::Attempts;
 use super::bootstrap::{LOADER, start_agent};
@@ -33,6 +34,7 @@ pub struct Connections {
 }
 
 struct Machines {
+    agent: Arc<AgentBinary>,
     masters: Attempts<(String, SshTarget), Master>,
     guardian: OnceCell<Result<Guardian, String>>,
     handshakes: Handshakes,
@@ -44,9 +46,11 @@ struct Machines {
 }
 
 impl Connections {
-    pub fn new() -> Self {
+    /// `modules` are all that the run may call.
+    pub fn new(modules: &[&str]) -> Self {
         let most_links = room::most_links();
         let machines = Machines {
+            agent: AgentBinary::embedded(modules),
             masters: Attempts::new(),
             guardian: OnceCell::new(),
             handshakes: Handshakes::new(),
@@ -82,12 +86,6 @@ impl Connections {
             join_all(links.iter().map(|link| link.close(GRACE))).await;
         }
         Ok(None)
-    }
-}
-
-impl Default for Connections {
-    fn default() -> Self {
-        Self::new()
     }
 }
 
@@ -141,7 +139,7 @@ impl Machines {
             }
         };
         let mut channel = channel.map_err(ConnectError::Unreachable)?;
-        start_agent(&mut channel, route.run_as.as_ref()).await.inspect_err(|error| {
+        start_agent(&mut channel, &self.agent, route.run_as.as_ref()).await.inspect_err(|error| {
             if matches!(error, ConnectError::WrongPassword(_)) {
                 self.wrong_passwords.borrow_mut().insert(credentials, error.clone());
             }

@@ -1,12 +1,13 @@
 //! Hashes of the controller's files, remembered so that a file sent to many hosts is hashed once.
 
 use std::collections::BTreeMap;
-use std::fs::{File, Metadata};
-use std::io::{self, BufRead, BufReader};
+use std::fs::Metadata;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rollplay_agent::pieces::Pieces;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
@@ -45,11 +46,12 @@ static KNOWN: Mutex<BTreeMap<PathBuf, Entry>> = Mutex::new(BTreeMap::new());
 /// `None` if it is not a regular file that can be read.
 pub async fn file_sha256(path: &Path) -> Option<String> {
     let path = path.to_owned();
-    let hash = move || match path.metadata()? {
-        metadata if metadata.is_file() => of_file(&path, &metadata).map(|digests| Some(digests.sha256)),
-        _ => Ok(None),
+    let hash = move || {
+        let mut sha256 = Sha256::new();
+        let is_read = path.is_file() && read(&path, |piece| sha256.update(piece)).is_ok();
+        is_read.then(|| format!("{:x}", sha256.finalize()))
     };
-    off_thread(hash).await.ok()?.ok()?
+    off_thread(hash).await.ok()?
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
@@ -88,11 +90,9 @@ pub fn of_file(path: &Path, metadata: &Metadata) -> io::Result<Digests> {
 }
 
 fn read(path: &Path, mut consume: impl FnMut(&[u8])) -> io::Result<()> {
-    let mut file = BufReader::with_capacity(256 << 10, File::open(path)?);
-    while let piece @ [_, ..] = file.fill_buf()? {
+    let mut pieces = Pieces::open(path)?;
+    while let piece @ [_, ..] = pieces.read()? {
         consume(piece);
-        let length = piece.len();
-        file.consume(length);
     }
     Ok(())
 }

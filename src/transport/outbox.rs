@@ -1,12 +1,14 @@
 //! Writes frames to an agent. Requests and halts overtake file content.
 
 use std::io;
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use rollplay_agent::protocol::{CHUNK_BYTES, NUDGE, RequestId, ToAgent, encode};
-use tokio::fs::File;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use rollplay_agent::pieces::Pieces;
+use rollplay_agent::protocol::{CHUNK_BYTES, Lent, NUDGE, RequestId, ToAgent, encode};
+use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
+use tokio::task::spawn_blocking;
 
 use super::Content;
 use super::attach::unreadable;
@@ -69,27 +71,39 @@ impl Outbox {
     pub async fn upload(self, id: RequestId, content: Rc<Content>) -> Result<(), String> {
         let sent = match &*content {
             Content::None => Ok(()),
-            Content::Bytes(bytes) => self.stream(id, &bytes[..]).await.map_err(|error| error.to_string()),
-            Content::File(path) => {
-                async { self.stream(id, File::open(path).await?).await }.await.map_err(unreadable(path))
-            }
+            Content::Bytes(bytes) => self.send_bytes(id, bytes).await.map_err(|error| error.to_string()),
+            Content::File(path) => self.send_file(id, path.clone()).await.map_err(unreadable(path)),
         };
-        let _ = self.chunk(id, vec![]).await;
+        let _ = self.send_chunk(chunk(id, &[])).await;
         sent
     }
 
-    async fn stream(&self, id: RequestId, mut source: impl AsyncRead + Unpin) -> io::Result<()> {
+    async fn send_bytes(&self, id: RequestId, bytes: &[u8]) -> io::Result<()> {
+        for piece in bytes.chunks(CHUNK_BYTES) {
+            self.send_chunk(chunk(id, piece)).await?;
+        }
+        Ok(())
+    }
+
+    async fn send_file(&self, id: RequestId, path: PathBuf) -> io::Result<()> {
+        let mut pieces = spawn_blocking(move || Pieces::open(&path)).await??;
         loop {
-            let mut piece = Vec::with_capacity(CHUNK_BYTES);
-            if source.read_buf(&mut piece).await? == 0 {
-                return Ok(());
-            }
-            self.chunk(id, piece).await?;
+            let frame;
+            (pieces, frame) = spawn_blocking(move || {
+                let frame = pieces.read().map(|piece| (!piece.is_empty()).then(|| chunk(id, piece)));
+                (pieces, frame)
+            })
+            .await?;
+            let Some(frame) = frame? else { return Ok(()) };
+            self.send_chunk(frame).await?;
         }
     }
 
-    async fn chunk(&self, id: RequestId, piece: Vec<u8>) -> io::Result<()> {
-        let frame = encode(&ToAgent::Chunk(id, piece)).map_err(io::Error::other)?;
-        self.content.send(frame).await.map_err(|_| io::ErrorKind::BrokenPipe.into())
+    async fn send_chunk(&self, frame: io::Result<Vec<u8>>) -> io::Result<()> {
+        self.content.send(frame?).await.map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
+}
+
+fn chunk(id: RequestId, piece: &[u8]) -> io::Result<Vec<u8>> {
+    encode(&Lent::Chunk(id, piece)).map_err(io::Error::other)
 }

@@ -11,6 +11,7 @@ mod encoding;
 mod host;
 pub mod modules;
 pub mod partial;
+pub mod pieces;
 pub mod protocol;
 pub mod regex;
 pub mod schema;

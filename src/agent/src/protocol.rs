@@ -7,7 +7,7 @@ mod shape;
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 
 /// Marks the start of the frames, so that login banners and noisy profiles can be skipped.
 pub const GREETING: &[u8] = b"\nrollplay-agent ready 1\n";
@@ -223,6 +223,12 @@ pub fn encode(message: &impl Serialize) -> Result<Vec<u8>, FrameError> {
     Ok(frame)
 }
 
+/// The same on the wire as [`ToAgent::Chunk`], without a copy of the bytes.
+#[derive(Serialize, Deserialize)]
+pub enum Lent<'a> {
+    Chunk(RequestId, #[serde(with = "serde_bytes")] &'a [u8]),
+}
+
 /// How many bytes follow this header.
 pub fn body_length(header: [u8; 4]) -> Result<usize, FrameError> {
     match u32::from_be_bytes(header) as usize {
@@ -231,7 +237,7 @@ pub fn body_length(header: [u8; 4]) -> Result<usize, FrameError> {
     }
 }
 
-pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T, FrameError> {
+pub fn decode<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Result<T, FrameError> {
     shape::check(body)?;
     Ok(rmp_serde::from_slice(body)?)
 }

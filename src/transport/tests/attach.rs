@@ -77,12 +77,17 @@ fn what_cannot_be_copied_is_named() {
 fn a_replaced_file_is_hashed_again_though_its_size_and_time_are_the_same() {
     let folder = private_folder();
     let (file, next) = (folder.path().join("file"), folder.path().join("next"));
-    fs::write(&file, "xyz").unwrap();
-    fs::write(&next, "abc").unwrap();
+    fs::write(&file, vec![1; CHUNK_BYTES]).unwrap();
+    fs::write(&next, vec![2; CHUNK_BYTES]).unwrap();
     fs::File::open(&next).unwrap().set_modified(file.metadata().unwrap().modified().unwrap()).unwrap();
-    assert_ne!(locally(file_sha256(&file)).unwrap(), SHA256_OF_ABC);
+    let announced = || match attached(&file).unwrap().request.uploads.remove(0).kind {
+        UploadKind::File { sha256, .. } => sha256,
+        UploadKind::Directory => panic!(),
+    };
+    let before = announced();
     fs::rename(&next, &file).unwrap();
-    assert_eq!(locally(file_sha256(&file)).unwrap(), SHA256_OF_ABC);
+    assert_ne!(announced(), before);
+    assert_eq!(Some(announced()), locally(file_sha256(&file)));
     assert_eq!(locally(file_sha256(&next)), None);
     assert_eq!(locally(file_sha256(folder.path())), None);
 }

@@ -8,10 +8,10 @@ use std::sync::LazyLock;
 
 use super::{Host, Lab};
 
-/// Its name and content, as a real upload leaves them.
+/// The full agent's name and content, as a real upload leaves them.
 static UPLOADED: LazyLock<(String, Vec<u8>)> = LazyLock::new(|| {
     let lab = Lab::of(1).boot();
-    lab.play("play \"Upload\" {\n  hosts \"all\"\n  stat(\"/\")\n}\n").run().exits(0);
+    lab.play("play \"Upload\" {\n  hosts \"all\"\n  etcdctl(\"unit\") ignore_errors\n}\n").run().exits(0);
     let name = lab.host(1).sh("cd /root/.rollplay && echo agent-*");
     let content = fs::read(cache(&lab, &lab.host(1)).join(&name)).unwrap();
     (name, content)

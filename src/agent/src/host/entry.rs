@@ -1,7 +1,6 @@
 //! The way from a request to a module's code.
 
 use super::{Context, Done, FromWire, OrFail, Result, ToWire};
-use crate::modules::ENTRIES;
 use crate::protocol::{Fields, Reply};
 
 /// Ties a module's parameters to its result.
@@ -14,7 +13,8 @@ pub trait Run: Params {
     fn run(self, context: &Context) -> Result<Done<Self::Result>>;
 }
 
-pub type Entry = fn(&Context, Fields) -> Result<Reply>;
+/// The modules that an agent holds, by name.
+pub type Entries = &'static [(&'static str, fn(&Context, Fields) -> Result<Reply>)];
 
 pub fn enter<Args: Run>(context: &Context, given: Fields) -> Result<Reply> {
     let mut args = Args::default();
@@ -23,11 +23,11 @@ pub fn enter<Args: Run>(context: &Context, given: Fields) -> Result<Reply> {
 }
 
 /// Runs the module of this name.
-pub fn dispatch(context: &Context, module: &str, args: Fields) -> Result<Reply> {
+pub fn dispatch(entries: Entries, context: &Context, module: &str, args: Fields) -> Result<Reply> {
     if module == crate::custom::MODULE {
         return super::custom::run(context, args);
     }
-    let found = ENTRIES.iter().find(|(name, _)| *name == module);
+    let found = entries.iter().find(|(name, _)| *name == module);
     let (_, entry) = found.ok_or_else(|| format!("the agent has no module `{module}`"))?;
     let mut reply = entry(context, args)?;
     reply.diffs.retain(|diff| context.diff && diff.before != diff.after);

@@ -28,7 +28,7 @@ pub mod x509;
 pub use arguments::{FromWire, Given, expand_home};
 pub use changes::Changes;
 pub use context::{Context, KillSwitch};
-pub use entry::{Entry, Params, Run, dispatch, enter};
+pub use entry::{Entries, Params, Run, dispatch, enter};
 pub use invocation::{Invocation, Stopwatch};
 pub use outcome::{Done, Failure, OrFail, Result};
 pub use peer::Peer;

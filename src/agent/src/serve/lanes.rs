@@ -27,7 +27,13 @@ struct Busy {
     queue: VecDeque<(RequestId, Request)>,
     /// Its requests share one, since none runs after a kill.
     kill: Option<Arc<KillSwitch>>,
-    upload: Option<(RequestId, SyncSender<Vec<u8>>)>,
+    upload: Option<(RequestId, SyncSender<Chunk>)>,
+}
+
+/// A piece of an upload, which may still lie in the frame that brought it.
+pub(super) struct Chunk {
+    pub buffer: Vec<u8>,
+    pub start: usize,
 }
 
 pub(super) enum Turn {
@@ -72,7 +78,7 @@ impl Lanes {
     }
 
     /// Where the request's chunks will arrive. It disconnects when no more can come.
-    pub fn expect_chunks(&self, lane: Lane, id: RequestId) -> Receiver<Vec<u8>> {
+    pub fn expect_chunks(&self, lane: Lane, id: RequestId) -> Receiver<Chunk> {
         let (sender, receiver) = mpsc::sync_channel(CHUNKS_AHEAD);
         let mut state = self.lock();
         if !state.shutting_down
@@ -84,7 +90,7 @@ impl Lanes {
     }
 
     /// A chunk that nobody waits for belongs to a request that failed, and is dropped.
-    pub fn deliver(&self, id: RequestId, chunk: Vec<u8>) {
+    pub fn deliver(&self, id: RequestId, chunk: Chunk) {
         let waiting =
             self.lock().busy.values().find_map(|busy| busy.upload.clone().filter(|upload| upload.0 == id));
         if let Some((_, sender)) = waiting {

@@ -9,19 +9,46 @@ mod pulse;
 mod receipts;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 use std::os::fd::AsFd;
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread;
 
 use self::crew::Crew;
-use self::lanes::Lanes;
+use self::lanes::{Chunk, Lanes};
 use self::outbox::Outbox;
 use self::pulse::Pulse;
-use crate::protocol::{self, GREETING, NUDGE, ToAgent};
+use crate::host::Entries;
+use crate::modules::{ENTRIES, LIGHT_ENTRIES};
+use crate::protocol::{self, CHUNK_BYTES, GREETING, Lent, NUDGE, ToAgent};
+
+/// The `main` of the agent that holds every module.
+pub fn full() -> ExitCode {
+    main(ENTRIES)
+}
+
+/// The `main` of the agent that holds only the common ones. The linker drops the others.
+pub fn light() -> ExitCode {
+    main(LIGHT_ENTRIES)
+}
+
+fn main(modules: Entries) -> ExitCode {
+    if std::env::args_os().len() > 1 {
+        eprintln!("rollplay-agent takes no arguments: rollplay starts it, and speaks to it over stdin");
+        return ExitCode::from(2);
+    }
+    match serve(modules) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("rollplay-agent: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
 
 /// Serves requests until stdin ends, then waits for those that are running.
-pub fn serve() -> io::Result<()> {
+fn serve(modules: Entries) -> io::Result<()> {
     // Std's own stdout would flush at every newline in a frame.
     let outbox = Outbox::new(File::from(io::stdout().as_fd().try_clone_to_owned()?))?;
     crash::report_to(Arc::clone(&outbox));
@@ -30,18 +57,25 @@ pub fn serve() -> io::Result<()> {
     let mut input = BufReader::with_capacity(64 << 10, pulse.listen_to(io::stdin().lock()));
     outbox.write(GREETING)?;
 
-    let crew = Crew::new(|lane| exchange::work(&lanes, &outbox, lane));
+    let crew = Crew::new(|lane| exchange::work(modules, &lanes, &outbox, lane));
     thread::scope(|scope| {
         let mut receive = || {
-            while let Some(message) = read_message(&mut input)? {
-                match message {
+            while let Some(body) = read_frame(&mut input)? {
+                if body.len() > CHUNK_BYTES
+                    && let Ok(Lent::Chunk(id, bytes)) = protocol::decode(&body)
+                    && bytes.as_ptr_range().end == body.as_ptr_range().end
+                {
+                    lanes.deliver(id, Chunk { start: body.len() - bytes.len(), buffer: body });
+                    continue;
+                }
+                match protocol::decode(&body).map_err(io::Error::other)? {
                     ToAgent::Run(id, request) => {
                         let lane = request.lane;
                         if lanes.enqueue(id, *request) {
                             crew.assign(lane, scope)?;
                         }
                     }
-                    ToAgent::Chunk(id, bytes) => lanes.deliver(id, bytes),
+                    ToAgent::Chunk(id, buffer) => lanes.deliver(id, Chunk { buffer, start: 0 }),
                     ToAgent::Halt(lane) => lanes.halt(lane),
                     ToAgent::Kill(lane) => lanes.kill(lane),
                     ToAgent::Pulse => pulse.keep_up(&lanes, &outbox)?,
@@ -57,7 +91,7 @@ pub fn serve() -> io::Result<()> {
     })
 }
 
-fn read_message(input: &mut impl BufRead) -> io::Result<Option<ToAgent>> {
+fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     loop {
         match input.fill_buf()?.first() {
             None => return Ok(None),
@@ -68,11 +102,9 @@ fn read_message(input: &mut impl BufRead) -> io::Result<Option<ToAgent>> {
     let mut header = [0; 4];
     input.read_exact(&mut header).map_err(|_| cut_off())?;
     let length = protocol::body_length(header).map_err(io::Error::other)?;
-    let mut body = Vec::with_capacity(length);
-    if input.take(length as u64).read_to_end(&mut body)? < length {
-        return Err(cut_off());
-    }
-    protocol::decode(&body).map(Some).map_err(io::Error::other)
+    let mut body = vec![0; length];
+    input.read_exact(&mut body).map_err(|_| cut_off())?;
+    Ok(Some(body))
 }
 
 fn cut_off() -> io::Error {

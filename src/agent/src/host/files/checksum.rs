@@ -1,28 +1,24 @@
 //! Reads and hashes files of any size in constant memory.
 
-use std::fs::File;
+use std::io::ErrorKind;
 use std::path::Path;
 
-use rustix::buffer::spare_capacity;
-use rustix::io::Errno;
 use sha2::{Digest, Sha256};
 
 use crate::host::{Context, OrFail, Result};
-use crate::protocol::CHUNK_BYTES;
+use crate::pieces::Pieces;
 
 type Consumer<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
 /// Hands a file to `consume` piece by piece. No piece is empty.
 pub fn each_chunk(context: &Context, path: &Path, consume: Consumer) -> Result<()> {
-    let file = File::open(path).or_cannot("read", path)?;
-    let mut buffer = Vec::with_capacity(CHUNK_BYTES);
+    let mut pieces = Pieces::open(path).or_cannot("read", path)?;
     loop {
         context.check()?;
-        buffer.clear();
-        match rustix::io::read(&file, spare_capacity(&mut buffer)) {
-            Ok(0) => return Ok(()),
-            Err(Errno::INTR) => {}
-            read => read.or_cannot("read", path).and_then(|_| consume(&buffer))?,
+        match pieces.read() {
+            Ok([]) => return Ok(()),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            read => consume(read.or_cannot("read", path)?)?,
         }
     }
 }
