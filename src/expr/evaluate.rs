@@ -75,7 +75,7 @@ pub fn constant_value(term: &Term) -> Result<Value, String> {
 
 /// `None` if a dry run cannot tell.
 pub fn truth(value: &Value, span: &Span) -> Evaluated<Option<bool>> {
-    match Secret::of(value).map_or(value, Secret::reveal) {
+    match Secret::opened(value) {
         plain if Unknown::is(plain) => Ok(None),
         plain if plain.kind() == minijinja::value::ValueKind::Bool => Ok(Some(plain.is_true())),
         plain => Err(not_a_condition(value::describe(plain), span).into()),
@@ -193,13 +193,10 @@ fn filter(name: &str, arguments: &Arguments, names: &dyn Bindings) -> Evaluated 
         rest.get(index).or_else(named).map(|term| evaluate(term, names)).transpose()
     };
     let fallback = || Ok(argument(0, "default_value")?.unwrap_or_else(|| "".into()));
-    match guarded(subject, names)? {
-        Some(found) if argument(1, "boolean")?.is_some_and(|flag| flag.is_true()) => {
-            short_circuit(found, true, fallback)
-        }
-        Some(found) => Ok(found),
-        None => fallback(),
-    }
+    let Some(found) = guarded(subject, names)? else { return fallback() };
+    let Some(flag) = argument(1, "boolean")? else { return Ok(found) };
+    let drops_false = Secret::opened(&flag).is_true();
+    Ok(secret_if(&flag, if drops_false { short_circuit(found, true, fallback)? } else { found }))
 }
 
 fn guarded(subject: &Term, names: &dyn Bindings) -> Evaluated<Option<Value>> {
@@ -211,7 +208,7 @@ fn guarded(subject: &Term, names: &dyn Bindings) -> Evaluated<Option<Value>> {
 
 /// `and` and `or`: the left side if its truth is `decisive`, or else the right.
 fn short_circuit(left: Value, decisive: bool, right: impl FnOnce() -> Evaluated) -> Evaluated {
-    if Unknown::is(&left) || Secret::of(&left).map_or(&left, Secret::reveal).is_true() == decisive {
+    if Unknown::is(&left) || Secret::opened(&left).is_true() == decisive {
         return Ok(left);
     }
     Ok(secret_if(&left, right()?))

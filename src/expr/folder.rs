@@ -28,7 +28,22 @@ impl Folder {
         }
     }
 
-    pub fn read_text(&self, path: &str) -> Result<String, String> {
+    /// For a template or a library. Those are read more than once, and by `check` and the editor, so a pipe
+    /// or a terminal would give nothing the second time, or make them wait for ever.
+    pub fn require_regular(&self, path: &str) -> Result<(), String> {
+        match self.on_disk(path).and_then(|file| file.metadata().ok()) {
+            Some(found) if !found.is_file() => {
+                Err(format!("cannot read {}: it is not a regular file", self.name_of(path)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn read_regular(&self, path: &str) -> Result<String, String> {
+        self.require_regular(path).and_then(|()| self.read_text(path))
+    }
+
+    fn read_text(&self, path: &str) -> Result<String, String> {
         file::decode(self.read(path)?, self.name_of(path))
     }
 

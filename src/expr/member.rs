@@ -13,8 +13,8 @@ pub(super) fn member(subject: &Value, key: &Value, subject_span: &Span, span: &S
         return Ok(Unknown.into());
     }
     let secret = Secret::of(subject).is_some() || Secret::of(key).is_some();
-    let plain = Secret::of(subject).map_or(subject, Secret::reveal);
-    let plain_key = Secret::of(key).map_or(key, Secret::reveal);
+    let plain = Secret::opened(subject);
+    let plain_key = Secret::opened(key);
     let found = match (Lazy::of(plain), plain_key.as_str()) {
         (Some(lazy), Some(name)) => lazy.0.get(name)?,
         _ => plain.get_item(plain_key).ok().filter(|found| !found.is_undefined()),

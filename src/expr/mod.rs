@@ -10,6 +10,7 @@ mod member;
 pub mod operators;
 pub mod quoting;
 mod show;
+mod surroundings;
 mod term;
 
 #[cfg(test)]
@@ -20,4 +21,5 @@ pub use evaluate::{
 pub use folder::Folder;
 pub use member::missing_key_help;
 pub use show::{display, materialise, shown};
-pub use term::{Arguments, Builtin, Ref, Slot, Surroundings, Term, TermKind};
+pub use surroundings::{Names, Surroundings};
+pub use term::{Arguments, Builtin, Ref, Slot, Term, TermKind};

@@ -19,6 +19,10 @@ pub fn arithmetic(left: &Value, operator: Arithmetic, right: &Value) -> Computed
         {
             Some(on_integers(left, operator, right).map(Value::from).ok_or_else(too_large))
         }
+        // As floats, two integers of which one has more than 64 bits would quietly lose digits.
+        (_, None, _) if left.is_integer() && right.is_integer() && operator != Arithmetic::Divide => {
+            return Err(too_large());
+        }
         (_, _, Some((left, right))) => Some(
             Some(on_floats(left, operator, right))
                 .filter(|n| n.is_finite())

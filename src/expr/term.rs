@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Folder;
+use super::Surroundings;
 use super::jinja::{Callable, Purity, delegation};
 use crate::diag::Span;
 use crate::syntax::{Arithmetic, Comparison};
@@ -89,17 +89,6 @@ impl Builtin {
     }
 }
 
-/// What a template file or a lookup sees from where it is called.
-#[derive(Debug)]
-pub struct Surroundings {
-    pub folder: Folder,
-    pub names: Vec<(String, Ref)>,
-    /// Those of `names` that it is known, or must be assumed, to read.
-    pub reads: Vec<Ref>,
-    /// The template is not known, or reads names by their text, so it may read any of `names`.
-    pub reads_any: bool,
-}
-
 impl Term {
     pub fn literal(value: impl Into<Value>, span: &Span) -> Self {
         Self { kind: TermKind::Literal(value.into()), span: span.clone() }
@@ -139,7 +128,15 @@ impl Term {
         }
     }
 
+    /// All that it may read.
     pub fn reads(&self) -> Vec<Ref> {
+        let mut reads = self.known_reads();
+        reads.extend(self.surroundings().into_iter().flat_map(Surroundings::assumed_reads));
+        reads
+    }
+
+    /// Without what a lookup must be assumed to read.
+    pub fn known_reads(&self) -> Vec<Ref> {
         let mut reads = Vec::new();
         self.walk(&mut |term| match &term.kind {
             TermKind::Read(name) => reads.push(*name),
@@ -147,6 +144,17 @@ impl Term {
             _ => {}
         });
         reads
+    }
+
+    /// Of the functions that it calls.
+    pub fn surroundings(&self) -> Vec<&Surroundings> {
+        let mut all = Vec::new();
+        self.walk(&mut |term| {
+            if let TermKind::Function(_, _, surroundings) = &term.kind {
+                all.push(&**surroundings);
+            }
+        });
+        all
     }
 
     /// That of its least pure part.

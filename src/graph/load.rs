@@ -81,10 +81,7 @@ impl Loader {
 /// The text that a `use` names, and the folder that holds it. The error is a whole sentence.
 pub fn read_library(written: &str, from: &Folder) -> Result<(Arc<Source>, Folder), String> {
     let (folder, path) = locate(written, from);
-    let source = match folder.on_disk(&path) {
-        Some(file) => Source::read(&file.components().collect::<PathBuf>())?,
-        None => Source::new(folder.name_of(&path), &String::from_utf8_lossy(&folder.read(&path)?)),
-    };
+    let source = Source::new(folder.name_of(&path), &folder.read_regular(&path)?);
     Ok((source, folder.beside(&path)))
 }
 

@@ -12,6 +12,7 @@ mod program;
 pub mod render;
 mod selection;
 mod size;
+mod step;
 mod types;
 
 use std::path::Path;
@@ -20,12 +21,11 @@ pub use grouping::{GroupForm, group_name};
 pub use load::{Unit, default_alias, read_library};
 pub use modifiers::Modifiers;
 pub use needs::Needs;
-pub use node::{
-    Argument, ArgumentValue, Block, Call, Custom, Handler, LinePiece, Node, NodeId, NodeKind, Play, Step,
-};
+pub use node::{Block, Call, Handler, Node, NodeId, NodeKind, Play};
 pub use program::{Constant, Input, Parameter, Program, Routine, RoutineKind};
 pub use selection::{Selection, TagFilter};
 pub use size::{Share, count, serial};
+pub use step::{Argument, ArgumentValue, Custom, LinePiece, Step};
 pub use types::{Expectation, Expected, Kind, Place, Reach, Shape, Types};
 
 use crate::diag::{Diagnostic, Source};

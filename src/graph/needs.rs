@@ -54,7 +54,7 @@ impl<'a> Survey<'a> {
                 self.node(&handler.node, selection, reader);
             }
         } else {
-            self.reads(&node.reads, reader);
+            self.reads(&node.known_reads(), reader);
         }
         for block in node.blocks() {
             self.block(block, selection, reader);
@@ -72,7 +72,7 @@ impl<'a> Survey<'a> {
 
     fn terms(&mut self, terms: impl Iterator<Item = &'a Term>, reader: Reader) {
         for term in terms {
-            self.reads(&term.reads(), reader);
+            self.reads(&term.known_reads(), reader);
         }
     }
 
@@ -82,7 +82,7 @@ impl<'a> Survey<'a> {
                 (Ref::Input(input), Some(play)) => _ = self.needs.plays[play].1.insert(input),
                 (Ref::Input(input), None) => _ = self.needs.controller.insert(input),
                 (Ref::Constant(constant), _) if self.constants.insert(constant) => {
-                    self.reads(&self.program.constants[constant].value.reads(), None);
+                    self.reads(&self.program.constants[constant].value.known_reads(), None);
                 }
                 _ => {}
             }

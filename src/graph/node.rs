@@ -1,14 +1,9 @@
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::OnceLock;
 
-use rollplay_agent::custom::Contract;
-use rollplay_agent::protocol::Fields;
-
-use super::Modifiers;
-use crate::diag::{Diagnostic, Span};
-use crate::expr::quoting::Piece;
-use crate::expr::{Folder, Ref, Slot, Surroundings, Term};
-use crate::schema::{self, Field, Module};
+use super::{Modifiers, Step};
+use crate::diag::Span;
+use crate::expr::{Ref, Slot, Surroundings, Term};
 
 /// Unique in the program, and rising in source order within a routine.
 pub type NodeId = u32;
@@ -28,9 +23,9 @@ pub struct Node {
     pub kind: NodeKind,
     pub modifiers: Modifiers,
     pub binds: Option<Slot>,
-    /// What its own terms read, those of its blocks aside. It waits for these and no others.
-    pub reads: Vec<Ref>,
     pub span: Span,
+    /// Made when it is first needed, as it may list every slot.
+    reads: OnceLock<Vec<Ref>>,
 }
 
 #[derive(Debug)]
@@ -65,48 +60,6 @@ pub enum NodeKind {
 }
 
 #[derive(Debug)]
-pub struct Step {
-    pub module: &'static Module,
-    pub arguments: Vec<Argument>,
-    pub surroundings: Arc<Surroundings>,
-    /// Unless the module is built in.
-    pub custom: Option<Arc<Custom>>,
-}
-
-/// A module that is a program of the playbook's own.
-#[derive(Debug)]
-pub struct Custom {
-    pub module: &'static Module,
-    /// Where the program's path starts.
-    pub folder: Folder,
-    /// For each parameter, in its wire form.
-    pub defaults: Fields,
-    pub contract: Contract,
-}
-
-#[derive(Debug)]
-pub struct Argument {
-    pub parameter: &'static Field,
-    pub value: ArgumentValue,
-    pub span: Span,
-}
-
-#[derive(Debug)]
-pub enum ArgumentValue {
-    Term(Term),
-    /// A command line or a script, whose values must not be read as part of its syntax.
-    Line(Vec<LinePiece>),
-}
-
-#[derive(Debug)]
-pub enum LinePiece {
-    Text(String),
-    Value(Term),
-    /// Marked `| raw`: its text is syntax.
-    Raw(Term),
-}
-
-#[derive(Debug)]
 pub struct Call {
     pub routine: usize,
     /// As the caller wrote it.
@@ -137,6 +90,56 @@ pub struct Handler {
 }
 
 impl Node {
+    pub(super) fn new(
+        id: NodeId,
+        kind: NodeKind,
+        modifiers: Modifiers,
+        binds: Option<Slot>,
+        span: &Span,
+    ) -> Self {
+        Self { id, kind, modifiers, binds, span: span.clone(), reads: OnceLock::new() }
+    }
+
+    /// What its own terms may read, those of its blocks aside. It waits for these and no others.
+    pub fn reads(&self) -> &[Ref] {
+        self.reads.get_or_init(|| {
+            let mut reads = self.known_reads();
+            reads.extend(self.surroundings().into_iter().flat_map(Surroundings::assumed_reads));
+            reads.retain(|name| Some(*name) != self.modifiers.result.map(Ref::Slot));
+            reads.sort_unstable();
+            reads.dedup();
+            reads
+        })
+    }
+
+    /// Without what a template or a lookup must be assumed to read.
+    pub(super) fn known_reads(&self) -> Vec<Ref> {
+        let mut reads: Vec<Ref> = self.terms().into_iter().flat_map(Term::known_reads).collect();
+        match &self.kind {
+            NodeKind::Step(step) => reads.extend(&step.surroundings.reads),
+            NodeKind::Constant(constant) => reads.push(Ref::Constant(*constant)),
+            _ => {}
+        }
+        reads
+    }
+
+    fn surroundings(&self) -> Vec<&Surroundings> {
+        let own = if let NodeKind::Step(step) = &self.kind { Some(&*step.surroundings) } else { None };
+        self.terms().into_iter().flat_map(Term::surroundings).chain(own).collect()
+    }
+
+    /// Whether it gives its value to a block that it ends and that has no `yield`.
+    pub fn gives_a_value(&self) -> bool {
+        !matches!(
+            self.kind,
+            NodeKind::Let(_)
+                | NodeKind::Constant(_)
+                | NodeKind::Set(..)
+                | NodeKind::Barrier
+                | NodeKind::Flush
+        )
+    }
+
     /// Its own terms, its modifiers' included.
     pub fn terms(&self) -> Vec<&Term> {
         let mut terms = match &self.kind {
@@ -187,67 +190,5 @@ impl Play {
     /// The settings that are evaluated for each host.
     pub fn host_terms(&self) -> impl Iterator<Item = &Term> {
         self.order_by.iter().chain(self.settings.terms())
-    }
-}
-
-impl Step {
-    pub fn argument(&self, name: &str) -> Option<&Argument> {
-        self.arguments.iter().find(|argument| argument.parameter.name == name)
-    }
-
-    pub fn first_argument(&self) -> Option<&Argument> {
-        self.argument(self.module.params.first()?.name)
-    }
-
-    /// Whether it is known, before the run, to change nothing.
-    pub fn only_reads(&self) -> bool {
-        schema::only_reads(
-            self.module,
-            self.first_argument().and_then(|argument| argument.value.literal_text()),
-        )
-    }
-}
-
-impl Argument {
-    pub(super) fn computed_command(span: &Span) -> Diagnostic {
-        Diagnostic::error("computed-command", "this command was computed elsewhere").at(span).help(
-            "write it as one string with `{{ }}` values, which are then kept apart from its syntax; \
-             or add `| raw` if you trust all of it",
-        )
-    }
-}
-
-impl ArgumentValue {
-    pub fn terms(&self) -> Vec<&Term> {
-        match self {
-            Self::Term(term) => vec![term],
-            Self::Line(pieces) => pieces.iter().filter_map(LinePiece::term).collect(),
-        }
-    }
-
-    pub fn term(&self) -> Option<&Term> {
-        if let Self::Term(term) = self { Some(term) } else { None }
-    }
-
-    pub fn literal_text(&self) -> Option<&str> {
-        self.term()?.as_literal()?.as_str()
-    }
-}
-
-impl LinePiece {
-    pub fn term(&self) -> Option<&Term> {
-        match self {
-            Self::Text(_) => None,
-            Self::Value(term) | Self::Raw(term) => Some(term),
-        }
-    }
-
-    /// For working out the line's quoting, with `raw` standing for a raw value's text.
-    pub fn outline<'a>(&'a self, raw: &'a str) -> Piece<'a> {
-        match self {
-            Self::Text(text) => Piece::Text(text),
-            Self::Value(_) => Piece::Hole,
-            Self::Raw(_) => Piece::Text(raw),
-        }
     }
 }

@@ -9,7 +9,7 @@ use crate::syntax::Keyword;
 
 /// `order` has each routine after those that it calls.
 pub fn check(program: &Program, order: &[usize]) -> Vec<Diagnostic> {
-    let mut checker = Checker { summaries: BTreeMap::new(), varies: vec![], on_host: false, errors: vec![] };
+    let mut checker = Checker::default();
     for routine in order {
         let summary = checker.routine(&program.routines[*routine]);
         checker.summaries.insert(*routine, summary);
@@ -51,10 +51,20 @@ struct Varies {
     by_parameters: BTreeSet<Slot>,
 }
 
+impl Varies {
+    fn add(&mut self, other: &Self) {
+        self.by_host |= other.by_host;
+        self.by_parameters.extend(&other.by_parameters);
+    }
+}
+
+#[derive(Default)]
 struct Checker {
     summaries: BTreeMap<usize, Holds>,
     /// For each slot of the current routine.
     varies: Vec<Varies>,
+    /// For all the visible slots together, which a lookup may read.
+    visible: Varies,
     on_host: bool,
     errors: Vec<Diagnostic>,
 }
@@ -63,28 +73,40 @@ impl Checker {
     fn routine(&mut self, routine: &Routine) -> Holds {
         self.on_host = routine.kind == RoutineKind::Task;
         self.varies = vec![Varies::default(); routine.slots.len()];
-        for slot in (0..routine.parameters.len()).filter(|_| self.on_host) {
-            self.varies[slot].by_parameters.insert(slot);
+        self.visible = Varies::default();
+        let varying = if self.on_host { routine.parameters.len() } else { 0 };
+        for slot in 0..varying {
+            self.bind(slot, Varies { by_host: false, by_parameters: [slot].into() });
         }
         self.block(&routine.body)
     }
 
+    fn bind(&mut self, slot: Slot, varies: Varies) {
+        self.visible.add(&varies);
+        self.varies[slot] = varies;
+    }
+
     fn block(&mut self, block: &Block) -> Holds {
         let mut holds = Holds::default();
+        let outside = self.visible.clone();
         for node in &block.nodes {
+            let before = self.visible.clone();
             let mut inner = self.kind(node);
+            self.visible = before;
             self.modifiers(node, &mut inner);
             holds.add(inner);
             if let Some(slot) = node.binds {
-                self.varies[slot] = match &node.kind {
+                let varies = match &node.kind {
                     NodeKind::Let(term) => self.variation(term),
                     _ => Varies {
                         by_host: self.on_host && !node.modifiers.has(Keyword::Once),
                         ..Varies::default()
                     },
                 };
+                self.bind(slot, varies);
             }
         }
+        self.visible = outside;
         holds
     }
 
@@ -106,7 +128,7 @@ impl Checker {
             }
             NodeKind::For { names, counter, items, body } => {
                 for slot in names.iter().map(|(_, slot)| slot).chain([counter]) {
-                    self.varies[*slot] = self.variation(items);
+                    self.bind(*slot, self.variation(items));
                 }
                 holds = self.block(body);
                 self.decided_by(items, &mut holds);
@@ -195,11 +217,11 @@ impl Checker {
     }
 
     fn variation(&self, term: &Term) -> Varies {
-        let mut varies = Varies::default();
-        for name in term.reads() {
+        let reads_any = term.surroundings().iter().any(|surroundings| surroundings.reads_any);
+        let mut varies = if reads_any { self.visible.clone() } else { Varies::default() };
+        for name in term.known_reads() {
             if let Ref::Slot(slot) = name {
-                varies.by_host |= self.varies[slot].by_host;
-                varies.by_parameters.extend(&self.varies[slot].by_parameters);
+                varies.add(&self.varies[slot]);
             }
             varies.by_host |= self.on_host && name == Ref::Builtin(Builtin::Host);
         }

@@ -166,7 +166,7 @@ impl Selector<'_> {
             }
         };
         if runs {
-            need(&node.reads, into);
+            need(node.reads(), into);
         } else {
             into.left_out.insert(node.id);
         }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::folder;
 use crate::diag::Diagnostic;
+use crate::expr::Folder;
 
 const IN_THIS_FOLDER: &str = "ansible.cfg";
 
@@ -49,8 +50,5 @@ pub fn value_of<'a>(wanted: &str, config: &'a str) -> Option<&'a str> {
 }
 
 pub fn locate(path: &str, beside: &Path) -> PathBuf {
-    match path.strip_prefix("~/").zip(env::home_dir()) {
-        Some((rest, home)) => home.join(rest),
-        None => beside.join(path),
-    }
+    Folder::Disk(beside.into()).on_disk(path).unwrap_or_default()
 }

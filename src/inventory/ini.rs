@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::load::{Loader, Undefined};
+use super::loader::{Loader, Undefined};
 use super::variable::Variables;
 use super::{GroupId, UNGROUPED, Variable, invalid, python_literal};
 use crate::diag::{Diagnostic, Source, Span, did_you_mean};

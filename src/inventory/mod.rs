@@ -8,6 +8,7 @@ mod grouping;
 mod hierarchy;
 mod ini;
 mod load;
+mod loader;
 mod locked;
 mod pattern;
 mod precedence;

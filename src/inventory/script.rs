@@ -10,7 +10,7 @@ use rustix::fs::{Access, access};
 use serde_json::{Map, Value as Json};
 
 use super::folder::unreadable;
-use super::load::Loader;
+use super::loader::Loader;
 use super::variable::{Variables, has_template};
 use super::{ALL, GroupId, Variable};
 use crate::diag::{Diagnostic, Source, Span, did_you_mean};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::load::{Loader, unsupported};
+use super::loader::{Loader, unsupported};
 use super::variable::{Variables, from_map};
 use super::{GroupId, invalid};
 use crate::diag::{Diagnostic, Source, did_you_mean};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::diag::{Source, Span};
 use crate::graph::Unit;
-use crate::syntax::{ActionKind, Statement, StatementKind};
+use crate::syntax::Statement;
 
 #[derive(Default)]
 pub struct Comments<'a> {
@@ -96,22 +96,7 @@ fn listed(comment: &Span) -> Option<Vec<Span>> {
 fn flatten<'a>(block: &'a [Statement], spans: &mut Vec<&'a Span>) {
     for statement in block {
         spans.push(&statement.span);
-        let blocks = match &statement.kind {
-            StatementKind::Definition(definition) => vec![&definition.body],
-            StatementKind::Handler { body, .. } => vec![body],
-            StatementKind::Let(_, action) | StatementKind::Action(action) => match &action.kind {
-                ActionKind::Play { body, .. } | ActionKind::For { body, .. } => vec![body],
-                ActionKind::If { arms, otherwise } => {
-                    arms.iter().map(|(_, body)| body).chain(otherwise).collect()
-                }
-                ActionKind::Do { body, rescue, always } => {
-                    [body].into_iter().chain(rescue).chain(always).collect()
-                }
-                ActionKind::Expr(_) => vec![],
-            },
-            _ => vec![],
-        };
-        for inner in blocks {
+        for inner in statement.blocks() {
             flatten(inner, spans);
         }
     }

@@ -18,6 +18,8 @@ pub struct Usage {
     pub reads: HashSet<Ref>,
     /// The names read as `….vars.name`.
     pub variables: HashSet<String>,
+    /// For [`Names::unseen`](crate::expr::Names::unseen).
+    seen: HashSet<usize>,
 }
 
 impl Usage {
@@ -60,8 +62,8 @@ impl Usage {
     }
 
     fn surroundings(&mut self, surroundings: &Surroundings, routine: &Routine, is_own: bool) {
-        let all = surroundings.names.iter().map(|(_, name)| name).take_while(|_| surroundings.reads_any);
-        for name in surroundings.reads.iter().chain(all) {
+        let all = if surroundings.reads_any { surroundings.names.unseen(&mut self.seen) } else { vec![] };
+        for name in surroundings.reads.iter().chain(&all) {
             self.read(*name, routine, is_own);
         }
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::document::Document;
-use super::scope::Library;
+use super::library::Library;
 use crate::diag::{Diagnostic, Severity, Span};
 use crate::lint::diagnose;
 use crate::syntax::parse_leniently;

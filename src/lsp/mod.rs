@@ -6,6 +6,7 @@
 mod cursor;
 mod diagnostics;
 mod document;
+mod library;
 mod members;
 mod offer;
 mod offers;

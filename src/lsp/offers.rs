@@ -10,7 +10,7 @@ use crate::expr::{Builtin, jinja};
 use crate::lint;
 use crate::manual::{self, Declaration};
 use crate::schema::{self, Field, Type};
-use crate::syntax::{Keyword, STATEMENT_WORDS, last_word};
+use crate::syntax::{Keyword, all_words, last_word};
 use crate::value::Declared;
 
 pub fn offers(cursor: &Cursor) -> Vec<Offer> {
@@ -20,7 +20,7 @@ pub fn offers(cursor: &Cursor) -> Vec<Offer> {
         Place::Nowhere => vec![],
         Place::Step { starts_line: true } => {
             let own = scope().names().into_iter().filter(|offer| offer.kind != Kind::Variable);
-            let words = keywords(Keyword::all().map(Keyword::word).chain(STATEMENT_WORDS));
+            let words = keywords(all_words());
             modules().chain(words).chain(own).collect()
         }
         Place::Step { starts_line: false } => {

@@ -2,74 +2,16 @@
 //!
 //! It reads the syntax tree, which exists even while a statement or a library is broken.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-
 use super::document::Document;
+use super::library::Library;
 use super::offer::{Kind, Offer};
-use crate::diag::{Source, Span};
-use crate::expr::{Folder, jinja};
-use crate::graph::{default_alias, read_library};
+use crate::expr::jinja;
 use crate::manual::Declaration;
 use crate::schema::{self, Module};
 use crate::syntax::{
     Action, ActionKind, BUILTIN, Block, Definition, ExprKind, File, Parameter, Scanner, Statement,
     StatementKind, parse_leniently,
 };
-
-pub struct Library {
-    /// Its name in the document; `None` if only another library uses it.
-    pub alias: Option<String>,
-    pub source: Arc<Source>,
-    pub file: File,
-    /// The path of the document's `use` that leads to it.
-    pub through: Span,
-}
-
-impl Library {
-    /// Those that the file names come first.
-    pub fn all_used_by(file: &File, folder: &Folder) -> Vec<Self> {
-        let (mut libraries, mut folders): (Vec<Self>, Vec<Folder>) = (Vec::new(), Vec::new());
-        let mut seen = HashSet::new();
-        let mut next = 0;
-        while next <= libraries.len() {
-            let user = next.checked_sub(1).map(|index| (&libraries[index], &folders[index]));
-            let (file, folder) = user.map_or((file, folder), |(library, folder)| (&library.file, folder));
-            let mut found = Vec::new();
-            for statement in &file.body {
-                let StatementKind::Use { path, alias } = &statement.kind else { continue };
-                let Ok((source, beside)) = read_library(&path.text, folder) else { continue };
-                let is_new = seen
-                    .insert(std::fs::canonicalize(&source.name).unwrap_or_else(|_| (&source.name).into()));
-                if is_new || user.is_none() {
-                    let name =
-                        alias.as_ref().map_or_else(|| default_alias(&path.text), |alias| alias.text.clone());
-                    let through = user.map_or(&path.span, |(library, _)| &library.through).clone();
-                    let file = parse_leniently(&source);
-                    found.push((
-                        Self { alias: user.is_none().then_some(name), source, file, through },
-                        beside,
-                    ));
-                }
-            }
-            for (library, beside) in found {
-                libraries.push(library);
-                folders.push(beside);
-            }
-            next += 1;
-        }
-        libraries
-    }
-
-    pub fn holds(&self, span: &Span) -> bool {
-        span.source.name == self.source.name
-    }
-
-    pub fn offer(&self, name: &str) -> Offer {
-        let page = format!("## {}\n\n{}\n", self.source.name, self.file.doc);
-        Offer::new(name, Kind::Library, &self.source.name, page).at(&self.source.span(0..0))
-    }
-}
 
 pub struct Scope {
     pub file: File,
@@ -185,28 +127,20 @@ impl Scope {
             names.push(implicit("result", "the step's result"));
             return None;
         }
-        let blocks: Vec<&Block> = match &action.kind {
-            ActionKind::Expr(_) => vec![],
-            ActionKind::Play { body, .. } => vec![body],
-            ActionKind::If { arms, otherwise } => {
-                arms.iter().map(|(_, block)| block).chain(otherwise).collect()
-            }
-            ActionKind::For { names: items, body, .. } => {
+        match &action.kind {
+            ActionKind::For { names: items, .. } => {
                 names.push(implicit("loop", "the loop's position"));
                 let declared =
                     |name| Declaration { name, kind: "loop item", signature: String::new(), doc: "" };
                 names.extend(items.iter().map(|name| Offer::declared(&declared(name))));
-                vec![body]
             }
-            ActionKind::Do { body, rescue, always } => {
-                if self.has_left(body) || body.is_empty() {
-                    self.bound_in(body, names);
-                    names.extend(rescue.as_ref().map(|_| implicit("error", "the failure, in `rescue`")));
-                }
-                [body].into_iter().chain(rescue).chain(always).collect()
+            ActionKind::Do { body, rescue, .. } if self.has_left(body) || body.is_empty() => {
+                self.bound_in(body, names);
+                names.extend(rescue.as_ref().map(|_| implicit("error", "the failure, in `rescue`")));
             }
-        };
-        blocks.into_iter().find(|block| !block.is_empty() && !self.has_left(block))
+            _ => {}
+        }
+        statement.blocks().into_iter().find(|block| !block.is_empty() && !self.has_left(block))
     }
 
     /// Whether the block's `}` stands before the place.

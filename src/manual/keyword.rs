@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::expr::Builtin;
-use crate::syntax::{Keyword, STATEMENT_WORDS, first_word};
+use crate::syntax::{all_words, first_word};
 
 const LANGUAGE: &str = include_str!("../../docs/language.md");
 
@@ -17,10 +17,7 @@ const TABLES: [(&str, &str); 5] = [
 ];
 
 pub fn keywords() -> impl Iterator<Item = &'static str> {
-    STATEMENT_WORDS
-        .into_iter()
-        .chain(Keyword::all().map(Keyword::word))
-        .chain(Builtin::ALL.map(Builtin::name))
+    all_words().chain(Builtin::ALL.map(Builtin::name))
 }
 
 pub fn keyword(word: &str) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod expr;
 mod format;
+mod keyword;
 mod parse;
 mod scanner;
 mod statement;
@@ -10,9 +11,10 @@ mod tests;
 
 pub use expr::{Argument, Arithmetic, Comparison, Expr, ExprKind, Literal, Name, Piece};
 pub use format::format_as_saved;
+pub use keyword::{BUILTIN, Keyword, STATEMENT_WORDS, all_words, is_keyword};
 pub use parse::{ansible_form, mend, parse, parse_leniently};
 pub use scanner::{Open, Scanner, first_word, is_word, last_word};
 pub use statement::{
-    Action, ActionKind, BUILTIN, Block, Clause, CustomModule, Definition, DefinitionKind, File, Keyword,
-    Parameter, STATEMENT_WORDS, Statement, StatementKind,
+    Action, ActionKind, Block, Clause, CustomModule, Definition, DefinitionKind, File, Parameter, Statement,
+    StatementKind,
 };

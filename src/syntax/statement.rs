@@ -1,4 +1,4 @@
-use super::{Expr, Name};
+use super::{Expr, Keyword, Name};
 use crate::diag::Span;
 
 #[derive(Debug, Default)]
@@ -6,7 +6,6 @@ pub struct File {
     /// The `#!` lines.
     pub doc: String,
     /// Every comment, in order.
-    #[allow(dead_code, reason = "only tests read it so far")]
     pub comments: Vec<Span>,
     pub body: Block,
 }
@@ -19,6 +18,28 @@ pub struct Statement {
     pub span: Span,
     /// The `##` lines above it.
     pub doc: String,
+}
+
+impl Statement {
+    /// Those directly inside it, in order.
+    pub fn blocks(&self) -> Vec<&Block> {
+        match &self.kind {
+            StatementKind::Definition(Definition { body, .. }) | StatementKind::Handler { body, .. } => {
+                vec![body]
+            }
+            StatementKind::Let(_, action) | StatementKind::Action(action) => match &action.kind {
+                ActionKind::Play { body, .. } | ActionKind::For { body, .. } => vec![body],
+                ActionKind::If { arms, otherwise } => {
+                    arms.iter().map(|(_, body)| body).chain(otherwise).collect()
+                }
+                ActionKind::Do { body, rescue, always } => {
+                    [body].into_iter().chain(rescue).chain(always).collect()
+                }
+                ActionKind::Expr(_) => vec![],
+            },
+            _ => vec![],
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -111,65 +132,4 @@ pub struct Clause {
     pub value: Option<Expr>,
     /// Of the keyword.
     pub span: Span,
-}
-
-/// `builtin.copy` is the module or function of that name, even where a task hides it.
-pub const BUILTIN: &str = "builtin";
-
-/// The words that start a statement or one of its blocks.
-pub const STATEMENT_WORDS: [&str; 18] = [
-    "use", "input", "let", "play", "task", "flow", "module", "if", "else", "for", "do", "rescue", "always",
-    "yield", "set", "barrier", "handler", "flush",
-];
-
-macro_rules! keywords {
-    (modifiers { $($modifier:ident $modifier_word:literal)* } settings { $($setting:ident $setting_word:literal)* }) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum Keyword {
-            $($modifier,)*
-            $($setting,)*
-        }
-
-        impl Keyword {
-            pub const MODIFIERS: &[Self] = &[$(Self::$modifier),*];
-            /// Without `become`, `env` and `tags`, which are modifiers too.
-            pub const SETTINGS: &[Self] = &[$(Self::$setting),*];
-
-            pub fn word(self) -> &'static str {
-                match self {
-                    $(Self::$modifier => $modifier_word,)*
-                    $(Self::$setting => $setting_word,)*
-                }
-            }
-        }
-    };
-}
-
-keywords! {
-    modifiers {
-        As "as" When "when" Until "until" Retries "retries" Delay "delay" Timeout "timeout"
-        ChangedWhen "changed_when" FailedWhen "failed_when" IgnoreErrors "ignore_errors" Readonly "readonly"
-        On "on" Once "once" Throttle "throttle" Become "become" Env "env" Tags "tags" Notify "notify"
-        Async "async" Secret "secret"
-    }
-    settings {
-        Hosts "hosts" Serial "serial" Window "window" OrderBy "order by" MaxFail "max_fail" Lockstep "lockstep"
-    }
-}
-
-impl Keyword {
-    pub fn is_modifier(word: &str) -> bool {
-        Self::MODIFIERS.iter().any(|keyword| keyword.word() == word)
-    }
-
-    pub fn takes_value(self) -> bool {
-        !matches!(
-            self,
-            Self::IgnoreErrors | Self::Readonly | Self::Once | Self::Async | Self::Secret | Self::Lockstep
-        )
-    }
-
-    pub fn all() -> impl Iterator<Item = Self> {
-        Self::MODIFIERS.iter().chain(Self::SETTINGS).copied()
-    }
 }

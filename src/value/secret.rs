@@ -6,7 +6,7 @@ use minijinja::value::{DynObject, Object, ObjectRepr};
 
 use super::{Lazy, Omit, Unknown, masking};
 
-/// Wraps a value so that it prints as a mask. Only [`super::open`] and [`Secret::reveal`] look inside.
+/// Wraps a value so that it prints as a mask. Only [`super::open`] and its own methods look inside.
 pub struct Secret(Value);
 
 impl Secret {
@@ -38,6 +38,11 @@ impl Secret {
 
     pub fn of(value: &Value) -> Option<&Self> {
         value.downcast_object_ref()
+    }
+
+    /// What a secret holds, or else the value itself. Nothing learns of it, and inner secrets stay wrapped.
+    pub fn opened(value: &Value) -> &Value {
+        Self::of(value).map_or(value, Self::reveal)
     }
 
     pub fn reveal(&self) -> &Value {

@@ -149,8 +149,6 @@ fn a_special_file_is_refused_wherever_a_file_is_read() {
             "run site.play -l @FILE",
             "run site.play --vault-password-file FILE",
             "run <(echo \"debug(lookup('file', '$PWD/link.play'))\")",
-            "run <(echo \"template('out', src='$PWD/link.play')\")",
-            "run <(echo \"use '$PWD/link.play' as library\")",
         ]
         .into_iter()
         .enumerate()
@@ -173,6 +171,36 @@ fn a_special_file_is_refused_wherever_a_file_is_read() {
         case.bash("mkfifo fifo && ln -s loop loop").exits(0);
         capped(&case, &format!("run site.play -e source={file}")).exits(1).shows(words);
     }
+}
+
+#[test]
+fn a_template_or_a_library_is_a_regular_file() {
+    for playbook in [
+        "template('out', src='/dev/stdin')",
+        "let path = 'input.play'\ndebug(lookup('template', path))",
+        "template('out', src='including.j2')",
+        "use './input.play' as library",
+    ] {
+        let case = Case::new(playbook).file("including.j2", "{% include '/dev/stdin' %}");
+        // Nothing ever comes through this pipe, and it is never closed.
+        let checked =
+            case.bash("ln -s /dev/stdin input.play; mkfifo fifo; timeout 60 $0 check site.play <>fifo");
+        checked.exits(1).shows("it is not a regular file");
+    }
+    let case = Case::new("input source: string\ntemplate('out', src=source)");
+    case.bash("echo text | rollplay run site.play -e source=/dev/stdin").exits(1).shows("not a regular file");
+    assert!(!case.path("out").exists());
+}
+
+#[test]
+fn templates_with_computed_paths_share_the_names_that_they_see() {
+    let mut playbook = "input path: string\nplay 'p' {\nhosts 'all'\n".to_owned();
+    for index in 0..1500 {
+        writeln!(playbook, "let a{index} = template('o', src=path)\nlet b{index} = lookup('vars', path)")
+            .unwrap();
+    }
+    // With a list of its own for each, this took 500 MiB.
+    Case::new(&(playbook + "}")).bash("ulimit -d $((400 << 10)) && rollplay check site.play").exits(0);
 }
 
 #[test]

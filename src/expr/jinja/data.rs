@@ -169,7 +169,7 @@ impl Walk {
     }
 
     fn check(&mut self, value: &Value, depth: usize) -> Outcome<()> {
-        let value = Secret::of(value).map_or(value, Secret::reveal);
+        let value = Secret::opened(value);
         self.count(value, depth)?;
         let object = value.as_object().filter(|_| Lazy::of(value).is_none());
         for (key, item) in object.and_then(minijinja::value::DynObject::try_iter_pairs).into_iter().flatten()

@@ -1,4 +1,6 @@
 //! The Mersenne Twister, seeded and drawn from as Python does it, so that `random(seed=…)` keeps Ansible's answer.
+//!
+//! The crate `rand_mt` reads only 624 words of a key, and so would differ for a long seed.
 
 use sha2::{Digest, Sha512};
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Lowering;
-use super::scope::Place;
+use super::frame::Place;
 use crate::diag::did_you_mean;
 use crate::expr::Term;
 use crate::graph::{Call, Custom, NodeKind, Step};

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::scope::{Frame, Place};
+use super::frame::{Frame, Place};
 use super::statement::Level;
 use super::{Globals, Lowering};
 use crate::diag::{Diagnostic, did_you_mean};
+use crate::expr::Names;
 use crate::graph::{Input, Parameter, Routine, RoutineKind};
-use crate::syntax::{self, Definition, DefinitionKind, Keyword, STATEMENT_WORDS, Statement, StatementKind};
+use crate::syntax::{self, Definition, DefinitionKind, Statement, StatementKind};
 use crate::value::Declared;
 
 impl<'a> Lowering<'a> {
@@ -15,7 +16,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn file(&mut self, unit: usize) -> Routine {
         let statements = &self.units[unit].file.body;
         self.globals.push(Globals::default());
-        self.frame = Frame::new(Place::File);
+        self.frame = Frame::default();
         self.libraries();
         for statement in statements {
             match &statement.kind {
@@ -25,13 +26,15 @@ impl<'a> Lowering<'a> {
                 _ => {}
             }
         }
+        self.frame = Frame::new(Place::File, self.global_names());
         let body = self.statements(statements, Level::File);
         let slots = std::mem::take(&mut self.frame).slots;
+        let names = self.global_names();
         // These come last because they may read any of the file's constants.
         for Statement { kind, doc, .. } in statements {
             match kind {
-                StatementKind::Input(declared) => self.input_default(declared),
-                StatementKind::Definition(definition) => self.routine(definition, doc),
+                StatementKind::Input(declared) => self.input_default(declared, names.clone()),
+                StatementKind::Definition(definition) => self.routine(definition, doc, names.clone()),
                 _ => {}
             }
         }
@@ -71,8 +74,8 @@ impl<'a> Lowering<'a> {
         self.here_mut().inputs.insert(name.text.clone(), (id, name.span.clone()));
     }
 
-    fn input_default(&mut self, declared: &syntax::Parameter) {
-        self.frame = Frame::new(Place::Task);
+    fn input_default(&mut self, declared: &syntax::Parameter, names: Names) {
+        self.frame = Frame::new(Place::Task, names);
         let Some(&(id, _)) = self.here().inputs.get(&declared.name.text) else { return };
         if let Some(default) = &declared.default {
             self.inputs[id].parameter.default = Some(self.term(default));
@@ -111,7 +114,7 @@ impl<'a> Lowering<'a> {
             |by: &str| Diagnostic::error("name-bound-twice", format!("`{text}` is already {by}")).at(span);
         if let Some(first) = first.cloned() {
             self.errors.push(taken("defined").note(&first, "first defined"));
-        } else if Keyword::all().map(Keyword::word).chain(STATEMENT_WORDS).any(|word| word == text) {
+        } else if syntax::is_keyword(text) {
             self.errors.push(taken("a word of the language").help("choose another name"));
         }
     }
@@ -124,12 +127,12 @@ impl<'a> Lowering<'a> {
         self.here_mut().routines.insert(text.clone(), (id, span.clone()));
     }
 
-    fn routine(&mut self, definition: &Definition, doc: &str) {
+    fn routine(&mut self, definition: &Definition, doc: &str, names: Names) {
         let (kind, place) = match definition.kind {
             DefinitionKind::Task => (RoutineKind::Task, Place::Task),
             DefinitionKind::Flow => (RoutineKind::Flow, Place::Flow),
         };
-        self.frame = Frame::new(place);
+        self.frame = Frame::new(place, names);
         let mut parameters = Vec::new();
         for declared in &definition.parameters {
             // A default may read the parameters before it.

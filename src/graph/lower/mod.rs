@@ -4,6 +4,7 @@ mod call;
 mod clauses;
 mod custom;
 mod declare;
+mod frame;
 mod play;
 mod scope;
 mod statement;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use self::call::Callee;
-use self::scope::Frame;
+use self::frame::Frame;
 pub(super) use self::scope::in_ansible;
 use super::load::Unit;
 use super::{Constant, Custom, Input, NodeId, Program, Routine, Types};

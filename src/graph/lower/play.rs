@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use super::Lowering;
 use super::clauses::Owner;
-use super::scope::Place;
-use super::statement::{Level, node};
+use super::frame::Place;
+use super::statement::Level;
 use crate::diag::Diagnostic;
 use crate::expr::Term;
-use crate::graph::{Block, Handler, Modifiers, NodeKind, Play};
+use crate::graph::{Block, Handler, Modifiers, Node, NodeKind, Play};
 use crate::syntax::{Clause, Expr, Keyword, Statement, StatementKind};
 use crate::value::Unknown;
 
@@ -83,7 +83,7 @@ impl Lowering<'_> {
             }
             let id = self.new_id();
             let kind = self.guard(body, None, None, &name.span);
-            let node = node(id, kind, self.modifiers(modifiers, Owner::Region, None), None, &name.span);
+            let node = Node::new(id, kind, self.modifiers(modifiers, Owner::Region, None), None, &name.span);
             play.handlers.push(Handler { name: name.text.clone(), node });
         }
         self.frame.end_scope(scope);

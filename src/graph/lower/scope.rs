@@ -1,13 +1,13 @@
 //! Which names are visible, and what they stand for.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use super::Lowering;
+use super::frame::Place;
 use crate::diag::{Diagnostic, Span, did_you_mean};
-use crate::expr::{Builtin, Ref, Slot, Surroundings};
+use crate::expr::{Builtin, Names, Ref, Slot, Surroundings, jinja};
 use crate::syntax::{Name, ansible_form};
 
 const NEARBY: usize = 100;
@@ -22,66 +22,6 @@ const ANSIBLE_NAMES: [(&str, &str); 7] = [
     ("ansible_check_mode", "run.dry"),
     ("item", "for item in … { }"),
 ];
-
-/// The routine being lowered.
-#[derive(Default)]
-pub(super) struct Frame {
-    pub place: Place,
-    pub slots: Vec<String>,
-    /// The visible slots in the order of their binding, so that a scope ends by truncation.
-    bound: Vec<Slot>,
-    /// A stack for each name, because `result`, `error` and `loop` may hide an outer one.
-    by_name: HashMap<String, Vec<(Slot, Span)>>,
-}
-
-#[derive(Default, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
-    #[default]
-    File,
-    Flow,
-    Play,
-    Task,
-}
-
-impl Frame {
-    pub fn new(place: Place) -> Self {
-        Self { place, ..Self::default() }
-    }
-
-    pub fn allocate(&mut self, name: &str) -> Slot {
-        self.slots.push(name.to_owned());
-        self.slots.len() - 1
-    }
-
-    /// Makes the slot visible, even over another of its name.
-    pub fn expose(&mut self, slot: Slot, span: &Span) {
-        self.by_name.entry(self.slots[slot].clone()).or_default().push((slot, span.clone()));
-        self.bound.push(slot);
-    }
-
-    pub fn scope_start(&self) -> usize {
-        self.bound.len()
-    }
-
-    pub fn end_scope(&mut self, start: usize) {
-        for slot in self.bound.drain(start..) {
-            self.by_name.get_mut(&self.slots[slot]).and_then(Vec::pop);
-        }
-    }
-
-    /// Lets a second name stand for the slot until `remove_alias`.
-    pub fn alias(&mut self, name: &str, slot: Slot, span: &Span) {
-        self.by_name.entry(name.to_owned()).or_default().push((slot, span.clone()));
-    }
-
-    pub fn remove_alias(&mut self, name: &str) {
-        self.by_name.get_mut(name).and_then(Vec::pop);
-    }
-
-    fn find(&self, name: &str) -> Option<&(Slot, Span)> {
-        self.by_name.get(name)?.last()
-    }
-}
 
 impl Lowering<'_> {
     pub(super) fn lookup(&self, name: &str) -> Option<Ref> {
@@ -125,11 +65,10 @@ impl Lowering<'_> {
     /// At most `most` of the slots, of the constants and of the inputs: those bound last.
     fn visible(&self, most: usize) -> impl Iterator<Item = &str> {
         let here = self.here();
-        let locals = self.frame.bound.iter().skip(self.frame.bound.len().saturating_sub(most));
         let globals = [&here.constants, &here.inputs]
             .into_iter()
             .flat_map(move |names| names[names.len().saturating_sub(most)..].keys());
-        let bound = locals.map(|slot| &self.frame.slots[*slot]).chain(globals);
+        let bound = self.frame.latest(most).chain(globals);
         bound.map(String::as_str).chain(Builtin::ALL.map(Builtin::name))
     }
 
@@ -138,40 +77,42 @@ impl Lowering<'_> {
         if self.errors.len() < NEARBY { usize::MAX } else { NEARBY }
     }
 
-    /// For a call that reads local files but no names.
+    /// The built-in names, and the file's inputs and constants so far.
+    pub(super) fn global_names(&self) -> Names {
+        let here = self.here();
+        let builtins = Builtin::ALL.into_iter().map(|builtin| (builtin.name(), Ref::Builtin(builtin)));
+        let inputs = here.inputs.iter().map(|(name, (id, _))| (name.as_str(), Ref::Input(*id)));
+        let constants = here.constants.iter().map(|(name, (id, _))| (name.as_str(), Ref::Constant(*id)));
+        inputs.chain(constants).chain(builtins).collect()
+    }
+
     pub(super) fn folder_only(&self) -> Arc<Surroundings> {
-        self.seeing(&[])
+        Surroundings::of(self.unit().folder.clone()).into()
     }
 
     pub(super) fn with_inventory(&self) -> Arc<Surroundings> {
-        self.seeing(&[Builtin::Inventory])
-    }
-
-    fn seeing(&self, builtins: &[Builtin]) -> Arc<Surroundings> {
-        Arc::new(Surroundings {
-            folder: self.unit().folder.clone(),
-            names: builtins.iter().map(|builtin| (builtin.name().into(), Ref::Builtin(*builtin))).collect(),
-            reads: vec![],
-            reads_any: false,
-        })
+        let names = Names::from_iter([(Builtin::Inventory.name(), Ref::Builtin(Builtin::Inventory))]);
+        Arc::new(Surroundings { names, ..Surroundings::of(self.unit().folder.clone()) })
     }
 
     /// For a call that renders `template`, or that may read any name if that is not a literal.
     pub(super) fn surroundings(&self, template: Option<&str>) -> Arc<Surroundings> {
         let folder = self.unit().folder.clone();
-        let text = template.and_then(|path| String::from_utf8(folder.read(path).ok()?).ok());
-        let mentioned = text.and_then(|text| crate::expr::jinja::mentioned_names(&text));
-        // The names that it does not mention serve only to suggest one.
-        let nearby = self.visible(if mentioned.is_some() { NEARBY } else { usize::MAX });
-        let names: IndexSet<&str> = nearby.chain(mentioned.iter().flatten().map(String::as_str)).collect();
-        let names: Vec<_> =
-            names.into_iter().filter_map(|name| Some((name.to_owned(), self.lookup(name)?))).collect();
-        let may_read = |(name, target): &&(String, Ref)| match &mentioned {
-            Some(mentioned) => mentioned.contains(name),
-            None => matches!(target, Ref::Slot(_)),
+        let text = template.and_then(|path| folder.read_regular(path).ok());
+        let Some(mentioned) = text.and_then(|text| jinja::mentioned_names(&text)) else {
+            return Arc::new(Surroundings {
+                folder,
+                names: self.frame.names.clone(),
+                reads: vec![],
+                reads_any: true,
+            });
         };
-        let reads = names.iter().filter(may_read).map(|(_, target)| *target).collect();
-        Arc::new(Surroundings { folder, names, reads, reads_any: mentioned.is_none() })
+        // The names that it does not mention serve only to suggest one.
+        let names: IndexSet<&str> =
+            self.visible(NEARBY).chain(mentioned.iter().map(String::as_str)).collect();
+        let names = names.into_iter().filter_map(|name| Some((name, self.lookup(name)?))).collect();
+        let reads = mentioned.iter().filter_map(|name| self.lookup(name)).collect();
+        Arc::new(Surroundings { folder, names, reads, reads_any: false })
     }
 
     pub(super) fn unknown_name(&mut self, name: &str, span: &Span) {
@@ -199,8 +140,7 @@ impl Lowering<'_> {
         };
         let out_of_scope = || {
             self.frame
-                .by_name
-                .contains_key(name)
+                .has_had(name)
                 .then(|| "it was bound in a block that has ended; `yield` it from there".into())
         };
         let help = fixed

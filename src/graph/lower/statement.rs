@@ -3,7 +3,7 @@
 use super::Lowering;
 use super::clauses::Owner;
 use crate::diag::Span;
-use crate::expr::{Ref, Slot, Term};
+use crate::expr::{Ref, Slot, Surroundings, Term};
 use crate::graph::{Block, Constant, Modifiers, Node, NodeId, NodeKind};
 use crate::syntax::{self, Action, ActionKind, Expr, ExprKind, Name, Statement, StatementKind};
 
@@ -42,7 +42,7 @@ impl Lowering<'_> {
             self.error("misplaced", "`yield` must be the last statement of its block", &value.span);
         }
         let id = self.new_id();
-        let plain = |kind| Some(node(id, kind, Modifiers::default(), None, span));
+        let plain = |kind| Some(Node::new(id, kind, Modifiers::default(), None, span));
         let node = match &statement.kind {
             StatementKind::Use { .. }
             | StatementKind::Input(_)
@@ -71,7 +71,7 @@ impl Lowering<'_> {
             StatementKind::Set { name, value, modifiers } => {
                 self.assigned.insert(name.text.clone());
                 let kind = NodeKind::Set(name.text.clone(), self.term(value));
-                Some(node(id, kind, self.modifiers(modifiers, Owner::Set, None), None, span))
+                Some(Node::new(id, kind, self.modifiers(modifiers, Owner::Set, None), None, span))
             }
             StatementKind::Let(name, action) => Some(self.binding(id, name, action, level)),
             StatementKind::Action(action) => Some(self.bare_action(id, action)),
@@ -94,7 +94,8 @@ impl Lowering<'_> {
                 let constant = self.constants.len();
                 self.constants.push(Constant { name: name.text.clone(), value });
                 self.here_mut().constants.insert(name.text.clone(), (constant, name.span.clone()));
-                return node(id, NodeKind::Constant(constant), Modifiers::default(), None, &action.span);
+                self.frame.names.push(&name.text, Ref::Constant(constant));
+                return Node::new(id, NodeKind::Constant(constant), Modifiers::default(), None, &action.span);
             }
             kind => kind,
         };
@@ -104,7 +105,7 @@ impl Lowering<'_> {
         let slot = self.frame.allocate(&name.text);
         let modifiers = self.modifiers(&action.modifiers, Owner::of(&kind), Some(slot));
         self.publish(name, slot);
-        node(id, kind, modifiers, Some(slot), &action.span)
+        Node::new(id, kind, modifiers, Some(slot), &action.span)
     }
 
     fn bare_action(&mut self, id: NodeId, action: &Action) -> Node {
@@ -120,7 +121,7 @@ impl Lowering<'_> {
             );
         }
         let owner = if matches!(kind, NodeKind::Let(_)) { Owner::Module } else { Owner::of(&kind) };
-        node(id, kind, self.modifiers(&action.modifiers, owner, None), None, &action.span)
+        Node::new(id, kind, self.modifiers(&action.modifiers, owner, None), None, &action.span)
     }
 
     fn action(&mut self, action: &Action) -> NodeKind {
@@ -181,26 +182,6 @@ impl Lowering<'_> {
 }
 
 fn is_constant(value: &Term) -> bool {
-    !value.reads().iter().any(|name| matches!(name, Ref::Slot(_)))
-}
-
-pub(super) fn node(
-    id: NodeId,
-    kind: NodeKind,
-    modifiers: Modifiers,
-    binds: Option<Slot>,
-    span: &Span,
-) -> Node {
-    let mut node = Node { id, kind, modifiers, binds, reads: vec![], span: span.clone() };
-    let mut reads: Vec<Ref> = node.terms().into_iter().flat_map(Term::reads).collect();
-    match &node.kind {
-        NodeKind::Step(step) => reads.extend(&step.surroundings.reads),
-        NodeKind::Constant(constant) => reads.push(Ref::Constant(*constant)),
-        _ => {}
-    }
-    reads.retain(|name| Some(*name) != node.modifiers.result.map(Ref::Slot));
-    reads.sort_unstable();
-    reads.dedup();
-    node.reads = reads;
-    node
+    let assumed = value.surroundings().into_iter().flat_map(Surroundings::assumed_reads);
+    !value.known_reads().into_iter().chain(assumed).any(|name| matches!(name, Ref::Slot(_)))
 }

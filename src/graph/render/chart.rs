@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use super::outline::{Item, Outline};
+use super::item::Item;
+use super::outline::Outline;
 use crate::diag::printable;
 
 enum Mark<'a> {

@@ -1,11 +1,13 @@
 //! The graph as text, JSON, Graphviz or Mermaid.
 
 mod chart;
+mod item;
 mod outline;
 
 use std::fmt::Write;
 
-use self::outline::{Item, Outline};
+use self::item::Item;
+use self::outline::Outline;
 use super::Program;
 use crate::diag::printable;
 

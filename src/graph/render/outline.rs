@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use super::item::{Dependency, Item};
 use crate::diag::Span;
 use crate::expr::{Ref, Slot};
 use crate::graph::{Block, Node, NodeKind, Program, Routine, RoutineKind};
@@ -27,67 +28,6 @@ struct Input {
     r#type: &'static str,
     required: bool,
     doc: String,
-}
-
-#[derive(Serialize)]
-pub struct Item {
-    pub id: String,
-    pub kind: &'static str,
-    pub label: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    doc: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    module: Option<&'static str>,
-    /// The id of the routine that it calls.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub calls: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    binds: Option<String>,
-    /// Modifiers, and a play's settings.
-    modifiers: Vec<String>,
-    pub reads: Vec<String>,
-    /// The nodes whose values it waits for, with the name of each value.
-    pub waits_for: Vec<Dependency>,
-    location: Span,
-    pub nodes: Vec<Item>,
-}
-
-#[derive(Serialize)]
-pub struct Dependency {
-    pub id: String,
-    pub name: String,
-}
-
-impl Item {
-    fn new(id: String, kind: &'static str, label: String, location: &Span, nodes: Vec<Self>) -> Self {
-        let (modifiers, reads, waits_for) = (vec![], vec![], vec![]);
-        let (doc, location) = (String::new(), location.clone());
-        Self {
-            id,
-            kind,
-            label,
-            doc,
-            module: None,
-            calls: None,
-            binds: None,
-            modifiers,
-            reads,
-            waits_for,
-            location,
-            nodes,
-        }
-    }
-
-    pub fn lines(&self) -> Vec<String> {
-        let head =
-            self.binds.as_ref().map_or_else(|| self.label.clone(), |name| format!("{name} = {}", self.label));
-        std::iter::once(head).chain(self.modifiers.iter().cloned()).collect()
-    }
-
-    /// Whether it is one of several ways through its parent, rather than a step in a row.
-    pub fn is_alternative(&self) -> bool {
-        matches!(self.kind, "branch" | "rescue" | "handler")
-    }
 }
 
 impl Outline {
@@ -184,7 +124,7 @@ impl<'a> Builder<'a> {
                 let constant = &self.program.constants[*constant];
                 self.reading(Item { binds: Some(constant.name.clone()), ..item }, &constant.value.reads())
             }
-            _ => self.reading(item, &node.reads),
+            _ => self.reading(item, node.reads()),
         }
     }
 

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::shape::{Kind, Origin, Record, Shape};
+use super::Kind;
+use super::shape::{Origin, Record, Shape};
 use crate::expr::Builtin;
 use crate::graph::Parameter;
 use crate::schema::{self, Field, Module, Type};

@@ -1,7 +1,7 @@
 //! The filters that carry the shapes of items from one list or map to another.
 
 use super::checker::Checker;
-use super::filters::{Operand, Use, is_among};
+use super::operands::{Operand, Use, is_among};
 use super::shape::{Form, Origin, Record};
 use super::{Kind, Reach, Shape};
 use crate::value::Value;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::checker::Checker;
-use super::filters::{Use, is_among};
+use super::operands::{Use, is_among};
 use super::shape::{Form, Origin};
 use super::{Kind, Shape};
 use crate::diag::Span;

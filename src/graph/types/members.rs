@@ -11,7 +11,7 @@ use crate::expr::{Builtin, Ref, Term, TermKind, missing_key_help};
 impl Shape {
     /// Never, if there is surely no such member.
     pub(super) fn member(&self, key: &Self) -> Self {
-        let is_flag = key.text().is_some_and(|name| FLAGS[..3].iter().any(|(flag, ..)| *flag == name));
+        let is_flag = key.text().is_some_and(|name| crate::value::FLAGS.contains(&name.as_str()));
         let is_result = self.as_record().is_some_and(|record| matches!(record.origin, Origin::Result(_)));
         if is_flag && is_result {
             return Kind::Bool.into();

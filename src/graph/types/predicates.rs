@@ -1,7 +1,7 @@
 //! Tests: what follows `is`. Where the answer is known, it shows which branch cannot be taken.
 
 use super::checker::Checker;
-use super::filters::{Operand, Use, is_among};
+use super::operands::{Operand, Use, is_among};
 use super::{Kind, Shape};
 use crate::diag::Span;
 use crate::expr::Arguments;

@@ -14,7 +14,7 @@ impl Checker<'_> {
         let (mut last, mut stops) = (Shape::skipped(), false);
         for node in &block.nodes {
             let value = self.node(node);
-            if gives_a_value(node) {
+            if node.gives_a_value() {
                 stops |= value.is_never();
                 last = value;
             }
@@ -43,19 +43,14 @@ impl Checker<'_> {
                 self.frame.slots[*counter] = Shape::counter();
                 let source = self.term(items);
                 let iterable = |form: &Form| matches!(form.kind(), Kind::List | Kind::Map);
-                if source.is_all(|form| !iterable(form)) {
-                    self.report(
-                        "type",
-                        format!("`for` needs a list or a map, not {}", source.describe()),
-                        &items.span,
-                    );
-                }
-                let slots: Vec<Slot> = names.iter().map(|(_, slot)| *slot).collect();
                 let source = if source.is_all(|form| !iterable(form)) {
+                    let message = format!("`for` needs a list or a map, not {}", source.describe());
+                    self.report("type", message, &items.span);
                     Shape::UNKNOWN
                 } else {
                     source.keep(iterable)
                 };
+                let slots: Vec<Slot> = names.iter().map(|(_, slot)| *slot).collect();
                 let passes = if slots.len() == 1 { source.iterated() } else { source.pairs() };
                 let has_a_pass = source.is_all(|form| matches!(form, Form::List(_, Some(_))));
                 let reach = if has_a_pass { Reach::Sure } else { Reach::Likely };
@@ -166,11 +161,4 @@ impl Checker<'_> {
         (self.frame.play, self.frame.summary.may_end) = outer;
         Shape::map(Kind::String.into(), value, Origin::Play(label))
     }
-}
-
-fn gives_a_value(node: &Node) -> bool {
-    !matches!(
-        node.kind,
-        NodeKind::Let(_) | NodeKind::Constant(_) | NodeKind::Set(..) | NodeKind::Barrier | NodeKind::Flush
-    )
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::Place;
-use crate::value::{self, Duration, Omit, Value, Version};
+use super::{Kind, Place};
+use crate::value::Value;
 
 /// A larger or deeper shape is forgotten, so that each operation on shapes has a bounded cost.
 const MAX_SIZE: usize = 4096;
@@ -33,23 +33,6 @@ impl Hash for Forms {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.hash.hash(state);
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Unknown,
-    None,
-    Omit,
-    Bool,
-    Int,
-    Float,
-    String,
-    Duration,
-    Version,
-    Timestamp,
-    List,
-    Map,
-    Job,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -223,29 +206,6 @@ impl Shape {
 
     pub(super) fn as_record(&self) -> Option<&Record> {
         self.forms()?.iter().find_map(|form| if let Form::Map(record) = form { Some(record) } else { None })
-    }
-}
-
-impl Kind {
-    pub(super) fn of(value: &Value) -> Self {
-        use minijinja::value::ValueKind;
-        match value.kind() {
-            ValueKind::None => Self::None,
-            ValueKind::Bool => Self::Bool,
-            ValueKind::Number if value.is_integer() => Self::Int,
-            ValueKind::Number => Self::Float,
-            ValueKind::String => Self::String,
-            ValueKind::Map => Self::Map,
-            _ if value::is_list(value) => Self::List,
-            _ if Duration::of(value).is_some() => Self::Duration,
-            _ if Version::of(value).is_some() => Self::Version,
-            _ if Omit::is(value) => Self::Omit,
-            _ => Self::Unknown,
-        }
-    }
-
-    pub(super) fn is_number(self) -> bool {
-        matches!(self, Self::Int | Self::Float)
     }
 }
 

@@ -8,7 +8,7 @@ use super::shape::Form;
 use super::{Kind, Place, Reach, Shape};
 use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::expr::jinja::{self, Binding, Outline, Part};
-use crate::expr::{Slot, Surroundings};
+use crate::expr::{Names, Slot, Surroundings};
 
 /// Stands for the caller's names, as the map that a guard on one of them asks.
 const NAMES: Shape = Shape::UNKNOWN;
@@ -22,13 +22,19 @@ pub(super) struct Template {
 /// The template that is being walked.
 pub(super) struct Rendering {
     outline: Rc<Outline>,
-    /// Every name that its caller gives it.
-    visible: Vec<String>,
+    /// The caller's.
+    names: Names,
+    /// Its `vars`.
+    extra: Shape,
 }
 
 impl Checker<'_> {
     /// `extra` is its `vars`. A file that cannot be read is left to `files`, as a step may yet write it.
     pub fn template(&mut self, path: &str, caller: &Surroundings, extra: Option<&Shape>, span: &Span) {
+        // An empty path often stands for no template.
+        if let (Err(why), false) = (caller.folder.require_regular(path), path.is_empty()) {
+            return self.report("unreadable-file", why, span);
+        }
         let name = caller.folder.name_of(path);
         if !self.templates.contains_key(&name) {
             let Some(outline) = jinja::outline(&caller.folder, path) else { return };
@@ -41,20 +47,17 @@ impl Checker<'_> {
         let outline = Rc::clone(outline);
         let extra = extra.map_or_else(Shape::never, |extra| extra.keep(|form| form.kind() == Kind::Map));
         let given = |name: &str| {
-            let outer =
-                caller.names.iter().find(|(known, _)| known == name).map(|(_, target)| self.read(*target));
+            let outer = caller.names.get(name).map(|target| self.read(target));
             extra.member(&Shape::of_value(&name.into())).or(&outer.unwrap_or_else(Shape::never))
         };
         let slots = outline.names.iter().map(|(name, binding)| match binding {
             Binding::Caller => given(name),
             Binding::Own | Binding::Unsure => Shape::UNKNOWN,
         });
-        let visible = caller.names.iter().map(|(name, _)| name.clone());
-        let visible = visible.chain(extra.fields().into_iter().map(|(name, ..)| name)).collect();
         let frame = Frame {
             mode: Mode::Template,
             slots: slots.collect(),
-            rendering: Some(Rendering { outline: Rc::clone(&outline), visible }),
+            rendering: Some(Rendering { outline: Rc::clone(&outline), names: caller.names.clone(), extra }),
             ..Frame::default()
         };
         let summary = self.walk(frame, |checker| checker.parts(&outline.parts)).summary;
@@ -104,7 +107,7 @@ impl Checker<'_> {
     }
 
     pub fn template_name(&mut self, slot: Slot, span: &Span) -> Shape {
-        let Some(Rendering { outline, visible }) = &self.frame.rendering else { return Shape::UNKNOWN };
+        let Some(Rendering { outline, names, extra }) = &self.frame.rendering else { return Shape::UNKNOWN };
         let (shape, (name, binding)) = (self.frame.slots[slot].clone(), outline.names[slot].clone());
         match binding {
             Binding::Unsure => return Shape::UNKNOWN,
@@ -112,7 +115,8 @@ impl Checker<'_> {
             Binding::Caller if self.frame.guarded => self.note_guard(&NAMES, name, shape.is_never()),
             Binding::Caller if !shape.is_never() => _ = self.excuses.satisfied.insert(Place::of(span)),
             Binding::Caller => {
-                let visible = visible.clone();
+                let mut visible = names.listed();
+                visible.extend(extra.fields().into_iter().map(|(name, ..)| name));
                 let help = did_you_mean(&name, &visible)
                     .or_else(|| crate::graph::lower::in_ansible(&name))
                     .unwrap_or(format!(

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::shape::{Form, Kind, Origin, Shape};
+use super::Kind;
+use super::shape::{Form, Origin, Shape};
 use crate::schema::{self, Module};
 
 impl Shape {
@@ -59,40 +60,6 @@ impl Shape {
     /// The name of its most telling kind, with an article.
     pub(super) fn describe(&self) -> String {
         self.refusal(|form| Some(form.kind().describe().into())).unwrap_or_default()
-    }
-}
-
-impl Kind {
-    pub(super) fn describe(self) -> &'static str {
-        match self {
-            Self::Unknown => "any",
-            Self::None => "none",
-            Self::Omit => "omit",
-            Self::Bool => "a boolean",
-            Self::Int => "an integer",
-            Self::Float => "a float",
-            Self::String => "a string",
-            Self::Duration => "a duration",
-            Self::Version => "a version",
-            Self::Timestamp => "a timestamp",
-            Self::List => "a list",
-            Self::Map => "a map",
-            Self::Job => "a job",
-        }
-    }
-
-    /// The fields of a value that is not a map.
-    pub(super) fn parts(self) -> &'static [&'static str] {
-        match self {
-            Self::Version => &["major", "minor", "patch"],
-            Self::Duration => &["seconds", "milliseconds"],
-            Self::Timestamp => &["year", "month", "day", "hour", "minute", "second", "microsecond"],
-            _ => &[],
-        }
-    }
-
-    pub(super) fn part(name: &str) -> Shape {
-        if name == "seconds" { Shape::number() } else { Self::Int.into() }
     }
 }
 

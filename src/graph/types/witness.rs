@@ -1,6 +1,7 @@
 //! Values that stand for a form, so that the run's own rules can judge it and word the error.
 
-use super::shape::{Form, Kind, Shape};
+use super::Kind;
+use super::shape::{Form, Shape};
 use crate::expr::jinja;
 use crate::value::{Duration, Job, Omit, Value, Version};
 

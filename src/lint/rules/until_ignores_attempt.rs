@@ -49,5 +49,5 @@ fn may_change(until: &Term, node: &Node, linter: &Linter) -> bool {
         Ref::Builtin(Builtin::Groups | Builtin::Inventory) => program.adds_hosts,
         Ref::Builtin(_) | Ref::Constant(_) => false,
     };
-    until.reads().iter().any(changes) || looks_outside(until) || has_mistake(until)
+    looks_outside(until) || until.reads().iter().any(changes) || has_mistake(until)
 }

@@ -16,13 +16,8 @@ impl<'a> Tracer<'a> {
         for node in &block.nodes {
             let value = self.node(node, frame);
             frame.guards.pass(node);
-            match node.kind {
-                NodeKind::Let(_)
-                | NodeKind::Constant(_)
-                | NodeKind::Set(..)
-                | NodeKind::Barrier
-                | NodeKind::Flush => {}
-                _ => last = value,
+            if node.gives_a_value() {
+                last = value;
             }
         }
         let value = block.value.as_ref().map_or(last, |term| self.term(term, frame));

@@ -138,13 +138,13 @@ impl Walker {
 
     async fn selected(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
         self.heed_interrupt(cx).await?;
-        let is_shared =
-            matches!(node.kind, NodeKind::Set(..)) || node.reads.contains(&Ref::Builtin(Builtin::Inventory));
+        let is_shared = matches!(node.kind, NodeKind::Set(..))
+            || node.reads().contains(&Ref::Builtin(Builtin::Inventory));
         // `once` keeps step itself, when it has counted the host in.
         if is_shared && (node.modifiers.when.is_some() || !node.modifiers.has(Keyword::Once)) {
             self.keep_step(node, cx).await?;
         }
-        let mut cx = self.prepare_reads(&node.reads, cx).await?;
+        let mut cx = self.prepare_reads(node.reads(), cx).await?;
         cx.secret |= node.modifiers.has(Keyword::Secret);
         match self.conditional(node, &cx).await {
             Err(halt) if cx.excuses(&halt) => Ok(self.pass_over(node, &cx, Status::Unknown)),

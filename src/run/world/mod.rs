@@ -125,10 +125,7 @@ impl View {
         surroundings: &Arc<Surroundings>,
         slot: impl Fn(Slot) -> Option<Value>,
     ) -> Scope {
-        let in_frame = |(_, name): &(String, Ref)| {
-            if let Ref::Slot(place) = *name { Some((place, slot(place))) } else { None }
-        };
-        let slots = surroundings.names.iter().filter_map(in_frame).collect();
+        let slots = surroundings.names.slots().map(|place| (place, slot(place))).collect();
         let names = CallerNames { view: self.clone(), surroundings: Arc::clone(surroundings), slots };
         Scope { names: Arc::new(names), folder: surroundings.folder.clone() }
     }
@@ -158,13 +155,13 @@ struct CallerNames {
 
 impl LazyMap for CallerNames {
     fn keys(&self) -> Vec<String> {
-        self.surroundings.names.iter().map(|(name, _)| name.clone()).collect()
+        self.surroundings.names.listed()
     }
 
     fn get(&self, key: &str) -> Evaluated<Option<Value>> {
-        let value = match self.surroundings.names.iter().find(|(name, _)| name == key) {
-            Some((_, Ref::Slot(slot))) => self.slots.get(slot).cloned().flatten().ok_or(Blocked::Pending)?,
-            Some((_, name)) => self.view.read(*name)?,
+        let value = match self.surroundings.names.get(key) {
+            Some(Ref::Slot(slot)) => self.slots.get(&slot).cloned().flatten().ok_or(Blocked::Pending)?,
+            Some(name) => self.view.read(name)?,
             None => return Ok(None),
         };
         Ok(Some(value).filter(|value| !value.is_undefined()))

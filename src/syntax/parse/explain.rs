@@ -7,7 +7,7 @@ use pest::error::{ErrorVariant, InputLocation};
 use super::skip::opens_long_string;
 use super::{Failure, Rule, error, habits, too_deep};
 use crate::diag::{Diagnostic, Source, Span, did_you_mean};
-use crate::syntax::{Keyword, STATEMENT_WORDS, Scanner, is_word};
+use crate::syntax::{Keyword, Scanner, all_words, is_word};
 
 /// `statement` starts where the parser did.
 pub(super) fn explain(statement: &Span, failure: &Failure) -> Diagnostic {
@@ -176,8 +176,7 @@ fn hint(found: &Span, expected: &[Rule]) -> Option<String> {
             "for a literal `{{` in a string write `\\{{`, or use single quotes"
         }
         (_, [first]) if ended && before.trim() == *first => {
-            let known = STATEMENT_WORDS.into_iter().chain(Keyword::all().map(Keyword::word));
-            return did_you_mean(first, known)
+            return did_you_mean(first, all_words())
                 .or(Some(format!("a step's arguments go in brackets: `{first}(…)`")));
         }
         (word, _) if ended => {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::error;
 use crate::diag::{Diagnostic, Source, Span};
 use crate::syntax::scanner::next_code;
-use crate::syntax::{Keyword, STATEMENT_WORDS, Scanner, first_word, is_word, last_word};
+use crate::syntax::{Keyword, Scanner, first_word, is_keyword, is_word, last_word};
 
 const STEP: &str = "a step is written `package(\"nginx\", state=\"present\") as \"Install nginx\"`";
 
@@ -59,8 +59,7 @@ const FORMS: [(&[&str], &str); 37] = [
 
 /// What to write in place of an Ansible keyword that rollplay lacks, such as `register`.
 pub fn ansible_form(word: &str) -> Option<String> {
-    let ours = Keyword::all().map(Keyword::word).chain(STATEMENT_WORDS).any(|known| known == word);
-    if ours || word == "name" { None } else { form(word, "") }
+    if is_keyword(word) || word == "name" { None } else { form(word, "") }
 }
 
 /// The one error for a whole file of YAML, each line of which would otherwise have its own.

@@ -85,5 +85,5 @@ fn hash(args: &Args) -> Outcome {
 }
 
 fn digest<D: Digest>(args: &Args) -> Outcome {
-    Ok(D::digest(args.string()?).iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().concat().into())
+    Ok(hex::encode(D::digest(args.string()?)).into())
 }

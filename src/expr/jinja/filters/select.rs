@@ -1,7 +1,7 @@
 use super::Rows;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::jinja::{apply_filter, perform_test, predicates};
+use crate::expr::jinja::{apply_filter, catches_missing, perform_test, predicates};
 use crate::value::Value;
 
 #[rustfmt::skip]
@@ -85,7 +85,7 @@ fn select(args: &Args, wanted: bool) -> Outcome {
     if let Some((name, _)) = test {
         predicates::TESTS.find(name)?;
     }
-    let is_guard = matches!(test, Some(("defined" | "undefined", _)));
+    let is_guard = test.as_ref().is_some_and(|(name, _)| catches_missing(name));
     let mut kept = Vec::new();
     for item in args.items()? {
         let tested = match attribute_or_item(args, &item) {

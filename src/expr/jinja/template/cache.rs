@@ -75,6 +75,7 @@ pub fn load(folder: &Folder, path: &str) -> Result<Arc<Lowered>, Diagnostic> {
 }
 
 pub fn load_as(folder: &Folder, path: &str, spacing: Spacing) -> Result<Arc<Lowered>, Diagnostic> {
+    folder.require_regular(path).map_err(|why| Diagnostic::error("unreadable-file", why))?;
     let (mut text, privacy) = folder.read_opened(path)?;
     if let Some(newline) = spacing.newline {
         text = text.replace("\r\n", "\n").replace('\n', newline);

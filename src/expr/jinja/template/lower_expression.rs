@@ -4,16 +4,15 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
-use minijinja::machinery::ast::{
-    BinOp, BinOpKind, Call, CallArg, CompareOpKind, Expr, Filter, IfExpr, UnaryOpKind,
-};
+use minijinja::machinery::ast::{BinOp, BinOpKind, Call, CallArg, Expr, Filter, IfExpr, UnaryOpKind};
 
 use super::lower_statement::Writer;
+use super::operator::{ARITHMETIC, COMPARISONS, Operator, comparison, operator};
 use super::parse::range;
-use super::runtime::{ARITHMETIC, COMPARISONS, NAMESPACE};
+use super::runtime::NAMESPACE;
 use crate::expr::jinja::changeable::is_changing_method;
 use crate::expr::jinja::functions::FUNCTIONS;
-use crate::syntax::{Arithmetic, Comparison};
+use crate::syntax::Comparison;
 
 /// The whole of an expression's text. The tree's own spans start at the last operator, or before the first.
 pub fn extent(expression: &Expr) -> Range<usize> {
@@ -236,44 +235,4 @@ fn looks_up_no_name(call: &Call) -> bool {
     !["template", "vars", "varnames", "inventory_hostnames"]
         .iter()
         .any(|name| lookup.value.to_string().ends_with(name))
-}
-
-pub enum Operator {
-    Logic,
-    Comparison(Comparison),
-    Arithmetic(Arithmetic),
-}
-
-pub fn operator(kind: BinOpKind) -> Operator {
-    match kind {
-        BinOpKind::ScAnd | BinOpKind::ScOr => Operator::Logic,
-        BinOpKind::Eq => Operator::Comparison(Comparison::Equal),
-        BinOpKind::Ne => Operator::Comparison(Comparison::NotEqual),
-        BinOpKind::Lt => Operator::Comparison(Comparison::Less),
-        BinOpKind::Lte => Operator::Comparison(Comparison::LessEqual),
-        BinOpKind::Gt => Operator::Comparison(Comparison::Greater),
-        BinOpKind::Gte => Operator::Comparison(Comparison::GreaterEqual),
-        BinOpKind::In => Operator::Comparison(Comparison::In),
-        BinOpKind::Add => Operator::Arithmetic(Arithmetic::Add),
-        BinOpKind::Sub => Operator::Arithmetic(Arithmetic::Subtract),
-        BinOpKind::Mul => Operator::Arithmetic(Arithmetic::Multiply),
-        BinOpKind::Div => Operator::Arithmetic(Arithmetic::Divide),
-        BinOpKind::FloorDiv => Operator::Arithmetic(Arithmetic::FloorDivide),
-        BinOpKind::Rem => Operator::Arithmetic(Arithmetic::Remainder),
-        BinOpKind::Pow => Operator::Arithmetic(Arithmetic::Power),
-        BinOpKind::Concat => Operator::Arithmetic(Arithmetic::Concat),
-    }
-}
-
-pub fn comparison(kind: CompareOpKind) -> Comparison {
-    match kind {
-        CompareOpKind::Eq => Comparison::Equal,
-        CompareOpKind::Ne => Comparison::NotEqual,
-        CompareOpKind::Lt => Comparison::Less,
-        CompareOpKind::Lte => Comparison::LessEqual,
-        CompareOpKind::Gt => Comparison::Greater,
-        CompareOpKind::Gte => Comparison::GreaterEqual,
-        CompareOpKind::In => Comparison::In,
-        CompareOpKind::NotIn => Comparison::NotIn,
-    }
 }

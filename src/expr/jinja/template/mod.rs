@@ -10,6 +10,7 @@ mod cache;
 mod context;
 mod lower_expression;
 mod lower_statement;
+mod operator;
 mod outline;
 mod outline_term;
 mod parse;

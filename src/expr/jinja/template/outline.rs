@@ -45,15 +45,10 @@ pub enum Part {
 
 /// The files that it includes by a literal name are part of it. `None` if it cannot be read.
 pub fn outline(folder: &Folder, path: &str) -> Option<Outline> {
-    let written = folder.read_text(path).ok()?;
+    let written = folder.read_regular(path).ok()?;
     let mut outliner = Outliner {
         outline: Outline::default(),
-        caller: Arc::new(Surroundings {
-            folder: folder.clone(),
-            names: vec![],
-            reads: vec![],
-            reads_any: false,
-        }),
+        caller: Arc::new(Surroundings::of(folder.clone())),
         root: folder.beside(path),
         files: HashSet::from([folder.name_of(path)]),
         scope: vec![],
@@ -228,11 +223,15 @@ impl Outliner {
             self.outline.errors.extend((!is_optional).then(|| error.at(&file.text.span(extent(name)))));
             return vec![];
         };
+        if let Err(why) = folder.require_regular(&path) {
+            self.outline.errors.push(Diagnostic::error(CODE, why).at(&file.text.span(extent(name))));
+            return vec![];
+        }
         self.is_open |= self.files.len() >= MOST_FILES;
         if !is_inlined || self.files.len() >= MOST_FILES || !self.files.insert(folder.name_of(&path)) {
             return vec![];
         }
-        folder.read_text(&path).map(|written| self.file(&folder, &path, &written)).unwrap_or_default()
+        folder.read_regular(&path).map(|written| self.file(&folder, &path, &written)).unwrap_or_default()
     }
 
     fn bind(&mut self, name: &str) -> Slot {

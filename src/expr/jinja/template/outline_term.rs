@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use minijinja::machinery::ast::{BinOpKind, Call, CallArg, Expr, UnaryOpKind};
 
-use super::lower_expression::{Operator, comparison, extent, operator};
+use super::lower_expression::extent;
+use super::operator::{Operator, comparison, operator};
 use super::outline::{File, Outliner};
 use crate::expr::jinja::changeable::is_changing_method;
 use crate::expr::jinja::functions::FUNCTIONS;

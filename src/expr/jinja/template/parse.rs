@@ -48,8 +48,7 @@ pub fn parse<'a>(
     privacy: Privacy,
     spacing: Spacing,
 ) -> Result<(Text, ast::Stmt<'a>), Diagnostic> {
-    let header =
-        written.split_inclusive('\n').next().filter(|line| line.starts_with("#jinja2:")).unwrap_or_default();
+    let header = &written[..if written.starts_with("#jinja2:") { first_line_length(written) } else { 0 }];
     let mark = written.len() - written.strip_prefix('\u{feff}').unwrap_or(written).len();
     let dropped = (0..mark).chain(written.match_indices("\r\n").map(|(offset, _)| offset)).collect();
     let text = Text { source: Source::with_privacy(name, written, privacy), start: header.len(), dropped };
@@ -69,6 +68,11 @@ pub fn parse<'a>(
             text.span(error.range().unwrap_or(0..0)),
         )),
     }
+}
+
+/// With its end, which may be LF, CRLF or CR.
+fn first_line_length(text: &str) -> usize {
+    text.find(['\n', '\r']).map_or(text.len(), |end| end + 1 + usize::from(text[end..].starts_with("\r\n")))
 }
 
 /// Ansible's settings, changed by a line such as `#jinja2: lstrip_blocks: True, variable_start_string: '[%'`.

@@ -7,12 +7,12 @@ use minijinja::{Environment, Error, ErrorKind, State};
 
 use super::cache::{self, Origin};
 use super::context::{Context, Failure};
+use super::operator::{ARITHMETIC, COMPARISONS};
 use super::{allowance, repeaters};
 use crate::diag::{Source, Span, did_you_mean};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::{self, failure, methods};
 use crate::expr::{member, operators};
-use crate::syntax::{Arithmetic, Comparison};
 use crate::value::{self, Blocked, Value, open};
 
 /// Roughly, instructions; 64 bytes of text count as one.
@@ -20,17 +20,6 @@ pub const FUEL: u64 = 20_000_000;
 
 /// A template may well have a variable called `namespace`.
 pub const NAMESPACE: &str = "__namespace";
-
-/// Lowered code names an operator by its place here.
-#[rustfmt::skip]
-pub const ARITHMETIC: [Arithmetic; 8] = {
-    use Arithmetic::{Add, Concat, Divide, FloorDivide, Multiply, Power, Remainder, Subtract};
-    [Add, Subtract, Multiply, Divide, FloorDivide, Remainder, Power, Concat]
-};
-pub const COMPARISONS: [Comparison; 8] = {
-    use Comparison::{Equal, Greater, GreaterEqual, In, Less, LessEqual, NotEqual, NotIn};
-    [Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, In, NotIn]
-};
 
 type Helped = Result<Value, Error>;
 type Arguments = Rest<ValueOrKwargs>;
