@@ -8,9 +8,13 @@ use crate::value::{self, Lazy, Value};
 /// An interpolated string is shown piece by piece, so that one secret does not hide the words around it.
 pub fn shown(term: &Term, names: &dyn Bindings) -> Evaluated<String> {
     match &term.kind {
+        TermKind::Literal(written) if let Some(text) = written.as_str() => Ok(value::mask_written(text)),
         TermKind::Text(pieces) => {
-            let piece = |piece| Ok(materialise(&evaluate(piece, names)?)?.to_string());
-            Ok(value::mask(&pieces.iter().map(piece).collect::<Evaluated<String>>()?))
+            let piece = |piece: &Term| match piece.as_literal() {
+                Some(written) => Ok(written.to_string()),
+                None => Ok(value::mask(&materialise(&evaluate(piece, names)?)?.to_string())),
+            };
+            Ok(value::mask_written(&pieces.iter().map(piece).collect::<Evaluated<String>>()?))
         }
         _ => display(&evaluate(term, names)?, true),
     }

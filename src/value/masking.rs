@@ -11,6 +11,8 @@ use super::Secret;
 
 /// Masking anything shorter would shred the output, and give the secret away by its gaps.
 const SHORTEST_MASKED: usize = 4;
+/// In the playbook's own words, anything shorter is mostly there by chance, and a mask would give it away.
+const SHORTEST_IN_WRITING: usize = 8;
 /// For what a filter makes of a secret. Anything shorter is mostly a common word, such as a URL's scheme.
 const DERIVED_LENGTHS: Range<usize> = 8..16 << 10;
 /// In the failure of a step that was given a secret, any piece of one that is this long is masked.
@@ -54,8 +56,18 @@ pub fn remember_derived(subject: &Value, result: &Value) {
 
 /// Hides every known secret in text that is about to be shown.
 pub fn mask(text: &str) -> String {
+    mask_from(SHORTEST_MASKED, text)
+}
+
+/// For text that the playbook wrote, such as a label, once each value in it has been through [`mask`].
+pub fn mask_written(text: &str) -> String {
+    mask_from(SHORTEST_IN_WRITING, text)
+}
+
+fn mask_from(shortest: usize, text: &str) -> String {
     let places = known(|known| {
-        let found = known.lines.iter().flat_map(|line| text.match_indices(line));
+        let lines = known.lines.iter().filter(|line| line.len() >= shortest);
+        let found = lines.flat_map(|line| text.match_indices(line));
         found.map(|(at, line)| at..at + line.len()).collect()
     });
     cover(text, places)

@@ -18,7 +18,7 @@ pub use declared::Declared;
 pub use duration::Duration;
 pub use lazy::{Blocked, Lazy, LazyMap};
 pub use markers::{Job, Omit, Unknown};
-pub use masking::{is_masked, mask, mask_pieces, masked_json, remember_derived};
+pub use masking::{is_masked, mask, mask_pieces, mask_written, masked_json, remember_derived};
 pub use minijinja::Value;
 use minijinja::value::ValueKind;
 pub use observe::{is_provisional, observe, open, rehearse};

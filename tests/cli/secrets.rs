@@ -32,3 +32,23 @@ fn a_let_can_make_a_secret() {
         Case::new("let token = lookup('env', 'TOKEN') secret\ndebug(\"is {{ token }}\")").env("TOKEN", TOKEN);
     assert_eq!(case.json(&[]).exits(0).said("localhost"), ["is ********"]);
 }
+
+#[test]
+fn a_short_secret_is_masked_in_a_labels_values_and_not_in_its_words() {
+    let playbook = "input token: secret\ncopy('kept', content=token)\nlet same = 'co' ~ 'mm'\n\
+                    command(\"echo common {{ same }}\")\ncommand('true') as \"Commit, commonly {{ same }}\"\n\
+                    shell('echo once >> trace')\ncommand('test -e mended')";
+    let case = Case::new(playbook);
+    let ran = case.run(&["-e", "token=comm"]);
+    ran.exits(1).shows("command echo common ********\n").shows("Commit, commonly ********\n");
+    let case = case.file("mended", "");
+    case.run(&["-e", "token=comm", "--resume"]).exits(0);
+    assert_eq!(case.read("trace"), "once\n");
+}
+
+#[test]
+fn a_secret_flag_of_default_has_its_own_value() {
+    let case = Case::new("let no = false secret\ncopy('out', content='a' ~ ('' | default('b', no)))");
+    case.run(&[]).exits(0);
+    assert_eq!(case.read("out"), "a");
+}

@@ -17,7 +17,7 @@ impl Walker {
             _ if cx.secret => node.span.text().chars().take_while(char::is_ascii_alphabetic).collect(),
             _ => node.span.text().lines().next().unwrap_or_default().trim_end_matches(['{', ' ']).to_owned(),
         };
-        let line = crate::value::mask(&label).split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = crate::value::mask_written(&label).split_whitespace().collect::<Vec<_>>().join(" ");
         match line.char_indices().nth(LONGEST_LABEL) {
             Some((cut, _)) => format!("{}…", &line[..cut]),
             None => line,
