@@ -15,6 +15,7 @@ mod init;
 mod inputs;
 mod inventory;
 mod inventory_scripts;
+mod layers;
 mod leaks;
 mod leftovers;
 mod limits;
