@@ -19,13 +19,14 @@ impl Run for Args {
         for given in &self.path {
             let matches = expand(paths::require("path", given)?)?;
             missing.extend(matches.is_empty().then(|| given.clone()));
-            for root in matches {
-                let above = if paths::ends_in_slash(given) { &root } else { paths::parent(&root) };
+            // One that is missing counts, so that the names in the archive do not depend on it.
+            for root in if matches.is_empty() { std::slice::from_ref(given) } else { &matches } {
+                let above = if paths::ends_in_slash(given) { root } else { paths::parent(root) };
                 let shared =
                     arcroot.as_deref().unwrap_or(above).ancestors().find(|one| above.starts_with(one));
                 arcroot = shared.map(Path::to_owned);
-                roots.push(root);
             }
+            roots.extend(matches);
         }
         let lone = match &self.path[..] {
             [given] if roots.is_empty() || given.is_file() => Some(given),

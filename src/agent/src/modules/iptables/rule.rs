@@ -62,8 +62,9 @@ impl Args {
             "limit",
             &[("--limit", self.limit.as_deref()), ("--limit-burst", self.limit_burst.as_deref())],
         );
-        let owners = [("--uid-owner", self.uid_owner.as_deref()), ("--gid-owner", self.gid_owner.as_deref())];
-        words.extension("owner", &owners);
+        words.extension("owner", &[("--uid-owner", self.uid_owner.as_deref())]);
+        words.text("-m", self.uid_owner.as_ref().and(self.gid_owner.as_ref()).map(|_| "owner"));
+        words.extension("owner", &[("--gid-owner", self.gid_owner.as_deref())]);
         words.negatable(if is_ipv6 { "--icmpv6-type" } else { "--icmp-type" }, self.icmp_type.as_deref());
         words.text("-m", self.comment.as_ref().map(|_| "comment"));
         words.text("--comment", self.comment.as_deref());
