@@ -19,6 +19,7 @@ pub struct Variable {
     /// Some string in it holds `{{` or `{%` and is to be rendered.
     pub templated: bool,
     /// The folder of the file that sets it.
+    #[allow(dead_code)]
     pub folder: Option<Arc<Path>>,
     pub origin: Option<Span>,
     /// It comes from an encrypted file.

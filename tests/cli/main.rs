@@ -19,6 +19,7 @@ mod layers;
 mod leaks;
 mod leftovers;
 mod limits;
+mod lookups;
 mod lsp;
 mod manual;
 mod output;

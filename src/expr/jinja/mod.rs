@@ -30,8 +30,8 @@ pub use manual::{Entry, entries};
 pub use pipe::capture;
 pub use table::{Purity, short_name};
 pub use template::{
-    Binding, Outline, Part, Spacing, mentioned_names, outline, parse_template, render_file, render_file_as,
-    render_inline,
+    Binding, Outline, Part, Spacing, leftmost, mentioned_names, outline, parse_template, range, render_file,
+    render_file_as, render_inline,
 };
 pub(super) use timestamp::on_timestamps;
 pub use timestamp::timestamp;

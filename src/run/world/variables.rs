@@ -7,7 +7,7 @@ use super::builtins::InventoryNames;
 use super::{CONTROLLER, View};
 use crate::diag::Diagnostic;
 use crate::expr::jinja::{self, Scope};
-use crate::expr::{Evaluated, Folder, evaluate};
+use crate::expr::{Evaluated, evaluate};
 use crate::graph::Parameter;
 use crate::inventory::Variable;
 use crate::value::{self, Blocked, Omit, Unknown, Value, vault};
@@ -110,7 +110,7 @@ impl View {
             (other, _) => other,
         };
         let value = if variable.templated {
-            self.render(&variable.value, &variable).map_err(placed)?
+            self.render(&variable.value).map_err(placed)?
         } else {
             variable.value.clone()
         };
@@ -157,28 +157,23 @@ impl View {
         Ok(Some(value))
     }
 
-    /// Renders every string inside an inventory value.
-    fn render(&self, value: &Value, variable: &Variable) -> Evaluated {
+    /// Renders every string inside an inventory value. As in Ansible, its paths start at the playbook.
+    fn render(&self, value: &Value) -> Evaluated {
         if let Some(text) = value.as_str().filter(|text| text.contains("{{") || text.contains("{%")) {
-            let folder = variable
-                .folder
-                .as_ref()
-                .map_or_else(|| self.world.program.folder.clone(), |path| Folder::Disk(path.to_path_buf()));
+            let folder = self.world.program.folder.clone();
             return jinja::render_inline(
                 text,
                 &Scope { names: Arc::new(InventoryNames(self.clone())), folder },
             );
         }
         if let Some(entries) = value::entries(value) {
-            let entries = entries.into_iter().map(|(key, item)| Ok((key, self.render(&item, variable)?)));
+            let entries = entries.into_iter().map(|(key, item)| Ok((key, self.render(&item)?)));
             return Ok(Value::from_pairs(
                 entries.collect::<Evaluated<Vec<_>>>()?.into_iter().filter(|(_, item)| !Omit::is(item)),
             ));
         }
-        value::items(value).map_or_else(
-            || Ok(value.clone()),
-            |items| items.iter().map(|item| self.render(item, variable)).collect(),
-        )
+        value::items(value)
+            .map_or_else(|| Ok(value.clone()), |items| items.iter().map(|item| self.render(item)).collect())
     }
 
     fn without_cycle<T>(&self, name: &str, resolve: impl FnOnce() -> Evaluated<T>) -> Evaluated<T> {

@@ -6,6 +6,7 @@ mod paths;
 mod settings;
 mod tables;
 mod tree;
+mod url;
 
 use std::sync::{Arc, LazyLock};
 
@@ -29,6 +30,7 @@ const OUTSIDE: &[Row<Run>] = &[
     ("file(*paths, lstrip=false, rstrip=true)", |args, scope| each(args, |path| file(path, args, &scope.folder)), "The text of files. That of an encrypted one is a secret."),
     ("pipe(*commands, timeout=60)", commands, "What shell commands print. They run in a dry run too, and nothing in them is quoted for you. The whole run waits for each, for at most `timeout`, in seconds or as a duration."),
     ("lines(*commands, timeout=60)", lines, "As `pipe`, with an item for each line."),
+    ("url(*urls, split_lines=true, timeout=10, headers=none, http_agent='rollplay', username=none, password=none, force_basic_auth=false, use_netrc=true, use_proxy=true, validate_certs=true, ca_path=none)", |args, scope| pages(args, &scope.folder).map_err(failure), "The lines that web servers answer, or without `split_lines` their text. It needs curl on the controller. The whole run waits for each, for at most `timeout`."),
     ("template(*paths, template_vars=none, convert_data=false)", template, "Template files, rendered with the caller's names and `template_vars`. The result is text, whatever `convert_data` says."),
     ("ini(*keys, file='ansible.ini', section='global', type='ini', default='', re=false, case_sensitive=false)", |args, scope| in_table(args, scope, tables::ini), "Values in an INI file or, with `type='properties'`, a Java one. With `re`, those of all keys that match."),
     ("csvfile(*keys, file='ansible.csv', col=1, keycol=0, delimiter='TAB', default=none)", |args, scope| in_table(args, scope, tables::csvfile), "Column `col` of the first row that has the key in column `keycol`."),
@@ -116,6 +118,12 @@ fn lines(args: &Args, scope: &Scope) -> Found {
         lines.extend(printed.lines().map(Value::from));
     }
     Ok(lines)
+}
+
+fn pages(args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
+    let pages =
+        terms(args)?.iter().map(|address| url::url(address, args, folder)).collect::<Outcome<Vec<_>>>()?;
+    Ok(pages.concat())
 }
 
 fn in_table(args: &Args, scope: &Scope, find: fn(&str, &Settings) -> Outcome<Vec<Value>>) -> Found {

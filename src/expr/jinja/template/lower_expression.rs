@@ -16,7 +16,11 @@ use crate::syntax::Comparison;
 
 /// The whole of an expression's text. The tree's own spans start at the last operator, or before the first.
 pub fn extent(expression: &Expr) -> Range<usize> {
-    let mut first = expression;
+    range(leftmost(expression).span()).start..range(expression.span()).end
+}
+
+/// The operand that the expression starts with.
+pub fn leftmost<'t, 'a>(mut first: &'t Expr<'a>) -> &'t Expr<'a> {
     loop {
         first = match first {
             Expr::Slice(slice) => &slice.expr,
@@ -28,7 +32,7 @@ pub fn extent(expression: &Expr) -> Range<usize> {
             Expr::GetAttr(read) => &read.expr,
             Expr::GetItem(read) => &read.expr,
             Expr::Call(call) => &call.expr,
-            _ => return range(first.span()).start..range(expression.span()).end,
+            _ => return first,
         };
     }
 }
