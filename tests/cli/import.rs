@@ -124,12 +124,43 @@ fn roles_are_found_through_the_flag_and_ansible_cfg() {
 
 #[test]
 fn the_inventory_and_the_command_line_keep_their_precedence() {
-    let case = playbook("- hosts: web\n  vars: {fixed: play, open: play}\n  roles: [app]")
-        .file("roles/app/defaults/main.yml", "soft: default\nderived: \"{{ soft }}!\"")
-        .file("roles/app/tasks/main.yml", "- debug: msg=\"{{ derived }} {{ fixed }} {{ open }}\"")
-        .file("group_vars/web.yml", "soft: group\nfixed: group");
+    let case = playbook(
+        "- hosts: web\n  vars: {fixed: play, open: play, both: '{{ fixed }}+{{ open }}'}\n  roles: [app]",
+    )
+    .file("roles/app/defaults/main.yml", "soft: default\nderived: \"{{ soft }}!\"")
+    .file("roles/app/tasks/main.yml", "- debug: msg=\"{{ derived }} {{ fixed }} {{ open }} {{ both }}\"")
+    .file("group_vars/web.yml", "soft: group\nfixed: group");
     case.import().exits(0);
-    assert_eq!(case.run_imported(&["-e", "open=extra"]).exits(0).said("web1"), ["group! play extra"]);
+    assert_eq!(
+        case.run_imported(&["-e", "open=extra"]).exits(0).said("web1"),
+        ["group! play extra play+extra"]
+    );
+}
+
+#[test]
+fn passwords_that_ansible_has_kept_are_found_again() {
+    let case = playbook("- hosts: web\n  roles: [app]")
+        .file(
+            "roles/app/tasks/main.yml",
+            "- assert:\n    that: [\"lookup('password', 'kept/' + inventory_hostname + ' length=9') == 'old'\", shared == 'older', motd == 'hello']",
+        )
+        .file("group_vars/web.yml", "shared: \"{{ lookup('password', 'all/db') }}\"\nmotd: \"{{ lookup('file', 'motd') }}\"")
+        .file("kept/web1", "old\n")
+        .file("kept/web2", "old\n")
+        .file("all/db", "older\n")
+        .file("files/motd", "hello\n");
+    case.import().exits(0);
+    case.run_imported(&[]).exits(0);
+    let lost = tasks("    - debug: msg={{ lookup('password', folder + '/db') }}");
+    lost.import().exits(0);
+    assert!(lost.read("new/site.play").contains("# differs: a password's file"));
+}
+
+#[test]
+fn a_file_of_variables_that_would_not_have_replaced_a_fact_says_so() {
+    let case = tasks("    - set_fact: port=1\n    - include_vars: {dir: more}").file("more/a.yml", "port: 2");
+    case.import().exits(0);
+    assert!(case.read("new/site.play").contains("# differs: this replaces what `set_fact` gave `port`"));
 }
 
 #[test]
@@ -165,7 +196,11 @@ fn roles_that_include_each_other_still_load() {
 fn input_that_is_no_playbook_or_has_no_end_is_refused_by_its_cause() {
     let refused = |yaml: &str, cause: &str| _ = playbook(yaml).import().exits(2).shows(cause);
     refused("- debug: msg=hi", "holds no play");
-    refused("hosts: all", "expected a list of plays");
+    refused("hosts: all", "as a file of variables is");
+    refused("", "holds no play");
+    refused("- include: more.yml\n- debug: msg=hi", "holds no play");
+    let includer = playbook("- include: more.yml").file("more.yml", "- debug: msg=hi");
+    includer.import().exits(2).shows("site.yml holds no play");
     refused("- hosts: [all", "site.yml:1");
     refused("$ANSIBLE_VAULT;1.1;AES256\n00", "is encrypted");
     Case::new("").import().exits(2).shows("cannot read site.yml");

@@ -1,7 +1,7 @@
 //! Gives each argument the type that its parameter declares. Ansible converts where rollplay refuses.
 
-use super::{Call, line};
-use crate::diag::{Diagnostic, did_you_mean};
+use super::line;
+use crate::diag::did_you_mean;
 use crate::import::jinja::{self, Converted, Expression, Holds, Names, Piece, unsupported};
 use crate::schema::{self, Field, Module, Type};
 use crate::value::Value;
@@ -10,13 +10,12 @@ use crate::value::yaml::Node;
 pub struct Arguments<'a> {
     pub module: &'static Module,
     pub names: &'a mut dyn Names,
-    pub notes: Vec<String>,
     given: Vec<(String, Expression)>,
 }
 
 impl<'a> Arguments<'a> {
     pub fn new(module: &'static Module, names: &'a mut dyn Names) -> Self {
-        Self { module, names, notes: vec![], given: vec![] }
+        Self { module, names, given: vec![] }
     }
 
     /// By its own name, not an alias.
@@ -66,8 +65,9 @@ impl<'a> Arguments<'a> {
             self.put(name, Expression::string(node.text()));
             return Ok(());
         }
-        let error = Diagnostic::error("unknown-parameter", format!("`{module}` has no parameter `{name}`"));
-        Err(error.at(&node.span).maybe_help(did_you_mean(name, params.iter().map(|field| field.name))))
+        let hint = did_you_mean(name, params.iter().map(|field| field.name)).map(|hint| format!("; {hint}"));
+        Err(unsupported(format!("`{module}` has no parameter `{name}`{}", hint.unwrap_or_default()))
+            .at(&node.span))
     }
 
     fn fitted(&mut self, parameter: &Field, value: Expression) -> Converted<Expression> {
@@ -86,7 +86,7 @@ impl<'a> Arguments<'a> {
             && u32::from_str_radix(mode, 8)
                 .is_ok_and(|bits| u32::from_str_radix(&bits.to_string(), 8).is_ok() && bits <= 777)
         {
-            self.notes.push(format!(
+            self.names.note(&format!(
                 "Mode {mode} may be a mistake: YAML reads a number without a leading 0 as decimal."
             ));
         }
@@ -106,7 +106,7 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    pub fn into_call(mut self) -> Converted<Call> {
+    pub fn into_call(mut self) -> Converted<String> {
         let is_given = |name: &str| match self.get(name) {
             Some(value) => value.pieces().is_some().then_some(true),
             None => Some(false),
@@ -120,8 +120,7 @@ impl<'a> Arguments<'a> {
         let written = self.given.iter().map(|(name, value)| {
             if Some(name.as_str()) == first { value.to_string() } else { format!("{name}={value}") }
         });
-        let text = format!("{}({})", self.module.name, written.collect::<Vec<_>>().join(", "));
-        Ok(Call { text, notes: self.notes })
+        Ok(format!("{}({})", self.module.name, written.collect::<Vec<_>>().join(", ")))
     }
 }
 

@@ -7,13 +7,15 @@ use crate::schema::Transfer;
 use crate::value::yaml::{Kind, Node};
 
 /// Parameters that change nothing about the outcome here. They are dropped if the module lacks them.
-const IDLE: [(&[&str], &[&str]); 7] = [
+const IDLE: [(&[&str], &[&str]); 9] = [
     (&["command", "shell", "raw"], &["warn"]),
     (&["package"], &["use"]),
+    (&["apt", "apt_repository"], &["auto_install_module_deps", "install_python_apt"]),
+    (&["dnf", "yum"], &["install_repoquery", "use_backend"]),
+    (&["iptables"], &["numeric"]),
     (&["service"], &["arguments", "args", "pattern", "runlevel", "sleep", "use"]),
     (&["setup"], &["filter", "gather_subset", "gather_timeout"]),
     (&["stat"], &["get_md5"]),
-    (&["fetch"], &["validate_checksum"]),
     (&["wait_for_connection"], &["connect_timeout"]),
 ];
 
@@ -47,6 +49,7 @@ pub fn convert(action: &Action, arguments: &mut Arguments) -> Converted<()> {
                 let words = jinja::value(node, arguments.names)?;
                 arguments.put("cmd", words);
             }
+            ("setup", "fact_path") => return Err(unsupported(jinja::NO_LOCAL_FACTS).at(&node.span)),
             ("script", "cmd") => free_form(node, arguments)?,
             ("add_host", name) if is_lacking || name == "vars" => {
                 variables.push((Expression::string(name), jinja::value(node, arguments.names)?));
@@ -99,9 +102,6 @@ fn free_form(text: &Node, arguments: &mut Arguments) -> Converted<()> {
             } else {
                 arguments.add("args", &pairs::node(rest.trim_start(), text))
             }
-        }
-        module if text.text().trim_start().starts_with("{{") => {
-            Err(unsupported(format!("the arguments of `{module}` are only known in the run")).at(&text.span))
         }
         module => {
             Err(unsupported(format!("`{module}` takes only `name=value`, not `{}`", text.text()))

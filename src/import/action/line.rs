@@ -29,7 +29,7 @@ pub fn command(value: Expression, arguments: &mut Arguments) -> Converted<Expres
             && quoting::split_words(&[quoting::Piece::Text(text)]).is_err()
             && !text.contains(['"', '\'', '\\'])
         {
-            arguments.notes.push(format!(
+            arguments.names.note(&format!(
                 "`{text}` is an argument here, as it was in Ansible: `command` runs no shell."
             ));
             *text = format!("'{text}'");

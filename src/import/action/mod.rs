@@ -6,12 +6,13 @@ mod argument;
 mod forms;
 mod line;
 mod pairs;
+mod spread;
 #[cfg(test)]
 mod tests;
 
 use self::argument::Arguments;
-use super::jinja::{Converted, Names, short_name, unsupported};
-use crate::diag::{Diagnostic, Span};
+use super::jinja::{Converted, Names, placed, short_name, unsupported};
+use crate::diag::Span;
 use crate::schema::{self, Module};
 use crate::value::yaml::{Kind, Node};
 
@@ -22,16 +23,12 @@ pub struct Action {
     pub arguments: Vec<(String, Node)>,
     /// What is left of a string of arguments once its `k=v` pairs are taken out.
     pub free_form: Option<Node>,
+    /// A template that gives a map of more arguments.
+    pub spread: Option<Node>,
     /// It was written as `local_action`.
     pub is_local: bool,
     /// The module's name.
     pub span: Span,
-}
-
-pub struct Call {
-    pub text: String,
-    /// How it differs from the original.
-    pub notes: Vec<String>,
 }
 
 impl Action {
@@ -40,16 +37,17 @@ impl Action {
         let (extra, named): (Vec<_>, Vec<_>) = entries.iter().partition(|(key, _)| key.text() == "args");
         let (key, given) = match named.as_slice() {
             [only] => only,
-            [] => return Err(Diagnostic::error("unknown-module", "this task names no module")),
+            [] => return Err(unsupported("this task names no module")),
             [(first, _), (second, _), ..] => {
                 let message = format!("this task has both `{}` and `{}`", first.text(), second.text());
-                return Err(Diagnostic::error("unknown-module", message).at(&second.span));
+                return Err(unsupported(message).at(&second.span));
             }
         };
         let mut action = Self {
             module: short_name(key.text()).into(),
             arguments: vec![],
             free_form: None,
+            spread: None,
             is_local: key.text() == "local_action",
             span: key.span.clone(),
         };
@@ -62,7 +60,7 @@ impl Action {
                 action.take_line(module);
                 for (key, value) in rest {
                     if key.text() == "args" {
-                        action.take(value)?;
+                        action.take_args(value)?;
                     } else {
                         action.set(key.text(), value.clone());
                     }
@@ -74,7 +72,7 @@ impl Action {
         // What stands beside the module's name wins over `args`.
         let own = std::mem::take(&mut action.arguments);
         for (_, more) in extra {
-            action.take(more)?;
+            action.take_args(more)?;
         }
         let more = std::mem::replace(&mut action.arguments, own);
         for (name, value) in more {
@@ -93,6 +91,15 @@ impl Action {
         self.take_pairs(&text[end..], line);
     }
 
+    /// The value of `args`, which is never a command line.
+    fn take_args(&mut self, given: &Node) -> Converted<()> {
+        if spread::lone_expression(given).is_none() {
+            return self.take(given);
+        }
+        self.spread = Some(given.clone());
+        Ok(())
+    }
+
     fn take(&mut self, given: &Node) -> Converted<()> {
         match &given.kind {
             Kind::Map(entries) => entries.iter().for_each(|(key, value)| self.set(key.text(), value.clone())),
@@ -107,14 +114,17 @@ impl Action {
     }
 
     fn take_pairs(&mut self, text: &str, place: &Node) {
-        let is_command = matches!(self.module.as_str(), "command" | "shell" | "raw" | "script");
-        let (pairs, rest) = pairs::split(text, is_command);
+        let (pairs, rest) = pairs::split(text, self.is_command());
         for (name, value) in pairs {
             self.set(name, pairs::node(&value, place));
         }
         if !rest.trim().is_empty() {
             self.free_form = Some(pairs::node(&rest, place));
         }
+    }
+
+    fn is_command(&self) -> bool {
+        matches!(self.module.as_str(), "command" | "shell" | "raw" | "script")
     }
 
     fn set(&mut self, name: &str, value: Node) {
@@ -135,14 +145,15 @@ impl Action {
         schema::module(&self.module).or_else(|| schema::module(forms::counterpart(&self.module)?))
     }
 
-    pub fn call(&self, names: &mut dyn Names) -> Converted<Call> {
-        let module = self.schema().ok_or_else(|| {
-            Diagnostic::error("unknown-module", format!("there is no module `{}`", self.module))
-                .at(&self.span)
-        })?;
+    pub fn call(&self, names: &mut dyn Names) -> Converted<String> {
+        let missing = || unsupported(format!("there is no module `{}`", self.module)).at(&self.span);
+        let (module, mut action) = (self.schema().ok_or_else(missing)?, self.clone());
+        let whole =
+            action.free_form.take_if(|text| !self.is_command() && spread::lone_expression(text).is_some());
+        for map in whole.iter().chain(&self.spread) {
+            action.spread_out(map, names)?;
+        }
         let mut arguments = Arguments::new(module, names);
-        forms::convert(self, &mut arguments)
-            .and_then(|()| arguments.into_call())
-            .map_err(|error| if error.span.is_none() { error.at(&self.span) } else { error })
+        placed(forms::convert(&action, &mut arguments).and_then(|()| arguments.into_call()), &self.span)
     }
 }

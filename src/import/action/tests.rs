@@ -9,10 +9,7 @@ fn action(task: &str) -> crate::import::jinja::Converted<Action> {
 
 #[test]
 fn calls() {
-    assert_cases(include_str!("cases.txt"), true, |task, names| {
-        let call = action(task)?.call(names)?;
-        Ok(call.notes.iter().fold(call.text, |text, note| format!("{text} # {note}")))
-    });
+    assert_cases(include_str!("cases.txt"), true, |task, names| action(task)?.call(names));
 }
 
 #[test]

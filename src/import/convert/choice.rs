@@ -1,23 +1,18 @@
-//! Finds the file that an include names. A name that is computed becomes a choice among the files that it may be.
+//! An include whose file is computed becomes a choice among the files that it may be.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use indexmap::IndexMap;
 
 use super::Converter;
+use super::finding::Sought;
 use super::local_files::pattern_of;
 use super::loops::{item_name, loop_of};
 use crate::import::jinja::{self, Converted, Expression, Holds, Piece};
 use crate::import::output::{Statement, block, wrap};
 use crate::import::project::search;
 use crate::import::project::yaml::{self, Keywords, refusal};
-use crate::value::yaml::{Kind, Node};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sought {
-    Tasks,
-    Variables,
-}
+use crate::value::yaml::Node;
 
 /// The terms of `first_found`.
 pub struct FirstFound {
@@ -36,7 +31,7 @@ impl FirstFound {
                 found.paths.extend(yaml::scalars(&term).into_iter().map(|file| (None, file.clone())));
                 continue;
             };
-            found.may_miss |= options.get("skip").and_then(yaml::literal_flag) == Some(true);
+            found.may_miss |= options.flag("skip") == Some(true);
             let folders: Vec<_> = options.list("paths").into_iter().map(Some).collect();
             for folder in if folders.is_empty() { vec![None] } else { folders } {
                 found.paths.extend(options.list("files").into_iter().map(|file| (folder.clone(), file)));
@@ -64,37 +59,6 @@ impl<'a> Converter<'a> {
             (None, Some(terms)) if path.text().contains("first_found") => Some(FirstFound::of(&terms.value)),
             _ => None,
         })
-    }
-
-    /// Where Ansible looks for a file that belongs in a folder of this name, in order.
-    pub fn search_path(&self, part: &str) -> Vec<PathBuf> {
-        let Some(role) = self.context.roles.last().filter(|_| part == "tasks") else {
-            let roles = self.context.roles.iter().rev().map(|role| &role.folder);
-            let bases = roles.chain([&self.context.folder, &self.context.playbook_folder]);
-            return bases
-                .flat_map(|base| {
-                    if part == "tasks" {
-                        [base.clone(), base.join(part)]
-                    } else {
-                        [base.join(part), base.clone()]
-                    }
-                })
-                .collect();
-        };
-        let includers = self.context.files.iter().rev().map(|file| search::folder_of(file));
-        [self.context.folder.clone(), role.folder.join(part), role.folder.clone()]
-            .into_iter()
-            .chain(includers)
-            .collect()
-    }
-
-    pub fn find(&mut self, path: &Node, sought: Sought) -> Converted<PathBuf> {
-        let found = self
-            .search_path(sought.folder())
-            .into_iter()
-            .map(|folder| folder.join(path.text().trim()))
-            .find(|file| file.is_file());
-        found.ok_or_else(|| refusal(format!("cannot find the file `{}`", path.text()), path))
     }
 
     /// `load` converts a file, and gives the call that runs it.
@@ -181,59 +145,5 @@ impl<'a> Converter<'a> {
         let binding = format!("let {chosen} = {}", wrap(&value.to_string(), 20));
         let head = if written.is_empty() { "do {}".into() } else { written.join(" else ") };
         Ok(Statement { before: vec![binding], ..Statement::new(head) })
-    }
-
-    fn candidates(
-        &mut self,
-        start: Option<PathBuf>,
-        pattern: &str,
-        sought: Sought,
-        into: &mut IndexMap<String, PathBuf>,
-    ) {
-        // With nothing to go by, any file at all could be meant.
-        let is_blind = pattern.chars().all(|letter| letter == '*');
-        for folder in start.map_or_else(|| self.search_path(sought.folder()), |start| vec![start]) {
-            let found = search::matching(&folder, pattern, false)
-                .into_iter()
-                .filter(|(name, _)| !is_blind || self.is_among_items(name) == Some(true));
-            let mut found: Vec<_> =
-                found.filter(|(_, file)| !self.context.files.contains(&search::identity(file))).collect();
-            found.retain(|(_, file)| {
-                !pattern.contains('*') || self.project.document(file).is_ok_and(|root| sought.fits(&root))
-            });
-            let is_here = !found.is_empty();
-            for (name, file) in found {
-                into.entry(name).or_insert(file);
-            }
-            if is_here {
-                return;
-            }
-        }
-    }
-
-    /// `None` unless the loop around has its items written out.
-    pub fn is_among_items(&self, text: &str) -> Option<bool> {
-        let items = self.context.items.as_ref()?;
-        Some(yaml::scalars(items).iter().any(|item| search::matches(&search::wildcards(item.text()), text)))
-    }
-}
-
-impl Sought {
-    fn folder(self) -> &'static str {
-        match self {
-            Self::Tasks => "tasks",
-            Self::Variables => "vars",
-        }
-    }
-
-    fn fits(self, root: &Node) -> bool {
-        let is_play = |item: &Node| {
-            Keywords::of(item, "").is_ok_and(|item| item.first_of(&["hosts", "import_playbook"]).is_some())
-        };
-        match &root.kind {
-            Kind::List(items) => self == Self::Tasks && !items.iter().any(is_play),
-            Kind::Map(_) => self == Self::Variables,
-            Kind::Scalar(_) => root.is_null(),
-        }
     }
 }

@@ -27,6 +27,7 @@ impl Converter<'_> {
             Ok(Statement::default())
         })?;
         let names: Vec<_> = facts.iter().map(|(name, _)| name.clone()).collect();
+        self.variables.facts.extend(names.iter().cloned());
         if result.is_some() && condition.is_some() {
             return Err(refusal(
                 "`register` on a `set_fact` that has a condition has no counterpart",

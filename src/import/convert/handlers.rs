@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Converter;
-use super::choice::Sought;
+use super::finding::Sought;
 use super::names::{Home, Level};
 use super::roles::{Entry, part_of};
 use super::task::{action_of, is_block};

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::Converter;
 use super::block::Inner;
-use super::choice::Sought;
 use super::facts::refuse_verdicts;
+use super::finding::Sought;
 use super::loops::loop_of;
 use super::names::{Home, Level};
 use super::roles::Entry;
@@ -37,9 +37,8 @@ impl Converter<'_> {
         let path = path.ok_or_else(|| refusal(format!("`{}` names no file", action.module), &task.node))?;
         self.variables.bind(&inline_parameters(action), Level::Parameter, Home::Call);
         let is_old = action.module == "include";
-        let is_dynamic = loop_of(task).is_some()
-            || yaml::is_templated(path)
-            || task.get("static").and_then(yaml::literal_flag) == Some(false);
+        let is_dynamic =
+            loop_of(task).is_some() || yaml::is_templated(path) || task.flag("static") == Some(false);
         let lines = if action.module == "import_tasks" || is_old && !is_dynamic {
             self.bind_vars(task, Level::Task, Home::Call)?;
             self.region(task, |this| {
@@ -106,7 +105,7 @@ impl Converter<'_> {
         self.context.inherited.is_conditional |= !conditions.is_empty();
         let repetition = if may_loop { self.enter_loop(task, &mut conditions, false)? } else { None };
         let condition = self.condition(&conditions)?;
-        let is_once = task.get("run_once").and_then(yaml::literal_flag) == Some(true);
+        let is_once = task.flag("run_once") == Some(true);
         let tags = self.tags(task);
         if tags.is_some() && applied.get("tags").is_none() {
             self.differs("the included tasks inherit these tags");

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::Converter;
+use super::names::{Home, Level};
+use super::settings::says_how_to_connect;
 use crate::import::jinja::{self, Converted, Expression};
 use crate::import::output::wrap;
 use crate::import::project::Definition;
@@ -112,6 +114,20 @@ impl Converter<'_> {
         let given =
             own.into_iter().chain(users).filter_map(|(keyword, value)| Some((keyword, value?.clone())));
         self.context.inherited.values.extend(given);
+        Ok(())
+    }
+
+    pub fn bind_vars(&mut self, keywords: &Keywords, level: Level, home: Home) -> Converted<()> {
+        let Some(vars) = keywords.get("vars") else { return Ok(()) };
+        let definitions = self.project.definitions(vars)?;
+        for name in
+            definitions.iter().map(|definition| &definition.name).filter(|name| says_how_to_connect(name))
+        {
+            self.differs(format!("`{name}` here does not change how the host is reached"));
+        }
+        // Only a `let` would carry their comments, and they may be read in place.
+        self.remarks.extend(definitions.iter().flat_map(|definition| definition.comments.clone()));
+        self.variables.bind(&definitions, level, home);
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use super::Converter;
 use super::special::PLAYBOOK_DIR;
 use crate::diag::file;
 use crate::import::jinja::{self, Converted, Expression, Piece, Search};
-use crate::import::output::{Content, MAIN, numbered};
+use crate::import::output::{Content, numbered};
 use crate::import::project::{search, unreadable};
 use crate::value::vault;
 
@@ -35,7 +35,13 @@ impl Converter<'_> {
     }
 
     pub fn bring_along(&mut self, kind: Search, written: Expression) -> Converted<Expression> {
-        let part = if kind == Search::Templates { "templates" } else { "files" };
+        if let Some(given) = written.without_omit() {
+            return Ok(self.bring_along(kind, given.clone())?.or_omit());
+        }
+        if kind == Search::Passwords {
+            return Ok(self.keep_passwords(written));
+        }
+        let part = kind.folder();
         let (start, path) = self.anchored(written.clone());
         let pattern = pattern_of(&path);
         let is_absolute = pattern.starts_with(['/', '~']);
@@ -152,12 +158,6 @@ impl Converter<'_> {
             self.output.files.add(path, content);
         }
     }
-
-    pub fn copy_inventory_variables(&mut self) {
-        for name in ["group_vars", "host_vars"] {
-            self.copy_folder(&search::folder_of(&self.project.playbook).join(name), MAIN);
-        }
-    }
 }
 
 /// Without the folders up to the last `..`, and without a `files/` or `templates/` after that.
@@ -168,7 +168,7 @@ fn without_lead<'p>(pattern: &'p str, part: &str) -> &'p str {
     rest.strip_prefix(part).and_then(|rest| rest.strip_prefix('/')).unwrap_or(rest)
 }
 
-fn copies_of(original: &Path, place: &Path) -> Vec<(PathBuf, Content)> {
+pub fn copies_of(original: &Path, place: &Path) -> Vec<(PathBuf, Content)> {
     let copy = |path: PathBuf| {
         let inside = path.strip_prefix(original).ok()?;
         let place = if inside.as_os_str().is_empty() { place.to_owned() } else { place.join(inside) };

@@ -94,7 +94,7 @@ impl Converter<'_> {
         let local = self.local(&name);
         self.variables.bind_local(&name, Expression::name(&local, holds));
         let mut preamble = Vec::new();
-        let is_extended = control.get("extended").and_then(yaml::literal_flag) == Some(true);
+        let is_extended = control.flag("extended") == Some(true);
         let counters = [
             (index, "loop.index0", Holds::Number),
             (is_extended.then_some("ansible_loop"), "loop", Holds::Map),

@@ -3,15 +3,19 @@
 //! How a thing is best written often depends on what comes later: a result needs `set` only if something far away
 //! reads it. So the walk is repeated, each time with the `Lessons` of the last, until it learns nothing new.
 
+mod beside_playbook;
 mod block;
 mod choice;
 mod facts;
+mod finding;
 mod handlers;
 mod include;
 mod keywords;
+mod label;
 mod lessons;
 mod local_files;
 mod loops;
+mod meta;
 mod modifiers;
 mod names;
 mod play;
@@ -32,8 +36,10 @@ use self::keywords::Inherited;
 use self::lessons::Lessons;
 use self::names::Variables;
 use self::play::Play;
+#[cfg(test)]
+pub use self::task::action_of;
 use super::output::{MAIN, Output};
-use super::project::{Project, Role, comment, search, yaml};
+use super::project::{Project, Role, comment, quoted, search};
 use super::{Converted, Imported, Summary, jinja};
 use crate::diag::Diagnostic;
 use crate::value::yaml::Node;
@@ -158,11 +164,7 @@ impl<'a> Converter<'a> {
                 lines.extend(statements.into_iter().filter(|statement| !statement.is_empty()));
             }
             Err(error) => {
-                let range = yaml::lines(node, node);
-                let text = &node.span.source.text[range];
-                let margin = text.len() - text.trim_start_matches(' ').len();
-                let original = text.lines().map(|line| line.strip_prefix(&text[..margin]).unwrap_or(line));
-                lines.extend(original.map(comment));
+                lines.push(quoted(node, node));
                 lines.push(self.marked_task(node, &error));
             }
         }

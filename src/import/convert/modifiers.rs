@@ -4,7 +4,7 @@ use super::Converter;
 use super::keywords::listed;
 use super::task::registered;
 use crate::import::action::Action;
-use crate::import::jinja::{self, Converted, Expression, Holds, Piece};
+use crate::import::jinja::{self, Converted, Expression, Holds};
 use crate::import::output::wrap;
 use crate::import::project::yaml::{self, Keywords, refusal};
 use crate::value::yaml::Node;
@@ -39,45 +39,7 @@ impl Converter<'_> {
         Ok(all)
     }
 
-    /// A name that Ansible cannot work out is shown as it is written.
-    pub fn label(&mut self, name: &Node) -> Expression {
-        let is_known =
-            |name: &str| self.variables.is_bound(name) || self.variables.is_assigned_since(name, 0);
-        let is_sure = jinja::reads(name).iter().all(|read| read.guarded || is_known(&read.name));
-        let written = Expression::string(name.text().trim());
-        match jinja::text(name, self) {
-            Ok(label) if yaml::is_templated(name) && is_sure => label,
-            Ok(label) if yaml::is_templated(name) => {
-                let pieces = label.pieces().unwrap_or_default().iter().cloned().map(|piece| match piece {
-                    Piece::Value(value) => {
-                        Piece::Value(value.filter("default", vec![Expression::string("?")]))
-                    }
-                    text @ Piece::Text(_) => text,
-                });
-                Expression::interpolation(pieces.collect())
-            }
-            _ => written,
-        }
-    }
-
-    fn step_label(&mut self, task: &Keywords) -> Option<Expression> {
-        let name = self.label(task.get("name")?);
-        let control = task.get("loop_control").and_then(|control| Keywords::of(control, "").ok());
-        let Some(item) = control
-            .as_ref()
-            .and_then(|control| control.get("label"))
-            .filter(|label| label.scalar().is_some())
-        else {
-            return Some(name);
-        };
-        Some(Expression::interpolation(vec![
-            Piece::Value(name),
-            Piece::Text(": ".into()),
-            Piece::Value(self.label(item)),
-        ]))
-    }
-
-    pub fn target(&mut self, is_local: bool) -> Converted<Option<Expression>> {
+    fn target(&mut self, is_local: bool) -> Converted<Option<Expression>> {
         let controller = || Ok(Some(Expression::string("localhost")));
         let inherited = &self.context.inherited;
         match (inherited.get("connection"), inherited.get("delegate_to")) {
@@ -158,13 +120,11 @@ impl Converter<'_> {
     }
 
     fn dry_run(&mut self, task: &Keywords) -> Converted<Option<String>> {
-        let always_runs = task.get("always_run").and_then(yaml::literal_flag) == Some(true);
+        let always_runs = task.flag("always_run") == Some(true);
         let mode = self.context.inherited.get("check_mode");
         match mode.as_ref().map(yaml::literal_flag) {
             None if !always_runs => Ok(None),
-            None | Some(Some(false))
-                if task.get("changed_when").and_then(yaml::literal_flag) == Some(false) =>
-            {
+            None | Some(Some(false)) if task.flag("changed_when") == Some(false) => {
                 Ok(Some("readonly".into()))
             }
             None | Some(Some(false)) => {
@@ -183,7 +143,7 @@ impl Converter<'_> {
         (hides != Some(false)).then(|| "secret".into())
     }
 
-    pub fn count(&mut self, node: &Node) -> Converted<Expression> {
+    fn count(&mut self, node: &Node) -> Converted<Expression> {
         if let Ok(number) = node.text().trim().parse() {
             return Ok(Expression::integer(number));
         }

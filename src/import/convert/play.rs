@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::Converter;
-use super::choice::{FirstFound, Sought};
+use super::choice::FirstFound;
+use super::finding::Sought;
 use super::handlers::Handler;
 use super::names::{Home, Level};
 use super::settings::says_how_to_connect;
@@ -125,7 +126,7 @@ impl Converter<'_> {
                 &prompt.node,
             ));
         }
-        let is_private = prompt.get("private").and_then(yaml::literal_flag) != Some(false);
+        let is_private = prompt.flag("private") != Some(false);
         let default = prompt.get("default").map(|default| Expression::string(default.text()).to_string());
         let question =
             prompt.get("prompt").map(|question| format!("#{}", comment(&question.text().replace('\n', " "))));

@@ -10,26 +10,46 @@ use crate::import::jinja::{self, Converted};
 use crate::import::output::Statement;
 use crate::import::project::search;
 use crate::import::project::yaml::{self, Keywords, refusal};
-use crate::value::yaml::Node;
+use crate::value::yaml::{Kind, Node};
+
+/// Files that only include another.
+const DEEPEST: usize = 10;
 
 impl Converter<'_> {
     pub fn main_playbook(&mut self) -> Converted<Vec<String>> {
         let file = self.project.playbook.clone();
         let root = self.project.document(&file)?;
-        let plays = yaml::items(&root, "plays")?;
-        let is_play = |node: &Node| {
-            Keywords::of(node, "").is_ok_and(|play| play.get("hosts").is_some() || is_import(&play))
+        let mistake = match &root.kind {
+            Kind::Map(_) => Some((
+                "it is a map, as a file of variables is",
+                "import the playbook that reads it; inventories need no import",
+            )),
+            _ if !self.may_hold_plays(&file, DEEPEST) => Some((
+                "nothing in it has `hosts`",
+                "for a role or a file of tasks, write a playbook that names it, and import that",
+            )),
+            _ => None,
         };
-        if !plays.iter().any(is_play) {
-            let help = "for a role or a file of tasks, write a playbook that names it, and import that";
-            return Err(refusal(
-                format!("{} holds no play: nothing in it has `hosts`", search::shown(&file)),
-                &root,
-            )
-            .help(help));
+        if let Some((why, help)) = mistake {
+            return Err(refusal(format!("{} holds no play: {why}", search::shown(&file)), &root).help(help));
         }
         self.copy_inventory_variables();
         self.in_file(&file, &root, |this, root| this.plays(&file, root))
+    }
+
+    /// The old `include` takes tasks as well as plays, so a file that has nothing else is judged by what it includes.
+    fn may_hold_plays(&mut self, file: &Path, depth: usize) -> bool {
+        let Ok(root) = self.project.document(file) else { return true };
+        let items = yaml::one_or_many(&root);
+        if items.iter().any(is_surely_a_play) {
+            return true;
+        }
+        let included = |item: &Node| {
+            let action = action_of(&Keywords::of(item, "").ok().filter(is_import)?).ok()?;
+            Some(search::folder_of(file).join(action.free_form?.text().trim()))
+        };
+        let files: Vec<_> = items.iter().map(included).collect::<Option<_>>().unwrap_or_default();
+        files.first().is_some_and(|first| depth == 0 || self.may_hold_plays(first, depth - 1))
     }
 
     fn plays(&mut self, file: &Path, root: &Node) -> Converted<Vec<String>> {
@@ -71,6 +91,12 @@ impl Converter<'_> {
         Ok([heading(import), Statement::new(call.unwrap_or_default()).with(self.tags(import)).lines(None)]
             .concat())
     }
+}
+
+pub fn is_surely_a_play(item: &Node) -> bool {
+    let is_sign =
+        |(key, _): &(Node, Node)| matches!(jinja::short_name(key.text()), "hosts" | "import_playbook");
+    matches!(&item.kind, Kind::Map(entries) if entries.iter().any(is_sign))
 }
 
 fn is_import(keywords: &Keywords) -> bool {

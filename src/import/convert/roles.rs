@@ -71,7 +71,7 @@ impl Converter<'_> {
     pub fn listed_role(&mut self, node: &Node, is_public: bool) -> String {
         self.entry(node, |this| {
             let all = Keywords::of(node, "").unwrap_or_else(|_| Keywords::none_at(node));
-            let name = all.first_of(&["role", "name"]).unwrap_or(node);
+            let name = &name_in(node);
             let is_parameter = |word: &str| word != "role" && !is_keyword(word) || word == "port";
             let parameters = all.entries.iter().filter(|(key, _)| is_parameter(key.text()));
             let parameters =
@@ -151,9 +151,7 @@ impl Converter<'_> {
             calls.push(self.listed_role(dependency, entry.is_public));
         }
         for dependency in &role.dependencies {
-            let name =
-                Keywords::of(dependency, "").ok().and_then(|all| all.first_of(&["role", "name"]).cloned());
-            if let Ok(dependency) = self.find_role(name.as_ref().unwrap_or(dependency)) {
+            if let Ok(dependency) = self.find_role(&name_in(dependency)) {
                 self.bind_role(&dependency);
             }
         }
@@ -192,6 +190,12 @@ impl Converter<'_> {
             |name| self.project.definitions_in(&part_of(role, part, name)?),
         )
     }
+}
+
+/// An item of `roles` or `dependencies` is the name, or a map that has it.
+fn name_in(item: &Node) -> Node {
+    let name = Keywords::of(item, "").ok().and_then(|all| all.first_of(&["role", "name"]).cloned());
+    name.unwrap_or_else(|| item.clone())
 }
 
 pub fn part_of(role: &Role, part: &str, name: &Node) -> Converted<std::path::PathBuf> {

@@ -2,12 +2,11 @@
 
 use super::Converter;
 use super::names::{Home, Level, Origin};
-use super::task::{heading, registered};
+use super::task::registered;
 use crate::import::action::Action;
 use crate::import::jinja::{self, Converted, Expression, Holds, Names};
 use crate::import::output::{Statement, wrap};
-use crate::import::project::yaml::{self, Keywords, refusal};
-use crate::value::yaml::Node;
+use crate::import::project::yaml::{self, Keywords};
 
 /// Nothing is left undone when a loop of these stops early.
 const INERT: [&str; 5] = ["add_host", "assert", "debug", "fail", "stat"];
@@ -37,7 +36,7 @@ impl Converter<'_> {
             .inherited
             .get("ignore_errors")
             .is_some_and(|flag| yaml::literal_flag(&flag) == Some(true));
-        let goes_on = ignores || task.get("failed_when").and_then(yaml::literal_flag) == Some(false);
+        let goes_on = ignores || task.flag("failed_when") == Some(false);
         if !goes_on && !INERT.contains(&action.module.as_str()) {
             self.differs("the loop stops at its first failure");
         }
@@ -52,22 +51,6 @@ impl Converter<'_> {
         };
         let statement = self.leave_loop(repetition, body, is_once);
         Ok(self.register(task, name, statement, Holds::Passes(holds.into())))
-    }
-
-    pub fn bind_vars(&mut self, keywords: &Keywords, level: Level, home: Home) -> Converted<()> {
-        let Some(vars) = keywords.get("vars") else { return Ok(()) };
-        let definitions = self.project.definitions(vars)?;
-        for name in definitions
-            .iter()
-            .map(|definition| &definition.name)
-            .filter(|name| super::settings::says_how_to_connect(name))
-        {
-            self.differs(format!("`{name}` here does not change how the host is reached"));
-        }
-        // Only a `let` would carry their comments, and they may be read in place.
-        self.remarks.extend(definitions.iter().flat_map(|definition| definition.comments.clone()));
-        self.variables.bind(&definitions, level, home);
-        Ok(())
     }
 
     /// The task's variables become `let`s just before it. Under a condition, they will be inside its braces.
@@ -108,9 +91,7 @@ impl Converter<'_> {
             let job = self.job(action)?;
             return Ok((format!("await({job})"), job.holds));
         }
-        let call = action.call(self)?;
-        call.notes.into_iter().for_each(|how| self.differs(how));
-        Ok((call.text, action.schema().map(Holds::Result).unwrap_or_default()))
+        Ok((action.call(self)?, action.schema().map(Holds::Result).unwrap_or_default()))
     }
 
     fn job(&mut self, action: &Action) -> Converted<Expression> {
@@ -126,30 +107,5 @@ impl Converter<'_> {
             )
             .at(&action.span)),
         }
-    }
-
-    pub fn meta(&mut self, task: &Keywords, action: &Action) -> Converted<Vec<String>> {
-        let what = action.free_form.as_ref().map_or("", Node::text);
-        let condition = self.condition(&self.conditions(task))?;
-        let statement = match what.trim() {
-            "flush_handlers" => {
-                self.foresee_handlers();
-                let flush = vec!["flush".to_owned()];
-                condition.map_or_else(
-                    || Statement::new("flush"),
-                    |condition| Statement::branch(&condition, &flush),
-                )
-            }
-            ending @ ("end_host" | "end_play") => {
-                self.differs("handlers that were notified still run");
-                if ending == "end_play" && condition.is_some() {
-                    self.differs("each host tests the condition for itself");
-                }
-                Statement::new("end()").with(self.tags(task)).under(condition.as_ref(), false)
-            }
-            "noop" => return Ok(heading(task)),
-            other => return Err(refusal(format!("`meta: {other}` has no counterpart"), &task.node)),
-        };
-        Ok([heading(task), statement.lines(None)].concat())
     }
 }

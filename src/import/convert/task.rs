@@ -27,6 +27,9 @@ impl Converter<'_> {
             }
             let action = action_of(&task)?;
             let lines = match action.module.as_str() {
+                module if let Some(map) = action.spread.as_ref().filter(|_| is_no_step(module)) => {
+                    return Err(refusal(format!("the arguments of `{module}` must be written out"), map));
+                }
                 "include" | "include_tasks" | "import_tasks" => this.include_tasks(&task, &action)?,
                 "include_role" | "import_role" => this.include_role(&task, &action)?,
                 "include_vars" => this.include_vars(&task, &action)?,
@@ -55,6 +58,10 @@ impl Converter<'_> {
         let name = registered(&task).ok().flatten();
         self.register(&task, name, Statement::new(mark), holds).join("\n")
     }
+}
+
+fn is_no_step(module: &str) -> bool {
+    module.starts_with("include") || module.starts_with("import_") || matches!(module, "set_fact" | "meta")
 }
 
 pub fn is_block(task: &Keywords) -> bool {

@@ -4,25 +4,35 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::Converter;
-use super::choice::Sought;
 use super::facts::{as_map, refuse_verdicts};
+use super::finding::Sought;
 use super::names::{Home, Level, Origin};
 use super::task::heading;
 use crate::graph::Place;
 use crate::import::action::Action;
 use crate::import::jinja::{self, Converted, Holds};
-use crate::import::output::{is_identifier, wrap};
-use crate::import::project::Definition;
+use crate::import::output::{Statement, is_identifier, wrap};
 use crate::import::project::yaml::{self, Keywords, refusal};
+use crate::import::project::{Definition, search};
 use crate::value::yaml::Node;
 
 impl Converter<'_> {
     pub fn include_vars(&mut self, task: &Keywords, action: &Action) -> Converted<Vec<String>> {
         refuse_verdicts(task, "include_vars")?;
+        if let [(option, folder)] = action.arguments.as_slice()
+            && option == "dir"
+        {
+            return self.include_folder(task, folder);
+        }
         if let Some((other, value)) =
             action.arguments.iter().find(|(name, _)| !matches!(name.as_str(), "file" | "name"))
         {
-            return Err(refusal(format!("`{other}` of `include_vars` has no counterpart"), value));
+            return Err(refusal(
+                format!(
+                    "`include_vars` converts with `file` and `name`, or with `dir` alone, but not with `{other}` here"
+                ),
+                value,
+            ));
         }
         let path = action.free_form.as_ref().or(action.argument("file"));
         let path = path.ok_or_else(|| refusal("`include_vars` names no file", &task.node))?;
@@ -55,6 +65,30 @@ impl Converter<'_> {
         Ok([heading(task), statement.lines(None)].concat())
     }
 
+    fn include_folder(&mut self, task: &Keywords, path: &Node) -> Converted<Vec<String>> {
+        let mut folders = self.search_path("vars").into_iter().map(|start| start.join(path.text().trim()));
+        let folder = folders.find(|folder| folder.is_dir());
+        let folder =
+            folder.ok_or_else(|| refusal(format!("cannot find the folder `{}`", path.text()), path))?;
+        self.bind_vars(task, Level::Task, Home::Call)?;
+        let condition = self.condition(&self.conditions(task))?;
+        let is_sure = condition.is_none() && !self.context.inherited.is_conditional;
+        let mut files = search::yaml_files_under(&folder);
+        // A folder's own files come before those of the folders in it.
+        files.sort_by_key(|file| search::folder_of(file));
+        let mut lines = heading(task);
+        for file in files {
+            if !(is_sure && self.include_lazily(&file)?) {
+                let load = |this: &mut Self| {
+                    Ok(Statement::new(this.variables_task(&file, None)?.unwrap_or_default()))
+                };
+                let call = self.with_own_lets(condition.is_some(), load)?;
+                lines.extend(call.with(self.tags(task)).under(condition.as_ref(), false).lines(None));
+            }
+        }
+        Ok(lines)
+    }
+
     /// What every host includes alike needs no step. Tells whether this file is such.
     fn include_lazily(&mut self, file: &Path) -> Converted<bool> {
         let definitions = self.project.definitions_in(file)?;
@@ -79,6 +113,11 @@ impl Converter<'_> {
         let (definitions, site) = (self.project.definitions(&root)?, Place::of(&root.span));
         if definitions.iter().any(|definition| !definition.reads.is_empty()) {
             self.differs("the file's values are worked out here, not where they are read");
+        }
+        for Definition { name, .. } in definitions.iter().map(Rc::as_ref).filter(|_| under.is_none()) {
+            if self.variables.facts.contains(name) {
+                self.differs(format!("this replaces what `set_fact` gave `{name}`, which outranked it"));
+            }
         }
         let name = format!("vars {}", file.file_stem().unwrap_or_default().to_string_lossy());
         self.routine("task", &name, file, &root, |this| {

@@ -65,6 +65,18 @@ impl Expression {
         })
     }
 
+    /// Left out where it is undefined.
+    pub fn or_omit(self) -> Self {
+        self.filter("default", vec![Self::name("omit", Holds::Unknown)])
+    }
+
+    /// The subject, if this is what [`Self::or_omit`] gives.
+    pub fn without_omit(&self) -> Option<&Self> {
+        let Form::Applied(Applied::Filter, subject, name, arguments) = &self.form else { return None };
+        let is_omit = matches!(arguments.as_slice(), [(None, fallback)] if fallback.is_named("omit"));
+        (is_omit && matches!(name.as_str(), "default" | "d")).then_some(subject)
+    }
+
     /// Converts whichever value it gives, and leaves an `omit` as it is.
     pub fn each_outcome(self, convert: &dyn Fn(Self) -> Self) -> Self {
         let may_omit = |arguments: &[(_, Self)]| arguments.iter().any(|(_, value)| value.is_named("omit"));

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use minijinja::machinery::ast::{Call, Expr, Macro, Spanned, Stmt};
 
-use super::extent::{extent, range};
+use super::extent::extent;
 use super::lookups::joined;
 use super::print::Dialect;
 use super::template::{Ending, Rendering, template_file};
 use super::translate::Translator;
 use super::{Converted, Expression, Holds, parse};
+use crate::expr::jinja::range;
 
 pub struct Editor<'a> {
     pub translator: Translator<'a>,

@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use minijinja::machinery::ast::Expr;
-use minijinja::machinery::{Span, Token, tokenize};
+use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 
-/// All of an expression's text. The tree's spans start at the last operator, or before the first.
+use crate::expr::jinja::{leftmost, range};
+
+/// All of an expression's text, with the brackets that open it, so that it can be replaced.
 pub fn extent(text: &str, tree: &Expr) -> Range<usize> {
     let end = range(tree.span()).end;
     let mut start = start(text, tree);
@@ -16,31 +18,13 @@ pub fn extent(text: &str, tree: &Expr) -> Range<usize> {
     start..end
 }
 
-fn start(text: &str, mut tree: &Expr) -> usize {
-    loop {
-        let own = range(tree.span()).start;
-        tree = match tree {
-            Expr::UnaryOp(operation) => {
-                let inner = start(text, &operation.expr);
-                let operator = text[own.min(inner)..inner].trim_end_matches(['(', ' ', '\t', '\n', '\r']);
-                return if operator.ends_with("not") || operator == "-" { own } else { inner };
-            }
-            Expr::Slice(slice) => &slice.expr,
-            Expr::BinOp(operation) => &operation.left,
-            Expr::Compare(chain) => &chain.expr,
-            Expr::IfExpr(choice) => &choice.true_expr,
-            Expr::Filter(filter) if let Some(subject) = &filter.expr => subject,
-            Expr::Test(test) => &test.expr,
-            Expr::GetAttr(read) => &read.expr,
-            Expr::GetItem(read) => &read.expr,
-            Expr::Call(call) => &call.expr,
-            _ => return own,
-        };
-    }
-}
-
-pub fn range(span: Span) -> Range<usize> {
-    span.start_offset as usize..span.end_offset as usize
+fn start(text: &str, tree: &Expr) -> usize {
+    let first = leftmost(tree);
+    let own = range(first.span()).start;
+    let Expr::UnaryOp(operation) = first else { return own };
+    let inner = start(text, &operation.expr);
+    let operator = text[own.min(inner)..inner].trim_end_matches(['(', ' ', '\t', '\n', '\r']);
+    if operator.ends_with("not") || operator == "-" { own } else { inner }
 }
 
 /// How many round brackets the text closes that it did not open.

@@ -5,7 +5,6 @@ use super::outcome::KEEPS_ITEMS;
 use super::parse::NO_ELSE;
 use super::translate::Translator;
 use super::{Converted, Expression, Form, Holds, Piece, short_name, unsupported};
-use crate::diag::Diagnostic;
 use crate::expr::jinja::{entries, filter_names, test_names};
 
 impl Translator<'_> {
@@ -153,7 +152,7 @@ impl Translator<'_> {
         let is_known =
             entries().iter().any(|entry| entry.kind.ends_with("method") && entry.names.contains(&name));
         if !is_known && !self.in_template {
-            return Err(Diagnostic::error("unknown-filter", format!("there is no method `{name}`")));
+            return Err(unsupported(format!("there is no method `{name}`")));
         }
         let subject = subject.map_or_else(|| self.subject(receiver), Ok)?.settled();
         Ok(subject.applied(Applied::Method, name, self.arguments(written)?))
@@ -166,8 +165,8 @@ pub fn known(kind: Applied, name: &str) -> Converted<(Applied, &str)> {
         // Ours of this name makes a version; Ansible's compares one.
         Applied::Filter if name != "version" && filter_names().contains(&name) => Ok((kind, name)),
         _ if test_names().contains(&name) => Ok((Applied::Test, name)),
-        Applied::Filter => Err(Diagnostic::error("unknown-filter", format!("there is no filter `{name}`"))),
-        _ => Err(Diagnostic::error("unknown-filter", format!("there is no test `{name}`"))),
+        Applied::Filter => Err(unsupported(format!("there is no filter `{name}`"))),
+        _ => Err(unsupported(format!("there is no test `{name}`"))),
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Holds {
     /// Text with blanks or a shell's syntax in it.
     Line,
     Text,
+    /// The name of a variable: one of these of the playbook's, or one in `host.vars`.
+    Variable(Vec<String>),
     Map,
     /// A map whose keys are known.
     Record(Vec<(String, Holds)>),
@@ -76,7 +78,7 @@ impl Holds {
     }
 
     pub fn is_text(&self) -> bool {
-        matches!(self, Self::Word | Self::Line | Self::Text)
+        matches!(self, Self::Word | Self::Line | Self::Text | Self::Variable(_))
     }
 
     pub fn is_collection(&self) -> bool {
@@ -98,6 +100,7 @@ impl Holds {
                 Self::Record(fields)
             }
             (Self::Result(one), Self::Result(other)) if one.name != other.name => Self::Unknown,
+            (Self::Variable(one), Self::Variable(other)) if one != other => Self::Text,
             _ if discriminant(self) == discriminant(other) => self.clone(),
             (Self::Optional, _) | (_, Self::Optional) => Self::Optional,
             (Self::Line, text) | (text, Self::Line) if text.is_text() => Self::Line,
@@ -156,7 +159,7 @@ impl Expression {
         ];
         let called = |name: &str| name.rsplit(['_', '.']).next().is_some_and(|last| WORDS.contains(&last));
         match (&self.holds, &self.form) {
-            (Holds::Word | Holds::Number | Holds::Bool, _) => true,
+            (Holds::Word | Holds::Variable(_) | Holds::Number | Holds::Bool, _) => true,
             (Holds::Unknown | Holds::Text, Form::Name(name)) => called(name),
             (Holds::Unknown | Holds::Text, Form::Member(parts)) => parts[1].plain().is_some_and(called),
             (_, Form::Choice(parts)) => parts[1].is_word() && parts[2].is_word(),

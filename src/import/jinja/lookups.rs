@@ -3,15 +3,16 @@
 use super::expression::{Argument, positional};
 use super::template::{Rendering, template_file};
 use super::translate::Translator;
-use super::{Converted, Expression, Form, Holds, Names, Search, placed, short_name, unsupported, value};
-use crate::diag::Diagnostic;
+use super::{
+    Converted, Expression, Form, Holds, Names, Piece, Search, placed, short_name, unsupported, value,
+};
 use crate::expr::jinja::{entries, function_names};
 use crate::value::yaml::Node;
 
 /// The list that `with_NAME` loops over.
 pub fn lookup(name: &str, terms: &Node, names: &mut dyn Names) -> Converted<Expression> {
     let given = value(terms, names)?;
-    placed(looped(short_name(name), given, names), terms)
+    placed(looped(short_name(name), given, names), &terms.span)
 }
 
 fn looped(name: &str, given: Expression, names: &mut dyn Names) -> Converted<Expression> {
@@ -20,6 +21,8 @@ fn looped(name: &str, given: Expression, names: &mut dyn Names) -> Converted<Exp
     Ok(match (name, terms.as_slice()) {
         ("list", _) if is_list => given,
         ("items", _) => flattened(given),
+        ("vars", _) => Translator::new(names).values_of(&positional(terms))?,
+        ("varnames", _) => Translator::new(names).names_matching(&positional(terms))?,
         ("dict", [map]) => map.clone().filter("dict2items", vec![]),
         ("nested" | "cartesian" | "together" | "subelements", _) if given.items().is_none() => {
             return Err(unsupported(format!("the terms of `with_{name}` must be written as a list")));
@@ -60,10 +63,7 @@ impl Translator<'_> {
         if !matches!(function, "lookup" | "query" | "q") {
             // A template also has its macros, `namespace` and the like.
             if !self.in_template && !function_names().contains(&function) {
-                return Err(Diagnostic::error(
-                    "unknown-filter",
-                    format!("there is no function `{function}`"),
-                ));
+                return Err(unsupported(format!("there is no function `{function}`")));
             }
             let holds = if function == "range" { Holds::list(Holds::Number) } else { Holds::Unknown };
             return Ok(Form::Call(function.into(), self.arguments(written)?).holding(holds));
@@ -82,6 +82,20 @@ impl Translator<'_> {
                 let read = Expression::name("vars", Holds::Unknown).index(name.clone());
                 self.value(&read.filter("default", vec![fallback.clone()]))
             }
+            ("query" | "q", "vars", _) => {
+                let terms = self.arguments(terms)?;
+                self.values_of(&terms)
+            }
+            ("query" | "q", "varnames", _) => {
+                let patterns = self.arguments(terms)?;
+                self.names_matching(&patterns)
+            }
+            ("lookup", "varnames", [_, (Some(option), _)]) if option == "wantlist" => {
+                self.function("query", &written[..2])
+            }
+            ("lookup", "varnames", [_]) => {
+                Ok(self.function("query", written)?.filter("join", vec![Expression::string(",")]))
+            }
             (_, name, _) => {
                 let outer = std::mem::replace(&mut self.renders_strings, true);
                 let terms = self.arguments(terms);
@@ -97,9 +111,10 @@ fn found(function: &str, name: &str, terms: Vec<Argument>, names: &mut dyn Names
         return Err(unsupported(format!("the variables that `{name}` finds are only known in the run")));
     }
     if !entries().iter().any(|entry| entry.kind == "lookup" && entry.names.contains(&name)) {
-        return Err(Diagnostic::error("unknown-lookup", format!("there is no lookup `{name}`")));
+        return Err(unsupported(format!("there is no lookup `{name}`")));
     }
     let reads_files = matches!(name, "file" | "fileglob" | "filetree" | "first_found");
+    let reads_table = matches!(name, "ini" | "csvfile");
     let given = terms.iter().find(|(option, _)| option.as_deref() == Some("template_vars"));
     let given = given.map(|(_, variables)| given_names(variables)).transpose()?.unwrap_or_default();
     let is_list =
@@ -113,7 +128,10 @@ fn found(function: &str, name: &str, terms: Vec<Argument>, names: &mut dyn Names
                 Rendering { given: given.clone(), ..Rendering::default() },
                 names,
             )?,
+            None if name == "password" => names.local_file(Search::Passwords, joined(&term))?,
             None if reads_files => located(term, names)?,
+            None if reads_table => with_table(&term, names)?,
+            Some(ref option) if reads_table && option == "file" => located(term, names)?,
             _ => term,
         };
         arguments.push((option, term));
@@ -148,6 +166,33 @@ fn located(term: Expression, names: &mut dyn Names) -> Converted<Expression> {
         }
         _ => names.local_file(Search::Files, joined(&term)),
     }
+}
+
+/// A term such as `port section=db file=app.ini`.
+fn with_table(term: &Expression, names: &mut dyn Names) -> Converted<Expression> {
+    const OPTION: &str = " file=";
+    let mut pieces = Vec::new();
+    for piece in term.concatenated() {
+        let Some((before, rest)) =
+            (if let Piece::Text(text) = &piece { text.split_once(OPTION) } else { None })
+        else {
+            pieces.push(piece);
+            continue;
+        };
+        let (path, after) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
+        if path.is_empty() || path.ends_with('/') {
+            return Err(unsupported(
+                "give a computed `file` as an option of the lookup, not inside its term",
+            ));
+        }
+        let path = names.local_file(Search::Files, Expression::string(path))?;
+        pieces.extend([
+            Piece::Text(format!("{before}{OPTION}")),
+            Piece::Value(path),
+            Piece::Text(after.into()),
+        ]);
+    }
+    Ok(Expression::interpolation(pieces).unwrapped())
 }
 
 /// A path that is put together with `+` or `~` shows its fixed parts as a string.

@@ -4,6 +4,8 @@ use super::translate::Translator;
 use super::{Converted, Expression, Holds, Piece, unsupported};
 use crate::schema;
 
+pub const NO_LOCAL_FACTS: &str = "`.fact` files are not read; keep such values with `local_facts`";
+
 /// Their values depend on the place, so the rest of the importer is asked.
 const SPECIAL: [&str; 18] = [
     "ansible_failed_result",
@@ -27,19 +29,16 @@ const SPECIAL: [&str; 18] = [
 ];
 
 /// They describe Ansible itself, or are facts that rollplay does not gather.
-const LACKING: [&str; 13] = [
+const LACKING: [&str; 10] = [
     "bios_version",
     "cmdline",
     "config_file",
     "devices",
     "diff_mode",
-    "distribution_minor_version",
-    "fips",
     "forks",
     "inventory_sources",
     "playbook_python",
     "python",
-    "system_vendor",
     "verbosity",
 ];
 
@@ -53,6 +52,9 @@ impl Translator<'_> {
                 (None, "role_name") => Ok(None),
                 (None, _) => Err(no_counterpart(name)),
             };
+        }
+        if name == "ansible_local" {
+            self.names.note(NO_LOCAL_FACTS);
         }
         let (builtin, value) = match name {
             "omit" => return Ok(Some(Expression::name(name, Holds::Unknown))),

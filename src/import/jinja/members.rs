@@ -1,14 +1,11 @@
 //! Reads such as `a.b[c]`: of variables, of other hosts, and of results, whose shapes differ from Ansible's.
 
 use super::expression::Applied;
-use super::magic::{computed_fact, fact, of_host, own_host};
+use super::magic::{NO_LOCAL_FACTS, computed_fact, fact, of_host, own_host};
 use super::translate::Translator;
 use super::{Converted, Expression, Form, Holds, Piece, Read, unsupported};
 use crate::schema::{self, Module};
 use crate::value::FLAGS;
-
-/// Of the variables that a computed name may stand for.
-const MOST_CANDIDATES: usize = 24;
 
 impl Translator<'_> {
     /// A name with what is read from it.
@@ -36,7 +33,7 @@ impl Translator<'_> {
         self.members(subject, keys)
     }
 
-    fn variable(&mut self, name: &str, keys: &[Expression]) -> Converted<Expression> {
+    pub fn variable(&mut self, name: &str, keys: &[Expression]) -> Converted<Expression> {
         if let Some(value) = self.magic(name)? {
             return Ok(value);
         }
@@ -46,41 +43,6 @@ impl Translator<'_> {
             self.needs("host");
         }
         Ok(value)
-    }
-
-    /// `vars[name]` and `lookup('vars', name)`. A computed name picks from the variables that it could spell.
-    pub fn by_name(&mut self, name: &Expression, keys: &[Expression]) -> Converted<Expression> {
-        if let Some(name) = name.plain() {
-            return self.variable(name, keys);
-        }
-        let parts = name.concatenated().into_iter().map(|piece| match piece {
-            Piece::Text(text) => glob::Pattern::escape(&text),
-            Piece::Value(_) => "?*".into(),
-        });
-        let pattern = glob::Pattern::new(&parts.collect::<String>()).unwrap_or_default();
-        let mut candidates = self.names.defined();
-        candidates.retain(|candidate| pattern.matches(candidate));
-        candidates.sort();
-        candidates.dedup();
-        if candidates.len() > MOST_CANDIDATES {
-            return Err(unsupported(format!("`{name}` could name too many variables; keep them in a map")));
-        }
-        self.needs("host");
-        let from_inventory = own_host().settled().index(name.clone());
-        let outer = std::mem::replace(&mut self.guarded, true);
-        let entries = candidates.iter().map(|candidate| {
-            let value = self.variable(candidate, &[])?;
-            Ok((
-                Expression::string(candidate),
-                value.filter("default", vec![Expression::name("omit", Holds::Unknown)]),
-            ))
-        });
-        let entries = entries.collect::<Converted<Vec<_>>>();
-        self.guarded = outer;
-        Ok(match entries? {
-            entries if entries.is_empty() => from_inventory,
-            entries => Expression::map(entries).index(name.clone()).filter("default", vec![from_inventory]),
-        })
     }
 
     fn saw(&mut self, name: &str, of_another_host: bool, keys: &[Expression]) {
@@ -104,6 +66,9 @@ impl Translator<'_> {
         let is_of_stat = |key: &Expression| {
             schema::module("stat").zip(key.plain()).is_some_and(|(stat, name)| field(stat, name).is_some())
         };
+        if key.plain() == Some("ansible_local") {
+            self.names.note(NO_LOCAL_FACTS);
+        }
         Ok(match (subject.holds.clone(), key.plain()) {
             (Holds::Host, Some("groups")) => Expression::name("groups", Holds::Groups),
             (Holds::Host, Some(name)) if let Some(known) = of_host(subject.clone(), name, self.guarded)? => {

@@ -2,6 +2,7 @@
 //!
 //! Text is parsed into an [`Expression`] as it was written, translated into another, and printed.
 
+mod computed_names;
 mod condition;
 mod editor;
 mod expression;
@@ -25,22 +26,36 @@ mod translate;
 pub use expression::{Expression, Piece};
 pub use holds::Holds;
 pub use lookups::lookup;
-pub use reads::{Read, condition_reads, reads};
+pub use magic::NO_LOCAL_FACTS;
+pub use print::is_name;
+pub use reads::{Read, condition_reads, local_paths, reads};
 pub use template::{Rendering, template, template_file};
 
 use self::expression::Form;
 use self::translate::Translator;
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, Span};
 pub use crate::expr::jinja::short_name;
 use crate::value::yaml::{Kind, Node};
 
 pub type Converted<T> = Result<T, Diagnostic>;
 
-/// The folder of a role or a playbook in which Ansible looks for a local file.
+/// What a local file is for, which decides where Ansible looks for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Search {
     Files,
     Templates,
+    Passwords,
+}
+
+impl Search {
+    /// That of a role or a playbook which is tried first.
+    pub fn folder(self) -> &'static str {
+        match self {
+            Self::Files => "files",
+            Self::Templates => "templates",
+            Self::Passwords => "",
+        }
+    }
 }
 
 /// What the names and the local files of one place in a playbook have become.
@@ -70,10 +85,18 @@ pub trait Names {
         Vec::new()
     }
 
+    /// Whether the variable has become an input, which `host.vars` has too.
+    fn is_input(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Whether the playbook reads a field of this name from any variable.
     fn reads_field(&mut self, _name: &str) -> bool {
         false
     }
+
+    /// Is told how the result differs from the original.
+    fn note(&mut self, _how: &str) {}
 
     /// Is told of each read of a variable.
     fn saw(&mut self, _read: Read) {}
@@ -86,8 +109,8 @@ pub fn value(node: &Node, names: &mut dyn Names) -> Converted<Expression> {
             Err(unsupported("a `!vault` value is read only in a file of variables").at(&node.span))
         }
         Kind::Scalar(scalar) => match scalar.value.as_str().filter(|_| !scalar.never_template) {
-            Some(text) => placed(Translator::new(names).inline(text), node),
-            None => placed(Expression::constant(&scalar.value), node),
+            Some(text) => placed(Translator::new(names).inline(text), &node.span),
+            None => placed(Expression::constant(&scalar.value), &node.span),
         },
         Kind::List(items) => {
             items.iter().map(|item| value(item, names)).collect::<Converted<_>>().map(Expression::list)
@@ -112,7 +135,7 @@ pub fn condition(node: &Node, names: &mut dyn Names) -> Converted<Expression> {
             Ok(all.into_iter().reduce(Expression::and).unwrap_or_else(|| Expression::boolean(true)))
         }
         (Kind::Map(_), _) => {
-            Err(bad_jinja("YAML reads this condition as a map; put it in quotes").at(&node.span))
+            Err(unsupported("YAML reads this condition as a map; put it in quotes").at(&node.span))
         }
         _ if node.is_null() || node.text().trim().is_empty() => Ok(Expression::boolean(true)),
         (_, Some(_)) => Ok(bare(node, false, names)?.truth()),
@@ -122,7 +145,7 @@ pub fn condition(node: &Node, names: &mut dyn Names) -> Converted<Expression> {
 
 /// An expression without `{{ }}` around it.
 pub fn bare(node: &Node, guarded: bool, names: &mut dyn Names) -> Converted<Expression> {
-    placed(Translator::new(names).bare(node.text(), guarded), node)
+    placed(Translator::new(names).bare(node.text(), guarded), &node.span)
 }
 
 /// A keyword or an argument that Ansible reads as a boolean, whether it is `yes`, `"true"` or a template.
@@ -134,10 +157,7 @@ pub fn unsupported(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("unsupported", message)
 }
 
-fn bad_jinja(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("bad-jinja", message)
-}
-
-fn placed<T>(outcome: Converted<T>, node: &Node) -> Converted<T> {
-    outcome.map_err(|error| if error.span.is_none() { error.at(&node.span) } else { error })
+/// An error that has no place yet gets this one.
+pub fn placed<T>(outcome: Converted<T>, span: &Span) -> Converted<T> {
+    outcome.map_err(|error| if error.span.is_none() { error.at(span) } else { error })
 }

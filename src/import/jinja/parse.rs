@@ -1,19 +1,22 @@
 //! From minijinja's syntax tree to an [`Expression`] that still says what Ansible's text said.
 
+use std::ops::Range;
+
 use minijinja::machinery::ast::{BinOpKind, CallArg, CompareOpKind, Expr, Stmt, UnaryOpKind};
 use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 
 use super::expression::{Applied, Argument};
-use super::{Converted, Expression, Form, Holds, bad_jinja, unsupported};
-use crate::expr::jinja::parse_template;
+use super::{Converted, Expression, Form, Holds, short_name, unsupported};
+use crate::expr::jinja::{parse_template, range};
 
 /// Translating and printing recurse.
 const MAX_DEPTH: usize = 100;
+const NO_SPREADING: &str = "arguments cannot be spread with `*` or `**`";
 
 /// The statements, and where in the text their offsets start.
 pub fn statements(text: &str) -> Converted<(Stmt<'_>, usize)> {
-    parse_template(text).map_err(|error| bad_jinja(error.message.clone()))
+    parse_template(text).map_err(|error| unsupported(error.message.clone()))
 }
 
 /// An expression that has no `{{ }}` around it.
@@ -21,7 +24,7 @@ pub fn bare(text: &str) -> Converted<Expression> {
     let wrapped = format!("{{{{ {text} }}}}");
     match &statements(&wrapped)?.0 {
         Stmt::Template(all) if let [Stmt::EmitExpr(emit)] = all.children.as_slice() => expression(&emit.expr),
-        _ => Err(bad_jinja(format!("`{text}` is not one expression"))),
+        _ => Err(unsupported(format!("`{text}` is not one expression"))),
     }
 }
 
@@ -29,7 +32,7 @@ pub fn bare(text: &str) -> Converted<Expression> {
 pub fn double_backslashes(text: &str) -> String {
     let (mut doubled, mut copied, mut is_printing) = (String::new(), 0, false);
     for (token, span) in tokenize(text, false, SyntaxConfig::default()).map_while(Result::ok) {
-        let (start, end) = (span.start_offset as usize, span.end_offset as usize);
+        let Range { start, end } = range(span);
         match (token, text.get(copied..start), text.get(start..end)) {
             (Token::VariableStart, ..) => is_printing = true,
             (Token::VariableEnd, ..) => is_printing = false,
@@ -53,7 +56,7 @@ pub fn bracket_loops(text: &str) -> String {
         match token {
             Token::Ident("for") => (is_head, start, depth, has_comma) = (true, None, 0, false),
             _ if !is_head => {}
-            Token::Ident("in") if start.is_none() => start = Some(span.end_offset as usize),
+            Token::Ident("in") if start.is_none() => start = Some(range(span).end),
             Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => depth += 1,
             Token::ParenClose | Token::BracketClose | Token::BraceClose => depth -= 1,
             Token::Comma if depth == 0 => has_comma = start.is_some(),
@@ -63,7 +66,7 @@ pub fn bracket_loops(text: &str) -> String {
             }
             _ => {}
         }
-        end = span.end_offset as usize;
+        end = range(span).end;
     }
     let mut mended = text.to_owned();
     for place in places.into_iter().rev() {
@@ -129,6 +132,17 @@ impl Reader {
                 inner.read(&test.expr)?.applied(Applied::Test, test.name, inner.arguments(&test.args)?)
             }
             Expr::Call(call) => match &call.expr {
+                // The usual way to read what `varnames` has found.
+                Expr::Var(name)
+                    if let ("query" | "q", [CallArg::Pos(lookup), CallArg::PosSplat(terms)]) =
+                        (name.id, &call.args[..]) =>
+                {
+                    let (lookup, terms) = (inner.read(lookup)?, inner.read(terms)?);
+                    if lookup.plain().map(short_name) != Some("vars") {
+                        return Err(unsupported(NO_SPREADING));
+                    }
+                    Expression::call(name.id, vec![lookup, terms])
+                }
                 Expr::Var(name) => {
                     Form::Call(name.id.into(), inner.arguments(&call.args)?).holding(Holds::Unknown)
                 }
@@ -146,9 +160,7 @@ impl Reader {
         let read = |argument: &CallArg| match argument {
             CallArg::Pos(value) => Ok((None, self.read(value)?)),
             CallArg::Kwarg(name, value) => Ok((Some((*name).to_owned()), self.read(value)?)),
-            CallArg::PosSplat(_) | CallArg::KwargSplat(_) => {
-                Err(unsupported("arguments cannot be spread with `*` or `**`"))
-            }
+            CallArg::PosSplat(_) | CallArg::KwargSplat(_) => Err(unsupported(NO_SPREADING)),
         };
         written.iter().map(read).collect()
     }

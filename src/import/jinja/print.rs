@@ -43,7 +43,8 @@ fn levels(operator: &str) -> (Level, Level) {
     }
 }
 
-fn is_identifier(text: &str) -> bool {
+/// Whether it may stand after a dot, or as a bare key.
+pub fn is_name(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
@@ -84,7 +85,7 @@ impl Dialect {
             }
             Form::Member(parts) => {
                 let subject = self.at(Level::Atom, &parts[0]);
-                match parts[1].plain().filter(|name| is_identifier(name)) {
+                match parts[1].plain().filter(|name| is_name(name)) {
                     Some(name) => (Level::Atom, format!("{subject}.{name}")),
                     None => (Level::Atom, format!("{subject}[{}]", any(&parts[1]))),
                 }
@@ -167,7 +168,7 @@ impl Dialect {
     fn key(self, key: &Expression) -> String {
         match (key.plain(), &key.form) {
             _ if self == Self::Template => key.written(self),
-            (Some(name), _) if is_identifier(name) => name.into(),
+            (Some(name), _) if is_name(name) => name.into(),
             (_, Form::Text(_)) => key.written(self),
             _ if key.literal().is_some_and(|key| key.is_number()) => key.written(self),
             _ => format!("({})", key.written(self)),

@@ -1,6 +1,7 @@
-//! The variables that a value reads: those that converting it would ask for.
+//! The variables and files that a value reads: those that converting it would ask for.
 
 use super::{Converted, Expression, Holds, Names, Rendering, Search};
+use crate::import::project::yaml::scalars;
 use crate::value::yaml::{Kind, Node};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,6 +30,15 @@ pub fn condition_reads(node: &Node) -> Vec<Read> {
     }
 }
 
+/// The files that the value's lookups name.
+pub fn local_paths(node: &Node) -> Vec<(Search, Expression)> {
+    let mut recorder = Recorder::default();
+    for scalar in scalars(node) {
+        _ = super::value(scalar, &mut recorder);
+    }
+    recorder.paths
+}
+
 /// What a conversion reads, up to the first thing that it cannot convert.
 pub fn record<T>(convert: impl FnOnce(&mut dyn Names) -> Converted<T>) -> Vec<Read> {
     let mut recorder = Recorder::default();
@@ -39,6 +49,7 @@ pub fn record<T>(convert: impl FnOnce(&mut dyn Names) -> Converted<T>) -> Vec<Re
 #[derive(Default)]
 struct Recorder {
     reads: Vec<Read>,
+    paths: Vec<(Search, Expression)>,
     rendering: Rendering,
 }
 
@@ -55,7 +66,8 @@ impl Names for Recorder {
         Holds::Unknown
     }
 
-    fn local_file(&mut self, _: Search, path: Expression) -> Converted<Expression> {
+    fn local_file(&mut self, search: Search, path: Expression) -> Converted<Expression> {
+        self.paths.push((search, path.clone()));
         Ok(path)
     }
 

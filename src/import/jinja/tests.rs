@@ -9,6 +9,7 @@ use crate::value::yaml::compose;
 #[derive(Default)]
 pub struct Sample {
     templates: Vec<String>,
+    notes: Vec<String>,
     rendering: Rendering,
 }
 
@@ -23,6 +24,8 @@ impl Names for Sample {
             "maybe" => Holds::Optional,
             "words" => Holds::list(Holds::Word),
             "table" => Holds::Map,
+            "place" => Holds::Record(vec![("chdir".into(), Holds::Word)]),
+            "link" => Holds::Record(vec![("path".into(), Holds::Word), ("force".into(), Holds::Bool)]),
             "st" => result("stat"),
             "out" => result("command"),
             "sts" => Holds::Passes(result("stat").into()),
@@ -45,8 +48,11 @@ impl Names for Sample {
             let converted = template("{{ inv_a }}[% inv_a %]{{ host }}", self)?;
             self.templates.push(converted);
         }
-        let folder = if search == Search::Files { "files/" } else { "templates/" };
-        Ok(Expression::interpolation(vec![Piece::Text(folder.into()), Piece::Value(path)]))
+        Ok(Expression::interpolation(vec![Piece::Text(format!("{}/", search.folder())), Piece::Value(path)]))
+    }
+
+    fn note(&mut self, how: &str) {
+        self.notes.push(format!(" # {how}"));
     }
 
     fn rendering(&mut self) -> &mut Rendering {
@@ -81,7 +87,10 @@ pub fn assert_cases(
             {
                 format!("{text}, which does not parse")
             }
-            Ok(text) => names.templates.iter().fold(text, |text, file| format!("{text} WITH {file}")),
+            Ok(text) => {
+                names.templates.iter().fold(text, |text, file| format!("{text} WITH {file}"))
+                    + &names.notes.concat()
+            }
             Err(error) if expected.strip_prefix("! ").is_some_and(|part| error.message.contains(part)) => {
                 continue;
             }

@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use super::{Input, Output, paragraphs, wrap};
 use crate::expr::{Builtin, jinja};
-use crate::import::jinja::Expression;
+use crate::import::jinja::{Expression, is_name};
 use crate::import::project::{Definition, Role, comment};
 use crate::schema;
-use crate::syntax::{Keyword, STATEMENT_WORDS, is_word};
+use crate::syntax::{Keyword, STATEMENT_WORDS};
 
 const EXPRESSION_WORDS: [&str; 13] =
     ["and", "or", "not", "in", "is", "if", "else", "true", "false", "none", "True", "False", "None"];
@@ -153,9 +153,7 @@ fn declaration(name: &str, input: &Input) -> String {
 }
 
 pub fn is_identifier(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|letter| letter.is_ascii() && is_word(letter))
-        && !EXPRESSION_WORDS.contains(&name)
+    is_name(name) && !EXPRESSION_WORDS.contains(&name)
 }
 
 /// A name for a task or a library. `noun` mends one that would not do.

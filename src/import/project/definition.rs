@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::yaml::{self, Keywords};
-use super::{Project, comment};
+use super::{Project, quoted};
 use crate::graph::Place;
 use crate::import::Converted;
 use crate::import::jinja::{self, Read};
@@ -50,8 +50,7 @@ impl Definition {
 
     /// Its YAML, as a comment.
     pub fn quoted(&self) -> String {
-        let first = self.key.as_ref().unwrap_or(&self.value);
-        comment(&first.span.source.text[yaml::lines(first, &self.value)])
+        quoted(self.key.as_ref().unwrap_or(&self.value), &self.value)
     }
 }
 

@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use self::comments::{Comments, comment};
+pub use self::comments::{Comments, comment, quoted};
 pub use self::definition::{Definition, Definitions};
 pub use self::role::Role;
 use super::Converted;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::yaml::{self, Keywords, refusal};
+use super::yaml::{Keywords, refusal};
 use super::{Definitions, Project, search};
 use crate::import::Converted;
 use crate::value::yaml::Node;
@@ -121,8 +121,7 @@ impl Project {
             vars,
             comments,
             dependencies: meta.as_ref().map(|meta| meta.list("dependencies")).unwrap_or_default(),
-            allows_duplicates: meta
-                .is_some_and(|meta| meta.get("allow_duplicates").and_then(yaml::literal_flag) == Some(true)),
+            allows_duplicates: meta.is_some_and(|meta| meta.flag("allow_duplicates") == Some(true)),
         })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::diag::Diagnostic;
 use crate::graph::Place;
-use crate::import::Converted;
+use crate::import::jinja::{Converted, unsupported};
 use crate::value::yaml::{Kind, Node};
 
 /// A play, a task, or any other map of keywords.
@@ -33,6 +33,11 @@ impl Keywords {
         found.map(|(_, value)| value).filter(|value| !value.is_null())
     }
 
+    /// `None` if it is not there, or is computed.
+    pub fn flag(&self, keyword: &str) -> Option<bool> {
+        self.get(keyword).and_then(literal_flag)
+    }
+
     pub fn first_of(&self, keywords: &[&str]) -> Option<&Node> {
         keywords.iter().find_map(|keyword| self.get(keyword))
     }
@@ -52,7 +57,7 @@ impl Keywords {
 }
 
 pub fn refusal(message: impl Into<String>, node: &Node) -> Diagnostic {
-    Diagnostic::error("unsupported", message).at(&node.span)
+    unsupported(message).at(&node.span)
 }
 
 pub fn one_or_many(node: &Node) -> Vec<Node> {

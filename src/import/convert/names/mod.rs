@@ -10,7 +10,7 @@ mod inputs;
 mod read;
 mod scopes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use self::assignments::Assignment;
@@ -33,6 +33,8 @@ pub struct Variables {
     /// The bindings whose values are being converted.
     expanding: Vec<Time>,
     assignments: HashMap<String, Vec<Assignment>>,
+    /// The names that `set_fact` has given a value so far.
+    pub facts: HashSet<String>,
     /// The routine that is being written, and those that call it.
     frame: Frame,
     callers: Vec<Frame>,
@@ -61,6 +63,7 @@ impl Variables {
             included: HashMap::new(),
             expanding: vec![],
             assignments: HashMap::new(),
+            facts: HashSet::new(),
             frame: Frame::new(FrameKind::File, library, 0),
             callers: vec![],
             step: None,

@@ -37,21 +37,7 @@ impl Names for Converter<'_> {
     }
 
     fn special(&mut self, name: &str) -> Option<Expression> {
-        match name {
-            "playbook_dir" => Some(self.playbook_dir()),
-            "role_path" => self.role_path(),
-            "inventory_dir" => Some(self.inventory_dir()),
-            "ansible_version" => Some(self.ansible_version()),
-            "ansible_play_name" => self.play.label.clone(),
-            "ansible_play_hosts" | "ansible_play_hosts_all" | "ansible_play_batch" | "play_hosts" => {
-                self.play_hosts(name)
-            }
-            "role_name" | "ansible_role_name" => {
-                self.context.roles.last().map(|role| Expression::string(&role.name))
-            }
-            _ if self.variables.is_bound(name) => self.variable(name, false).ok(),
-            _ => None,
-        }
+        self.place_name(name)
     }
 
     fn host_variable(&mut self, name: &str) -> Holds {
@@ -77,8 +63,16 @@ impl Names for Converter<'_> {
         bound.filter(|name| variables.is_bound(name)).chain(variables.assignments.keys()).cloned().collect()
     }
 
+    fn is_input(&self, name: &str) -> bool {
+        self.output.inputs.contains_key(name)
+    }
+
     fn reads_field(&mut self, name: &str) -> bool {
         self.lessons.structure.fields.contains(name)
+    }
+
+    fn note(&mut self, how: &str) {
+        self.differs(how);
     }
 
     fn saw(&mut self, read: jinja::Read) {
@@ -195,6 +189,8 @@ impl Converter<'_> {
         }
         let is_settled_by = |scope: &usize| reach.newest < *scope && !reach.is_risky;
         let scope = match binding.home {
+            // An input's default is one expression, with no place for a `let`.
+            _ if matches!(self.variables.frame.kind, FrameKind::Default(_)) => None,
             Home::Library(_) => self.variables.frame.top.filter(is_settled_by),
             Home::Scope => self
                 .variables
