@@ -3,6 +3,8 @@
 //! The modules' schemas decide how each argument is written. `forms` has what they cannot say.
 
 mod argument;
+#[cfg(test)]
+mod coverage;
 mod forms;
 mod line;
 mod pairs;

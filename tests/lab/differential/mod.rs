@@ -5,6 +5,7 @@ pub mod ansible;
 mod case;
 mod control_flow;
 mod tasks;
+mod thorough;
 
 pub use case::Case;
 
@@ -13,8 +14,9 @@ use crate::harness::Family;
 /// The test of `cases/NAME.yml`. Calls of [`Case`]'s methods may follow the name.
 #[macro_export]
 macro_rules! case {
-    ($name:ident $(, $($settings:tt)*)?) => {
+    ($(#[$attribute:meta])* $name:ident $(, $($settings:tt)*)?) => {
         #[test]
+        $(#[$attribute])*
         fn $name() {
             $crate::differential::Case::named(stringify!($name))$($($settings)*)?.check();
         }
@@ -22,10 +24,8 @@ macro_rules! case {
 }
 
 case!(apt, .family(Family::Python).watch("/etc/apt/sources.list.d").watch("/etc/apt/keyrings").probe("dpkg -l 'lab-*'"));
-case!(dnf, .probe("rpm -qa | sort"));
 case!(facts, .family(Family::Python).watch("/etc/hostname"));
 case!(jinja);
-case!(pip, .family(Family::Python).probe("ls /usr/local/lib/python3*/dist-packages"));
 case!(
     system,
     .family(Family::Python)
@@ -37,8 +37,6 @@ case!(
 case!(commands);
 case!(copies);
 case!(edits);
-case!(git, .probe("cd /srv; for each in behind edited shallow switched tag topic; do git -C $each status -sb; done"));
 case!(http);
-case!(ini);
 case!(logins, .watch("/etc/cron.d").watch("/home/guarded/.ssh").probe("crontab -l; crontab -l -u app"));
 case!(paths);

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A public key, and for apt a source that is commented out. dnf.sh is a link to this file.
+# A public key, and for apt a source that is commented out. The other package cases link to this file.
 cat >key.asc <<'KEY'
 -----BEGIN PGP PUBLIC KEY BLOCK-----
 

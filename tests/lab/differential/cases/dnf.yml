@@ -18,7 +18,7 @@
       dnf: {name: [lab-beta, lab-gamma], state: absent, autoremove: true}
 
     - name: A key
-      rpm_key: {key: /srv/key.asc, fingerprint: E6D8B71838BBD415AA6D3586730A658B935E21BE}
+      rpm_key: {key: /srv/key.asc, fingerprint: E6D8B71838BBD415AA6D3586730A658B935E21BE, validate_certs: false}
     - name: Remove it by its ID
       rpm_key: {key: 730A658B935E21BE, state: absent}
     - name: A repository

@@ -25,6 +25,9 @@ case $path in
     reply '200 OK' 'Content-Type: application/json' 'X-Request-Id: 7' 'Set-Cookie: a=1; Path=/' 'Set-Cookie: b=2' ;;
   /echo | http://*) echo "$method $path|${header[content-type:]}|${header[x-token:]}|${header[cookie:]}|$body" | reply '200 OK' ;;
   /moved) reply '302 Found' 'Location: echo' 'Set-Cookie: hop=1' </dev/null ;;
+  /asked) for name in authorization cache-control user-agent x-kept x-private; do echo "$name ${header[$name:]}"; done | reply '200 OK' ;;
+  /away) reply '302 Found' 'Location: /asked' </dev/null ;;
+  /slow) sleep 3 ;;
   /kept) reply '307 Temporary Redirect' 'Location: /echo' </dev/null ;;
   /packed) echo unpacked | gzip | reply '200 OK' 'Content-Encoding: gzip' ;;
   /named) echo named | reply '200 OK' 'Content-Disposition: attachment; filename="given.txt"' ;;
@@ -43,5 +46,13 @@ case $path in
 esac
 SERVER
 chmod +x /usr/local/bin/answer
-systemd-run --quiet systemd-socket-activate --inetd --accept --listen 127.0.0.1:8080 /usr/local/bin/answer
+systemd-run --quiet systemd-socket-activate --inetd --accept --listen 127.0.0.1:8080 --listen /run/answer.sock /usr/local/bin/answer
+
+# The same files over TLS. The second port wants a client's certificate.
+cd /var/www || exit
+echo 'ssh-ed25519 AAAAserved' >key.pub
+openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout tls.key -out tls.crt 2>/dev/null
+secure=(systemd-run --quiet --same-dir openssl s_server -WWW -cert tls.crt -key tls.key)
+"${secure[@]}" -accept 127.0.0.1:8443
+"${secure[@]}" -accept 127.0.0.1:8444 -Verify 1 -CAfile tls.crt
 curl -sf --retry 30 --retry-connrefused http://127.0.0.1:8080/json

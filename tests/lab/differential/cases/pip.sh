@@ -14,3 +14,4 @@ for name in lab_one lab_two; do
 done
 printf '%s\n' '[global]' 'no-index = true' 'find-links = /opt/wheels' >/etc/pip.conf
 echo 'lab-two<2' >/opt/requirements.txt
+mkdir /opt/sources

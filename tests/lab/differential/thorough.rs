@@ -1,0 +1,25 @@
+//! The slowest cases, and those for the parameters that few playbooks use.
+
+use crate::harness::Family;
+
+macro_rules! thorough {
+    ($($case:tt)*) => {
+        crate::case!(#[ignore = "too slow for every run: `scripts/test --thorough` has it"] $($case)*);
+    };
+}
+
+thorough!(accounts, .probe("cat /etc/{passwd,group,shadow} | cut -d: -f1,2,4-; id one; id two; crontab -l"));
+thorough!(apt_options, .family(Family::Python).watch("/etc/apt/sources.list.d").probe("dpkg -l 'lab-*'; ls /var/cache/apt/archives"));
+thorough!(archives);
+thorough!(attributes, .probe("lsattr /srv/*.txt"));
+thorough!(checkouts);
+thorough!(controller);
+thorough!(dnf, .probe("rpm -qa | sort"));
+thorough!(dnf_options, .probe("rpm -qa | sort"));
+thorough!(downloads, .family(Family::Python));
+thorough!(git, .probe("cd /srv; for each in behind edited shallow switched tag topic; do git -C $each status -sb; done"));
+thorough!(ini);
+thorough!(machine, .family(Family::Python).probe("readlink /etc/localtime; ls /etc/systemd/system"));
+thorough!(pip, .family(Family::Python).probe("ls /usr/local/lib/python3*/dist-packages"));
+thorough!(rules, .probe("for table in filter nat mangle; do iptables -t $table -S; done; ip6tables -S"));
+thorough!(virtualenvs, .family(Family::Python).probe("cd /opt/envs; grep system-site */pyvenv.cfg; stat -c '%n %a' */lib/*/site-packages/*lab*"));
