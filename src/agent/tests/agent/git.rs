@@ -68,6 +68,39 @@ fn local_work_is_lost_only_by_force() {
 }
 
 #[test]
+fn untracked_files_and_commits_on_no_branch_are_lost_only_by_force() {
+    let mut host = with_origin();
+    checkout(&mut host, json!({"version": "v1"})).changes();
+    sh(&mut host, "commit work mine");
+    checkout(&mut host, json!({})).refuses("commits that are on no branch");
+    checkout(&mut host, json!({"force": true})).converges();
+
+    host.write("work/.git/info/exclude", "ignored\n");
+    for name in ["untracked", "ignored"] {
+        sh(&mut host, &format!("echo theirs >origin/{name}; git -C origin add .; commit origin {name}"));
+        let path = format!("work/{name}");
+        host.write(&path, "mine\n");
+        checkout(&mut host, json!({})).fails("would be overwritten");
+        assert_eq!(host.read(&path), "mine\n");
+        checkout(&mut host, json!({"force": true})).converges();
+        assert_eq!(host.read(&path), "theirs\n");
+    }
+}
+
+#[test]
+fn a_dry_run_keeps_no_host_key() {
+    let mut host = Host::new();
+    // This ssh prints the settings that it would connect with, and connects to nothing.
+    host.write("ssh", "#!/bin/sh\nssh -G -F none \"$@\" | grep ^userknownhostsfile >&2\nexit 1\n");
+    host.chmod("ssh", 0o755);
+    let program = ("GIT_SSH_COMMAND".into(), host.path("ssh").display().to_string());
+    host.call("git", json!({"repo": "ssh://localhost/a", "dest": "work", "accept_newhostkey": true}))
+        .with(|request| request.env = vec![program])
+        .dry()
+        .refuses("userknownhostsfile /dev/null ");
+}
+
+#[test]
 fn an_unsigned_commit_is_not_checked_out() {
     let mut host = with_origin();
     checkout(&mut host, json!({"verify_commit": true})).fails("`main` has no good signature");

@@ -75,10 +75,12 @@ impl Git<'_> {
     }
 
     pub fn switch(&self, target: &Target, commit: &str) -> Result<()> {
+        // The new version may have a file where an untracked or ignored one is now.
+        let manner = if self.args.force { "--force" } else { "--no-overwrite-ignore" };
         if target.kind != Kind::Branch {
-            return self.run(&["checkout", "--quiet", "--force", "--detach", commit]).map(drop);
+            return self.run(&["checkout", "--quiet", manner, "--detach", commit]).map(drop);
         }
-        self.run(&["checkout", "--quiet", "--force", "-B", &target.name, commit])?;
+        self.run(&["checkout", "--quiet", manner, "-B", &target.name, commit])?;
         for (key, value) in
             [("remote", self.args.remote.clone()), ("merge", format!("refs/heads/{}", target.name))]
         {

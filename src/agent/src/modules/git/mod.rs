@@ -32,7 +32,7 @@ crate::module! {
         remote: String = "origin",
         /// Another ref to fetch, for a commit that no branch or tag leads to.
         refspec: Option<String>,
-        /// Discard edits of tracked files, and commits that the remote lacks.
+        /// Discard edits of tracked files, untracked files that are in the way, and commits that the remote lacks.
         force: bool = false,
         /// Clone if `dest` has no repository. If false, only ask the remote for `after`.
         clone: bool = true,

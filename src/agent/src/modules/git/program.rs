@@ -70,6 +70,13 @@ impl<'a> Git<'a> {
         self.ask(&["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")])
     }
 
+    /// Whether someone committed on a detached `HEAD`. No ref need lead to one that was only checked out.
+    pub fn has_loose_commits(&self) -> Result<bool> {
+        let last_move = self.ask(&["log", "--walk-reflogs", "-1", "--format=%gs", "HEAD", "--"])?;
+        Ok(last_move.is_some_and(|entry| !entry.is_empty() && !entry.starts_with("checkout:"))
+            && !self.run(&["rev-list", "-1", "HEAD", "--not", "--glob=refs/*", "--"])?.is_empty())
+    }
+
     /// The branch that is checked out, if any.
     pub fn branch(&self) -> Result<Option<String>> {
         let head = self.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
@@ -88,6 +95,10 @@ fn ssh_command(context: &Context, args: &Args) -> Result<Option<String>> {
     options.extend(
         args.accept_newhostkey.filter(|yes| *yes).map(|_| "-oStrictHostKeyChecking=accept-new".into()),
     );
+    if context.dry && [args.accept_hostkey, args.accept_newhostkey].contains(&Some(true)) {
+        // ssh reads both, and adds a key that it accepts to the first.
+        options.push("-oUserKnownHostsFile=/dev/null ~/.ssh/known_hosts".into());
+    }
     if options.is_empty() && context.var("GIT_SSH").is_some() {
         return Ok(None);
     }

@@ -107,6 +107,11 @@ impl Work<'_> {
         if !edits.is_empty() {
             return Err(format!("{dest} has local modifications; set force=true to discard them").into());
         }
+        if git.has_loose_commits()? && !target.is_at(git.commit("HEAD")?.as_deref()) {
+            return Err(
+                format!("{dest} has commits that are on no branch; set force=true to discard them").into()
+            );
+        }
         let branch = format!("refs/heads/{}", target.name);
         if target.kind == Kind::Branch
             && git.commit(&branch)?.is_some_and(|tip| !target.is_at(Some(&tip)))
