@@ -78,6 +78,28 @@ fn removing_never_loses_the_only_copy() {
     host.call("archive", json!({"path": ["gone"], "dest": "u.tgz"})).refuses("nothing to pack at gone");
 }
 
+#[test]
+fn an_archive_does_not_replace_its_own_source() {
+    let mut host = with_tree();
+    for (path, format) in [("tree/skip.tmp", "tar"), ("tree/skip.tmp", "gz"), ("tree/*.tmp", "zip")] {
+        host.call("archive", json!({"path": [path], "dest": "tree/skip.tmp", "format": format}))
+            .refuses("packed into itself");
+    }
+}
+
+#[test]
+fn a_file_that_grows_while_it_is_packed_is_not_removed() {
+    let mut host = with_tree();
+    host.write("bin/xz", "#!/bin/sh\ncat\nprintf ' more' >>tree/skip.tmp\n");
+    host.chmod("bin/xz", 0o755);
+    let path = ("PATH".into(), format!("{}:/usr/bin:/bin", host.path("bin").display()));
+    host.call("archive", json!({"path": ["tree"], "dest": "t.txz", "format": "xz", "remove": true}))
+        .with(|request| request.env = vec![path])
+        .fails("skip.tmp changed while it was packed");
+    assert_eq!(host.read("tree/skip.tmp"), "skip more");
+    assert!(host.exists("tree/bin/run") && !host.exists("t.txz"));
+}
+
 /// Sets the names directly, as the tar crate would refuse them.
 fn tar_of(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
     let mut builder = tar::Builder::new(Vec::new());

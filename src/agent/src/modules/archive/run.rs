@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, Metadata};
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
 use sha2::Sha256;
@@ -37,6 +38,7 @@ impl Run for Args {
         paths::require_parent(paths::require("dest", &dest)?)?;
 
         let arcroot = arcroot.unwrap_or_default();
+        let is_only_dest = !roots.is_empty() && roots.iter().all(|root| is_same(root, &dest));
         let items = self.gather(context, roots, &arcroot, &dest)?;
         let archived = items.iter().map(|item| item.path.display().to_string()).collect();
         let result = Packed { dest: dest.clone(), archived, missing, arcroot };
@@ -46,6 +48,10 @@ impl Run for Args {
         } else if result.missing.len() == self.path.len() {
             let listed: Vec<_> = self.path.iter().map(|path| path.display().to_string()).collect();
             return Err(format!("there is nothing to pack at {}", listed.join(", ")).into());
+        } else if is_only_dest {
+            return Err(
+                format!("{} would be packed into itself; choose another `dest`", dest.display()).into()
+            );
         }
 
         let built = self.build(context, &items, lone.filter(|_| !self.force_archive))?;
@@ -53,6 +59,9 @@ impl Run for Args {
         if guarded && checksum::of_file::<Sha256>(context, &dest)? != packed.sha256 {
             let why = "may hold the only copy of what an earlier run removed; choose another `dest`";
             return Err(format!("{} {why}", dest.display()).into());
+        }
+        if self.remove && !context.dry {
+            items.iter().try_for_each(require_unchanged)?;
         }
         let written = Writer { attributes, ..Writer::plain() }.install(context, &dest, &packed)?;
         if self.remove && !context.dry {
@@ -125,6 +134,20 @@ fn expand(given: &Path) -> Result<Vec<PathBuf>> {
     }
     let matches = glob::glob(&path.to_string_lossy()).or_cannot("read the pattern", given)?;
     matches.map(|found| found.or_cannot("look for", given)).collect()
+}
+
+fn is_same(one: &Path, other: &Path) -> bool {
+    one.metadata().is_ok_and(|one| other.metadata().is_ok_and(|other| paths::same_file(&one, &other)))
+}
+
+/// What was added to a log while it was packed is not in the archive.
+fn require_unchanged(Item { path, found, .. }: &Item) -> Result<()> {
+    let stamp = |of: &Metadata| (of.ino(), of.len(), of.modified().ok());
+    if found.is_dir() || paths::inspect(path, false)?.is_some_and(|now| stamp(&now) == stamp(found)) {
+        return Ok(());
+    }
+    Err(format!("{} changed while it was packed; stop what writes to it, or drop `remove`", path.display())
+        .into())
 }
 
 /// A directory stays if it holds something that was left out.
