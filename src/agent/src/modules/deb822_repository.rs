@@ -129,8 +129,10 @@ mod run {
 
         /// In Ansible's order, so that a file of Ansible's is found unchanged.
         fn text(&self, signed_by: Option<&str>) -> Result<String> {
-            if self.uris.is_none() || self.suites.is_none() {
-                return Err("a repository needs `uris` and `suites`, or apt refuses to run at all".into());
+            let is_blank =
+                |list: &Option<Vec<String>>| list.iter().flatten().all(|item| item.trim().is_empty());
+            if self.types.is_empty() || is_blank(&self.uris) || is_blank(&self.suites) {
+                return Err("a repository needs `uris` and `suites`, and one of `types`, or apt refuses to run at all".into());
             }
             let mut given = Vec::from(settings!(self =>
                 allow_downgrade_to_insecure allow_insecure allow_weak architectures by_hash check_date
@@ -164,6 +166,27 @@ mod run {
             _ => {
                 let words = parameter.split('_').map(|word| word[..1].to_uppercase() + &word[1..]);
                 words.collect::<Vec<_>>().join("-")
+            }
+        }
+    }
+
+    #[cfg(test)]
+    mod tests {
+        use super::super::Kind;
+        use super::Args;
+
+        #[test]
+        fn an_empty_list_is_as_bad_as_a_missing_one() {
+            let list = |item: &str| Some(vec![item.to_owned()]);
+            let whole =
+                Args { types: vec![Kind::Deb], uris: list("file:/a"), suites: list("./"), ..Args::default() };
+            assert!(whole.text(None).is_ok());
+            for args in [
+                Args { uris: Some(Vec::new()), ..whole.clone() },
+                Args { suites: list(" "), ..whole.clone() },
+                Args { types: Vec::new(), ..whole },
+            ] {
+                assert!(args.text(None).unwrap_err().message.contains("a repository needs"));
             }
         }
     }

@@ -42,6 +42,9 @@ fn an_ini_file_keeps_what_it_does_not_understand() {
 
     host.call("ini_file", ini(json!({}))).refuses("needs `value`");
     host.call("ini_file", ini(json!({"value": "1\n[other]"}))).refuses("cannot span lines");
+    host.call("ini_file", ini(json!({"option": "[other", "value": "]"}))).refuses("read as a section");
+    host.call("ini_file", ini(json!({"section": "c] ;", "value": "1"}))).refuses("read as another section");
+    host.call("ini_file", ini(json!({"option": "\tindented", "value": "1"}))).converges();
     host.call("ini_file", ini(json!({"path": "d/f", "state": "absent"}))).keeps();
 }
 
@@ -54,6 +57,7 @@ fn a_cron_file_comes_with_its_first_entry_and_goes_with_its_last() {
     assert_eq!(host.read("jobs"), "#Ansible: a\n5 * * * * app run\n");
     host.call("cron", cron(json!({"job": "a\n* * * * * b"}))).refuses("one line each");
     host.call("cron", cron(json!({"hour": "1 2"}))).refuses("must be one word");
+    host.call("cron", cron(json!({"minute": "#5"}))).refuses("is not a time");
     host.call("cron", cron(json!({"hour": "1", "special_time": "daily"}))).refuses("not both");
     host.call("cron", cron(json!({"env": true, "insertafter": "B"}))).refuses("has no variable B");
     let removal = host.call("cron", cron(json!({"state": "absent", "backup": true}))).converges();
@@ -99,4 +103,13 @@ fn keys_converge_and_other_lines_stay_as_they_are() {
     host.call("authorized_key", key(json!({"key": "-----BEGIN"})))
         .refuses("entry 1 of `key` is not a public key");
     host.call("authorized_key", key(json!({"user": "no-such-user"}))).refuses("has no user");
+}
+
+#[test]
+fn a_repository_without_a_place_is_not_written() {
+    let mut host = Host::new();
+    let repository = |urls: Value| json!({"name": "a", "description": "A", "reposdir": ".", "baseurl": urls});
+    host.call("yum_repository", repository(json!([]))).refuses("needs `baseurl`");
+    host.call("yum_repository", repository(json!([""]))).refuses("needs `baseurl`");
+    host.call("yum_repository", repository(json!(["file:///a"]))).converges();
 }

@@ -53,6 +53,11 @@ impl Args {
         if let Some(word) = words.iter().find(|word| word.is_empty() || word.contains(char::is_whitespace)) {
             return Err(format!("a job's time or user must be one word, not {word:?}").into());
         }
+        // With a `#` or `=`, the line would be a comment or a variable. Debian's cron drops a file for one bad line.
+        let is_time = |letter: char| letter.is_ascii_alphanumeric() || "*,-/~".contains(letter);
+        if let Some(time) = times.iter().find(|time| !time.chars().all(is_time)) {
+            return Err(format!("{time:?} is not a time such as 5, 1-5, */10 or mon").into());
+        }
         Ok(Some(format!("{}{} {job}", if self.disabled { "#" } else { "" }, words.join(" "))))
     }
 

@@ -12,6 +12,7 @@ pub struct Setting<'a> {
 
 pub fn setting<'a>(line: &'a str, option: &str) -> Option<Setting<'a>> {
     let line = line.trim_start_matches(SPACES).trim_end_matches('\r');
+    let option = option.trim_start_matches(SPACES);
     let uncommented = line.strip_prefix(['#', ';']).map(|rest| rest.trim_start_matches(SPACES));
     let (rest, is_active) = match line.strip_prefix(option) {
         Some(rest) => (rest, true),

@@ -36,6 +36,11 @@ fn given<'a>(value: Option<&'a Text>, values: Option<&'a Vec<Text>>) -> Vec<Opti
     given
 }
 
+/// Without values, an option is written once, alone.
+fn or_bare(values: Vec<Option<&str>>) -> Vec<Option<&str>> {
+    if values.is_empty() { vec![None] } else { values }
+}
+
 impl Condition {
     fn values(&self) -> Vec<Option<&str>> {
         given(self.value.as_ref(), self.values.as_ref())
@@ -70,12 +75,21 @@ impl Args {
         if texts.any(|text| text.is_some_and(|text| text.contains(['\r', '\n']))) {
             return Err("a section, option or value cannot span lines; `blockinfile` writes several".into());
         }
-        if self.state == State::Present
-            && self.option().is_some()
-            && values.is_empty()
-            && !self.allow_no_value
+        if self.state == State::Absent {
+            return Ok(());
+        }
+        if let Some(name) =
+            self.section().filter(|name| line::section_name(&format!("[{name}]")) != Some(name))
         {
+            return Err(format!("[{name}] would be read as another section").into());
+        }
+        let Some(option) = self.option() else { return Ok(()) };
+        if values.is_empty() && !self.allow_no_value {
             return Err("`option` needs `value` or `values`, or else allow_no_value=true".into());
+        }
+        if or_bare(values).into_iter().any(|value| line::section_name(&self.written(option, value)).is_some())
+        {
+            return Err(format!("the line of the option {option:?} would be read as a section").into());
         }
         Ok(())
     }
@@ -112,7 +126,7 @@ impl Args {
         }
         lines.push(format!("[{}]", self.section().unwrap_or_default()));
         for condition in self.section_has_values.iter().filter(|it| Some(&*it.option) != self.option()) {
-            let values = Some(condition.values()).filter(|values| !values.is_empty()).unwrap_or(vec![None]);
+            let values = or_bare(condition.values());
             lines.extend(values.into_iter().map(|value| self.written(&condition.option, value)));
         }
         let Some(option) = self.option() else { return "only section added" };
@@ -123,7 +137,7 @@ impl Args {
     }
 
     fn set(&self, section: &mut Vec<String>, option: &str) -> &'static str {
-        let mut missing = Some(self.values()).filter(|values| !values.is_empty()).unwrap_or(vec![None]);
+        let mut missing = or_bare(self.values());
         let mut spare = Vec::new();
         // An active line keeps its value before a comment that has the same one may take it.
         for active in [true, false].into_iter().filter(|active| *active || self.modify_inactive_option) {

@@ -38,24 +38,31 @@ impl Run for Args {
 
 impl Args {
     fn settings(&self) -> Result<Settings> {
-        if self.baseurl.is_none() && self.metalink.is_none() && self.mirrorlist.is_none() {
-            return Err("a repository needs `baseurl`, `metalink` or `mirrorlist`".into());
-        }
-        let description = self.description.as_deref().ok_or("a repository needs a `description`")?;
         let given = settings!(self =>
             bandwidth baseurl cost countme enabled enablegroups exclude failovermethod gpgcakey gpgcheck gpgkey
             include includepkgs ip_resolve keepalive keepcache metadata_expire metalink mirrorlist module_hotfixes
             password priority protect proxy proxy_password proxy_username repo_gpgcheck retries s3_enabled
             skip_if_unavailable sslcacert sslclientcert sslclientkey sslverify throttle timeout username
         );
-        let texts = given.into_iter().chain([("name", description.into())]).filter_map(|(key, value)| {
-            let separator = if matches!(key, "baseurl" | "gpgkey") { "\n" } else { " " };
-            let text = repository::text(&value, ["0", "1"], separator)?;
-            let lines: Vec<_> =
-                text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).collect();
-            Some((key.to_owned(), lines.join("\n")))
-        });
+        let texts = given.into_iter().chain([("name", self.description.as_deref().into())]).filter_map(
+            |(key, value)| {
+                let separator = if matches!(key, "baseurl" | "gpgkey") { "\n" } else { " " };
+                let text = repository::text(&value, ["0", "1"], separator)?;
+                let lines: Vec<_> =
+                    text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).collect();
+                Some((key.to_owned(), lines.join("\n")))
+            },
+        );
         let settings: Settings = texts.collect();
+        if ["baseurl", "metalink", "mirrorlist"]
+            .iter()
+            .all(|key| settings.get(*key).is_none_or(String::is_empty))
+        {
+            return Err("a repository needs `baseurl`, `metalink` or `mirrorlist`".into());
+        }
+        if self.description.is_none() {
+            return Err("a repository needs a `description`".into());
+        }
         // dnf takes such a line for another repository, however it is indented.
         if let Some((key, _)) = settings.iter().find(|(_, value)| value.contains("\n[")) {
             return Err(format!("no further line of the setting `{key}` may start with [").into());
