@@ -38,8 +38,12 @@ impl SentProgram {
         if first.contains('\0') {
             return Ok(context.process(path));
         }
-        let mut words =
-            first.strip_prefix("#!").unwrap_or("/bin/sh").trim().splitn(2, [' ', '\t']).map(str::trim);
+        let interpreter = first.strip_prefix("#!").unwrap_or("/bin/sh").trim();
+        // Other interpreters take CRLF, but to a shell each `\r` is part of a word.
+        if start[first.len()..].starts_with('\r') && interpreter.split(' ').any(|word| word.ends_with("sh")) {
+            return Err("the script has CRLF line ends, which a shell cannot read; save it with LF".into());
+        }
+        let mut words = interpreter.splitn(2, [' ', '\t']).map(str::trim);
         Ok(context.process(words.next().unwrap_or_default()).args(words).arg(path))
     }
 }

@@ -155,3 +155,12 @@ fn a_script_runs_by_its_first_line_and_leaves_nothing() {
     );
     assert_eq!(host.list(), [""; 0]);
 }
+
+#[test]
+fn a_shell_script_with_crlf_line_ends_is_refused() {
+    let mut host = Host::new();
+    for script in ["#!/bin/sh -e\r\ntouch ran\r\n", "#!/usr/bin/env bash\r\ntouch ran\r\n", "touch ran\r\n"] {
+        host.call("script", json!({"src": "a"})).upload("", 0o644, Some(script.as_bytes())).refuses("CRLF");
+    }
+    host.call("script", json!({"src": "a"})).upload("", 0o644, Some(b"#!/bin/cat\r\n")).changes();
+}
