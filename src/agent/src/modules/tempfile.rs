@@ -33,11 +33,11 @@ crate::choice! {
 mod run {
     use std::fs::{DirBuilder, File};
     use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-    use std::path::{Path, PathBuf};
+    use std::path::Path;
 
     use super::{Args, Created, State};
     use crate::host::files::Permissions;
-    use crate::host::{Context, Done, OrFail, Result, Run};
+    use crate::host::{Context, Done, OrFail, Result, Run, compression};
 
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Created>> {
@@ -47,8 +47,8 @@ mod run {
             if context.dry {
                 return Ok(Done::unknown(true));
             }
-            let mut choices = self.path.into_iter().chain(context.var("TMPDIR").map(PathBuf::from));
-            let directory = choices.find(|path| !path.as_os_str().is_empty()).unwrap_or("/tmp".into());
+            let given = self.path.filter(|path| !path.as_os_str().is_empty());
+            let directory = given.unwrap_or_else(|| compression::scratch_directory(context));
             let create = |path: &Path| match self.state {
                 State::File => File::options().write(true).create_new(true).mode(0o600).open(path).map(drop),
                 State::Directory => DirBuilder::new().mode(0o700).create(path),

@@ -1,10 +1,14 @@
-//! What several modules declare alike: macros that add the same parameters and fields to each, and types.
+//! What several modules have in common: macros that declare the same parameters for each, types and helpers.
 
 mod algorithm;
 mod cluster;
 mod form;
 mod program;
 mod requesting;
+#[cfg(feature = "host")]
+pub mod umask;
+#[cfg(feature = "host")]
+pub mod variables;
 mod writing;
 
 pub use algorithm::Algorithm;

@@ -1,5 +1,5 @@
 use super::{Args, Image, Pull, Runtime, State};
-use crate::host::{Context, Done, Result, Run};
+use crate::host::{Context, Done, Result, Run, platform};
 
 /// How the runtimes and their versions say that they lack an image. Any other failure is one.
 const NOT_FOUND: [&str; 4] = ["no such image", "no such object", "image not known", "failed to find image"];
@@ -60,10 +60,7 @@ fn choose(context: &Context, wanted: Runtime) -> Result<&'static str> {
         Runtime::Podman => &["podman"],
         Runtime::Docker => &["docker"],
     };
-    let path = context.var("PATH").unwrap_or_default();
-    let is_installed =
-        |program: &&str| std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
-    let found = candidates.iter().copied().find(is_installed);
+    let found = candidates.iter().copied().find(|program| platform::has_program(context, program));
     found.ok_or_else(|| format!("this needs {}, which is not installed", candidates.join(" or ")).into())
 }
 

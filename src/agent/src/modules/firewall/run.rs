@@ -15,20 +15,20 @@ impl Run for Args {
         if !rustix::process::geteuid().is_root() {
             return Err("only root can read a firewall's rules: add `become \"root\"`".into());
         }
-        let mut changes = Changes::to("firewall");
         let daemon = if self.backend == Backend::Iptables { None } else { firewalld::detect(context)? };
-        let backend = match daemon {
-            Some(is_running) => {
-                firewalld::apply(context, &self, is_running, &ports, &mut changes).map(|()| "firewalld")
-            }
-            None if self.backend == Backend::Firewalld => {
-                Err("firewalld is neither running nor enabled".into())
-            }
-            None => iptables::apply(context, &self, &ports, &mut changes)
-                .map(|used| if used { "iptables" } else { "none" }),
-        };
-        let backend = backend.map_err(|failure| failure.changed(changes.any() && !context.dry))?;
-        Ok(changes.done(Filtered { backend: backend.into() }))
+        Changes::to("firewall").track(context, |changes| {
+            let backend = match daemon {
+                Some(is_running) => {
+                    firewalld::apply(context, &self, is_running, &ports, changes).map(|()| "firewalld")?
+                }
+                None if self.backend == Backend::Firewalld => {
+                    return Err("firewalld is neither running nor enabled".into());
+                }
+                None if iptables::apply(context, &self, &ports, changes)? => "iptables",
+                None => "none",
+            };
+            Ok(Filtered { backend: backend.into() })
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::Args;
 use crate::host::{Context, OrFail, Process, Result, platform};
+use crate::shared::umask;
 
 #[derive(Clone)]
 pub struct Git<'a> {
@@ -20,11 +21,7 @@ impl<'a> Git<'a> {
         if let Some(word) = words.into_iter().find(|word| word.is_empty() || word.starts_with('-')) {
             return Err(format!("{word:?} cannot be a repository, version, remote or refspec").into());
         }
-        if let Some(umask) =
-            args.umask.as_ref().filter(|mask| !matches!(u32::from_str_radix(mask, 8), Ok(..0o1000)))
-        {
-            return Err(format!("`umask` is octal, such as \"022\", not {umask:?}").into());
-        }
+        umask::check(args.umask.as_deref())?;
         if args.executable == Path::new("git") && !platform::has_program(context, "git") {
             return Err("the host has no git; install it first".into());
         }
@@ -36,15 +33,8 @@ impl<'a> Git<'a> {
     }
 
     pub fn process(&self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Process<'a> {
-        let mut process = match &self.args.umask {
-            // The agent's own umask is shared by all its steps.
-            Some(umask) => self
-                .context
-                .process("sh")
-                .args(["-c", r#"umask "$0" && exec "$@""#, umask])
-                .arg(&self.args.executable),
-            None => self.context.process(&self.args.executable),
-        };
+        let mut process =
+            umask::process(self.context, self.args.umask.as_deref(), self.args.executable.as_os_str());
         if let Some(ssh) = &self.ssh {
             process = process.env("GIT_SSH_COMMAND", ssh);
         }

@@ -2,8 +2,8 @@ use std::path::Path;
 
 use super::store::{self, Values};
 use super::{Args, Kept, State};
-use crate::host::files::{Attributes, Document, Lock, Writer, paths, state_diff};
-use crate::host::{Context, Done, OrFail, Result, Run};
+use crate::host::files::{Attributes, Document, Lock, Writer, paths};
+use crate::host::{Changes, Context, Done, OrFail, Result, Run};
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Kept>> {
@@ -32,17 +32,14 @@ fn keep(context: &Context, path: &Path, values: Values) -> Result<Done<Kept>> {
         return Ok(Done::unchanged(Kept { facts }));
     }
     let attributes = Attributes::default().with_mode(before.is_none().then_some("0644"))?;
-    let writer = Writer { attributes, validator: None, backup: false, unsafe_writes: false };
+    let writer = Writer { attributes, ..Writer::plain() };
     let written = file.save(context, &writer, &store::encode(&facts)?)?;
     Ok(Done::new(written.changed, Kept { facts }).with_diffs(written.diffs))
 }
 
 fn forget(context: &Context, path: &Path) -> Result<Done<Kept>> {
     let _lock = Lock::on(context, path)?;
-    let exists = paths::inspect(path, false)?.is_some();
-    if exists && !context.dry {
-        std::fs::remove_file(path).or_cannot("remove", path)?;
-    }
-    let diff = exists.then(|| state_diff(path, "file", "absent"));
-    Ok(Done::new(exists, Kept { facts: Values::new() }).with_diffs(diff))
+    let mut changes = Changes::to("local facts");
+    changes.remove(context, path)?;
+    Ok(changes.done(Kept::default()))
 }

@@ -1,4 +1,6 @@
 #[cfg(feature = "host")]
+mod requirement;
+#[cfg(feature = "host")]
 mod run;
 
 use std::path::PathBuf;

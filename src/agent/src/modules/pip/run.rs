@@ -1,8 +1,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::requirement::{is_operator, normal_name, split_requirements};
 use super::{Args, Installed, State};
 use crate::host::{Changes, Context, Done, Process, Result, Run, platform};
+use crate::shared::umask;
 
 /// By the name in its normal form.
 type Versions = BTreeMap<String, String>;
@@ -12,10 +14,7 @@ const NONE: &str = "absent";
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Installed>> {
         let name = self.wants()?;
-        if self.umask.as_ref().is_some_and(|umask| !u32::from_str_radix(umask, 8).is_ok_and(|it| it <= 0o777))
-        {
-            return Err("`umask` takes octal digits, such as \"0022\"".into());
-        }
+        umask::check(self.umask.as_deref())?;
         let mut result = Installed { cmd: self.command(&name)?, name, ..Installed::default() };
         let mut changes = Changes::to("Python packages");
         let unmade = self.environment().filter(|path| !path.join("bin/activate").exists());
@@ -131,13 +130,9 @@ impl Args {
     }
 
     fn process<'a>(&self, context: &'a Context, words: &[String]) -> Process<'a> {
-        // The agent's own umask is shared with the steps that run beside this one.
-        let mut process = match (&self.umask, words) {
-            (None, [program, arguments @ ..]) => context.process(program).args(arguments),
-            (umask, _) => {
-                context.process("sh").args(["-c", "umask \"$0\" && exec \"$@\""]).args(umask).args(words)
-            }
-        };
+        let program = words.first().map_or("", String::as_str);
+        let mut process =
+            umask::process(context, self.umask.as_deref(), program.as_ref()).args(words.iter().skip(1));
         if let Some(directory) = &self.chdir {
             process = process.current_dir(directory);
         }
@@ -181,40 +176,5 @@ impl Args {
         );
         // Under `--quiet` it says nothing.
         Ok((!said.is_empty()).then_some(after))
-    }
-}
-
-fn is_operator(letter: char) -> bool {
-    "<=>!~".contains(letter)
-}
-
-/// The name at the start of a requirement, as PEP 503 compares it.
-fn normal_name(requirement: &str) -> String {
-    let name = requirement.trim().chars().take_while(|it| it.is_ascii_alphanumeric() || "-_.".contains(*it));
-    name.collect::<String>().to_lowercase().replace(['_', '.'], "-")
-}
-
-/// Ansible takes several in one string, between commas, which versions and extras also have.
-fn split_requirements(text: &str) -> Vec<String> {
-    let mut wants: Vec<String> = Vec::new();
-    for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
-        match wants.last_mut() {
-            Some(last) if part.starts_with(is_operator) || last.rfind('[') > last.rfind(']') => {
-                last.extend([",", part]);
-            }
-            _ => wants.push(part.to_owned()),
-        }
-    }
-    wants
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_comma_between_requirements_splits() {
-        assert_eq!(split_requirements("a>1, <2,b[x,y]!=3, c,"), ["a>1,<2", "b[x,y]!=3", "c"]);
-        assert_eq!(normal_name("Lab_One.x[y]>=1"), "lab-one-x");
     }
 }

@@ -3,6 +3,8 @@ mod machine;
 #[cfg(feature = "host")]
 mod mounts;
 #[cfg(feature = "host")]
+mod names;
+#[cfg(feature = "host")]
 mod network;
 mod records;
 #[cfg(feature = "host")]

@@ -1,4 +1,4 @@
-//! Addresses, routes and names, from the kernel and /etc/hosts alone.
+//! Interfaces, addresses and routes, from the kernel alone.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -181,18 +181,6 @@ pub fn interface_names(table: &str) -> Vec<String> {
     table.lines().filter_map(|line| Some(line.split_once(':')?.0.trim().to_owned())).collect()
 }
 
-pub fn full_name<'a>(nodename: &'a str, hosts: &'a str) -> &'a str {
-    if nodename.contains('.') {
-        return nodename;
-    }
-    let entries = hosts.lines().filter_map(|line| Some(line.split('#').next()?.split_whitespace().skip(1)));
-    entries
-        .filter(|names| names.clone().any(|name| name.eq_ignore_ascii_case(nodename)))
-        .flatten()
-        .find(|name| name.contains('.') && !name.starts_with("localhost"))
-        .unwrap_or(nodename)
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -249,14 +237,5 @@ mod tests {
             json!({"address": "2001:db8::2", "interface": "fast0", "gateway": "fe80::1", "prefix": "64",
                    "type": "unknown"})
         );
-    }
-
-    #[test]
-    fn the_full_name_comes_from_the_hosts_own_line() {
-        let hosts = "127.0.0.1 localhost localhost.localdomain db1 db3\n# 192.0.2.9 db1.old.test db1\n\
-                     192.0.2.1 db1.example.test db1 # primary\n192.0.2.2 db2.example.test db2";
-        assert_eq!(full_name("db1", hosts), "db1.example.test");
-        assert_eq!(full_name("db3", hosts), "db3");
-        assert_eq!(full_name("db4.example.test", hosts), "db4.example.test");
     }
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use super::network::{self, Network};
 use super::records::{AppArmor, Selinux};
-use super::{Args, Facts, machine, mounts, software};
+use super::{Args, Facts, machine, mounts, names, software};
 use crate::host::platform::{self, Distribution, read};
 use crate::host::{Context, Done, Result, Run, accounts};
 use crate::modules::local_facts::store;
@@ -19,7 +19,7 @@ impl Run for Args {
         let account =
             user.as_ref().and_then(|user| accounts::entry(context, "passwd", user)).unwrap_or_default();
         let column = |index: usize| account.get(index).cloned().unwrap_or_default();
-        let fqdn = network::full_name(&nodename, &read("/etc/hosts")).to_owned();
+        let fqdn = names::full_name(&nodename, &read("/etc/hosts")).to_owned();
         let interfaces = network::interface_names(&read("/proc/net/dev"));
         let (meminfo, processors) = (read("/proc/meminfo"), machine::count_processors(&read("/proc/stat")));
         let [sockets, cores, threads] = machine::topology(&read("/proc/cpuinfo"), processors);
@@ -56,7 +56,7 @@ impl Run for Args {
                 .iter()
                 .map(|name| (name.replace('-', "_"), network.interface(name)))
                 .collect(),
-            dns: software::dns(&read("/etc/resolv.conf")),
+            dns: names::dns(&read("/etc/resolv.conf")),
             date_time: software::date_time(&jiff::Zoned::now()),
             env: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
             user_gid: rustix::process::getegid().as_raw(),

@@ -1,9 +1,9 @@
-//! The clock, the resolver, and what some programs say of themselves.
+//! The clock, and what some programs say of themselves.
 
 use jiff::Zoned;
 use jiff::tz::TimeZone;
 
-use super::records::{DateTime, Dns, Lsb};
+use super::records::{DateTime, Lsb};
 use crate::host::{Context, platform};
 
 pub fn date_time(now: &Zoned) -> DateTime {
@@ -29,20 +29,6 @@ pub fn date_time(now: &Zoned) -> DateTime {
         iso8601_basic_short: local("%Y%m%dT%H%M%S"),
         tz: local("%Z"),
         tz_offset: local("%z"),
-    }
-}
-
-/// Reads resolv.conf.
-pub fn dns(text: &str) -> Dns {
-    let after = |key| {
-        let lines = text.lines().filter_map(|line| line.split(['#', ';']).next()).map(str::split_whitespace);
-        let words = lines.filter_map(|mut words| (words.next() == Some(key)).then_some(words)).flatten();
-        Some(words.map(str::to_owned).collect::<Vec<_>>()).filter(|words| !words.is_empty())
-    };
-    Dns {
-        nameservers: after("nameserver"),
-        search: after("search"),
-        domain: after("domain").and_then(|mut it| it.pop()),
     }
 }
 
@@ -74,10 +60,7 @@ fn says(context: &Context, program: &str, argument: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-    use crate::host::ToWire;
 
     #[test]
     fn only_the_two_long_iso_forms_are_in_utc() {
@@ -86,15 +69,6 @@ mod tests {
         assert_eq!(
             [now.date, now.weekday_number, now.iso8601_micro, now.iso8601_basic, now.tz_offset],
             ["2024-03-04", "1", "2024-03-03T23:04:05.250000Z", "20240304T010405250000", "+0200"]
-        );
-    }
-
-    #[test]
-    fn the_resolver_has_only_what_its_file_sets() {
-        let text = "# nameserver no\nnameserver 192.0.2.1\nsearch a.test b.test ; why\nnameserver ::1";
-        assert_eq!(
-            dns(text).to_wire(),
-            json!({"nameservers": ["192.0.2.1", "::1"], "search": ["a.test", "b.test"]})
         );
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{State, User};
-use crate::host::{Context, accounts};
+use crate::host::{Context, Result, accounts};
 
 /// The default stands for a user who does not exist yet.
 #[derive(Default)]
@@ -41,6 +41,13 @@ impl Account {
         Some(Self { uid, gid, comment, home, shell, groups: accounts::memberships(name), shadow })
     }
 
+    pub fn shadow(&self) -> Result<&Shadow> {
+        Ok(self
+            .shadow
+            .as_ref()
+            .ok_or("cannot read the user's entry in /etc/shadow; add `become \"root\"`")?)
+    }
+
     pub fn describe(self, name: String) -> User {
         User {
             name,
@@ -54,4 +61,11 @@ impl Account {
             ..User::default()
         }
     }
+}
+
+pub fn check_column(name: &str, value: &str) -> Result<()> {
+    if value.contains(|letter: char| letter == ':' || letter.is_control()) {
+        return Err(format!("`{name}` cannot hold a colon or a control character").into());
+    }
+    Ok(())
 }

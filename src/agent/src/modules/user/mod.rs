@@ -3,6 +3,8 @@ mod account;
 #[cfg(feature = "host")]
 mod key;
 #[cfg(feature = "host")]
+mod password;
+#[cfg(feature = "host")]
 mod run;
 
 use std::path::PathBuf;

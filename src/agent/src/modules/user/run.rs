@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::account::{Account, Shadow};
-use super::{Args, State, Update, User};
+use super::account::{Account, Shadow, check_column};
+use super::{Args, State, User};
 use crate::host::{Changes, Context, Done, Result, Run, accounts};
 
 impl Run for Args {
@@ -82,7 +82,7 @@ impl Args {
         let commas = |groups: &BTreeSet<String>| groups.iter().cloned().collect::<Vec<_>>().join(",");
         let expiry =
             self.expires.map(|at| if at < 0.0 { String::new() } else { (at / 86_400.0).floor().to_string() });
-        let expired = if expiry.is_some() { shadow(before)?.expires.clone() } else { String::new() };
+        let expired = if expiry.is_some() { before.shadow()?.expires.clone() } else { String::new() };
         let home = self.home.as_ref().filter(|home| *home != Path::new(&before.home));
 
         let mut options = Vec::new();
@@ -111,26 +111,6 @@ impl Args {
                 );
             }
             options.push("--non-unique".into());
-        }
-        Ok(options)
-    }
-
-    /// The options of `chage`, for each value that differs.
-    fn ageing(&self, before: &Account, changes: &mut Changes) -> Result<Vec<String>> {
-        let settings = [
-            ("mindays", self.password_expire_min),
-            ("maxdays", self.password_expire_max),
-            ("warndays", self.password_expire_warn),
-            ("inactive", self.password_expire_account_disable),
-        ];
-        let mut options = Vec::new();
-        for (index, (name, days)) in settings.into_iter().enumerate() {
-            let Some(days) = days else { continue };
-            // A new user starts with the host's defaults, whatever they are.
-            let old =
-                shadow(before)?.ageing.get(index).map_or("", |old| if old.is_empty() { "-1" } else { old });
-            options
-                .extend(changes.note(name, old, days.max(-1)).then(|| format!("--{name}={}", days.max(-1))));
         }
         Ok(options)
     }
@@ -169,28 +149,6 @@ impl Args {
         options
     }
 
-    /// The password column, if it is to change. A new password does not lift a lock by itself.
-    fn new_hash(&self, before: &Account, is_new: bool, changes: &mut Changes) -> Result<Option<String>> {
-        let given = self.password.as_ref().filter(|_| is_new || self.update_password == Update::Always);
-        if given.is_none() && self.password_lock.is_none() {
-            return Ok(None);
-        }
-        let old = if is_new { "!" } else { &shadow(before)?.hash };
-        let wanted = given.map_or(old, |given| &given.0);
-        check_column("password", wanted)?;
-        if given.is_some() && !wanted.starts_with(['$', '!', '*']) {
-            return Err("`password` takes a hash, not the password; `openssl passwd -6` makes one".into());
-        }
-        let (old_bare, bare) = (old.trim_start_matches('!'), wanted.trim_start_matches('!'));
-        let was_locked = old.starts_with('!');
-        let stays_locked = was_locked && old_bare.starts_with('$') || wanted.starts_with('!');
-        // Unlocking an empty hash would let anyone in.
-        let locked = self.password_lock.unwrap_or(stays_locked) || bare.is_empty();
-        let differs = old_bare != bare && changes.note("password", "(old)", "(new)");
-        let flips = changes.note("password_lock", was_locked, locked);
-        Ok((differs || flips).then(|| format!("{}{bare}", if locked { "!" } else { "" })))
-    }
-
     fn finish(
         &self,
         context: &Context,
@@ -216,18 +174,4 @@ impl Args {
         }
         Ok(())
     }
-}
-
-fn shadow(account: &Account) -> Result<&Shadow> {
-    account
-        .shadow
-        .as_ref()
-        .ok_or_else(|| "cannot read the user's entry in /etc/shadow; add `become \"root\"`".into())
-}
-
-fn check_column(name: &str, value: &str) -> Result<()> {
-    if value.contains(|letter: char| letter == ':' || letter.is_control()) {
-        return Err(format!("`{name}` cannot hold a colon or a control character").into());
-    }
-    Ok(())
 }

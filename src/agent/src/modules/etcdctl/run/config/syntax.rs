@@ -39,17 +39,9 @@ fn env_value(chars: &mut Peekable<Chars>) -> String {
     value.trim_end().to_owned()
 }
 
-/// Fills in `$NAME` and `${NAME}`.
+/// To systemd, a variable that is not set is empty.
 pub fn expand(text: &str, variables: &BTreeMap<String, String>) -> String {
-    let mut pieces = text.split('$');
-    let mut expanded = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-        let end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len());
-        let (name, rest) = braced.unwrap_or(piece.split_at(end));
-        expanded.extend([variables.get(name).map_or("", String::as_str), rest]);
-    }
-    expanded
+    crate::shared::variables::expand(text, &|name| Some(variables.get(name).cloned().unwrap_or_default()))
 }
 
 /// Go's flags: one dash or two, and the value after `=`, in the next word, or else true.
