@@ -139,8 +139,10 @@ mod run {
                 check_valid_until components date_max_future enabled inrelease_path languages name pdiffs suites
                 targets trusted types uris
             ));
-            given.push(("signed_by", signed_by.into()));
-            given.sort_by_key(|(key, _)| *key);
+            given.insert(
+                given.partition_point(|(key, _)| *key < "signed_by"),
+                ("signed_by", signed_by.into()),
+            );
             let mut text = String::new();
             for (key, value) in given {
                 let Some(value) = repository::text(&value, ["no", "yes"], " ") else { continue };

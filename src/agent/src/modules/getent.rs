@@ -33,6 +33,7 @@ crate::module! {
 mod run {
     use super::{Args, BTreeMap, Entries, Found, Value};
     use crate::host::{Context, Done, Result, Run};
+    use crate::shared::ordering::Gather;
 
     const NO_SUCH_KEY: i32 = 2;
 
@@ -43,7 +44,9 @@ mod run {
                 context.tool("getent").args(service).args(["--", &self.database]).args(&self.key).run()?;
             let entries = match (output.rc, &self.key) {
                 (0, _) => self.parse(&output.stdout.text()),
-                (NO_SUCH_KEY, Some(key)) if !self.fail_key => [(key.clone(), Value::Null)].into(),
+                (NO_SUCH_KEY, Some(key)) if !self.fail_key => {
+                    std::iter::once((key.clone(), Value::Null)).gather()
+                }
                 (NO_SUCH_KEY, Some(key)) => return Err(format!("`{key}` is not in {}", self.database).into()),
                 _ => {
                     return Err(format!("getent {}: {}", output.status(), output.stderr.text().trim()).into());
@@ -67,7 +70,7 @@ mod run {
             }
             rows.into_iter()
                 .map(|(key, mut all)| (key, if all.len() == 1 { all.remove(0) } else { all.into() }))
-                .collect()
+                .gather()
         }
     }
 }

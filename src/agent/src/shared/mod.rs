@@ -3,6 +3,8 @@
 mod algorithm;
 mod cluster;
 mod form;
+#[cfg(feature = "host")]
+pub mod ordering;
 mod program;
 mod requesting;
 #[cfg(feature = "host")]

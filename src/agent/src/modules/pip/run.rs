@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use super::requirement::{is_operator, normal_name, split_requirements};
 use super::{Args, Installed, State};
 use crate::host::{Changes, Context, Done, Process, Result, Run, platform};
+use crate::shared::ordering::Gather;
 use crate::shared::umask;
 
 /// By the name in its normal form.
@@ -43,10 +44,10 @@ impl Run for Args {
                     output.map(|it| (result.stdout, result.stderr) = (it.stdout.text(), it.stderr.text()));
                 (self.versions(context)?, outcome)
             };
-            let mut names: Vec<_> = before.keys().chain(after.keys()).collect();
+            let mut names: Vec<_> = before.keys().chain(after.keys()).cloned().collect();
             names.sort();
             names.dedup();
-            for name in names {
+            for name in &names {
                 let [old, new] = [&before, &after].map(|all| all.get(name).map_or(NONE, String::as_str));
                 changes.note(name, old, new);
             }
@@ -146,7 +147,7 @@ impl Args {
         let listed =
             self.process(context, &self.pip()).args(["list", "--format=freeze"]).succeed()?.stdout.text();
         let pairs = listed.lines().filter_map(|line| line.split_once("=="));
-        Ok(pairs.map(|(name, version)| (normal_name(name), version.to_owned())).collect())
+        Ok(pairs.map(|(name, version)| (normal_name(name), version.to_owned())).gather())
     }
 
     /// `None` if pip cannot tell.

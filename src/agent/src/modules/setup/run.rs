@@ -7,6 +7,7 @@ use super::{Args, Facts, machine, mounts, names, software};
 use crate::host::platform::{self, Distribution, read};
 use crate::host::{Context, Done, Result, Run, accounts};
 use crate::modules::local_facts::store;
+use crate::shared::ordering::Gather;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Facts>> {
@@ -55,10 +56,10 @@ impl Run for Args {
             by_interface: interfaces
                 .iter()
                 .map(|name| (name.replace('-', "_"), network.interface(name)))
-                .collect(),
+                .gather(),
             dns: names::dns(&read("/etc/resolv.conf")),
             date_time: software::date_time(&jiff::Zoned::now()),
-            env: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
+            env: std::env::vars_os().map(|(name, value)| (text(name), text(value))).gather(),
             user_gid: rustix::process::getegid().as_raw(),
             user_gecos: column(4),
             user_shell: column(6),

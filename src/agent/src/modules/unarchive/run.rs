@@ -9,6 +9,7 @@ use super::read::{self, Kind};
 use super::{Args, Unpacked};
 use crate::host::files::{Content, Permissions, paths};
 use crate::host::{Context, Done, OrFail, Result, Run, compression, http};
+use crate::shared::ordering::sorted_by;
 
 /// The entries to unpack, by their names below `dest`, each with its place in the archive.
 /// Of several with one name, the last counts.
@@ -41,25 +42,20 @@ impl Run for Args {
             check(&plan, name, kind)?;
             placer.check(name, kind)?;
         }
-        let mut wanted: BTreeMap<_, _> =
-            plan.iter().map(|(name, (index, kind))| (*index, (name, kind))).collect();
-        let mut indices = 0..;
-        let outcome = read::each(archive, &mut |entry, reader| match indices
-            .next()
-            .and_then(|index| wanted.remove(&index))
-        {
-            Some((name, kind)) => placer.place(name, kind, &entry, reader),
-            None => Ok(()),
+        let entries: Vec<_> = plan.iter().map(|(name, (index, kind))| (*index, name, kind)).collect();
+        let entries = sorted_by(entries, |left, right| left.0.cmp(&right.0));
+        let (mut wanted, mut passed) = (entries.iter().peekable(), 0);
+        let outcome = read::each(archive, &mut |entry, reader| {
+            let found = wanted.next_if(|(index, ..)| *index == passed);
+            passed += 1;
+            found.map_or(Ok(()), |(_, name, kind)| placer.place(name, kind, &entry, reader))
         });
         outcome
             .and_then(|()| placer.finish(plan.keys()))
             .map_err(|failure| failure.changed(placer.changed && !context.dry))?;
         if let Some(files) = &mut result.files {
-            let mut entries: Vec<_> = plan.iter().collect();
-            entries.sort_by_key(|(_, (index, _))| *index);
             let slash = |kind: &Kind| if *kind == Kind::Directory { "/" } else { "" };
-            files
-                .extend(entries.iter().map(|(name, (_, kind))| format!("{}{}", name.display(), slash(kind))));
+            files.extend(entries.iter().map(|(_, name, kind)| format!("{}{}", name.display(), slash(kind))));
         }
         Ok(Done::new(placer.changed, result).with_diffs(placer.diffs))
     }

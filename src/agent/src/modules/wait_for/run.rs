@@ -10,6 +10,7 @@ use super::{Args, State, Waited, network};
 use crate::host::files::paths;
 use crate::host::{Context, Done, Failure, OrFail, Result, Run};
 use crate::regex;
+use crate::shared::ordering::Gather;
 
 /// Of a file, and of what a port sends.
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -152,6 +153,6 @@ fn search(regex: &Regex, bytes: &[u8]) -> Result<Option<Waited>> {
     let groups = captures.iter().skip(1).map(|group| group.map_or("", |group| group.as_str()).to_owned());
     let match_groups: Vec<_> = groups.collect();
     let named = regex.capture_names().skip(1).zip(&match_groups);
-    let match_groupdict = named.filter_map(|(name, text)| Some((name?.to_owned(), text.clone()))).collect();
+    let match_groupdict = named.filter_map(|(name, text)| Some((name?.to_owned(), text.clone()))).gather();
     Ok(Some(Waited { match_groups, match_groupdict, ..Waited::default() }))
 }

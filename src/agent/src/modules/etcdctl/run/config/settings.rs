@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::container::View;
 use super::syntax;
 use crate::host::{OrFail, Result};
+use crate::shared::ordering::Gather;
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -66,7 +67,7 @@ impl Settings {
                 .map(|(file, _)| (*file).clone())
                 .collect(),
         };
-        self.values.keys().map(|name| (name.clone(), places(name))).collect()
+        self.values.keys().map(|name| (name.clone(), places(name))).gather()
     }
 }
 

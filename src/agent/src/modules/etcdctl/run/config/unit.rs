@@ -9,6 +9,7 @@ use super::container::{Container, View};
 use super::settings::Settings;
 use super::syntax;
 use crate::host::{Context, OrFail, Result};
+use crate::shared::ordering::Gather;
 
 const PROPERTIES: &str = "--property=Id,LoadState,ActiveState,UnitFileState,\
     MainPID,ExecStart,Environment,EnvironmentFiles,WorkingDirectory,FragmentPath,DropInPaths";
@@ -184,7 +185,7 @@ fn assignments(words: &[String]) -> BTreeMap<String, String> {
         .iter()
         .filter_map(|word| word.split_once('='))
         .map(|(name, value)| (name.into(), value.into()))
-        .collect()
+        .gather()
 }
 
 #[cfg(test)]
