@@ -8,6 +8,8 @@ pub mod ordering;
 mod program;
 mod requesting;
 #[cfg(feature = "host")]
+pub mod tcp;
+#[cfg(feature = "host")]
 pub mod umask;
 #[cfg(feature = "host")]
 pub mod variables;

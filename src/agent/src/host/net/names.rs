@@ -1,28 +1,41 @@
-//! Host names and addresses. A static binary has no resolver of its own, so `getent` answers.
+//! Host names and addresses. A static binary has no resolver of its own, so /etc/hosts and then `getent` answer.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, UdpSocket};
 use std::time::Duration;
 
 use hyper::Uri;
 
-use crate::host::{Context, OrFail, Result};
+use crate::host::{Context, OrFail, Result, platform};
 
 pub fn resolve(context: &Context, host: &str) -> Result<Vec<IpAddr>> {
-    if let Ok(address) = host.parse() {
+    resolve_within(context, host, Duration::from_secs(10))
+}
+
+pub fn resolve_within(context: &Context, host: &str, limit: Duration) -> Result<Vec<IpAddr>> {
+    if let Ok(address) = host.trim_matches(['[', ']']).parse() {
         return Ok(vec![address]);
     }
     if host == "localhost" {
         return Ok(vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]);
     }
-    let lookup = context.process("getent").args(["ahosts", "--", host]).timeout(Duration::from_secs(10));
-    let text = lookup.run().or_fail(format_args!("cannot look up {host}"))?.stdout.text();
-    let mut addresses: Vec<_> =
-        text.lines().filter_map(|line| line.split_whitespace().next()?.parse().ok()).collect();
-    addresses.dedup();
-    if addresses.is_empty() {
-        return Err(format!("the name {host} has no address").into());
+    let mut found = listed(&platform::read("/etc/hosts"), host);
+    if found.is_empty() {
+        let lookup = context.process("getent").args(["ahosts", "--", host]).timeout(limit);
+        found = addresses(lookup.run().or_fail(format_args!("cannot look up {host}"))?.stdout.text().lines());
     }
-    Ok(addresses)
+    if found.is_empty() { Err(format!("the name {host} has no address").into()) } else { Ok(found) }
+}
+
+fn listed(hosts: &str, host: &str) -> Vec<IpAddr> {
+    let entries = hosts.lines().filter_map(|line| line.split('#').next());
+    addresses(entries.filter(|entry| entry.split_whitespace().any(|name| name.eq_ignore_ascii_case(host))))
+}
+
+fn addresses<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<IpAddr> {
+    let mut addresses: Vec<_> =
+        lines.filter_map(|line| line.split_whitespace().next()?.parse().ok()).collect();
+    addresses.dedup();
+    addresses
 }
 
 /// Whether the URL asks for TLS, its host and its port.

@@ -1,5 +1,5 @@
 #[cfg(feature = "host")]
-pub(super) mod network;
+mod connections;
 #[cfg(feature = "host")]
 mod run;
 

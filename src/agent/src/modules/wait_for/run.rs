@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 use fancy_regex::Regex;
 use serde_json::json;
 
-use super::{Args, State, Waited, network};
+use super::{Args, State, Waited, connections};
 use crate::host::files::paths;
+use crate::host::net::names;
 use crate::host::{Context, Done, Failure, OrFail, Result, Run};
 use crate::regex;
 use crate::shared::ordering::Gather;
+use crate::shared::tcp;
 
 /// Of a file, and of what a port sends.
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -104,8 +106,8 @@ impl Wait<'_> {
         let left = self.left().min(self.context.remaining().unwrap_or(Duration::MAX));
         let limit = self.args.connect_timeout.0.min(left).max(MOMENT);
         // A name that does not resolve proves nothing about its port, not even that it is closed.
-        let addresses = network::resolve(self.context, &self.args.host, limit)?;
-        let connect = || network::connect(self.context, &addresses, port, limit);
+        let addresses = names::resolve_within(self.context, &self.args.host, limit)?;
+        let connect = || tcp::connect(self.context, &addresses, port, limit);
         match (self.args.state, &self.regex) {
             (State::Started, Some(regex)) => self.listen(connect()?, regex),
             (State::Started, None) => connect().map(|_| Waited::default()),
@@ -113,10 +115,13 @@ impl Wait<'_> {
                 connect().map_or(Ok(Waited::default()), |_| Err("it is still open".into()))
             }
             (State::Drained, _) => {
-                let ignored =
-                    self.args.exclude_hosts.iter().map(|host| network::resolve(self.context, host, limit));
+                let ignored = self
+                    .args
+                    .exclude_hosts
+                    .iter()
+                    .map(|host| names::resolve_within(self.context, host, limit));
                 let ignored = ignored.collect::<Result<Vec<_>>>()?.concat();
-                match network::connections(&addresses, port, &self.args.active_connection_states, &ignored)? {
+                match connections::count(&addresses, port, &self.args.active_connection_states, &ignored)? {
                     0 => Ok(Waited::default()),
                     count => Err(format!("it still has {count} connection(s)").into()),
                 }

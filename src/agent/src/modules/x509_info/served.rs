@@ -8,8 +8,9 @@ use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVe
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use tokio_rustls::rustls::{ClientConnection, DigitallySignedStruct, Error, SignatureScheme};
 
+use crate::host::net::names;
 use crate::host::{Context, OrFail, Result, x509};
-use crate::modules::wait_for::network;
+use crate::shared::tcp;
 
 pub fn chain(
     context: &Context,
@@ -20,8 +21,8 @@ pub fn chain(
     let started = Instant::now();
     let place = format!("port {port} of {host}");
     let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned()).or_fail("bad `host`")?;
-    let addresses = network::resolve(context, host, limit)?;
-    let mut stream = network::connect(context, &addresses, port, limit).or_fail(&place)?;
+    let addresses = names::resolve_within(context, host, limit)?;
+    let mut stream = tcp::connect(context, &addresses, port, limit).or_fail(&place)?;
     stream.set_read_timeout(Some(Duration::from_millis(100))).or_fail(&place)?;
 
     let witness = Arc::new(Witness::default());
