@@ -3,34 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rollplay_agent::pieces::Pieces;
+use rollplay_agent::stamp::Stamp;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
-
-/// Differs once a file was written or replaced, even by a tool that restores the modification time.
-#[derive(PartialEq, Eq)]
-struct Stamp {
-    inode: u64,
-    size: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    fn of(file: &Metadata) -> Self {
-        Self {
-            inode: file.ino(),
-            size: file.size(),
-            modified: (file.mtime(), file.mtime_nsec()),
-            changed: (file.ctime(), file.ctime_nsec()),
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct Digests {
@@ -70,7 +50,7 @@ pub fn of_bytes(bytes: &[u8]) -> Digests {
 pub fn of_file(path: &Path, metadata: &Metadata) -> io::Result<Digests> {
     let entry = KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(path.into()).or_default().clone();
     let mut entry = entry.lock().unwrap_or_else(PoisonError::into_inner);
-    let stamp = Stamp::of(metadata);
+    let stamp = Stamp::at_any_age(metadata);
     if let Some((_, digests)) = entry.as_ref().filter(|(known, _)| *known == stamp) {
         return Ok(digests.clone());
     }

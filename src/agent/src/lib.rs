@@ -18,6 +18,7 @@ pub mod schema;
 #[cfg(feature = "host")]
 pub mod serve;
 mod shared;
+pub mod stamp;
 pub mod yaml;
 
 use schema::{choice, record};

@@ -1,8 +1,9 @@
 //! Users and groups. A static glibc cannot load NSS modules, so this reads the files and then asks `getent`.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::sync::Arc;
 
+use super::files::remembered;
 use super::{Context, Result};
 
 const NAME: usize = 0;
@@ -85,8 +86,8 @@ fn row(context: &Context, database: &str, by: usize, key: &str) -> Option<Vec<St
     output.stdout.text().lines().next().map(columns)
 }
 
-fn text_of(database: &str) -> String {
-    String::from_utf8_lossy(&fs::read(format!("/etc/{database}")).unwrap_or_default()).into_owned()
+fn text_of(database: &str) -> Arc<str> {
+    remembered::text_of(format!("/etc/{database}").as_ref())
 }
 
 fn columns(line: &str) -> Vec<String> {

@@ -11,6 +11,7 @@ mod mode;
 pub mod paths;
 mod permissions;
 mod preview;
+pub mod remembered;
 mod staged;
 mod validator;
 mod writer;

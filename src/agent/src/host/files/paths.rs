@@ -90,11 +90,10 @@ pub fn children(directory: &Path) -> Result<Vec<PathBuf>> {
 /// The whole file, unless it is over the limit of what the step can `verb`.
 pub fn read(path: &Path, limit: u64, verb: &str) -> Result<Vec<u8>> {
     let file = File::open(path).or_cannot("read", path)?;
-    let mut bytes = Vec::new();
+    let size = file.metadata().or_cannot("read", path)?.len();
+    let mut bytes = Vec::with_capacity(usize::try_from(size).ok().filter(|_| size <= limit).unwrap_or(0));
     // Files in /proc claim to be empty, so the size alone does not settle it.
-    if file.metadata().or_cannot("read", path)?.len() > limit
-        || file.take(limit + 1).read_to_end(&mut bytes).or_cannot("read", path)? as u64 > limit
-    {
+    if size > limit || file.take(limit + 1).read_to_end(&mut bytes).or_cannot("read", path)? as u64 > limit {
         return Err(
             format!("{} is too large to {verb}: the limit is {} MiB", path.display(), limit >> 20).into()
         );
