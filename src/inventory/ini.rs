@@ -1,6 +1,5 @@
 //! Inventories in Ansible's INI format.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::loader::{Loader, Undefined};
@@ -15,7 +14,7 @@ enum Section {
     Vars(GroupId),
 }
 
-pub fn read(loader: &mut Loader, source: &Arc<Source>, folder: &Arc<Path>) -> Result<(), Diagnostic> {
+pub fn read(loader: &mut Loader, source: &Arc<Source>) -> Result<(), Diagnostic> {
     let mut section = Section::Hosts(UNGROUPED);
     let mut start = 0;
     for whole in source.text.split(['\n', '\r']) {
@@ -27,11 +26,11 @@ pub fn read(loader: &mut Loader, source: &Arc<Source>, folder: &Arc<Path>) -> Re
         }
         match (header(line.text()), section) {
             (Some(title), _) => section = open_section(loader, title, &line)?,
-            (None, Section::Hosts(group)) => host_line(loader, group, &line, folder)?,
+            (None, Section::Hosts(group)) => host_line(loader, group, &line)?,
             (None, Section::Children(parent)) => child_line(loader, parent, &line)?,
             (None, Section::Vars(group)) => {
                 let trimmed = line.text().split_once('=').map(|(name, text)| (name, text.trim()));
-                let (name, variable) = assignment(trimmed, &line, folder)
+                let (name, variable) = assignment(trimmed, &line)
                     .ok_or_else(|| invalid("a line in a `:vars` section must be `name=value`", &line))?;
                 let written = trimmed.map_or("", |(_, text)| text);
                 if variable.value.as_str() == Some(written) && written.contains(" # ") {
@@ -99,7 +98,7 @@ fn child_line(loader: &mut Loader, parent: GroupId, line: &Span) -> Result<(), D
     Ok(())
 }
 
-fn host_line(loader: &mut Loader, group: GroupId, line: &Span, folder: &Arc<Path>) -> Result<(), Diagnostic> {
+fn host_line(loader: &mut Loader, group: GroupId, line: &Span) -> Result<(), Diagnostic> {
     let words = words(line, &mut loader.inventory.warnings)?;
     let Some(((host, at), settings)) = words.split_first() else { return Ok(()) };
     if host.contains('=') {
@@ -112,7 +111,7 @@ fn host_line(loader: &mut Loader, group: GroupId, line: &Span, folder: &Arc<Path
         );
     }
     let variables = settings.iter().map(|(word, at)| {
-        assignment(word.split_once('='), at, folder).ok_or_else(|| {
+        assignment(word.split_once('='), at).ok_or_else(|| {
             invalid("after a host's name, each word must be `name=value`", at)
                 .help("put quotes around a value with spaces, no spaces around `=`, and `#` before a comment")
         })
@@ -120,11 +119,11 @@ fn host_line(loader: &mut Loader, group: GroupId, line: &Span, folder: &Arc<Path
     loader.hosts(host, group, &variables.collect::<Result<Variables, _>>()?, at)
 }
 
-fn assignment(sides: Option<(&str, &str)>, span: &Span, folder: &Arc<Path>) -> Option<(String, Variable)> {
+fn assignment(sides: Option<(&str, &str)>, span: &Span) -> Option<(String, Variable)> {
     let (name, text) = sides.filter(|(name, _)| !name.trim().is_empty())?;
     let value = python_literal::parse(text).unwrap_or_else(|| text.into());
     let written = text.split('#').next().unwrap_or(text).trim();
-    Some((name.trim().into(), Variable::written(value, written, span.clone(), Some(folder))))
+    Some((name.trim().into(), Variable::written(value, written, span.clone())))
 }
 
 /// Splits a host's line at blanks, with a shell's quotes and backslashes. Any unquoted `#` ends it.

@@ -97,16 +97,11 @@ impl Loader {
         if folder::extension(file) == Some("toml") {
             return Err(unsupported("files in TOML", &source.span(0..2)));
         }
-        let beside = folder::parent(file).into();
         if source.text.trim().is_empty() {
             let message = format!("the inventory file {} is empty", source.name);
             self.inventory.warnings.push(Diagnostic::warning("inventory", message));
         }
-        if is_yaml(file, &source.text) {
-            yaml::read(self, &source, &beside)
-        } else {
-            ini::read(self, &source, &beside)
-        }
+        if is_yaml(file, &source.text) { yaml::read(self, &source) } else { ini::read(self, &source) }
     }
 
     fn host_list(&mut self, list: &str) -> Result<(), Diagnostic> {

@@ -65,7 +65,7 @@ impl Loader {
         if self.listings > MAX_LISTINGS {
             return Err(invalid(format!("the inventory lists more than {MAX_LISTINGS} hosts"), span));
         }
-        let port = port.map(|port| Variable::written(port.into(), &port.to_string(), span.clone(), None));
+        let port = port.map(|port| Variable::written(port.into(), &port.to_string(), span.clone()));
         let mut initial: Variables = port.iter().map(|port| ("ansible_port".into(), port.clone())).collect();
         initial.extend(variables.clone());
         let initial = Arc::new(initial);

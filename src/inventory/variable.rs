@@ -1,4 +1,3 @@
-use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -18,9 +17,6 @@ pub struct Variable {
     pub text: Option<Arc<str>>,
     /// Some string in it holds `{{` or `{%` and is to be rendered.
     pub templated: bool,
-    /// The folder of the file that sets it.
-    #[allow(dead_code)]
-    pub folder: Option<Arc<Path>>,
     pub origin: Option<Span>,
     /// It comes from an encrypted file.
     pub decrypted: bool,
@@ -50,15 +46,7 @@ pub fn is_password(name: &str) -> bool {
 impl Variable {
     /// A value that is never a template.
     pub fn data(value: Value) -> Self {
-        Self {
-            value,
-            text: None,
-            templated: false,
-            folder: None,
-            origin: None,
-            decrypted: false,
-            sealed: false,
-        }
+        Self { value, text: None, templated: false, origin: None, decrypted: false, sealed: false }
     }
 
     /// Makes secrets of what is secret in `rendered`, which is the value with its templates filled in.
@@ -68,21 +56,20 @@ impl Variable {
         Ok(if is_secret && !value.is_none() { Secret::admit(value) } else { value })
     }
 
-    pub(super) fn written(value: Value, text: &str, origin: Span, folder: Option<&Arc<Path>>) -> Self {
+    pub(super) fn written(value: Value, text: &str, origin: Span) -> Self {
         Self {
             text: value.as_object().is_none().then(|| value.as_str().unwrap_or(text).into()),
             templated: has_template(&value),
             value,
-            folder: folder.cloned(),
             decrypted: origin.source.privacy == Privacy::Secret,
             sealed: false,
             origin: Some(origin),
         }
     }
 
-    fn from_node(node: &Node, folder: Option<&Arc<Path>>) -> Self {
-        let templated = folder.is_some()
-            && node.any_scalar(&|scalar| !scalar.never_template && is_template(&scalar.text));
+    fn from_node(node: &Node, has_templates: bool) -> Self {
+        let templated =
+            has_templates && node.any_scalar(&|scalar| !scalar.never_template && is_template(&scalar.text));
         // Beside a real template, an `!unsafe` string becomes a template that renders to its own text.
         let convert = |scalar: &Scalar| {
             if templated && scalar.never_template && is_template(&scalar.text) {
@@ -96,7 +83,6 @@ impl Variable {
             value: node.to_value(&convert),
             text: written.map(|scalar| Arc::clone(&scalar.text)),
             templated,
-            folder: folder.cloned(),
             origin: Some(node.span.clone()),
             decrypted: node.span.source.privacy == Privacy::Secret,
             sealed: node.any_scalar(&Scalar::is_sealed),
@@ -128,15 +114,19 @@ fn any_string(value: &Value, passes: &impl Fn(&str) -> bool) -> bool {
 
 /// The variables in a YAML or JSON map from the command line. They are data, never templates.
 pub fn read_variables(source: &Arc<Source>) -> Result<IndexMap<String, Variable>, Diagnostic> {
-    from_map(&yaml::compose(source)?.root, None)
+    variables_of(&yaml::compose(source)?.root, false)
 }
 
-/// `folder` is that of an inventory's file, and only such a file holds templates.
-pub(super) fn from_map(node: &Node, folder: Option<&Arc<Path>>) -> Result<Variables, Diagnostic> {
+/// The variables in a map of an inventory's, which may hold templates.
+pub(super) fn from_map(node: &Node) -> Result<Variables, Diagnostic> {
+    variables_of(node, true)
+}
+
+fn variables_of(node: &Node, has_templates: bool) -> Result<Variables, Diagnostic> {
     match &node.kind {
         Kind::Map(entries) => {
             let variable =
-                |(key, item): &(Node, Node)| (key.text().into(), Variable::from_node(item, folder));
+                |(key, item): &(Node, Node)| (key.text().into(), Variable::from_node(item, has_templates));
             Ok(entries.iter().map(variable).collect())
         }
         _ if node.is_null() => Ok(Variables::new()),

@@ -82,7 +82,7 @@ fn read_all(
             source => yaml::compose(&source?)?,
         };
         warnings.extend(document.warnings);
-        variables.extend(from_map(&document.root, Some(&folder::parent(&file).into()))?);
+        variables.extend(from_map(&document.root)?);
     }
     Ok(variables)
 }

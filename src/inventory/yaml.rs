@@ -1,6 +1,5 @@
 //! Inventories in YAML or JSON.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::loader::{Loader, unsupported};
@@ -9,7 +8,7 @@ use super::{GroupId, invalid};
 use crate::diag::{Diagnostic, Source, did_you_mean};
 use crate::value::yaml::{Kind, Node, compose};
 
-pub fn read(loader: &mut Loader, source: &Arc<Source>, folder: &Arc<Path>) -> Result<(), Diagnostic> {
+pub fn read(loader: &mut Loader, source: &Arc<Source>) -> Result<(), Diagnostic> {
     let document = compose(source)?;
     loader.inventory.warnings.extend(document.warnings);
     for (name, body) in entries(&document.root, "an inventory")? {
@@ -19,7 +18,7 @@ pub fn read(loader: &mut Loader, source: &Arc<Source>, folder: &Arc<Path>) -> Re
                 let error = invalid("this is what an inventory script prints", &name.span);
                 return Err(error.help("name the script itself"));
             }
-            _ => group(loader, name, Some(body), folder)?,
+            _ => group(loader, name, Some(body))?,
         };
     }
     Ok(())
@@ -43,31 +42,25 @@ fn named<'a>(node: &'a Node, what: &str) -> Result<Vec<(&'a Node, Option<&'a Nod
     Ok(entries(node, what)?.iter().map(|(name, body)| (name, Some(body))).collect())
 }
 
-fn group(
-    loader: &mut Loader,
-    name: &Node,
-    body: Option<&Node>,
-    folder: &Arc<Path>,
-) -> Result<GroupId, Diagnostic> {
+fn group(loader: &mut Loader, name: &Node, body: Option<&Node>) -> Result<GroupId, Diagnostic> {
     let id = loader.define_group(name.text(), &name.span)?;
     let Some(body) = body else { return Ok(id) };
     for (key, section) in entries(body, &format!("the group `{}`", name.text()))? {
         match key.text() {
             "hosts" => {
                 for (host, variables) in named(section, "`hosts`")? {
-                    let variables =
-                        variables.map_or(Ok(Variables::new()), |map| from_map(map, Some(folder)))?;
+                    let variables = variables.map_or(Ok(Variables::new()), from_map)?;
                     loader.hosts(host.text(), id, &variables, &host.span)?;
                 }
             }
             "children" => {
                 for (child, body) in named(section, "`children`")? {
-                    let child_id = group(loader, child, body, folder)?;
+                    let child_id = group(loader, child, body)?;
                     loader.child(id, child_id, &child.span)?;
                 }
             }
             "vars" => {
-                for (name, variable) in from_map(section, Some(folder))? {
+                for (name, variable) in from_map(section)? {
                     loader.group_variable(id, name, variable)?;
                 }
             }
