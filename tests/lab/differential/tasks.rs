@@ -70,7 +70,9 @@ pub fn failures(rollplay: &Output) -> String {
 
 /// By the task's name and the host.
 fn of_ansible(output: &Output) -> IndexMap<(String, String), Vec<Execution>> {
-    let report: Value = serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("not JSON\n{output}"));
+    // `pause` prints before the report.
+    let text = &output.stdout[output.stdout.find("{\n").unwrap_or_default()..];
+    let report: Value = serde_json::from_str(text).unwrap_or_else(|_| panic!("not JSON\n{output}"));
     let mut tasks = IndexMap::<_, Vec<_>>::new();
     for task in report["plays"].as_array().unwrap().iter().flat_map(|play| play["tasks"].as_array().unwrap())
     {

@@ -51,4 +51,4 @@
       args: {chdir: /opt/made}
       register: listed
     - name: What they hold
-      debug: {msg: "{{ listed.stdout_lines + [some.dest, some.arcroot, some.missing] }}"}
+      debug: {msg: "{{ listed.stdout_lines + [some.dest, some.arcroot | normpath, some.missing] }}"}

@@ -61,7 +61,7 @@
       debug: {msg: "{{ item }} is {{ lookup('vars', item) }}"}
       loop: "{{ query('varnames', '^(web|db)_port$') | sort }}"
 
-    - include_vars: {dir: layers}
+    - include_vars: {dir: vars/layers}
     - set_fact: switch=yes count=1
     - name: Variables from a folder, and from words
       debug: {msg: "{{ [first, second, last, switch, count] }}"}
