@@ -137,21 +137,47 @@ give_identity() {
 
 # Usage: spare_the_cpu ROOT. A dozen hosts share the machine's cores, and a test waits for them all.
 spare_the_cpu() {
-  local generators=(cryptsetup debug getty gpt-auto hibernate-resume integritysetup rc-local run system-update veritysetup)
-  local units=({dev-hugepages,sys-fs-fuse-connections,sys-kernel-{debug,tracing}}.mount
-    {modprobe@,systemd-update-utmp{,-runlevel}}.service)
-  local links=("${units[@]/#/system/}") name
-  for name in "${generators[@]}"; do links+=("system-generators/systemd-$name-generator"); done
+  local generators=(cryptsetup debug getty gpt-auto hibernate-resume integritysetup rc-local run system-update sysv veritysetup)
+  local units=({dev-hugepages,sys-fs-fuse-connections,sys-kernel-{config,debug,tracing}}.mount proc-sys-fs-binfmt_misc.automount
+    {cryptsetup,integritysetup,veritysetup,getty,remote-fs,initrd{,-switch-root}}.target systemd-{initctl,fsckd}.socket
+    {kmod-static-nodes,modprobe@}.service systemd-ask-password-{console,wall}.path
+    systemd-{binfmt,firstboot,journal-flush,machine-id-commit,pcrphase{,-sysinit},pstore,random-seed}.service
+    systemd-{remount-fs,repart,sysext,sysusers,tmpfiles-setup-dev,update-utmp{,-runlevel}}.service)
+  local masks=("${units[@]/#/system/}") name
+  for name in "${generators[@]}"; do masks+=("system-generators/systemd-$name-generator"); done
   mkdir -p "$1"/etc/systemd/{system-generators,system.conf.d}
-  for name in "${links[@]}"; do ln -s /dev/null "$1/etc/systemd/$name"; done
+  # An empty file masks as well as a link does. Each reload of systemd reads all that is not masked.
+  for name in "${masks[@]}"; do : >"$1/etc/systemd/$name"; done
   # It starts Perl for each installation, and no package here has questions to ask.
   rm -f "$1/etc/apt/apt.conf.d/70debconf"
 
   # Go's idle threads spin, and its collector and Python's run hardest while a program starts.
   printf '[Manager]\nDefaultEnvironment=GOMAXPROCS=1 GOGC=400\n' >"$1/etc/systemd/system.conf.d/lab.conf"
   for name in "$1"/etc/python3.*/sitecustomize.py; do
-    [[ ! -f $name ]] || echo 'import gc; gc.set_threshold(100_000)' >"$name"
+    [[ ! -f $name ]] || python_settings >"$name"
   done
+}
+
+# Ansible sends its library with each task, as source in a zip file. Python compiles it only once on a host
+# that has the folder /run/compiled, which the tests make and the benchmarks do not.
+python_settings() {
+  cat <<'PYTHON'
+import _imp, gc, marshal, os, zipimport
+gc.set_threshold(100_000)
+
+def compile_once(path, source, compile_source=zipimport._compile_source):
+    kept = f"/run/compiled/{_imp.source_hash(0, source).hex()}"
+    if not os.access("/run/compiled", os.W_OK):
+        return compile_source(path, source)
+    if not os.path.exists(kept):
+        with open(f"{kept}.{os.getpid()}", "wb") as file:
+            marshal.dump(compile_source(path, source), file)
+        os.rename(file.name, kept)
+    with open(kept, "rb") as file:
+        return marshal.loads(file.read())
+
+zipimport._compile_source = compile_once
+PYTHON
 }
 
 # Usage: await_host NAME NSPAWN_PID. Records the host's init, which `on` enters.

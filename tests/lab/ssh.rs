@@ -56,7 +56,7 @@ fn nothing_is_left(lab: &Lab) {
 
 #[test]
 fn root_reaches_both_families_and_needs_no_python() {
-    let lab = Lab::of(2).families(&[Family::RedHat, Family::Debian]).boot();
+    let lab = Lab::of(2).families(&[Family::RedHat, Family::Debian]).untouched().boot();
     assert_eq!(lab.host(2).sh("find /usr/bin /usr/local/bin -name 'python*'"), "");
     let playbook = r#"
 play "Greet" {

@@ -51,6 +51,28 @@ fn assert_healthy_on(lab: &Lab, version: &str) {
     }
 }
 
+/// When the member went down and came up again, which it must have done once.
+#[track_caller]
+#[expect(clippy::unwrap_used, reason = "a test's helper fails by panicking")]
+fn outage(host: &Host) -> [u64; 2] {
+    assert_eq!(host.sh("journalctl -u etcd | grep -c 'Started etcd'"), "2", "{}", host.name);
+    ["ActiveExit", "ActiveEnter"].map(|moment| {
+        host.sh(&format!("systemctl show --value --property={moment}TimestampMonotonic etcd"))
+            .parse()
+            .unwrap()
+    })
+}
+
+/// Makes /run/held, and waits for /run/go.
+const HOLD_INSTALL: &str = "touch /run/held; until test -e /run/go; do sleep 0.1; done";
+
+/// Has the script run before dnf installs etcd 3.5.
+fn wrap_dnf(host: &Host, script: &str) {
+    let wrapper = format!("#!/bin/sh\ncase \"$*\" in *etcd-3.5*) {script}; esac\nexec /usr/bin/dnf \"$@\"\n");
+    host.write("/usr/local/sbin/dnf", wrapper);
+    host.sh("chmod +x /usr/local/sbin/dnf");
+}
+
 /// Calls the v2 API as a client with a certificate.
 fn v2(host: &Host, path: &str, options: &str) -> String {
     let tls = "--cacert /etc/etcd/ca.crt --cert /etc/etcd/peer.crt --key /etc/etcd/peer.key";
@@ -111,15 +133,7 @@ fn five_members_on_apt_and_dnf_go_one_at_a_time_leader_last_for_a_sudo_user() {
     assert_healthy_on(&lab, "3.5.16");
     assert_eq!(load.finish().lost, 0);
 
-    let moment = |host: &Host, property: &str| -> u64 {
-        host.sh(&format!("systemctl show --value --property={property}TimestampMonotonic etcd"))
-            .parse()
-            .unwrap()
-    };
-    let outages = [2, 3, 4, 5, 1].map(|number| lab.host(number)).map(|host| {
-        assert_eq!(host.sh("journalctl -u etcd | grep -c 'Started etcd'"), "2", "{}", host.name);
-        [moment(&host, "ActiveExit"), moment(&host, "ActiveEnter")]
-    });
+    let outages = [2, 3, 4, 5, 1].map(|number| outage(&lab.host(number)));
     assert!(outages.as_flattened().is_sorted(), "{outages:?}");
     assert!(lab.host(1).sh("etcdctl version").contains("3.5.16"));
 }

@@ -15,7 +15,7 @@ write() {
   echo "$1" >>/tmp/failed
 }
 : >/tmp/failed
-until test -e /tmp/stop; do write $((++count)); sleep 0.3; done
+until test -e /tmp/stop; do write $((++count)); sleep 1; done
 echo $count >/tmp/written
 "#;
 

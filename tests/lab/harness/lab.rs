@@ -22,6 +22,7 @@ pub enum Family {
 pub struct Builder {
     options: Vec<String>,
     count: usize,
+    is_untouched: bool,
 }
 
 impl Builder {
@@ -84,6 +85,11 @@ impl Builder {
         self
     }
 
+    /// The hosts have never seen rollplay. In a test, root's cache otherwise holds the agent.
+    pub fn untouched(self) -> Self {
+        Self { is_untouched: true, ..self }
+    }
+
     fn option(mut self, name: &str, value: &str) -> Self {
         self.options.extend([name.into(), value.into()]);
         self
@@ -102,8 +108,8 @@ impl Builder {
         BufReader::new(keeper.stdout.take().unwrap()).read_line(&mut folder).unwrap();
         let lab = Lab { keeper, folder: folder.trim_end().into(), count: self.count };
         assert!(!folder.is_empty(), "the lab did not boot; the reason is on standard error");
-        if cfg!(test) && self.options.contains(&"--etcd".into()) {
-            lab.hand_out_agent();
+        if !self.is_untouched {
+            lab.give_head_start();
         }
         lab
     }
@@ -119,7 +125,7 @@ pub struct Lab {
 impl Lab {
     /// A lab of `count` hosts, named `host1`, `host2` and so on.
     pub fn of(count: usize) -> Builder {
-        Builder { options: Vec::new(), count }
+        Builder { options: Vec::new(), count, is_untouched: !cfg!(test) }
     }
 
     /// Counts from 1, as the names do.

@@ -18,7 +18,7 @@ const PREFIX: &str = "/lab/load/";
 /// A write that takes longer is given up, and the next goes to another member.
 const DEADLINE: Duration = Duration::from_millis(100);
 /// No gap can be measured as shorter than this. Tests measure none, and share their cores with other labs.
-const PAUSE: Duration = Duration::from_millis(if cfg!(test) { 30 } else { 5 });
+const PAUSE: Duration = Duration::from_millis(if cfg!(test) { 100 } else { 5 });
 /// Keeps each answer far below gRPC's limit on a message.
 const PAGE: i64 = 10_000;
 

@@ -1,8 +1,8 @@
 //! The lab of `scripts/lab`, driven from Rust. Whatever goes wrong here panics, and so fails the test.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, clippy::return_self_not_must_use)]
 
-mod agent;
 mod container;
+mod head_start;
 mod host;
 mod kubernetes;
 mod lab;

@@ -20,7 +20,7 @@ CONF
 mapfile -t libraries < <(ldd /usr/bin/sleep | grep -o '/lib[^ ]*')
 tar -chP /usr/bin/sleep "${libraries[@]}" | podman import --change 'ENTRYPOINT ["/usr/bin/sleep","infinity"]' - localhost/pause
 
-while sleep 0.2; do
+while sleep 0.5; do
   if [[ -e $manifest ]] && [[ $(grep -v "^#" $manifest) != "${running:-}" ]]; then
     wanted=$(grep -v "^#" $manifest) running=
     # Like a kubelet it tries again, as podman may fail to remove a container that is restarting.

@@ -17,7 +17,7 @@ play "Where" {
 
 #[test]
 fn a_host_with_every_quirk_is_reached_and_left_clean() {
-    let lab = Lab::of(1).boot();
+    let lab = Lab::of(1).untouched().boot();
     a_banner_and_a_noisy_profile_are_skipped(&lab);
     binary_output_and_a_daemon_do_not_hold_up_the_run(&lab);
     a_closed_stdout_does_not_stop_the_run(&lab);

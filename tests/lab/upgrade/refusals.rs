@@ -1,7 +1,7 @@
 //! What stops an upgrade before it has changed anything.
 
 use super::{assert_healthy_on, footprint, upgrade, upgrade_to};
-use crate::harness::{Lab, Rollplay};
+use crate::harness::{Family, Lab, Rollplay};
 
 #[track_caller]
 fn refuses(lab: &Lab, run: Rollplay, reason: &str) {
@@ -12,7 +12,7 @@ fn refuses(lab: &Lab, run: Rollplay, reason: &str) {
 
 #[test]
 fn a_cluster_that_is_unhealthy_or_half_seen_is_left_alone() {
-    let lab = Lab::of(3).etcd("3.4").boot();
+    let lab = Lab::of(3).family(Family::Debian).etcd("3.4").boot();
     refuses(&lab, upgrade(&lab).args(["-l", "host1,host2"]), "-l leaves out host3");
     refuses(&lab, upgrade(&lab).var("etcd_version", "3.3"), "would be a downgrade");
     refuses(&lab, upgrade(&lab).var("etcd_version", "3.4.16"), "would be a downgrade");

@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use super::{UNDO, assert_healthy_on, in_turn, invocations, upgrade, upgrade_to};
+use super::{HOLD_INSTALL, UNDO, assert_healthy_on, in_turn, invocations, upgrade, upgrade_to, wrap_dnf};
 use crate::harness::{Host, Lab, wait_until};
 
 /// Kills an upgrade as soon as `condition` holds on `host`, and lets the host come to rest.
@@ -62,8 +62,7 @@ fn a_member_that_fails_midway_keeps_the_next_from_being_stopped() {
     let lab = Lab::of(3).etcd("3.4").boot();
     let hosts = in_turn(&lab);
     // The first member's install waits until the second has failed.
-    hosts[0].write("/usr/local/sbin/dnf", "#!/bin/sh\ncase \"$*\" in *etcd-3.5*) touch /run/held; until test -e /run/go; do sleep 0.1; done; esac\nexec /usr/bin/dnf \"$@\"\n");
-    hosts[0].sh("chmod +x /usr/local/sbin/dnf");
+    wrap_dnf(&hosts[0], HOLD_INSTALL);
     let before = hosts[0].invocation("etcd");
 
     let run = upgrade(&lab).spawn();
@@ -75,14 +74,4 @@ fn a_member_that_fails_midway_keeps_the_next_from_being_stopped() {
         .says(&format!("{} was left running", hosts[0].name))
         .says(&format!("{} (https", hosts[1].name));
     assert_eq!(hosts[0].invocation("etcd"), before);
-
-    hosts[1].sh("systemctl start etcd");
-    // The last one's package restarts the service by itself.
-    let restarting =
-        "#!/bin/sh\n/usr/bin/dnf \"$@\" || exit\ncase \"$*\" in *etcd-3.5*) systemctl restart etcd; esac\n";
-    hosts[2].write("/usr/local/sbin/dnf", restarting);
-    hosts[2].sh("chmod +x /usr/local/sbin/dnf");
-    upgrade(&lab).run().exits(0);
-    assert_eq!(hosts[2].sh("journalctl -u etcd | grep -c 'Started etcd'"), "2");
-    assert_healthy_on(&lab, "3.5.16");
 }

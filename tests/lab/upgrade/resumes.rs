@@ -1,21 +1,13 @@
 //! `--resume` takes an upgrade to its end, and costs no quorum on the way.
 #![allow(clippy::unwrap_used)]
 
-use super::{assert_healthy_on, in_turn, upgrade};
-use crate::harness::{Family, Host, Lab, wait_until};
+use super::{HOLD_INSTALL, assert_healthy_on, in_turn, outage, upgrade, wrap_dnf};
+use crate::harness::{Family, Lab, wait_until};
 
 /// Each member restarted once, and no two were down together.
 #[track_caller]
 fn assert_one_at_a_time(lab: &Lab) {
-    let outage = |host: Host| {
-        assert_eq!(host.sh("journalctl -u etcd | grep -c 'Started etcd'"), "2", "{}", host.name);
-        ["ActiveExit", "ActiveEnter"].map(|moment| -> u64 {
-            host.sh(&format!("systemctl show --value --property={moment}TimestampMonotonic etcd"))
-                .parse()
-                .unwrap()
-        })
-    };
-    let mut outages: Vec<_> = lab.hosts().map(outage).collect();
+    let mut outages: Vec<_> = lab.hosts().map(|host| outage(&host)).collect();
     outages.sort_unstable();
     assert!(outages.as_flattened().is_sorted(), "{outages:?}");
 }
@@ -47,10 +39,9 @@ fn a_partition_during_a_turn_stops_the_upgrade_and_a_second_operator_is_refused(
     let lab = Lab::of(3).etcd("3.4").boot();
     let load = lab.load();
     let hosts = in_turn(&lab);
-    let held = "#!/bin/sh\ncase \"$*\" in *etcd-3.5*) touch /run/held; until test -e /run/go; do sleep 0.1; done; esac\n\
-                exec /usr/bin/dnf \"$@\"\n";
-    hosts[0].write("/usr/local/sbin/dnf", held);
-    hosts[0].sh("chmod +x /usr/local/sbin/dnf");
+    wrap_dnf(&hosts[0], HOLD_INSTALL);
+    // The last one's package restarts the service by itself.
+    wrap_dnf(&hosts[2], r#"/usr/bin/dnf "$@" && systemctl restart etcd; exit"#);
     let before = hosts[0].invocation("etcd");
 
     let mut run = upgrade(&lab).spawn();
