@@ -122,7 +122,9 @@ debug(moment)";
 }
 
 #[test]
-fn a_file_of_variables_that_is_empty_draws_a_warning() {
+fn a_file_of_variables_that_is_empty_or_does_not_fit_is_pointed_out() {
     let case = Case::new("input port: int = 1\ndebug(port)").file("empty.yml", "");
     case.run(&["-e", "@empty.yml"]).exits(0).shows("-e @empty.yml sets no variable");
+    let case = case.file("float.json", r#"{"port": 1.5}"#);
+    case.run(&["-e", "@float.json"]).exits(2).shows("found a float").shows("that value comes from -e");
 }

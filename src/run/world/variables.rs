@@ -126,7 +126,12 @@ impl View {
             let mut error =
                 Diagnostic::error("type", why).at(variable.origin.as_ref().unwrap_or(&parameter.span));
             error.message = format!("the input `{name}` for {}: {error}", self.host);
-            error.into()
+            let is_extra = self.world.extra.contains_key(name);
+            error
+                .maybe_help(
+                    is_extra.then(|| "that value comes from -e, or from a file that -e names".to_owned()),
+                )
+                .into()
         })
     }
 

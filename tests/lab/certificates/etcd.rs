@@ -129,6 +129,10 @@ fn expired_certificates_are_recovered(lab: &Lab) {
 fn an_expired_authority_is_replaced(lab: &Lab) {
     lab.try_sh("openssl x509 -in $LAB/pki/ca.crt -days -1 -signkey $LAB/pki/ca.key -out lapsed.crt").exits(0);
     expire(lab, "ca", "cat lapsed.crt");
+    // This time an operator has stopped two of them, which also ends their costly handshakes.
+    for host in [lab.host(2), lab.host(3)] {
+        host.sh(&format!("systemctl stop {}", unit(&host)));
+    }
     let expired = lab.host(1).sh("tee /etc/etcd/ca/ca.crt </etc/etcd/ca.crt");
     redeploy(lab).run().exits(1).says("Run with -e redeploy_ca=true");
     redeploy(lab).var("redeploy_ca", "true").run().exits(0);
