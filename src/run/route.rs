@@ -143,7 +143,7 @@ impl Settings<'_> {
                     let message = format!("cannot connect to {}: `{name}` is not known yet", self.0.host);
                     return Err(Diagnostic::error("evaluation", message).into());
                 }
-                return Ok(Some(Secret::of(&value).map_or(&value, Secret::reveal).to_string()));
+                return Ok(Some(Secret::opened(&value).to_string()));
             }
         }
         Ok(None)

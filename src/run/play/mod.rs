@@ -105,7 +105,7 @@ impl Walker {
         let is_secret = keys.iter().flatten().any(|key| Secret::of(key).is_some());
         for (host, own) in hosts.into_iter().zip(keys) {
             let own = match own {
-                Ok(own) => Secret::of(&own).map_or(&own, Secret::reveal).clone(),
+                Ok(own) => Secret::opened(&own).clone(),
                 Err(halt) => {
                     failed.push((host, halt));
                     continue;

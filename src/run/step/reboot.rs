@@ -38,7 +38,7 @@ impl Walker {
         }
         let text = |name: &str| {
             let field = result.fields.get(name)?;
-            Secret::of(field).map_or(field, Secret::reveal).as_str().map(str::to_owned)
+            Secret::opened(field).as_str().map(str::to_owned)
         };
         let known = text("boot_id").zip(text("command"));
         let when_lost = if host == self.host() { Cause::Unreachable } else { Cause::Step };

@@ -86,7 +86,7 @@ impl Walker {
                 if Unknown::is(&text) {
                     return Ok(None);
                 }
-                Cargo::Rendered(Secret::of(&text).map_or(&text, Secret::reveal).to_string())
+                Cargo::Rendered(Secret::opened(&text).to_string())
             }
             Transfer::Download => {
                 let path = download_path(folder, &source, arguments, &destination.host);
@@ -114,7 +114,7 @@ impl Walker {
             return Ok(extra);
         }
         self.compute(&node.span, cx, |names| {
-            let plain = Secret::of(&extra).map_or(&extra, Secret::reveal);
+            let plain = Secret::opened(&extra);
             if !(Omit::is(plain) || plain.is_none() || plain.kind() == minijinja::value::ValueKind::Map) {
                 return Err(invalid(
                     format!("`vars`: expected a map, found {}", value::describe(plain)),
@@ -164,7 +164,7 @@ impl LazyMap for WithVariables {
     }
 
     fn get(&self, key: &str) -> Evaluated<Option<Value>> {
-        let plain = Secret::of(&self.extra).map_or(&self.extra, Secret::reveal);
+        let plain = Secret::opened(&self.extra);
         let found = match Lazy::of(plain) {
             Some(lazy) => lazy.0.get(key)?,
             None => plain.get_attr(key).ok().filter(|found| !found.is_undefined()),

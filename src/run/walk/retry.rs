@@ -127,6 +127,5 @@ impl Walker {
 
 fn duration(value: &Value) -> Result<Duration, String> {
     let value = Declared::Duration.fit(value)?;
-    Duration::of(Secret::of(&value).map_or(&value, Secret::reveal))
-        .ok_or_else(|| "expected a duration".into())
+    Duration::of(Secret::opened(&value)).ok_or_else(|| "expected a duration".into())
 }
