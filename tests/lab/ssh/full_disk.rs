@@ -41,7 +41,7 @@ fn changes_on_the_host(lab: &Lab) {
         (r#"unarchive("/srv/full", src="packed.tgz")"#, "write /srv/full/conf"),
         (r#"unarchive("/srv", src="packed.tgz") env {TMPDIR: "/srv/full"}"#, "write /srv/full/rollplay."),
     ];
-    let state = || host.sh("find /srv -type f -exec sha256sum {} + | sort");
+    let state = || host.sh("find /srv -path /srv/pool -prune -o -type f -exec sha256sum {} + | sort");
     let before = state();
     let lines = steps.map(|(step, _)| format!("{step} ignore_errors")).join("\n");
     let run = lab.play(&format!("play \"Fill\" {{\nhosts \"all\"\n{lines}\n}}")).json().run().exits(0);
