@@ -85,15 +85,15 @@ fn a_secret_input_is_not_kept_and_must_be_given_again() {
 #[test]
 fn a_step_is_still_known_when_a_word_of_its_label_has_become_a_secret() {
     let playbook = r#"
-for name in ["one", "sesame"] { shell("echo {{ name }} sesame >>trace") }
-let word = "sesame" secret
+for name in ["one", "sesame-4711"] { shell("echo {{ name }} sesame-4711 >>trace") }
+let word = "sesame-4711" secret
 shell("echo last >>trace")
 command("test -e ready")"#;
     let case = Case::new(playbook);
     case.run(&[]).exits(1);
     let case = case.file("ready", "");
     case.run(&["--resume"]).exits(0).hides("sesame");
-    assert_eq!(case.read("trace"), "one sesame\nsesame sesame\nlast\n");
+    assert_eq!(case.read("trace"), "one sesame-4711\nsesame-4711 sesame-4711\nlast\n");
 }
 
 #[test]
