@@ -1,4 +1,4 @@
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -9,6 +9,7 @@ use super::{OrFail, Result};
 /// A script that only this user can read, and that is gone when this is dropped.
 pub enum StoredScript {
     /// Needs no writable disk, and leaves no secret on one.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can make one"))]
     InMemory {
         _file: File,
         path: PathBuf,
@@ -40,7 +41,7 @@ impl StoredScript {
         }
         let mut file = File::from(memfd_create("script", MemfdFlags::CLOEXEC)?);
         file.write_all(script.as_bytes())?;
-        let path = fs::canonicalize("/proc/self/fd")?.join(file.as_raw_fd().to_string());
+        let path = std::fs::canonicalize("/proc/self/fd")?.join(file.as_raw_fd().to_string());
         // Some sandboxes have a /proc whose entries cannot be opened again.
         File::open(&path)?;
         Ok(Self::InMemory { _file: file, path })
