@@ -18,6 +18,10 @@ fn a_crontab_is_predicted_and_a_link_in_a_home_gains_its_user_nothing() {
     on.refuses(add_key, "authorized_keys links to what is not app's");
     on.host.sh("rm -r /home/app/.ssh; ln -s /srv/private /home/app/.ssh");
     on.refuses(add_key, ".ssh links to what is not app's");
+    on.refuses(
+        r#"user("app", generate_ssh_key=true, ssh_key_type="ecdsa")"#,
+        "links to another user's folder",
+    );
     on.host.sh("chown app /srv/private");
     on.changes(add_key);
 }

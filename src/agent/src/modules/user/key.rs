@@ -1,5 +1,6 @@
 //! The SSH key that `generate_ssh_key` makes.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::account::Account;
@@ -19,6 +20,7 @@ impl Args {
             return Err(format!("there is no home directory {} to keep a key in", user.home).into());
         }
         let directory = paths::parent(file);
+        distrust_links(user, file)?;
         let owned = Attributes::new(context, None, Some(&user.uid), Some(&user.gid))?;
         owned.with_mode(Some("0700"))?.make_directories(context, directory)?;
         let scratch = tempfile::tempdir().or_fail("cannot create a temporary directory")?;
@@ -51,6 +53,19 @@ impl User {
             ..self
         }
     }
+}
+
+/// The user controls their home, and a link there must not put their key in another's folder.
+pub(super) fn distrust_links(user: &Account, key: &Path) -> Result<()> {
+    let home = Path::new(&user.home);
+    for link in key.ancestors().skip(1).take_while(|folder| folder.starts_with(home) && *folder != home) {
+        let behind = paths::inspect(link, true)?.filter(|_| link.is_symlink());
+        if behind.is_some_and(|behind| behind.uid().to_string() != user.uid) {
+            let advice = "if that is meant, give the real path as `ssh_key_file`";
+            return Err(format!("{} links to another user's folder; {advice}", link.display()).into());
+        }
+    }
+    Ok(())
 }
 
 fn public(file: &Path) -> PathBuf {

@@ -41,6 +41,9 @@ impl Run for Args {
             self.key_file(if moves { Path::new(&before.home) } else { home }).map(|file| file.exists());
         let makes_key = has_key.is_some_and(|has_key| is_new || !has_key || self.force);
         if makes_key {
+            if let Some(file) = self.key_file(Path::new(&before.home)).filter(|_| !is_new) {
+                super::key::distrust_links(&before, &file)?;
+            }
             changes.note("SSH key", if has_key == Some(true) { "(old)" } else { "absent" }, "(new)");
         }
         if context.dry && changes.any() {
