@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io::Write;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
@@ -59,20 +60,31 @@ fn embed_agents() -> Result<()> {
     }
 
     require_protoc()?;
-    let (profile, effort) = match &*env::var("PROFILE")? {
-        "release" => ("agent", Compression::best()),
-        _ => ("agent-dev", Compression::fast()),
-    };
+    let is_release = env::var("PROFILE")? == "release";
+    let profile = if is_release { "agent" } else { "agent-dev" };
     let built = build(&agent, profile, &target, &nested_target_folder(&out))?;
     for (edition, program) in [("FULL", "rollplay-agent"), ("LIGHT", "rollplay-agent-light")] {
         let binary = fs::read(built.join(program))?;
-        let mut compressed = GzEncoder::new(Vec::new(), effort);
-        compressed.write_all(&binary)?;
-        fs::write(out.join(format!("{edition}.gz")), compressed.finish()?)?;
+        let compressed = if is_release { gzip_tightly(&binary)? } else { gzip_quickly(&binary)? };
+        fs::write(out.join(format!("{edition}.gz")), compressed)?;
         println!("cargo::rustc-env=ROLLPLAY_{edition}_SIZE={}", binary.len());
         println!("cargo::rustc-env=ROLLPLAY_{edition}_SHA256={:x}", Sha256::digest(&binary));
     }
     Ok(())
+}
+
+fn gzip_quickly(binary: &[u8]) -> Result<Vec<u8>> {
+    let mut compressed = GzEncoder::new(Vec::new(), Compression::fast());
+    compressed.write_all(binary)?;
+    Ok(compressed.finish()?)
+}
+
+fn gzip_tightly(binary: &[u8]) -> Result<Vec<u8>> {
+    // Further passes take long and gain little.
+    let options = zopfli::Options { iteration_count: NonZeroU64::MIN, ..zopfli::Options::default() };
+    let mut compressed = Vec::new();
+    zopfli::compress(options, zopfli::Format::Gzip, binary, &mut compressed)?;
+    Ok(compressed)
 }
 
 fn require_protoc() -> Result<()> {
