@@ -20,8 +20,11 @@ use super::master::{Handshakes, Master};
 use super::password::Refusals;
 use super::{Become, ConnectError, Link, Loss, Machine, Route, SshTarget, Transport, room};
 
-/// How long agents get to end their processes, and then masters to exit.
+/// How long agents get to end their processes.
 const GRACE: Duration = Duration::from_secs(3);
+
+/// How long masters then get to exit. They hold nothing by then, and one may have missed its signal.
+const MASTERS_GRACE: Duration = Duration::from_millis(250);
 
 /// How often a link that has no place looks for an idle one.
 const PLACE_POLL: Duration = Duration::from_millis(50);
@@ -111,7 +114,7 @@ impl Transport for Connections {
             if let Some(Ok(guardian)) = self.machines.guardian.get() {
                 guardian.dismiss().await;
             }
-            let _ = timeout(GRACE, join_all(masters.iter().map(|master| master.ended()))).await;
+            let _ = timeout(MASTERS_GRACE, join_all(masters.iter().map(|master| master.ended()))).await;
         })
     }
 }
