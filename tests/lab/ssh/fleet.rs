@@ -35,9 +35,13 @@ fn neither_max_startups_nor_a_low_limit_on_open_files_fails_a_host() {
     lab.play(MEET).run().exits(0);
     host.sh("rm /srv/before /srv/after");
 
-    lab.play(MEET).arg("-i").arg(lab.folder().join("fleet.ini")).run().exits(0);
-    assert_eq!([visits("before"), visits("after")], ["24\n24"; 2]);
-    assert!(host.succeeds("journalctl -u ssh | grep -q MaxStartups"));
+    // Past its limit, sshd drops each connection only by chance.
+    let some_were_dropped = (0..8).any(|_| {
+        lab.play(MEET).arg("-i").arg(lab.folder().join("fleet.ini")).run().exits(0);
+        assert_eq!([visits("before"), visits("after")], ["24\n24"; 2]);
+        host.succeeds("journalctl -u ssh | grep -q MaxStartups")
+    });
+    assert!(some_were_dropped);
 
     run_with_96_files(&lab, MEET).exits(0).never_says("connecting again");
     assert_eq!([visits("before"), visits("after")], ["24\n24"; 2]);
