@@ -8,6 +8,8 @@ use crate::host::Result;
 const UNSENDABLE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 /// An `http`, `https` or `file` URL. It is shown without its login.
+///
+/// The crate `url` would bring Unicode's tables to every host, and the smaller ones refuse a `[` or `|` in a query.
 #[derive(Clone)]
 pub struct Url {
     pub(super) scheme: String,

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use rpm_version::Evr;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Rpm,
@@ -40,14 +42,17 @@ impl Format {
     }
 
     pub fn compare_parts(self, left: Version, right: Version) -> Ordering {
-        let compare = match self {
-            Self::Rpm => compare_rpm,
-            Self::Deb => compare_deb,
-        };
-        number(left.epoch)
-            .cmp(&number(right.epoch))
-            .then_with(|| compare(left.upstream, right.upstream))
-            .then_with(|| compare(left.release, right.release))
+        match self {
+            Self::Rpm => Evr::new(left.epoch, left.upstream, left.release).cmp(&Evr::new(
+                right.epoch,
+                right.upstream,
+                right.release,
+            )),
+            Self::Deb => number(left.epoch)
+                .cmp(&number(right.epoch))
+                .then_with(|| compare_deb(left.upstream, right.upstream))
+                .then_with(|| compare_deb(left.release, right.release)),
+        }
     }
 }
 
@@ -63,39 +68,7 @@ fn take<'a>(text: &mut &'a str, belongs: impl Fn(&char) -> bool) -> &'a str {
     taken
 }
 
-fn compare_rpm(mut left: &str, mut right: &str) -> Ordering {
-    #[derive(PartialEq, Eq, PartialOrd, Ord)]
-    enum Segment<'a> {
-        Tilde,
-        End,
-        Caret,
-        Letters(&'a str),
-        Number((usize, &'a str)),
-    }
-
-    fn next<'a>(text: &mut &'a str) -> Segment<'a> {
-        take(text, |it| !it.is_ascii_alphanumeric() && !"~^".contains(*it));
-        match text.chars().next() {
-            None => Segment::End,
-            Some(mark @ ('~' | '^')) => {
-                *text = &text[1..];
-                if mark == '~' { Segment::Tilde } else { Segment::Caret }
-            }
-            Some('0'..='9') => Segment::Number(number(take(text, char::is_ascii_digit))),
-            Some(_) => Segment::Letters(take(text, char::is_ascii_alphabetic)),
-        }
-    }
-
-    loop {
-        match (next(&mut left), next(&mut right)) {
-            (Segment::End, Segment::End) => return Ordering::Equal,
-            (ours, theirs) if ours != theirs => return ours.cmp(&theirs),
-            _ => {}
-        }
-    }
-}
-
-/// The algorithm of Debian Policy, section 5.6.12.
+/// The algorithm of Debian Policy, section 5.6.12. The crate `deb-version` panics on text that is not ASCII.
 fn compare_deb(mut left: &str, mut right: &str) -> Ordering {
     fn next<'a>(text: &mut &'a str) -> (Vec<i32>, (usize, &'a str)) {
         let weights = take(text, |it| !it.is_ascii_digit()).bytes().map(|byte| match byte {
