@@ -12,7 +12,7 @@ pub fn login(context: &Context, host: &str) -> Option<(String, String)> {
 /// The first entry that is for this host, or is the default.
 fn find(text: &str, host: &str) -> Option<(String, String)> {
     let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let mut words = lines.flat_map(str::split_whitespace).map(|word| word.trim_matches('"'));
+    let mut words = lines.flat_map(words);
     let mut found = None;
     while let Some(word) = words.next() {
         match (word, &mut found) {
@@ -28,13 +28,24 @@ fn find(text: &str, host: &str) -> Option<(String, String)> {
     found.filter(|(user, _)| !user.is_empty()).map(|(user, password)| (user.into(), password.into()))
 }
 
+/// A word in double quotes may hold spaces.
+fn words(mut line: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let rest = Some(line.trim_start()).filter(|rest| !rest.is_empty())?;
+        let quoted = rest.strip_prefix('"').and_then(|rest| rest.split_once('"'));
+        let word;
+        (word, line) = quoted.or_else(|| rest.split_once(char::is_whitespace)).unwrap_or((rest, ""));
+        Some(word)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_host_has_its_own_login_or_the_default() {
-        let text = "# machine b\nmachine a login x password default\nmachine b\n login y\ndefault login z password w";
+        let text = "# machine b\nmachine a login x password default\nmachine b\n login y\ndefault login z password \"w w\"";
         let found =
             ["a", "B", "c"].map(|host| super::find(text, host).map(|(user, word)| user + ":" + &word));
-        assert_eq!(found.map(Option::unwrap), ["x:default", "y:", "z:w"]);
+        assert_eq!(found.map(Option::unwrap), ["x:default", "y:", "z:w w"]);
     }
 }
