@@ -131,7 +131,7 @@ impl Settings<'_> {
         let password = password.or_else(|| options.become_password.clone());
         Ok(Some(Become {
             user,
-            password: password.inspect(|password| _ = Secret::admit(password.as_str().into())),
+            password: password.inspect(|password| _ = Secret::admit(password.as_str().into())).map(Password),
         }))
     }
 

@@ -12,7 +12,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
 use super::agent_binary::{AgentBinary, Packing};
 use super::channel::Channel;
 use super::stderr_tail::{keep_last, tidy};
-use super::{Become, ConnectError, refusal};
+use super::{Become, ConnectError, Password, refusal};
 
 /// Announces itself and runs one line of stdin. `read` takes no byte beyond that line.
 pub const LOADER: &str = r#"echo; echo rollplay-setup shell; IFS= read -r rollplay_script && eval "$(printf %b "$rollplay_script")""#;
@@ -88,7 +88,7 @@ async fn set_up(
             setup.pass_sudo(user, None).await?;
         }
         // sudo would take a script that was sent ahead for the password.
-        Some(Become { user, password: Some(password) }) => {
+        Some(Become { user, password: Some(Password(password)) }) => {
             setup.log_in(&sudo(user, &format!("-S -p {}", quote(PASSWORD_PROMPT)), terminal)).await?;
             setup.pass_sudo(user, Some(password)).await?;
             setup.write(script.as_bytes()).await;

@@ -18,7 +18,7 @@ use super::channel::Channel;
 use super::guardian::Guardian;
 use super::master::{Handshakes, Master};
 use super::password::Refusals;
-use super::{Become, ConnectError, Link, Loss, Machine, Route, SshTarget, Transport, room};
+use super::{Become, ConnectError, Link, Loss, Machine, Password, Route, SshTarget, Transport, room};
 
 /// How long agents get to end their processes.
 const GRACE: Duration = Duration::from_secs(3);
@@ -45,7 +45,7 @@ struct Machines {
     /// By user, held while the first local agent starts.
     first_local: RefCell<HashMap<Option<Become>, Arc<Mutex<()>>>>,
     /// By host and password, whichever user was asked for.
-    wrong_passwords: RefCell<HashMap<(String, Option<String>), ConnectError>>,
+    wrong_passwords: RefCell<HashMap<(String, Option<Password>), ConnectError>>,
 }
 
 impl Connections {

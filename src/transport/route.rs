@@ -1,5 +1,6 @@
-use std::fmt;
 use std::path::PathBuf;
+
+use super::Password;
 
 /// One agent: a machine and a user on it. Equal routes share a link.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -23,20 +24,14 @@ pub struct SshTarget {
     pub port: Option<u16>,
     pub user: Option<String>,
     pub private_key: Option<PathBuf>,
-    pub password: Option<super::Password>,
+    pub password: Option<Password>,
     /// Further words for the `ssh` command line.
     pub arguments: Vec<String>,
 }
 
 /// The user to become with sudo.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Become {
     pub user: String,
-    pub password: Option<String>,
-}
-
-impl fmt::Debug for Become {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Become").field("user", &self.user).finish_non_exhaustive()
-    }
+    pub password: Option<Password>,
 }

@@ -14,7 +14,7 @@ use crate::transport::agent_binary::AgentBinary;
 use crate::transport::agent_link::AgentLink;
 use crate::transport::bootstrap::{LOADER, start_agent};
 use crate::transport::channel::Channel;
-use crate::transport::{Become, ConnectError, Link, Work};
+use crate::transport::{Become, ConnectError, Link, Password, Work};
 
 /// Asks like sudo, and lets `open sesame` pass.
 const SUDO: &str = r#"
@@ -85,7 +85,7 @@ impl Host {
     }
 
     fn sudo(&self, user: &str, password: Option<&str>) -> Result<(), String> {
-        let run_as = Become { user: user.into(), password: password.map(Into::into) };
+        let run_as = Become { user: user.into(), password: password.map(|word| Password(word.into())) };
         self.connect_with("", Some(&run_as)).map_err(|error| match error {
             ConnectError::Become(reason) | ConnectError::WrongPassword(reason) => reason,
             ConnectError::Unreachable(reason) => panic!("unreachable: {reason}"),
