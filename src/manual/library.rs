@@ -158,4 +158,19 @@ mod tests {
         let page = std::iter::once(INTRODUCTION.to_owned()).chain(entries).collect::<Vec<_>>().join("\n");
         crate::schema::assert_generated("library.md", &page);
     }
+
+    /// Or the order of a playbook's `use` lines would choose between their defaults.
+    #[test]
+    fn libraries_that_share_an_input_declare_it_alike() {
+        let mut first = std::collections::HashMap::new();
+        for path in standard_libraries() {
+            let tree = syntax::parse(&read_standard(&path).unwrap().0).unwrap();
+            for input in tree.body.iter().filter_map(Declaration::of).filter(|one| one.kind == "input") {
+                let name = &input.name.text;
+                let known = first.entry(name.clone()).or_insert_with(|| input.signature.clone());
+                assert_eq!(*known, input.signature, "{name} in {path}");
+            }
+        }
+        assert_eq!(first["etcd_address"], ": string = none");
+    }
 }
