@@ -1,6 +1,7 @@
 //! The builder for end-to-end tests: a playbook in a scratch folder, run by the real binary.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -37,7 +38,7 @@ impl Case {
     pub fn program_file(self, name: &str, content: &str) -> Self {
         // By a child, as a file that this process holds open while another test forks cannot be run.
         let case = self.file("staged", content);
-        assert!(case.program("install").args(["staged", name]).status().unwrap().success());
+        assert!(case.program("install").args(["-D", "staged", name]).status().unwrap().success());
         case
     }
 
@@ -120,6 +121,18 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting");
         std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Reads the child's stdout up to `text`, and no further.
+#[track_caller]
+pub fn wait_for(child: &mut Child, text: &str) {
+    let mut seen = vec![];
+    while !seen.ends_with(text.as_bytes()) {
+        let mut byte = [0];
+        let read = child.stdout.as_mut().unwrap().read_exact(&mut byte);
+        assert!(read.is_ok(), "{text:?} is not in:\n{}", String::from_utf8_lossy(&seen));
+        seen.extend(byte);
     }
 }
 

@@ -5,8 +5,7 @@ use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::case::{Case, PLAYBOOK};
-use crate::output::wait_for;
+use crate::case::{Case, PLAYBOOK, wait_for};
 use crate::stand_in::chunk;
 
 /// Returns once the run has made `sign`.

@@ -1,11 +1,11 @@
 //! What a run prints: into a pipe, as JSON, and on a terminal.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 
 use serde_json::Value as Json;
 
-use crate::case::{Case, PLAYBOOK, Ran};
+use crate::case::{Case, PLAYBOOK, Ran, wait_for};
 
 const ESCAPE: &str = "\u{1b}";
 const YELLOW_CHANGED: &str = "\u{1b}[33mchanged";
@@ -36,18 +36,6 @@ fn on_terminal(case: &Case, term: &str) -> Child {
     script.args(["-qec", &format!("exec \"$ROLLPLAY\" run {PLAYBOOK}"), "/dev/null"]);
     script.env("ROLLPLAY", env!("CARGO_BIN_EXE_rollplay")).env("TERM", term);
     script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
-}
-
-/// Reads the child's stdout up to `text`, and no further.
-#[track_caller]
-pub fn wait_for(child: &mut Child, text: &str) {
-    let mut seen = vec![];
-    while !seen.ends_with(text.as_bytes()) {
-        let mut byte = [0];
-        let read = child.stdout.as_mut().unwrap().read_exact(&mut byte);
-        assert!(read.is_ok(), "{text:?} is not in:\n{}", String::from_utf8_lossy(&seen));
-        seen.extend(byte);
-    }
 }
 
 fn finish(mut child: Child) -> Ran {

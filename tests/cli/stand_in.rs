@@ -32,11 +32,8 @@ impl Case {
 
     /// Puts a script first in `PATH`.
     pub fn tool(self, name: &str, script: &str) -> Self {
-        // Written by another process, since a program that this one has open for writing cannot be run.
-        let write = r#"mkdir -p bin && printf '#!/bin/sh\n%s\n' "$1" >"bin/$0" && chmod 755 "bin/$0""#;
-        assert!(self.program("sh").args(["-c", write, name, script]).status().unwrap().success());
         let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
-        self.env("PATH", &path)
+        self.program_file(&format!("bin/{name}"), &format!("#!/bin/sh\n{script}\n")).env("PATH", &path)
     }
 }
 

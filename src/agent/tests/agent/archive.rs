@@ -92,9 +92,9 @@ fn a_file_that_grows_while_it_is_packed_is_not_removed() {
     let mut host = with_tree();
     host.write("bin/xz", "#!/bin/sh\ncat\nprintf ' more' >>tree/skip.tmp\n");
     host.chmod("bin/xz", 0o755);
-    let path = ("PATH".into(), format!("{}:/usr/bin:/bin", host.path("bin").display()));
+    let path = format!("{}:/usr/bin:/bin", host.path("bin").display());
     host.call("archive", json!({"path": ["tree"], "dest": "t.txz", "format": "xz", "remove": true}))
-        .with(|request| request.env = vec![path])
+        .env("PATH", path)
         .fails("skip.tmp changed while it was packed");
     assert_eq!(host.read("tree/skip.tmp"), "skip more");
     assert!(host.exists("tree/bin/run") && !host.exists("t.txz"));

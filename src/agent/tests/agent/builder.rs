@@ -1,5 +1,7 @@
 //! Builds one request, plays the controller's part in it, and checks the reply.
 
+use std::ffi::OsStr;
+
 use rollplay_agent::protocol::{
     Body, CHUNK_BYTES, FromAgent, Outcome, Reply, Request, RequestId, ToAgent, Upload, UploadKind,
 };
@@ -15,6 +17,16 @@ pub fn sha256(bytes: &[u8]) -> String {
 /// Content that takes several chunks.
 pub fn large() -> Vec<u8> {
     (0..=250).cycle().take(20 * CHUNK_BYTES + 7).collect()
+}
+
+/// The arguments `base`, with `more` on top. `null` takes one away.
+pub fn merged(base: Value, more: Value) -> Value {
+    let (Value::Object(mut all), Value::Object(more)) = (base, more) else {
+        panic!("arguments are an object")
+    };
+    all.extend(more);
+    all.retain(|_, value| !value.is_null());
+    all.into()
 }
 
 #[must_use]
@@ -47,6 +59,10 @@ impl Call<'_> {
 
     pub fn dry(self) -> Self {
         self.with(|request| request.dry = true)
+    }
+
+    pub fn env(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.with(|request| request.env.push((name.into(), value.as_ref().to_str().unwrap().into())))
     }
 
     pub fn streamed(self) -> Self {

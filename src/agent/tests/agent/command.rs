@@ -34,8 +34,8 @@ fn a_program_that_cannot_start_has_an_rc() {
     host.call("command", json!({"cmd": ["./plain"]})).fails("Permission denied").has(json!({"rc": 126}));
     fs::create_dir(host.path("shut")).unwrap();
     host.chmod("shut", 0);
-    let env = vec![("PATH".into(), host.path("shut").display().to_string())];
-    let call = host.call("command", json!({"cmd": ["no-such-program"]})).with(|request| request.env = env);
+    let shut = host.path("shut");
+    let call = host.call("command", json!({"cmd": ["no-such-program"]})).env("PATH", shut);
     call.fails("No such file").has(json!({"rc": 127}));
     host.chmod("shut", 0o700);
     host.call("command", json!({"cmd": []})).fails("names no program");
@@ -48,10 +48,9 @@ fn directory_and_environment() {
     let mut host = Host::new();
     host.write("sub/bin/greet", "#!/bin/sh\necho \"$GREETING ${PWD##*/}\"\n");
     host.chmod("sub/bin/greet", 0o755);
-    let env =
-        vec![("GREETING".into(), "hi".into()), ("PATH".into(), host.path("sub/bin").display().to_string())];
+    let programs = host.path("sub/bin");
     let call = host.call("command", json!({"cmd": ["greet"], "chdir": "~/sub"}));
-    call.with(|request| request.env = env).changes().has(json!({"stdout": "hi sub"}));
+    call.env("GREETING", "hi").env("PATH", programs).changes().has(json!({"stdout": "hi sub"}));
 }
 
 #[test]
@@ -135,14 +134,11 @@ fn long_output_keeps_its_start_and_end() {
 #[test]
 fn a_script_runs_by_its_first_line_and_leaves_nothing() {
     let mut host = Host::new();
-    let env = vec![("TMPDIR".to_owned(), host.path("").display().to_string())];
+    let folder = host.path("");
     for (text, printed) in [("#!/usr/bin/env sh\necho \"${0##*/} $1\"", "s.sh a b"), ("echo plain", "plain")]
     {
         let call = host.call("script", json!({"src": "files/s.sh", "args": ["a b"]}));
-        let ran = call
-            .upload("", 0o644, Some(text.as_bytes()))
-            .with(|request| request.env.clone_from(&env))
-            .changes();
+        let ran = call.upload("", 0o644, Some(text.as_bytes())).env("TMPDIR", &folder).changes();
         ran.has(json!({"stdout": printed, "cmd": ["files/s.sh", "a b"]}));
     }
     assert!(

@@ -2,20 +2,16 @@
 
 use serde_json::{Value, json};
 
+use crate::builder::merged;
 use crate::host::Host;
-
-fn with(mut base: Value, more: Value) -> Value {
-    let Value::Object(more) = more else { panic!("arguments are an object") };
-    base.as_object_mut().unwrap().extend(more);
-    base
-}
 
 #[test]
 fn a_block_keeps_the_files_line_ends_and_is_found_again() {
     let mut host = Host::new();
     host.write("f", "\u{feff}a\r\nb\r\n");
-    let block =
-        |more| with(json!({"path": "f", "block": "x\ny", "marker": "# {mark}", "insertbefore": "BOF"}), more);
+    let block = |more| {
+        merged(json!({"path": "f", "block": "x\ny", "marker": "# {mark}", "insertbefore": "BOF"}), more)
+    };
     host.call("blockinfile", block(json!({"append_newline": true}))).converges();
     assert_eq!(host.read("f"), "\u{feff}# BEGIN\r\nx\r\ny\r\n# END\r\n\r\na\r\nb\r\n");
     host.call("blockinfile", block(json!({"marker": "--", "block": "z"}))).converges();
@@ -33,7 +29,7 @@ fn an_ini_file_keeps_what_it_does_not_understand() {
     let mut host = Host::new();
     host.write("real", "[a] ; note\r\n;k = 1\r\nk=1\r\nkk: 2\r\n[b]\r\n[c]\r\n[b]\r\nx");
     host.symlink("f", "real");
-    let ini = |more| with(json!({"path": "f", "section": "a", "option": "k", "follow": true}), more);
+    let ini = |more| merged(json!({"path": "f", "section": "a", "option": "k", "follow": true}), more);
     host.call("ini_file", ini(json!({"value": "1", "ignore_spaces": true, "exclusive": false}))).keeps();
     host.call("ini_file", ini(json!({"value": " 2"}))).converges();
     host.call("ini_file", json!({"path": "f", "section": "b", "state": "absent"})).converges();
@@ -52,7 +48,7 @@ fn an_ini_file_keeps_what_it_does_not_understand() {
 fn a_cron_file_comes_with_its_first_entry_and_goes_with_its_last() {
     let mut host = Host::new();
     let base = json!({"name": "a", "job": "run", "user": "app", "cron_file": host.path("jobs")});
-    let cron = |more| with(base.clone(), more);
+    let cron = |more| merged(base.clone(), more);
     host.call("cron", cron(json!({"minute": "5"}))).converges().has(json!({"jobs": ["a"]}));
     assert_eq!(host.read("jobs"), "#Ansible: a\n5 * * * * app run\n");
     host.call("cron", cron(json!({"job": "a\n* * * * * b"}))).refuses("one line each");
@@ -74,8 +70,8 @@ fn a_crontab_that_cannot_be_read_is_not_replaced() {
         "#!/bin/sh\n[ \"$1\" = -l ] || echo >replaced\necho 'Input/output error' >&2\nexit 1\n",
     );
     host.chmod("bin/crontab", 0o755);
-    let path = ("PATH".into(), host.path("bin").display().to_string());
-    let call = host.call("cron", json!({"name": "a", "job": "run"})).with(|request| request.env = vec![path]);
+    let path = host.path("bin");
+    let call = host.call("cron", json!({"name": "a", "job": "run"})).env("PATH", path);
     call.refuses("cannot read the crontab: Input/output error");
 }
 
@@ -84,7 +80,7 @@ fn keys_converge_and_other_lines_stay_as_they_are() {
     let mut host = Host::new();
     let user = host.shell("id -un").changes().text("stdout").to_owned();
     let base = json!({"user": user, "path": "~/ssh/keys", "key": "ssh-ed25519 AAAA one"});
-    let key = |more| with(base.clone(), more);
+    let key = |more| merged(base.clone(), more);
     host.call("authorized_key", key(json!({"manage_dir": false}))).refuses("does not exist");
     host.call("authorized_key", key(json!({}))).converges();
     assert_eq!((host.mode("ssh"), host.mode("ssh/keys")), (0o700, 0o600));

@@ -93,9 +93,9 @@ fn a_dry_run_keeps_no_host_key() {
     // This ssh prints the settings that it would connect with, and connects to nothing.
     host.write("ssh", "#!/bin/sh\nssh -G -F none \"$@\" | grep ^userknownhostsfile >&2\nexit 1\n");
     host.chmod("ssh", 0o755);
-    let program = ("GIT_SSH_COMMAND".into(), host.path("ssh").display().to_string());
+    let program = host.path("ssh");
     host.call("git", json!({"repo": "ssh://localhost/a", "dest": "work", "accept_newhostkey": true}))
-        .with(|request| request.env = vec![program])
+        .env("GIT_SSH_COMMAND", program)
         .dry()
         .refuses("userknownhostsfile /dev/null ");
 }

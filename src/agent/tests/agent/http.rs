@@ -169,13 +169,11 @@ fn tls_is_checked_both_ways_and_passes_through_a_proxy() {
 
     let proxy = Server::tunnel_to(open.port);
     for (exempt, expected) in [("localhost", 0), ("", 1)] {
-        let env = [
-            ("https_proxy", &*proxy.url("").replace("//", "//a:b@")),
-            ("no_proxy", exempt),
-            ("SSL_CERT_FILE", "ca.crt"),
-        ]
-        .map(|(name, value)| (name.to_owned(), value.to_owned()));
-        host.call("uri", to(&open, "localhost", json!({}))).with(|request| request.env = env.into()).keeps();
+        host.call("uri", to(&open, "localhost", json!({})))
+            .env("https_proxy", proxy.url("").replace("//", "//a:b@"))
+            .env("no_proxy", exempt)
+            .env("SSL_CERT_FILE", "ca.crt")
+            .keeps();
         let seen = proxy.requests();
         assert_eq!(seen.len(), expected);
         assert!(

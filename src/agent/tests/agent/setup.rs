@@ -14,8 +14,7 @@ fn ask(script: &str) -> String {
 fn facts_agree_with_the_systems_own_tools_and_need_none_of_them() {
     let number = |script| ask(script).parse::<u64>().unwrap();
     let mut host = Host::new();
-    let call =
-        host.call("setup", json!({})).with(|request| request.env.push(("PATH".into(), "/nowhere".into())));
+    let call = host.call("setup", json!({})).env("PATH", "/nowhere");
     let facts = call.dry().keeps().has(json!({
         "system": ask("uname -s"),
         "kernel": ask("uname -r"),

@@ -7,20 +7,19 @@ use std::os::unix::fs::MetadataExt;
 use rustix::fs::{FlockOperation, XattrFlags};
 use serde_json::{Value, json};
 
-use crate::builder::Answer;
+use crate::builder::{Answer, merged};
 use crate::host::Host;
 
 /// Has each module turn `old` into `new` in `app.conf`, with these further arguments.
 fn with_each_module(more: &Value, check: impl Fn(&mut Host, &str, Value)) {
-    for (module, mut args) in [
+    for (module, args) in [
         ("copy", json!({"dest": "app.conf", "content": "new\n"})),
         ("lineinfile", json!({"path": "app.conf", "regexp": "old", "line": "new"})),
         ("replace", json!({"path": "app.conf", "regexp": "old", "replace": "new"})),
     ] {
         let mut host = Host::new();
         host.write("app.conf", "old\n");
-        args.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-        check(&mut host, module, args);
+        check(&mut host, module, merged(args, more.clone()));
     }
 }
 

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::builder::merged;
 use crate::host::Host;
 
 #[track_caller]
@@ -34,15 +35,10 @@ pub fn with_authority() -> Host {
     host
 }
 
-/// The arguments that have `ca` sign `leaf`, with these on top. `null` takes one away.
+/// The arguments that have `ca` sign `leaf`, with these on top.
 pub fn signing(more: Value) -> Value {
     let usual = json!({"path": "leaf.crt", "request_path": "leaf.csr", "issuer_key": "ca.key", "issuer_cert": "ca.crt"});
-    let (Value::Object(mut all), Value::Object(more)) = (usual, more) else {
-        panic!("arguments are an object")
-    };
-    all.extend(more);
-    all.retain(|_, value| !value.is_null());
-    all.into()
+    merged(usual, more)
 }
 
 #[test]
