@@ -20,11 +20,17 @@ pub struct Unit(String);
 
 impl Unit {
     pub fn load(context: &Context, name: &str) -> Self {
-        let named = Self::show(context, name);
         if name != "etcd" {
-            return named;
+            return Self::show(context, &[name]);
         }
-        named.or_container(Self::show(context, "etcd_container"))
+        // Every action starts here, and starting systemctl is most of the cost.
+        let names = [name, "etcd_container"];
+        let [package, container] = match Self::show(context, &names).0.split("\n\n").collect::<Vec<_>>()[..] {
+            [first, second] => [first, second].map(|shown| Self(shown.into())),
+            // A command line may hold a blank line too.
+            _ => names.map(|name| Self::show(context, &[name])),
+        };
+        package.or_container(container)
     }
 
     /// A host whose member is a container often has the package too, for `etcdctl`.
@@ -37,8 +43,8 @@ impl Unit {
         if claim(&container).contains(&true) && claim(&container) >= claim(&self) { container } else { self }
     }
 
-    fn show(context: &Context, name: &str) -> Self {
-        let show = context.process("systemctl").args(["show", PROPERTIES, "--", name]);
+    fn show(context: &Context, names: &[&str]) -> Self {
+        let show = context.process("systemctl").args(["show", PROPERTIES, "--"]).args(names);
         Self(
             show.timeout(Duration::from_secs(10))
                 .run()
