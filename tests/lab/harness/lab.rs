@@ -15,7 +15,7 @@ pub(super) const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 pub enum Family {
     RedHat,
     Debian,
-    /// Debian with Python, which Ansible and pip need.
+    /// Debian with Python, which Ansible and pip need, and a firewalld that is not started.
     Python,
 }
 

@@ -10,7 +10,7 @@ crate::module! {
         state: State,
         /// The policy, such as `targeted`. The default is the one that is configured.
         policy: Option<String>,
-        /// The configuration file. Policies are looked for beside it.
+        /// The configuration file. Policies are looked for beside it, and in /etc/selinux.
         configfile | conf | file: PathBuf = "/etc/selinux/config",
     },
     result: Configured {
@@ -57,8 +57,9 @@ mod run {
             if !is_off || self.policy.is_some() {
                 let policy = policy.ok_or("no policy is configured; give `policy`, such as \"targeted\"")?;
                 // A host that is told to load a missing policy does not boot.
-                let installed = paths::parent(&self.configfile).join(&policy).join("policy");
-                if policy.contains(['/', '\n']) || !installed.is_dir() {
+                let [installed, usual] = [paths::parent(&self.configfile), Path::new("/etc/selinux")]
+                    .map(|folder| folder.join(&policy).join("policy"));
+                if policy.contains(['/', '\n']) || !(installed.is_dir() || usual.is_dir()) {
                     return Err(format!(
                         "the policy {policy:?} is not installed: {} is missing",
                         installed.display()

@@ -34,3 +34,5 @@
       iptables: {chain: FORWARD, jump: DROP}
     - name: Flush
       iptables: {chain: FORWARD, flush: true}
+    - name: A set
+      iptables: {chain: OWN, match_set: peers, match_set_flags: src, jump: ACCEPT}

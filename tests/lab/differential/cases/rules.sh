@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+ipset create peers hash:ip
