@@ -1,7 +1,11 @@
 //! Sends a module call to its agent: ahead of earlier answers where it can, and otherwise in turn.
 
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::future::join;
 use rollplay_agent::protocol::Request;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::Ending;
 use super::fingerprint::content_hash;
@@ -19,6 +23,9 @@ use crate::run::walk::{Attempt, Context, Held, Walker};
 use crate::schema::{self, Effect, Transfer};
 use crate::syntax::Keyword;
 use crate::transport::Work;
+
+/// Past this, the connection is made while the files are hashed. A missing file shows sooner, and needs none.
+const SLOW_TO_HASH: Duration = Duration::from_millis(20);
 
 impl Walker {
     pub(super) async fn host_module(
@@ -89,11 +96,12 @@ impl Walker {
                 started,
             );
         }
-        let work = call.cargo.work().await;
+        // Without a line, it is made as that is opened.
+        let work = if self.pipeline.line().is_some() { Some(call.cargo.work().await) } else { None };
         self.make_room().await?;
         self.heed_interrupt(cx).await?;
         let (line, work, started) = match (self.pipeline.line().cloned(), work) {
-            (Some(line), Ok(work)) => (line, work, None),
+            (Some(line), Some(Ok(work))) => (line, work, None),
             (_, work) => {
                 self.settle().await?;
                 let started = self.begin(&ending, call.node, cx);
@@ -130,7 +138,7 @@ impl Walker {
         if let Some(attempt) = self.replay(call, &mut wanted, ending, cx).await? {
             return Ok(attempt);
         }
-        let mut attempt = match self.board(call, call.cargo.work().await, ending, cx).await? {
+        let mut attempt = match self.board(call, None, ending, cx).await? {
             Ok((line, work)) => match self.launch(call, wanted, (&line, work), true, ending, cx) {
                 Ok(mut flight) => flight.land(&self.run, &line, ending).await?,
                 Err(attempt) => *attempt,
@@ -177,14 +185,27 @@ impl Walker {
         attempt
     }
 
-    /// Opens a line for the work, or gives the attempt that failed for lack of one.
+    /// Makes the work unless it is `made`, and opens a line for it. Or gives the attempt that failed for lack of either.
     async fn board(
         &mut self,
         call: &Prepared,
-        work: Result<Work, String>,
+        made: Option<Result<Work, String>>,
         ending: &Ending,
         cx: &Context,
     ) -> Flow<Result<(Line, Work), Attempt>> {
+        let mut making = pin!(call.cargo.work());
+        let made = match made {
+            None => timeout(SLOW_TO_HASH, &mut making).await.ok(),
+            made => made,
+        };
+        let (work, opened) = if let Some(work) = made {
+            (work, None)
+        } else {
+            let (work, opened) =
+                join(making, Box::pin(self.open_line(&call.destination, &call.node.span, cx))).await;
+            self.heed_interrupt(cx).await?;
+            (work, Some(opened?))
+        };
         let work = match work {
             Ok(work) => work,
             Err(why) => {
@@ -194,7 +215,11 @@ impl Walker {
                 }));
             }
         };
-        Ok(match self.open_line(&call.destination, &call.node.span, cx).await? {
+        let opened = match opened {
+            Some(opened) => opened,
+            None => self.open_line(&call.destination, &call.node.span, cx).await?,
+        };
+        Ok(match opened {
             Ok(line) => match cx.deadline.filter(|deadline| deadline.passed()) {
                 Some(deadline) => Err(ending.step_failed(deadline.complaint())),
                 None => Ok((line, work)),
