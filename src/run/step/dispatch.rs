@@ -193,12 +193,8 @@ impl Walker {
         ending: &Ending,
         cx: &Context,
     ) -> Flow<Result<(Line, Work), Attempt>> {
-        let mut making = pin!(call.cargo.work());
-        let made = match made {
-            None => timeout(SLOW_TO_HASH, &mut making).await.ok(),
-            made => made,
-        };
-        let (work, opened) = if let Some(work) = made {
+        let mut making = pin!(async { if let Some(work) = made { work } else { call.cargo.work().await } });
+        let (work, opened) = if let Ok(work) = timeout(SLOW_TO_HASH, &mut making).await {
             (work, None)
         } else {
             let (work, opened) =
