@@ -63,5 +63,16 @@ fn a_port_opens_in_firewalld_whether_it_runs_or_not() {
     assert!(!reachable());
     assert_eq!(it.changes(r#"firewall("2379/tcp")"#)["result"]["backend"], "firewalld");
     assert!(reachable());
+
+    it.host.sh("for store in '' --permanent; do firewall-cmd $store --zone=work --remove-service=ssh; done");
+    it.changes(r#"firewall("2379/tcp", service="ssh", zone="work")"#);
+    let step = it.changes(r#"firewall(service="ssh", zone="work", state="disabled", immediate=false)"#);
+    assert_eq!(diff(&step), "ssh at boot: enabled => ssh at boot: disabled");
+    let listed = "for store in '' --permanent; do
+        firewall-cmd $store --zone=work --list-all | grep -E '^  (services|ports):' | xargs; done";
+    assert_eq!(
+        it.host.sh(listed),
+        "services: dhcpv6-client ssh ports: 2379/tcp\nservices: dhcpv6-client ports: 2379/tcp"
+    );
     it.refuses(r#"firewalld(zone="new", state="present")"#, "need permanent=true");
 }
