@@ -3,10 +3,14 @@
 mod certificates;
 mod snapshots;
 
-use crate::harness::{Lab, Output};
+use crate::harness::{Lab, Output, Rollplay, wait_until};
+
+fn for_host1<'a>(lab: &'a Lab, steps: &str) -> Rollplay<'a> {
+    lab.play(&format!("play \"Test\" {{\nhosts \"host1\"\n{steps}\n}}\n"))
+}
 
 fn on_host1(lab: &Lab, steps: &str) -> Output {
-    lab.play(&format!("play \"Test\" {{\nhosts \"host1\"\n{steps}\n}}\n")).run()
+    for_host1(lab, steps).run()
 }
 
 fn every_action(version: &str) {
@@ -15,6 +19,7 @@ fn every_action(version: &str) {
         lab.playbook(format!("tests/lab/etcdctl/{name}.play")).var("expected", version).run().exits(0);
     }
     a_dry_run_predicts(&lab);
+    a_read_outlasts_an_election(&lab);
     an_alarm_is_ill_health_until_disarmed(&lab);
     a_password_opens_a_locked_cluster(&lab);
 }
@@ -42,6 +47,31 @@ fn a_dry_run_predicts(lab: &Lab) {
     let diff = &run.step("host1", "put")["diffs"][0];
     assert_eq!((diff["before"].as_str(), diff["after"].as_str()), (Some("red\n"), Some("blue\n")));
     assert_eq!(state(), before);
+}
+
+/// etcd ends such a read with "leader changed", and before 3.3 lets it time out.
+fn a_read_outlasts_an_election(lab: &Lab) {
+    let host = lab.host(1);
+    // Unlike a health check, this leaves no read waiting that would take the error instead.
+    let metric = |pattern: &str| {
+        let curl = "cd /etc/etcd; curl -sf --cacert ca.crt --cert peer.crt --key peer.key";
+        host.sh(&format!("{curl} https://{}:2379/metrics | grep '^{pattern}'", host.address))
+    };
+    host.cut_off(&lab.host(2).address);
+    host.cut_off(&lab.host(3).address);
+    wait_until("the member has no leader", || metric("etcd_server_has_leader").ends_with(" 0"));
+
+    let reads = || metric(r#"grpc_server_started_total.*"Range""#);
+    let before = reads();
+    let steps = r#"
+      let read = etcdctl("get", key="colour", timeout=1m)
+      let well = etcdctl("health", cluster=true, wait=1m)
+      assert(read.value == "red" and well.healthy)
+    "#;
+    let mut run = for_host1(lab, steps).spawn();
+    wait_until("the read is waiting", || run.has_ended() || reads() != before);
+    host.reconnect();
+    run.wait().exits(0);
 }
 
 fn an_alarm_is_ill_health_until_disarmed(lab: &Lab) {

@@ -1,6 +1,7 @@
 //! Runs an action under its deadline.
 
 mod config;
+mod election;
 mod health;
 mod keys;
 mod maintenance;
@@ -49,7 +50,8 @@ impl Args {
         if self.action == Action::Health {
             return Ok(Done::unchanged(health::check(endpoint, self).await));
         }
-        within(self.patience(), self.act(context, endpoint)).await.map_err(|mut failure| {
+        let attempts = election::outlast(self.action, self.patience(), || self.act(context, endpoint));
+        within(self.patience(), attempts).await.map_err(|mut failure| {
             failure.message = format!("etcd at {}: {}", endpoint.url, failure.message);
             failure
         })
