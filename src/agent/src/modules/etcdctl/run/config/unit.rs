@@ -27,6 +27,8 @@ impl Unit {
         let names = [name, "etcd_container"];
         let [package, container] = match Self::show(context, &names).0.split("\n\n").collect::<Vec<_>>()[..] {
             [first, second] => [first, second].map(|shown| Self(shown.into())),
+            // systemd is missing or hangs, and would not answer a second time either.
+            [""] => return Self(String::new()),
             // A command line may hold a blank line too.
             _ => names.map(|name| Self::show(context, &[name])),
         };
