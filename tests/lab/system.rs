@@ -3,29 +3,18 @@
 use crate::converge::{Converge, assert_says, diff};
 use crate::harness::{Family, Lab};
 
+const KERNEL_MODULES: &str = include_str!("differential/cases/kernel.sh");
 const NETWORK_PARAMETERS: &str = include_str!("differential/cases/system.sh");
 const WHEELS: &str = include_str!("differential/cases/pip.sh");
 
-/// Keeps /sys/module as the kernel would. The test has put a file system of its own there.
-const MODPROBE: &str = r#"#!/bin/sh
-case "$*" in
-  *missing*) echo 'modprobe: FATAL: Module missing not found' >&2; exit 1 ;;
-  --dry-run*) ;;
-  --remove*) rm -r "/sys/module/$(echo "$3" | tr - _)" ;;
-  *) name=$(echo "$2" | tr - _); shift 2; mkdir "/sys/module/$name"; echo "$@" >"/sys/module/$name/initstate" ;;
-esac
-"#;
-
 #[test]
 fn parameters_mounts_and_modules_are_set_now_and_for_the_next_boot() {
-    let lab = Lab::of(1).family(Family::Debian).boot();
+    let lab = Lab::of(1).family(Family::Python).boot();
     let snapshot = "grep -rs . /etc/{sysctl.conf,fstab,mod*.d} /proc/sys/net/ipv4/ip_default_ttl /sys/module
         grep /srv /proc/mounts; ls /srv";
     let it = Converge { lab: &lab, host: lab.host(1), snapshot };
     let host = &it.host;
-    host.sh(&format!("set -e; cd /srv\n{NETWORK_PARAMETERS}\nmount -t tmpfs none /sys/module"));
-    host.write("/usr/local/bin/modprobe", MODPROBE);
-    host.sh("chmod +x /usr/local/bin/modprobe");
+    host.sh(&format!("set -e; cd /srv\n{NETWORK_PARAMETERS}\n{KERNEL_MODULES}"));
 
     it.changes(r#"sysctl("net.ipv4.ip_default_ttl", value=70)"#);
     host.sh("echo 64 >/proc/sys/net/ipv4/ip_default_ttl");
@@ -52,11 +41,11 @@ fn parameters_mounts_and_modules_are_set_now_and_for_the_next_boot() {
     it.changes(r#"mount("/srv/a b", state="absent")"#);
     assert!(!host.succeeds("test -e '/srv/a b' || grep srv /etc/fstab"));
 
-    host.sh("mkdir -p /etc/modprobe.d; echo 'options lab_one a=0' >/etc/modprobe.d/old.conf");
+    host.sh("echo 'options lab_one a=0' >/etc/modprobe.d/old.conf");
     it.changes(r#"modprobe("lab-one", params="a=1 b=2", persistent="present")"#);
     let files = "cat /etc/modules-load.d/lab-one.conf /etc/modprobe.d/{lab-one,old}.conf";
     assert_eq!(host.sh(files), "lab-one\noptions lab-one a=1 b=2\n#options lab_one a=0");
-    assert_eq!(host.sh("cat /sys/module/lab_one/initstate"), "a=1 b=2");
+    assert_eq!(host.sh("grep lab_one /srv/loaded"), "lab_one a=1 b=2");
     it.changes(r#"modprobe("lab_one", state="absent", persistent="absent")"#);
     assert_eq!(host.sh(files), "#lab-one\n#options lab-one a=1 b=2\n#options lab_one a=0");
     it.refuses(r#"modprobe("missing", persistent="present")"#, "Module missing not found");

@@ -4,9 +4,10 @@ mount -t tmpfs none /sys/module
 touch loaded
 cat >/usr/local/bin/modprobe <<'SCRIPT'
 #!/bin/sh
-is_removal=
-while case $1 in -r | --remove) is_removal=1 ;; --) ;; *) false ;; esac; do shift; done
+is_removal= is_dry=
+while case $1 in -r | --remove) is_removal=1 ;; --dry-run) is_dry=1 ;; --) ;; *) false ;; esac; do shift; done
 [ "$1" != missing ] || { echo 'modprobe: FATAL: Module missing not found' >&2; exit 1; }
+[ -z "$is_dry" ] || exit 0
 name=$(echo "$1" | tr - _) && shift
 if [ "$is_removal" ]; then
   rm -r "/sys/module/$name" && sed -i "/^$name /d" /srv/loaded
