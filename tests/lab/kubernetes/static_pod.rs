@@ -23,6 +23,9 @@ fn etcd_comes_up_from_a_manifest_that_the_api_server_accepts() {
         host.write("/root/kubelet", include_str!("kubelet.sh"));
         host.sh("systemd-run --unit=kubelet bash /root/kubelet");
     }
+    let route = lab.host(2).sh("ip route show default; ip route delete default");
+    run(image).run().exits(1).says("host2 has no default route to take its address from");
+    lab.host(2).sh(&format!("ip route add {route}"));
     let behind_a_dead_proxy = || run(image).var("pull_proxy", "http://127.0.0.1:9");
     behind_a_dead_proxy().run().exits(1).says("proxyconnect");
     run(image).arg("--check").run().exits(0).says("Write the manifest");
