@@ -1,3 +1,5 @@
+use rustix::process::Signal;
+
 use super::{assert_no_leftovers, hand_over_ca, redeploy, vouch};
 use crate::harness::{Host, Lab, wait_until};
 
@@ -11,6 +13,7 @@ fn members_get_new_certificates_whatever_state_they_are_in() {
     nothing_changes_while_something_is_amiss(&lab);
     a_reissue_loses_no_write(&lab);
     a_member_that_fails_gets_its_old_files_back(&lab);
+    a_fresh_run_finishes_a_killed_one(&lab);
     expired_certificates_are_recovered(&lab);
     an_expired_authority_is_replaced(&lab);
 }
@@ -97,6 +100,34 @@ fn a_member_that_fails_gets_its_old_files_back(lab: &Lab) {
     assert_serving(lab);
     for host in lab.hosts() {
         host.sh("rm -r /run/systemd/system/etcd*.service.d");
+    }
+}
+
+fn a_fresh_run_finishes_a_killed_one(lab: &Lab) {
+    let hold =
+        "[Service]\nExecStartPre=+sh -c 'touch /run/held; until test -e /run/go; do sleep 0.1; done'\n";
+    let drop_in = |host: &Host| format!("/run/systemd/system/{}.service.d", unit(host));
+    for host in lab.hosts() {
+        host.sh(&format!("rm -r /var/backups/certificates && mkdir {}", drop_in(&host)));
+        host.write(&format!("{}/hold.conf", drop_in(&host)), hold);
+    }
+    let before = state(lab);
+    let holds = |host: &Host| host.succeeds("test -e /run/held");
+    let mut run = redeploy(lab).spawn();
+    wait_until("a member restarts", || run.has_ended() || lab.hosts().any(|host| holds(&host)));
+    run.signal(Signal::KILL);
+    run.wait();
+    for (host, (old, _)) in lab.hosts().zip(&before) {
+        let suffix = if holds(&host) { ".rollplay-old" } else { "" };
+        assert_eq!(&FILES.map(|name| host.sh(&format!("cat /etc/etcd/{name}{suffix}"))), old);
+        host.sh(&format!("touch /run/go && rm -r {} && systemctl start {}", drop_in(&host), unit(&host)));
+    }
+
+    redeploy(lab).run().exits(0);
+    assert_serving(lab);
+    for (host, (old, _)) in lab.hosts().zip(&before) {
+        let first = host.sh("ls -d /var/backups/certificates/* | head -1");
+        assert_eq!(&FILES.map(|name| host.sh(&format!("cat {first}/etc/etcd/{name}"))), old);
     }
 }
 
