@@ -63,9 +63,6 @@ fn outage(host: &Host) -> [u64; 2] {
     })
 }
 
-/// Makes /run/held, and waits for /run/go.
-const HOLD_INSTALL: &str = "touch /run/held; until test -e /run/go; do sleep 0.1; done";
-
 /// Has the script run before dnf installs etcd 3.5.
 fn wrap_dnf(host: &Host, script: &str) {
     let wrapper = format!("#!/bin/sh\ncase \"$*\" in *etcd-3.5*) {script}; esac\nexec /usr/bin/dnf \"$@\"\n");

@@ -1,7 +1,5 @@
-use rustix::process::Signal;
-
 use super::{assert_no_leftovers, hand_over_ca, redeploy, vouch};
-use crate::harness::{Host, Lab, wait_until};
+use crate::harness::{HOLD, Host, Lab, wait_until};
 
 const FILES: [&str; 4] = ["server.crt", "server.key", "peer.crt", "peer.key"];
 
@@ -23,7 +21,22 @@ fn unit(host: &Host) -> &'static str {
 }
 
 fn files(host: &Host) -> [String; 4] {
-    FILES.map(|name| host.sh(&format!("cat /etc/etcd/{name}")))
+    copies(host, "", "")
+}
+
+/// The files as they are kept under another root, or with a suffix.
+fn copies(host: &Host, root: &str, suffix: &str) -> [String; 4] {
+    FILES.map(|name| host.sh(&format!("cat {root}/etc/etcd/{name}{suffix}")))
+}
+
+fn add_to_unit(host: &Host, settings: &str) {
+    let folder = format!("/run/systemd/system/{}.service.d", unit(host));
+    host.sh(&format!("mkdir {folder}"));
+    host.write(&format!("{folder}/test.conf"), format!("[Service]\n{settings}\n"));
+}
+
+fn restore_unit(host: &Host) {
+    host.sh(&format!("rm -r /run/systemd/system/{}.service.d", unit(host)));
 }
 
 fn state(lab: &Lab) -> Vec<([String; 4], String)> {
@@ -73,10 +86,7 @@ fn a_reissue_loses_no_write(lab: &Lab) {
     for (host, (old, invocation)) in lab.hosts().zip(before) {
         assert_ne!(host.invocation(unit(&host)), invocation);
         assert!(files(&host).iter().zip(&old).all(|(new, old)| new != old));
-        assert_eq!(
-            FILES.map(|name| host.sh(&format!("cat /var/backups/certificates/*/etc/etcd/{name}"))),
-            old
-        );
+        assert_eq!(copies(&host, "/var/backups/certificates/*", ""), old);
         let text =
             lab.try_sh(&format!("on {} cat /etc/etcd/peer.crt | openssl x509 -noout -text", host.name));
         text.says(&format!("CN = {}-peer", host.name))
@@ -88,9 +98,8 @@ fn a_reissue_loses_no_write(lab: &Lab) {
 
 fn a_member_that_fails_gets_its_old_files_back(lab: &Lab) {
     for host in lab.hosts() {
-        host.sh("cp /etc/etcd/peer.crt /etc/only.crt && mkdir /run/systemd/system/{etcd,etcd_container}.service.d \
-             && printf '[Service]\nRestart=no\nExecStartPre=cmp /etc/etcd/peer.crt /etc/only.crt\n' \
-             | tee /run/systemd/system/{etcd,etcd_container}.service.d/picky.conf");
+        host.sh("cp /etc/etcd/peer.crt /etc/only.crt");
+        add_to_unit(&host, "Restart=no\nExecStartPre=cmp /etc/etcd/peer.crt /etc/only.crt");
     }
     let before = state(lab);
     redeploy(lab).run().exits(1).says("It runs with the old ones again");
@@ -99,35 +108,31 @@ fn a_member_that_fails_gets_its_old_files_back(lab: &Lab) {
     assert_eq!(before.iter().zip(&after).filter(|(old, new)| old.1 != new.1).count(), 1);
     assert_serving(lab);
     for host in lab.hosts() {
-        host.sh("rm -r /run/systemd/system/etcd*.service.d");
+        restore_unit(&host);
     }
 }
 
 fn a_fresh_run_finishes_a_killed_one(lab: &Lab) {
-    let hold =
-        "[Service]\nExecStartPre=+sh -c 'touch /run/held; until test -e /run/go; do sleep 0.1; done'\n";
-    let drop_in = |host: &Host| format!("/run/systemd/system/{}.service.d", unit(host));
     for host in lab.hosts() {
-        host.sh(&format!("rm -r /var/backups/certificates && mkdir {}", drop_in(&host)));
-        host.write(&format!("{}/hold.conf", drop_in(&host)), hold);
+        host.sh("rm -r /var/backups/certificates");
+        add_to_unit(&host, &format!("ExecStartPre=+sh -c '{HOLD}'"));
     }
     let before = state(lab);
     let holds = |host: &Host| host.succeeds("test -e /run/held");
-    let mut run = redeploy(lab).spawn();
-    wait_until("a member restarts", || run.has_ended() || lab.hosts().any(|host| holds(&host)));
-    run.signal(Signal::KILL);
-    run.wait();
+    redeploy(lab).spawn().kill_when("a member restarts", || lab.hosts().any(|host| holds(&host)));
     for (host, (old, _)) in lab.hosts().zip(&before) {
         let suffix = if holds(&host) { ".rollplay-old" } else { "" };
-        assert_eq!(&FILES.map(|name| host.sh(&format!("cat /etc/etcd/{name}{suffix}"))), old);
-        host.sh(&format!("touch /run/go && rm -r {} && systemctl start {}", drop_in(&host), unit(&host)));
+        assert_eq!(&copies(&host, "", suffix), old);
+        host.sh("touch /run/go");
+        restore_unit(&host);
+        host.sh(&format!("systemctl start {}", unit(&host)));
     }
 
     redeploy(lab).run().exits(0);
     assert_serving(lab);
     for (host, (old, _)) in lab.hosts().zip(&before) {
         let first = host.sh("ls -d /var/backups/certificates/* | head -1");
-        assert_eq!(&FILES.map(|name| host.sh(&format!("cat {first}/etc/etcd/{name}"))), old);
+        assert_eq!(&copies(&host, &first, ""), old);
     }
 }
 

@@ -18,6 +18,9 @@ pub use load::{Load, LoadReport};
 pub use output::Output;
 pub use rollplay::{Rollplay, Running};
 
+/// A script that makes /run/held, and waits for /run/go.
+pub const HOLD: &str = "touch /run/held; until test -e /run/go; do sleep 0.1; done";
+
 /// Polls until `condition` holds. The deadline only turns a hang into a failure.
 #[track_caller]
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {

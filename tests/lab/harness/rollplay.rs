@@ -112,6 +112,19 @@ impl Running {
         });
     }
 
+    /// Kills it as soon as `condition` holds, which must be before it ends.
+    #[track_caller]
+    pub fn kill_when(mut self, what: &str, mut condition: impl FnMut() -> bool) -> Output {
+        wait_until(what, || {
+            let ended = self.has_ended();
+            let holds = condition();
+            assert!(holds || !ended, "rollplay ended first\n{}", self.output());
+            holds
+        });
+        self.signal(Signal::KILL);
+        self.wait()
+    }
+
     /// Kills it once the lab's journals hold `records` more than they do now, unless it ends first.
     #[track_caller]
     pub fn kill_after(mut self, lab: &Lab, records: usize) -> Output {

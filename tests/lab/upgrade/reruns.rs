@@ -1,21 +1,11 @@
 //! A second run finishes what an interrupted one began.
 
-use rustix::process::Signal;
-
-use super::{HOLD_INSTALL, UNDO, assert_healthy_on, in_turn, invocations, upgrade, upgrade_to, wrap_dnf};
-use crate::harness::{Host, Lab, wait_until};
+use super::{UNDO, assert_healthy_on, in_turn, invocations, upgrade, upgrade_to, wrap_dnf};
+use crate::harness::{HOLD, Host, Lab, wait_until};
 
 /// Kills an upgrade as soon as `condition` holds on `host`, and lets the host come to rest.
 fn kill_when(lab: &Lab, host: &Host, condition: &str) {
-    let mut run = upgrade(lab).var("etcd_version", "3.4").spawn();
-    wait_until(condition, || {
-        let ended = run.has_ended();
-        let holds = host.succeeds(condition);
-        assert!(holds || !ended, "the upgrade ended first\n{}", run.output());
-        holds
-    });
-    run.signal(Signal::KILL);
-    run.wait();
+    upgrade(lab).var("etcd_version", "3.4").spawn().kill_when(condition, || host.succeeds(condition));
     wait_until("the agent is gone", || !host.succeeds("pgrep -x 'dnf|.*agent.*'"));
 }
 
@@ -62,7 +52,7 @@ fn a_member_that_fails_midway_keeps_the_next_from_being_stopped() {
     let lab = Lab::of(3).etcd("3.4").boot();
     let hosts = in_turn(&lab);
     // The first member's install waits until the second has failed.
-    wrap_dnf(&hosts[0], HOLD_INSTALL);
+    wrap_dnf(&hosts[0], HOLD);
     let before = hosts[0].invocation("etcd");
 
     let run = upgrade(&lab).spawn();

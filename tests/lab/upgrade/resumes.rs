@@ -1,8 +1,8 @@
 //! `--resume` takes an upgrade to its end, and costs no quorum on the way.
 #![allow(clippy::unwrap_used)]
 
-use super::{HOLD_INSTALL, assert_healthy_on, in_turn, outage, upgrade, wrap_dnf};
-use crate::harness::{Family, Lab, wait_until};
+use super::{assert_healthy_on, in_turn, outage, upgrade, wrap_dnf};
+use crate::harness::{Family, HOLD, Lab, wait_until};
 
 /// Each member restarted once, and no two were down together.
 #[track_caller]
@@ -39,7 +39,7 @@ fn a_partition_during_a_turn_stops_the_upgrade_and_a_second_operator_is_refused(
     let lab = Lab::of(3).etcd("3.4").boot();
     let load = lab.load();
     let hosts = in_turn(&lab);
-    wrap_dnf(&hosts[0], HOLD_INSTALL);
+    wrap_dnf(&hosts[0], HOLD);
     // The last one's package restarts the service by itself.
     wrap_dnf(&hosts[2], r#"/usr/bin/dnf "$@" && systemctl restart etcd; exit"#);
     let before = hosts[0].invocation("etcd");
