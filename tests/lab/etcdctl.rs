@@ -26,9 +26,14 @@ fn every_action(version: &str) {
 
 fn a_dry_run_predicts(lab: &Lab) {
     let host = lab.host(1);
+    let old = host.sh(r#"lab-etcdctl put colour green -w json | grep -oP '"revision":\K\d+'"#);
     host.sh("lab-etcdctl put colour red");
+    // A compaction would drop the old revision, and a defragmentation would make a new file.
     let state = || {
-        host.sh("lab-etcdctl get --prefix ''; lab-etcdctl member list; lab-etcdctl get big --rev 8; ls /root")
+        host.sh(&format!(
+            "lab-etcdctl get --prefix '' && lab-etcdctl member list && lab-etcdctl get colour --rev {old} && \
+             ls /root && find /var/lib/etcd -name db -printf '%i\\n' | grep ."
+        ))
     };
     let before = state();
     let playbook = r#"play "Test" {
@@ -36,6 +41,7 @@ fn a_dry_run_predicts(lab: &Lab) {
       etcdctl("put", key="colour", value="blue") as "put"
       etcdctl("delete", key="colour") as "delete"
       etcdctl("compact") as "compact"
+      etcdctl("defrag")
       etcdctl("add", peer_urls="https://192.0.2.11:12380") as "add"
       etcdctl("remove", member="host3") as "remove"
       etcdctl("snapshot-save", path="/root/dry.db")

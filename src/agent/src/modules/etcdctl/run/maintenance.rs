@@ -88,22 +88,19 @@ pub async fn disarm(endpoint: &Endpoint<'_>, dry: bool) -> Result<Done<Answer>> 
     Ok(Done::new(!alarms.is_empty(), answer))
 }
 
-/// A change is a file that got smaller. Before 3.4 a member cannot tell beforehand whether it will.
+/// A change is a file that got smaller. Only a dry run goes by the bytes that the member says it uses:
+/// that figure can count compacted history until the next write, and a full member takes no writes.
 pub async fn defrag(endpoint: &Endpoint<'_>, dry: bool) -> Result<Done<Answer>> {
     /// Even a fresh file has a few free pages.
     const SLACK_BYTES: i64 = 64 << 10;
 
     let mut client = endpoint.client().await?;
     let before = client.status().await?;
-    let sized = |size| Answer { db_size: Some(size), ..Answer::default() };
-    let in_use = before.raft_used_db_size();
-    if before.db_size() - in_use <= SLACK_BYTES {
-        return Ok(Done::unchanged(sized(before.db_size())));
-    }
+    let shrinks_to = |size: i64| before.db_size().saturating_sub(size) > SLACK_BYTES;
     if dry {
-        return Ok(Done::unknown(true));
+        return Ok(Done::unknown(shrinks_to(before.raft_used_db_size())));
     }
     client.defragment().await?;
     let after = client.status().await.or_fail("no status after defragmenting")?.db_size();
-    Ok(Done::new(before.db_size() - after > SLACK_BYTES, sized(after)))
+    Ok(Done::new(shrinks_to(after), Answer { db_size: Some(after), ..Answer::default() }))
 }
