@@ -26,7 +26,8 @@ fn every_action(version: &str) {
 
 fn a_dry_run_predicts(lab: &Lab) {
     let host = lab.host(1);
-    let old = host.sh(r#"lab-etcdctl put colour green -w json | grep -oP '"revision":\K\d+'"#);
+    host.sh("lab-etcdctl put colour green");
+    let old = host.etcd_header("revision");
     host.sh("lab-etcdctl put colour red");
     // A compaction would drop the old revision, and a defragmentation would make a new file.
     let state = || {

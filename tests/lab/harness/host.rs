@@ -80,6 +80,13 @@ impl<'lab> Host<'lab> {
         self.sh("/proc/$(systemctl show --property=MainPID --value etcd)/exe --version | sed -n 's/^etcd Version: //p' | grep .")
     }
 
+    /// A number from the header of the member's answers.
+    pub fn etcd_header(&self, field: &str) -> u64 {
+        let answer: serde_json::Value =
+            serde_json::from_str(&self.sh("lab-etcdctl get any -w json")).unwrap();
+        answer["header"][field].as_u64().unwrap()
+    }
+
     /// Makes the member's next start read this YAML file.
     #[track_caller]
     pub fn use_etcd_config_file(&self, path: &str) {

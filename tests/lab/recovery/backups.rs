@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::{FIXTURE, back_up, header, read_json};
+use super::{FIXTURE, back_up, read_json};
 use crate::harness::{Host, Lab, wait_until};
 
 fn keys(object: &Value) -> Vec<&String> {
@@ -28,7 +28,7 @@ fn retention_removes_only_sound_older_backups_of_this_tag_and_cluster() {
         [&manifest["etcd_version"], &manifest["cluster_version"], &manifest["tag"]],
         ["3.5.16", "3.5.0", "seed"]
     );
-    assert_eq!(manifest["cluster_id"], format!("{:x}", header(&host, "cluster_id")));
+    assert_eq!(manifest["cluster_id"], format!("{:x}", host.etcd_header("cluster_id")));
     assert_eq!(manifest["files"]["snapshot.db"]["sha256"], lab.try_sh("sha256sum here/*.db").stdout[..64]);
 
     host.sh(r#"set -e; cd /var/backups/etcd; mv *-seed /root/seed

@@ -36,12 +36,6 @@ fn read_json(path: impl AsRef<Path>) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
-/// A number from the header of the member's answers.
-fn header(host: &Host, field: &str) -> u64 {
-    let answer: Value = serde_json::from_str(&host.sh("lab-etcdctl get any -w json")).unwrap();
-    answer["header"][field].as_u64().unwrap()
-}
-
 fn treasure(host: &Host) -> String {
     host.sh("lab-etcdctl get treasure --print-value-only")
 }

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::{FIXTURE, confirmed, fetched_snapshot, header, restore, treasure};
+use super::{FIXTURE, confirmed, fetched_snapshot, restore, treasure};
 use crate::harness::{Family, Host, Lab, Rollplay};
 
 const DATA: &str = "/var/lib/etcd/default.etcd";
@@ -22,9 +22,9 @@ fn refuses(lab: &Lab, run: Rollplay, reason: &str) {
 /// The ID of the cluster that the hosts form, each of them holding the backup's data and taking writes.
 #[track_caller]
 fn restored_cluster(lab: &Lab) -> u64 {
-    let id = header(&lab.host(1), "cluster_id");
+    let id = lab.host(1).etcd_header("cluster_id");
     for host in lab.hosts() {
-        assert_eq!((header(&host, "cluster_id"), treasure(&host)), (id, "gold".into()), "{}", host.name);
+        assert_eq!((host.etcd_header("cluster_id"), treasure(&host)), (id, "gold".into()), "{}", host.name);
         assert_eq!(
             host.sh("lab-etcdctl member list | grep -c ', started,'"),
             lab.hosts().count().to_string()
@@ -45,7 +45,7 @@ fn a_fetched_backup_brings_back_a_cluster_whose_members_are_all_dead() {
     first.sh("lab-etcdctl put treasure gold");
     let snapshot = fetched_snapshot(&lab);
     first.sh("lab-etcdctl put treasure lead");
-    let (old_cluster, old_revision) = (header(&first, "cluster_id"), header(&first, "revision"));
+    let (old_cluster, old_revision) = (first.etcd_header("cluster_id"), first.etcd_header("revision"));
 
     refuses(&lab, restore(&lab, &snapshot), "To go ahead, run with -e confirm=true");
     refuses(&lab, confirmed(&lab, &snapshot).args(["-l", "host1"]), "-l leaves out host2, host3");
@@ -71,7 +71,7 @@ fn a_fetched_backup_brings_back_a_cluster_whose_members_are_all_dead() {
     assert!(!second.succeeds(&format!("test -e {DATA}")));
 
     let run = confirmed(&lab, &snapshot).var("ansible_user", "deploy").run().exits(0);
-    assert_eq!(header(&first, "revision"), old_revision + 1_000_000_000);
+    assert_eq!(first.etcd_header("revision"), old_revision + 1_000_000_000);
     let new_cluster = restored_cluster(&lab);
     assert_ne!(new_cluster, old_cluster);
     run.says(&format!("are the new cluster {new_cluster:x}"));
@@ -87,9 +87,9 @@ fn a_fetched_backup_brings_back_a_cluster_whose_members_are_all_dead() {
 
     // As from `etcdctl snapshot save`, with no manifest.
     lab.try_sh(&format!("cp '{snapshot}' bare.db")).exits(0);
-    let revision = header(&first, "revision");
+    let revision = first.etcd_header("revision");
     confirmed(&lab, "bare.db").var("etcd_restore_again", "true").run().exits(0).says("with no manifest");
-    assert!(header(&first, "revision") >= revision + 1_000_000_000);
+    assert!(first.etcd_header("revision") >= revision + 1_000_000_000);
     assert!(![old_cluster, new_cluster].contains(&restored_cluster(&lab)));
 }
 
@@ -101,7 +101,7 @@ fn a_member_in_a_container_is_restored_with_the_programs_of_its_image() {
     host.sh("rm /usr/bin/etcd /usr/bin/etcdutl && lab-etcdctl put treasure gold");
     let snapshot = fetched_snapshot(&lab);
     host.sh("lab-etcdctl put treasure lead");
-    let old_cluster = header(&host, "cluster_id");
+    let old_cluster = host.etcd_header("cluster_id");
     lab.host(2).sh("systemctl stop etcd");
 
     confirmed(&lab, &snapshot).run().exits(0);
@@ -155,7 +155,7 @@ fn old_etcd_gets_both_of_its_stores_back() {
     let saved = fs::read_to_string(lab.path(&snapshot.replace("snapshot.db", "v2-keys.json"))).unwrap();
     assert!(saved.contains("/a b/%?é"), "{saved}");
     v2(&host, "later", "-X PUT -d value=lost");
-    let old_cluster = header(&host, "cluster_id");
+    let old_cluster = host.etcd_header("cluster_id");
 
     confirmed(&lab, &snapshot).run().exits(0);
     assert_ne!(restored_cluster(&lab), old_cluster);
