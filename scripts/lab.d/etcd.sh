@@ -1,20 +1,41 @@
 # shellcheck shell=bash
-# An etcd cluster as an operator finds one: installed from packages and configured without rollplay.
+# An etcd cluster as an operator finds one: installed and configured without rollplay.
+# It has $MEMBERS members of $VERSION, which speak $SCHEME and have $SETTINGS besides their own.
+#
+# A file in kinds/ defines install_KIND NUMBER ROOT and start_KIND NUMBER ROOT.
 
-# Usage: start_etcd VERSION MEMBERS SCHEME
-start_etcd() {
-  local number cluster=''
-  for number in $(seq "$2"); do
-    cluster+=${cluster:+,}host$number=$3://$(address_of "$number"):2380
-    echo "$3://$(address_of "$number"):2379" >>"$LAB/endpoints"
+# Usage: member_name NUMBER
+member_name() {
+  if [[ $(kind_of "$1") == tarball ]]; then echo "etcd$1"; else echo "host$1"; fi
+}
+
+# Usage: url_of NUMBER PORT
+url_of() {
+  echo "$SCHEME://$(address_of "$1"):$2"
+}
+
+install_etcd() {
+  local number
+  CLUSTER=''
+  for number in $(seq "$MEMBERS"); do
+    CLUSTER+=${CLUSTER:+,}$(member_name "$number")=$(url_of "$number" 2380)
+    url_of "$number" 2379 >>"$LAB/endpoints"
   done
-  if [[ $3 == https ]]; then
+  if [[ $SCHEME == https ]]; then
     mkdir "$LAB/pki"
     certify ca -addext keyUsage=critical,keyCertSign
     issue client DNS:controller
   fi
-  for_each "$2" install_member "$1" "$3" "$cluster"
-  for_each "$2" start_member "${1%.*}"
+  for_each "$MEMBERS" by_kind install
+}
+
+start_etcd() {
+  for_each "$MEMBERS" by_kind start
+}
+
+# Usage: by_kind NUMBER OPERATION
+by_kind() {
+  "$2_$(kind_of "$1")" "$1" "$LAB/hosts/host$1/root"
 }
 
 # Usage: certify NAME [OPENSSL_OPTION]... Makes $LAB/pki/NAME.crt and its key.
@@ -29,79 +50,88 @@ issue() {
     -addext basicConstraints=critical,CA:FALSE -addext extendedKeyUsage=serverAuth,clientAuth
 }
 
-# Usage: install_member NUMBER VERSION SCHEME CLUSTER
-install_member() {
-  local name=host$1 root=$LAB/hosts/host$1/root config role
-  # dpkg and rpm leave what apt and dnf would, for a fraction of the time.
-  if [[ -d $root/etc/apt ]]; then
-    config=/etc/default/etcd
-    # The package would start a cluster of one.
-    "$LAB/bin/on" "$name" "printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d && chmod +x /usr/sbin/policy-rc.d &&
-      dpkg --install /srv/repo/etcd-{server,client}_$2.deb >/tmp/log 2>&1 || { cat /tmp/log; exit 1; }
-      rm /usr/sbin/policy-rc.d /tmp/log"
-  else
-    config=/etc/etcd/etcd.conf
-    "$LAB/bin/on" "$name" "rpm --install --nodigest --nosignature --nofiledigest /srv/repo/etcd_$2.rpm >/tmp/log 2>&1 ||
-      { cat /tmp/log; exit 1; }
-      rm /tmp/log"
-  fi
-  member_settings "$@" >"$root$config"
-
-  mkdir -p "$root/etc/etcd"
-  if [[ $3 == https ]]; then
-    cp "$LAB/pki/ca.crt" "$root/etc/etcd"
-    for role in server peer; do
-      issue "$name-$role" "DNS:$name,DNS:localhost,IP:$(address_of "$1"),IP:127.0.0.1"
-      cp "$LAB/pki/$name-$role.crt" "$root/etc/etcd/$role.crt"
-      cp "$LAB/pki/$name-$role.key" "$root/etc/etcd/$role.key"
-    done
-    "$LAB/bin/on" "$name" 'chown etcd: /etc/etcd/*.crt /etc/etcd/*.key'
-  fi
-  member_etcdctl "$1" "$3" >"$root/usr/local/bin/lab-etcdctl"
-  chmod +x "$root/usr/local/bin/lab-etcdctl"
+# Prints, as FLAG=VALUE, what makes a member of any kind part of this cluster.
+cluster_settings() {
+  printf '%s\n' "initial-cluster=$CLUSTER" initial-cluster-state=new initial-cluster-token=lab
 }
 
-# Usage: member_settings NUMBER VERSION SCHEME CLUSTER
+# Usage: member_settings NUMBER DATA_DIRECTORY
 member_settings() {
-  local url prefix
-  url=$3://$(address_of "$1")
-  cat <<SETTINGS
-ETCD_NAME=host$1
-ETCD_DATA_DIR=/var/lib/etcd/default.etcd
-ETCD_LISTEN_CLIENT_URLS=$url:2379
-ETCD_ADVERTISE_CLIENT_URLS=$url:2379
-ETCD_LISTEN_PEER_URLS=$url:2380
-ETCD_INITIAL_ADVERTISE_PEER_URLS=$url:2380
-ETCD_INITIAL_CLUSTER=$4
-ETCD_INITIAL_CLUSTER_STATE=new
-ETCD_INITIAL_CLUSTER_TOKEN=lab
-SETTINGS
-  [[ $3 == https ]] || return 0
-  cat <<'SETTINGS'
-ETCD_CERT_FILE=/etc/etcd/server.crt
-ETCD_KEY_FILE=/etc/etcd/server.key
-ETCD_PEER_CERT_FILE=/etc/etcd/peer.crt
-ETCD_PEER_KEY_FILE=/etc/etcd/peer.key
-SETTINGS
-  for prefix in ETCD ETCD_PEER; do
-    if [[ $2 == 3.[0-3].* ]]; then
-      echo "${prefix}_CA_FILE=/etc/etcd/ca.crt"
-    else
-      echo "${prefix}_TRUSTED_CA_FILE=/etc/etcd/ca.crt"
-      echo "${prefix}_CLIENT_CERT_AUTH=true"
-    fi
+  printf '%s\n' "name=$(member_name "$1")" "data-dir=$2" {listen,advertise}-client-urls="$(url_of "$1" 2379)" \
+    {listen,initial-advertise}-peer-urls="$(url_of "$1" 2380)"
+  cluster_settings
+}
+
+# Usage: with_given_settings NUMBER. Copies FLAG=VALUE lines, and then those of --setting. A flag keeps its last value.
+with_given_settings() {
+  local given=("${SETTINGS[@]//'{host}'/host$1}")
+  { cat && printf '%s\n' "${given[@]//'{address}'/$(address_of "$1")}"; } |
+    awk -F= 'NF { if (!($1 in lines)) order[++count] = $1; lines[$1] = $0 } END { for (i = 1; i <= count; i++) print lines[order[i]] }'
+}
+
+# Usage: as_variables NUMBER. Turns FLAG=VALUE lines into an environment file.
+as_variables() {
+  local flag value
+  with_given_settings "$1" | while IFS= read -r value; do
+    flag=${value%%=*} flag=${flag//-/_}
+    echo "ETCD_${flag^^}=${value#*=}"
   done
 }
 
-# Usage: member_etcdctl NUMBER SCHEME. Prints a script that points etcd's own client at this member.
-member_etcdctl() {
-  local tls=''
-  [[ $2 != https ]] || tls='--cacert /etc/etcd/ca.crt --cert /etc/etcd/peer.crt --key /etc/etcd/peer.key'
-  printf '#!/bin/sh\nETCDCTL_API=3 exec etcdctl --endpoints %s %s "$@"\n' "$2://$(address_of "$1"):2379" "$tls"
+# Usage: configure_in_etc_etcd NUMBER ROOT FILE ETCDCTL. The layout of the packages, which containers share.
+configure_in_etc_etcd() {
+  local role prefix
+  mkdir -p "$2/etc/etcd"
+  {
+    member_settings "$1" /var/lib/etcd/default.etcd
+    if [[ $SCHEME == https ]]; then
+      printf '%s\n' cert-file=/etc/etcd/server.crt key-file=/etc/etcd/server.key \
+        peer-cert-file=/etc/etcd/peer.crt peer-key-file=/etc/etcd/peer.key
+      for prefix in '' peer-; do
+        if [[ $VERSION == 3.[0-3].* ]]; then
+          echo "${prefix}ca-file=/etc/etcd/ca.crt"
+        else
+          printf '%s\n' "${prefix}trusted-ca-file=/etc/etcd/ca.crt" "${prefix}client-cert-auth=true"
+        fi
+      done
+    fi
+  } | as_variables "$1" >"$2$3"
+  write_lab_etcdctl "$1" "$2" "$4" /etc/etcd/{ca.crt,peer.crt,peer.key}
+
+  [[ $SCHEME == https ]] || return 0
+  cp "$LAB/pki/ca.crt" "$2/etc/etcd"
+  for role in server peer; do
+    issue "host$1-$role" "DNS:host$1,DNS:localhost,IP:$(address_of "$1"),IP:127.0.0.1"
+    cp "$LAB/pki/host$1-$role.crt" "$2/etc/etcd/$role.crt"
+    cp "$LAB/pki/host$1-$role.key" "$2/etc/etcd/$role.key"
+  done
 }
 
-# Usage: start_member NUMBER MINOR. The unit is ready at quorum; the cluster settles its version a little later.
-start_member() {
-  "$LAB/bin/on" "host$1" 'systemctl --quiet enable --now etcd || { journalctl -u etcd -n 30; exit 1; }'
-  "$LAB/bin/on" "host$1" "timeout 60 sh -c 'until journalctl -qu etcd | grep -q \"enabled capabilities for version.*$2\"; do sleep 0.2; done'"
+# Usage: hidden_etcdctl ROOT. Gives a client to a host that should have none in its PATH, and prints where it is.
+hidden_etcdctl() {
+  install -D -t "$1/usr/local/lib/lab" "$RELEASES/programs/$VERSION/etcdctl"
+  echo /usr/local/lib/lab/etcdctl
+}
+
+# Usage: write_lab_etcdctl NUMBER ROOT ETCDCTL CA CERTIFICATE KEY. That script points etcd's own client at this member.
+write_lab_etcdctl() {
+  local tls=''
+  [[ $SCHEME != https ]] || tls="--cacert $4 --cert $5 --key $6"
+  printf '#!/bin/sh\nETCDCTL_API=3 exec %s --endpoints %s %s "$@"\n' "$3" "$(url_of "$1" 2379)" "$tls" \
+    >"$2/usr/local/bin/lab-etcdctl"
+  chmod +x "$2/usr/local/bin/lab-etcdctl"
+}
+
+# Usage: start_unit NUMBER UNIT VERB...
+start_unit() {
+  "$LAB/bin/on" "host$1" "systemctl --quiet ${*:3} $2 || { journalctl -u $2 -n 30; exit 1; }"
+  await_cluster_version "$1" "journalctl -qu $2"
+}
+
+# Usage: await_cluster_version NUMBER LOG_COMMAND. A member is ready at quorum; the cluster settles its version a little later.
+await_cluster_version() {
+  "$LAB/bin/on" "host$1" "until $2 2>&1 | grep -q 'enabled capabilities for version.*[\" ]${VERSION%.*}'; do
+    ((SECONDS < 180)) || { echo 'lab: etcd did not start on host$1'; $2 | tail -n 30; exit 1; }
+    sleep 0.2
+  done"
 }

@@ -6,6 +6,11 @@ address_of() {
   echo "192.0.2.$((10 + $1))"
 }
 
+# Usage: kind_of NUMBER. Hosts take the kinds in turn.
+kind_of() {
+  echo "${KINDS[($1 - 1) % ${#KINDS[@]}]}"
+}
+
 # Usage: for_each COUNT FUNCTION [ARGUMENT]... Calls FUNCTION NUMBER ARGUMENT... for all hosts at once.
 for_each() {
   local number job jobs=()
@@ -81,16 +86,22 @@ share_hosts() {
 
 # Usage: boot_host NUMBER FAMILY[,FAMILY]...
 boot_host() {
-  local name=host$1 folder=$LAB/hosts/host$1 families family pool
+  local name=host$1 folder=$LAB/hosts/host$1 families family pool kind above=''
   IFS=, read -ra families <<<"$2"
   family=${families[($1 - 1) % ${#families[@]}]}
+  kind=$(kind_of "$1")
+  [[ $kind != debian ]] || family=${family/redhat/debian}
   pool=${family/python/debian}
+  [[ $kind != @(debian|quadlet) ]] || above=$LAYERS/$kind:
+  ! has_kubelet "$1" || above+=$KUBELET:$LAYERS/containerd:
 
   mkdir -p "$folder"/{upper,work,root}
   mount -t overlay lab "$folder/root" \
-    -o "lowerdir=$REPOS/$pool:$IMAGES/$family,upperdir=$folder/upper,workdir=$folder/work"
+    -o "lowerdir=$above$REPOS/$pool:$IMAGES/$family,upperdir=$folder/upper,workdir=$folder/work"
   give_identity "$1" "$folder/root"
   spare_the_cpu "$folder/root"
+  [[ $kind != debian ]] || offer_only_debians_etcd "$folder/root"
+  ! has_kubelet "$1" || install_kubelet "$folder"
 
   ip netns add "$name"
   ip link add "$name" type veth peer name eth0 netns "$name"

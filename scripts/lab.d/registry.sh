@@ -1,14 +1,19 @@
 # shellcheck shell=bash
 # A read-only image registry beside the controller, which the hosts know as registry:5000.
 
-# Usage: start_registry FOLDER
+# Usage: start_registry FOLDER [WITH_KUBEADM_IMAGES]
 start_registry() {
-  local root deadline=$((SECONDS + 120))
+  local root storage=$1/storage deadline=$((SECONDS + 120))
+  if [[ ${2:-} ]]; then
+    storage=/run/images
+    mkdir "$storage"
+    mount -t overlay lab "$storage" -o "lowerdir=$1/kubeadm:$1/storage"
+  fi
   cat >"$LAB/registry.yml" <<CONFIG
 version: 0.1
 http: {addr: "192.0.2.1:5000"}
 storage:
-  filesystem: {rootdirectory: "$1/storage"}
+  filesystem: {rootdirectory: "$storage"}
   maintenance: {readonly: {enabled: true}, uploadpurging: {enabled: false}}
 CONFIG
   "$1/docker-registry" serve "$LAB/registry.yml" >"$LAB/registry.log" 2>&1 &

@@ -10,7 +10,8 @@ as_root() {
     "$@"
   elif command -v sudo >/dev/null; then
     # The path may hold micromamba.
-    sudo env PATH="$PATH:/usr/sbin:/sbin" ${ROLLPLAY_LAB_CACHE:+"ROLLPLAY_LAB_CACHE=$ROLLPLAY_LAB_CACHE"} "$@"
+    sudo env PATH="$PATH:/usr/sbin:/sbin" ${ROLLPLAY_LAB_CACHE:+"ROLLPLAY_LAB_CACHE=$ROLLPLAY_LAB_CACHE"} \
+      ${ROLLPLAY_LAB_RELEASES:+"ROLLPLAY_LAB_RELEASES=$ROLLPLAY_LAB_RELEASES"} "$@"
   else
     echo 'This needs root, and sudo is not installed. Run it as root.' >&2
     exit 2

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::harness::{Family, Lab, wait_until};
+use crate::harness::{Family, Kind, Lab, wait_until};
 
 #[test]
 fn each_host_has_its_own_repository() {
@@ -27,6 +27,50 @@ fn each_host_has_its_own_repository() {
     }
     lab.host(3).sh("dnf -qy install etcd-3.5.16 && systemctl start etcd");
     assert_eq!(lab.host(3).etcd_version(), "3.5.16");
+}
+
+#[test]
+fn every_kind_joins_one_cluster_kubernetes_too() {
+    let kinds = [Kind::Tarball, Kind::Kubeadm, Kind::Container, Kind::Quadlet, Kind::Debian];
+    let lab =
+        Lab::of(5).etcd("3.4").kinds(&kinds).setting("listen-metrics-urls", "http://{address}:2381").boot();
+    let load = lab.load();
+    let [tarball, kubeadm, container, quadlet, debian] = [1, 2, 3, 4, 5].map(|number| lab.host(number));
+    for host in lab.hosts() {
+        assert_eq!(host.etcd_version(), "3.4.23");
+        assert_eq!(host.etcd_header("cluster_id"), tarball.etcd_header("cluster_id"));
+        host.sh(&format!("curl -sSf http://{}:2381/health | grep true", host.address));
+    }
+
+    assert_eq!(tarball.sh(&format!("readlink /proc/{}/exe", tarball.etcd_pid())), "/usr/local/bin/etcd");
+    assert_eq!(
+        tarball.sh("lab-etcdctl member list | cut -d, -f3 | sort | xargs"),
+        "etcd1 host2 host3 host4 host5"
+    );
+    assert_eq!(kubeadm.etcd_image(), "registry:5000/etcd:3.4.23-0");
+    for host in [&container, &quadlet] {
+        assert_eq!(host.etcd_image(), "registry:5000/etcd:3.4.23");
+    }
+    assert_eq!(quadlet.sh("systemctl show -P SourcePath etcd"), "/etc/containers/systemd/etcd.container");
+    assert!(!kubeadm.succeeds("command -v etcd etcdctl") && !quadlet.succeeds("command -v etcd etcdctl"));
+    debian.sh("apt-cache show etcd-server=3.5.16-* | grep '^Maintainer: Debian'");
+
+    quadlet.sh("systemctl restart etcd && lab-etcdctl endpoint health");
+
+    let base = lab.serve_releases(lab.release_dir(&["3.4.23", "broken:3.5.16"]));
+    let download = format!(
+        "set -e; cd $(mktemp -d); curl -sSfO {base}/v3.5.16/SHA256SUMS; read _ file <SHA256SUMS
+         curl -sSfO {base}/v3.5.16/$file; sha256sum --check SHA256SUMS; tar -xf $file; */etcd --version; */etcd"
+    );
+    tarball.try_sh(&download).exits(1).says("etcd Version: 3.5.16").says("broken on purpose");
+    assert_eq!(load.finish().lost, 0);
+}
+
+#[test]
+fn new_etcd_comes_from_the_given_releases() {
+    let lab = Lab::of(1).etcd("3.6").kind(Kind::Tarball).boot();
+    assert!(lab.host(1).etcd_version().starts_with("3.6."));
+    assert_eq!(lab.load().finish().lost, 0);
 }
 
 #[test]

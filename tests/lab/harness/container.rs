@@ -1,17 +1,6 @@
 use super::Host;
 
-const UNIT: &str = "[Service]
-ExecStartPre=-/usr/bin/podman rm --force etcd_container
-ExecStart=/usr/bin/podman run --name etcd_container --rm --net=host \\
-  -v /var/lib/etcd:/var/lib/etcd -v /etc/etcd:/etc/etcd:ro --env-file=/etc/etcd/etcd.conf \\
-  --entrypoint=/usr/bin/etcd IMAGE
-ExecStop=/usr/bin/podman stop etcd_container
-Restart=always
-RestartSec=5s
-
-[Install]
-WantedBy=multi-user.target
-";
+const UNIT: &str = include_str!("../../../scripts/lab.d/kinds/etcd_container.service");
 
 impl Host<'_> {
     /// Moves this host's member, with its data, into a podman container under the unit `etcd_container`.
@@ -27,9 +16,17 @@ impl Host<'_> {
         super::wait_until("the container serves", || self.succeeds("lab-etcdctl endpoint health"));
     }
 
-    /// The image of the container that is running.
+    /// The image of the container that is running, under podman or a kubelet.
     #[track_caller]
     pub fn etcd_image(&self) -> String {
-        self.sh("podman ps --filter name=etcd_container --format '{{.Image}}' | grep .")
+        if self.succeeds("test -S /run/containerd/containerd.sock") {
+            self.sh(&format!(
+                "export CONTAINERD_NAMESPACE=k8s.io; id=$(ctr tasks list | awk '$2 == {} {{ print $1 }}')
+                 ctr containers list id==$id | awk 'NR > 1 {{ print $2 }}' | grep .",
+                self.etcd_pid()
+            ))
+        } else {
+            self.sh("podman ps --filter name=etcd --format '{{.Image}}' | grep .")
+        }
     }
 }

@@ -74,10 +74,16 @@ impl<'lab> Host<'lab> {
         self.sh("cat /sys/class/net/eth0/statistics/rx_bytes").parse().unwrap()
     }
 
+    /// The process of the etcd that is running, however it was installed.
+    #[track_caller]
+    pub fn etcd_pid(&self) -> u32 {
+        self.sh("pgrep --oldest --exact etcd").parse().unwrap()
+    }
+
     /// The version of the etcd that is running, which need not be the one installed.
     #[track_caller]
     pub fn etcd_version(&self) -> String {
-        self.sh("/proc/$(systemctl show --property=MainPID --value etcd)/exe --version | sed -n 's/^etcd Version: //p' | grep .")
+        self.sh(&format!("/proc/{}/exe --version | sed -n 's/^etcd Version: //p' | grep .", self.etcd_pid()))
     }
 
     /// A number from the header of the member's answers.

@@ -1,10 +1,11 @@
 use std::ffi::OsStr;
+use std::fmt::Debug;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use super::{Host, Output};
+use super::{Host, Output, needs};
 
 /// The password that the user `guarded` gives to sudo.
 pub const SUDO_PASSWORD: &str = "lab-password";
@@ -17,6 +18,22 @@ pub enum Family {
     Debian,
     /// Debian with Python, which Ansible and pip need, and a firewalld that is not started.
     Python,
+}
+
+/// How a member is installed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Package,
+    /// Laid out as kubespray does it. The member on `host1` is `etcd1`.
+    Tarball,
+    /// A static Pod that kubeadm made, under a real kubelet.
+    Kubeadm,
+    /// A podman container under the unit `etcd_container`.
+    Container,
+    /// A podman container from `/etc/containers/systemd/etcd.container`.
+    Quadlet,
+    /// Debian's own packages, on a host of that family.
+    Debian,
 }
 
 pub struct Builder {
@@ -33,21 +50,41 @@ impl Builder {
 
     /// The hosts take these in turn.
     pub fn families(self, families: &[Family]) -> Self {
-        let names: Vec<_> = families.iter().map(|family| format!("{family:?}").to_lowercase()).collect();
-        self.option("--family", &names.join(","))
+        self.list("--family", families)
+    }
+
+    /// The default is a package.
+    #[track_caller]
+    pub fn kind(self, kind: Kind) -> Self {
+        self.kinds(&[kind])
+    }
+
+    /// The hosts take these in turn. Those that run an image bring the `registry` with them.
+    #[track_caller]
+    pub fn kinds(self, kinds: &[Kind]) -> Self {
+        if kinds.contains(&Kind::Kubeadm) {
+            needs::kubernetes();
+        }
+        self.list("--kind", kinds)
+    }
+
+    /// Every member has this flag from its first start. In the value, `{host}` and `{address}` are the member's.
+    pub fn setting(self, name: &str, value: &str) -> Self {
+        self.option("--setting", &format!("{name}={value}"))
+    }
+
+    /// Every host runs a kubelet, with no Pod unless its kind is kubeadm.
+    #[track_caller]
+    pub fn kubelets(mut self) -> Self {
+        needs::kubernetes();
+        self.options.push("--kubelets".into());
+        self
     }
 
     /// Starts a cluster of a version such as `3.4` (its newest patch) or `3.4.16`, with mutual TLS.
     #[track_caller]
     pub fn etcd(self, version: &str) -> Self {
-        // Without micromamba these versions are missing, and scripts/test leaves their tests out by name.
-        let from_debian = ["3.4", "3.4.23", "3.5", "3.5.16"].contains(&version);
-        let thread = std::thread::current();
-        let test = thread.name().unwrap_or("main");
-        assert!(
-            from_debian || test == "main" || test.contains("old_etcd"),
-            "{test} needs etcd {version}, which Debian lacks: put `old_etcd` in its name or its module's"
-        );
+        needs::etcd(version);
         self.option("--etcd", version)
     }
 
@@ -59,12 +96,7 @@ impl Builder {
     /// Runs a Kubernetes control plane on this host, as a client of the cluster that `etcd` starts.
     #[track_caller]
     pub fn kubernetes(self, host: usize) -> Self {
-        let thread = std::thread::current();
-        let test = thread.name().unwrap_or_default();
-        assert!(
-            test.contains("kubernetes"),
-            "{test} needs micromamba: put `kubernetes` in its name or its module's"
-        );
+        needs::kubernetes();
         self.option("--kubernetes", &host.to_string())
     }
 
@@ -95,9 +127,16 @@ impl Builder {
         self
     }
 
+    fn list(self, name: &str, items: &[impl Debug]) -> Self {
+        let names: Vec<_> = items.iter().map(|item| format!("{item:?}").to_lowercase()).collect();
+        self.option(name, &names.join(","))
+    }
+
     #[track_caller]
     pub fn boot(self) -> Lab {
-        let mut keeper = Command::new(format!("{CHECKOUT}/scripts/lab.d/keeper"))
+        let mut keeper = Command::new(format!("{CHECKOUT}/scripts/lab.d/keeper"));
+        needs::choose_releases(&mut keeper);
+        let mut keeper = keeper
             .args(["--hosts", &self.count.to_string()])
             .args(&self.options)
             .stdin(Stdio::piped())

@@ -7,13 +7,15 @@ mod host;
 mod kubernetes;
 mod lab;
 mod load;
+mod needs;
 mod output;
+mod releases;
 mod rollplay;
 
 use std::time::{Duration, Instant};
 
 pub use host::Host;
-pub use lab::{Builder, Family, Lab, SUDO_PASSWORD};
+pub use lab::{Builder, Family, Kind, Lab, SUDO_PASSWORD};
 pub use load::{Load, LoadReport};
 pub use output::Output;
 pub use rollplay::{Rollplay, Running};

@@ -1,4 +1,4 @@
-//! Against a real API server and controller manager. There is no kubelet: the tests report for Pods and Nodes.
+//! Against a real API server and controller manager. No kubelet talks to them: the tests report for Pods and Nodes.
 #![expect(clippy::unwrap_used, reason = "helpers of tests may fail loudly too")]
 
 mod modules;

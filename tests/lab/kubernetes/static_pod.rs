@@ -8,7 +8,7 @@ fn process(host: &Host) -> String {
 
 #[test]
 fn etcd_comes_up_from_a_manifest_that_the_api_server_accepts() {
-    let lab = Lab::of(3).etcd("3.5").kubernetes(1).registry().boot();
+    let lab = Lab::of(3).etcd("3.5").kubernetes(1).kubelets().boot();
     let image = "registry:5000/etcd:3.5.16";
     let run = |image: &str| lab.playbook("playbooks/etcd_static_pod.play").var("etcd_image", image);
     let first = lab.host(1);
@@ -20,8 +20,6 @@ fn etcd_comes_up_from_a_manifest_that_the_api_server_accepts() {
     for host in lab.hosts() {
         host.sh("systemctl kill -s KILL etcd; systemctl disable --now etcd; rm -r /etc/etcd/etcd.conf /var/lib/etcd");
         host.sh(crate::firewall::CLOSE);
-        host.write("/root/kubelet", include_str!("kubelet.sh"));
-        host.sh("systemd-run --unit=kubelet bash /root/kubelet");
     }
     let route = lab.host(2).sh("ip route show default; ip route delete default");
     run(image).run().exits(1).says("host2 has no default route to take its address from");
