@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::style::{Paint, RED, one_line};
 use super::transcript::Settings;
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, Span};
 
 #[derive(Default)]
 pub struct Failures {
@@ -28,6 +28,11 @@ impl Failures {
         let mut shown = error.clone();
         // Where stderr is kept apart, it must make sense alone.
         let known = settings.one_destination && self.was_told(host, &error.message);
+        if settings.options.verbosity == 0 && is_refusal(error) {
+            shown.message = format!("{name}: {}", error.message);
+            (shown.span, shown.notes) = (None, vec![]);
+            return if known { String::new() } else { shown.render(settings.stderr.0) };
+        }
         shown.message =
             if known { format!("{name} failed here") } else { format!("{name}: {}", error.message) };
         let is_new = self.drawn.insert(format!("{:?}", (&error.span, &error.notes, &error.help)));
@@ -41,6 +46,12 @@ impl Failures {
             _ => format!("\n{}\n\n", shown.render(settings.stderr.0).trim_end()),
         }
     }
+}
+
+/// A `fail` of the built-in library says all that an operator needs, and its source is not theirs to fix.
+fn is_refusal(error: &Diagnostic) -> bool {
+    let in_library = |span: &Span| span.source.name.starts_with("std/") && span.text().starts_with("fail(");
+    error.code == "step-failed" && error.span.as_ref().is_some_and(in_library)
 }
 
 fn brief(text: &str, paint: Paint) -> String {

@@ -28,6 +28,8 @@ pub struct Transcript {
     failures: Failures,
     /// A play has just ended, so what follows needs a gap.
     after_play: bool,
+    /// What `summary` steps have said, which ends the output.
+    summaries: String,
 }
 
 impl Transcript {
@@ -37,6 +39,7 @@ impl Transcript {
             settings,
             failures: Failures::default(),
             after_play: false,
+            summaries: String::new(),
         }
     }
 
@@ -106,6 +109,12 @@ impl Transcript {
                 let shown = verbose || self.steps.retry_is_news(step, *attempt, reason);
                 shown.then(|| self.steps.retry(step, (*attempt, *attempts), *delay_ms, reason))?
             }
+            Event::StepFinished { step, status: Status::Ok, message: Some(message), .. }
+                if step.module == Some("summary") =>
+            {
+                self.summaries.extend(["\n", &printable(message.trim_end()), "\n"]);
+                return None;
+            }
             Event::StepFinished { step, status, duration_ms, message, result, diffs } => {
                 let outcome = self.steps.outcome(step, *status, *duration_ms);
                 outcome + &self.details(step, *status, message.as_deref().unwrap_or_default(), result, diffs)
@@ -133,6 +142,7 @@ impl Transcript {
                 let hint = resume.as_ref().map(|command| format!("To continue: {}\n", printable(command)));
                 recap::table(recap, paint)
                     + &recap::verdict(*exit_code, *duration_ms, self.steps.dry, paint)
+                    + &self.summaries
                     + &hint.unwrap_or_default()
             }
             _ => return None,

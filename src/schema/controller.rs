@@ -11,6 +11,7 @@ pub static SCHEMAS: &[&Module] = &[
     &fail::SCHEMA,
     &group_by::SCHEMA,
     &pause::SCHEMA,
+    &summary::SCHEMA,
     &wait_for_connection::SCHEMA,
 ];
 
@@ -161,6 +162,19 @@ mod pause {
             /// The operator's answer, or an empty string.
             user_input: String,
         },
+    }
+}
+
+mod summary {
+    rollplay_agent::module! {
+        /// Shows a message at the very end of the output, below the recap, where it is not scrolled away.
+        name: "summary",
+        effect: Read,
+        params: {
+            /// The text.
+            msg: rollplay_agent::schema::Text,
+        },
+        result: {},
     }
 }
 

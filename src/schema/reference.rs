@@ -14,6 +14,12 @@ pub fn describe(module: &Module) -> String {
             list(fields, are_parameters, "", &mut page);
         }
     }
+    if !module.actions.is_empty() {
+        page += "\n| Action | What it does | Its result |\n|---|---|---|\n";
+    }
+    for action in module.actions {
+        let _ = writeln!(page, "| `{}` | {} | `{}` |", action.name, action.doc, action.result.join("`, `"));
+    }
     page
 }
 

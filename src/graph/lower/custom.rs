@@ -54,6 +54,7 @@ impl Lowering<'_> {
                 params: fields(&parameters),
                 result: fields(&result),
                 rules: &[],
+                actions: &[],
             }))
         });
         let defaults = parameters.into_iter().map(|one| (one.written.name.text.clone(), one.default.into()));

@@ -27,7 +27,8 @@ impl Checker<'_> {
         if let (Transfer::Render, Some(path)) = (module.transfer, given("src").and_then(Shape::text)) {
             self.template(&path, &step.surroundings, given("vars"), span);
         }
-        let result = Shape::result_of(module);
+        let action = module.params.first().and_then(|first| given(first.name)).and_then(Shape::text);
+        let result = Shape::result_of(module, action.as_deref());
         self.may_fail(if module.name == "await" { &Shape::UNKNOWN } else { &result });
         match (module.name, step.argument("job").zip(given("job"))) {
             ("end", _) => {

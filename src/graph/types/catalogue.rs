@@ -54,13 +54,13 @@ fn documented<const N: usize>(fields: [(&str, Shape, &'static str); N]) -> Shape
     Record { fields, rest: None, origin: Origin::Fixed }.into()
 }
 
-fn record(fields: &[Field]) -> Record {
+fn record<'a>(fields: impl IntoIterator<Item = &'a Field>) -> Record {
     let fields =
-        fields.iter().map(|field| (field.name.to_owned(), (of_type(field.kind), field.doc))).collect();
+        fields.into_iter().map(|field| (field.name.to_owned(), (of_type(field.kind), field.doc))).collect();
     Record { fields, rest: None, origin: Origin::Fixed }
 }
 
-fn flagged(fields: &[Field], origin: Origin) -> Shape {
+fn flagged<'a>(fields: impl IntoIterator<Item = &'a Field>, origin: Origin) -> Shape {
     let mut result = Record { origin, ..record(fields) };
     result.fields.extend(FLAGS.map(|(name, kind, doc)| (name.to_owned(), (kind.into(), doc))));
     result.into()
@@ -111,7 +111,12 @@ impl Shape {
         self.or(&Kind::None.into())
     }
 
-    pub(super) fn result_of(module: &Module) -> Self {
+    /// `action` is the module's first argument, where that is known.
+    pub(super) fn result_of(module: &Module, action: Option<&str>) -> Self {
+        if let Some(action) = module.actions.iter().find(|known| Some(known.name) == action) {
+            let fields = module.result.iter().filter(|field| action.result.contains(&field.name));
+            return flagged(fields, Origin::Result(module.name));
+        }
         RESULTS
             .get(module.name)
             .cloned()
@@ -152,6 +157,11 @@ impl Shape {
                 ("id", Kind::String.into(), "Names this run."),
                 ("started", Kind::Timestamp.into(), "When it began."),
                 ("dry", Kind::Bool.into(), "It only predicts its changes."),
+                (
+                    "limit",
+                    Self::strings().or_none(),
+                    "The inventory's hosts that `-l` leaves in, or none without it.",
+                ),
             ]),
         }
     }

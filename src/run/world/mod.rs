@@ -73,9 +73,11 @@ impl World {
         let id = options.identity.id.clone();
         let started = jiff::Timestamp::from_millisecond(options.identity.started).unwrap_or_default();
         let (name, dry) = (Value::from(id.as_str()), options.dry);
+        let limit = options.limit.as_ref().and_then(|limit| inventory.select(limit).ok());
         let run: LazyLock<_, Box<dyn FnOnce() -> Value + Send>> = LazyLock::new(Box::new(move || {
             let started = jinja::timestamp(started.to_zoned(jiff::tz::TimeZone::system()));
-            Value::from_pairs([("id", name), ("started", started), ("dry", dry.into())])
+            let limit = limit.map_or(Value::from(()), |hosts| hosts.iter().collect());
+            Value::from_pairs([("id", name), ("started", started), ("dry", dry.into()), ("limit", limit)])
         }));
         let state = Mutex::new(State { inventory, ..State::default() });
         Arc::new(Self { program, id, run, extra: options.variables.clone(), state })

@@ -21,6 +21,16 @@ pub struct Module {
     /// Without `changed`, `skipped` and `failed`, which every result has.
     pub result: &'static [Field],
     pub rules: &'static [Rule],
+    /// For a module whose first parameter chooses what it does. `result` then has the fields of them all.
+    pub actions: &'static [Action],
+}
+
+#[derive(Debug)]
+pub struct Action {
+    pub name: &'static str,
+    pub doc: &'static str,
+    /// The fields of the module's result that this action can give.
+    pub result: &'static [&'static str],
 }
 
 /// A parameter, or a field of a result.

@@ -44,6 +44,7 @@ macro_rules! module {
         $(#[doc = $doc:literal])+
         name: $name:literal,
         effect: $effect:expr,
+        $(actions: $actions:expr,)?
         $(transfer: $transfer:ident,)?
         $(rules: [$($rule:expr),* $(,)?],)?
         params: $($args:ident)? { $($params:tt)* },
@@ -61,6 +62,7 @@ macro_rules! module {
                 params: $crate::__declare!(fields $($args)? { $($params)* }),
                 result: $crate::__declare!(fields $($output)? $({ $($result)* })?),
                 rules: &[$($($rule),*)?],
+                actions: [$($actions,)? &[] as &[$crate::schema::Action]][0],
             }
         };
         $crate::__declare!(structs $($args)? { $($params)* } $($output)? $({ $($result)* })?);

@@ -3,16 +3,25 @@ use std::path::PathBuf;
 
 use crate::schema::{Seconds, Secret, Text};
 
+mod actions;
+mod records;
 #[cfg(feature = "host")]
 mod run;
+
+pub use actions::Action;
+pub use records::{Alarm, Certificate, Member, Pod};
 
 crate::module! {
     /// Speaks to one etcd member, from the host and without the `etcdctl` program.
     ///
     /// The endpoint and the certificates default to those of the host's own member. Member IDs are
-    /// hexadecimal strings. Each field of the result names the actions that give it.
+    /// hexadecimal strings.
     name: "etcdctl",
-    effect: ReadsWhen(&["unit", "config", "health", "status", "members", "alarms", "get", "snapshot-verify"]),
+    effect: ReadsWhen(&[
+        "unit", "config", "validate", "store", "releases", "health", "status", "members", "alarms", "get",
+        "snapshot-verify",
+    ]),
+    actions: actions::ACTIONS,
     rules: [
         Needs("user", "password"),
         Needs("password", "user"),
@@ -28,6 +37,7 @@ crate::module! {
         RequiredIf("action", "snapshot-verify", &["path"]),
         RequiredIf("action", "v2-save", &["path"]),
         RequiredIf("action", "v2-restore", &["path"]),
+        RequiredIf("action", "releases", &["url", "versions"]),
     ],
     params: Args {
         /// What to do.
@@ -35,6 +45,9 @@ crate::module! {
         /// The systemd unit whose configuration gives the defaults. `etcd` also stands for
         /// `etcd_container`, on a host that uses that one instead.
         unit: String = "etcd",
+        /// The manifest of a member that is a static Pod, or the directory that holds it. Where that
+        /// has none, the kubelet's own `staticPodPath` is tried.
+        manifest: PathBuf = "/etc/kubernetes/manifests",
         /// The member's client URL.
         endpoint: Option<String>,
         /// The authorities that vouch for the member, in PEM.
@@ -73,165 +86,149 @@ crate::module! {
         revision: Option<i64>,
         /// `snapshot-save`, `snapshot-verify`, `v2-save`, `v2-restore`: the file on the host.
         path: Option<PathBuf>,
+        /// `configure`, `validate`: settings to rename, each to its new name.
+        rename: BTreeMap<String, String> = {},
+        /// `configure`, `validate`: settings to remove.
+        unset: Vec<String> = [],
+        /// `configure`, `validate`: settings to add or change, by flag name without the dashes.
+        settings: BTreeMap<String, Text> = {},
+        /// `validate`: a binary on the host to try, in place of the member's.
+        binary: Option<PathBuf>,
+        /// `validate`: an image to try under podman or docker, in place of the member's.
+        image: Option<String>,
+        /// `releases`: where etcd's releases are, each in a directory such as `v3.5.16`.
+        url: Option<String>,
+        /// `releases`: one release of each minor version, at which the search for its newest starts.
+        versions: Option<Vec<String>>,
     },
     result: Answer {
-        /// `health`: the member serves a quorum read and no alarm is raised. With `cluster`, all do,
-        /// and they agree on the leader. An unhealthy member does not fail the step.
+        /// The member serves a quorum read and no alarm is raised. With `cluster`, all do, and they agree on
+        /// the leader.
         healthy: Option<bool>,
-        /// `health`: why not, or empty. What could not be learnt is empty, zero or false too.
+        /// The binary takes the settings.
+        accepted: Option<bool>,
+        /// Why not, or empty.
         reason: Option<String>,
-        /// `health`, `status`, `config`: the member's client URL.
+        /// The member's client URL.
         endpoint: Option<String>,
-        /// `health`, `status`: the member's ID. `add`, `remove`, `promote`: that of the one acted on.
+        /// The member's ID. For `config`, it is the one in the data directory, if that has data.
         id: Option<String>,
-        /// `health`, `status`: the cluster's ID.
+        /// The cluster's ID, likewise.
         cluster_id: Option<String>,
-        /// `health`, `status`, `move-leader`: the leader's ID.
+        /// The leader's ID.
         leader: Option<String>,
-        /// `health`, `status`: the member leads.
+        /// The member leads.
         is_leader: Option<bool>,
-        /// `health`, `status`: the member is a learner.
+        /// The member is a learner.
         is_learner: Option<bool>,
-        /// `health`, `status`: the version that is running.
+        /// The version that is running. For `validate`, it is that of the binary.
         version: Option<String>,
-        /// `health`, `status`: the version that the cluster has agreed on, such as `3.4.0`.
+        /// The version of Go that built the binary, or 0 if it does not tell.
+        go_version: Option<String>,
+        /// The version that the cluster has agreed on, such as `3.4.0`.
         cluster_version: Option<String>,
-        /// `health`, `status`: the last raft entry that the member has applied.
+        /// The last raft entry that the member has applied.
         applied_index: Option<u64>,
-        /// `health`, `status`: 3, or 2 if the member serves only the v2 API.
+        /// 3, or 2 if the member serves only the v2 API.
         api: Option<u32>,
-        /// `status`: the raft term.
+        /// The raft term.
         raft_term: Option<u64>,
-        /// `status`, `get`, `put`, `delete`, `snapshot-save`: the store's revision. `compact`: the
-        /// oldest that is kept.
+        /// The store's revision. For `compact`, it is the oldest that is kept.
         revision: Option<i64>,
-        /// `status`, `defrag`: the size of the database file in bytes.
+        /// The size of the database file in bytes.
         db_size: Option<i64>,
-        /// `status`: authentication is on.
+        /// Authentication is on.
         auth_enabled: Option<bool>,
-        /// `status`: the member serves the v2 API, and that store holds keys.
+        /// The member answers the v2 API.
+        serves_v2: Option<bool>,
+        /// It does, and lists keys there.
         has_v2_keys: Option<bool>,
-        /// `members`, and `health` with `cluster`: the cluster's members, by name.
+        /// The cluster's members, by name. `health` gives them with `cluster`.
         members: Option<Vec<Member>>,
-        /// `alarms`: those that are raised. `disarm`: those that were.
+        /// The alarms that are raised, or were.
         alarms: Option<Vec<Alarm>>,
-        /// `get`: some key matched.
+        /// Some key matched.
         exists: Option<bool>,
-        /// `get`: the value of `key`, if it exists. Bytes that are not UTF-8 become U+FFFD.
+        /// The value of `key`, if it exists. Bytes that are not UTF-8 become U+FFFD.
         value: Option<String>,
-        /// `get`: every key that matched, with its value.
+        /// Every key that matched, with its value.
         entries: Option<BTreeMap<String, String>>,
-        /// `get`, `delete`, `v2-save`: how many keys. `v2-restore`: how many were missing.
+        /// How many keys. For `v2-restore`, how many were missing.
         count: Option<i64>,
-        /// The saves and `snapshot-verify`: the file.
+        /// The file.
         path: Option<PathBuf>,
-        /// The saves and `snapshot-verify`: its size in bytes.
+        /// Its size in bytes.
         size: Option<u64>,
-        /// The saves and `snapshot-verify`: its SHA-256.
+        /// Its SHA-256.
         sha256: Option<String>,
-        /// `unit`, `config`: the member's unit.
+        /// The name of the member's unit, whether or not that exists.
         unit: Option<String>,
-        /// `unit`, `config`: the image, if the unit runs a container.
+        /// What starts the member: `systemd`, `kubelet`, or `none` if neither was found.
+        manager: Option<String>,
+        /// The static Pod, if the member is one.
+        pod: Option<Pod>,
+        /// The image, if the member is a container.
         image: Option<String>,
-        /// `unit`, `config`: then also `podman` or `docker`.
+        /// Then also what holds its images: `podman`, `docker` or `containerd`.
         runtime: Option<String>,
-        /// `unit`, `config`: then also the files that name the image.
+        /// Then also the files that name the image.
         image_files: Option<Vec<PathBuf>>,
-        /// `config`: what the member would start with now, by flag name without the dashes.
+        /// The `.container` file from which Quadlet generates the unit, if it does.
+        quadlet: Option<PathBuf>,
+        /// The member's process, or 0.
+        pid: Option<u32>,
+        /// The systemd unit that the process runs in, if it has one.
+        process_unit: Option<String>,
+        /// What the member would start with now, by flag name without the dashes.
         settings: Option<BTreeMap<String, String>>,
-        /// `config`: for each setting, the files that mention it.
+        /// What its process was started with, if it has one.
+        running: Option<BTreeMap<String, String>>,
+        /// For each setting, the files that mention it.
         defined_in: Option<BTreeMap<String, Vec<PathBuf>>>,
-        /// `config`: the settings that are given both as a flag and as a variable.
+        /// The settings that are given both as a flag and as a variable.
         shadowed: Option<Vec<String>>,
-        /// `config`: the unit's environment file, if one exists.
+        /// The unit's environment file, if one exists.
         env_file: Option<PathBuf>,
-        /// `config`: the YAML file that overrides all flags and variables, if there is one.
+        /// The YAML file that overrides all flags and variables, if there is one.
         config_file: Option<PathBuf>,
-        /// `config`: the etcd program, inside the container if there is one.
+        /// The file in which `configure` would put a new setting.
+        settings_file: Option<PathBuf>,
+        /// The unit's files have changed since systemd read them, so `settings` may be out of date.
+        needs_reload: Option<bool>,
+        /// The etcd binary, inside the container if there is one.
         binary: Option<PathBuf>,
-        /// `config`: the data directory.
+        /// The data directory.
         data_dir: Option<PathBuf>,
-        /// `config`: the authorities that this module would trust, if any.
+        /// The next start would use the data that the process has open, if there is a process.
+        keeps_data: Option<bool>,
+        /// Where the files and directories that the settings name are on the host, by setting.
+        paths: Option<BTreeMap<String, PathBuf>>,
+        /// The settings that name a file which is missing, or an address which the host lacks.
+        unusable: Option<Vec<String>>,
+        /// The CAs that this module would trust, if any.
         ca_cert: Option<PathBuf>,
-        /// `config`: the certificate that it would present, if any.
+        /// The certificate that it would present, if any.
         client_cert: Option<PathBuf>,
-        /// `config`: that certificate's key.
+        /// That certificate's key.
         client_key: Option<PathBuf>,
-        /// `config`: the certificate that the member shows to its peers, if any.
+        /// The certificate that the member would show to its clients, if any.
+        server_cert: Option<Certificate>,
+        /// The one that it would show to its peers, if any.
         peer_cert: Option<Certificate>,
+        /// The CAs that it would trust for its peers, each as the SHA-256 of its public key.
+        peer_cas: Option<Vec<String>>,
+        /// The raft entry at which the member's newest raft snapshot was taken, or 0.
+        snapshot_index: Option<u64>,
+        /// The first keys, users and roles of the v2 store, whether or not it is served. Hidden keys count.
+        v2_keys: Option<Vec<String>>,
+        /// That snapshot holds some, even if they have been deleted since.
+        snapshot_has_v2_keys: Option<bool>,
+        /// The last entry after it that a client of the v2 API caused, or 0. 3.6 cannot replay those.
+        last_v2_request: Option<u64>,
+        /// The last entry after it in v2's format, or 0. 3.5 writes one at each start, and 3.7 cannot replay
+        /// it.
+        last_v2_entry: Option<u64>,
+        /// The newest release of each of those minor versions that has one there.
+        versions: Option<Vec<String>>,
     },
-}
-
-crate::choice! {
-    pub enum Action {
-        Unit = "unit",
-        Config = "config",
-        Health = "health",
-        Status = "status",
-        Members = "members",
-        Add = "add",
-        Remove = "remove",
-        Promote = "promote",
-        MoveLeader = "move-leader",
-        Alarms = "alarms",
-        Disarm = "disarm",
-        Defrag = "defrag",
-        Compact = "compact",
-        Get = "get",
-        Put = "put",
-        Delete = "delete",
-        SnapshotSave = "snapshot-save",
-        SnapshotVerify = "snapshot-verify",
-        V2Save = "v2-save",
-        V2Restore = "v2-restore",
-    }
-}
-
-crate::record! {
-    pub struct Member {
-        /// Its ID.
-        id: String,
-        /// Its name, which is empty until it has started.
-        name: String,
-        /// Where its peers reach it.
-        peer_urls: Vec<String>,
-        /// Where clients reach it.
-        client_urls: Vec<String>,
-        /// It has no vote yet.
-        is_learner: bool,
-        /// `members`: the address from which this host connects to its peer URL, if there is a route.
-        source_address: Option<String>,
-        /// `health`: it is healthy.
-        healthy: Option<bool>,
-        /// `health`: why not, or empty.
-        reason: Option<String>,
-        /// `health`: the version that it runs.
-        version: Option<String>,
-        /// `health`: the last raft entry that it has applied.
-        applied_index: Option<u64>,
-    }
-}
-
-crate::record! {
-    pub struct Alarm {
-        /// The ID of the member that raised it.
-        member: String,
-        /// `NOSPACE` or `CORRUPT`.
-        alarm: String,
-    }
-}
-
-crate::record! {
-    pub struct Certificate {
-        /// Its file.
-        path: PathBuf,
-        /// The DNS names among its subject's alternative names.
-        names: Vec<String>,
-        /// The IP addresses among them.
-        addresses: Vec<String>,
-        /// The addresses that its DNS names have on this host.
-        resolved: Vec<String>,
-        /// It is past its last day.
-        expired: bool,
-    }
 }

@@ -9,7 +9,7 @@ mod run;
 #[cfg(feature = "host")]
 mod splice;
 #[cfg(feature = "host")]
-mod tree;
+pub(super) mod tree;
 
 use std::path::PathBuf;
 

@@ -7,8 +7,10 @@ mod keys;
 mod maintenance;
 mod membership;
 mod net;
+mod releases;
 mod save;
 mod status;
+mod store;
 mod v2;
 mod v2_restore;
 
@@ -24,6 +26,16 @@ impl Run for Args {
         match self.action {
             Action::Unit => return Ok(Done::unchanged(config::locate(context, &self))),
             Action::Config => return config::describe(context, &self).map(Done::unchanged),
+            Action::Configure => return config::configure(context, &self),
+            Action::Validate => return config::validate(context, &self).map(Done::unchanged),
+            Action::Store => {
+                return store::describe(context, &config::current(context, &self)?).map(Done::unchanged);
+            }
+            Action::Releases => {
+                let versions = required(self.versions.as_ref(), "versions")?;
+                return releases::newest(context, required(self.url.as_ref(), "url")?, versions)
+                    .map(Done::unchanged);
+            }
             Action::SnapshotVerify => {
                 return save::verify(context, required(self.path.as_ref(), "path")?).map(Done::unchanged);
             }
@@ -82,9 +94,7 @@ impl Args {
             Action::SnapshotSave => save::snapshot(context, endpoint, path()?).await,
             Action::V2Save => save::v2_keys(context, endpoint, path()?).await,
             Action::V2Restore => v2_restore::restore(endpoint, path()?, dry).await,
-            Action::Unit | Action::Config | Action::Health | Action::SnapshotVerify => {
-                Err(format!("`{}` is not a request to one member", self.action).into())
-            }
+            _ => Err(format!("`{}` is not a request to one member", self.action).into()),
         }
     }
 }

@@ -33,9 +33,11 @@ impl State {
 
     /// Like [`Self::of`], but keeps what it had learnt before a failure.
     pub async fn learn(&mut self, endpoint: &Endpoint<'_>) -> Result<Option<Client>> {
-        let page = endpoint.get("/version").await?;
-        (self.version, self.cluster_version) = versions(&page.body)
-            .ok_or_else(|| format!("/version answered {}, and not as etcd does", page.status))?;
+        match version_page(endpoint).await {
+            Ok(versions) => (self.version, self.cluster_version) = versions,
+            // With `listen-client-http-urls`, the URL that a member advertises serves only gRPC.
+            Err(failure) => return self.learn_by_v3(endpoint).await.map(Some).map_err(|_| failure),
+        }
         // A 3.0 member turns v3 on only once the whole cluster has left 2.3.
         if minor(&self.version).0 < 3 || minor(&self.cluster_version).0 == 2 {
             return v2::identify(endpoint, self).await.map(|()| None);
@@ -56,6 +58,7 @@ impl State {
         let status = client.status().await?;
         let header = status.header();
         self.api = 3;
+        status.version().clone_into(&mut self.version);
         self.id = hex_id(header.map_or(0, ResponseHeader::member_id));
         self.cluster_id = hex_id(header.map_or(0, ResponseHeader::cluster_id));
         self.revision = header.map_or(0, ResponseHeader::revision);
@@ -95,14 +98,27 @@ pub async fn describe(endpoint: &Endpoint<'_>) -> Result<Answer> {
         Some(_) => Some(endpoint.auth_enabled().await?),
         None => Some(v2::json(endpoint, "/v2/auth/enable").await.is_ok_and(|auth| auth["enabled"] == true)),
     };
+    // An endpoint that serves only gRPC has no v2 API.
+    let v2_keys = if state.cluster_version.is_empty() && state.api == 3 {
+        None
+    } else {
+        v2::has_keys(endpoint).await?
+    };
     Ok(Answer {
         raft_term: Some(state.raft_term),
         revision: Some(state.revision),
         db_size: Some(state.db_size),
         auth_enabled,
-        has_v2_keys: Some(v2::has_keys(endpoint).await?),
+        serves_v2: Some(v2_keys.is_some()),
+        has_v2_keys: Some(v2_keys == Some(true)),
         ..state.answer(endpoint)
     })
+}
+
+async fn version_page(endpoint: &Endpoint<'_>) -> Result<(String, String)> {
+    let page = endpoint.get("/version").await?;
+    versions(&page.body)
+        .ok_or_else(|| format!("/version answered {}, and not as etcd does", page.status).into())
 }
 
 /// The first two numbers of a version, or zeros.

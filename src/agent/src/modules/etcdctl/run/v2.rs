@@ -67,13 +67,15 @@ pub async fn members(endpoint: &Endpoint<'_>) -> Result<Vec<Member>> {
     Ok(list["members"].as_array().into_iter().flatten().map(describe).collect())
 }
 
-/// A store that is locked against us is in use, so it counts.
-pub async fn has_keys(endpoint: &Endpoint<'_>) -> Result<bool> {
+/// `None` if the API is off. A store that is locked against us is in use, so it counts.
+pub async fn has_keys(endpoint: &Endpoint<'_>) -> Result<Option<bool>> {
     let page = endpoint.get("/v2/keys/").await?;
     Ok(match page.status {
-        StatusCode::NOT_FOUND => false,
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => true,
-        _ => parse(&page, "/v2/keys/")?["node"]["nodes"].as_array().is_some_and(|nodes| !nodes.is_empty()),
+        StatusCode::NOT_FOUND => None,
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Some(true),
+        _ => Some(
+            parse(&page, "/v2/keys/")?["node"]["nodes"].as_array().is_some_and(|nodes| !nodes.is_empty()),
+        ),
     })
 }
 

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 /// The options of `run` that take no value. Every other one does.
-const SWITCHES: &str = "detach disable-content-trust env-host http-proxy init interactive no-healthcheck no-hosts \
-                        oom-kill-disable passwd privileged publish-all quiet read-only read-only-tmpfs replace rm \
-                        rmi rootfs sig-proxy tls-verify tty unsetenv-all use-api-socket";
+const SWITCHES: &str = "detach disable-content-trust env-host http-proxy init interactive no-healthcheck \
+                        no-hostname no-hosts oom-kill-disable passwd privileged publish-all quiet read-only \
+                        read-only-tmpfs replace rm rmi rootfs sig-proxy tls-verify tty unsetenv-all use-api-socket";
 const SHORT_SWITCHES: [char; 5] = ['d', 'i', 't', 'P', 'q'];
 
 #[derive(Debug, Default)]
@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn the_image_is_the_first_word_that_no_option_takes() {
         let container = parse(
-            "/usr/bin/docker-current --log-level info run --name etcd --rm -it -eA=1 -e B --env-file=/e \
+            "/usr/bin/docker-current --log-level info run --name etcd --rm --no-hostname -it -eA=1 -e B --env-file=/e \
              --net host --entrypoint /bin/etcd registry:5000/etcd:3.3 --name x",
         )
         .unwrap();

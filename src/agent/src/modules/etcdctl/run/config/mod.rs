@@ -1,104 +1,120 @@
-//! Finds the host's etcd configuration, and from it the way to the member.
+//! Finds, reads and changes the configuration of the host's member.
 
+mod access;
+mod changes;
+mod configure;
 mod container;
+mod kubelet;
+mod pod;
+mod process;
+mod service;
 mod settings;
 mod syntax;
 mod unit;
+mod validate;
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::net::{IpAddr, UdpSocket};
+use std::path::PathBuf;
 
-use super::net::{self, Access, certificate};
+pub use configure::configure;
+use service::Service;
+pub use settings::Settings;
+pub use validate::validate;
+
+use super::net::{Access, certificate};
+use super::{hex_id, store};
+use crate::host::net::names;
 use crate::host::{Context, Result};
-use crate::modules::etcdctl::{Answer, Args};
-use settings::Settings;
-use unit::Unit;
+use crate::modules::etcdctl::{Answer, Args, Certificate};
+use crate::shared::ordering::Gather;
 
-const USUAL_CA: &str = "/etc/etcd/ca.crt";
-const USUAL_IDENTITY: (&str, &str) = ("/etc/etcd/peer.crt", "/etc/etcd/peer.key");
-
-pub fn access(context: &Context, args: &Args) -> Result<Access> {
-    if args.endpoint.as_ref().is_some_and(|url| url.starts_with("http://")) {
-        return Ok(choose(args, &Settings::default()));
-    }
-    let unit = Unit::load(context, &args.unit);
-    Ok(choose(args, &unit.running().map_or_else(|| unit.next_start(), Ok)?))
+pub fn current(context: &Context, args: &Args) -> Result<Settings> {
+    Service::find(context, args).current()
 }
 
-pub fn describe(context: &Context, args: &Args) -> Result<Answer> {
-    let unit = Unit::load(context, &args.unit);
-    let next = unit.next_start()?;
-    let current = unit.running().unwrap_or_else(|| next.clone());
-    let access = choose(args, &current);
-    let (client_cert, client_key) = access.identity.unzip();
-    let peer_cert = next.path("peer-cert-file").map(|path| certificate::describe(context, &path));
-    Ok(Answer {
-        endpoint: Some(access.url),
-        defined_in: Some(next.defined_in(&unit.files())),
-        env_file: unit.env_files().pop(),
-        binary: Some(unit.binary()),
-        data_dir: Some(current.data_dir()),
-        ca_cert: access.ca_cert,
-        client_cert,
-        client_key,
-        peer_cert: peer_cert.transpose()?,
-        shadowed: Some(next.shadowed),
-        config_file: next.config_file,
-        settings: Some(next.values),
-        ..identify(&unit)
-    })
+pub fn access(context: &Context, args: &Args) -> Result<Access> {
+    // A plain endpoint needs nothing from files that the user may be unable to read.
+    let is_plain = args.endpoint.as_ref().is_some_and(|url| url.starts_with("http://"));
+    let settings = current(context, args);
+    Ok(access::choose(args, &if is_plain { settings.unwrap_or_default() } else { settings? }))
 }
 
 /// Needs no setting, so it works on a member whose configuration is broken or gone.
 pub fn locate(context: &Context, args: &Args) -> Answer {
-    identify(&Unit::load(context, &args.unit))
+    Service::find(context, args).identify()
 }
 
-fn identify(unit: &Unit) -> Answer {
-    let (runtime, image) = unit.container().map(|container| (container.runtime, container.image)).unzip();
-    Answer {
-        unit: Some(unit.name().into()),
-        image_files: image.as_ref().map(|image| unit.files_naming(image)),
-        image,
-        runtime,
-        ..Answer::default()
-    }
+pub fn describe(context: &Context, args: &Args) -> Result<Answer> {
+    let service = Service::find(context, args);
+    let (next, current) = (Settings::merge(&service.next_start()?)?, service.current()?);
+    let access = access::choose(args, &current);
+    let (client_cert, client_key) = access.identity.unzip();
+    let (id, cluster_id) = store::identity(&current.wal_dir()).unzip();
+    let paths = paths(&next);
+    Ok(Answer {
+        endpoint: Some(access.url),
+        id: id.map(hex_id),
+        cluster_id: cluster_id.map(hex_id),
+        defined_in: Some(next.defined_in(&service.files())),
+        env_file: service.unit.env_files().pop().filter(|_| service.pod.is_none()),
+        settings_file: Some(configure::destination(&service, &next).1),
+        needs_reload: Some(service.pod.is_none() && service.unit.needs_reload()),
+        binary: Some(service.binary()),
+        data_dir: Some(current.data_dir()),
+        keeps_data: Some(
+            service.process.as_ref().is_none_or(|process| process.has_open_file_in(&next.wal_dir())),
+        ),
+        unusable: Some(unusable(&next, &paths)),
+        paths: Some(paths),
+        ca_cert: access.ca_cert,
+        client_cert,
+        client_key,
+        server_cert: certificate_of(context, &next, "")?,
+        peer_cert: certificate_of(context, &next, "peer-")?,
+        peer_cas: Some(
+            next.trusted_cas("peer-").map(|bundle| certificate::fingerprints(&bundle)).unwrap_or_default(),
+        ),
+        running: service.process.is_some().then_some(current.values),
+        shadowed: Some(next.shadowed),
+        config_file: next.config_file,
+        settings: Some(next.values),
+        ..service.identify()
+    })
 }
 
-/// What the call gives, then what the configuration says, then the usual layout.
-fn choose(args: &Args, settings: &Settings) -> Access {
-    let usual_ca = Some(PathBuf::from(USUAL_CA)).filter(|path| path.exists());
-    let configured_url = ["advertise-client-urls", "listen-client-urls"]
-        .iter()
-        .flat_map(|name| settings.get(name).unwrap_or_default().split(','))
-        .map(str::trim)
-        .find(|url| url.starts_with("http"));
-    let secure = args.ca_cert.is_some() || settings.get("cert-file").is_some() || usual_ca.is_some();
-    let url =
-        net::client_url(args.endpoint.as_deref().or(configured_url).unwrap_or("127.0.0.1:2379"), secure);
-
-    let client_ca = settings.path("trusted-ca-file").or_else(|| settings.path("ca-file"));
-    let peer_ca = || settings.path("peer-trusted-ca-file").or_else(|| settings.path("peer-ca-file"));
-    let own_cert = settings.path("cert-file").or_else(|| {
-        (settings.get("auto-tls") == Some("true"))
-            .then(|| settings.data_dir().join("fixtures/client/cert.pem"))
-    });
-    let given_identity = args.client_cert.clone().zip(args.client_key.clone());
-    Access {
-        url,
-        identity: given_identity.or_else(|| identity(settings, client_ca.as_deref())),
-        ca_cert: args.ca_cert.clone().or(client_ca).or_else(peer_ca).or(usual_ca),
-        own_cert: own_cert.filter(|_| args.ca_cert.is_none()),
-    }
+fn paths(settings: &Settings) -> BTreeMap<String, PathBuf> {
+    let names = settings.values.keys().filter(|name| name.ends_with("-file") || name.ends_with("-dir"));
+    let mut paths: BTreeMap<_, _> =
+        names.filter_map(|name| Some((name.clone(), settings.path(name)?))).gather();
+    paths.extend(settings.config_file.clone().map(|path| ("config-file".into(), path)));
+    paths
 }
 
-/// Of the certificates on the host, the first that the member would accept from a client.
-fn identity(settings: &Settings, client_ca: Option<&Path>) -> Option<(PathBuf, PathBuf)> {
-    let configured = |cert, key| settings.path(cert).zip(settings.path(key));
-    let candidates = [
-        configured("peer-cert-file", "peer-key-file"),
-        Some((USUAL_IDENTITY.0.into(), USUAL_IDENTITY.1.into())),
-        configured("cert-file", "key-file"),
-    ];
-    let present = candidates.into_iter().flatten().filter(|(cert, _)| cert.exists());
-    present.min_by_key(|(cert, _)| !certificate::suits_client(cert, client_ca))
+fn unusable(settings: &Settings, paths: &BTreeMap<String, PathBuf>) -> Vec<String> {
+    // etcd reads the certificates of a side only if that side has TLS.
+    let is_read = |name: &str| {
+        let side = if name.starts_with("peer-") { "listen-peer-urls" } else { "listen-client-urls" };
+        ["cert-file", "key-file", "ca-file", "crl-file"].iter().any(|ending| name.ends_with(ending))
+            && settings.urls(side).any(|url| url.starts_with("https"))
+    };
+    let is_foreign = |url: &str| {
+        let address = names::split(url).ok().and_then(|(_, host, _)| host.parse::<IpAddr>().ok());
+        address.is_some_and(|address| {
+            UdpSocket::bind((address, 0)).is_err_and(|error| error.kind() == ErrorKind::AddrNotAvailable)
+        })
+    };
+    let missing = paths.iter().filter(|(name, path)| is_read(name) && !path.exists()).map(|(name, _)| name);
+    let listens = settings
+        .values
+        .keys()
+        .filter(|name| name.starts_with("listen-") && settings.urls(name).any(is_foreign));
+    missing.chain(listens).cloned().collect()
+}
+
+fn certificate_of(context: &Context, settings: &Settings, prefix: &str) -> Result<Option<Certificate>> {
+    let (key, cas) = (settings.path(&format!("{prefix}key-file")), settings.trusted_cas(prefix));
+    let path = settings.path(&format!("{prefix}cert-file")).filter(|path| path.exists());
+    path.map(|path| certificate::describe(context, &path, key.as_deref(), cas.as_deref())).transpose()
 }

@@ -9,6 +9,16 @@ use super::syntax;
 use crate::host::{OrFail, Result};
 use crate::shared::ordering::Gather;
 
+/// What a process is started with.
+#[derive(Debug, Clone, Default)]
+pub struct Launch {
+    pub variables: BTreeMap<String, String>,
+    pub flags: BTreeMap<String, String>,
+    pub view: View,
+    /// A script or the kubelet works some of it out, so the files do not tell it all.
+    pub is_partial: bool,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     /// By flag name. Empty values are left out, as etcd ignores them.
@@ -20,14 +30,14 @@ pub struct Settings {
 
 impl Settings {
     /// A flag beats a variable, and a configuration file replaces both.
-    pub fn merge(variables: &BTreeMap<String, String>, arguments: &[String], view: View) -> Result<Self> {
-        let mut settings = Self { view, ..Self::default() };
-        for (variable, value) in variables.iter().filter(|(_, value)| !value.is_empty()) {
+    pub fn merge(launch: &Launch) -> Result<Self> {
+        let mut settings = Self { view: launch.view.clone(), ..Self::default() };
+        for (variable, value) in launch.variables.iter().filter(|(_, value)| !value.is_empty()) {
             if let Some(name) = variable.strip_prefix("ETCD_") {
                 settings.values.insert(name.to_lowercase().replace('_', "-"), value.clone());
             }
         }
-        for (name, value) in syntax::flags(arguments) {
+        for (name, value) in launch.flags.clone() {
             if settings.values.insert(name.clone(), value).is_some() {
                 settings.shadowed.push(name);
             }
@@ -55,6 +65,19 @@ impl Settings {
         self.path("data-dir").unwrap_or_else(default)
     }
 
+    pub fn wal_dir(&self) -> PathBuf {
+        self.path("wal-dir").unwrap_or_else(|| self.data_dir().join("member/wal"))
+    }
+
+    pub fn urls(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.get(name).unwrap_or_default().split(',').map(str::trim).filter(|url| url.starts_with("http"))
+    }
+
+    /// The CAs for clients, or with the prefix `peer-` for peers.
+    pub fn trusted_cas(&self, prefix: &str) -> Option<PathBuf> {
+        self.path(&format!("{prefix}trusted-ca-file")).or_else(|| self.path(&format!("{prefix}ca-file")))
+    }
+
     /// For each setting, those of `files` that name its flag or its variable outside a comment.
     pub fn defined_in(&self, files: &[PathBuf]) -> BTreeMap<String, Vec<PathBuf>> {
         let texts: Vec<_> =
@@ -71,8 +94,12 @@ impl Settings {
     }
 }
 
+pub fn variable(name: &str) -> String {
+    format!("ETCD_{}", name.to_uppercase().replace('-', "_"))
+}
+
 fn mentions(text: &str, name: &str) -> bool {
-    let variable = format!("ETCD_{}", name.to_uppercase().replace('-', "_"));
+    let variable = variable(name);
     text.lines()
         .filter(|line| !line.trim_start().starts_with(['#', ';']))
         .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)))
@@ -87,12 +114,9 @@ mod tests {
 
     fn merge(variables: &str, arguments: &str) -> Settings {
         let variables = syntax::env_file(variables).into_iter().collect();
-        Settings::merge(
-            &variables,
-            &shlex::split(arguments).unwrap(),
-            View { directory: "/work".into(), mounts: vec![] },
-        )
-        .unwrap()
+        let flags = syntax::flags(&shlex::split(arguments).unwrap());
+        let view = View { directory: "/work".into(), mounts: vec![] };
+        Settings::merge(&Launch { variables, flags, view, is_partial: false }).unwrap()
     }
 
     #[test]

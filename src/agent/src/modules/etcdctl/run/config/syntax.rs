@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::iter::Peekable;
+use std::path::Path;
 use std::str::Chars;
 
 use granit_parser::{Event, Parser, ScanError};
+
+use crate::shared::ordering::Gather;
 
 /// The assignments in a file that systemd reads with `EnvironmentFile=`.
 pub fn env_file(text: &str) -> Vec<(String, String)> {
@@ -37,6 +40,22 @@ fn env_value(chars: &mut Peekable<Chars>) -> String {
         }
     }
     value.trim_end().to_owned()
+}
+
+pub fn is_etcd(program: &str) -> bool {
+    Path::new(program).file_name().is_some_and(|name| name == "etcd")
+}
+
+pub fn words(line: &str) -> Vec<String> {
+    shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect())
+}
+
+pub fn assignments(words: &[String]) -> BTreeMap<String, String> {
+    words
+        .iter()
+        .filter_map(|word| word.split_once('='))
+        .map(|(name, value)| (name.into(), value.into()))
+        .gather()
 }
 
 /// To systemd, a variable that is not set is empty.

@@ -1,17 +1,18 @@
 //! What systemd knows about the member's unit.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::container::{Container, View};
-use super::settings::Settings;
-use super::syntax;
+use super::settings::Launch;
+use super::syntax::{self, assignments, is_etcd, words};
+use crate::host::files::paths;
 use crate::host::{Context, OrFail, Result};
-use crate::shared::ordering::Gather;
 
-const PROPERTIES: &str = "--property=Id,LoadState,ActiveState,UnitFileState,\
+const PROPERTIES: &str = "--property=Id,LoadState,ActiveState,UnitFileState,NeedDaemonReload,SourcePath,\
     MainPID,ExecStart,Environment,EnvironmentFiles,WorkingDirectory,FragmentPath,DropInPaths";
 const USUAL_ENV_FILES: [&str; 2] = ["/etc/default/etcd", "/etc/etcd/etcd.conf"];
 
@@ -38,9 +39,8 @@ impl Unit {
     /// A host whose member is a container often has the package too, for `etcdctl`.
     fn or_container(self, container: Self) -> Self {
         let claim = |unit: &Self| {
-            let is = |name, values: &[&str]| unit.property(name).any(|value| values.contains(&value));
-            let running = is("ActiveState", &["active", "activating", "deactivating"]);
-            [running, is("UnitFileState", &["enabled"]), is("LoadState", &["loaded"])]
+            let running = unit.is("ActiveState", &["active", "activating", "deactivating"]);
+            [running, unit.is("UnitFileState", &["enabled", "generated"]), unit.is("LoadState", &["loaded"])]
         };
         if claim(&container).contains(&true) && claim(&container) >= claim(&self) { container } else { self }
     }
@@ -55,24 +55,41 @@ impl Unit {
         )
     }
 
-    /// What the running member was started with, which the files may no longer say.
-    pub fn running(&self) -> Option<Settings> {
-        let process = Path::new("/proc").join(self.property("MainPID").next()?);
-        let words = |file| -> Option<Vec<String>> {
-            let bytes = fs::read(process.join(file)).ok()?;
-            Some(String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect())
-        };
-        let command = words("cmdline")?;
-        let (_, arguments) = command.split_first().filter(|(program, _)| is_etcd(program))?;
-        Settings::merge(&assignments(&words("environ")?), arguments, self.view()).ok()
+    pub fn exists(&self) -> bool {
+        self.is("LoadState", &["loaded", "masked"])
     }
 
-    pub fn next_start(&self) -> Result<Settings> {
+    pub fn is_active(&self) -> bool {
+        self.is("ActiveState", &["active"])
+    }
+
+    pub fn needs_reload(&self) -> bool {
+        self.is("NeedDaemonReload", &["yes"])
+    }
+
+    fn is(&self, name: &str, values: &[&str]) -> bool {
+        self.property(name).any(|value| values.contains(&value))
+    }
+
+    pub fn main_pid(&self) -> Option<u32> {
+        self.property("MainPID").next()?.parse().ok()
+    }
+
+    /// The file from which Quadlet generates the unit again at every reload.
+    pub fn quadlet(&self) -> Option<PathBuf> {
+        self.property("SourcePath").find(|path| path.ends_with(".container")).map(PathBuf::from)
+    }
+
+    pub fn next_start(&self) -> Result<Launch> {
         let mut variables = self.environment();
         variables.extend(read_variables(&self.own_env_files())?);
         let Some(container) = self.container() else {
             let command = self.command(&variables);
-            return Settings::merge(&variables, command.get(1..).unwrap_or_default(), self.view());
+            let is_partial = command.is_empty()
+                || self.script().is_some()
+                || command.iter().any(|word| word.contains("$(") || word.contains('`'));
+            let flags = syntax::flags(command.get(1..).unwrap_or_default());
+            return Ok(Launch { variables, flags, view: self.view(), is_partial });
         };
         let is_passed = |name: &str| {
             let mut patterns = container.env.iter();
@@ -82,7 +99,12 @@ impl Unit {
         variables.retain(|name, _| is_passed(name));
         variables.extend(read_variables(&container.env_files)?);
         variables.extend(assignments(&container.env));
-        Settings::merge(&variables, &container.command, container.view)
+        Ok(Launch {
+            variables,
+            flags: syntax::flags(&container.command),
+            view: container.view,
+            is_partial: false,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -92,7 +114,20 @@ impl Unit {
     pub fn container(&self) -> Option<Container> {
         let mut variables = self.environment();
         variables.extend(read_variables(&self.own_env_files()).unwrap_or_default());
-        Container::parse(&self.start_line(&variables))
+        Container::parse(&self.start_line(&variables)).or_else(|| {
+            // kubespray's /usr/local/bin/etcd is such a script when it runs etcd in docker.
+            let text = self.script()?.1.replace("\\\n", " ");
+            text.lines().find_map(|line| Container::parse(&words(&syntax::expand(line, &variables))))
+        })
+    }
+
+    /// The path and text of the script that the unit starts, if it starts one.
+    fn script(&self) -> Option<(PathBuf, String)> {
+        let path = PathBuf::from(self.start_line(&self.environment()).first()?);
+        let (mut file, mut start, mut text) = (File::open(&path).ok()?, [0; 2], String::new());
+        file.read_exact(&mut start).ok().filter(|()| start == *b"#!")?;
+        file.take(1 << 20).read_to_string(&mut text).ok()?;
+        Some((path, text))
     }
 
     /// Those of its files that have `word` outside a comment.
@@ -104,12 +139,17 @@ impl Unit {
         self.files().into_iter().filter(|file| fs::read_to_string(file).is_ok_and(names_it)).collect()
     }
 
-    pub fn binary(&self) -> PathBuf {
+    /// `None` if the unit does not name it.
+    pub fn binary(&self) -> Option<PathBuf> {
         if let Some(container) = self.container() {
             let mut programs = container.entrypoint.into_iter().chain(container.command.into_iter().take(1));
-            return programs.find(|program| is_etcd(program)).unwrap_or_else(|| "etcd".into()).into();
+            return Some(programs.find(|program| is_etcd(program)).unwrap_or_else(|| "etcd".into()).into());
         }
-        self.command(&self.environment()).first().map_or("/usr/bin/etcd", String::as_str).into()
+        // systemd looks a bare name up, and shows where it found it.
+        let found =
+            self.property("ExecStart").find_map(|start| start.split_once("path=")?.1.split(" ; ").next());
+        let command = self.command(&self.environment());
+        found.filter(|path| is_etcd(path)).or(command.first().map(String::as_str)).map(PathBuf::from)
     }
 
     /// Those that exist, the one with the last word last.
@@ -137,7 +177,20 @@ impl Unit {
     /// Every file that may hold a setting.
     pub fn files(&self) -> Vec<PathBuf> {
         let drop_ins = self.property("DropInPaths").flat_map(str::split_whitespace);
-        self.property("FragmentPath").chain(drop_ins).map(PathBuf::from).chain(self.env_files()).collect()
+        let definition = match self.quadlet() {
+            Some(source) => {
+                let drop_ins = paths::children(&source.with_added_extension("d")).unwrap_or_default();
+                std::iter::once(source).chain(drop_ins).collect()
+            }
+            None => self.property("FragmentPath").map(PathBuf::from).collect::<Vec<_>>(),
+        };
+        let script = self.script().map(|(path, _)| path);
+        definition
+            .into_iter()
+            .chain(drop_ins.map(PathBuf::from))
+            .chain(script)
+            .chain(self.env_files())
+            .collect()
     }
 
     fn property<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
@@ -180,24 +233,11 @@ fn read_variables(files: &[PathBuf]) -> Result<Vec<(String, String)>> {
     Ok(variables)
 }
 
-fn is_etcd(program: &str) -> bool {
-    Path::new(program).file_name().is_some_and(|name| name == "etcd")
-}
-
-fn words(line: &str) -> Vec<String> {
-    shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect())
-}
-
-fn assignments(words: &[String]) -> BTreeMap<String, String> {
-    words
-        .iter()
-        .filter_map(|word| word.split_once('='))
-        .map(|(name, value)| (name.into(), value.into()))
-        .gather()
-}
-
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
+    use super::super::settings::Settings;
     use super::*;
 
     #[test]
@@ -209,9 +249,12 @@ mod tests {
              Environment=ETCD_NAME=one ETCD_PROXY=on IMAGE=r:5/etcd:3.4\n",
             file.path().display()
         ));
-        let settings = unit.next_start().unwrap();
+        let settings = Settings::merge(&unit.next_start().unwrap()).unwrap();
         assert_eq!(settings.values.keys().collect::<Vec<_>>(), ["data-dir", "debug", "name"]);
-        assert_eq!([settings.data_dir(), unit.binary()], [Path::new("/srv"), Path::new("/bin/etcd")]);
+        assert_eq!(
+            [settings.data_dir(), unit.binary().unwrap()],
+            [Path::new("/srv"), Path::new("/bin/etcd")]
+        );
         assert_eq!(unit.files_naming("r:5/etcd:3.4"), [file.path()]);
         assert!(unit.files_naming("r:5/etcd:3").is_empty());
     }
@@ -243,10 +286,10 @@ mod tests {
              EnvironmentFiles={} (ignore_errors=yes)\nWorkingDirectory=/var/lib/etcd\n",
             file.path().display()
         ));
-        let settings = unit.next_start().unwrap();
+        let settings = Settings::merge(&unit.next_start().unwrap()).unwrap();
         assert_eq!(settings.get("name"), Some("one"));
         assert_eq!(settings.shadowed, ["name"]);
         assert_eq!(settings.path("ca-file").unwrap(), Path::new("/var/lib/etcd/ca"));
-        assert_eq!(unit.binary(), Path::new("/opt/bin/etcd"));
+        assert_eq!(unit.binary().unwrap(), Path::new("/opt/bin/etcd"));
     }
 }

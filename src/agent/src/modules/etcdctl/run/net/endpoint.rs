@@ -18,6 +18,7 @@ use crate::modules::etcdctl::Args;
 #[derive(Clone)]
 pub struct Endpoint<'a> {
     pub url: String,
+    http_url: Option<String>,
     pub context: &'a Context<'a>,
     tls: Option<ClientConfig>,
     login: Option<(String, String)>,
@@ -34,13 +35,13 @@ impl<'a> Endpoint<'a> {
     pub fn new(context: &'a Context, access: &Access, args: &Args) -> Result<Self> {
         let (secure, ..) = names::split(&access.url)?;
         // The local member may be reached in the clear, and its peers only through TLS.
-        let tls = if secure {
+        let tls = if secure || access.http_url.as_ref().is_some_and(|url| url.starts_with("https")) {
             Some(access.tls()?)
         } else {
             access.ca_cert.as_ref().and_then(|_| access.tls().ok())
         };
         let login = args.user.clone().zip(args.password.clone().map(|password| password.0));
-        Ok(Self { url: access.url.clone(), context, tls, login })
+        Ok(Self { url: access.url.clone(), http_url: access.http_url.clone(), context, tls, login })
     }
 
     /// Another member, with the same credentials. Of its URLs, one on loopback is the last resort.
@@ -49,11 +50,13 @@ impl<'a> Endpoint<'a> {
             ["//127.", "//localhost:", "//[::1]", "//0.0.0.0:"].iter().any(|host| url.contains(host))
         };
         let url = client_urls.iter().filter(|url| url.starts_with("http")).min_by_key(is_local);
-        Ok(Self { url: url.ok_or("it has no client URL, so it has never started")?.clone(), ..self.clone() })
+        let url = url.ok_or("it has no client URL, so it has never started")?.clone();
+        Ok(Self { url, http_url: None, ..self.clone() })
     }
 
     async fn dial(&self, protocol: &[u8]) -> Result<Box<dyn Stream>> {
-        let (secure, host, port) = names::split(&self.url)?;
+        let url = self.http_url.as_ref().filter(|_| protocol != b"h2").unwrap_or(&self.url);
+        let (secure, host, port) = names::split(url)?;
         let stream = net::connect(self.context, &host, port).await?;
         if !secure {
             return Ok(stream);
@@ -125,14 +128,18 @@ impl<'a> Endpoint<'a> {
         Ok(Channel::Tonic(builder.connect_with_connector(connector).await.map_err(|error| cause(&error))?))
     }
 
-    /// `None` if authentication is off.
+    /// `None` if the member takes no login.
     async fn log_in(&self, channel: Channel, user: &str, password: &str) -> Result<Option<Client>> {
         let options = ConnectOptions::new().with_user(user, password);
         let failure = match Client::from_channel(channel.clone(), Some(options)).await {
             Ok(client) => return Ok(Some(client)),
             Err(error) => Failure::from(error),
         };
-        if failure.message.contains("authentication is not enabled") {
+        // A learner refuses every login, and tells its status without one.
+        if ["authentication is not enabled", "not supported for learner"]
+            .iter()
+            .any(|words| failure.message.contains(words))
+        {
             return Ok(None);
         }
         // Before 3.2 etcd checks the password even while authentication is off. It also takes no

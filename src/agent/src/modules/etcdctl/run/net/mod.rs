@@ -15,6 +15,8 @@ use crate::host::{Failure, Result};
 /// Where a member listens, and the files that let us in.
 pub struct Access {
     pub url: String,
+    /// Where it serves HTTP, if `listen-client-http-urls` keeps that apart from gRPC.
+    pub http_url: Option<String>,
     pub ca_cert: Option<PathBuf>,
     /// The local member's own certificate, which needs no authority.
     pub own_cert: Option<PathBuf>,
@@ -24,6 +26,7 @@ pub struct Access {
 
 impl Access {
     fn tls(&self) -> Result<ClientConfig> {
+        self.own_cert.iter().try_for_each(|path| certificate::require_usable_key(path))?;
         let credentials = Credentials {
             authorities: self.ca_cert.as_deref(),
             authorities_name: "`ca_cert`",

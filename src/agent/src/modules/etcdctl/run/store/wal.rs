@@ -1,0 +1,98 @@
+//! Reads etcd's write-ahead log and its raft snapshots, which are protocol buffers. etcd may be writing them.
+
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use prost::Message;
+
+use crate::host::{OrFail, Result};
+use crate::shared::ordering::sorted_by;
+
+/// Far above etcd's limit on a request, so only a torn length is larger.
+const MAX_RECORD_BYTES: u64 = 1 << 30;
+
+#[derive(Message)]
+pub struct Record {
+    #[prost(int64, tag = "1")]
+    pub kind: i64,
+    #[prost(bytes = "vec", tag = "3")]
+    pub data: Vec<u8>,
+}
+
+impl Record {
+    pub const METADATA: i64 = 1;
+    pub const ENTRY: i64 = 2;
+    pub const SNAPSHOT: i64 = 5;
+}
+
+#[derive(Message)]
+pub struct Metadata {
+    #[prost(uint64, tag = "1")]
+    pub member_id: u64,
+    #[prost(uint64, tag = "2")]
+    pub cluster_id: u64,
+}
+
+/// Says that a snapshot is complete.
+#[derive(Message)]
+pub struct SnapshotMarker {
+    #[prost(uint64, tag = "1")]
+    pub index: u64,
+}
+
+#[derive(Message)]
+pub struct Entry {
+    /// 0 for a request; the others change the members.
+    #[prost(int32, tag = "1")]
+    pub kind: i32,
+    #[prost(uint64, tag = "3")]
+    pub index: u64,
+    #[prost(bytes = "vec", tag = "4")]
+    pub data: Vec<u8>,
+}
+
+/// Any message whose second field is all that matters.
+#[derive(Message)]
+pub struct Second {
+    #[prost(bytes = "vec", optional, tag = "2")]
+    pub data: Option<Vec<u8>>,
+}
+
+#[derive(Message)]
+struct RaftSnapshot {
+    #[prost(bytes = "vec", tag = "1")]
+    store: Vec<u8>,
+}
+
+/// The files named `NUMBER-INDEX.extension`, each with that raft index, oldest first.
+pub fn files(directory: &Path, extension: &str) -> Vec<(u64, PathBuf)> {
+    let indexed = |path: PathBuf| {
+        let stem = path.file_stem().filter(|_| path.extension().is_some_and(|found| found == extension))?;
+        Some((u64::from_str_radix(stem.to_str()?.split_once('-')?.1, 16).ok()?, path))
+    };
+    let paths = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
+    sorted_by(paths.filter_map(indexed).collect(), |a, b| a.1.cmp(&b.1))
+}
+
+/// They end where the file's unused space, or a record that is half written, begins.
+pub fn records(path: &Path) -> Result<impl Iterator<Item = Record> + use<>> {
+    let mut file = BufReader::new(File::open(path).or_cannot("read", path)?);
+    Ok(std::iter::from_fn(move || {
+        let mut header = [0; 8];
+        file.read_exact(&mut header).ok()?;
+        // The top byte has a flag, and then the number of padding bytes.
+        let padding = if header[7] & 0x80 == 0 { 0 } else { u64::from(header[7] & 7) };
+        let length = u64::from_le_bytes(header) & ((1 << 56) - 1);
+        let mut bytes = Vec::new();
+        (1..MAX_RECORD_BYTES).contains(&length).then_some(())?;
+        file.by_ref().take(length + padding).read_to_end(&mut bytes).ok()?;
+        Record::decode(bytes.get(..usize::try_from(length).ok()?)?).ok()
+    }))
+}
+
+/// The v2 store in a snapshot file, as JSON.
+pub fn v2_store(path: &Path) -> Result<Vec<u8>> {
+    let file = Second::decode(&*fs::read(path).or_cannot("read", path)?).or_cannot("parse", path)?;
+    Ok(RaftSnapshot::decode(&*file.data.unwrap_or_default()).or_cannot("parse", path)?.store)
+}
