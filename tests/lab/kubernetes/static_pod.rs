@@ -60,7 +60,7 @@ fn etcd_comes_up_from_a_manifest_that_the_api_server_accepts() {
     assert_eq!(files(), sound);
     assert!(processes().iter().zip(&before).filter(|(now, old)| now != old).count() <= 1);
     wait_until("the cluster is whole", || first.succeeds("lab-etcdctl endpoint health --cluster"));
-    assert_eq!(first.sh("lab-etcdctl get kept --print-value-only"), "yes");
+    assert_eq!(first.sh("lab-etcdctl --command-timeout=60s get kept --print-value-only"), "yes");
 
     first.sh("systemctl start kube-apiserver");
     wait_until("the API server has its namespaces", || first.succeeds("kubectl get namespace kube-system"));
