@@ -58,8 +58,8 @@ pub fn read(
 }
 
 fn is_secret(name: &str, program: &Program) -> bool {
-    let declared = program.input_named(name).map(|input| program.inputs[input].parameter.kind);
-    is_password(name) || declared == Some(Declared::Secret)
+    let declared = program.input_named(name).map(|input| &program.inputs[input].parameter.kind);
+    is_password(name) || declared.is_some_and(Declared::holds_secret)
 }
 
 fn is_used(name: &str, program: &Program, inventory: &Inventory) -> bool {

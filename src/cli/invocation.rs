@@ -63,9 +63,9 @@ pub fn storable(mut invocation: Invocation, program: &Program, inventory: &Inven
     // Under `secret`, any text may be the one that must not be shown.
     let conceals = routines.any(|routine| routine.body.nodes.iter().any(has_secret_step));
     let may_be_secret = |name: &String| {
-        let declared = program.input_named(name).map(|input| program.inputs[input].parameter.kind);
+        let declared = program.input_named(name).map(|input| program.inputs[input].parameter.kind.required());
         match declared {
-            Some(Declared::Secret) => true,
+            Some(kind) if kind.holds_secret() => true,
             Some(Declared::Bool | Declared::Duration | Declared::Version) => false,
             _ => conceals || TELLTALES.iter().any(|word| name.to_lowercase().contains(word)),
         }

@@ -1,18 +1,18 @@
 //! Gives a term its value.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use minijinja::value::Kwargs;
 
 use super::jinja::{self, Scope, data, failure};
+use super::locals::{Allowance, Function};
 use super::member::member;
-use super::{Arguments, Builtin, Ref, Surroundings, Term, TermKind, operators};
+use super::{Arguments, Builtin, Ref, Surroundings, Term, TermKind, iteration, operators};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::Comparison;
+pub(super) use crate::value::MISSING;
 use crate::value::{self, Blocked, LazyMap, Omit, Secret, Unknown, Value, observe, open};
-
-/// The code of the one error that `default` and `is defined` catch.
-pub const MISSING: &str = "missing-value";
 
 pub type Evaluated<T = Value> = Result<T, Blocked>;
 
@@ -21,6 +21,14 @@ pub trait Bindings {
     fn read(&self, name: Ref) -> Evaluated;
 
     fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope;
+
+    /// The `fn` with this number among the program's routines.
+    fn function(&self, routine: usize) -> Option<&dyn Function>;
+
+    /// That of the `fn` or comprehension which is being evaluated.
+    fn allowance(&self) -> Option<Rc<Allowance>> {
+        None
+    }
 }
 
 pub fn invalid(message: impl Into<String>, span: &Span) -> Blocked {
@@ -62,11 +70,17 @@ impl Bindings for NoNames {
     fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
         Scope { names: Arc::new(Self), folder: surroundings.folder.clone() }
     }
+
+    fn function(&self, _: usize) -> Option<&dyn Function> {
+        None
+    }
 }
 
 /// The value of a term that needs nothing of a run.
 pub fn constant_value(term: &Term) -> Result<Value, String> {
-    match (term.reads().is_empty() && !term.is_impure()).then(|| evaluate(term, &NoNames)) {
+    let mut calls = false;
+    term.walk(&mut |part| calls |= matches!(part.kind, TermKind::Call(_)));
+    match (term.reads().is_empty() && !term.is_impure() && !calls).then(|| evaluate(term, &NoNames)) {
         Some(Ok(value)) => Ok(value),
         Some(Err(Blocked::Error(error))) => Err(error.to_string()),
         _ => Err("it must be written out, with no name, lookup or chance in it".into()),
@@ -115,6 +129,10 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
             data::gather(values(items)?.into_iter().filter(|item| !Omit::is(item)).map(Ok)).map_err(failure)
         }
         TermKind::Map(entries) => map(entries, names),
+        TermKind::Comprehension(whole) => iteration::comprehension(whole, term, names),
+        TermKind::Call(call) => names
+            .function(call.routine)
+            .map_or(Ok(Value::UNDEFINED), |function| function.apply(call, term, names)),
         TermKind::Member(subject, key) => member(&value(subject)?, &value(key)?, &subject.span, &term.span),
         TermKind::Slice(parts) => derive(&values(&**parts)?, operators::slice),
         TermKind::Function(name, arguments, surroundings) => {
@@ -228,15 +246,12 @@ fn compare(left: &Value, chain: &[(Comparison, Term)], names: &dyn Bindings) -> 
 }
 
 fn map(entries: &[(Term, Term)], names: &dyn Bindings) -> Evaluated {
-    let mut keys = Vec::new();
-    let mut items = Vec::new();
-    for (key, item) in entries {
-        let (key, item) = (evaluate(key, names)?, evaluate(item, names)?);
-        if !Omit::is(&item) {
-            keys.push(key);
-            items.push(item);
-        }
-    }
+    let entries = entries.iter().map(|(key, item)| Ok((evaluate(key, names)?, evaluate(item, names)?)));
+    map_of(entries.collect::<Evaluated<_>>()?)
+}
+
+pub(super) fn map_of(entries: Vec<(Value, Value)>) -> Evaluated {
+    let (keys, items): (Vec<_>, Vec<_>) = entries.into_iter().filter(|(_, item)| !Omit::is(item)).unzip();
     // Items stay wrapped one by one, so that one secret does not hide its neighbours.
     derive(&keys, |keys| data::bounded(Value::from_pairs(keys.iter().cloned().zip(items))))
 }

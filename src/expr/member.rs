@@ -2,7 +2,7 @@
 
 use minijinja::value::ValueKind;
 
-use super::evaluate::{Evaluated, MISSING};
+use super::{Evaluated, MISSING};
 use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::value::{self, Lazy, Secret, StepResult, Unknown, Value};
 

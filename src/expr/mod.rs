@@ -5,7 +5,9 @@
 
 mod evaluate;
 mod folder;
+mod iteration;
 pub mod jinja;
+mod locals;
 mod member;
 pub mod operators;
 pub mod quoting;
@@ -16,10 +18,14 @@ mod term;
 #[cfg(test)]
 pub use evaluate::NoNames;
 pub use evaluate::{
-    Bindings, Evaluated, MISSING, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
+    Bindings, Evaluated, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
 };
 pub use folder::Folder;
+pub use iteration::{Items, loop_counter, passes};
+pub use locals::{Function, Locals};
 pub use member::missing_key_help;
 pub use show::{display, materialise, shown};
 pub use surroundings::{Names, Surroundings};
-pub use term::{Arguments, Builtin, Ref, Slot, Term, TermKind};
+pub use term::{Arguments, Builtin, Call, Clause, Comprehension, Dependencies, Ref, Slot, Term, TermKind};
+
+pub use crate::value::MISSING;

@@ -42,10 +42,7 @@ fn materialise_within(value: &Value, levels: usize) -> Evaluated {
         .checked_sub(Lazy::of(value).is_some().into())
         .ok_or_else(|| Diagnostic::error("evaluation", too_deep()))?;
     let entries = match Lazy::of(value) {
-        Some(lazy) => {
-            let entry = |key: String| Ok(lazy.0.get(&key)?.map(|item| (Value::from(key), item)));
-            lazy.0.keys().into_iter().filter_map(|key| entry(key).transpose()).collect::<Evaluated<_>>()?
-        }
+        Some(_) => value::read_entries(value)?,
         None => match (value::entries(value), value::items(value)) {
             (Some(entries), _) => entries,
             (_, Some(items)) => return items.iter().map(|item| materialise_within(item, levels)).collect(),

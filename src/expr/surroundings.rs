@@ -22,6 +22,14 @@ impl Surroundings {
         Self { folder, names: Names::default(), reads: vec![], reads_any: false }
     }
 
+    /// For a call in a `fn`: what its caller can answer for.
+    pub fn without_slots(&self) -> Self {
+        let globals: Vec<_> =
+            self.names.links().filter(|link| !matches!(link.target, Ref::Slot(_))).collect();
+        let names = globals.iter().rev().map(|link| (link.name.as_str(), link.target)).collect();
+        Self { names, ..Self::of(self.folder.clone()) }
+    }
+
     /// The slots that it must be assumed to read.
     pub fn assumed_reads(&self) -> impl Iterator<Item = Ref> {
         self.names.slots().take_while(|_| self.reads_any).map(Ref::Slot)

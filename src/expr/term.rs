@@ -1,6 +1,6 @@
 //! An expression whose names have been resolved.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Surroundings;
 use super::jinja::{Callable, Purity, delegation};
@@ -8,13 +8,13 @@ use crate::diag::Span;
 use crate::syntax::{Arithmetic, Comparison};
 use crate::value::Value;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Term {
     pub kind: TermKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum TermKind {
     Literal(Value),
     /// An interpolated string.
@@ -22,6 +22,9 @@ pub enum TermKind {
     Read(Ref),
     List(Vec<Term>),
     Map(Vec<(Term, Term)>),
+    Comprehension(Box<Comprehension>),
+    /// Of a `fn`.
+    Call(Box<Call>),
     /// Both `a.b` and `a[b]`.
     Member(Box<Term>, Box<Term>),
     /// The subject, then start, stop and step, which are `none` if left out.
@@ -44,13 +47,62 @@ pub enum TermKind {
     },
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Arguments {
     pub positional: Vec<Term>,
     pub named: Vec<(String, Term)>,
 }
 
-/// A place in the frame of the running task, flow or file.
+#[derive(Debug, Clone)]
+pub struct Comprehension {
+    /// With a key it makes a map, and without one a list.
+    pub key: Option<Term>,
+    pub item: Term,
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Clause {
+    /// One slot, or two that each item is unpacked into.
+    For(Vec<Slot>, Term),
+    If(Term),
+}
+
+/// A call of a task, flow or `fn`.
+#[derive(Debug, Clone)]
+pub struct Call {
+    pub routine: usize,
+    /// As the caller wrote it.
+    pub name: String,
+    /// One for each of the routine's parameters.
+    pub arguments: Vec<Option<Term>>,
+    /// Each `**map`.
+    pub spreads: Vec<Term>,
+    /// Shared by the calls of one `fn`, and filled once all are lowered.
+    pub dependencies: Arc<OnceLock<Dependencies>>,
+}
+
+/// What a `fn`'s value depends on besides its arguments, at any depth of calls.
+#[derive(Debug, Default)]
+pub struct Dependencies {
+    pub reads: Vec<Ref>,
+    pub purity: Purity,
+}
+
+impl Call {
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.arguments.iter().flatten().chain(&self.spreads)
+    }
+}
+
+impl Clause {
+    pub fn term(&self) -> &Term {
+        let (Self::For(_, term) | Self::If(term)) = self;
+        term
+    }
+}
+
+/// A place in the frame of the running task, flow, `fn` or file.
 pub type Slot = usize;
 
 /// What a name stands for.
@@ -104,8 +156,19 @@ impl Term {
     /// Calls `visit` on this term and on every term inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
-        let inner: Vec<&Self> = match &self.kind {
-            TermKind::Literal(_) | TermKind::Read(_) => return,
+        for term in self.parts() {
+            term.walk(visit);
+        }
+    }
+
+    /// The terms directly inside it.
+    pub fn parts(&self) -> Vec<&Self> {
+        match &self.kind {
+            TermKind::Literal(_) | TermKind::Read(_) => vec![],
+            TermKind::Comprehension(whole) => {
+                whole.clauses.iter().map(Clause::term).chain(&whole.key).chain([&whole.item]).collect()
+            }
+            TermKind::Call(call) => call.terms().collect(),
             TermKind::Text(terms) | TermKind::List(terms) => terms.iter().collect(),
             TermKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
             TermKind::Slice(terms) => terms.iter().collect(),
@@ -122,9 +185,6 @@ impl Term {
             | TermKind::Arithmetic(left, _, right) => vec![left, right],
             TermKind::Compare(first, chain) => chain.iter().map(|(_, term)| term).chain([&**first]).collect(),
             TermKind::Conditional { condition, then, otherwise } => vec![condition, then, otherwise],
-        };
-        for term in inner {
-            term.walk(visit);
         }
     }
 
@@ -137,12 +197,21 @@ impl Term {
 
     /// Without what a lookup must be assumed to read.
     pub fn known_reads(&self) -> Vec<Ref> {
-        let mut reads = Vec::new();
+        let (mut reads, mut own) = (Vec::new(), Vec::new());
         self.walk(&mut |term| match &term.kind {
             TermKind::Read(name) => reads.push(*name),
             TermKind::Function(_, _, surroundings) => reads.extend(&surroundings.reads),
+            TermKind::Call(call) => reads.extend(call.dependencies.get().iter().flat_map(|all| &all.reads)),
+            TermKind::Comprehension(whole) => {
+                for clause in &whole.clauses {
+                    if let Clause::For(slots, _) = clause {
+                        own.extend(slots.iter().copied().map(Ref::Slot));
+                    }
+                }
+            }
             _ => {}
         });
+        reads.retain(|name| !own.contains(name));
         reads
     }
 
@@ -165,6 +234,7 @@ impl Term {
                 TermKind::Function(name, ..) => Callable::Function.purity(name),
                 TermKind::Test(name, _) => Callable::Test.purity(name),
                 TermKind::Filter(name, arguments) => filter_purity(name, &arguments.positional),
+                TermKind::Call(call) => call.dependencies.get().map_or(Purity::Pure, |all| all.purity),
                 _ => Purity::Pure,
             });
         });

@@ -1,6 +1,7 @@
 //! The execution graph: nested regions whose names have become slots. This is what runs.
 
 mod calls;
+mod function;
 mod grouping;
 mod load;
 mod lower;
@@ -10,21 +11,25 @@ mod node;
 mod placement;
 mod program;
 pub mod render;
+mod requirements;
 mod selection;
 mod size;
+mod spread;
 mod step;
 mod types;
 
 use std::path::Path;
 
+pub use function::FUNCTION_FAILED;
 pub use grouping::{GroupForm, group_name};
 pub use load::{Unit, default_alias, read_library};
 pub use modifiers::Modifiers;
 pub use needs::Needs;
-pub use node::{Block, Call, Handler, Node, NodeId, NodeKind, Play};
-pub use program::{Constant, Input, Parameter, Program, Routine, RoutineKind};
+pub use node::{Block, Handler, Node, NodeId, NodeKind, Play};
+pub use program::{Constant, Input, Parameter, Program, ResultType, Routine, RoutineKind};
 pub use selection::{Selection, TagFilter};
 pub use size::{Share, count, serial};
+pub use spread::Spread;
 pub use step::{Argument, ArgumentValue, Custom, LinePiece, Step};
 pub use types::{Expectation, Expected, Kind, Place, Reach, Shape, Types};
 
@@ -68,7 +73,12 @@ pub fn analyse(source: &std::sync::Arc<Source>, folder: Folder) -> Analysis {
 fn examine(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
     let (mut program, mut errors) = lower::lower(units);
     let order = calls::callees_first(&program).map_err(|error| errors.push(error)).ok();
-    errors.extend(order.iter().flat_map(|order| placement::check(&program, order)));
+    if let Some(order) = &order {
+        function::note_dependencies(&program, order);
+        errors.extend(calls::constant_cycles(&program));
+        errors.extend(placement::check(&program, order));
+        errors.extend(requirements::check(&program, order));
+    }
     let (types, mistakes) = types::check(&program, order.as_deref());
     program.types = types;
     errors.extend(mistakes);

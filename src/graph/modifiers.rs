@@ -1,3 +1,4 @@
+use super::Node;
 use crate::diag::Span;
 use crate::expr::{Slot, Term};
 use crate::syntax::{Keyword, Name};
@@ -16,6 +17,8 @@ pub struct Modifiers {
     pub env: Option<Term>,
     pub tags: Vec<String>,
     pub notify: Vec<Name>,
+    /// The calls that run before each attempt.
+    pub requires: Vec<Node>,
     /// Holds an attempt's result while `until`, `changed_when` and `failed_when` judge it.
     pub result: Option<Slot>,
     /// Every modifier as it was written, those without a value included.

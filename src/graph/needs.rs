@@ -45,6 +45,9 @@ impl<'a> Survey<'a> {
         if !selection.runs(node) {
             return;
         }
+        for required in &node.modifiers.requires {
+            self.node(required, selection, reader);
+        }
         if let NodeKind::Play(play) = &node.kind {
             self.terms(play.controller_terms().chain(node.modifiers.terms()), reader);
             reader = Some(self.needs.plays.len());

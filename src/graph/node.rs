@@ -3,7 +3,7 @@ use std::sync::OnceLock;
 
 use super::{Modifiers, Step};
 use crate::diag::Span;
-use crate::expr::{Ref, Slot, Surroundings, Term};
+use crate::expr::{Call, Ref, Slot, Surroundings, Term};
 
 /// Unique in the program, and rising in source order within a routine.
 pub type NodeId = u32;
@@ -60,15 +60,6 @@ pub enum NodeKind {
 }
 
 #[derive(Debug)]
-pub struct Call {
-    pub routine: usize,
-    /// As the caller wrote it.
-    pub name: String,
-    /// One for each of the routine's parameters.
-    pub arguments: Vec<Option<Term>>,
-}
-
-#[derive(Debug)]
 pub struct Play {
     pub label: Term,
     pub hosts: Term,
@@ -87,6 +78,18 @@ pub struct Play {
 pub struct Handler {
     pub name: String,
     pub node: Node,
+}
+
+impl Block {
+    /// Its nodes and all that are inside them, in source order.
+    pub fn descendants(&self) -> impl Iterator<Item = &Node> {
+        let mut open: Vec<&Node> = self.nodes.iter().rev().collect();
+        std::iter::from_fn(move || {
+            let node = open.pop()?;
+            open.extend(node.children().collect::<Vec<_>>().into_iter().rev());
+            Some(node)
+        })
+    }
 }
 
 impl Node {
@@ -143,16 +146,21 @@ impl Node {
     /// Its own terms, its modifiers' included.
     pub fn terms(&self) -> Vec<&Term> {
         let mut terms = match &self.kind {
-            NodeKind::Step(step) => {
-                step.arguments.iter().flat_map(|argument| argument.value.terms()).collect()
-            }
-            NodeKind::Call(call) => call.arguments.iter().flatten().collect(),
+            NodeKind::Step(step) => step.terms().collect(),
+            NodeKind::Call(call) => call.terms().collect(),
             NodeKind::Let(term) | NodeKind::Set(_, term) | NodeKind::For { items: term, .. } => vec![term],
             NodeKind::If { arms, .. } => arms.iter().map(|(condition, _)| condition).collect(),
             NodeKind::Play(play) => play.controller_terms().chain(play.host_terms()).collect(),
             NodeKind::Constant(_) | NodeKind::Do { .. } | NodeKind::Barrier | NodeKind::Flush => vec![],
         };
         terms.extend(self.modifiers.terms());
+        terms
+    }
+
+    /// Its own terms, and what its blocks yield.
+    pub fn terms_and_yields(&self) -> Vec<&Term> {
+        let mut terms = self.terms();
+        terms.extend(self.blocks().into_iter().filter_map(|block| block.value.as_ref()));
         terms
     }
 
@@ -171,12 +179,11 @@ impl Node {
         }
     }
 
-    /// The nodes directly inside it, handlers included.
+    /// The nodes directly inside it, with its handlers and what it requires.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
         let handlers = if let NodeKind::Play(play) = &self.kind { play.handlers.as_slice() } else { &[] };
-        self.blocks()
-            .into_iter()
-            .flat_map(|block| &block.nodes)
+        (self.modifiers.requires.iter())
+            .chain(self.blocks().into_iter().flat_map(|block| &block.nodes))
             .chain(handlers.iter().map(|handler| &handler.node))
     }
 }

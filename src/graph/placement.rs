@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Block, Call, Node, NodeKind, Play, Program, Routine, RoutineKind};
+use super::{Block, Node, NodeKind, Play, Program, Routine, RoutineKind};
 use crate::diag::{Diagnostic, Span, did_you_mean};
-use crate::expr::{Builtin, Ref, Slot, Term};
+use crate::expr::{Builtin, Call, Ref, Slot, Term};
 use crate::syntax::Keyword;
 
 /// `order` has each routine after those that it calls.
@@ -153,7 +153,8 @@ impl Checker {
     fn call(&mut self, call: &Call) -> Holds {
         let mut holds = self.summaries.get(&call.routine).cloned().unwrap_or_default();
         for parameter in std::mem::take(&mut holds.barrier_deciders) {
-            if let Some(Some(argument)) = call.arguments.get(parameter) {
+            for argument in call.arguments[parameter].as_ref().map_or(&call.spreads[..], std::slice::from_ref)
+            {
                 self.decided_by(argument, &mut holds);
             }
         }

@@ -1,10 +1,11 @@
 use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use super::{Block, GroupForm, NodeKind, Types};
 use crate::diag::Span;
-use crate::expr::{Folder, Ref, Term};
+use crate::expr::{Dependencies, Evaluated, Folder, Ref, Term};
 use crate::schema::Module;
-use crate::value::{Declared, Value};
+use crate::value::{Blocked, Declared, Provenance, Value, within};
 
 #[derive(Debug)]
 pub struct Program {
@@ -12,7 +13,7 @@ pub struct Program {
     pub folder: Folder,
     /// The playbook's own statements.
     pub main: Routine,
-    /// Every task and flow, each compiled once.
+    /// Every task, flow and `fn`, each compiled once.
     pub routines: Vec<Routine>,
     /// Those that the playbook itself declares.
     pub modules: Vec<&'static Module>,
@@ -37,9 +38,19 @@ pub struct Routine {
     pub span: Span,
     /// They fill the frame's first slots.
     pub parameters: Vec<Parameter>,
+    pub result: Option<ResultType>,
     pub body: Block,
     /// The name of each slot of the frame.
     pub slots: Vec<String>,
+    /// Filled only for a `fn`.
+    pub dependencies: Arc<OnceLock<Dependencies>>,
+}
+
+/// What follows `->`.
+#[derive(Debug)]
+pub struct ResultType {
+    pub kind: Declared,
+    pub span: Span,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,6 +58,18 @@ pub enum RoutineKind {
     File,
     Task,
     Flow,
+    Function,
+}
+
+impl RoutineKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Task => "task",
+            Self::Flow => "flow",
+            Self::Function => "fn",
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -71,17 +94,46 @@ pub struct Constant {
 }
 
 impl Parameter {
-    /// `none` fits only where it is the default.
-    pub fn allows(&self, value: &Value) -> bool {
-        value.is_none() && self.default.as_ref().and_then(Term::as_literal).is_some_and(Value::is_none)
+    /// Its type, in which a default of `none` allows `none`.
+    pub fn effective_kind(&self) -> Declared {
+        let allows_none = self.default.as_ref().and_then(Term::as_literal).is_some_and(Value::is_none);
+        if allows_none { self.kind.clone().or_none() } else { self.kind.clone() }
     }
 
-    pub fn fit(&self, value: &Value) -> Result<Value, String> {
-        if self.allows(value) {
-            return Ok(value.clone());
-        }
-        self.kind.fit(value).map_err(|why| format!("`{}`: {why}", self.name))
+    /// `span` is that of the argument or the default.
+    pub fn convert(&self, value: &Value, span: &Span) -> Evaluated {
+        let converted = self.effective_kind().convert(value, Provenance::Computed);
+        placed(within(&format!("`{}`", self.name), converted), span)
     }
+}
+
+impl Routine {
+    /// The value of its body, as its `->` holds it.
+    pub fn convert_result(&self, value: &Value) -> Evaluated {
+        let Some(ResultType { kind, span }) = &self.result else { return Ok(value.clone()) };
+        let span = self.body.value.as_ref().map_or(span, |term| &term.span);
+        placed(within(&self.result_name(), kind.convert(value, Provenance::Computed)), span)
+    }
+
+    pub(super) fn result_name(&self) -> String {
+        format!("the value of `{}`", self.name)
+    }
+
+    /// Those that belong to no node: its parameters' defaults, and what it yields.
+    pub fn loose_terms(&self) -> impl Iterator<Item = &Term> {
+        self.parameters.iter().filter_map(|parameter| parameter.default.as_ref()).chain(&self.body.value)
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.loose_terms().chain(self.body.descendants().flat_map(super::Node::terms_and_yields))
+    }
+}
+
+fn placed(converted: Evaluated, span: &Span) -> Evaluated {
+    converted.map_err(|blocked| match blocked {
+        Blocked::Error(error) if error.span.is_none() => error.at(span).into(),
+        other => other,
+    })
 }
 
 impl Program {
@@ -96,15 +148,12 @@ impl Program {
 
     /// The name of each step's module, in routines that nothing calls too.
     pub fn called_modules(&self) -> Vec<&'static str> {
-        let mut open: Vec<_> =
-            self.routines.iter().chain([&self.main]).flat_map(|routine| &routine.body.nodes).collect();
-        let mut names = BTreeSet::new();
-        while let Some(node) = open.pop() {
-            if let NodeKind::Step(step) = &node.kind {
-                names.insert(step.module.name);
-            }
-            open.extend(node.children());
-        }
+        let nodes = self.routines.iter().chain([&self.main]).flat_map(|routine| routine.body.descendants());
+        let names: BTreeSet<_> = nodes
+            .filter_map(
+                |node| if let NodeKind::Step(step) = &node.kind { Some(step.module.name) } else { None },
+            )
+            .collect();
         names.into_iter().collect()
     }
 

@@ -48,6 +48,8 @@ pub struct Selection {
     /// The slots that the nodes which run read.
     needed: HashSet<Slot>,
     runs_something: bool,
+    /// Nothing reads the routine's value, so parts of it may be left out.
+    value_is_unneeded: bool,
 }
 
 impl Selection {
@@ -63,14 +65,13 @@ impl Selection {
     }
 
     pub fn tags_in(program: &Program) -> Tags {
-        let mut tags = Tags::new();
-        let mut nodes: Vec<&Node> =
-            program.routines.iter().chain([&program.main]).flat_map(|routine| &routine.body.nodes).collect();
-        while let Some(node) = nodes.pop() {
-            tags.extend(own_tags(node).cloned());
-            nodes.extend(node.children());
-        }
-        tags
+        let nodes =
+            program.routines.iter().chain([&program.main]).flat_map(|routine| routine.body.descendants());
+        nodes.flat_map(own_tags).cloned().collect()
+    }
+
+    pub fn gives_value(&self) -> bool {
+        !self.value_is_unneeded
     }
 
     pub fn runs(&self, node: &Node) -> bool {
@@ -96,7 +97,7 @@ fn own_tags(node: &Node) -> impl Iterator<Item = &String> {
 struct Demand {
     /// Something that runs reads the value.
     value: bool,
-    /// A handler runs whole when it is notified, whatever its tags.
+    /// A handler, or what a step requires, runs whole, whatever its tags.
     everything: bool,
 }
 
@@ -108,7 +109,7 @@ struct Selector<'a> {
 
 impl Selector<'_> {
     fn routine(&mut self, body: &Block, tags: &Tags, demand: Demand) -> Rc<Selection> {
-        let mut selection = Selection::default();
+        let mut selection = Selection { value_is_unneeded: !demand.value, ..Selection::default() };
         selection.runs_something = self.block(body, tags, demand, &mut selection);
         Rc::new(selection)
     }
@@ -145,9 +146,10 @@ impl Selector<'_> {
                 wanted || demand.value && (step.only_reads() || node.modifiers.has(Keyword::Readonly))
             }
             NodeKind::Set(..) | NodeKind::Constant(_) => wanted,
-            NodeKind::Let(_) => demand.value,
+            // One that binds nothing calls a `fn` for its assertions.
+            NodeKind::Let(_) => demand.value || wanted && node.binds.is_none(),
             NodeKind::Call(call) => {
-                let key = (call.routine, tags, demand);
+                let key = (call.routine, tags.clone(), demand);
                 let callee = self.done.get(&key).cloned();
                 let callee = callee.unwrap_or_else(|| {
                     self.routine(&self.program.routines[call.routine].body, &key.1, demand)
@@ -167,6 +169,9 @@ impl Selector<'_> {
         };
         if runs {
             need(node.reads(), into);
+            for required in &node.modifiers.requires {
+                self.node(required, &tags, Demand { value: false, everything: true }, into);
+            }
         } else {
             into.left_out.insert(node.id);
         }

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use rollplay_agent::custom::Contract;
 use rollplay_agent::protocol::Fields;
 
+use super::Spread;
 use crate::diag::{Diagnostic, Span};
 use crate::expr::quoting::Piece;
-use crate::expr::{Folder, Surroundings, Term};
+use crate::expr::{Folder, Surroundings, Term, TermKind};
 use crate::schema::{self, Field, Module};
 
 #[derive(Debug)]
 pub struct Step {
     pub module: &'static Module,
     pub arguments: Vec<Argument>,
+    pub spread: Option<Box<Spread>>,
     pub surroundings: Arc<Surroundings>,
     /// Unless the module is built in.
     pub custom: Option<Arc<Custom>>,
@@ -30,21 +32,21 @@ pub struct Custom {
     pub contract: Contract,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Argument {
     pub parameter: &'static Field,
     pub value: ArgumentValue,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum ArgumentValue {
     Term(Term),
     /// A command line or a script, whose values must not be read as part of its syntax.
     Line(Vec<LinePiece>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum LinePiece {
     Text(String),
     Value(Term),
@@ -55,6 +57,29 @@ pub enum LinePiece {
 impl Step {
     pub fn argument(&self, name: &str) -> Option<&Argument> {
         self.arguments.iter().find(|argument| argument.parameter.name == name)
+    }
+
+    /// The argument, unless it is a command line.
+    pub fn term(&self, name: &str) -> Option<&Term> {
+        self.argument(name)?.value.term()
+    }
+
+    /// The conditions of an `assert`.
+    pub fn assertions(&self) -> &[Term] {
+        match self.term("that").filter(|_| self.module.name == "assert") {
+            Some(Term { kind: TermKind::List(conditions), .. }) => conditions,
+            Some(condition) => std::slice::from_ref(condition),
+            None => &[],
+        }
+    }
+
+    /// Each `**map`.
+    pub fn spreads(&self) -> &[Term] {
+        self.spread.as_ref().map_or(&[], |spread| &spread.maps)
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.arguments.iter().flat_map(|argument| argument.value.terms()).chain(self.spreads())
     }
 
     pub fn first_argument(&self) -> Option<&Argument> {

@@ -53,6 +53,7 @@ impl Usage {
     fn term(&mut self, term: &Term, routine: &Routine, is_own: bool) {
         term.walk(&mut |part| match (&part.kind, field(part)) {
             (TermKind::Read(name), _) => self.read(*name, routine, is_own),
+            (TermKind::Call(call), _) if is_own => _ = self.own_calls.insert(call.routine),
             (TermKind::Function(_, _, surroundings), _) => self.surroundings(surroundings, routine, is_own),
             (_, Some((map, name))) if field(map).is_some_and(|(_, outer)| outer == "vars") => {
                 self.variables.insert(name.to_owned());

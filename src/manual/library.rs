@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::diag::{Diagnostic, Source};
 use crate::expr::Folder;
 use crate::graph::{compile, default_alias, read_library};
-use crate::syntax::{self, CustomModule, DefinitionKind, Name, Parameter, Statement, StatementKind};
+use crate::syntax::{self, CustomModule, Name, Parameter, Statement, StatementKind};
 
 /// A name that a statement brings in.
 pub struct Declaration<'a> {
@@ -25,7 +25,7 @@ impl<'a> Declaration<'a> {
             StatementKind::Input(input) => (&input.name, "input", type_and_default(input)),
             StatementKind::Let(name, _) => (name, "let", String::new()),
             StatementKind::Definition(definition) => {
-                let kind = if definition.kind == DefinitionKind::Task { "task" } else { "flow" };
+                let kind = definition.kind.word();
                 (&definition.name, kind, bracketed(&definition.parameters))
             }
             StatementKind::Module(CustomModule { name, parameters, result, .. }) => {
@@ -60,7 +60,7 @@ fn bracketed(parameters: &[Parameter]) -> String {
 
 fn type_and_default(parameter: &Parameter) -> String {
     let default = parameter.default.as_ref().map(|default| format!(" = {}", one_line(default.span.text())));
-    format!(": {}{}", parameter.type_name.text, default.unwrap_or_default())
+    format!(": {}{}", parameter.annotation.span.text(), default.unwrap_or_default())
 }
 
 fn one_line(text: &str) -> String {
@@ -75,7 +75,7 @@ pub fn file(source: &Arc<Source>, folder: Folder) -> Result<String, Vec<Diagnost
         let default =
             parameter.default.as_ref().map(|default| format!("default `{}`", one_line(default.span.text())));
         let need = default.unwrap_or("required".into());
-        (format!("`{}` ({}, {need})", parameter.name, parameter.kind.name()), input.doc.as_str())
+        (format!("`{}` ({}, {need})", parameter.name, parameter.kind), input.doc.as_str())
     });
     let routines =
         tree.body.iter().filter_map(Declaration::of).filter(|one| matches!(one.kind, "task" | "flow"));

@@ -20,6 +20,7 @@ pub enum ExprKind {
     Name(String),
     List(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),
+    Comprehension(Box<Comprehension>),
     Parenthesised(Box<Expr>),
     Attribute(Box<Expr>, Name),
     Index(Box<Expr>, Box<Expr>),
@@ -67,6 +68,22 @@ pub enum Piece {
 pub struct Argument {
     pub name: Option<Name>,
     pub value: Expr,
+    /// Written `**value`.
+    pub is_spread: bool,
+}
+
+#[derive(Debug)]
+pub struct Comprehension {
+    /// With a key it makes a map, and without one a list.
+    pub key: Option<Expr>,
+    pub item: Expr,
+    pub clauses: Vec<ComprehensionClause>,
+}
+
+#[derive(Debug)]
+pub enum ComprehensionClause {
+    For(Vec<Name>, Expr),
+    If(Expr),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

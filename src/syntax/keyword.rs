@@ -4,10 +4,13 @@
 pub const BUILTIN: &str = "builtin";
 
 /// The words that start a statement or one of its blocks.
-pub const STATEMENT_WORDS: [&str; 18] = [
-    "use", "input", "let", "play", "task", "flow", "module", "if", "else", "for", "do", "rescue", "always",
-    "yield", "set", "barrier", "handler", "flush",
+pub const STATEMENT_WORDS: [&str; 20] = [
+    "use", "input", "let", "play", "task", "flow", "fn", "type", "module", "if", "else", "for", "do",
+    "rescue", "always", "yield", "set", "barrier", "handler", "flush",
 ];
+
+/// These are the language's only where a name follows, so a task may be called by one.
+const CONTEXTUAL_WORDS: [&str; 3] = ["fn", "type", "require"];
 
 macro_rules! keywords {
     (modifiers { $($modifier:ident $modifier_word:literal)* } settings { $($setting:ident $setting_word:literal)* }) => {
@@ -37,7 +40,7 @@ keywords! {
         As "as" When "when" Until "until" Retries "retries" Delay "delay" Timeout "timeout"
         ChangedWhen "changed_when" FailedWhen "failed_when" IgnoreErrors "ignore_errors" Readonly "readonly"
         On "on" Once "once" Throttle "throttle" Become "become" Env "env" Tags "tags" Notify "notify"
-        Async "async" Secret "secret"
+        Async "async" Secret "secret" Require "require"
     }
     settings {
         Hosts "hosts" Serial "serial" Window "window" OrderBy "order by" MaxFail "max_fail" Lockstep "lockstep"
@@ -61,9 +64,9 @@ impl Keyword {
     }
 }
 
-/// Whether it starts a statement, or is a modifier or a setting.
+/// Whether it always starts a statement, or is a modifier or a setting.
 pub fn is_keyword(word: &str) -> bool {
-    all_words().any(|known| known == word)
+    all_words().any(|known| known == word) && !CONTEXTUAL_WORDS.contains(&word)
 }
 
 pub fn all_words() -> impl Iterator<Item = &'static str> {

@@ -9,12 +9,15 @@ mod statement;
 #[cfg(test)]
 mod tests;
 
-pub use expr::{Argument, Arithmetic, Comparison, Expr, ExprKind, Literal, Name, Piece};
+pub use expr::{
+    Argument, Arithmetic, Comparison, Comprehension, ComprehensionClause, Expr, ExprKind, Literal, Name,
+    Piece,
+};
 pub use format::format_as_saved;
 pub use keyword::{BUILTIN, Keyword, STATEMENT_WORDS, all_words, is_keyword};
 pub use parse::{ansible_form, mend, parse, parse_leniently};
 pub use scanner::{Open, Scanner, first_word, is_word, last_word};
 pub use statement::{
-    Action, ActionKind, Block, Clause, CustomModule, Definition, DefinitionKind, File, Parameter, Statement,
-    StatementKind,
+    Action, ActionKind, Annotation, Block, Clause, CustomModule, Definition, DefinitionKind, File, Parameter,
+    RecordDeclaration, Statement, StatementKind,
 };

@@ -47,6 +47,7 @@ pub enum StatementKind {
     Use { path: Name, alias: Option<Name> },
     Input(Parameter),
     Definition(Definition),
+    Record(RecordDeclaration),
     Module(CustomModule),
     Handler { name: Name, body: Block, modifiers: Vec<Clause> },
     Let(Name, Action),
@@ -60,10 +61,25 @@ pub enum StatementKind {
 #[derive(Debug)]
 pub struct Parameter {
     pub name: Name,
-    pub type_name: Name,
+    pub annotation: Annotation,
     pub default: Option<Expr>,
     /// The `##` lines above it, inside its brackets.
     pub doc: String,
+}
+
+/// A type as it is written: `string`, `list[etcd.Member]`, `version?`.
+#[derive(Debug)]
+pub struct Annotation {
+    pub name: Name,
+    pub item: Option<Box<Annotation>>,
+    pub is_optional: bool,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct RecordDeclaration {
+    pub name: Name,
+    pub fields: Vec<Parameter>,
 }
 
 /// A module that is a program of the playbook's own.
@@ -82,6 +98,7 @@ pub struct Definition {
     pub kind: DefinitionKind,
     pub name: Name,
     pub parameters: Vec<Parameter>,
+    pub result: Option<Annotation>,
     pub body: Block,
 }
 
@@ -89,6 +106,17 @@ pub struct Definition {
 pub enum DefinitionKind {
     Task,
     Flow,
+    Function,
+}
+
+impl DefinitionKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Task => "task",
+            Self::Flow => "flow",
+            Self::Function => "fn",
+        }
+    }
 }
 
 /// Something with a value, and its modifiers.

@@ -7,6 +7,7 @@ mod lazy;
 mod markers;
 mod masking;
 mod observe;
+mod record;
 mod secret;
 mod step_result;
 pub mod vault;
@@ -14,7 +15,7 @@ mod version;
 pub mod yaml;
 
 pub use compare::{compare, equal};
-pub use declared::Declared;
+pub use declared::{Declared, Provenance};
 pub use duration::Duration;
 pub use lazy::{Blocked, Lazy, LazyMap};
 pub use markers::{Job, Omit, Unknown};
@@ -22,6 +23,7 @@ pub use masking::{is_masked, mask, mask_pieces, mask_written, masked_json, remem
 pub use minijinja::Value;
 use minijinja::value::ValueKind;
 pub use observe::{is_provisional, observe, open, rehearse};
+pub use record::{MISSING, RecordField, RecordType, read_entries, within};
 pub use secret::Secret;
 pub use step_result::{FLAGS, StepResult};
 pub use version::Version;

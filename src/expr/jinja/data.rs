@@ -118,8 +118,18 @@ pub fn bounded(value: Value) -> Outcome {
 
 /// A list of the items, refused as soon as it is too large: they are not all made first.
 pub fn gather(items: impl Iterator<Item = Outcome>) -> Outcome {
-    let mut walk = Walk::default();
-    items.map(|item| item.and_then(|item| walk.check(&item, 1).map(|()| item))).collect()
+    let mut size = Size::default();
+    items.map(|item| item.and_then(|item| size.add(&item).map(|()| item))).collect()
+}
+
+/// That of a list or a map which is being made.
+#[derive(Default)]
+pub struct Size(Walk);
+
+impl Size {
+    pub fn add(&mut self, item: &Value) -> Outcome<()> {
+        self.0.check(item, 1)
+    }
 }
 
 /// The same for the pieces of a string.

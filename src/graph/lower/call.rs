@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use super::Lowering;
 use super::frame::Place;
-use crate::diag::did_you_mean;
-use crate::expr::Term;
-use crate::graph::{Call, Custom, NodeKind, Step};
+use crate::expr::{Call, Term};
+use crate::graph::{Custom, NodeKind, Step, spread};
 use crate::schema::{self, Module};
-use crate::syntax::{Argument, BUILTIN, DefinitionKind, Expr, ExprKind, Name, ansible_form};
+use crate::syntax::{Argument, BUILTIN, DefinitionKind, Expr, ExprKind, Name};
 
 pub(super) enum Callee {
     Module(&'static Module, Option<Arc<Custom>>),
@@ -18,6 +17,16 @@ pub(super) enum Callee {
 impl Lowering<'_> {
     /// `None` unless the expression names a step.
     pub(super) fn callee(&self, expr: &Expr) -> Option<Callee> {
+        self.named(expr).filter(|_| self.function_named(expr).is_none())
+    }
+
+    /// The `fn` that the expression names.
+    pub(super) fn function_named(&self, expr: &Expr) -> Option<usize> {
+        let Callee::Routine(routine) = self.named(expr)? else { return None };
+        (self.definitions[routine].0.kind == DefinitionKind::Function).then_some(routine)
+    }
+
+    fn named(&self, expr: &Expr) -> Option<Callee> {
         if let Some(name) = self.built_in(expr) {
             return schema::module(name).map(|module| Callee::Module(module, None));
         }
@@ -50,8 +59,8 @@ impl Lowering<'_> {
         }
     }
 
-    fn routine_call(&mut self, routine: usize, callee: &Expr, written: &[Argument]) -> Call {
-        let (definition, name) = (self.definitions[routine], callee.span.text());
+    pub(super) fn routine_call(&mut self, routine: usize, callee: &Expr, written: &[Argument]) -> Call {
+        let (definition, name) = (self.definitions[routine].0, callee.span.text());
         if definition.kind == DefinitionKind::Flow && matches!(self.frame.place, Place::Play | Place::Task) {
             let message =
                 format!("`{name}` is a flow, which runs plays, so it cannot be called in a play or a task");
@@ -60,9 +69,14 @@ impl Lowering<'_> {
         let names: Vec<&str> =
             definition.parameters.iter().map(|parameter| parameter.name.text.as_str()).collect();
         let mut arguments: Vec<Option<Term>> = names.iter().map(|_| None).collect();
-        let mut all_placed = true;
+        let (mut spreads, mut all_placed) = (Vec::new(), true);
         for (position, argument) in written.iter().enumerate() {
             let term = self.term(&argument.value);
+            if argument.is_spread {
+                all_placed = false;
+                spreads.push(term);
+                continue;
+            }
             let index = argument
                 .name
                 .as_ref()
@@ -82,32 +96,18 @@ impl Lowering<'_> {
         }
         for (parameter, argument) in definition.parameters.iter().zip(&arguments) {
             if argument.is_none() && parameter.default.is_none() && all_placed {
-                self.error(
-                    "missing-argument",
-                    format!("`{name}` needs `{}`", parameter.name.text),
-                    &callee.span,
-                );
+                self.errors.push(spread::missing_argument(name, &parameter.name.text).at(&callee.span));
             }
         }
-        Call { routine, name: name.to_owned(), arguments }
+        let dependencies = Arc::clone(&self.definitions[routine].1);
+        Call { routine, name: name.to_owned(), arguments, spreads, dependencies }
     }
 
     pub(super) fn given_twice(&mut self, parameter: &str, again: &Name) {
-        self.error("given-twice", format!("`{parameter}` is given twice"), &again.span);
+        self.errors.push(spread::given_twice(parameter).at(&again.span));
     }
 
     pub(super) fn unknown_parameter(&mut self, callee: &str, given: &Name, known: &[&str]) {
-        let listed = if known.is_empty() {
-            "it takes no arguments".into()
-        } else {
-            format!("it takes {}", known.join(", "))
-        };
-        let help = ansible_form(&given.text).or_else(|| did_you_mean(&given.text, known)).unwrap_or(listed);
-        self.error_with(
-            "unknown-argument",
-            format!("`{callee}` has no parameter `{}`", given.text),
-            &given.span,
-            Some(help),
-        );
+        self.errors.push(spread::unknown_parameter(callee, &given.text, known).at(&given.span));
     }
 }

@@ -1,10 +1,11 @@
 //! Modifiers, and the play settings that share their words.
 
 use super::Lowering;
+use super::call::Callee;
 use crate::diag::Diagnostic;
 use crate::expr::{Slot, Term, TermKind};
-use crate::graph::{Modifiers, NodeKind};
-use crate::syntax::{Clause, Expr, ExprKind, Keyword, Name};
+use crate::graph::{Modifiers, Node, NodeKind};
+use crate::syntax::{Clause, DefinitionKind, Expr, ExprKind, Keyword, Name};
 use crate::value::Unknown;
 
 /// What the modifiers follow.
@@ -15,6 +16,8 @@ pub(super) enum Owner {
     Region,
     Value,
     Set,
+    /// A call of a `fn` for its assertions.
+    Assertion,
 }
 
 impl Owner {
@@ -33,10 +36,11 @@ impl Owner {
             (Self::Region, Keyword::Readonly) => Some("it belongs on one module call"),
             (Self::Module | Self::Region, _)
             | (Self::Value | Self::Set, Keyword::Secret)
-            | (Self::Set, Keyword::When | Keyword::Tags) => None,
+            | (Self::Set | Self::Assertion, Keyword::When | Keyword::Tags) => None,
             (Self::Value, _) => {
                 Some("this is a value, not a step; for a choice, write `a if condition else b`")
             }
+            (Self::Assertion, _) => Some("a call of a `fn` takes only `when` and `tags`"),
             (Self::Set, _) => Some("`set` takes only `when`, `tags` and `secret`"),
         }
     }
@@ -71,7 +75,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn note_clause(&mut self, clause: &Clause, modifiers: &mut Modifiers) {
-        if let Some(first) = modifiers.find(clause.keyword).filter(|_| clause.keyword != Keyword::Notify) {
+        let may_repeat = matches!(clause.keyword, Keyword::Notify | Keyword::Require);
+        if let Some(first) = modifiers.find(clause.keyword).filter(|_| !may_repeat) {
             let error =
                 Diagnostic::error("given-twice", format!("`{}` is given twice", clause.keyword.word()));
             let help = (clause.keyword == Keyword::When).then(|| "join the conditions with `and`".to_owned());
@@ -108,8 +113,29 @@ impl Lowering<'_> {
                 into.tags = self.literal_names(keyword, value).into_iter().map(|tag| tag.text).collect();
             }
             Keyword::Notify => into.notify.extend(self.literal_names(keyword, value)),
+            Keyword::Require => into.requires.extend(self.requirement(value)),
             _ => {}
         }
+    }
+
+    fn requirement(&mut self, value: &Expr) -> Option<Node> {
+        let errors = self.errors.len();
+        if let ExprKind::Call(callee, arguments) = &value.kind {
+            let is_flow = |target: &Callee| matches!(target, Callee::Routine(id) if self.definitions[*id].0.kind == DefinitionKind::Flow);
+            if let Some(target) = self.callee(callee).filter(|target| !is_flow(target)) {
+                let kind = self.call(target, callee, arguments);
+                return Some(Node::new(self.new_id(), kind, Modifiers::default(), None, &value.span));
+            }
+            // An unknown name says more.
+            if self.callee(callee).is_none() {
+                self.term(value);
+            }
+        }
+        if self.errors.len() == errors {
+            let help = Some("for a condition, write `require assert(…)`".into());
+            self.error_with("misplaced", "`require` takes a call of a module or a task", &value.span, help);
+        }
+        None
     }
 
     /// A condition on the step's own result, which it may call `result` or by its `let` name.

@@ -60,7 +60,7 @@ impl Lowering<'_> {
         let defaults = parameters.into_iter().map(|one| (one.written.name.text.clone(), one.default.into()));
         let promised = |Member { written, kind, default }: Member| Promised {
             name: written.name.text.clone(),
-            kind: kind.name().into(),
+            kind: kind.to_string(),
             is_required: default.is_none(),
             default: default.unwrap_or_default(),
         };
@@ -71,17 +71,21 @@ impl Lowering<'_> {
     }
 
     fn members<'p>(&mut self, list: &'p [Parameter]) -> Vec<Member<'p>> {
+        self.require_distinct(list);
         let mut members: Vec<Member> = Vec::new();
         for written in list {
-            if members.iter().any(|earlier| earlier.written.name.text == written.name.text) {
-                self.given_twice(&written.name.text, &written.name);
+            let mut kind = self.annotation(&written.annotation);
+            if Declared::ALL.iter().all(|(_, basic)| *basic != kind) {
+                let help = Some("write `list` or `map`; for one that may be left out, `= none`".into());
+                let message = format!("a module's declaration takes only the basic types, not `{kind}`");
+                self.error_with("type", message, &written.annotation.span, help);
+                kind = Declared::Any;
             }
-            let kind = self.parameter(written).kind;
             let default = written.default.as_ref().map(|default| {
                 let term = self.term(default);
                 let wire = match constant_value(&term) {
                     Ok(value) if value.is_none() || Unknown::is(&value) => Ok(Json::Null),
-                    Ok(value) => schema::to_wire(wire_type(kind), &value),
+                    Ok(value) => schema::to_wire(wire_type(&kind), &value),
                     Err(why) => Err(why),
                 };
                 wire.map_err(|why| self.error("type", format!("this default: {why}"), &term.span))
@@ -93,7 +97,7 @@ impl Lowering<'_> {
     }
 
     fn require_answerable(&mut self, field: &Member) {
-        let Parameter { name, type_name, .. } = field.written;
+        let (name, type_name) = (&field.written.name, &field.written.annotation.name);
         if RESERVED.contains(&name.text.as_str()) {
             let message = format!("`{}` has a meaning in every result, so it is not declared", name.text);
             self.error("name-bound-twice", message, &name.span);
@@ -119,14 +123,14 @@ fn fields(members: &[Member]) -> &'static [Field] {
         name: forever(&written.name.text),
         aliases: &[],
         doc: forever(&written.doc),
-        kind: wire_type(*kind),
+        kind: wire_type(kind),
         required: default.is_none(),
         default: written.default.as_ref().map(|default| forever(default.span.text())),
     };
     members.iter().map(field).collect::<Vec<_>>().leak()
 }
 
-fn wire_type(kind: Declared) -> Type {
+fn wire_type(kind: &Declared) -> Type {
     match kind {
         Declared::String | Declared::Version => Type::String,
         Declared::Int => Type::Int,
@@ -136,6 +140,6 @@ fn wire_type(kind: Declared) -> Type {
         Declared::Map => Type::Map(&Type::Any),
         Declared::Duration => Type::Duration,
         Declared::Secret => Type::Secret,
-        Declared::Any => Type::Any,
+        _ => Type::Any,
     }
 }

@@ -1,15 +1,14 @@
-//! A file's declarations: its libraries, inputs, tasks and flows.
+//! A file's declarations: its libraries, inputs, tasks, flows and functions.
 
 use std::sync::Arc;
 
 use super::frame::{Frame, Place};
 use super::statement::Level;
 use super::{Globals, Lowering};
-use crate::diag::{Diagnostic, did_you_mean};
+use crate::diag::Diagnostic;
 use crate::expr::Names;
-use crate::graph::{Input, Parameter, Routine, RoutineKind};
+use crate::graph::{Input, Parameter, ResultType, Routine, RoutineKind};
 use crate::syntax::{self, Definition, DefinitionKind, Statement, StatementKind};
-use crate::value::Declared;
 
 impl<'a> Lowering<'a> {
     /// Gives the file's own statements; its declarations go into the program.
@@ -18,6 +17,12 @@ impl<'a> Lowering<'a> {
         self.globals.push(Globals::default());
         self.frame = Frame::default();
         self.libraries();
+        for statement in statements {
+            if let StatementKind::Record(record) = &statement.kind {
+                self.declare_record(record);
+            }
+        }
+        self.resolve_records();
         for statement in statements {
             match &statement.kind {
                 StatementKind::Input(declared) => self.declare_input(declared, &statement.doc),
@@ -40,7 +45,17 @@ impl<'a> Lowering<'a> {
         }
         let source = &self.unit().source;
         let (name, span) = (source.name.clone(), source.span(0..0));
-        Routine { kind: RoutineKind::File, name, doc: String::new(), span, parameters: vec![], body, slots }
+        Routine {
+            kind: RoutineKind::File,
+            name,
+            doc: String::new(),
+            span,
+            parameters: vec![],
+            result: None,
+            body,
+            slots,
+            dependencies: Arc::default(),
+        }
     }
 
     fn libraries(&mut self) {
@@ -82,30 +97,17 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(super) fn parameter(&mut self, declared: &syntax::Parameter) -> Parameter {
-        let written = &declared.type_name;
-        let kind = Declared::ALL.iter().find(|(name, _)| *name == written.text).map(|(_, kind)| *kind);
-        if kind.is_none() {
-            let names = Declared::ALL.map(|(name, _)| name);
-            let help =
-                did_you_mean(&written.text, names).unwrap_or(format!("the types are {}", names.join(", ")));
-            self.error_with(
-                "unknown-type",
-                format!("unknown type `{}`", written.text),
-                &written.span,
-                Some(help),
-            );
-        }
+    fn parameter(&mut self, declared: &syntax::Parameter) -> Parameter {
         let name = &declared.name;
         Parameter {
             name: name.text.clone(),
-            kind: kind.unwrap_or(Declared::Any),
+            kind: self.annotation(&declared.annotation),
             default: None,
             span: name.span.clone(),
         }
     }
 
-    /// For the name of a task, flow or module.
+    /// For the name of a task, flow, function or module.
     pub(super) fn require_free(&mut self, syntax::Name { text, span }: &syntax::Name) {
         let here = self.here();
         let first =
@@ -123,7 +125,7 @@ impl<'a> Lowering<'a> {
         let syntax::Name { text, span } = &definition.name;
         self.require_free(&definition.name);
         let id = self.definitions.len();
-        self.definitions.push(definition);
+        self.definitions.push((definition, Arc::default()));
         self.here_mut().routines.insert(text.clone(), (id, span.clone()));
     }
 
@@ -131,19 +133,40 @@ impl<'a> Lowering<'a> {
         let (kind, place) = match definition.kind {
             DefinitionKind::Task => (RoutineKind::Task, Place::Task),
             DefinitionKind::Flow => (RoutineKind::Flow, Place::Flow),
+            DefinitionKind::Function => (RoutineKind::Function, Place::Function),
         };
         self.frame = Frame::new(place, names);
         let mut parameters = Vec::new();
-        for declared in &definition.parameters {
+        // A comprehension in a default takes slots too.
+        let slots: Vec<_> =
+            definition.parameters.iter().map(|one| self.frame.allocate(&one.name.text)).collect();
+        for (declared, slot) in definition.parameters.iter().zip(slots) {
             // A default may read the parameters before it.
             let default = declared.default.as_ref().map(|default| self.term(default));
             let parameter = Parameter { default, ..self.parameter(declared) };
-            self.bind(&declared.name);
+            self.publish(&declared.name, slot);
             parameters.push(parameter);
         }
+        let result = definition.result.as_ref();
+        let result =
+            result.map(|written| ResultType { kind: self.annotation(written), span: written.span.clone() });
         let body = self.block(&definition.body);
+        if kind == RoutineKind::Function {
+            self.require_pure(&body);
+        }
+        let dependencies = Arc::clone(&self.definitions[self.routines.len()].1);
         let slots = std::mem::take(&mut self.frame).slots;
         let syntax::Name { text: name, span } = definition.name.clone();
-        self.routines.push(Routine { kind, name, doc: doc.to_owned(), span, parameters, body, slots });
+        self.routines.push(Routine {
+            kind,
+            name,
+            doc: doc.to_owned(),
+            span,
+            parameters,
+            result,
+            body,
+            slots,
+            dependencies,
+        });
     }
 }

@@ -24,6 +24,7 @@ pub(super) enum Place {
     Flow,
     Play,
     Task,
+    Function,
 }
 
 impl Frame {

@@ -1,10 +1,12 @@
 //! From syntax trees to the graph: resolves every name, and matches every call's arguments to its callee.
 
+mod annotation;
 mod call;
 mod clauses;
 mod custom;
 mod declare;
 mod frame;
+mod function;
 mod play;
 mod scope;
 mod statement;
@@ -12,17 +14,19 @@ mod step;
 mod term;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 
+use self::annotation::RecordState;
 use self::call::Callee;
 use self::frame::Frame;
 pub(super) use self::scope::in_ansible;
 use super::load::Unit;
 use super::{Constant, Custom, Input, NodeId, Program, Routine, Types};
 use crate::diag::{Diagnostic, Span};
-use crate::syntax::Definition;
+use crate::expr::Dependencies;
+use crate::syntax::{Definition, RecordDeclaration};
 
 /// The program is whole even where there are errors, so that later checks can add theirs.
 pub fn lower(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
@@ -58,7 +62,10 @@ struct Lowering<'a> {
     /// One for each unit so far; the last is the current one's.
     globals: Vec<Globals>,
     /// By routine, known before any body is lowered.
-    definitions: Vec<&'a Definition>,
+    definitions: Vec<(&'a Definition, Arc<OnceLock<Dependencies>>)>,
+    records: Vec<(&'a RecordDeclaration, RecordState)>,
+    /// The records whose fields are being resolved, each for the one before.
+    open_records: Vec<usize>,
     frame: Frame,
     next_id: NodeId,
     input_ids: HashMap<String, usize>,
@@ -78,6 +85,7 @@ struct Lowering<'a> {
 struct Globals {
     libraries: IndexMap<String, (usize, Span)>,
     routines: IndexMap<String, (usize, Span)>,
+    records: IndexMap<String, (usize, Span)>,
     modules: IndexMap<String, (Arc<Custom>, Span)>,
     /// Those of its libraries included.
     inputs: IndexMap<String, (usize, Span)>,
@@ -87,7 +95,7 @@ struct Globals {
 }
 
 impl Globals {
-    /// Of its tasks, flows and modules.
+    /// Of its tasks, flows, functions and modules.
     fn step_names(&self) -> impl Iterator<Item = &String> {
         self.routines.keys().chain(self.modules.keys())
     }

@@ -45,7 +45,7 @@ impl Lowering<'_> {
                     Some(help.into()),
                 );
             }
-            Place::File | Place::Flow => self.frame.place = Place::Play,
+            Place::File | Place::Flow | Place::Function => self.frame.place = Place::Play,
         }
         self.play_body(statements, &mut play);
         self.frame.place = outer;

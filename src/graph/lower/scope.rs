@@ -119,6 +119,8 @@ impl Lowering<'_> {
         let here = self.here();
         let fixed = if here.libraries.contains_key(name) {
             Some(format!("`{name}` is a library; name something in it, as in `{name}.…`"))
+        } else if here.step_results.contains(name) && self.frame.place == Place::Function {
+            Some("a `fn` sees only its parameters, inputs and constants; pass this as an argument".into())
         } else if here.step_results.contains(name)
             && matches!(self.frame.place, Place::Task | Place::Flow | Place::Play)
         {

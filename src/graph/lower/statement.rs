@@ -3,7 +3,7 @@
 use super::Lowering;
 use super::clauses::Owner;
 use crate::diag::Span;
-use crate::expr::{Ref, Slot, Surroundings, Term};
+use crate::expr::{Ref, Slot, Surroundings, Term, TermKind};
 use crate::graph::{Block, Constant, Modifiers, Node, NodeId, NodeKind};
 use crate::syntax::{self, Action, ActionKind, Expr, ExprKind, Name, Statement, StatementKind};
 
@@ -47,6 +47,7 @@ impl Lowering<'_> {
             StatementKind::Use { .. }
             | StatementKind::Input(_)
             | StatementKind::Definition(_)
+            | StatementKind::Record(_)
             | StatementKind::Module(_) => {
                 if level != Level::File {
                     let word = span.text().split([' ', '\t', '"']).next().unwrap_or_default();
@@ -111,6 +112,15 @@ impl Lowering<'_> {
     fn bare_action(&mut self, id: NodeId, action: &Action) -> Node {
         let errors = self.errors.len();
         let kind = self.action(action);
+        if matches!(&kind, NodeKind::Let(term) if self.only_asserts(term)) {
+            return Node::new(
+                id,
+                kind,
+                self.modifiers(&action.modifiers, Owner::Assertion, None),
+                None,
+                &action.span,
+            );
+        }
         if matches!(kind, NodeKind::Let(_)) && self.errors.len() == errors {
             let help = "call a module or a task, bind it with `let`, or give it to the block with `yield`";
             self.error_with(
@@ -122,6 +132,14 @@ impl Lowering<'_> {
         }
         let owner = if matches!(kind, NodeKind::Let(_)) { Owner::Module } else { Owner::of(&kind) };
         Node::new(id, kind, self.modifiers(&action.modifiers, owner, None), None, &action.span)
+    }
+
+    /// Whether it calls a `fn` that has no value of its own.
+    fn only_asserts(&self, term: &Term) -> bool {
+        let TermKind::Call(call) = &term.kind else { return false };
+        let (definition, _) = self.definitions[call.routine];
+        let yields = definition.body.last().is_some_and(|last| matches!(last.kind, StatementKind::Yield(_)));
+        definition.result.is_none() && !yields
     }
 
     fn action(&mut self, action: &Action) -> NodeKind {

@@ -3,7 +3,7 @@
 use super::Lowering;
 use crate::diag::{Span, closest};
 use crate::expr::{Term, TermKind, quoting};
-use crate::graph::{Argument, ArgumentValue, GroupForm, LinePiece, Step, group_name};
+use crate::graph::{Argument, ArgumentValue, GroupForm, LinePiece, Spread, Step, group_name};
 use crate::schema::{self, Field, Module, Transfer, Type};
 use crate::syntax::{self, Expr, ExprKind, Keyword, Name, Piece};
 use crate::value;
@@ -15,10 +15,16 @@ impl Lowering<'_> {
         written: &[syntax::Argument],
         span: &Span,
     ) -> Step {
-        let mut step = Step { module, arguments: vec![], surroundings: self.folder_only(), custom: None };
+        let mut step =
+            Step { module, arguments: vec![], spread: None, surroundings: self.folder_only(), custom: None };
         let mut variables = Vec::new();
         let errors = self.errors.len();
-        for (position, syntax::Argument { name, value }) in written.iter().enumerate() {
+        let (spreads, written): (Vec<_>, Vec<_>) = written.iter().partition(|argument| argument.is_spread);
+        if !spreads.is_empty() {
+            let maps = spreads.iter().map(|map| self.term(&map.value)).collect();
+            step.spread = Some(Spread::new(maps, self.frame.allocate("**")).into());
+        }
+        for (position, syntax::Argument { name, value, .. }) in written.into_iter().enumerate() {
             let parameter = match name {
                 Some(name) => schema::parameter(module, &name.text),
                 None => module.params.first().filter(|_| position == 0),
@@ -148,7 +154,7 @@ impl Lowering<'_> {
         let is_there = |term: &Term| term.as_literal().is_some_and(|value| !value.is_none());
         let given = |name: &str| match step.argument(name) {
             Some(argument) => argument.value.term().is_none_or(is_there).then_some(true),
-            None => Some(false),
+            None => step.spread.is_none().then_some(false),
         };
         let broken =
             schema::broken_rules(step.module, given, |name| step.argument(name)?.value.literal_text());
@@ -158,6 +164,7 @@ impl Lowering<'_> {
     /// Notes the groups that the call may make.
     fn group_by(&mut self, step: &Step) {
         self.adds_hosts = true;
+        self.group_forms.extend(step.spreads().first().map(GroupForm::of));
         for group in items_of(step, "key").iter().chain(items_of(step, "parents")) {
             match group.as_literal().and_then(value::Value::as_str) {
                 Some(names) => self.added_groups.extend(names.split(',').map(|name| group_name(name.trim()))),

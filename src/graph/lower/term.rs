@@ -2,9 +2,9 @@
 
 use super::Lowering;
 use crate::diag::{Span, did_you_mean};
-use crate::expr::{Arguments, Ref, Term, TermKind, jinja};
+use crate::expr::{Arguments, Clause, Comprehension, Ref, Term, TermKind, jinja};
 use crate::schema;
-use crate::syntax::{Argument, Expr, ExprKind, Literal, Name, Piece};
+use crate::syntax::{self, Argument, ComprehensionClause, Expr, ExprKind, Literal, Name, Piece};
 use crate::value::Unknown;
 
 impl Lowering<'_> {
@@ -39,6 +39,7 @@ impl Lowering<'_> {
             ExprKind::Map(entries) => {
                 TermKind::Map(entries.iter().map(|(key, item)| (self.term(key), self.term(item))).collect())
             }
+            ExprKind::Comprehension(whole) => TermKind::Comprehension(self.comprehension(whole).into()),
             ExprKind::Parenthesised(inner) => self.term(inner).kind,
             ExprKind::Attribute(subject, name) => match self.library(subject) {
                 Some(library) => TermKind::Read(self.library_value(library, subject, name)?),
@@ -98,6 +99,21 @@ impl Lowering<'_> {
         })
     }
 
+    fn comprehension(&mut self, written: &syntax::Comprehension) -> Comprehension {
+        let scope = self.frame.scope_start();
+        let clause = |clause: &ComprehensionClause| match clause {
+            ComprehensionClause::For(names, items) => {
+                let items = self.term(items);
+                Clause::For(names.iter().map(|name| self.bind(name)).collect(), items)
+            }
+            ComprehensionClause::If(condition) => Clause::If(self.term(condition)),
+        };
+        let clauses = written.clauses.iter().map(clause).collect();
+        let (key, item) = (written.key.as_ref().map(|key| self.term(key)), self.term(&written.item));
+        self.frame.end_scope(scope);
+        Comprehension { key, item, clauses }
+    }
+
     fn piece(&mut self, piece: &Piece, string: &Span) -> Term {
         match piece {
             Piece::Text(text) => Term::literal(text.as_str(), string),
@@ -130,7 +146,10 @@ impl Lowering<'_> {
     fn arguments(&mut self, subject: Option<&Expr>, written: &[Argument]) -> Arguments {
         let mut arguments = Arguments::default();
         arguments.positional.extend(subject.map(|subject| self.term(subject)));
-        for Argument { name, value } in written {
+        for Argument { name, value, is_spread } in written {
+            if *is_spread {
+                self.error("misplaced", "`**` is for a call of a module, task, flow or `fn`", &value.span);
+            }
             let term = self.term(value);
             match name {
                 Some(name) => arguments.named.push((name.text.clone(), term)),
@@ -141,6 +160,9 @@ impl Lowering<'_> {
     }
 
     fn function(&mut self, callee: &Expr, written: &[Argument]) -> Option<TermKind> {
+        if let Some(function) = self.function_named(callee) {
+            return Some(TermKind::Call(self.routine_call(function, callee, written).into()));
+        }
         if self.callee(callee).is_some() {
             let message =
                 format!("`{}` is a step, and steps do not nest inside expressions", callee.span.text());
@@ -167,7 +189,9 @@ impl Lowering<'_> {
                 Some(TermKind::Method(method.text.clone(), self.arguments(Some(receiver), written)))
             }
             _ => {
-                self.arguments(None, written);
+                for argument in written {
+                    self.term(&argument.value);
+                }
                 self.unknown_callee(callee);
                 None
             }
@@ -220,13 +244,17 @@ impl Lowering<'_> {
         if known.contains(&text) {
             return Some(());
         }
+        let is_function =
+            |(id, _): &(usize, Span)| self.definitions[*id].0.kind == syntax::DefinitionKind::Function;
+        let own = self.here().routines.get(text).is_some_and(is_function);
+        let own = own.then(|| format!("it is a `fn`: write `{text}(…)`"));
         let mixed_up =
             other_known.contains(&text).then(|| format!("it is a {other_kind}: write `… {operator} {text}`"));
         self.error_with(
             "unknown-name",
             format!("unknown {kind} `{text}`"),
             &name.span,
-            mixed_up.or(did_you_mean(text, known)),
+            own.or(mixed_up).or(did_you_mean(text, known)),
         );
         None
     }

@@ -25,7 +25,7 @@ pub struct Outline {
 #[derive(Serialize)]
 struct Input {
     name: String,
-    r#type: &'static str,
+    r#type: String,
     required: bool,
     doc: String,
 }
@@ -45,7 +45,7 @@ impl Outline {
         }
         let inputs = program.inputs.iter().map(|input| Input {
             name: input.parameter.name.clone(),
-            r#type: input.parameter.kind.name(),
+            r#type: input.parameter.kind.to_string(),
             required: input.parameter.default.is_none(),
             doc: input.doc.clone(),
         });
@@ -75,10 +75,11 @@ impl<'a> Builder<'a> {
         let parameters: Vec<&str> =
             routine.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
         let signature = format!("{}({})", routine.name, parameters.join(", "));
-        let (kind, label) = match routine.kind {
-            RoutineKind::File => ("file", routine.name.clone()),
-            RoutineKind::Task => ("task", format!("task {signature}")),
-            RoutineKind::Flow => ("flow", format!("flow {signature}")),
+        let kind = routine.kind.word();
+        let label = if routine.kind == RoutineKind::File {
+            routine.name.clone()
+        } else {
+            format!("{kind} {signature}")
         };
         let nodes = Self { program, routine, reached, binders: HashMap::new(), secret: false }
             .block(&routine.body, &id);
@@ -111,7 +112,14 @@ impl<'a> Builder<'a> {
         let mut item = self.bare(node, &format!("n{}", node.id));
         let settings =
             if let NodeKind::Play(play) = &node.kind { play.settings.written.as_slice() } else { &[] };
+        let required: Vec<Item> =
+            node.modifiers.requires.iter().map(|required| self.node(required)).collect();
+        item.nodes.splice(
+            0..0,
+            required.into_iter().map(|inner| Item { label: format!("require {}", inner.label), ..inner }),
+        );
         item.modifiers = (settings.iter().chain(&node.modifiers.written))
+            .filter(|(keyword, _)| *keyword != Keyword::Require)
             .map(|(keyword, span)| if self.secret { keyword.word().into() } else { self.quote(span) })
             .collect();
         self.secret = outer;

@@ -3,10 +3,12 @@
 use super::checker::Checker;
 use super::finding::Finding;
 use super::shape::{Form, Origin, Record};
+use super::spreads::Entries;
 use super::terms::written_value;
 use super::{Kind, Reach, Shape};
 use crate::diag::{Diagnostic, Span, closest};
 use crate::expr::{Term, TermKind};
+use crate::graph::spread::Matcher;
 use crate::graph::{Argument, ArgumentValue, Step};
 use crate::schema::{self, Field, Transfer, Type};
 use crate::value::Value;
@@ -22,8 +24,12 @@ impl Checker<'_> {
                 .position(|argument| argument.parameter.name == name)
                 .map(|index| &shapes[index])
         };
+        let entries = self.spreads(step.spreads(), Matcher::of_step(step));
+        for (index, shape, map) in &entries.known {
+            self.shape_against(&module.params[*index], shape, map);
+        }
         let callee = span.text().split('(').next().unwrap_or_default().trim_end();
-        self.rules(step, &given, &span.source.span(span.start..span.start + callee.len()));
+        self.rules(step, &given, &entries, &span.source.span(span.start..span.start + callee.len()));
         if let (Transfer::Render, Some(path)) = (module.transfer, given("src").and_then(Shape::text)) {
             self.template(&path, &step.surroundings, given("vars"), span);
         }
@@ -64,12 +70,19 @@ impl Checker<'_> {
     }
 
     /// The rules that depend on whether a computed argument is there. Lowering has applied the others.
-    fn rules<'s>(&mut self, step: &Step, shape: &dyn Fn(&str) -> Option<&'s Shape>, span: &Span) {
-        if step.module.rules.is_empty() {
+    fn rules<'s>(
+        &mut self,
+        step: &Step,
+        shape: &dyn Fn(&str) -> Option<&'s Shape>,
+        entries: &Entries,
+        span: &Span,
+    ) {
+        if step.module.rules.is_empty() && step.spread.is_none() {
             return;
         }
         let is_given = |name: &str| {
-            let Some(shape) = shape(name) else { return Some(false) };
+            let is_spread = entries.known.iter().any(|(index, ..)| step.module.params[*index].name == name);
+            let Some(shape) = shape(name) else { return (!is_spread && !entries.is_open).then_some(false) };
             let takes_none =
                 step.argument(name).is_some_and(|given| matches!(given.parameter.kind, Type::Any));
             let is_left_out = |form: &Form| form.kind() == Kind::Omit || form.is_nothing() && !takes_none;
@@ -78,8 +91,11 @@ impl Checker<'_> {
         let names = step.arguments.iter().map(|argument| argument.parameter.name);
         let texts: Vec<_> = names.filter_map(|name| Some((name, shape(name)?.text()?))).collect();
         let text = |name: &str| texts.iter().find(|(known, _)| *known == name).map(|(_, text)| text.as_str());
-        let written =
-            schema::broken_rules(step.module, |name| shape(name).is_none().then_some(false), |_| None);
+        let written = schema::broken_rules(
+            step.module,
+            |name| (shape(name).is_none() && step.spread.is_none()).then_some(false),
+            |_| None,
+        );
         for error in schema::broken_rules(step.module, is_given, text) {
             if written.iter().all(|known| known.message != error.message) {
                 self.find(Finding::new(error.at(span)));
@@ -140,24 +156,36 @@ impl Checker<'_> {
     }
 
     fn against(&mut self, parameter: &Field, term: &Term, shape: &Shape) {
-        let error =
-            |why: String| Diagnostic::error("type", format!("`{}`: {why}", parameter.name)).at(&term.span);
-        let is_left_out = |form: &Form| form.is_nothing() && !parameter.required;
-        if matches!(parameter.kind, Type::CommandLine) && shape.kind() == Kind::String {
-            self.find(Finding::new(Argument::computed_command(&term.span)));
-        } else if let Some(written) = written_value(term) {
-            if let (Err(why), false) = (schema::to_wire(parameter.kind, &written), shape.is_all(is_left_out))
-            {
-                self.insist(error(why));
-            }
-        } else if let Some(why) = misspelt_choice(parameter.kind, shape) {
-            self.find(Finding { slip: true, ..Finding::new(error(why)) });
-        } else if let Some(why) =
-            shape.refusal(|form| misfit(parameter.kind, form).filter(|_| !is_left_out(form)))
+        let is_computed_line = matches!(parameter.kind, Type::CommandLine) && shape.kind() == Kind::String;
+        let Some(written) = written_value(term).filter(|_| !is_computed_line) else {
+            return self.shape_against(parameter, shape, &term.span);
+        };
+        if let Err(why) = schema::to_wire(parameter.kind, &written)
+            && !shape.is_all(|form| is_left_out(parameter, form))
         {
-            self.find(Finding::new(error(why)));
+            self.insist(refused(parameter, &why, &term.span));
         }
     }
+
+    fn shape_against(&mut self, parameter: &Field, shape: &Shape, span: &Span) {
+        if matches!(parameter.kind, Type::CommandLine | Type::Script) && shape.kind() == Kind::String {
+            self.find(Finding::new(Argument::computed_command(span)));
+        } else if let Some(why) = misspelt_choice(parameter.kind, shape) {
+            self.find(Finding { slip: true, ..Finding::new(refused(parameter, &why, span)) });
+        } else if let Some(why) =
+            shape.refusal(|form| misfit(parameter.kind, form).filter(|_| !is_left_out(parameter, form)))
+        {
+            self.find(Finding::new(refused(parameter, &why, span)));
+        }
+    }
+}
+
+fn is_left_out(parameter: &Field, form: &Form) -> bool {
+    form.is_nothing() && !parameter.required
+}
+
+fn refused(parameter: &Field, why: &str, span: &Span) -> Diagnostic {
+    Diagnostic::error("type", format!("`{}`: {why}", parameter.name)).at(span)
 }
 
 /// One of the words that a value may be, if it is nearly one of those allowed.

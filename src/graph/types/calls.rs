@@ -1,16 +1,15 @@
-//! Calls of tasks and flows. A callee is checked again with what its caller knows of the arguments.
+//! Calls of tasks, flows and functions. A callee is checked again with what its caller knows of the arguments.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::checker::{Checker, Frame, Mode, Summary};
 use super::finding::Finding;
-use super::shape::Form;
-use super::{Kind, Reach, Shape};
+use super::{Reach, Shape};
 use crate::diag::Span;
-use crate::expr::Term;
-use crate::graph::{Call, Parameter};
-use crate::value::{Declared, Value};
+use crate::expr::Call;
+use crate::graph::Parameter;
+use crate::graph::spread::{Matcher, missing_argument};
 
 /// How often a routine or a template is checked again. This keeps the whole linear.
 const MOST_WALKS: usize = 32;
@@ -21,7 +20,8 @@ const MOST_PASSED_UP: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Callee {
-    pub general: Rc<Summary>,
+    /// A constant may call a `fn` before its turn.
+    pub general: Option<Rc<Summary>>,
     /// By the arguments; `None` stands for the default.
     called: HashMap<Vec<Option<Shape>>, Rc<Summary>>,
 }
@@ -29,24 +29,25 @@ pub(super) struct Callee {
 impl Checker<'_> {
     pub fn call(&mut self, call: &Call, span: &Span) -> Shape {
         let parameters = &self.program.routines[call.routine].parameters;
-        let arguments: Vec<Option<Shape>> = parameters
-            .iter()
-            .zip(&call.arguments)
-            .map(|(parameter, argument)| argument.as_ref().map(|term| self.passed(parameter, term)))
-            .collect();
+        let arguments = self.arguments(call);
         let is_reached = self.reach() != Reach::Never;
         self.frame.summary.calls.push((call.routine, is_reached));
         let Some(callee) = self.callees.get(call.routine) else {
             self.may_fail(&Shape::UNKNOWN);
             return Shape::UNKNOWN;
         };
+        let general = callee.general.clone();
+        let general = general.unwrap_or_else(|| self.general(&self.program.routines[call.routine]).into());
+        let callee = &mut self.callees[call.routine];
+        callee.general = Some(Rc::clone(&general));
+        let callee = &self.callees[call.routine];
         let adds_nothing = |(parameter, argument): (&Parameter, &Option<Shape>)| {
             argument.as_ref().is_some_and(|shape| *shape == Shape::declared(parameter))
         };
         let is_general = !is_reached || parameters.iter().zip(&arguments).all(adds_nothing);
         let called = match callee.called.get(&arguments) {
             Some(summary) => Some(Rc::clone(summary)),
-            None if is_general || !self.can_afford(callee.called.len(), callee.general.work) => None,
+            None if is_general || !self.can_afford(callee.called.len(), general.work) => None,
             None => Some(self.called(call.routine, arguments)),
         };
         for inner in called.iter().flat_map(|summary| &summary.findings) {
@@ -54,9 +55,36 @@ impl Checker<'_> {
             // A condition in the callee may be what tells one caller's values from another's.
             self.find(Finding { error, firm: inner.firm && inner.reach == Reach::Sure, ..inner.clone() });
         }
-        let summary = called.unwrap_or_else(|| Rc::clone(&self.callees[call.routine].general));
+        let summary = called.unwrap_or(general);
         self.take_on(&summary);
         summary.value.clone()
+    }
+
+    /// `None` stands for the default.
+    fn arguments(&mut self, call: &Call) -> Vec<Option<Shape>> {
+        let routine = &self.program.routines[call.routine];
+        let written = routine.parameters.iter().zip(&call.arguments);
+        let mut arguments: Vec<_> = written
+            .map(|(parameter, argument)| argument.as_ref().map(|term| self.passed(parameter, term)))
+            .collect();
+        let Some(last) = call.spreads.last() else { return arguments };
+        let entries = self.spreads(&call.spreads, Matcher::of_call(call, routine));
+        for (slot, shape, span) in entries.known {
+            let parameter = &routine.parameters[slot];
+            let held = shape.converted(&parameter.effective_kind());
+            let held = held.map_err(|why| self.report("type", format!("`{}`: {why}", parameter.name), span));
+            // The entry may be missing, and the default apply.
+            let held = held.ok().filter(|_| parameter.default.is_none());
+            arguments[slot] = Some(held.unwrap_or_else(|| Shape::declared(parameter)));
+        }
+        for (parameter, argument) in routine.parameters.iter().zip(&mut arguments) {
+            if argument.is_none() && entries.is_open {
+                *argument = Some(Shape::declared(parameter));
+            } else if argument.is_none() && parameter.default.is_none() {
+                self.find(Finding::new(missing_argument(&call.name, &parameter.name).at(&last.span)));
+            }
+        }
+        arguments
     }
 
     pub fn can_afford(&self, walks: usize, work: usize) -> bool {
@@ -91,7 +119,8 @@ impl Checker<'_> {
             for (slot, (parameter, argument)) in routine.parameters.iter().zip(&arguments).enumerate() {
                 checker.frame.slots[slot] = argument.clone().unwrap_or_else(|| checker.default(parameter));
             }
-            checker.block(&routine.body)
+            let value = checker.block(&routine.body);
+            checker.returned(routine, value)
         });
         let (mut summary, mut places) = (frame.summary, HashSet::new());
         summary.findings.retain(|finding| places.len() < MOST_PASSED_UP && places.insert(finding.place()));
@@ -105,25 +134,5 @@ impl Checker<'_> {
             .default
             .as_ref()
             .map_or_else(|| Shape::declared(parameter), |term| self.passed(parameter, term))
-    }
-
-    /// What the parameter holds when it is given the term.
-    fn passed(&mut self, parameter: &Parameter, term: &Term) -> Shape {
-        // Fitting a value to `secret` would have its text masked everywhere.
-        if matches!(parameter.kind, Declared::Any | Declared::Secret) {
-            let shape = self.term(term);
-            let shape = if shape.may_be(Kind::Omit) { Shape::UNKNOWN } else { shape };
-            return shape.secret_if(parameter.kind == Declared::Secret);
-        }
-        let declared = Shape::declared(parameter);
-        let given = self.fitting(term, |value: &Value| parameter.fit(value).map(drop));
-        let held = given.each(|form| match (parameter.fit(&form.witness()), form) {
-            (_, Form::Scalar(Kind::Omit, _)) => declared.clone(),
-            (Err(_), _) => Shape::never(),
-            (Ok(fitted), Form::Scalar(_, Some(_))) => Shape::of_value(&fitted),
-            (Ok(fitted), Form::Scalar(..)) => Kind::of(&fitted).into(),
-            (Ok(_), _) => form.clone().into(),
-        });
-        if held.forms().is_none_or(<[Form]>::is_empty) { declared.secret_if(given.is_secret()) } else { held }
     }
 }

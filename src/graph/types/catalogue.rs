@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use super::Kind;
 use super::shape::{Origin, Record, Shape};
 use crate::expr::Builtin;
-use crate::graph::Parameter;
 use crate::schema::{self, Field, Module, Type};
-use crate::value::Declared;
 
 /// What every result may have.
 pub(super) const FLAGS: [(&str, Kind, &str); 4] = [
@@ -164,23 +162,5 @@ impl Shape {
                 ),
             ]),
         }
-    }
-
-    /// Whatever an input or a parameter could be given.
-    pub(super) fn declared(parameter: &Parameter) -> Self {
-        let kind = match parameter.kind {
-            Declared::String => Kind::String,
-            Declared::Int => Kind::Int,
-            Declared::Float => Kind::Float,
-            Declared::Bool => Kind::Bool,
-            Declared::List => Kind::List,
-            Declared::Map => Kind::Map,
-            Declared::Duration => Kind::Duration,
-            Declared::Version => Kind::Version,
-            Declared::Secret | Declared::Any => Kind::Unknown,
-        };
-        let shape = Self::from(kind);
-        if parameter.allows(&().into()) { shape.or_none() } else { shape }
-            .secret_if(parameter.kind == Declared::Secret)
     }
 }

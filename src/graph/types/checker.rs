@@ -23,6 +23,8 @@ pub(super) struct Checker<'a> {
     pub templates: HashMap<String, Template>,
     /// What evaluating each constant involves.
     pub constants: Vec<Rc<Summary>>,
+    /// Those that constants and the defaults of inputs make.
+    global_calls: Vec<(usize, bool)>,
     pub excuses: Excuses,
     /// The groups that a guard asks for.
     pub optional_groups: HashSet<String>,
@@ -80,6 +82,7 @@ impl<'a> Checker<'a> {
             callees: program.routines.iter().filter(|_| follows_calls).map(|_| Callee::default()).collect(),
             templates: HashMap::new(),
             constants: vec![],
+            global_calls: vec![],
             excuses: Excuses::default(),
             optional_groups: HashSet::new(),
             errors: vec![],
@@ -94,11 +97,12 @@ impl<'a> Checker<'a> {
         for id in &order {
             let summary = Rc::new(self.general(&program.routines[*id]));
             if let Some(callee) = self.callees.get_mut(*id) {
-                callee.general = Rc::clone(&summary);
+                callee.general = Some(Rc::clone(&summary));
             }
             summaries.push(summary);
         }
-        let main = self.general(&program.main);
+        let mut main = self.general(&program.main);
+        main.calls.append(&mut self.global_calls);
 
         // A routine whose every call is switched off is as unreachable as those calls.
         let mut is_live = HashMap::<usize, bool>::new();
@@ -149,16 +153,18 @@ impl<'a> Checker<'a> {
             let mut summary = self.walk(Frame::default(), |checker| checker.term(&constant.value)).summary;
             self.types.constants.push(summary.value.clone());
             findings.append(&mut summary.findings);
+            self.global_calls.append(&mut summary.calls);
             self.constants.push(summary.into());
         }
         for input in &program.inputs {
             let frame = self.walk(Frame::default(), |checker| checker.default(&input.parameter));
             findings.extend(frame.summary.findings);
+            self.global_calls.extend(frame.summary.calls);
         }
         findings
     }
 
-    fn general(&mut self, routine: &Routine) -> Summary {
+    pub fn general(&mut self, routine: &Routine) -> Summary {
         let frame = Frame { slots: vec![Shape::UNKNOWN; routine.slots.len()], ..Frame::default() };
         let frame = self.walk(frame, |checker| {
             for (slot, parameter) in routine.parameters.iter().enumerate() {
@@ -167,7 +173,8 @@ impl<'a> Checker<'a> {
                 checker.record(&parameter.span, &shape);
                 checker.frame.slots[slot] = shape;
             }
-            checker.block(&routine.body)
+            let value = checker.block(&routine.body);
+            checker.returned(routine, value)
         });
         frame.summary
     }

@@ -104,7 +104,8 @@ impl Search<'_> {
     fn step(&mut self, step: &Step, node: &Node, spot: Spot) {
         self.may_have_ended |= step.module.name == "end";
         let term = |name| step.argument(name).and_then(|argument| argument.value.term());
-        let is_remote = term("remote_src").is_some_and(|flag| self.types.of(flag).truth() != Some(false))
+        let is_remote = step.spread.is_some()
+            || term("remote_src").is_some_and(|flag| self.types.of(flag).truth() != Some(false))
             || term("copy").is_some_and(|flag| self.types.of(flag).truth() != Some(true));
         match (step.module.transfer, term("src")) {
             (Transfer::Render, Some(source)) => self.require(source, &step.surroundings.folder, true),
@@ -119,6 +120,7 @@ impl Search<'_> {
             return;
         }
         let is_local = spot.is_local || step.module.transfer == Transfer::Download;
+        self.wrote_anything |= is_local && step.spread.is_some();
         for argument in step.arguments.iter().filter(|argument| argument.parameter.name != "src") {
             let path = argument.value.term().and_then(|term| self.types.of(term).text());
             let last = path.as_deref().and_then(|path| Path::new(path).file_name());
@@ -141,7 +143,10 @@ impl Search<'_> {
     fn lookups(&mut self, whole: &Term, spot: Spot) {
         let mut is_sure = spot.is_sure;
         whole.walk(&mut |term| match &term.kind {
-            TermKind::Conditional { .. } | TermKind::And(..) | TermKind::Or(..) => is_sure = false,
+            TermKind::Conditional { .. }
+            | TermKind::Comprehension(_)
+            | TermKind::And(..)
+            | TermKind::Or(..) => is_sure = false,
             TermKind::Filter(name, _) if name == "default" || name == "d" => is_sure = false,
             TermKind::Function(name, arguments, surroundings) if jinja::is_lookup(name) => {
                 let [kind, paths @ ..] = arguments.positional.as_slice() else { return };

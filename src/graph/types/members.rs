@@ -83,6 +83,9 @@ impl Checker<'_> {
         if container.as_record().is_some_and(|record| record.origin == Origin::Groups) {
             self.optional_groups.insert(name.clone());
         }
+        if found.is_never() && container.as_record().is_some_and(|record| record.origin == Origin::Declared) {
+            return Shape::UNKNOWN;
+        }
         // Whatever the tags leave out gives a skipped result instead of its value.
         let is_flag = FLAGS.iter().any(|(flag, ..)| *flag == name);
         self.note_guard(container, name, found.is_never() && !container.is_never());

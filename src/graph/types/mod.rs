@@ -8,6 +8,7 @@ mod calls;
 mod catalogue;
 mod checker;
 mod collections;
+mod declared;
 mod expectation;
 mod files;
 mod filters;
@@ -21,6 +22,7 @@ mod operators;
 mod predicates;
 mod regions;
 mod shape;
+mod spreads;
 mod templates;
 mod terms;
 #[cfg(test)]
@@ -32,6 +34,7 @@ mod witness;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub(super) use self::declared::unknown_fields;
 pub use self::expectation::{Expectation, Expected};
 pub use self::finding::Reach;
 pub use self::kind::Kind;

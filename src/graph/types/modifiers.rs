@@ -38,6 +38,9 @@ impl Checker<'_> {
     fn judged(&mut self, node: &Node) -> Shape {
         let modifiers = &node.modifiers;
         self.surrounding_modifiers(modifiers);
+        for required in &modifiers.requires {
+            self.node(required);
+        }
         if modifiers.throttle.is_some() {
             // Handlers run as the host leaves.
             self.may_fail(&Shape::UNKNOWN);

@@ -41,20 +41,8 @@ impl Checker<'_> {
             NodeKind::If { arms, otherwise } => self.arms(arms, otherwise.as_ref()),
             NodeKind::For { names, counter, items, body } => {
                 self.frame.slots[*counter] = Shape::counter();
-                let source = self.term(items);
-                let iterable = |form: &Form| matches!(form.kind(), Kind::List | Kind::Map);
-                let source = if source.is_all(|form| !iterable(form)) {
-                    let message = format!("`for` needs a list or a map, not {}", source.describe());
-                    self.report("type", message, &items.span);
-                    Shape::UNKNOWN
-                } else {
-                    source.keep(iterable)
-                };
                 let slots: Vec<Slot> = names.iter().map(|(_, slot)| *slot).collect();
-                let passes = if slots.len() == 1 { source.iterated() } else { source.pairs() };
-                let has_a_pass = source.is_all(|form| matches!(form, Form::List(_, Some(_))));
-                let reach = if has_a_pass { Reach::Sure } else { Reach::Likely };
-                Shape::list(self.passes(&slots, &passes, items, reach, |checker| checker.block(body)))
+                Shape::list(self.each_pass(&slots, items, |checker| checker.block(body)))
             }
             NodeKind::Do { body, error, rescue, always } => {
                 let reach = if rescue.is_some() { Reach::Likely } else { Reach::Sure };
@@ -109,6 +97,28 @@ impl Checker<'_> {
             .branch(goes_on, |checker| otherwise.map_or_else(Shape::skipped, |block| checker.block(block))))
     }
 
+    /// The value of any one pass of a loop or a comprehension.
+    pub fn each_pass(
+        &mut self,
+        slots: &[Slot],
+        items: &Term,
+        body: impl FnOnce(&mut Self) -> Shape,
+    ) -> Shape {
+        let source = self.term(items);
+        let iterable = |form: &Form| matches!(form.kind(), Kind::List | Kind::Map);
+        let source = if source.is_all(|form| !iterable(form)) {
+            let message = format!("`for` needs a list or a map, not {}", source.describe());
+            self.report("type", message, &items.span);
+            Shape::UNKNOWN
+        } else {
+            source.keep(iterable)
+        };
+        let passes = if slots.len() == 1 { source.iterated() } else { source.pairs() };
+        let has_a_pass = source.is_all(|form| matches!(form, Form::List(_, Some(_))));
+        let reach = if has_a_pass { Reach::Sure } else { Reach::Likely };
+        self.passes(slots, &passes, items, reach, body)
+    }
+
     /// Binds a loop's names to an item, or to its parts, and checks the body.
     pub fn passes(
         &mut self,
@@ -135,6 +145,8 @@ impl Checker<'_> {
             shapes.fill(Shape::UNKNOWN);
         }
         for (slot, shape) in slots.iter().zip(shapes) {
+            // A constant has no frame, but its comprehensions have slots.
+            self.frame.slots.resize(self.frame.slots.len().max(slot + 1), Shape::UNKNOWN);
             self.frame.slots[*slot] = shape;
         }
         self.branch(Some(!item.is_never()), |checker| checker.under(reach, body))

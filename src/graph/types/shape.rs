@@ -65,6 +65,8 @@ pub(super) enum Origin {
     /// The flags of a step that was skipped, or of a block with no step.
     Flags,
     Result(&'static str),
+    /// Of a record type. It may have other fields, which only a guard may ask for.
+    Declared,
     Groups,
     Inventory,
     /// The value of the play whose label stands here.

@@ -5,7 +5,7 @@ use super::finding::Finding;
 use super::shape::{Origin, Record};
 use super::{Kind, Reach, Shape};
 use crate::diag::Diagnostic;
-use crate::expr::{Ref, Term, TermKind, not_a_condition};
+use crate::expr::{Clause, Comprehension, Ref, Term, TermKind, not_a_condition};
 use crate::value::{Unknown, Value};
 
 type Judge<'j, 'a> = &'j dyn Fn(&mut Checker<'a>, &Term, &Shape);
@@ -32,6 +32,8 @@ impl<'a> Checker<'a> {
                 }
             }
             TermKind::Map(entries) => self.map(entries),
+            TermKind::Comprehension(whole) => self.comprehension(whole),
+            TermKind::Call(call) => self.call(call, &term.span),
             TermKind::Member(subject, key) => self.member(subject, key, &term.span),
             TermKind::Slice(parts) => self.slice(parts, &term.span),
             TermKind::Function(name, arguments, surroundings) => {
@@ -83,6 +85,32 @@ impl<'a> Checker<'a> {
             }
         }
         record.into()
+    }
+
+    fn comprehension(&mut self, whole: &Comprehension) -> Shape {
+        let mut key = Shape::never();
+        let item = self.clauses(&whole.clauses, &mut |checker| {
+            key = whole.key.as_ref().map_or(Shape::UNKNOWN, |key| checker.term(key));
+            checker.term(&whole.item).keep(|form| form.kind() != Kind::Omit)
+        });
+        match whole.key {
+            Some(_) if item.is_never() => Record::default().into(),
+            Some(_) => Shape::map(key, item, Origin::Written),
+            None => Shape::list(item),
+        }
+    }
+
+    fn clauses(&mut self, clauses: &[Clause], item: &mut dyn FnMut(&mut Self) -> Shape) -> Shape {
+        match clauses {
+            [] => item(self),
+            [Clause::For(slots, items), inner @ ..] => {
+                self.each_pass(slots, items, |checker| checker.clauses(inner, item))
+            }
+            [Clause::If(condition), inner @ ..] => {
+                let holds = self.condition(condition);
+                self.branch(holds, |checker| checker.clauses(inner, item))
+            }
+        }
     }
 
     /// Judges each branch of an inline `if` by itself, as each is meant to be taken.

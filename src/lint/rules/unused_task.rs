@@ -1,4 +1,3 @@
-use crate::graph::RoutineKind;
 use crate::lint::Linter;
 use crate::lint::rule::rule;
 
@@ -27,7 +26,7 @@ fn check(linter: &Linter) {
     let Some(usage) = linter.usage().filter(|_| linter.is_playbook()) else { return };
     for (id, routine) in linter.program.routines.iter().enumerate() {
         if linter.is_own(&routine.span) && !usage.own_calls.contains(&id) {
-            let kind = if routine.kind == RoutineKind::Flow { "flow" } else { "task" };
+            let kind = routine.kind.word();
             let warning =
                 linter.warning(format!("nothing calls the {kind} `{}`", routine.name), &routine.span);
             linter.report(warning.help("call it, or remove it"));

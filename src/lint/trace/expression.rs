@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::fact::{Aside, Fact, Marks, Parts};
 use super::{Frame, Tracer};
 use crate::expr::jinja::catches_missing;
-use crate::expr::{Arguments, Term, TermKind};
+use crate::expr::{Arguments, Clause, Term, TermKind};
 use crate::graph::Kind;
 use crate::lint::terms::{equality, field};
 use crate::syntax::Arithmetic;
@@ -55,6 +55,26 @@ impl<'a> Tracer<'a> {
             }
             TermKind::List(items) => Fact::list(self.terms(items, frame)),
             TermKind::Map(entries) => self.map(entries, frame),
+            TermKind::Comprehension(whole) => {
+                let outer = frame.guards.known.len();
+                for clause in &whole.clauses {
+                    match clause {
+                        Clause::For(slots, items) => self.bind_items(None, slots, items, frame),
+                        Clause::If(condition) => {
+                            self.term(condition, frame);
+                            frame.guards.known.push((condition, true));
+                        }
+                    }
+                }
+                self.terms(&whole.key, frame);
+                let item = self.term(&whole.item, frame);
+                frame.guards.known.truncate(outer);
+                item.holder(if whole.key.is_some() { Parts::Values } else { Parts::Each })
+            }
+            TermKind::Call(call) => {
+                let callee = self.callee(call, frame);
+                self.instances[callee].value.clone()
+            }
             TermKind::Member(subject, key) => self.member(subject, key, frame),
             TermKind::Slice(parts) => {
                 let facts = self.terms(parts.iter(), frame);

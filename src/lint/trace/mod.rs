@@ -142,7 +142,7 @@ impl<'a> Tracer<'a> {
             };
             frame.slots[slot] = names::declared(parameter, fact);
         }
-        let key = (id, frame.slots.clone());
+        let key = (id, frame.slots[..routine.parameters.len()].to_vec());
         if let Some(instance) = self.by_arguments.get(&key) {
             return *instance;
         }

@@ -73,7 +73,7 @@ impl<'a> Tracer<'a> {
 
 /// The value of an input or parameter, once it has the declared type.
 pub(super) fn declared<'a>(parameter: &'a Parameter, fact: Fact<'a>) -> Fact<'a> {
-    let secret = (parameter.kind == Declared::Secret).then_some(Aside(&parameter.span));
+    let secret = (*parameter.kind.required() == Declared::Secret).then_some(Aside(&parameter.span));
     fact.with_marks(Marks { secret, ..Marks::default() })
 }
 

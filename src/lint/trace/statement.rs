@@ -3,8 +3,8 @@
 use super::expression::harmless;
 use super::fact::{Aside, Fact, Marks, Parts, Skip};
 use super::{Frame, Tracer};
-use crate::expr::{Ref, Slot, Term};
-use crate::graph::{Block, Call, Node, NodeKind, Play, Step};
+use crate::expr::{Call, Ref, Slot, Term};
+use crate::graph::{Block, Node, NodeKind, Play, Step};
 use crate::lint::shell;
 use crate::schema;
 use crate::syntax::Keyword;
@@ -33,6 +33,9 @@ impl<'a> Tracer<'a> {
         if runs != Some(false) {
             frame.instance.nodes.push(node);
             frame.guards.known.extend(modifiers.when.iter().map(|condition| (condition, true)));
+            for required in &modifiers.requires {
+                self.node(required, frame);
+            }
             value = self.kind(node, frame);
             if let Some(slot) = modifiers.result {
                 frame.slots[slot] = value.clone();
@@ -70,7 +73,8 @@ impl<'a> Tracer<'a> {
             NodeKind::Constant(id) => self.read(Ref::Constant(*id), &node.span, frame),
             NodeKind::If { arms, otherwise } => self.branch(node, arms, otherwise.as_ref(), frame),
             NodeKind::For { names, items, body, .. } => {
-                self.bind_items(node, names, items, frame);
+                let slots: Vec<Slot> = names.iter().map(|(_, slot)| *slot).collect();
+                self.bind_items(Some(node), &slots, items, frame);
                 self.block(body, frame).holder(Parts::Each)
             }
             NodeKind::Do { body, error, rescue, always } => {
@@ -90,7 +94,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn step(&mut self, node: &'a Node, step: &'a Step, frame: &mut Frame<'a>) -> Fact<'a> {
-        self.terms(step.arguments.iter().flat_map(|argument| argument.value.terms()), frame);
+        self.terms(step.terms(), frame);
         let given = |name| frame.instance.argument(step, name);
         let result = match step.module.name {
             "await" => return given("job"),
@@ -115,9 +119,21 @@ impl<'a> Tracer<'a> {
         result.with_marks(from_this_host(node))
     }
 
+    pub(super) fn callee(&mut self, call: &'a Call, frame: &mut Frame<'a>) -> usize {
+        let maps = self.terms(&call.spreads, frame);
+        let parameters = self.program.routines[call.routine].parameters.iter().zip(&call.arguments);
+        let arguments = parameters.map(|(parameter, term)| match term {
+            Some(term) => Some(self.term(term, frame)),
+            None => {
+                (!maps.is_empty()).then(|| Fact::any_of(maps.iter().map(|map| map.field(&parameter.name))))
+            }
+        });
+        let arguments = arguments.collect();
+        self.instance(call.routine, arguments, false)
+    }
+
     fn call(&mut self, node: &'a Node, call: &'a Call, frame: &mut Frame<'a>) -> Fact<'a> {
-        let arguments = call.arguments.iter().map(|term| Some(self.term(term.as_ref()?, frame))).collect();
-        let callee = self.instance(call.routine, arguments, false);
+        let callee = self.callee(call, frame);
         frame.instance.callees.insert(node.id, callee);
         self.instances[callee].value.throughout(&|fact| {
             if let Some(Aside(skip)) = &mut fact.skipped {
@@ -158,14 +174,25 @@ impl<'a> Tracer<'a> {
         value
     }
 
-    fn bind_items(&mut self, node: &Node, names: &[(String, Slot)], items: &'a Term, frame: &mut Frame<'a>) {
+    pub(super) fn bind_items(
+        &mut self,
+        node: Option<&Node>,
+        names: &[Slot],
+        items: &'a Term,
+        frame: &mut Frame<'a>,
+    ) {
         let items = self.term(items, frame);
         let facts = match (names, &items.parts) {
             ([_], _) => vec![items.item()],
             (_, Parts::Fields(_) | Parts::Values(_)) => vec![items.item(), items.value()],
             _ => vec![Fact { is_item: true, ..Fact::marked(items.marks) }; names.len()],
         };
-        for ((_, slot), fact) in names.iter().zip(facts) {
+        for (slot, fact) in names.iter().zip(facts) {
+            frame.slots.resize(frame.slots.len().max(slot + 1), Fact::default());
+            let Some(node) = node else {
+                frame.slots[*slot] = fact;
+                continue;
+            };
             // `once` holds for each item, so within a pass all hosts agree on it.
             frame.slots[*slot] = fact.shared().throughout(&|fact| fact.marks.per_pass = Some(node.id));
         }

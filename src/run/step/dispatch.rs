@@ -45,8 +45,10 @@ impl Walker {
         {
             self.settle().await?;
         }
-        let Some(call) = self.prepare(node, step, destination, cx).await? else {
-            return Ok(self.pass_over(node, cx, Status::Unknown));
+        let call = match self.prepare(node, step, destination, cx).await {
+            Ok(Some(call)) => call,
+            Ok(None) => return Ok(self.pass_over(node, cx, Status::Unknown)),
+            Err(halt) => return self.unprepared(node, halt, cx).await,
         };
         let ending = self.ending(node, cx).await?;
         if ahead {
@@ -73,7 +75,8 @@ impl Walker {
         let judged = judges_result
             || modifiers.failed_when.is_some()
             || modifiers.retry.is_some()
-            || modifiers.timeout.is_some();
+            || modifiers.timeout.is_some()
+            || modifiers.has(Keyword::Require);
         !(judged
             || cx.deadline.is_some()
             || self.run.options.dry

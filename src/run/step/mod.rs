@@ -20,6 +20,7 @@ mod pipeline;
 mod prepared;
 mod reboot;
 mod shape;
+mod spread;
 mod transfer;
 mod unmade;
 
@@ -39,6 +40,9 @@ use crate::schema;
 
 impl Walker {
     pub async fn module(&mut self, node: &'static Node, step: &'static Step, cx: &Context) -> Flow<Held> {
+        if let Some(spread) = &step.spread {
+            return Box::pin(self.module_with_spread(node, step, spread, cx)).await;
+        }
         self.keep_step(node, cx).await?;
         if !schema::runs_on_controller(step.module) {
             let held = self.host_module(node, step, cx).await;

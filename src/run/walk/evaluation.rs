@@ -6,7 +6,8 @@ use super::frame::Frame;
 use super::{Context, Walker};
 use crate::diag::{Diagnostic, Span};
 use crate::expr::jinja::Scope;
-use crate::expr::{Bindings, Evaluated, Ref, Surroundings, Term, evaluate, invalid, shown, truth};
+use crate::expr::{Bindings, Evaluated, Function, Ref, Surroundings, Term, evaluate, invalid, shown, truth};
+use crate::graph::FUNCTION_FAILED;
 use crate::run::halt::{Cause, Flow};
 use crate::run::world::View;
 use crate::value::{Blocked, Value, observe, open};
@@ -26,6 +27,10 @@ impl Bindings for Names<'_> {
 
     fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
         self.view.scope_with(surroundings, |slot| self.frame.get(slot))
+    }
+
+    fn function(&self, routine: usize) -> Option<&dyn Function> {
+        self.view.function(routine)
     }
 }
 
@@ -68,7 +73,9 @@ impl Walker {
                 }
                 Err(Blocked::Error(error)) => error,
             };
-            return self.fail(Cause::Evaluation, error, span, cx).await;
+            let cause =
+                if error.code == FUNCTION_FAILED && !cx.doubtful { Cause::Step } else { Cause::Evaluation };
+            return self.fail(cause, error, span, cx).await;
         }
     }
 
@@ -77,6 +84,14 @@ impl Walker {
             self.settle().await?;
         }
         self.compute(&term.span, cx, |names| evaluate(term, names)).await
+    }
+
+    pub async fn values(&mut self, terms: &'static [Term], cx: &Context) -> Flow<Vec<Value>> {
+        let mut values = Vec::new();
+        for term in terms {
+            values.push(self.value(term, cx).await?);
+        }
+        Ok(values)
     }
 
     /// `None` if a dry run cannot tell.

@@ -10,6 +10,7 @@ mod jobs;
 mod judging;
 mod layers;
 mod regions;
+mod require;
 mod retry;
 mod trail;
 mod waiting;

@@ -5,12 +5,11 @@ use std::rc::Rc;
 use super::frame::Frame;
 use super::trail::Trail;
 use super::{Context, Held, Walker};
-use crate::diag::Span;
-use crate::expr::{Evaluated, Slot, Term, display, invalid, materialise};
-use crate::graph::{Block, Call, Node};
+use crate::expr::{Call, Slot, Term, display, loop_counter, passes};
+use crate::graph::{Block, Node, Routine};
 use crate::run::event::Status;
 use crate::run::halt::{Caller, Flow};
-use crate::value::{self, Lazy, Omit, Secret, StepResult, Unknown, Value};
+use crate::value::{self, Lazy, Omit, StepResult, Unknown};
 
 impl Walker {
     pub(super) async fn branch(
@@ -77,6 +76,11 @@ impl Walker {
         cx: &Context,
     ) -> Flow<Held> {
         let routine = &self.run.world.program.routines[call.routine];
+        let maps = self.values(&call.spreads, cx).await?;
+        let Some(spread) = self.compute(&node.span, cx, |_| routine.spread_arguments(call, &maps)).await?
+        else {
+            return Ok(self.pass_over(node, cx, Status::Unknown));
+        };
         let inner = Context {
             frame: Frame::new(routine),
             selection: cx.selection.inside(node),
@@ -84,64 +88,36 @@ impl Walker {
             callers: Some(Rc::new(Caller { name: &call.name, span: &node.span, outer: cx.callers.clone() })),
             ..cx.round(node.id, 0, ())
         };
-        for (slot, (parameter, argument)) in routine.parameters.iter().zip(&call.arguments).enumerate() {
-            let given = match argument {
+        for (slot, (parameter, from_map)) in routine.parameters.iter().zip(spread).enumerate() {
+            let given = match &call.arguments[slot] {
                 Some(term) => Some((self.value(term, cx).await?, &term.span)),
-                None => None,
+                None => from_map,
             };
             let (value, span) = match (given, &parameter.default) {
                 (Some((value, span)), default) if default.is_none() || !Omit::is(&value) => (value, span),
                 (_, Some(default)) => (self.value(default, &inner).await?, &default.span),
                 (_, None) => (Omit.into(), &node.span),
             };
-            let value =
-                self.compute(span, cx, |_| parameter.fit(&value).map_err(|why| invalid(why, span))).await?;
+            let value = self.compute(span, cx, |_| parameter.convert(&value, span)).await?;
             inner.frame.bind(Some(slot), Held::ready(value));
         }
-        self.block(&routine.body, &inner).await
+        let held = self.block(&routine.body, &inner).await?;
+        self.returned(routine, held, &inner).await
     }
-}
 
-/// The values of the loop's names, for each pass.
-fn passes(source: &Value, names: usize, span: &Span) -> Evaluated<Vec<Vec<Value>>> {
-    if let Some(secret) = Secret::of(source) {
-        let passes = passes(secret.reveal(), names, span)?;
-        return Ok(passes.into_iter().map(|pass| pass.into_iter().map(Secret::wrap).collect()).collect());
-    }
-    if let Some(lazy) = Lazy::of(source) {
-        let entry = |key: String| {
-            Ok(vec![
-                key.as_str().into(),
-                if names > 1 { lazy.0.get(&key)?.unwrap_or_default() } else { Value::UNDEFINED },
-            ])
+    /// The body's value, as the routine's `->` holds it.
+    async fn returned(&mut self, routine: &'static Routine, held: Held, cx: &Context) -> Flow<Held> {
+        let Some(result) = routine.result.as_ref().filter(|_| cx.selection.gives_value()) else {
+            return Ok(held);
         };
-        return lazy.0.keys().into_iter().map(entry).collect();
+        self.settle_until(&held).await?;
+        let (value, cx) = (
+            held.get().unwrap_or_default(),
+            Context { doubtful: cx.doubtful || held.doubtful, ..cx.clone() },
+        );
+        match self.compute(&result.span, &cx, |_| routine.convert_result(&value)).await {
+            Err(halt) if cx.excuses(&halt) => Ok(Held::ready(Unknown)),
+            value => Ok(Held::ready(value?).doubted(held.doubtful)),
+        }
     }
-    if let Some(entries) = value::entries(source) {
-        return Ok(entries.into_iter().map(|(key, item)| vec![key, item]).collect());
-    }
-    let items = value::items(source);
-    let items = items.ok_or_else(|| {
-        invalid(format!("`for` needs a list or a map, not {}", value::describe(source)), span)
-    })?;
-    let unpack = |item: Value| match value::items(&materialise(&item)?) {
-        Some(pair) if pair.len() == names => Ok(pair),
-        _ => Err(invalid(
-            format!("with two names, `for` needs a map or pairs, but an item is {}", value::describe(&item)),
-            span,
-        )),
-    };
-    items.into_iter().map(|item| if names == 1 { Ok(vec![item]) } else { unpack(item) }).collect()
-}
-
-fn loop_counter(index: usize, length: usize) -> Value {
-    let counts = [
-        ("index", index + 1),
-        ("index0", index),
-        ("revindex", length - index),
-        ("revindex0", length - index - 1),
-        ("length", length),
-    ];
-    let ends = [("first", Value::from(index == 0)), ("last", Value::from(index + 1 == length))];
-    Value::from_pairs(counts.map(|(name, count)| (name, Value::from(count))).into_iter().chain(ends))
 }

@@ -22,6 +22,7 @@ impl Walker {
         let judged = modifiers.result.is_some()
             || modifiers.retry.is_some()
             || modifiers.timeout.is_some()
+            || modifiers.has(Keyword::Require)
             || modifiers.has(Keyword::Secret)
             || modifiers.has(Keyword::IgnoreErrors);
         let started = Instant::now();
@@ -86,7 +87,10 @@ impl Walker {
                 scope: Rc::clone(&ending.scope),
                 ..waiting.round(node.id, round, round)
             };
-            let mut attempt = try_once(self, &inner).await?;
+            let mut attempt = match self.requirements(node, &inner).await? {
+                Some(failed) => failed,
+                None => try_once(self, &inner).await?,
+            };
             self.judge(node, &mut attempt, ending, round + 1, cx).await?;
             self.keep_verdict(node, &mut attempt);
             let Some(failure) = &mut attempt.failure else { return Ok(attempt) };

@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 
 use super::Options;
 use crate::expr::jinja::{self, Scope};
-use crate::expr::{Bindings, Evaluated, Ref, Slot, Surroundings};
+use crate::expr::{Bindings, Evaluated, Function, Ref, Slot, Surroundings};
 use crate::graph::Program;
 use crate::inventory::{Inventory, Variable};
 use crate::value::{Blocked, LazyMap, Value};
@@ -146,6 +146,10 @@ impl Bindings for View {
 
     fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
         self.scope_with(surroundings, |_| Some(Value::UNDEFINED))
+    }
+
+    fn function(&self, routine: usize) -> Option<&dyn Function> {
+        Some(self.world.program.routines.get(routine)?)
     }
 }
 

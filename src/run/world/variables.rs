@@ -10,7 +10,7 @@ use crate::expr::jinja::{self, Scope};
 use crate::expr::{Evaluated, evaluate};
 use crate::graph::Parameter;
 use crate::inventory::Variable;
-use crate::value::{self, Blocked, Omit, Unknown, Value, vault};
+use crate::value::{self, Blocked, Omit, Provenance, Unknown, Value, vault};
 
 pub const MISSING_INPUT: &str = "missing-input";
 
@@ -118,21 +118,28 @@ impl View {
         let Some(parameter) = input.map(|input| &self.world.program.inputs[input].parameter) else {
             return Ok(Some(value));
         };
-        if parameter.allows(&value) || Unknown::is(&value) {
+        if Unknown::is(&value) {
             return Ok(Some(value));
         }
         let written = variable.text.as_deref().filter(|_| !variable.templated);
-        parameter.kind.accept(&value, written).map(Some).map_err(|why| {
-            let mut error =
-                Diagnostic::error("type", why).at(variable.origin.as_ref().unwrap_or(&parameter.span));
-            error.message = format!("the input `{name}` for {}: {error}", self.host);
-            let is_extra = self.world.extra.contains_key(name);
-            error
-                .maybe_help(
-                    is_extra.then(|| "that value comes from -e, or from a file that -e names".to_owned()),
-                )
-                .into()
-        })
+        // What `set` stored may be a step's result, which has more fields than a record declares.
+        let is_computed = variable.origin.is_none() && self.world.program.assigned.contains(name);
+        let kind = parameter.effective_kind();
+        let computed = is_computed.then(|| kind.convert(&value, Provenance::Computed).ok()).flatten();
+        computed.map_or_else(|| kind.convert(&value, Provenance::Outside(written)), Ok).map(Some).map_err(
+            |blocked| {
+                let Blocked::Error(error) = blocked else { return blocked };
+                let mut error = error.at(variable.origin.as_ref().unwrap_or(&parameter.span));
+                error.message = format!("the input `{name}` for {}: {error}", self.host);
+                let blames_extra = self.world.extra.contains_key(name) && error.help.is_none();
+                error
+                    .maybe_help(
+                        blames_extra
+                            .then(|| "that value comes from -e, or from a file that -e names".to_owned()),
+                    )
+                    .into()
+            },
+        )
     }
 
     fn given(&self, name: &str) -> Evaluated<Option<Variable>> {
@@ -153,9 +160,7 @@ impl View {
         if let Some(value) = self.world.state().settled.get(&key) {
             return Ok(Some(value.clone()));
         }
-        let value = parameter
-            .fit(&evaluate(default, self)?)
-            .map_err(|why| Diagnostic::error("type", why).at(&default.span))?;
+        let value = parameter.convert(&evaluate(default, self)?, &default.span)?;
         if default.is_impure() {
             self.world.state().settled.insert(key, value.clone());
         }

@@ -47,6 +47,7 @@ impl Formatter<'_> {
                 self.spread = outer;
             }
             Rule::parameters
+            | Rule::fields
             | Rule::arguments
             | Rule::list
             | Rule::map
@@ -66,6 +67,7 @@ impl Formatter<'_> {
                 self.sequence(pair);
             }
             Rule::boolean | Rule::none => self.page.replace(pair.as_str(), &pair.as_str().to_lowercase()),
+            Rule::annotation => self.page.replace(pair.as_str(), &pair.as_str().replace(' ', "")),
             Rule::not_within | Rule::setting_word => {
                 self.page
                     .replace(pair.as_str(), &pair.as_str().split_whitespace().collect::<Vec<_>>().join(" "));
@@ -95,7 +97,7 @@ impl Formatter<'_> {
 
     fn between(&mut self, parent: Rule, previous: Rule, next: &Pair) {
         match (parent, previous, next.as_rule()) {
-            (Rule::argument, ..) => {
+            (Rule::argument, Rule::key, _) => {
                 self.page.join("");
                 self.page.copy("=");
                 self.page.join("");
@@ -104,7 +106,7 @@ impl Formatter<'_> {
             (_, Rule::number, Rule::attribute) if child(next, Rule::position).is_some() => {
                 self.page.join(" ");
             }
-            (_, Rule::negate | Rule::identity, _)
+            (_, Rule::negate | Rule::identity | Rule::spread, _)
             | (_, Rule::name, Rule::parameters)
             | (.., Rule::arguments | Rule::subscript | Rule::attribute | Rule::colon) => {
                 self.page.join("");
@@ -140,8 +142,8 @@ impl Formatter<'_> {
     fn lines(&mut self, pair: &Pair) {
         let mut previous = None;
         for statement in statements(pair) {
-            let stands_apart =
-                child(&statement, Rule::definition).is_some() && statement.as_str().contains('\n');
+            let declares = child(&statement, Rule::definition).or_else(|| child(&statement, Rule::record));
+            let stands_apart = declares.is_some() && statement.as_str().contains('\n');
             self.page.indent = self.depth;
             self.page.break_line(match previous.replace(stands_apart) {
                 None => Blank::NotFirst,

@@ -113,13 +113,13 @@ fn phrase(rule: Rule) -> Option<&'static str> {
         Rule::entry => "a key",
         Rule::string => "a string",
         Rule::name | Rule::parameter | Rule::member => "a name",
-        Rule::type_name => "a type",
+        Rule::annotation | Rule::type_name => "a type",
         Rule::filter_name => "a filter",
         Rule::test_name => "a test",
         Rule::module_from => "`from`",
         Rule::arrow => "`->`",
         Rule::kw_in => "`in`",
-        Rule::block | Rule::block_open => "`{`",
+        Rule::block | Rule::fields | Rule::block_open => "`{`",
         Rule::block_close | Rule::map_close => "`}`",
         Rule::parameters | Rule::paren_open => "`(`",
         Rule::paren_close => "`)`",
@@ -151,13 +151,15 @@ fn hint(found: &Span, expected: &[Rule]) -> Option<String> {
         (";", _) => "put each statement on a line of its own",
         (":", ["if" | "for" | "play" | "do" | "else", ..]) => "a block goes between `{` and `}`",
         ("=", [_]) if ended => "to bind a name, write `let name = …`",
-        ("=", ["let" | "input" | "task" | "flow" | "module", _, ..]) if expected.contains(&Rule::colon) => {
+        ("=", ["let" | "input" | "task" | "flow" | "fn" | "type" | "module", _, ..])
+            if expected.contains(&Rule::colon) =>
+        {
             "give its type first, as in `name: string = …`"
         }
         ("=", _) => "to compare, write `==`",
         (":", _)
             if expected.contains(&Rule::paren_close)
-                && !matches!(words.first(), Some(&("task" | "flow" | "module"))) =>
+                && !matches!(words.first(), Some(&("task" | "flow" | "fn" | "module"))) =>
         {
             "a named argument is written `name=value`"
         }

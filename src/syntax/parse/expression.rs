@@ -4,7 +4,9 @@ use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::{Builder, Pair, Parsed, Rule, child, children, error, tokens};
 use crate::diag::Span;
-use crate::syntax::{Argument, Arithmetic, Comparison, Expr, ExprKind, Literal, Piece};
+use crate::syntax::{
+    Argument, Arithmetic, Comparison, Comprehension, ComprehensionClause, Expr, ExprKind, Literal, Piece,
+};
 
 /// Jinja's precedence, loosest first. As there, `-x | abs` negates before it filters.
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
@@ -66,6 +68,10 @@ impl Builder<'_> {
             Rule::boolean => ExprKind::Literal(Literal::Bool(pair.as_str().eq_ignore_ascii_case("true"))),
             Rule::none => ExprKind::Literal(Literal::None),
             Rule::name => ExprKind::Name(pair.as_str().to_owned()),
+            Rule::list | Rule::map if child(pair, Rule::for_clause).is_some() => {
+                let levels = children(pair, Rule::for_clause).chain(children(pair, Rule::if_clause)).count();
+                ExprKind::Comprehension(self.nested(pair, levels, || self.comprehension(pair))?.into())
+            }
             Rule::list => ExprKind::List(items()?),
             Rule::map => ExprKind::Map(
                 children(pair, Rule::entry).map(|entry| self.entry(&entry)).collect::<Parsed<_>>()?,
@@ -78,6 +84,32 @@ impl Builder<'_> {
             _ => return Err(self.unexpected(pair)),
         };
         Ok(Expr { kind, span })
+    }
+
+    fn comprehension(&self, pair: &Pair) -> Parsed<Comprehension> {
+        let (key, item) = match child(pair, Rule::entry) {
+            Some(entry) if let Some(bare) = child(&entry, Rule::key) => {
+                return Err(error(
+                    "a bare key is a string, so every entry would have this one",
+                    &self.span(&bare),
+                )
+                .help(format!("for a computed key, write `({})`", bare.as_str())));
+            }
+            Some(entry) => self.entry(&entry).map(|(key, item)| (Some(key), item))?,
+            None => (None, self.expr(&self.part(pair, Rule::expr)?)?),
+        };
+        let clause = |clause: Pair| {
+            let value = self.operation(&self.part(&clause, Rule::operation)?)?;
+            let names: Vec<_> = children(&clause, Rule::name).map(|name| self.name(&name)).collect();
+            Ok(if names.is_empty() {
+                ComprehensionClause::If(value)
+            } else {
+                ComprehensionClause::For(names, value)
+            })
+        };
+        let clauses =
+            tokens(pair).filter(|token| matches!(token.as_rule(), Rule::for_clause | Rule::if_clause));
+        Ok(Comprehension { key, item, clauses: clauses.map(clause).collect::<Parsed<_>>()? })
     }
 
     fn entry(&self, pair: &Pair) -> Parsed<(Expr, Expr)> {
@@ -151,10 +183,12 @@ impl Builder<'_> {
         for argument in children(pair, Rule::argument) {
             let name = child(&argument, Rule::key).map(|key| self.name(&key));
             let value = self.expr(&self.part(&argument, Rule::expr)?)?;
-            if name.is_none() && arguments.last().is_some_and(|last| last.name.is_some()) {
+            let is_spread = child(&argument, Rule::spread).is_some();
+            let follows_named = arguments.last().is_some_and(|last| last.name.is_some() || last.is_spread);
+            if name.is_none() && !is_spread && follows_named {
                 return Err(error("an argument without a name cannot follow a named one", &value.span));
             }
-            arguments.push(Argument { name, value });
+            arguments.push(Argument { name, value, is_spread });
         }
         Ok(arguments)
     }

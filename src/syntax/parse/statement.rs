@@ -1,8 +1,8 @@
 use super::{Builder, Pair, Parsed, Rule, child, children, doc_text, error};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::{
-    Action, ActionKind, Block, Clause, CustomModule, Definition, DefinitionKind, Expr, ExprKind, Keyword,
-    Literal, Name, Parameter, Statement, StatementKind,
+    Action, ActionKind, Annotation, Block, Clause, CustomModule, Definition, DefinitionKind, Expr, ExprKind,
+    Keyword, Literal, Name, Parameter, RecordDeclaration, Statement, StatementKind,
 };
 
 impl Builder<'_> {
@@ -48,10 +48,19 @@ impl Builder<'_> {
             },
             Rule::input => StatementKind::Input(self.parameter(&self.part(pair, Rule::parameter)?)?),
             Rule::definition => StatementKind::Definition(Definition {
-                kind: child(pair, Rule::kw_task).map_or(DefinitionKind::Flow, |_| DefinitionKind::Task),
+                kind: match self.first(pair)?.as_rule() {
+                    Rule::kw_task => DefinitionKind::Task,
+                    Rule::kw_flow => DefinitionKind::Flow,
+                    _ => DefinitionKind::Function,
+                },
                 name: name()?,
                 parameters: self.parameters(&self.part(pair, Rule::parameters)?),
+                result: child(pair, Rule::annotation).map(|result| self.annotation(&result)).transpose()?,
                 body: self.body(pair)?,
+            }),
+            Rule::record => StatementKind::Record(RecordDeclaration {
+                name: name()?,
+                fields: self.parameters(&self.part(pair, Rule::fields)?),
             }),
             Rule::module => {
                 let mut lists = children(pair, Rule::parameters).map(|list| self.parameters(&list));
@@ -119,9 +128,19 @@ impl Builder<'_> {
     fn parameter(&self, pair: &Pair) -> Parsed<Parameter> {
         Ok(Parameter {
             name: self.name(&self.part(pair, Rule::name)?),
-            type_name: self.name(&self.part(pair, Rule::type_name)?),
+            annotation: self.annotation(&self.part(pair, Rule::annotation)?)?,
             default: child(pair, Rule::expr).map(|default| self.expr(&default)).transpose()?,
             doc: String::new(),
+        })
+    }
+
+    fn annotation(&self, pair: &Pair) -> Parsed<Annotation> {
+        let item = child(pair, Rule::annotation).map(|item| self.nested(&item, 1, || self.annotation(&item)));
+        Ok(Annotation {
+            name: self.name(&self.part(pair, Rule::type_name)?),
+            item: item.transpose()?.map(Box::new),
+            is_optional: child(pair, Rule::or_none).is_some(),
+            span: self.span(pair),
         })
     }
 

@@ -1,0 +1,131 @@
+//! The names that a `fn` or a comprehension binds while it is evaluated, and the work that it may do.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::jinja::Scope;
+use super::{Bindings, Call, Evaluated, Names, Ref, Slot, Surroundings, Term, invalid};
+use crate::diag::Span;
+use crate::value::{LazyMap, Value};
+
+const MOST_PASSES: usize = 5_000_000;
+/// One pass may search a long list, so counting passes is not enough.
+const LONGEST_EVALUATION: Duration = Duration::from_secs(30);
+
+/// A `fn`. The graph has its statements.
+pub trait Function {
+    /// `term` is the whole call.
+    fn apply(&self, call: &Call, term: &Term, caller: &dyn Bindings) -> Evaluated;
+}
+
+/// Shared by the outermost call or comprehension and all inside it.
+pub struct Allowance {
+    passes: Cell<usize>,
+    /// `None` if it may wait for a lookup.
+    started: Option<Instant>,
+}
+
+pub struct Locals<'a> {
+    outer: &'a dyn Bindings,
+    values: HashMap<Slot, Value>,
+    /// The outer slots belong to another routine.
+    is_frame: bool,
+    allowance: Rc<Allowance>,
+}
+
+impl<'a> Locals<'a> {
+    /// For a comprehension, which sees the names around it.
+    pub(super) fn inside(outer: &'a dyn Bindings, term: &Term) -> Self {
+        let allowance = outer.allowance().unwrap_or_else(|| {
+            Allowance { passes: Cell::new(0), started: (!term.is_impure()).then(Instant::now) }.into()
+        });
+        Self { outer, values: HashMap::new(), is_frame: false, allowance }
+    }
+
+    /// For a call of a `fn`.
+    pub fn frame(caller: &'a dyn Bindings, call: &Term) -> Evaluated<Self> {
+        let mut locals = Self { is_frame: true, ..Self::inside(caller, call) };
+        locals.begin_pass([], &call.span)?;
+        Ok(locals)
+    }
+
+    pub fn bind(&mut self, slot: Slot, value: Value) {
+        self.values.insert(slot, value);
+    }
+
+    /// Binds a loop's names, and counts the pass against the allowance.
+    pub fn begin_pass(
+        &mut self,
+        names: impl IntoIterator<Item = (Slot, Value)>,
+        span: &Span,
+    ) -> Evaluated<()> {
+        let Allowance { passes, started } = &*self.allowance;
+        passes.set(passes.get() + 1);
+        if passes.get() > MOST_PASSES {
+            return Err(invalid(
+                format!("the expression ran past the limit of {MOST_PASSES} passes and calls"),
+                span,
+            ));
+        }
+        if started.is_some_and(|started| started.elapsed() > LONGEST_EVALUATION) {
+            let seconds = LONGEST_EVALUATION.as_secs();
+            return Err(invalid(format!("the expression ran past the limit of {seconds} seconds"), span));
+        }
+        self.values.extend(names);
+        Ok(())
+    }
+}
+
+impl Bindings for Locals<'_> {
+    fn read(&self, name: Ref) -> Evaluated {
+        match name {
+            Ref::Slot(slot) if let Some(value) = self.values.get(&slot) => Ok(value.clone()),
+            Ref::Slot(_) if self.is_frame => Ok(Value::UNDEFINED),
+            _ => self.outer.read(name),
+        }
+    }
+
+    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
+        if surroundings.names.slots().next().is_none() {
+            return self.outer.scope(surroundings);
+        }
+        let mut scope = if self.is_frame {
+            self.outer.scope(&surroundings.without_slots().into())
+        } else {
+            self.outer.scope(surroundings)
+        };
+        let (names, values) = (surroundings.names.clone(), self.values.clone());
+        scope.names = Arc::new(TemplateNames { names, values, outer: scope.names });
+        scope
+    }
+
+    fn function(&self, routine: usize) -> Option<&dyn Function> {
+        self.outer.function(routine)
+    }
+
+    fn allowance(&self) -> Option<Rc<Allowance>> {
+        Some(Rc::clone(&self.allowance))
+    }
+}
+
+struct TemplateNames {
+    names: Names,
+    values: HashMap<Slot, Value>,
+    outer: Arc<dyn LazyMap>,
+}
+
+impl LazyMap for TemplateNames {
+    fn keys(&self) -> Vec<String> {
+        self.names.listed()
+    }
+
+    fn get(&self, key: &str) -> Evaluated<Option<Value>> {
+        match self.names.get(key) {
+            Some(Ref::Slot(slot)) if let Some(value) = self.values.get(&slot) => Ok(Some(value.clone())),
+            _ => self.outer.get(key),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Record types, and the conversion of values that have parts.
+
+use indexmap::IndexMap;
+use minijinja::value::ValueKind;
+
+use super::{Blocked, Declared, Lazy, Provenance, Secret, StepResult, Unknown, Value, entries, items};
+use crate::diag::{Diagnostic, did_you_mean};
+
+/// The code of the one error that `default` and `is defined` catch.
+pub const MISSING: &str = "missing-value";
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct RecordType {
+    pub name: String,
+    pub fields: Vec<RecordField>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct RecordField {
+    pub name: String,
+    pub kind: Declared,
+    /// What it holds if it is left out.
+    pub default: Option<Value>,
+}
+
+impl RecordType {
+    pub fn field(&self, name: &str) -> Option<&RecordField> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    pub fn unknown_field(&self, name: &str) -> Diagnostic {
+        let known: Vec<&str> = self.fields.iter().map(|field| field.name.as_str()).collect();
+        let help =
+            did_you_mean(name, &known).unwrap_or_else(|| format!("its fields are {}", known.join(", ")));
+        Diagnostic::error("type", format!("the type `{}` has no field `{name}`", self.name)).help(help)
+    }
+
+    pub fn missing_field(&self, field: &RecordField) -> String {
+        format!("the type `{}` needs the field `{}`", self.name, field.name)
+    }
+
+    fn convert(&self, value: &Value, provenance: Provenance) -> Result<Value, Blocked> {
+        let mut given: IndexMap<Value, Value> = read_entries(value)?.into_iter().collect();
+        let mut names = given.keys().map(ToString::to_string).filter(|_| provenance != Provenance::Computed);
+        if let Some(unknown) = names.find(|name| self.field(name).is_none()) {
+            return Err(self.unknown_field(&unknown).into());
+        }
+        let result = StepResult::of(value);
+        for field in &self.fields {
+            let key = Value::from(field.name.as_str());
+            let converted = match (given.get(&key), &field.default, result) {
+                (Some(part), ..) => within(&format!("`{key}`"), field.kind.convert(part, provenance))?,
+                (None, Some(default), _) => default.clone(),
+                // As when the field is read: a step that failed early, or was skipped, lacks most of its result.
+                (None, None, Some(result)) if result.failed || result.skipped => {
+                    let why = if result.failed { "failed" } else { "was skipped" };
+                    let message = format!("{}, but the step {why}", self.missing_field(field));
+                    return Err(Diagnostic::error(MISSING, message).into());
+                }
+                (None, None, _) => return Err(Diagnostic::error("type", self.missing_field(field)).into()),
+            };
+            given.insert(key, converted);
+        }
+        let Some(result) = result else { return Ok(Value::from_pairs(given)) };
+        let fields = given.into_iter().map(|(key, part)| (key.to_string(), part));
+        let mut result = result.clone();
+        result.fields = fields.filter(|(name, _)| !super::FLAGS.contains(&name.as_str())).collect();
+        Ok(result.into())
+    }
+}
+
+impl Declared {
+    /// For `list[T]`, `map[T]` and records. A secret part stays wrapped by itself.
+    pub(super) fn convert_parts(&self, value: &Value, provenance: Provenance) -> Result<Value, Blocked> {
+        let misfit = |why: String| Blocked::from(Diagnostic::error("type", why));
+        if let Some(secret) = Secret::of(value) {
+            let hidden = |blocked| match blocked {
+                Blocked::Error(_) => {
+                    misfit(format!("expected {}, found a secret that is not one", self.describe()))
+                }
+                other => other,
+            };
+            return self.convert_parts(secret.reveal(), provenance).map(Secret::wrap).map_err(hidden);
+        }
+        let provenance =
+            if provenance == Provenance::Computed { provenance } else { Provenance::OutsidePart };
+        let is_map = value.kind() == ValueKind::Map;
+        match (self, value.as_str()) {
+            _ if Unknown::is(value) => Ok(value.clone()),
+            (_, Some(text)) if provenance != Provenance::Computed => {
+                let hidden = |_| format!("expected {}, found text that is not one", self.describe());
+                let parsed =
+                    self.parse(text).map_err(|why| if self.holds_secret() { hidden(why) } else { why });
+                self.convert_parts(&parsed.map_err(misfit)?, provenance)
+            }
+            (Self::ListOf(kind), _) if let Some(items) = items(value) => {
+                let item = |(index, item)| within(&format!("item {index}"), kind.convert(item, provenance));
+                items.iter().enumerate().map(item).collect()
+            }
+            (Self::MapOf(kind), _) if is_map => {
+                let entry = |(key, item): (Value, Value)| {
+                    within(&format!("`{key}`"), kind.convert(&item, provenance)).map(|item| (key, item))
+                };
+                read_entries(value)?
+                    .into_iter()
+                    .map(entry)
+                    .collect::<Result<Vec<_>, _>>()
+                    .map(Value::from_pairs)
+            }
+            (Self::Record(record), _) if is_map => record.convert(value, provenance),
+            _ => Err(misfit(self.mismatch(value))),
+        }
+    }
+}
+
+/// Says in an error which part it is about.
+pub fn within(part: &str, converted: Result<Value, Blocked>) -> Result<Value, Blocked> {
+    converted.map_err(|mut blocked| {
+        if let Blocked::Error(error) = &mut blocked {
+            error.message = format!("{part}: {error}");
+        }
+        blocked
+    })
+}
+
+/// A map's entries, for which a lazy one is read.
+pub fn read_entries(map: &Value) -> Result<Vec<(Value, Value)>, Blocked> {
+    let Some(lazy) = Lazy::of(map) else { return Ok(entries(map).unwrap_or_default()) };
+    let entry = |key: String| Ok(lazy.0.get(&key)?.map(|item| (Value::from(key), item)));
+    lazy.0.keys().into_iter().filter_map(|key| entry(key).transpose()).collect()
+}
