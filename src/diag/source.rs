@@ -30,6 +30,11 @@ impl Source {
         Ok(Self::new(path.display().to_string(), &file::read_text(path)?))
     }
 
+    /// Whether it is a file of the library that is built in.
+    pub fn is_built_in(&self) -> bool {
+        self.name.starts_with("std/")
+    }
+
     /// Clamped to the text and to character boundaries, so any range is safe.
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         let start = self.text.floor_char_boundary(range.start);

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::style::{Paint, RED, one_line};
 use super::transcript::Settings;
-use crate::diag::{Diagnostic, Span};
+use crate::diag::Diagnostic;
+use crate::graph::FUNCTION_FAILED;
 
 #[derive(Default)]
 pub struct Failures {
@@ -50,8 +51,8 @@ impl Failures {
 
 /// A `fail` of the built-in library says all that an operator needs, and its source is not theirs to fix.
 fn is_refusal(error: &Diagnostic) -> bool {
-    let in_library = |span: &Span| span.source.name.starts_with("std/") && span.text().starts_with("fail(");
-    error.code == "step-failed" && error.span.as_ref().is_some_and(in_library)
+    let Some(span) = error.span.as_ref().filter(|span| span.source.is_built_in()) else { return false };
+    error.code == FUNCTION_FAILED || error.code == "step-failed" && span.text().starts_with("fail(")
 }
 
 fn brief(text: &str, paint: Paint) -> String {

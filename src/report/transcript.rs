@@ -109,6 +109,12 @@ impl Transcript {
                 let shown = verbose || self.steps.retry_is_news(step, *attempt, reason);
                 shown.then(|| self.steps.retry(step, (*attempt, *attempts), *delay_ms, reason))?
             }
+            // Mostly refusals that did not apply, and the steps of other kinds of host.
+            Event::StepFinished { step, status: Status::Skipped, .. }
+                if !verbose && step.location.source.is_built_in() =>
+            {
+                return None;
+            }
             Event::StepFinished { step, status: Status::Ok, message: Some(message), .. }
                 if step.module == Some("summary") =>
             {

@@ -6,6 +6,7 @@ mod check;
 mod custom_modules;
 mod doc;
 mod dry_run;
+mod etcd;
 mod expressions;
 mod fmt;
 mod functions;

@@ -1,6 +1,8 @@
 //! The shipped upgrade and backup playbooks, on real clusters.
 
 mod backups;
+mod kinds;
+mod new_etcd;
 mod refusals;
 mod reruns;
 mod resumes;
@@ -20,6 +22,10 @@ fn upgrade_to(lab: &Lab, version: &str) -> Output {
 
 fn invocations(lab: &Lab) -> Vec<String> {
     lab.hosts().map(|host| host.invocation("etcd")).collect()
+}
+
+fn pids(lab: &Lab) -> Vec<u32> {
+    lab.hosts().map(|host| host.etcd_pid()).collect()
 }
 
 /// All that a run must leave alone when it has no business changing anything.
@@ -47,7 +53,7 @@ fn assert_healthy_on(lab: &Lab, version: &str) {
     for host in lab.hosts() {
         assert_eq!(host.etcd_version(), version, "{}", host.name);
         host.sh("lab-etcdctl put probe 1");
-        assert!(!host.succeeds(&format!("test -e {UNDO}")), "{} still has its way back", host.name);
+        assert!(!host.succeeds(&format!("test -e {UNDO}")), "{} still has its rollback state", host.name);
     }
 }
 
@@ -163,10 +169,12 @@ fn a_member_of_old_etcd_that_will_not_start_is_rolled_back() {
         hosts[turn].offer_package("etcd", "3.4.23");
     }
 
-    // The last has no old package to go back to, and a setting that only 3.4 reads and chokes on.
+    // The last has no old package to go back to, and a setting that only 3.4 reads, and refuses.
     hosts[2].hide_package("etcd", "3.3");
     hosts[2].sh("echo ETCD_LOGGER=none | tee -a /etc/etcd/etcd.conf >>/etc/default/etcd");
-    rolls_back(2).says("runs 3.3.15 from a saved copy");
+    let process = hosts[2].etcd_pid();
+    rolls_back(2).says("refuses its settings").says("runs 3.3.15 from a saved copy");
+    assert_eq!(hosts[2].etcd_pid(), process);
     hosts[2].sh("sed -i /LOGGER/d /etc/etcd/etcd.conf /etc/default/etcd");
 
     upgrade_to(&lab, "3.4").exits(0);

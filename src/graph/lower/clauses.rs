@@ -5,7 +5,7 @@ use super::call::Callee;
 use crate::diag::Diagnostic;
 use crate::expr::{Slot, Term, TermKind};
 use crate::graph::{Modifiers, Node, NodeKind};
-use crate::syntax::{Clause, DefinitionKind, Expr, ExprKind, Keyword, Name};
+use crate::syntax::{Clause, Expr, ExprKind, Keyword, Name};
 use crate::value::Unknown;
 
 /// What the modifiers follow.
@@ -121,19 +121,21 @@ impl Lowering<'_> {
     fn requirement(&mut self, value: &Expr) -> Option<Node> {
         let errors = self.errors.len();
         if let ExprKind::Call(callee, arguments) = &value.kind {
-            let is_flow = |target: &Callee| matches!(target, Callee::Routine(id) if self.definitions[*id].0.kind == DefinitionKind::Flow);
-            if let Some(target) = self.callee(callee).filter(|target| !is_flow(target)) {
+            if let Some(target) = self.callee(callee) {
                 let kind = self.call(target, callee, arguments);
                 return Some(Node::new(self.new_id(), kind, Modifiers::default(), None, &value.span));
             }
             // An unknown name says more.
-            if self.callee(callee).is_none() {
-                self.term(value);
-            }
+            self.term(value);
         }
         if self.errors.len() == errors {
             let help = Some("for a condition, write `require assert(…)`".into());
-            self.error_with("misplaced", "`require` takes a call of a module or a task", &value.span, help);
+            self.error_with(
+                "misplaced",
+                "`require` takes a call of a module, a task or a flow",
+                &value.span,
+                help,
+            );
         }
         None
     }

@@ -90,7 +90,7 @@ fn old_etcd_on_fedora_under_docker_and_renamed_to_etcd3() {
     // podman answers to docker's name, under the library's own unit.
     docker.write("/etc/systemd/system/docker.service", "[Service]\nExecStart=sleep infinity\n");
     docker.sh("ln -s podman /usr/bin/docker");
-    let install = r#"use "std/etcd/container"
+    let install = r#"use "std/etcd/kinds/container"
 play "Move" {
   hosts "host2"
   let image = container_image("registry:5000/etcd:3.3.15", runtime="docker")
@@ -102,10 +102,7 @@ play "Move" {
     lab.play(install).run().exits(0);
     upgrade(&lab).run().exits(1).says("host2 cannot list the tags").says("etcd_image_tags");
     let run = || upgrade(&lab).args(["-e", r#"{"etcd_image_tags": ["3.4.23", "3.5.16", "latest"]}"#]).run();
-    run()
-        .exits(1)
-        .says("host1: its repositories do not offer etcd 3.4, and no minor")
-        .says("from an earlier Fedora");
+    run().exits(1).says("host1: etcd 3.4 is not available, and no minor").says("from an earlier Fedora");
 
     fedora.sh("lab-repo offer etcd 3.4.23; lab-repo hide etcd 3.5");
     let state = "rpm -qa 'etcd*' --qf '%{NAME} %{VERSION} '; systemctl is-enabled etcd";

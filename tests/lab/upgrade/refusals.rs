@@ -16,11 +16,7 @@ fn a_cluster_that_is_unhealthy_or_half_seen_is_left_alone() {
     refuses(&lab, upgrade(&lab).args(["-l", "host1,host2"]), "-l leaves out host3");
     refuses(&lab, upgrade(&lab).var("etcd_version", "3.3"), "would be a downgrade");
     refuses(&lab, upgrade(&lab).var("etcd_version", "3.4.16"), "would be a downgrade");
-    refuses(
-        &lab,
-        upgrade(&lab).var("etcd_version", "3.5.99"),
-        "host1: its repositories do not offer etcd 3.5.99",
-    );
+    refuses(&lab, upgrade(&lab).var("etcd_version", "3.5.99"), "host1: etcd 3.5.99 is not available");
 
     let inventory = std::fs::read_to_string(lab.folder().join("inventory.ini")).unwrap();
     let pinned = lab.write("pinned.ini", format!("{inventory}\n[etcd:vars]\netcd_version=3.2\n"));
@@ -28,6 +24,26 @@ fn a_cluster_that_is_unhealthy_or_half_seen_is_left_alone() {
     let short: Vec<_> = inventory.lines().filter(|line| !line.starts_with("host2")).collect();
     let short = lab.write("short.ini", short.join("\n"));
     refuses(&lab, upgrade(&lab).arg("-i").arg(short), "members that the group etcd lacks: host2");
+
+    // Not even reloaded, which the restart would do.
+    lab.host(2).sh("mkdir /etc/systemd/system/etcd.service.d; cd $_
+        printf '[Service]\\nEnvironment=ETCD_FORCE_NEW_CLUSTER=true' >old.conf; touch -d '1 hour' old.conf
+        cp -a /var/lib/etcd/default.etcd /var/lib/etcd/copy; echo ETCD_DATA_DIR=/var/lib/etcd/copy >>/etc/default/etcd");
+    let before = footprint(&lab);
+    upgrade(&lab)
+        .run()
+        .exits(1)
+        .says("host2: force-new-cluster is still set")
+        .says("host2: its next start would not find the data");
+    assert_eq!(footprint(&lab), before);
+    lab.host(2).sh(
+        "rm -r /etc/systemd/system/etcd.service.d; sed -i '$d' /etc/default/etcd; systemctl daemon-reload",
+    );
+    let elsewhere = upgrade(&lab).var("etcd_unit", "store").run().exits(1);
+    elsewhere
+        .says("host1: it has no systemd unit store")
+        .says("try -e etcd_unit=etcd")
+        .never_says("not healthy");
 
     lab.host(3).sh("mkdir /small; mount -t tmpfs -o size=1m none /small");
     refuses(&lab, upgrade(&lab).var("etcd_backup_dir", "/small/backups"), "host3 has 1 MiB free");
@@ -63,7 +79,7 @@ fn every_blocker_on_the_way_from_old_etcd_is_named_at_once() {
     let before = footprint(&lab);
     upgrade_to(&lab, "3.5")
         .exits(1)
-        .says("host1: its repositories do not offer etcd 3.3, and no minor version can be skipped")
+        .says("host1: etcd 3.3 is not available, and no minor version can be skipped")
         .says("host2: 3.2 listens only on IP addresses")
         .says("host2: 3.4 will not start while name is both")
         .says("host3: from 3.2 its peers refuse it, because /etc/etcd/other.crt does not list 192.0.2.13");
@@ -75,7 +91,26 @@ fn clusters_of_one_and_two_need_consent() {
     for size in [1, 2] {
         let lab = Lab::of(size).etcd("3.4").plain().boot();
         refuses(&lab, upgrade(&lab), "allow_downtime=true");
-        upgrade(&lab).var("allow_downtime", "true").run().exits(0);
+        let released = lab.playbook("tests/fixtures/released-playbooks/upgrade_etcd.play");
+        if size == 1 { upgrade(&lab) } else { released }.var("allow_downtime", "true").run().exits(0);
         assert_healthy_on(&lab, "3.5.16");
     }
+}
+
+#[test]
+fn old_etcd_with_certificates_that_have_only_a_common_name_is_refused_in_the_plan() {
+    let lab = Lab::of(1)
+        .etcd("3.4.16")
+        .setting("initial-advertise-peer-urls", "https://{host}:2380")
+        .setting("initial-cluster", "{host}=https://{host}:2380")
+        .boot();
+    let bare = "cd $LAB/pki; openssl req -x509 -new -key host1-peer.key -subj /CN=host1 -CA ca.crt -CAkey ca.key \
+                -addext basicConstraints=critical,CA:FALSE";
+    lab.host(1).write("/etc/etcd/peer.crt", lab.try_sh(bare).exits(0).stdout);
+    refuses(&lab, upgrade(&lab), "/etc/etcd/peer.crt has no subject alternative name for host1");
+
+    lab.host(1)
+        .sh("sed -i -E '/^ETCD_(CERT_FILE|KEY_FILE|TRUSTED_CA_FILE|CLIENT_CERT_AUTH)=/d' /etc/etcd/etcd.conf
+        echo ETCD_AUTO_TLS=true >>/etc/etcd/etcd.conf; systemctl restart etcd");
+    refuses(&lab, upgrade(&lab), "has a P-521 key, as etcd's auto-tls makes them");
 }

@@ -1,7 +1,7 @@
 //! Settings are migrated wherever they are given.
 
-use super::{assert_healthy_on, upgrade_to, v2};
-use crate::harness::{Family, Lab};
+use super::{assert_healthy_on, upgrade, upgrade_to, v2};
+use crate::harness::{Family, Kind, Lab};
 
 const DROP_IN: &str = "/etc/systemd/system/etcd.service.d/site.conf";
 
@@ -56,4 +56,17 @@ fn flags_unit_variables_and_yaml_of_old_etcd_are_migrated() {
         lab.host(3).sh("grep -E '^(debug|log|enable)' /etc/etcd/etcd.yml"),
         "log-outputs: [stdout]\nenable-v2: true"
     );
+}
+
+#[test]
+fn members_that_serve_http_apart_from_grpc_are_surveyed() {
+    let lab = Lab::of(3)
+        .etcd("3.5")
+        .kind(Kind::Tarball)
+        .setting("listen-client-http-urls", "https://{address}:2382")
+        .boot();
+    let run = upgrade(&lab).var("etcd_release_dir", &lab.releases().to_string_lossy()).run().exits(0);
+    run.says("Nothing to upgrade").says("after-3.5.16 is on host1, host2, host3");
+    let gate = "play 'Gate' {\n hosts 'etcd'\n etcdctl('health', cluster=true, cluster_version='3.5') failed_when not result.healthy\n}";
+    lab.play(gate).run().exits(0);
 }
