@@ -17,6 +17,7 @@ mod size;
 mod spread;
 mod step;
 mod types;
+mod value_use;
 
 use std::path::Path;
 
@@ -79,6 +80,7 @@ fn examine(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
         errors.extend(placement::check(&program, order));
         errors.extend(requirements::check(&program, order));
     }
+    value_use::mark(&program);
     let (types, mistakes) = types::check(&program, order.as_deref());
     program.types = types;
     errors.extend(mistakes);

@@ -1,6 +1,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::value_use::ValueUse;
 use super::{Modifiers, Step};
 use crate::diag::Span;
 use crate::expr::{Call, Ref, Slot, Surroundings, Term};
@@ -26,6 +27,7 @@ pub struct Node {
     pub span: Span,
     /// Made when it is first needed, as it may list every slot.
     reads: OnceLock<Vec<Ref>>,
+    pub(super) value_use: OnceLock<ValueUse>,
 }
 
 #[derive(Debug)]
@@ -100,7 +102,15 @@ impl Node {
         binds: Option<Slot>,
         span: &Span,
     ) -> Self {
-        Self { id, kind, modifiers, binds, span: span.clone(), reads: OnceLock::new() }
+        Self {
+            id,
+            kind,
+            modifiers,
+            binds,
+            span: span.clone(),
+            reads: OnceLock::new(),
+            value_use: OnceLock::new(),
+        }
     }
 
     /// What its own terms may read, those of its blocks aside. It waits for these and no others.

@@ -8,7 +8,7 @@ mod wire;
 #[cfg(test)]
 pub use reference::assert_generated;
 pub use reference::{describe, describe_parameter};
-pub use rollplay_agent::schema::{Effect, Field, Module, Transfer, Type};
+pub use rollplay_agent::schema::{Effect, Field, Module, Transfer, Type, Verdict};
 pub use rules::broken_rules;
 pub use wire::to_wire;
 

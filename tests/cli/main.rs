@@ -41,4 +41,5 @@ mod transfers;
 mod trust;
 mod types;
 mod vault;
+mod verdicts;
 mod warnings;

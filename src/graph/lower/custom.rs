@@ -55,6 +55,7 @@ impl Lowering<'_> {
                 result: fields(&result),
                 rules: &[],
                 actions: &[],
+                verdicts: &[],
             }))
         });
         let defaults = parameters.into_iter().map(|one| (one.written.name.text.clone(), one.default.into()));

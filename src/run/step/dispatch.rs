@@ -74,6 +74,7 @@ impl Walker {
             .is_some_and(|term| result.is_some_and(|slot| term.reads().contains(&slot)));
         let judged = judges_result
             || modifiers.failed_when.is_some()
+            || !cx.unread_verdicts(node).is_empty()
             || modifiers.retry.is_some()
             || modifiers.timeout.is_some()
             || modifiers.has(Keyword::Require);

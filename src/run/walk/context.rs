@@ -40,6 +40,8 @@ pub struct Context {
     pub deadline: Option<Deadline>,
     pub throttle: Option<Rc<Throttle>>,
 
+    /// The caller reads the value of this task or flow.
+    pub value_is_read: bool,
     pub secret: bool,
     /// Inside `always`, which neither an interrupt nor `max_fail` stops.
     pub cleanup: bool,
@@ -97,6 +99,7 @@ impl Context {
             env_is_secret: false,
             deadline: None,
             throttle: None,
+            value_is_read: false,
             secret: false,
             cleanup: false,
             awaited: false,

@@ -41,6 +41,9 @@ impl Walker {
         if !overrulable || attempt.judged || Unknown::is(&attempt.value) {
             return Ok(());
         }
+        if let Some(refusal) = cx.unread_verdicts(node).iter().find_map(|verdict| attempt.refusal(*verdict)) {
+            attempt.failure = Some(ending.failure(Cause::Step, refusal).into());
+        }
         let unmet = |what: String, term: &Term| {
             ending.failure(Cause::Step, Diagnostic::error("step-failed", what).at(&term.span))
         };

@@ -13,6 +13,7 @@ mod regions;
 mod require;
 mod retry;
 mod trail;
+mod verdict;
 mod waiting;
 
 use std::rc::Rc;

@@ -86,6 +86,7 @@ impl Walker {
             selection: cx.selection.inside(node),
             trail: Trail::at(self.name_next(&call.name, cx)),
             callers: Some(Rc::new(Caller { name: &call.name, span: &node.span, outer: cx.callers.clone() })),
+            value_is_read: node.value_is_read(cx.value_is_read),
             ..cx.round(node.id, 0, ())
         };
         for (slot, (parameter, from_map)) in routine.parameters.iter().zip(spread).enumerate() {

@@ -23,6 +23,7 @@ pub struct Module {
     pub rules: &'static [Rule],
     /// For a module whose first parameter chooses what it does. `result` then has the fields of them all.
     pub actions: &'static [Action],
+    pub verdicts: &'static [Verdict],
 }
 
 #[derive(Debug)]
@@ -31,6 +32,15 @@ pub struct Action {
     pub doc: &'static str,
     /// The fields of the module's result that this action can give.
     pub result: &'static [&'static str],
+}
+
+/// The fields in which a check gives its answer. If the playbook does not read the result, a no fails the step.
+#[derive(Debug, Clone, Copy)]
+pub struct Verdict {
+    /// A boolean. A result that lacks it, as another action's does, is no verdict.
+    pub passed: &'static str,
+    /// Text that says why not.
+    pub reason: &'static str,
 }
 
 /// A parameter, or a field of a result.

@@ -38,6 +38,9 @@
 ///
 /// A module that runs on a host also names a struct for each: `params: Args { … }, result: Purged { … }`.
 /// With `result: Purged` alone, it gives a result that another module has declared.
+///
+/// A check that answers in its result names each [`Verdict`](crate::schema::Verdict) before `transfer`:
+/// `verdicts: [(healthy, reason)],`.
 #[macro_export]
 macro_rules! module {
     (
@@ -45,6 +48,7 @@ macro_rules! module {
         name: $name:literal,
         effect: $effect:expr,
         $(actions: $actions:expr,)?
+        $(verdicts: [$(($passed:ident, $reason:ident)),*],)?
         $(transfer: $transfer:ident,)?
         $(rules: [$($rule:expr),* $(,)?],)?
         params: $($args:ident)? { $($params:tt)* },
@@ -63,6 +67,7 @@ macro_rules! module {
                 result: $crate::__declare!(fields $($output)? $({ $($result)* })?),
                 rules: &[$($($rule),*)?],
                 actions: [$($actions,)? &[] as &[$crate::schema::Action]][0],
+                verdicts: &[$($($crate::schema::Verdict { passed: stringify!($passed), reason: stringify!($reason) }),*)?],
             }
         };
         $crate::__declare!(structs $($args)? { $($params)* } $($output)? $({ $($result)* })?);

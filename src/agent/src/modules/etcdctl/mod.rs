@@ -22,6 +22,7 @@ crate::module! {
         "snapshot-verify",
     ]),
     actions: actions::ACTIONS,
+    verdicts: [(healthy, reason), (accepted, reason)],
     rules: [
         Needs("user", "password"),
         Needs("password", "user"),
