@@ -15,6 +15,9 @@ pub(super) fn member(subject: &Value, key: &Value, subject_span: &Span, span: &S
     let secret = Secret::of(subject).is_some() || Secret::of(key).is_some();
     let plain = Secret::opened(subject);
     let plain_key = Secret::opened(key);
+    if let Some(error) = StepResult::of(plain).and_then(|result| result.truncation(plain_key)) {
+        return Err(error.at(span).into());
+    }
     let found = match (Lazy::of(plain), plain_key.as_str()) {
         (Some(lazy), Some(name)) => lazy.0.get(name)?,
         _ => plain.get_item(plain_key).ok().filter(|found| !found.is_undefined()),

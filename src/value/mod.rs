@@ -10,6 +10,7 @@ mod observe;
 mod record;
 mod secret;
 mod step_result;
+mod truncated;
 pub mod vault;
 mod version;
 pub mod yaml;

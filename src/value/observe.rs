@@ -84,6 +84,13 @@ pub(super) fn block(blocked: Blocked) {
     });
 }
 
+/// Outside a computation, the value is only being shown or stored.
+pub(super) fn block_if_observed(error: crate::diag::Diagnostic) {
+    if OBSERVING.get() {
+        block(error.into());
+    }
+}
+
 /// The value with every secret in it revealed. The enclosing [`observe`] learns of secrets and unknowns.
 pub fn open(value: &Value) -> Value {
     if holds_secret(value) { revealed(value) } else { value.clone() }
@@ -105,6 +112,9 @@ fn holds_secret(value: &Value) -> bool {
         CURRENT.with_borrow_mut(|observed| observed.unknown = true);
     }
     // No early exit: an unknown may follow the first secret.
+    if let Some(result) = StepResult::of(value) {
+        return result.fields.values().fold(false, |found, field| holds_secret(field) | found);
+    }
     object.try_iter_pairs().into_iter().flatten().fold(false, |found, (_, item)| holds_secret(&item) | found)
 }
 

@@ -41,7 +41,10 @@ impl Object for StepResult {
             "changed" => Some(self.changed.into()),
             "skipped" => Some(self.skipped.into()),
             "failed" => Some(self.failed.into()),
-            name => self.fields.get(name).cloned(),
+            name => {
+                self.truncation(key).into_iter().for_each(super::observe::block_if_observed);
+                self.fields.get(name).cloned()
+            }
         }
     }
 

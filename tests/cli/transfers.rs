@@ -61,12 +61,31 @@ fetch("out", dest="back", flat=true)"#;
 }
 
 #[test]
-fn output_larger_than_the_memory_cap_loses_its_middle_and_says_so() {
+fn output_larger_than_the_memory_cap_says_that_it_is_truncated() {
     let playbook = r#"
 let ran = shell("echo first; head -c 400000000 /dev/zero | tr '\\0' x; echo; echo last")
-debug("{{ ran.truncated }}: {{ ran.stdout_lines[0] }} {{ ran.stdout_lines[2] }} {{ ran.stdout_lines[-1] }}")"#;
+debug("{{ ran.truncated }}: {{ ran.truncated_fields | join(' ') }}")"#;
     let ran = Case::new(&[playbook, AGENT_STAYED_SMALL].concat()).run_within(256, &[]);
-    ran.exits(0).shows("True: first [391611404 bytes of output left out] last");
+    ran.exits(0).shows("True: stdout stdout_lines");
+}
+
+#[test]
+fn a_truncated_field_cannot_be_used_and_the_rest_of_its_result_can() {
+    let playbook = r#"
+let ran = shell("seq 200001; echo whole >&2")
+do { copy("out", content=ran.stdout_lines | default([])) } rescue { debug("{{ error.message }}") }
+do { copy("out", content=ran.get("stdout_lines", [])) } rescue { debug("{{ error.message }}") }
+do { copy("out", content=ran | to_json) } rescue { debug("{{ error.message }}") }
+do { copy("out", content=[ran] | map(attribute="stdout_lines") | list) } rescue { debug("{{ error.message }}") }
+do { template("out", src="cut.j2") } rescue { debug("{{ error.message }}") }
+template("kept", src="whole.j2")
+debug("{{ ran.stdout | length }} {{ [ran] | selectattr('changed') | map(attribute='stderr') | join }}")"#;
+    let case =
+        Case::new(playbook).file("cut.j2", "{{ ran.stdout_lines[0] }}").file("whole.j2", "{{ ran.rc }}");
+    let said = case.json(&[]).exits(0).said("localhost");
+    assert_eq!(said[..5], ["`stdout_lines` was too large to keep whole, so it cannot be used"; 5]);
+    assert_eq!(said[5], "1288901 whole");
+    assert_eq!((case.path("out").exists(), case.read("kept")), (false, "0".into()));
 }
 
 #[test]

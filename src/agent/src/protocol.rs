@@ -34,6 +34,9 @@ pub const RECEIPT_LIFE: Duration = Duration::from_hours(30 * 24);
 pub const WITHHELD_FAILURE: &str =
     "it failed in an earlier attempt, and the reason was not kept because it may hold a secret";
 
+/// The field in which a result lists those of its fields that are incomplete. Reading one of them is an error.
+pub const TRUNCATED_FIELDS: &str = "truncated_fields";
+
 /// A module's arguments or result.
 pub type Fields = serde_json::Map<String, serde_json::Value>;
 

@@ -181,6 +181,9 @@ impl Walk {
     fn check(&mut self, value: &Value, depth: usize) -> Outcome<()> {
         let value = Secret::opened(value);
         self.count(value, depth)?;
+        if let Some(result) = StepResult::of(value) {
+            return result.fields.values().try_for_each(|field| self.check(field, depth + 1));
+        }
         let object = value.as_object().filter(|_| Lazy::of(value).is_none());
         for (key, item) in object.and_then(minijinja::value::DynObject::try_iter_pairs).into_iter().flatten()
         {

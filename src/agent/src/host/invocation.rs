@@ -22,7 +22,18 @@ pub struct Invocation<'a> {
 pub struct Printed {
     pub text: String,
     pub lines: Vec<String>,
-    pub truncated: bool,
+    lost_bytes: bool,
+    lost_lines: bool,
+}
+
+impl Printed {
+    /// Those of the stream's two fields in the result that are incomplete.
+    pub fn truncated_fields(&self, stream: &str) -> Vec<String> {
+        let text = self.lost_bytes.then(|| stream.to_owned());
+        text.into_iter()
+            .chain((self.lost_bytes || self.lost_lines).then(|| format!("{stream}_lines")))
+            .collect()
+    }
 }
 
 pub struct Stopwatch(jiff::Zoned, std::time::Instant);
@@ -51,7 +62,7 @@ impl Invocation<'_> {
         result: impl Fn(i32, Printed, Printed) -> T,
     ) -> Result<Done<T>> {
         if let Some(text) = self.reason_to_skip() {
-            let said = Printed { lines: vec![text.clone()], text, truncated: false };
+            let said = Printed { lines: vec![text.clone()], text, ..Printed::default() };
             return Ok(Done::unchanged(result(0, said, Printed::default())));
         }
         if context.dry && !context.readonly {
@@ -113,7 +124,7 @@ impl Invocation<'_> {
             lines.push(format!("[{excess} lines of output left out]"));
         }
         lines.extend(rest.skip(excess));
-        Printed { text, lines, truncated: captured.is_truncated() || excess > 0 }
+        Printed { text, lines, lost_bytes: captured.is_truncated(), lost_lines: excess > 0 }
     }
 }
 

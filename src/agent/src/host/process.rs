@@ -23,6 +23,8 @@ pub struct Process<'a> {
     context: &'a Context<'a>,
     command: Command,
     plan: Plan,
+    /// Its output is only a log, of which the middle may be dropped.
+    is_log: bool,
 }
 
 impl<'a> Process<'a> {
@@ -30,7 +32,7 @@ impl<'a> Process<'a> {
         let mut command = Command::new(program);
         command.envs(context.env.iter().cloned()).process_group(0);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Self { context, command, plan: Plan::default() }
+        Self { context, command, plan: Plan::default(), is_log: false }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -66,15 +68,24 @@ impl<'a> Process<'a> {
         self
     }
 
-    /// Also shows the output live, if the user asked for that.
+    /// Takes the output for a log, and shows it live if the user asked for that.
     pub fn streamed(mut self) -> Self {
-        self.plan.stream = self.context.stream;
+        (self.plan.stream, self.is_log) = (self.context.stream, true);
         self
     }
 
     /// Runs the program, whatever its status. One that cannot start fails with a shell's `rc`: 127 or 126.
+    ///
+    /// Unless it is [streamed](Self::streamed), stdout is an answer to be read, so one that does not fit fails.
     pub fn run(self) -> Result<Output> {
+        let (program, is_log) = (self.command.get_program().display().to_string(), self.is_log);
         let mut output = self.attempt()?;
+        if output.stdout.is_truncated() && !is_log {
+            let limit = MAX_CAPTURED_BYTES >> 20;
+            output
+                .cut_short
+                .get_or_insert(format!("{program} printed more than the limit of {limit} MiB").into());
+        }
         output.cut_short.take().map_or(Ok(output), Err)
     }
 

@@ -11,7 +11,7 @@ macro_rules! program_module {
             $(#[doc = $doc])+
             ///
             /// A status other than 0 is a failure. The step counts as a change, and does not run in a dry run,
-            /// unless it is `readonly`. Of each stream, 8 MiB and 200,000 lines are kept: the start and the end.
+            /// unless it is `readonly`. Of each stream, 8 MiB and 200,000 lines are kept. Past that, reading it is an error.
             name: $name,
             effect: Changes,
             transfer: $transfer,
@@ -43,6 +43,8 @@ macro_rules! program_module {
                 stderr_lines: Vec<String>,
                 /// Some of the output was left out.
                 truncated: bool,
+                /// Then the fields that are incomplete, and so cannot be read.
+                truncated_fields: Option<Vec<String>>,
                 /// What was run.
                 cmd: $cmd,
                 /// When it started, in the host's time, such as `2024-01-31 15:30:00.123456`.
@@ -74,9 +76,11 @@ macro_rules! program_module {
                 let stopwatch = crate::host::Stopwatch::start();
                 invocation.run(context, prepare, |rc, stdout, stderr| {
                     let [start, end, delta] = stopwatch.read();
+                    let incomplete = [stdout.truncated_fields("stdout"), stderr.truncated_fields("stderr")].concat();
                     Ran {
                         rc,
-                        truncated: stdout.truncated || stderr.truncated,
+                        truncated: !incomplete.is_empty(),
+                        truncated_fields: Some(incomplete).filter(|names| !names.is_empty()),
                         stdout: stdout.text,
                         stderr: stderr.text,
                         stdout_lines: stdout.lines,

@@ -160,3 +160,14 @@ fn a_shell_script_with_crlf_line_ends_is_refused() {
     }
     host.call("script", json!({"src": "a"})).upload("", 0o644, Some(b"#!/bin/cat\r\n")).changes();
 }
+
+#[test]
+fn a_module_never_acts_on_part_of_a_programs_answer() {
+    let mut host = Host::new();
+    host.write("bin/getent", "#!/bin/sh\n/usr/bin/yes a:x:1: | /usr/bin/head -c 9000000\n");
+    host.chmod("bin/getent", 0o755);
+    let path = host.path("bin");
+    host.call("getent", json!({"database": "group"}))
+        .env("PATH", path)
+        .refuses("more than the limit of 8 MiB");
+}

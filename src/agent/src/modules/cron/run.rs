@@ -62,8 +62,8 @@ impl Args {
         if lines.iter().eq(before.lines()) {
             return Ok(Done::unchanged(table));
         }
-        if before.contains(char::REPLACEMENT_CHARACTER) || listed.stdout.is_truncated() {
-            return Err("the crontab is not UTF-8 or is too large, so an edit would damage it".into());
+        if before.contains(char::REPLACEMENT_CHARACTER) {
+            return Err("the crontab is not UTF-8, so an edit would damage it".into());
         }
         table.backup_file = self.back_up(context, &before)?;
         let after: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
