@@ -62,7 +62,9 @@ impl Channel {
             Err(error) => {
                 let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
                 let said = last_lines(&master.stderr.last_words().await.0);
-                Err(format!("ssh logged in, but cannot open a session: {cause}\n{said}").trim_end().into())
+                let remedy = master.is_alive().then_some("Check `MaxSessions` in the host's sshd_config.");
+                let problem = format!("ssh logged in, but cannot open a session: {cause}\n{said}");
+                Err([problem.trim_end()].into_iter().chain(remedy).collect::<Vec<_>>().join("\n"))
             }
         }
     }

@@ -38,7 +38,8 @@ pub struct Connections {
 
 struct Machines {
     agent: Arc<AgentBinary>,
-    masters: Attempts<(String, SshTarget), Master>,
+    /// By host. One that is for a single route has that too.
+    masters: Attempts<(String, SshTarget, Option<Route>), Master>,
     guardian: OnceCell<Result<Guardian, String>>,
     handshakes: Handshakes,
     refusals: Refusals,
@@ -82,7 +83,7 @@ impl Connections {
                 continue;
             };
             self.links.forget(|route| route.host == host);
-            self.machines.masters.forget(|(name, _)| *name == host);
+            self.machines.masters.forget(|(name, ..)| *name == host);
             for link in &links {
                 link.refuse_more(Loss::MadeRoom);
             }
@@ -130,15 +131,24 @@ impl Machines {
         if let Some(refusal) = self.wrong_passwords.borrow().get(&credentials) {
             return Err(refusal.clone());
         }
-        let (channel, _turn) = match route.machine {
+        let (channel, _turn) = match &route.machine {
             Machine::Controller => {
                 let turn = self.local_turn(route.run_as.clone()).await;
                 (Channel::local(Channel::shell(LOADER)), turn)
             }
             Machine::Ssh(target) => {
-                let make = Rc::clone(&self).master(target.clone());
-                let master = self.masters.get((route.host, target), Master::is_alive, make).await?;
-                (Channel::remote(master, LOADER).await, None)
+                let master = |only_for| {
+                    let make = Rc::clone(&self).master(target.clone());
+                    self.masters.get((route.host.clone(), target.clone(), only_for), Master::is_alive, make)
+                };
+                let shared = master(None).await?;
+                match Channel::remote(Rc::clone(&shared), LOADER).await {
+                    // sshd's `MaxSessions` may allow no more on that connection.
+                    Err(_) if shared.is_alive() => {
+                        (Channel::remote(master(Some(route.clone())).await?, LOADER).await, None)
+                    }
+                    channel => (channel, None),
+                }
             }
         };
         let mut channel = channel.map_err(ConnectError::Unreachable)?;

@@ -16,6 +16,8 @@ use super::{SshTarget, refusal};
 
 /// For `-o`, ssh takes the first value. These come before the user's arguments, and so always hold.
 const REQUIRED: [&str; 2] = ["ControlMaster=yes", "ControlPersist=no"];
+/// A master that forked would leave the guardian's group and outlive us. ssh before 8.7 refuses the option.
+const NO_FORK: &str = "ForkAfterAuthentication=no";
 /// These come after them.
 const DEFAULTS: [&str; 4] =
     ["BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=10", "ServerAliveCountMax=3"];
@@ -30,11 +32,17 @@ const RETRIES_WHEN_DROPPED: u32 = 6;
 pub struct Handshakes {
     slots: Semaphore,
     crowded: Cell<bool>,
+    /// Until ssh says that it does not know [`NO_FORK`].
+    can_fork: Cell<bool>,
 }
 
 impl Handshakes {
     pub fn new() -> Self {
-        Self { slots: Semaphore::new(HANDSHAKES as usize), crowded: Cell::new(false) }
+        Self {
+            slots: Semaphore::new(HANDSHAKES as usize),
+            crowded: Cell::new(false),
+            can_fork: Cell::new(true),
+        }
     }
 
     async fn turn(&self) -> impl Sized {
@@ -65,8 +73,16 @@ impl Master {
         let mut retries = 0;
         loop {
             let turn = limit.turn().await;
-            match Self::start(target, guardian).await {
+            let can_fork = limit.can_fork.get();
+            match Self::start(target, guardian, can_fork).await {
                 Ok(master) => return Ok(master),
+                // `IgnoreUnknown` would replace the user's own list, as ssh takes only the first.
+                Err(said)
+                    if can_fork && said.contains("Bad configuration option: forkafterauthentication") =>
+                {
+                    limit.can_fork.set(false);
+                    continue;
+                }
                 Err(said) if retries == RETRIES_WHEN_DROPPED || !refusal::ssh_was_dropped(&said) => {
                     return Err(refusal::of_ssh(&said, target));
                 }
@@ -79,11 +95,12 @@ impl Master {
     }
 
     /// The error is what ssh said.
-    async fn start(target: &SshTarget, guardian: &Guardian) -> Result<Self, String> {
+    async fn start(target: &SshTarget, guardian: &Guardian, can_fork: bool) -> Result<Self, String> {
         let socket = guardian.new_socket_path();
         let mut ssh = guardian.ssh();
         let asker = Asker::prepare(target, &socket, &mut ssh)?;
-        ssh.args(arguments(target, &socket))
+        ssh.args(can_fork.then_some(["-o", NO_FORK]).into_iter().flatten())
+            .args(arguments(target, &socket))
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());

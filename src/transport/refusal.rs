@@ -4,6 +4,14 @@ use super::SshTarget;
 
 const SHOWN_LINES: usize = 6;
 
+/// What ssh also says when all is well: of a new host key, and of a key exchange that is not post-quantum.
+const NOTICES: [&str; 4] = [
+    "Warning: Permanently added",
+    "** WARNING: connection is not using a post-quantum",
+    "** This session may be vulnerable",
+    "** The server may need to be upgraded",
+];
+
 /// What sudo says under `requiretty`.
 pub const NO_TERMINAL: &str = "you must have a tty to run sudo";
 
@@ -81,7 +89,11 @@ pub fn of_ssh(said: &str, target: &SshTarget) -> String {
              add `-o ConnectTimeout=30` to ansible_ssh_common_args."
             .into(),
         SshFault::Jump => "Check that the jump host may forward connections, and can reach the host.".into(),
-        SshFault::Dropped => format!("The server hung up. See its log, and try `{by_hand}`."),
+        SshFault::Dropped => format!(
+            "The server hung up. After failed logins from this address, sshd does so for up to 10 minutes \
+             (PerSourcePenalties): wait, or list the address in its PerSourcePenaltyExemptList. Otherwise see its log, \
+             and try `{by_hand}`."
+        ),
     };
     format!("{}\n{remedy}", last_lines(said))
 }
@@ -132,7 +144,7 @@ pub fn of_sudo(said: &str, user: &str) -> String {
          the user that logs in."
     } else if mentions(&["sudo: not found", "sudo: command not found"]) {
         "\nInstall sudo on the host, or log in as that user."
-    } else if mentions(&["not in the sudoers", "not allowed to", "may not run sudo"]) {
+    } else if mentions(&["not in the sudoers", "not allowed to", "may not run sudo", "I can't do that"]) {
         "\nsudoers must let the user that logs in run /bin/sh as that user."
     } else {
         ""
@@ -143,6 +155,7 @@ pub fn of_sudo(said: &str, user: &str) -> String {
 
 /// The reason comes last, after any banner.
 pub fn last_lines(said: &str) -> String {
-    let lines: Vec<_> = said.lines().filter(|line| !line.starts_with("Warning: Permanently added")).collect();
+    let lines: Vec<_> =
+        said.lines().filter(|line| !NOTICES.iter().any(|notice| line.starts_with(notice))).collect();
     lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n")
 }

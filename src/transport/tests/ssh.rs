@@ -68,6 +68,22 @@ fn an_error_has_the_reason_that_ssh_gave_and_a_remedy() {
     );
     assert!(error("deploy@127.0.0.1: Permission denied (publickey).").ends_with("must be in ssh-agent."));
     assert_eq!(error("something new"), "something new");
+    assert!(error("Connection closed by 127.0.0.1 port 2222").contains("PerSourcePenaltyExemptList"));
+    let warned = "** WARNING: connection is not using a post-quantum key exchange algorithm.\n\
+        ** This session may be vulnerable to \"store now, decrypt later\" attacks.\n\
+        ** The server may need to be upgraded. See https://openssh.com/pq.html\n\
+        deploy@127.0.0.1: Permission denied (publickey).";
+    assert!(error(warned).starts_with("deploy@127.0.0.1: Permission denied"));
+}
+
+#[test]
+fn a_refusal_by_sudo_rs_has_a_remedy() {
+    for (said, remedy) in [
+        ("sudo: I'm sorry app. I'm afraid I can't do that", "sudoers must let"),
+        ("sudo: interactive authentication is required", "-K"),
+    ] {
+        assert!(refusal::of_sudo(said, "root").contains(remedy), "{said}");
+    }
 }
 
 #[test]

@@ -21,6 +21,8 @@ fn a_host_with_every_quirk_is_reached_and_left_clean() {
     a_banner_and_a_noisy_profile_are_skipped(&lab);
     binary_output_and_a_daemon_do_not_hold_up_the_run(&lab);
     a_closed_stdout_does_not_stop_the_run(&lab);
+    lab.play(WHO).var("ansible_ssh_extra_args", "-oForkAfterAuthentication=yes").run().exits(0);
+    nothing_is_left(&lab);
     the_sudo_password_is_asked_for_on_the_terminal(&lab);
     requiretty_is_met(&lab);
     the_agent_finds_a_place_that_is_safe_and_allows_programs(&lab);
@@ -81,6 +83,7 @@ fn the_sudo_password_is_asked_for_on_the_terminal(lab: &Lab) {
 fn requiretty_is_met(lab: &Lab) {
     let host = lab.host(1);
     host.sh("echo 'Defaults requiretty' >/etc/sudoers.d/tty");
+    host.sh("echo MaxSessions 1 >/etc/ssh/sshd_config.d/one.conf && systemctl restart ssh");
     lab.try_sh("ssh -F $LAB/ssh_config deploy@host1 sudo true").exits(1).says("must have a tty");
     let every_byte: Vec<u8> = (0..=255).cycle().take(500_000).collect();
     lab.write("bytes", &every_byte);

@@ -17,6 +17,9 @@ play "Switch users" {
 fn each_step_runs_as_the_user_that_it_names() {
     let lab = Lab::of(1).family(Family::Debian).boot();
     for user in ["root", "deploy", "guarded"] {
+        if user == "deploy" {
+            lab.host(1).sh("echo MaxSessions 1 >/etc/ssh/sshd_config.d/one.conf && systemctl restart ssh");
+        }
         let run = lab.play(SWITCHING).args(["-u", user]).json();
         let run = if user == "guarded" { run.var("ansible_become_password", SUDO_PASSWORD) } else { run };
         let run = run.run().exits(0).never_says(SUDO_PASSWORD);
