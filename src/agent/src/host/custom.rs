@@ -67,7 +67,7 @@ fn judge(contract: &Contract, output: &Output, context: &Context, only_reads: bo
         Err(_) if failed => Fields::new(),
         fields => fields?,
     };
-    let diffs = diff.into_iter().filter(|diff| diff.before != diff.after).collect();
+    let diffs = diff.into_iter().collect();
     Ok(Reply { changed, failure, fields, diffs, ..Reply::default() })
 }
 

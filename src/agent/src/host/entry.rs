@@ -24,12 +24,16 @@ pub fn enter<Args: Run>(context: &Context, given: Fields) -> Result<Reply> {
 
 /// Runs the module of this name.
 pub fn dispatch(entries: Entries, context: &Context, module: &str, args: Fields) -> Result<Reply> {
-    if module == crate::custom::MODULE {
-        return super::custom::run(context, args);
-    }
-    let found = entries.iter().find(|(name, _)| *name == module);
-    let (_, entry) = found.ok_or_else(|| format!("the agent has no module `{module}`"))?;
-    let mut reply = entry(context, args)?;
+    let mut reply = if module == crate::custom::MODULE {
+        super::custom::run(context, args)?
+    } else {
+        let found = entries.iter().find(|(name, _)| *name == module);
+        let (_, entry) = found.ok_or_else(|| format!("the agent has no module `{module}`"))?;
+        entry(context, args)?
+    };
     reply.diffs.retain(|diff| context.diff && diff.before != diff.after);
+    if super::private_keys::hide(&mut reply.diffs).is_err() {
+        reply.shed_diffs();
+    }
     Ok(reply)
 }

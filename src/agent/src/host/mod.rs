@@ -17,6 +17,7 @@ mod outcome;
 pub mod packages;
 mod peer;
 pub mod platform;
+mod private_keys;
 mod process;
 mod results;
 mod sent_program;

@@ -11,7 +11,7 @@ use tokio_rustls::rustls::{RootCertStore, ServerConfig};
 use crate::builder::sha256;
 use crate::host::Host;
 use crate::server::{Server, answer};
-use crate::x509::{request, signing, with_authority};
+use crate::x509::{openssl, signing, with_authority};
 
 #[test]
 fn a_download_converges_and_a_bad_one_leaves_the_file() {
@@ -131,6 +131,10 @@ fn a_silent_server_times_out() {
 
 /// It shows `leaf.crt`, and asks for a certificate of the same authority if `mutual`.
 fn tls_server(host: &Host, mutual: bool) -> Server {
+    Server::secure(tls_config(host, mutual), |_| answer("200 OK", "safe"))
+}
+
+fn tls_config(host: &Host, mutual: bool) -> ServerConfig {
     #[allow(deprecated, reason = "the alternative needs cmake")]
     let provider = || Arc::new(ring::default_provider());
     let load = |name| CertificateDer::pem_file_iter(host.path(name)).unwrap().map(Result::unwrap);
@@ -142,16 +146,67 @@ fn tls_server(host: &Host, mutual: bool) -> Server {
     let builder =
         ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
     let key = PrivateKeyDer::from_pem_file(host.path("leaf.key")).unwrap();
-    Server::secure(builder.with_client_cert_verifier(verifier).with_single_cert(chain, key).unwrap(), |_| {
-        answer("200 OK", "safe")
-    })
+    builder.with_client_cert_verifier(verifier).with_single_cert(chain, key).unwrap()
+}
+
+const NEW_RSA_CERTIFICATE: &str = "req -x509 -newkey rsa:2048 -nodes";
+const LEAF: &str = "-keyout leaf.key -out leaf.crt -subj /CN=localhost";
+const NAMES: &str = "-addext subjectAltName=DNS:localhost";
+
+#[test]
+fn only_etcd_may_have_a_certificate_of_an_old_kind() {
+    let mut host = Host::new();
+    openssl(&host, &format!("{NEW_RSA_CERTIFICATE} -keyout ca.key -out ca.crt -subj /CN=ca"));
+    let issued = "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE";
+    for (options, trusted, fault) in [
+        (format!("{issued} {NAMES} -sha1"), "ca.crt", Some("is signed with SHA-1")),
+        (issued.into(), "ca.crt", Some("has only a common name")),
+        ("-sha256".into(), "leaf.crt", Some("has only a common name")),
+        (NAMES.into(), "leaf.crt", None),
+    ] {
+        openssl(&host, &format!("{NEW_RSA_CERTIFICATE} {LEAF} {options}"));
+        let url = format!("https://localhost:{}/", tls_server(&host, false).port);
+        for module in ["uri", "get_url"] {
+            let call = host.call(module, json!({"url": url, "ca_path": trusted, "dest": module}));
+            match fault {
+                Some(fault) => call.refuses(fault),
+                None => drop(call.changes()),
+            }
+        }
+    }
+}
+
+#[test]
+fn no_credential_follows_a_redirection_from_https_to_plain_http() {
+    let mut host = with_authority();
+    openssl(&host, &format!("{NEW_RSA_CERTIFICATE} {LEAF} {NAMES}"));
+    host.write(".netrc", "machine localhost login me password word");
+    let plain = Server::new(|_| answer("200 OK", ""));
+    let cookies = "Set-Cookie: session=1; Path=/; SECURE\r\nSet-Cookie: colour=secure";
+    let head = format!("307 Temporary Redirect\r\n{cookies}\r\nLocation: http://localhost:{}/", plain.port);
+    let secure = Server::secure(tls_config(&host, false), move |_| answer(&head, ""));
+    let url = format!("https://localhost:{}/", secure.port);
+    let headers = json!({"X-Api-Key": "1", "Accept": "text/plain"});
+    let mut args = json!({"url": url, "ca_path": "leaf.crt", "headers": headers, "follow_redirects": "all"});
+    host.call("uri", args.clone()).keeps().has(json!({"cookies": {"colour": "secure", "session": "1"}}));
+    let (first, second) = (secure.requests().concat(), plain.requests().concat());
+    assert!(first.contains("Authorization") && first.contains("X-Api-Key"), "{first}");
+    assert!(
+        second.contains("Cookie: colour=secure\r\n") && second.contains("Accept: text/plain"),
+        "{second}"
+    );
+    assert!(!second.contains("Authorization") && !second.contains("X-Api-Key"), "{second}");
+
+    (args["method"], args["body"]) = ("POST".into(), "password=word".into());
+    host.call("uri", args).refuses("would send the body unencrypted");
+    assert!(plain.requests().is_empty());
 }
 
 #[test]
 fn tls_is_checked_both_ways_and_passes_through_a_proxy() {
     let mut host = with_authority();
-    request(&mut host, "localhost");
-    std::fs::rename(host.path("localhost.key"), host.path("leaf.key")).unwrap();
+    let named = json!({"path": "localhost.csr", "key": "leaf.key", "subject": ["CN=localhost"], "names": ["localhost"]});
+    host.call("x509_request", named).changes();
     host.call("x509_sign", signing(json!({"request_path": "localhost.csr"}))).changes();
     let (open, mutual) = (tls_server(&host, false), tls_server(&host, true));
     let to = |server: &Server, name: &str, mut more: Value| {

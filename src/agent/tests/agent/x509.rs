@@ -10,7 +10,7 @@ use crate::builder::merged;
 use crate::host::Host;
 
 #[track_caller]
-fn openssl(host: &Host, arguments: &str) -> String {
+pub fn openssl(host: &Host, arguments: &str) -> String {
     let output =
         Command::new("openssl").args(arguments.split(' ')).current_dir(host.path("")).output().unwrap();
     assert!(output.status.success(), "openssl {arguments}: {}", String::from_utf8_lossy(&output.stderr));

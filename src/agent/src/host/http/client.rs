@@ -8,10 +8,22 @@ use hyper::{HeaderMap, Method, StatusCode};
 
 use super::cookies::Cookies;
 use super::{Response, Url, netrc, proxy};
-use crate::host::net::{self, Credentials, Stream, Waiter};
+use crate::host::net::{self, Credentials, Rules, Stream, Waiter};
 use crate::host::{Context, OrFail, Result};
 
 const MAX_REDIRECTIONS: usize = 10;
+
+/// Any other header may be a credential, such as `X-Api-Key`, and so never follows from HTTPS to plain HTTP.
+const PUBLIC_HEADERS: [HeaderName; 8] = [
+    header::ACCEPT,
+    header::ACCEPT_ENCODING,
+    header::ACCEPT_LANGUAGE,
+    header::CACHE_CONTROL,
+    header::IF_MODIFIED_SINCE,
+    header::IF_NONE_MATCH,
+    header::RANGE,
+    header::USER_AGENT,
+];
 
 pub struct Request {
     pub method: Method,
@@ -97,15 +109,16 @@ impl<'a> Client<'a> {
         }
         let (first, waiter) = (request.url.clone(), Waiter::new(self.context)?);
         let (mut cookies, mut redirections, mut asked) = (Cookies::default(), 0, false);
+        let mut was_secure = false;
         loop {
-            let login = self.login_for(&first, &request.url, asked);
+            was_secure |= request.url.is_secure();
+            let may_log_in = request.url.is_secure() || !was_secure;
+            let login_for = |asked| self.login_for(&first, &request.url, asked).filter(|_| may_log_in);
+            let login = login_for(asked);
             let answer = waiter.finish(self.patience, self.exchange(&request, login.as_deref(), &cookies));
             let answer = answer.or_fail(&request.url)?;
             cookies.take(&request.url.host, answer.headers());
-            if answer.status() == StatusCode::UNAUTHORIZED
-                && login.is_none()
-                && self.login_for(&first, &request.url, true).is_some()
-            {
+            if answer.status() == StatusCode::UNAUTHORIZED && login.is_none() && login_for(true).is_some() {
                 require_basic(&answer).or_fail(&request.url)?;
                 asked = true;
             } else if let Some(location) = self.redirection(&request, &answer) {
@@ -166,6 +179,18 @@ impl<'a> Client<'a> {
         for name in dropped {
             request.headers.remove(name);
         }
+        if request.url.is_secure() && !next.is_secure() {
+            if !request.body.is_empty() {
+                return Err(format!(
+                    "{} redirects to {next}, which would send the body unencrypted",
+                    request.url
+                )
+                .into());
+            }
+            let is_public = |(name, _): &(&HeaderName, &HeaderValue)| PUBLIC_HEADERS.contains(name);
+            let kept = request.headers.iter().filter(is_public);
+            request.headers = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
+        }
         request.url = next;
         Ok(())
     }
@@ -195,7 +220,7 @@ impl<'a> Client<'a> {
             (header::CONTENT_LENGTH, is_empty.then(|| "0".into())),
             (header::AUTHORIZATION, login.map(Into::into)),
             (header::PROXY_AUTHORIZATION, relay.as_ref().and_then(proxy::login)),
-            (header::COOKIE, Some(cookies.header(Some(&url.host))).filter(|text| !text.is_empty())),
+            (header::COOKIE, Some(cookies.header(Some(url))).filter(|text| !text.is_empty())),
         ];
         for (name, value) in usual {
             if let Some(value) = value {
@@ -237,7 +262,7 @@ impl<'a> Client<'a> {
             authorities_name: if self.ca_path.is_some() { "`ca_path`" } else { "the host's store" },
             own_cert: None,
             identity: self.identity,
-            trusts_anyone: !self.validate_certs,
+            rules: if self.validate_certs { Rules::Web } else { Rules::AcceptAny },
         };
         net::secure(stream, credentials.configure()?, &url.host, b"http/1.1").await
     }

@@ -10,8 +10,9 @@ use super::trust::Trust;
 use crate::host::Result;
 use crate::host::x509::{self, Key, certificate};
 
-const SYSTEM_BUNDLES: [&str; 4] = [
+const SYSTEM_BUNDLES: [&str; 5] = [
     "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
     "/etc/pki/tls/certs/ca-bundle.crt",
     "/etc/ssl/ca-bundle.pem",
     "/etc/ssl/cert.pem",
@@ -27,13 +28,23 @@ pub struct Credentials<'a> {
     pub own_cert: Option<&'a Path>,
     /// A certificate and its key.
     pub identity: Option<(&'a Path, &'a Path)>,
-    pub trusts_anyone: bool,
+    pub rules: Rules,
+}
+
+/// Which servers' certificates pass.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Rules {
+    /// The web's. A certificate that is itself among the authorities passes too.
+    Web,
+    /// Also the old kinds that etcd accepts: version 1, signed with SHA-1, or named only by a common name.
+    Etcd,
+    AcceptAny,
 }
 
 impl Credentials<'_> {
     pub fn configure(&self) -> Result<ClientConfig> {
         let bundle = || SYSTEM_BUNDLES.iter().map(Path::new).find(|path| path.exists());
-        let authorities = self.authorities.or_else(bundle).filter(|_| !self.trusts_anyone);
+        let authorities = self.authorities.or_else(bundle).filter(|_| self.rules != Rules::AcceptAny);
         let authorities = authorities.map(certificate::load).transpose()?;
         let own = self.own_cert.and_then(|path| certificate::load(path).ok()?.into_iter().next());
         let builder = x509::client_with(Arc::new(Trust::new(authorities.unwrap_or_default(), own, self)))?;

@@ -2,7 +2,7 @@
 //!
 //! The web's rules come first. Old clusters also hold certificates that their etcd accepts and those
 //! rules do not: version 1, signed with SHA-1, named only by a common name, or their own authority.
-//! Such a one passes if it is trusted itself, or was signed directly by a trusted authority.
+//! Under [`Rules::Etcd`], such a one passes if it is trusted itself, or was signed directly by a trusted authority.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -12,9 +12,10 @@ use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVe
 use tokio_rustls::rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use tokio_rustls::rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use x509_parser::oid_registry::{OID_PKCS1_MD5WITHRSAENC, OID_PKCS1_SHA1WITHRSA, OID_SHA1_WITH_RSA};
 use x509_parser::prelude::X509Certificate;
 
-use super::Credentials;
+use super::{Credentials, Rules};
 use crate::host::x509::{self, certificate};
 
 #[derive(Debug)]
@@ -24,7 +25,7 @@ pub struct Trust {
     /// The local member's certificate, good under any name, since its key is on this host.
     own: Option<CertificateDer<'static>>,
     authorities_name: &'static str,
-    anyone: bool,
+    rules: Rules,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
@@ -43,7 +44,7 @@ impl Trust {
             authorities,
             own,
             authorities_name: credentials.authorities_name,
-            anyone: credentials.trusts_anyone,
+            rules: credentials.rules,
             algorithms: provider.signature_verification_algorithms,
         }
     }
@@ -92,6 +93,19 @@ fn vouches(authority: &X509Certificate, leaf: &X509Certificate) -> bool {
         && certificate::signed(leaf, authority)
 }
 
+fn weakness(der: &CertificateDer) -> Option<&'static str> {
+    const ECDSA_WITH_SHA1: &str = "1.2.840.10045.4.1";
+    let leaf = certificate::parse(der)?;
+    let algorithm = &leaf.signature_algorithm.algorithm;
+    if [OID_PKCS1_SHA1WITHRSA, OID_SHA1_WITH_RSA, OID_PKCS1_MD5WITHRSAENC].contains(algorithm)
+        || algorithm.to_id_string() == ECDSA_WITH_SHA1
+    {
+        return Some("is signed with SHA-1 or MD5, which can be forged");
+    }
+    let has_names = leaf.subject_alternative_name().is_ok_and(|names| names.is_some());
+    (!has_names).then_some("has only a common name, and no subject alternative name")
+}
+
 fn covers(pattern: &str, name: &str) -> bool {
     match pattern.strip_prefix("*.").zip(name.split_once('.')) {
         Some((domain, (_, rest))) => name.parse::<IpAddr>().is_err() && domain.eq_ignore_ascii_case(rest),
@@ -108,17 +122,25 @@ impl ServerCertVerifier for Trust {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        match self.web.as_ref().map(|web| web.verify_server_cert(leaf, intermediates, name, ocsp, now)) {
-            _ if self.anyone => Ok(ServerCertVerified::assertion()),
-            Some(Ok(verified)) => Ok(verified),
+        let by_web =
+            self.web.as_ref().map(|web| web.verify_server_cert(leaf, intermediates, name, ocsp, now));
+        let web_error = match by_web {
+            _ if self.rules == Rules::AcceptAny => return Ok(ServerCertVerified::assertion()),
+            Some(Ok(verified)) => return Ok(verified),
+            Some(Err(error)) => error,
+            None => CertificateError::UnknownIssuer.into(),
+        };
+        let refusal = |fault: &str| Err(Error::General(format!("its certificate {fault}")));
+        match self.check_by_old_rules(leaf, name) {
             // The old rules know no chains, so they would blame the wrong thing.
-            Some(Err(error)) if !intermediates.is_empty() && self.check_by_old_rules(leaf, name).is_err() => {
-                Err(error)
-            }
-            _ => self
-                .check_by_old_rules(leaf, name)
-                .map(|()| ServerCertVerified::assertion())
-                .map_err(|fault| Error::General(format!("its certificate {fault}"))),
+            Err(_) if !intermediates.is_empty() => Err(web_error),
+            Err(fault) => refusal(&fault),
+            Ok(()) if self.rules == Rules::Etcd => Ok(ServerCertVerified::assertion()),
+            Ok(()) => match weakness(leaf) {
+                Some(fault) => refusal(&format!("{fault}; reissue it, or set validate_certs=false")),
+                None if self.authorities.contains(leaf) => Ok(ServerCertVerified::assertion()),
+                None => Err(web_error),
+            },
         }
     }
 

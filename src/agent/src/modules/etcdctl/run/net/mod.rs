@@ -32,7 +32,7 @@ impl Access {
             authorities_name: "`ca_cert`",
             own_cert: self.own_cert.as_deref(),
             identity: self.identity.as_ref().map(|(cert, key)| (cert.as_path(), key.as_path())),
-            trusts_anyone: false,
+            rules: crate::host::net::Rules::Etcd,
         };
         credentials.configure()
     }
