@@ -1,6 +1,6 @@
 //! `firewall` and its two backends' own modules, against real iptables and firewalld.
 
-use crate::converge::{Converge, diff};
+use crate::converge::{Converge, assert_says, diff};
 use crate::harness::{Family, Lab, wait_until};
 
 /// Lets in SSH, and nothing else that is new.
@@ -45,6 +45,32 @@ fn ports_open_and_close() {
     it.refuses(r#"iptables("OWN", policy="DROP")"#, "has no policy");
 }
 
+fn native_nftables_rules_are_obeyed(it: &Converge) {
+    it.host.sh(r#"nft -f - <<'EOF'
+        table inet own {
+          set open { type inet_service; flags interval; elements = { 22, 8000-8010 } }
+          chain outside { tcp dport @open accept; ip saddr 192.0.2.0/24 udp dport 53 accept; }
+          chain input {
+            type filter hook input priority 0; policy drop
+            ct state vmap { established : accept, related : accept, invalid : drop }
+            iifname lo accept
+            ip protocol icmp accept
+            tcp dport 8005 reject
+            jump outside
+          }
+          chain bans { type filter hook input priority -1; ip saddr 198.51.100.1 drop; }
+        }
+EOF"#);
+    let open = r#"firewall(["22/tcp", "8006-8010/tcp", "53/udp"])"#;
+    let closed = ["2379/tcp", "22/udp", "8000-8010/tcp"].map(|port| format!(r#"firewall("{port}")"#));
+    let run = it.play(&[open, &closed[0], &closed[1], &closed[2]]).run().exits(0);
+    assert_eq!(run.step("host1", "0")["result"]["backend"], "nftables", "{run}");
+    for label in ["1", "2", "3"] {
+        assert_says(&run.step("host1", label), "the native nftables chain `inet own input` keeps");
+    }
+    it.host.sh("nft delete table inet own");
+}
+
 #[test]
 fn a_port_opens_in_firewalld_whether_it_runs_or_not() {
     let lab = Lab::of(1).family(Family::Python).boot();
@@ -54,6 +80,7 @@ fn a_port_opens_in_firewalld_whether_it_runs_or_not() {
         snapshot: "grep -rs . /etc/firewalld/zones; firewall-cmd --list-ports; true",
     };
     let reachable = serve_a_port(&lab);
+    native_nftables_rules_are_obeyed(&it);
     it.host.sh("systemctl enable firewalld");
     it.changes(r#"firewall("2379/tcp")"#);
     it.host.sh("grep '<forward/>' /etc/firewalld/zones/public.xml && systemctl start firewalld");

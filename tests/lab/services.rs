@@ -190,9 +190,12 @@ fn a_unit_that_does_not_start_says_why() {
     assert_eq!(diff(&it.changes(r#"service("app", state="started")"#)), "state: failed => state: started");
     it.changes(r#"service("looping", state="started")"#);
 
+    let skipped = it.step(r#"service("guarded", state="started")"#, &[]);
+    assert_eq!((&skipped["status"], &skipped["result"]["state"]), (&"ok".into(), &"stopped".into()));
+    host.sh("touch /absent && systemctl start guarded && rm /absent");
     assert_says(
-        &it.step(r#"service("guarded", state="started")"#, &[]),
-        "a condition in its unit file is not met",
+        &it.step(r#"service("guarded", state="restarted")"#, &[]),
+        "is now stopped because a condition",
     );
     assert_says(&it.step(r#"service("garbled", state="started")"#, &[]), "bad unit file setting");
     assert_eq!(it.step(r#"service("once", state="started")"#, &[])["status"], "changed");

@@ -33,6 +33,17 @@ fn parameters_mounts_and_modules_are_set_now_and_for_the_next_boot() {
     it.changes(&tmpfs(r#"src="one", opts="size=2m""#));
     assert_eq!(host.sh("findmnt -no SOURCE,SIZE,VFS-OPTIONS '/srv/a b' | xargs"), "one 2M rw,relatime");
     it.changes(&tmpfs(r#"src="two""#));
+    host.sh("touch '/srv/a b/kept'; ln -s / /root/top; useradd --home-dir /srv --no-create-home lodger");
+    for removal in [
+        r#"file("/srv/a b", state="absent")"#,
+        r#"file("/root/top/srv", state="absent")"#,
+        r#"archive("/srv", dest="/root/srv.tgz", remove=true)"#,
+        r#"user("lodger", state="absent", remove=true, force=true)"#,
+    ] {
+        it.harmless(removal, &[], "ignored");
+    }
+    it.refuses(r#"file("/srv", state="absent")"#, "/srv/a b is a mount point");
+    host.sh("test -e '/srv/a b/kept'");
     assert_eq!(host.sh("umount '/srv/a b'; mount -a; findmnt -no SOURCE '/srv/a b'"), "two");
     it.refuses(
         r#"mount("/srv/a b", src="three", fstype="tmpfs", state="ephemeral")"#,

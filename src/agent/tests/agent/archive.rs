@@ -221,3 +221,23 @@ fn a_damaged_archive_changes_nothing() {
     host.call("unarchive", from("cut.tgz")).refuses("cannot expand");
     host.call("unarchive", from("tree/z")).refuses("is not a tar or zip archive");
 }
+
+#[test]
+fn a_sparse_file_comes_out_whole_from_each_form_that_tar_writes() {
+    let mut host = Host::new();
+    let name = "long".repeat(40);
+    // Enough runs for a map of several blocks, a hole at each end, and a file that is only a hole.
+    let script = format!(
+        "mkdir tree; cd tree; truncate -s 2M {name} hole; echo dense >last
+        for n in $(seq 90); do echo $n | dd of={name} bs=16k seek=$n conv=notrunc status=none; done"
+    );
+    host.shell(&script).changes();
+    for form in ["gnu", "pax --sparse-version=0.0", "pax --sparse-version=0.1", "pax --sparse-version=1.0"] {
+        host.shell(&format!("rm -rf out; mkdir out; tar -cSf packed --format={form} tree")).changes();
+        assert!(host.metadata("packed").len() < 1 << 20, "{form} has no holes");
+        host.call("unarchive", from("packed")).changes();
+        host.shell("diff -r tree out/tree").changes();
+    }
+    host.shell("sed -i 's/realsize=2097152/realsize=0000001/' packed").changes();
+    host.call("unarchive", from("packed")).refuses("passes the file's end");
+}

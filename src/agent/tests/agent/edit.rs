@@ -169,3 +169,24 @@ fn bad_arguments() {
     host.call("lineinfile", json!({"path": "f", "line": "b", "insertafter": "["}))
         .refuses("bad `insertafter`");
 }
+
+#[test]
+fn no_module_edits_utf_16() {
+    let mut host = Host::new();
+    let units = || "[a]\r\nключ = значение\r\n".encode_utf16();
+    let little: Vec<_> = units().flat_map(u16::to_le_bytes).collect();
+    let big: Vec<_> = units().flat_map(u16::to_be_bytes).collect();
+    let wider = units().flat_map(|unit| u32::from(unit).to_le_bytes()).collect();
+    for bytes in [[&[0xFF, 0xFE], &little[..]].concat(), vec![0xFE, 0xFF], little, big, wider] {
+        host.write("f", bytes);
+        for (module, args) in [
+            ("lineinfile", json!({"path": "f", "line": "b"})),
+            ("blockinfile", json!({"path": "f", "block": "b"})),
+            ("replace", json!({"path": "f", "regexp": "a", "replace": "bc", "encoding": "latin-1"})),
+            ("ini_file", json!({"path": "f", "section": "a", "option": "b", "value": "c"})),
+            ("yedit", json!({"path": "f", "key": "b", "value": "c"})),
+        ] {
+            host.call(module, args).refuses("it is UTF-16 or UTF-32");
+        }
+    }
+}

@@ -13,6 +13,7 @@ mod find;
 mod git;
 mod host;
 mod http;
+mod kubectl;
 mod local_facts;
 mod read;
 mod regex;

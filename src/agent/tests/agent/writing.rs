@@ -129,3 +129,48 @@ fn the_wait_for_a_lock_can_time_out() {
         call.refuses("timed out after 20ms while another process held a lock on .");
     });
 }
+
+#[test]
+fn a_diff_shows_that_a_private_key_changed_and_never_the_key() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+
+    let pem = |label: &str, body: &str| format!("-----BEGIN {label}-----\n{body}\n-----END {label}-----\n");
+    let encoded = |label| move |body: &str| format!("data: {}\n", BASE64_STANDARD.encode(pem(label, body)));
+    let forms: [&dyn Fn(&str) -> String; 7] = [
+        &|body| pem("CERTIFICATE", "public") + &pem("EC PRIVATE KEY", body),
+        &|body| pem("PGP PRIVATE KEY BLOCK", body).replace('\n', "\r\n  "),
+        &|body| json!({"key": pem("PRIVATE KEY", body)}).to_string(),
+        &|body| format!("-----BEGIN OPENSSH PRIVATE KEY-----\n{body}"),
+        &|body| format!("AGE-SECRET-KEY-1{body}\n"),
+        &|body| format!("PrivateKey = {body:A<43}=\n"),
+        &encoded("RSA PRIVATE KEY"),
+    ];
+    let mut host = Host::new();
+    for form in forms {
+        host.write("f", form("OLDKEY"));
+        let replaced = host.call("copy", json!({"dest": "f", "content": form("NEWKEY")})).converges();
+        let (before, after) = replaced.diffs()[0];
+        assert_eq!(before.replace("(private key, hidden)", "(new private key, hidden)"), after);
+        assert!(before != after && !before.contains("OLDKEY") && !before.contains("LS0t"), "{before}");
+    }
+
+    let public = encoded("CERTIFICATE")("public");
+    host.write("f", pem("PRIVATE KEY", "OLDKEY") + &public);
+    let edited = host.call("lineinfile", json!({"path": "f", "line": "more"})).converges();
+    let shown = pem("PRIVATE KEY", "(private key, hidden)") + &public;
+    assert_eq!(edited.diffs(), [(&*shown, &*format!("{shown}more\n"))]);
+}
+
+/// An agent whose user cannot read the directory holds only this part of the lock.
+#[test]
+fn a_change_waits_for_an_agent_that_could_not_flock_the_directory() {
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix::net::{SocketAddr, UnixDatagram};
+
+    let mut host = Host::new();
+    let name = format!("rollplay/lock/{}/{}", host.metadata(".").dev(), host.metadata(".").ino());
+    let _held = UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(name).unwrap()).unwrap();
+    host.call("lineinfile", json!({"path": "f", "line": "a", "create": true}))
+        .with(|request| request.timeout_ms = Some(100))
+        .refuses("another process held a lock");
+}

@@ -36,6 +36,12 @@ impl Document {
         let found = paths::inspect_file(&path)?;
         let bytes =
             found.as_ref().map(|_| paths::read(&path, MAX_BYTES, "edit")).transpose()?.unwrap_or_default();
+        if is_wide(&bytes) {
+            let remedy = "convert it to UTF-8 with `iconv`, or replace it with `copy`";
+            return Err(
+                format!("cannot edit {}: it is UTF-16 or UTF-32 text; {remedy}", path.display()).into()
+            );
+        }
         let text = encoding.decode(&bytes).unwrap_or_else(|| decode(&bytes));
         Ok(Self { text, path, found, encoding, _lock: lock })
     }
@@ -96,6 +102,16 @@ impl Document {
             }
         }
     }
+}
+
+/// By its byte order mark, or else by the zero beside each ASCII character, of which any script has some.
+fn is_wide(bytes: &[u8]) -> bool {
+    let (units, odd) = bytes.as_chunks::<2>();
+    let has_zeros_at = |side: usize| {
+        units.iter().filter(|unit| unit[side] == 0 && unit[1 - side] != 0).count() >= (units.len() / 8).max(2)
+    };
+    let has_mark = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 0, 0xFE, 0xFF, ..]);
+    has_mark || (odd.is_empty() && (has_zeros_at(0) || has_zeros_at(1)))
 }
 
 fn raw_byte(character: char) -> Option<u8> {

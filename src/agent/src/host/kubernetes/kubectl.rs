@@ -5,8 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde_json::Value;
+use tempfile::NamedTempFile;
 
-use super::Query;
+use super::{Query, kuberc};
 use crate::host::{Context, Failure, MAX_CAPTURED_BYTES, OrFail, Result};
 
 /// Not `--request-timeout`, which makes kubectl in a Pod ignore its service account.
@@ -79,7 +80,11 @@ impl Kubectl<'_> {
             .into_iter()
             .filter_map(|(flag, value)| Some(OsString::from_iter([flag.as_ref(), value?])));
         let process = self.step.process(self.program).args(words).args(options).arg("--").args(operands);
-        let output = process.stdin(body.map(Value::to_string).unwrap_or_default()).timeout(PATIENCE).run()?;
+        let preferences = kuberc::without_defaults(self.step)?;
+        let process = process.env("KUBERC", preferences.as_ref().map_or("off".as_ref(), NamedTempFile::path));
+        let mut output =
+            process.stdin(body.map(Value::to_string).unwrap_or_default()).timeout(PATIENCE).attempt()?;
+        output.cut_short.take().map_or(Ok(()), Err)?;
         if !output.success() {
             let said = output.stderr.text();
             // The last of kubectl's own log lines says what the rest repeat.

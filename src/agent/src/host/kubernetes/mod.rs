@@ -1,6 +1,7 @@
 //! Kubernetes, through the host's kubectl, so that its kubeconfig and credential plugins work as they are.
 
 mod kubectl;
+mod kuberc;
 mod query;
 mod wait;
 

@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha1::{Digest, Sha1};
+use sha2::Sha256;
 
 use crate::host::Result;
 use crate::host::files::checksum;
@@ -24,20 +25,30 @@ pub struct Key {
 impl Key {
     /// `id` comes from [`parse_id`], and may be a subkey's.
     pub fn has_id(&self, id: &str) -> bool {
-        self.subkeys.iter().chain([&self.fingerprint]).any(|fingerprint| fingerprint.ends_with(id))
+        self.subkeys
+            .iter()
+            .chain([&self.fingerprint])
+            .any(|fingerprint| fingerprint == id || long_id(fingerprint).ends_with(id))
     }
 
     pub fn long_id(&self) -> &str {
-        &self.fingerprint[self.fingerprint.len() - 16..]
+        long_id(&self.fingerprint)
     }
 }
 
-/// A fingerprint, or its last 8 or 16 digits, however it is spaced.
+/// The end of a version 4 fingerprint, and the start of a later one.
+fn long_id(fingerprint: &str) -> &str {
+    if fingerprint.len() == 40 { &fingerprint[24..] } else { &fingerprint[..16] }
+}
+
+/// A fingerprint, or an ID of 8 or 16 digits, however it is spaced.
 pub fn parse_id(text: &str) -> Result<String> {
     let id = text.to_uppercase().replace(' ', "");
     let id = id.strip_prefix("0X").unwrap_or(&id);
-    if ![8, 16, 40].contains(&id.len()) || !id.chars().all(|digit| digit.is_ascii_hexdigit()) {
-        return Err(format!("{text:?} is not a key's ID, which has 8, 16 or 40 hexadecimal digits").into());
+    if ![8, 16, 40, 64].contains(&id.len()) || !id.chars().all(|digit| digit.is_ascii_hexdigit()) {
+        return Err(
+            format!("{text:?} is not a key's ID, which has 8, 16, 40 or 64 hexadecimal digits").into()
+        );
     }
     Ok(id.to_owned())
 }
@@ -46,7 +57,7 @@ pub fn is_armoured(bytes: &[u8]) -> bool {
     String::from_utf8_lossy(bytes).contains(BEGIN)
 }
 
-/// The keys in a file of either form. `None` if it holds anything but keys of version 4.
+/// The keys in a file of either form. `None` if it holds anything but keys of version 4, 5 or 6.
 pub fn parse(bytes: &[u8]) -> Option<Vec<Key>> {
     let binary = if is_armoured(bytes) { unarmour(&String::from_utf8_lossy(bytes))? } else { bytes.to_vec() };
     let (mut keys, mut rest) = (Vec::new(), &binary[..]);
@@ -67,7 +78,7 @@ pub fn parse(bytes: &[u8]) -> Option<Vec<Key>> {
 /// The same for what must hold a key. `source` is for the error.
 pub fn require(bytes: &[u8], source: &str) -> Result<Vec<Key>> {
     let keys = parse(bytes).filter(|keys| !keys.is_empty());
-    keys.ok_or_else(|| format!("{source} holds no OpenPGP public key of version 4").into())
+    keys.ok_or_else(|| format!("{source} holds no OpenPGP public key of version 4, 5 or 6").into())
 }
 
 pub fn armour(packets: &[u8]) -> String {
@@ -109,9 +120,15 @@ fn header(packet: &[u8]) -> Option<(u8, usize, usize)> {
 }
 
 fn fingerprint(body: &[u8]) -> Option<String> {
-    let length = u16::try_from(body.len()).ok().filter(|_| body.first() == Some(&4))?;
-    let digest = Sha1::new_with_prefix([0x99]).chain_update(length.to_be_bytes()).chain_update(body);
-    Some(checksum::hex(&digest.finalize()).to_uppercase())
+    let long = |tag: u8| Some([&[tag], &u32::try_from(body.len()).ok()?.to_be_bytes()[..], body].concat());
+    let digest = match body.first()? {
+        4 => Sha1::digest([&[0x99], &u16::try_from(body.len()).ok()?.to_be_bytes()[..], body].concat())
+            .to_vec(),
+        5 => Sha256::digest(long(0x9A)?).to_vec(),
+        6 => Sha256::digest(long(0x9B)?).to_vec(),
+        _ => return None,
+    };
+    Some(checksum::hex(&digest).to_uppercase())
 }
 
 #[cfg(test)]

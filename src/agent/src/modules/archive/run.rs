@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 use super::pack::{self, Item};
 use super::{Args, Format, Packed};
 use crate::host::files::{Attributes, Content, Writer, checksum, paths};
+use crate::host::platform::mounts;
 use crate::host::{Context, Done, OrFail, Result, Run, compression};
 
 impl Run for Args {
@@ -39,6 +40,9 @@ impl Run for Args {
 
         let arcroot = arcroot.unwrap_or_default();
         let is_only_dest = !roots.is_empty() && roots.iter().all(|root| is_same(root, &dest));
+        if self.remove {
+            roots.iter().try_for_each(|root| require_removable(root, &arcroot))?;
+        }
         let items = self.gather(context, roots, &arcroot, &dest)?;
         let archived = items.iter().map(|item| item.path.display().to_string()).collect();
         let result = Packed { dest: dest.clone(), archived, missing, arcroot };
@@ -138,6 +142,12 @@ fn expand(given: &Path) -> Result<Vec<PathBuf>> {
 
 fn is_same(one: &Path, other: &Path) -> bool {
     one.metadata().is_ok_and(|one| other.metadata().is_ok_and(|other| paths::same_file(&one, &other)))
+}
+
+/// The archive's own root stays, so it may be a mount point.
+fn require_removable(root: &Path, arcroot: &Path) -> Result<()> {
+    let removed = if root == arcroot { paths::children(root)? } else { vec![root.to_owned()] };
+    removed.iter().filter(|path| path.is_dir()).try_for_each(|path| mounts::require_none_within(path))
 }
 
 /// What was added to a log while it was packed is not in the archive.

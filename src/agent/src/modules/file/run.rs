@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::times::Times;
 use super::{Args, Managed, State, links};
 use crate::host::files::{Attributes, Lock, Permissions, paths, state_diff};
+use crate::host::platform::mounts;
 use crate::host::{Context, Done, OrFail, Result, Run};
 use crate::protocol::Diff;
 
@@ -173,6 +174,9 @@ fn remove(context: &Context, written: &Path, path: &Path) -> Result<Option<Diff>
         );
     }
     let Some(found) = paths::inspect(path, false)? else { return Ok(None) };
+    if found.is_dir() {
+        mounts::require_none_within(path)?;
+    }
     if !context.dry {
         let removed = if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
         removed.or_cannot("remove", path).map_err(|failure| failure.changed(found.is_dir()))?;

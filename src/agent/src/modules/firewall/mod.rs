@@ -3,12 +3,15 @@ mod firewalld;
 #[cfg(feature = "host")]
 mod iptables;
 #[cfg(feature = "host")]
+mod nftables;
+#[cfg(feature = "host")]
 mod run;
 
 crate::module! {
     /// Opens ports in the host's firewall, or takes such an opening away.
     ///
-    /// It never starts a firewall, so on a host that filters nothing it changes nothing.
+    /// It never starts a firewall, so on a host that filters nothing it changes nothing. Native nftables
+    /// rules are not edited: opening a port that they keep closed fails.
     name: "firewall",
     effect: Changes,
     rules: [AtLeastOne(&["port", "service"])],
@@ -20,6 +23,7 @@ crate::module! {
         /// `enabled` opens. `disabled` removes the opening, and adds no rule that blocks.
         state: State = "enabled",
         /// `auto` is firewalld if it runs or is enabled, and otherwise iptables if that filters input.
+        /// Only `auto` looks at native nftables rules.
         backend: Backend = "auto",
         /// firewalld only: the zone. The default is the host's default zone.
         zone: Option<String>,
@@ -29,7 +33,7 @@ crate::module! {
         immediate: bool = true,
     },
     result: Filtered {
-        /// `firewalld`, `iptables`, or `none` if neither filters anything.
+        /// `firewalld`, `iptables`, `nftables` if only native rules filter, or `none`.
         backend: String,
     },
 }

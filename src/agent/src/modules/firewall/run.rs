@@ -1,6 +1,6 @@
 use std::fmt::{self, Display};
 
-use super::{Args, Backend, Filtered, State, firewalld, iptables};
+use super::{Args, Backend, Filtered, State, firewalld, iptables, nftables};
 use crate::host::{Changes, Context, Done, Result, Run};
 use crate::shared::ordering::sorted_by;
 
@@ -16,6 +16,8 @@ impl Run for Args {
             return Err("only root can read a firewall's rules: add `become \"root\"`".into());
         }
         let daemon = if self.backend == Backend::Iptables { None } else { firewalld::detect(context)? };
+        let has_native_rules = self.backend == Backend::Auto
+            && nftables::require_open(context, if self.opens() { &ports } else { &[] })?;
         Changes::to("firewall").track(context, |changes| {
             let backend = match daemon {
                 Some(is_running) => {
@@ -25,6 +27,10 @@ impl Run for Args {
                     return Err("firewalld is neither running nor enabled".into());
                 }
                 None if iptables::apply(context, &self, &ports, changes)? => "iptables",
+                None if has_native_rules && self.service.is_some() => {
+                    return Err("`service` needs firewalld, and this host uses nftables; give `port`".into());
+                }
+                None if has_native_rules => "nftables",
                 None => "none",
             };
             Ok(Filtered { backend: backend.into() })
@@ -62,6 +68,10 @@ impl Port {
             .ok_or_else(|| {
                 format!(r#"{text:?} is not a port; write one like "2379/tcp" or "8000-8010/udp""#).into()
             })
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = u16> {
+        self.first..=self.last
     }
 
     pub fn range(&self, separator: char) -> String {

@@ -14,6 +14,13 @@ pub enum Job {
     Stop,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    /// The unit stays stopped, as a `Condition…=` of its own says that it does not apply on this host.
+    Skipped,
+}
+
 impl Job {
     /// What the unit needs, if anything. `masked` says whether it will be masked when the job runs.
     pub fn choose(unit: &Unit, state: State, masked: bool) -> Result<Option<Self>> {
@@ -57,7 +64,8 @@ impl Job {
         }
     }
 
-    pub fn run(self, systemd: &Systemd, id: &str, no_block: bool) -> Result<()> {
+    pub fn run(self, systemd: &Systemd, unit: &Unit, no_block: bool) -> Result<Outcome> {
+        let id = unit.id();
         let verb = match self {
             Self::Start | Self::Join => "start",
             Self::Restart => "restart",
@@ -69,9 +77,9 @@ impl Job {
             let _ = systemd.change(&["reset-failed", "--", id]);
         }
         let outcome = if no_block {
-            systemd.change(&[verb, "--no-block", "--", id])
+            systemd.change(&[verb, "--no-block", "--", id]).map(|()| Outcome::Done)
         } else {
-            systemd.change(&[verb, "--", id]).and_then(|()| self.verify(systemd, id))
+            systemd.change(&[verb, "--", id]).and_then(|()| self.verify(systemd, unit))
         };
         outcome.map_err(|mut failure| {
             // The journal follows, so the advice to go and read it is noise.
@@ -86,7 +94,8 @@ impl Job {
     }
 
     /// `systemctl` also reports success for a unit that it skipped, or that died once it had been started.
-    fn verify(self, systemd: &Systemd, id: &str) -> Result<()> {
+    fn verify(self, systemd: &Systemd, before: &Unit) -> Result<Outcome> {
+        let id = before.id();
         let unit = systemd.inspect(id)?;
         // systemd soon forgets a unit that it skipped, and then only the journal tells.
         let was_skipped = || match unit.property("ConditionTimestamp") {
@@ -101,14 +110,18 @@ impl Job {
             Self::Stop if unit.is_active() => {
                 Err("something started it again, such as its socket or timer".into())
             }
-            Self::Stop => Ok(()),
+            Self::Stop => Ok(Outcome::Done),
             _ if unit.state() == "failed"
                 || (unit.awaits_restart() && unit.property("Result") != "success") =>
             {
                 Err(format!("it failed at once ({})", unit.property("Result")).into())
             }
-            _ if unit.is_down() && was_skipped() => Err("a condition in its unit file is not met".into()),
-            _ => Ok(()),
+            _ if !unit.is_down() || !was_skipped() => Ok(Outcome::Done),
+            _ if before.is_down() => Ok(Outcome::Skipped),
+            _ => {
+                Err("it was running, and is now stopped because a condition in its unit file is not met"
+                    .into())
+            }
         }
     }
 }

@@ -10,7 +10,8 @@ crate::module! {
     ///
     /// It reloads systemd, unmasks, enables or disables, starts or stops, and masks, in that order.
     /// Before a start it clears the unit's failures, so the start-rate limit does not refuse it.
-    /// A unit that does not start is a failure that quotes the end of its journal.
+    /// A unit that does not start is a failure that quotes the end of its journal. A stopped one whose
+    /// `Condition…=` is not met stays stopped, as the result's `state` says, and that is no failure.
     name: "service",
     effect: Changes,
     rules: [

@@ -1,4 +1,4 @@
-use super::job::Job;
+use super::job::{Job, Outcome};
 use super::{Args, Scope, Service, State};
 use crate::host::systemd::{Systemd, Unit};
 use crate::host::{Context, Done, Result, Run};
@@ -18,7 +18,14 @@ impl Run for Args {
         }
         let Some(name) = &self.name else { return Ok(Done::unchanged(Service::default())) };
         let unit = systemd.inspect(name)?;
-        let mut run = Converge { args: &self, systemd, dry: context.dry, unit, changes: Vec::new() };
+        let mut run = Converge {
+            args: &self,
+            systemd,
+            dry: context.dry,
+            unit,
+            changes: Vec::new(),
+            was_skipped: false,
+        };
         let outcome = run.converge();
         let changed = !run.changes.is_empty();
         if !context.dry && (changed || run.unit.is_starting()) {
@@ -36,6 +43,7 @@ struct Converge<'a> {
     dry: bool,
     unit: Unit,
     changes: Vec<Change>,
+    was_skipped: bool,
 }
 
 struct Change {
@@ -65,8 +73,9 @@ impl Converge<'_> {
                 let before = before.replace("inactive", "stopped");
                 self.changes.push(Change { setting: "state", before, after: outcome.to_owned() });
             }
-            if !self.dry {
-                job.run(&self.systemd, self.unit.id(), no_block)?;
+            if !self.dry && job.run(&self.systemd, &self.unit, no_block)? == Outcome::Skipped {
+                self.changes.retain(|change| change.setting != "state");
+                self.was_skipped = true;
             }
         }
         if masked == Some(true) && self.unit.file_state != "masked" {
@@ -152,7 +161,7 @@ impl Converge<'_> {
     }
 
     fn describe(&self, succeeded: bool) -> Service {
-        let asked = self.args.state.filter(|_| succeeded);
+        let asked = self.args.state.filter(|_| succeeded && !self.was_skipped);
         let started = asked.map_or(self.unit.is_active(), |state| state != State::Stopped);
         let predicted = |setting| {
             let change = self.changes.iter().find(|change| self.dry && change.setting == setting);

@@ -6,6 +6,8 @@ mod place;
 mod read;
 #[cfg(feature = "host")]
 mod run;
+#[cfg(feature = "host")]
+mod sparse;
 
 use std::path::PathBuf;
 

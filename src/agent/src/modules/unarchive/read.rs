@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use tar::EntryType;
 
+use super::sparse::Layout;
 use crate::host::{OrFail, Result, compression};
 
 const UNREADABLE: &str = "`src` is damaged, or is not a tar or zip archive";
@@ -71,10 +72,15 @@ fn each_of_tar(file: File, visit: Visit) -> Result<()> {
         budget.set(Some(MAX_HEADER_BYTES));
         let Some(mut entry) = entries.next().transpose().or_fail(UNREADABLE)? else { return Ok(()) };
         budget.set(None);
-        let (header, name) = (entry.header(), entry.path_bytes());
+        if entry.header().entry_type() == EntryType::XGlobalHeader {
+            io::copy(&mut entry, &mut io::sink()).or_fail(UNREADABLE)?;
+            continue;
+        }
+        let mut layout = Layout::of(&mut entry).or_fail(UNREADABLE)?;
+        let (header, name) =
+            (entry.header(), layout.name.take().unwrap_or_else(|| entry.path_bytes().into()));
         let link = path_of(&entry.link_name_bytes().unwrap_or_default());
         let kind = match header.entry_type() {
-            EntryType::XGlobalHeader => continue,
             EntryType::Directory => Kind::Directory,
             EntryType::Regular if name.ends_with(b"/") => Kind::Directory,
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => Kind::File,
@@ -91,7 +97,7 @@ fn each_of_tar(file: File, visit: Visit) -> Result<()> {
             modified: header.mtime().ok().and_then(|time| time.try_into().ok()),
             owner: Some(owner),
         };
-        visit(described, &mut entry)?;
+        visit(described, &mut layout.expand(&mut entry).or_fail(UNREADABLE)?)?;
         // What is left unread would count as the next entry's header.
         io::copy(&mut entry, &mut io::sink()).or_fail(UNREADABLE)?;
     }

@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -88,7 +88,10 @@ impl Args {
         let (mut plan, mut index) = (Plan::new(), 0);
         read::each(archive, &mut |entry, reader| {
             context.check()?;
-            io::copy(reader, &mut io::sink()).or_cannot("unpack", &entry.name)?;
+            // In pieces, since a sparse file of any size takes next to no room in the archive.
+            while io::copy(&mut reader.take(1 << 20), &mut io::sink()).or_cannot("unpack", &entry.name)? > 0 {
+                context.check()?;
+            }
             let name = confine(&entry.name)?;
             let hit = |patterns: &[glob::Pattern]| {
                 name.ancestors().any(|part| patterns.iter().any(|pattern| pattern.matches_path(part)))

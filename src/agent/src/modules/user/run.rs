@@ -13,6 +13,11 @@ impl Run for Args {
         let mut changes = Changes::to(format!("user {}", self.name));
         changes.note("state", if is_new { State::Absent } else { State::Present }, self.state);
         if self.state == State::Absent {
+            if let Some(account) =
+                found.as_ref().filter(|account| self.remove && account.home.starts_with('/'))
+            {
+                crate::host::platform::mounts::require_none_within(account.home.as_ref())?;
+            }
             if !is_new && !context.dry {
                 let flags = [self.remove.then_some("--remove"), self.force.then_some("--force")];
                 context.process("userdel").args(flags.iter().flatten()).arg(&self.name).succeed()?;

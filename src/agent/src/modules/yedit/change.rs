@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::key::{self, Step};
-use super::tree::is_alias;
 use super::{Edit, State};
+use crate::yaml::tree::is_alias;
 
 pub fn apply(edit: &Edit, root: &mut Value) -> Result<(), String> {
     let steps = key::parse(&edit.key)?;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::tree::MAX_DEPTH;
+use crate::yaml::tree::MAX_DEPTH;
 
 pub enum Step {
     Key(String),

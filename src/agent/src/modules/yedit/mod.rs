@@ -8,8 +8,6 @@ mod render;
 mod run;
 #[cfg(feature = "host")]
 mod splice;
-#[cfg(feature = "host")]
-pub(super) mod tree;
 
 use std::path::PathBuf;
 

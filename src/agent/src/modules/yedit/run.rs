@@ -2,10 +2,10 @@ use serde_json::Value;
 
 use super::render::{Style, members};
 use super::splice::Editor;
-use super::tree::{self, Node};
 use super::{Args, Edit, Edited, change};
 use crate::host::files::{Document, paths};
 use crate::host::{Context, Done, OrFail, Result, Run};
+use crate::yaml::tree::{self, Node};
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Edited>> {

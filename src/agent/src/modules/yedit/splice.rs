@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::render::{Style, has_members, inline, members};
-use super::tree::{Entry, Node, Shape};
+use crate::yaml::tree::{Entry, Node, Shape};
 
 pub type Splice = (Range<usize>, String);
 

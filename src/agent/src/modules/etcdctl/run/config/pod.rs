@@ -12,7 +12,7 @@ use super::settings::Launch;
 use super::syntax::{self, is_etcd};
 use crate::host::files::paths;
 use crate::modules::etcdctl::Pod;
-use crate::modules::yedit::tree;
+use crate::yaml::tree;
 use crate::shared::ordering::{Gather, sorted_by};
 
 /// Ends the name of the directory in which the library keeps the manifest of a member that it has stopped.
