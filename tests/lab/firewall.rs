@@ -45,8 +45,18 @@ fn ports_open_and_close() {
     it.refuses(r#"iptables("OWN", policy="DROP")"#, "has no policy");
 }
 
+/// The host has libnftables, for firewalld, and lacks the program that is its command line.
+const NFT: &str = r#"#!/usr/bin/python3
+import sys, nftables
+nft = nftables.Nftables()
+nft.set_json_output("--json" in sys.argv)
+status, output, errors = nft.cmd(" ".join(word for word in sys.argv[1:] if word != "--json"))
+print(output)
+sys.exit(errors if status else 0)"#;
+
 fn native_nftables_rules_are_obeyed(it: &Converge) {
-    it.host.sh(r#"nft -f - <<'EOF'
+    it.host.write("/usr/sbin/nft", NFT);
+    it.host.sh(r"chmod +x /usr/sbin/nft && nft '
         table inet own {
           set open { type inet_service; flags interval; elements = { 22, 8000-8010 } }
           chain outside { tcp dport @open accept; ip saddr 192.0.2.0/24 udp dport 53 accept; }
@@ -59,8 +69,7 @@ fn native_nftables_rules_are_obeyed(it: &Converge) {
             jump outside
           }
           chain bans { type filter hook input priority -1; ip saddr 198.51.100.1 drop; }
-        }
-EOF"#);
+        }'");
     let open = r#"firewall(["22/tcp", "8006-8010/tcp", "53/udp"])"#;
     let closed = ["2379/tcp", "22/udp", "8000-8010/tcp"].map(|port| format!(r#"firewall("{port}")"#));
     let run = it.play(&[open, &closed[0], &closed[1], &closed[2]]).run().exits(0);

@@ -54,6 +54,9 @@ pub struct Options<'a> {
     pub allowerasing: bool,
     pub disable_gpg_check: bool,
     pub download_only: bool,
+    pub download_dir: Option<PathBuf>,
+    /// Whose configured exclusions dnf or yum ignores.
+    pub disable_excludes: Option<String>,
     pub purge: bool,
     /// A repository that cannot be read is a failure, even where the host's settings would skip it.
     pub every_repository: bool,
@@ -66,7 +69,7 @@ pub struct Options<'a> {
     pub best: Option<bool>,
     /// The manager's own options, for everything that it is asked.
     pub settings: Vec<String>,
-    /// Its own options for a transaction.
+    /// apt's own options for a transaction.
     pub switches: Vec<String>,
     /// Its own options for an upgrade.
     pub upgrade_switches: Vec<String>,

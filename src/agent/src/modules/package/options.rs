@@ -107,16 +107,13 @@ impl Args {
             flags([(self.cacheonly, "--cacheonly"), (!self.validate_certs, "--setopt=*.sslverify=False")]);
         settings.extend(self.conf_file.iter().map(|file| format!("--config={}", file.display())));
         settings.extend(self.releasever.iter().map(|release| format!("--releasever={release}")));
-        settings.extend(self.disable_excludes.iter().map(|whose| format!("--disableexcludes={whose}")));
         settings.extend(words(&self.disable_plugin).iter().map(|name| format!("--disableplugin={name}")));
         settings.extend(words(&self.enable_plugin).iter().map(|name| format!("--enableplugin={name}")));
         settings.extend(self.install_recommends.map(|it| format!("--setopt=install_weak_deps={it}")));
-        let directory = self.download_dir.iter().filter(|_| self.download_only);
         Options {
             settings,
-            switches: directory
-                .flat_map(|path| ["--downloadonly".to_owned(), format!("--downloaddir={}", path.display())])
-                .collect(),
+            download_dir: self.download_dir.clone(),
+            disable_excludes: self.disable_excludes.clone(),
             upgrade_switches: flags([(self.security, "--security"), (self.bugfix, "--bugfix")]),
             ..Options::default()
         }

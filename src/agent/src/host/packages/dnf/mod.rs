@@ -5,10 +5,13 @@ mod output;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Format, Manager, Options, Package, Transaction, Verb};
+use super::{Format, Manager, Options, Package, Transaction, Verb, lock};
 use crate::host::{Context, Failure, OrFail, Process, Result};
 
 const RPM_ROW: &str = "%{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\\n";
+
+/// Where dnf 5.4 has had its own lock, for which it waits without end, whatever `exit_on_lock` says.
+const DNF5_LOCKS: [&str; 2] = ["/var/lib/dnf/system-repo.lock", "/usr/lib/sysimage/libdnf5/system-repo.lock"];
 
 pub struct Dnf<'a> {
     pub context: &'a Context<'a>,
@@ -21,13 +24,18 @@ impl<'a> Dnf<'a> {
         self.name == "yum"
     }
 
+    fn is_dnf5(&self) -> bool {
+        self.name == "dnf5"
+    }
+
     fn rpm_query(&self, format: &str) -> Process<'a> {
         // Checking every header's signature is most of a query's cost.
         self.context.tool("rpm").args(["--query", "--nodigest", "--nosignature", "--queryformat", format])
     }
 
     /// Options follow the command, which is where dnf 5 needs them.
-    fn dnf(&self, command: &str) -> Process<'a> {
+    fn dnf(&self, command: &str) -> Result<Process<'a>> {
+        lock::check_free(DNF5_LOCKS)?;
         let Options { exclude, enablerepo, disablerepo, .. } = self.options;
         let mut process = self.context.tool(self.name).args([command, "--setopt=exit_on_lock=True"]);
         for (option, values) in
@@ -38,10 +46,17 @@ impl<'a> Dnf<'a> {
         if self.options.every_repository {
             process = process.arg("--setopt=*.skip_if_unavailable=False");
         }
-        process.args(&self.options.settings).args(self.options.disable_gpg_check.then_some("--nogpgcheck"))
+        process = process.args(self.options.disable_excludes.as_deref().map(|whose| match whose {
+            "all" if self.is_dnf5() => "--setopt=disable_excludes=*".into(),
+            _ if self.is_dnf5() => format!("--setopt=disable_excludes={whose}"),
+            _ => format!("--disableexcludes={whose}"),
+        }));
+        Ok(process
+            .args(&self.options.settings)
+            .args(self.options.disable_gpg_check.then_some("--nogpgcheck")))
     }
 
-    fn transact(&self, transaction: &Transaction, answer: &str) -> Process<'a> {
+    fn transact(&self, transaction: &Transaction, answer: &str) -> Result<Process<'a>> {
         let setting = match transaction.command {
             "remove" if !self.options.autoremove => "clean_requirements_on_remove=False",
             "remove" | "autoremove" => "clean_requirements_on_remove=True",
@@ -55,19 +70,24 @@ impl<'a> Dnf<'a> {
         let may_erase =
             self.options.allowerasing && !self.is_yum() && !transaction.command.ends_with("remove");
         let upgrades = transaction.command == "upgrade";
-        self.dnf(transaction.command)
+        // dnf 5 ignores `strict`, and has these two in its place.
+        let skips = ["skip_broken", "skip_unavailable"]
+            .into_iter()
+            .filter(|_| self.is_dnf5() && setting.starts_with("strict"));
+        Ok(self
+            .dnf(transaction.command)?
+            .args(skips.map(|what| format!("--setopt={what}={}", self.options.skip_broken)))
             .args(may_erase.then_some("--allowerasing"))
             .args([answer, &format!("--setopt={setting}")])
             .args(self.options.best.map(|best| format!("--setopt=best={best}")))
             .args(self.options.upgrade_switches.iter().filter(|_| upgrades))
-            .args(&self.options.switches)
-            .args(&transaction.targets)
+            .args(&transaction.targets))
     }
 
     fn repoquery(&self, patterns: &[&str], refresh: bool) -> Result<Vec<Package>> {
         let format = "--queryformat=%{name} %{arch} %{epoch}:%{version}-%{release}\\n";
         // `--assumeyes` accepts the key that signs a repository's index, as an installation would.
-        let query = self.dnf("repoquery").args(["--quiet", "--assumeyes", format]);
+        let query = self.dnf("repoquery")?.args(["--quiet", "--assumeyes", format]);
         let query = query.args(refresh.then_some("--refresh")).args(patterns);
         Ok(output::rows(&query.succeed()?.stdout.text()))
     }
@@ -124,7 +144,7 @@ impl Manager for Dnf<'_> {
         }
         // yum's repoquery is in a package that may not be installed.
         match self
-            .dnf("list")
+            .dnf("list")?
             .args(["--quiet", "--assumeyes", "--showduplicates", "available"])
             .args(patterns)
             .succeed()
@@ -145,13 +165,13 @@ impl Manager for Dnf<'_> {
     }
 
     fn index_stamp(&self) -> PathBuf {
-        let cache = if self.name == "dnf5" { "libdnf5" } else { self.name };
+        let cache = if self.is_dnf5() { "libdnf5" } else { self.name };
         format!("/var/cache/{cache}/rollplay-refreshed").into()
     }
 
     fn refresh(&self) -> Result<()> {
         let expired = if self.is_yum() { "--setopt=*.metadata_expire=0" } else { "--refresh" };
-        self.dnf("makecache").args(["--quiet", "--assumeyes", expired]).succeed()?;
+        self.dnf("makecache")?.args(["--quiet", "--assumeyes", expired]).succeed()?;
         self.stamp_index()
     }
 
@@ -171,7 +191,7 @@ impl Manager for Dnf<'_> {
     }
 
     fn rehearse(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()> {
-        let output = self.transact(transaction, "--assumeno").run()?;
+        let output = self.transact(transaction, "--assumeno")?.run()?;
         let table = output.stdout.text();
         // Declining the transaction is an error too, so only a missing table tells of a real one.
         if !output.success() && !table.contains(output::END_OF_TABLE) {
@@ -190,6 +210,15 @@ impl Manager for Dnf<'_> {
 
     fn apply(&self, transaction: &Transaction) -> Result<()> {
         let download = self.options.download_only.then_some("--downloadonly");
-        self.transact(transaction, "--assumeyes").args(download).streamed().succeed().map(drop)
+        let option = if self.is_dnf5() { "--setopt=destdir" } else { "--downloaddir" };
+        let directory = download
+            .and(self.options.download_dir.as_ref())
+            .map(|path| format!("{option}={}", path.display()));
+        self.transact(transaction, "--assumeyes")?
+            .args(download)
+            .args(directory)
+            .streamed()
+            .succeed()
+            .map(drop)
     }
 }
