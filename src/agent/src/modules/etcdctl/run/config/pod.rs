@@ -12,8 +12,8 @@ use super::settings::Launch;
 use super::syntax::{self, is_etcd};
 use crate::host::files::paths;
 use crate::modules::etcdctl::Pod;
-use crate::yaml::tree;
 use crate::shared::ordering::{Gather, sorted_by};
+use crate::yaml::tree;
 
 /// Ends the name of the directory in which the library keeps the manifest of a member that it has stopped.
 const STOPPED: &str = "stopped-by-rollplay";
