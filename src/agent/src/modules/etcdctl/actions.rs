@@ -37,7 +37,8 @@ actions! {
     Status = "status",
         "Gets the member's status.",
         [endpoint id cluster_id leader is_leader is_learner version cluster_version applied_index api
-         raft_term revision db_size auth_enabled serves_v2 has_v2_keys];
+         raft_term revision db_size db_size_in_use storage_version downgrade_target auth_enabled serves_v2
+         has_v2_keys];
     Members = "members", "Lists the members.", [members];
     Add = "add", "Adds a member.", [id];
     Remove = "remove", "Removes a member.", [id];
@@ -47,6 +48,7 @@ actions! {
     Disarm = "disarm", "Clears every alarm.", [alarms];
     Defrag = "defrag", "Defragments the member.", [db_size];
     Compact = "compact", "Drops old revisions.", [revision];
+    Downgrade = "downgrade", "Lets the members go back one minor version, from etcd 3.6.", [];
     Get = "get", "Reads keys.", [exists value entries count revision];
     Put = "put", "Writes a key.", [revision];
     Delete = "delete", "Deletes keys.", [count revision];

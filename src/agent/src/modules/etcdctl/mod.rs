@@ -31,6 +31,7 @@ crate::module! {
         RequiredIf("action", "add", &["peer_urls"]),
         RequiredIf("action", "remove", &["member"]),
         RequiredIf("action", "promote", &["member"]),
+        RequiredIf("action", "downgrade", &["cluster_version"]),
         RequiredIf("action", "get", &["key"]),
         RequiredIf("action", "put", &["key", "value"]),
         RequiredIf("action", "delete", &["key"]),
@@ -69,7 +70,10 @@ crate::module! {
         /// `health`: keep asking for this long, until the answer is healthy.
         wait: Seconds = 0s,
         /// `health`: a minor version such as `3.5`. A cluster that has not agreed on it is not healthy.
+        /// `downgrade`: the minor version to go back to.
         cluster_version: Option<String>,
+        /// `health`: the alarms, `NOSPACE` or `CORRUPT`, that do not make a member unhealthy.
+        ignore_alarms: Vec<String> = [],
         /// `remove`, `promote`, `move-leader`: a member's name, ID or peer URL. Without it,
         /// `move-leader` takes the leadership away from the member asked, if it has it.
         member: Option<String>,
@@ -138,6 +142,12 @@ crate::module! {
         revision: Option<i64>,
         /// The size of the database file in bytes.
         db_size: Option<i64>,
+        /// How much of that holds data, from etcd 3.4. It can lag a compaction until the next write.
+        db_size_in_use: Option<i64>,
+        /// The version whose format the database has, from etcd 3.6.
+        storage_version: Option<String>,
+        /// The version that a downgrade under way goes to, from etcd 3.6.
+        downgrade_target: Option<String>,
         /// Authentication is on.
         auth_enabled: Option<bool>,
         /// The member answers the v2 API.

@@ -50,6 +50,8 @@ crate::record! {
         resolved: Vec<String>,
         /// It is past its last day.
         expired: bool,
+        /// The whole days until then, which are negative afterwards.
+        days_left: i64,
         /// The common name of its subject, or empty.
         common_name: String,
         /// It may be shown by a server.

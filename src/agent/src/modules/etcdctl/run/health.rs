@@ -24,9 +24,9 @@ struct Checkup {
 pub async fn check(endpoint: &Endpoint<'_>, args: &Args) -> Answer {
     let start = Instant::now();
     loop {
-        let mut checkup = examine(endpoint, args.patience(), args.cluster).await;
+        let mut checkup = examine(endpoint, args, args.cluster).await;
         if !checkup.members.is_empty() {
-            examine_cluster(endpoint, args.patience(), &mut checkup).await;
+            examine_cluster(endpoint, args, &mut checkup).await;
         }
         let agreed = &checkup.state.cluster_version;
         if let Some(wanted) = &args.cluster_version
@@ -48,15 +48,20 @@ pub async fn check(endpoint: &Endpoint<'_>, args: &Args) -> Answer {
     }
 }
 
-async fn examine(endpoint: &Endpoint<'_>, patience: Duration, list_members: bool) -> Checkup {
+async fn examine(endpoint: &Endpoint<'_>, args: &Args, list_members: bool) -> Checkup {
     let mut checkup = Checkup::default();
-    if let Err(failure) = within(patience, probe(endpoint, &mut checkup, list_members)).await {
+    if let Err(failure) = within(args.patience(), probe(endpoint, args, &mut checkup, list_members)).await {
         checkup.fault = format!("{}: {failure}", endpoint.url);
     }
     checkup
 }
 
-async fn probe(endpoint: &Endpoint<'_>, checkup: &mut Checkup, list_members: bool) -> Result<()> {
+async fn probe(
+    endpoint: &Endpoint<'_>,
+    args: &Args,
+    checkup: &mut Checkup,
+    list_members: bool,
+) -> Result<()> {
     let mut client = checkup.state.learn(endpoint).await?;
     if list_members {
         checkup.members = membership::list(endpoint, client.as_mut()).await?;
@@ -69,25 +74,26 @@ async fn probe(endpoint: &Endpoint<'_>, checkup: &mut Checkup, list_members: boo
     if checkup.state.is_learner {
         return Ok(());
     }
-    // etcd checks permissions after it has confirmed the read with a quorum, so a refusal will do.
+    // etcd checks permissions and corruption after it has confirmed the read with a quorum, so a refusal will do.
+    let is_refusal = |message: &str| net::is_refusal(message) || message.contains("corrupt cluster");
     match client.get("health", Some(GetOptions::new().with_count_only())).await.map_err(Failure::from) {
-        Err(failure) if !net::is_refusal(&failure.message) => return Err(failure),
+        Err(failure) if !is_refusal(&failure.message) => return Err(failure),
         _ => {}
     }
-    match maintenance::raised(&mut client).await?.first() {
+    match maintenance::raised(&mut client).await?.iter().find(|it| !args.ignore_alarms.contains(&it.alarm)) {
         Some(raised) => Err(format!("member {} has raised the alarm {}", raised.member, raised.alarm).into()),
         None => Ok(()),
     }
 }
 
 /// Asks all the other members at once, and makes `own` speak for the cluster.
-async fn examine_cluster(endpoint: &Endpoint<'_>, patience: Duration, own: &mut Checkup) {
+async fn examine_cluster(endpoint: &Endpoint<'_>, args: &Args, own: &mut Checkup) {
     let checkups = join_all(own.members.iter().map(|member| async {
         if member.id == own.state.id {
             return own.clone();
         }
         match endpoint.sibling(&member.client_urls) {
-            Ok(sibling) => examine(&sibling, patience, false).await,
+            Ok(sibling) => examine(&sibling, args, false).await,
             Err(failure) => Checkup { fault: failure.message, ..Checkup::default() },
         }
     }))

@@ -1,8 +1,8 @@
-//! Leadership, alarms and defragmentation.
+//! Leadership, alarms, defragmentation and downgrades.
 
 use std::time::Duration;
 
-use etcd_client::{AlarmAction, AlarmMember, AlarmOptions, AlarmType, Client};
+use etcd_client::{AlarmAction, AlarmMember, AlarmOptions, AlarmType, Client, DowngradeOptions};
 
 use super::net::Endpoint;
 use super::status::{self, State};
@@ -103,4 +103,23 @@ pub async fn defrag(endpoint: &Endpoint<'_>, dry: bool) -> Result<Done<Answer>> 
     client.defragment().await?;
     let after = client.status().await.or_fail("no status after defragmenting")?.db_size();
     Ok(Done::new(shrinks_to(after), Answer { db_size: Some(after), ..Answer::default() }))
+}
+
+/// etcd ends the downgrade by itself, once every member runs `target`.
+pub async fn downgrade(endpoint: &Endpoint<'_>, target: &str, dry: bool) -> Result<Done<Answer>> {
+    let (state, client) = State::of(endpoint).await?;
+    let reached = [state.downgrade_target.as_deref().unwrap_or_default(), &state.cluster_version];
+    if reached.iter().any(|version| status::minor(version) == status::minor(target)) {
+        return Ok(Done::unchanged(Answer::default()));
+    }
+    // 3.5 accepts the request, and then never lowers its version.
+    let client = client.filter(|_| status::minor(&state.cluster_version) >= (3, 6)).ok_or_else(|| {
+        format!("a downgrade needs a cluster at 3.6 or later, and this one is at {}", state.cluster_version)
+    })?;
+    let mut client = client.maintenance_client();
+    client.downgrade(DowngradeOptions::Validate(target.into())).await?;
+    if !dry {
+        client.downgrade(DowngradeOptions::Enable(target.into())).await?;
+    }
+    Ok(Done::new(true, Answer::default()))
 }

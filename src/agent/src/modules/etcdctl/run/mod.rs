@@ -88,6 +88,10 @@ impl Args {
             Action::Disarm => maintenance::disarm(endpoint, dry).await,
             Action::Defrag => maintenance::defrag(endpoint, dry).await,
             Action::Compact => keys::compact(endpoint, self.revision, dry).await,
+            Action::Downgrade => {
+                let target = required(self.cluster_version.as_deref(), "cluster_version")?;
+                maintenance::downgrade(endpoint, target, dry).await
+            }
             Action::Get => keys::get(endpoint, key()?, self.prefix).await.map(Done::unchanged),
             Action::Put => keys::put(endpoint, key()?, required(self.value.as_ref(), "value")?, dry).await,
             Action::Delete => keys::delete(context, endpoint, key()?, self.prefix).await,

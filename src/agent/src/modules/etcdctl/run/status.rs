@@ -21,6 +21,9 @@ pub struct State {
     pub raft_term: u64,
     pub revision: i64,
     pub db_size: i64,
+    pub db_size_in_use: Option<i64>,
+    pub storage_version: Option<String>,
+    pub downgrade_target: Option<String>,
 }
 
 impl State {
@@ -66,6 +69,10 @@ impl State {
         self.is_learner = status.is_learner();
         self.raft_term = status.raft_term();
         self.db_size = status.db_size();
+        self.db_size_in_use = Some(status.raft_used_db_size()).filter(|size| *size > 0);
+        self.storage_version = Some(status.storage_version().to_owned()).filter(|it| !it.is_empty());
+        let downgrade = status.downgrade_info().filter(|downgrade| downgrade.enabled());
+        self.downgrade_target = downgrade.map(|downgrade| downgrade.target_version().to_owned());
         // Up to 3.3 there is one index, the applied one. Later that field means committed.
         self.applied_index =
             if minor(&self.version) < (3, 4) { status.raft_index() } else { status.raft_applied_index() };
@@ -108,6 +115,9 @@ pub async fn describe(endpoint: &Endpoint<'_>) -> Result<Answer> {
         raft_term: Some(state.raft_term),
         revision: Some(state.revision),
         db_size: Some(state.db_size),
+        db_size_in_use: state.db_size_in_use,
+        storage_version: state.storage_version.clone(),
+        downgrade_target: state.downgrade_target.clone(),
         auth_enabled,
         serves_v2: Some(v2_keys.is_some()),
         has_v2_keys: Some(v2_keys == Some(true)),

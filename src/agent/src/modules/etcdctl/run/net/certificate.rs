@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
-use x509_parser::prelude::{X509Certificate, X509Error};
+use x509_parser::prelude::{ASN1Time, X509Certificate, X509Error};
 
 use crate::host::files::checksum;
 use crate::host::net::names;
@@ -79,7 +79,8 @@ pub fn describe(
         addresses: addresses.iter().map(IpAddr::to_string).collect(),
         resolved: resolved.map(|address| address.to_string()).collect(),
         names,
-        expired: leaf.validity().not_after < x509_parser::time::ASN1Time::now(),
+        expired: leaf.validity().not_after < ASN1Time::now(),
+        days_left: (leaf.validity().not_after.timestamp() - ASN1Time::now().timestamp()).div_euclid(86_400),
         common_name: common_name.unwrap_or_default().into(),
         for_servers: may(leaf, |usage| usage.server_auth),
         for_clients: may(leaf, |usage| usage.client_auth),
