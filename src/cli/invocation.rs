@@ -7,14 +7,8 @@ use indexmap::IndexSet;
 use super::extra_variables;
 use super::journal::absolute;
 use crate::diag::Diagnostic;
-use crate::graph::{Node, Program};
-use crate::inventory::Inventory;
-use crate::journal::Invocation;
-use crate::syntax::Keyword;
-use crate::value::Declared;
-
-/// A variable whose name holds one of these is not written down, whatever its type.
-const TELLTALES: [&str; 6] = ["pass", "secret", "token", "key", "credential", "auth"];
+use crate::graph::Program;
+use crate::journal::{History, Invocation};
 
 /// Stands among the withheld names for `-e @FILE` from a pipe.
 const PIPE: &str = "@";
@@ -28,7 +22,7 @@ pub fn anchored(sources: &[String]) -> Vec<String> {
     sources.iter().map(anchor).collect()
 }
 
-/// What is given anew replaces what the earlier attempt had, and `-e` adds to it.
+/// What is given anew replaces what the earlier attempt had, but `-e` adds to it, and `-l` only narrows.
 pub fn inherit(given: Invocation, earlier: &Invocation) -> Invocation {
     let either =
         |given: Vec<String>, earlier: &[String]| if given.is_empty() { earlier.into() } else { given };
@@ -36,7 +30,8 @@ pub fn inherit(given: Invocation, earlier: &Invocation) -> Invocation {
         inventory: either(given.inventory, &earlier.inventory),
         extra: [earlier.extra.clone(), given.extra].concat(),
         withheld: earlier.withheld.clone(),
-        limit: given.limit.or(earlier.limit.clone()),
+        limit: earlier.limit.clone(),
+        narrowed: given.limit.or(earlier.narrowed.clone()),
         tags: either(given.tags, &earlier.tags),
         skip_tags: either(given.skip_tags, &earlier.skip_tags),
         forks: given.forks.or(earlier.forks),
@@ -57,29 +52,43 @@ pub fn require_withheld(invocation: &Invocation, is_given: impl Fn(&str) -> bool
     })
 }
 
-/// Without any value that may be a secret.
-pub fn storable(mut invocation: Invocation, program: &Program, inventory: &Inventory) -> Invocation {
-    let mut routines = program.routines.iter().chain([&program.main]);
-    // Under `secret`, any text may be the one that must not be shown.
-    let conceals = routines.any(|routine| routine.body.nodes.iter().any(has_secret_step));
-    let may_be_secret = |name: &String| {
-        let declared = program.input_named(name).map(|input| program.inputs[input].parameter.kind.required());
-        match declared {
-            Some(kind) if kind.holds_secret() => true,
-            Some(Declared::Bool | Declared::Duration | Declared::Version) => false,
-            _ => conceals || TELLTALES.iter().any(|word| name.to_lowercase().contains(word)),
-        }
-    };
+/// A journal of format 1 has no addresses, so only the inventory's path can tell that the hosts are others.
+pub fn require_same_inventory(given: &Invocation, history: &History) -> Result<(), Diagnostic> {
+    let (given, earlier) = (anchored(&given.inventory), &history.invocation.inventory);
+    // An inventory that was moved is still the same one.
+    let is_there = |source: &String| Path::new(source).exists() || !source.starts_with('/');
+    if history.header.named_by_label
+        && history.addresses.is_empty()
+        && !given.is_empty()
+        && given != *earlier
+        && earlier.iter().all(is_there)
+    {
+        let message = format!(
+            "the run began with the inventory {}, in a journal of format 1, which keeps no addresses",
+            earlier.join(", ")
+        );
+        return Err(
+            Diagnostic::error("resume", message).help("if these are the same machines, add --hosts-moved")
+        );
+    }
+    Ok(())
+}
+
+/// Without the value of any secret input.
+pub fn storable(mut invocation: Invocation, program: &Program) -> Invocation {
     let (mut kept, mut withheld) = (IndexSet::new(), IndexSet::new());
     for argument in std::mem::take(&mut invocation.extra) {
         let argument = match argument.strip_prefix('@') {
             Some(file) if is_pipe(file) => Err(vec![PIPE.into()]),
             Some(file) => Ok(format!("@{}", absolute(Path::new(file)))),
             None => {
-                let read = extra_variables::read(std::slice::from_ref(&argument), program, inventory);
                 let names: Vec<_> =
-                    read.into_iter().flat_map(|(variables, _)| variables.into_keys()).collect();
-                if names.iter().any(may_be_secret) { Err(names) } else { Ok(argument) }
+                    extra_variables::parse(&argument).unwrap_or_default().into_keys().collect();
+                if names.iter().any(|name| extra_variables::is_secret(name, program)) {
+                    Err(names)
+                } else {
+                    Ok(argument)
+                }
             }
         };
         match argument {
@@ -89,10 +98,6 @@ pub fn storable(mut invocation: Invocation, program: &Program, inventory: &Inven
         }
     }
     Invocation { extra: kept.into_iter().collect(), withheld: withheld.into_iter().collect(), ..invocation }
-}
-
-fn has_secret_step(node: &Node) -> bool {
-    node.modifiers.has(Keyword::Secret) || node.children().any(has_secret_step)
 }
 
 fn is_pipe(file: &str) -> bool {

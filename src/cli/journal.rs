@@ -5,7 +5,9 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::diag::Diagnostic;
-use crate::journal::{Header, History, Invocation, Logged, Record, Store, Summary, VERSION, Writer};
+use crate::journal::{
+    Header, History, Invocation, Logged, Record, RunKey, Store, Summary, VERSION, Writer, random_key,
+};
 use crate::run::Identity;
 
 pub fn absolute(path: &Path) -> String {
@@ -64,17 +66,17 @@ pub fn fresh(
     invocation: Invocation,
     dry: bool,
 ) -> Result<(History, Writer, Vec<Diagnostic>), Diagnostic> {
-    let mut key = [0; 32];
-    getrandom::fill(&mut key)
-        .map_err(|error| Diagnostic::error("system", format!("no randomness: {error}")))?;
-    let (id, started, key) = (identity.id.clone(), identity.started, BASE64_STANDARD.encode(key));
-    let mut history = History::new(Header { version: VERSION, id, started, playbook, key, invocation });
+    let new_key = || random_key().map_err(|why| Diagnostic::error("system", why));
+    let (id, started, key) = (identity.id.clone(), identity.started, BASE64_STANDARD.encode(new_key()?));
+    let header = Header { version: VERSION, id, started, playbook, key, invocation, named_by_label: false };
+    let (mut history, unwritten) =
+        (History::new(header), Writer::to(std::io::sink(), RunKey::new(&new_key()?)));
     let store = match Store::locate() {
-        Err(_) if dry => return Ok((history, Writer::to(std::io::sink()), vec![])),
+        Err(_) if dry => return Ok((history, unwritten, vec![])),
         store => store?,
     };
     let runs = store.runs();
-    let mut writer = if dry { Writer::to(std::io::sink()) } else { store.create(&history.header)? };
+    let mut writer = if dry { unwritten } else { store.create(&history.header)? };
     let warnings = take_over(&runs, &mut history, &mut writer);
     if !dry {
         store.prune(&runs);

@@ -17,6 +17,7 @@ mod playbooks;
 mod process_list;
 mod run;
 mod runs;
+mod variable_readers;
 mod vault;
 
 use std::process::ExitCode;

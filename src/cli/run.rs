@@ -13,8 +13,8 @@ use super::{console, journal};
 use crate::diag::Diagnostic;
 use crate::journal::Invocation;
 use crate::report;
-use crate::run::{Harness, Interrupt, WhenUnknown, execute};
-use crate::transport::{Connections, Reconnecting};
+use crate::run::{Harness, Interrupt, System, WhenUnknown, execute};
+use crate::transport::{Connections, Reconnecting, Threaded, Transport};
 
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "they are flags")]
@@ -63,9 +63,15 @@ pub struct Arguments {
     /// Continue the playbook's newest unfinished run, or this one, with the hosts and inputs that it had
     #[arg(long, value_name = "RUN", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     resume: Option<String>,
-    /// What a resume does with a command that may or may not have run
+    /// What a resume does with a command that may have run, or that a block would repeat
     #[arg(long, requires = "resume")]
     unknown: Option<WhenUnknown>,
+    /// Let a resume go on although hosts have other addresses: they are the same machines
+    #[arg(long, requires = "resume")]
+    hosts_moved: bool,
+    /// Let a resume go on without asking the checks of unfinished turns again
+    #[arg(long, requires = "resume")]
+    trust_checks: bool,
     /// How long to try to connect again after a connection is lost
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     reconnect_timeout: u32,
@@ -87,6 +93,7 @@ impl Arguments {
             extra: self.extra.clone(),
             withheld: vec![],
             limit: self.limit.clone(),
+            narrowed: None,
             tags: tags(&self.tags),
             skip_tags: tags(&self.skip_tags),
             forks: self.forks.map(NonZeroUsize::get),
@@ -115,10 +122,16 @@ pub fn run(arguments: &Arguments) -> u8 {
                 diff: arguments.diff,
             });
             let patience = Duration::from_secs(arguments.reconnect_timeout.into());
-            let connections = Connections::new(&program.called_modules());
-            options.forks.get_or_insert(connections.most_hosts_at_work());
-            let transport = Rc::new(Reconnecting::new(Rc::new(connections), patience));
-            let harness = Harness { transport, sink, interrupt, ask: console::ask };
+            let modules = program.called_modules();
+            let (transport, most_hosts) = Threaded::start(move || {
+                let connections = Connections::new(&modules);
+                let most_hosts = connections.most_hosts_at_work();
+                (Rc::new(Reconnecting::new(Rc::new(connections), patience)) as Rc<dyn Transport>, most_hosts)
+            })
+            .await?;
+            options.forks.get_or_insert(most_hosts);
+            let (transport, effects) = (Rc::new(transport), Rc::new(System::default()));
+            let harness = Harness { transport, effects, sink, interrupt, ask: console::ask };
             Ok(execute(program, inventory, options, harness, journal).await.unwrap_or_else(|refusal| {
                 console::diagnose(&refusal.errors);
                 refusal.exit_code

@@ -4,14 +4,11 @@ use std::ops::Range;
 
 use super::Span;
 
-/// A value whose name holds one of these is taken for a password.
-const TELLING_WORDS: [&str; 3] = ["pass", "secret", "token"];
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Privacy {
     /// A playbook or a template.
     Code,
-    /// Variables, of which some may be passwords.
+    /// Variables. Any of their values may be a password, so only names are shown.
     Data,
     /// Decrypted text.
     Secret,
@@ -37,19 +34,16 @@ impl Span {
             Privacy::Code => None,
             Privacy::Data => {
                 let line = self.line_range();
-                first_password(self.line_text()).map(|at| line.start + at..line.end)
+                first_value(self.line_text()).map(|at| line.start + at..line.end)
             }
             Privacy::Secret => Some(0..self.source.text.len()),
         }
     }
 }
 
-/// Where its value starts. Where it ends cannot be told on a line that has a mistake.
-fn first_password(line: &str) -> Option<usize> {
-    let mut end = 0;
-    line.split_inclusive(['=', ':']).find_map(|part| {
-        end += part.len();
-        let name = part.strip_suffix(['=', ':'])?.split_whitespace().next_back()?.to_ascii_lowercase();
-        TELLING_WORDS.iter().any(|word| name.contains(word)).then_some(end)
-    })
+/// Where the line's first value starts. Where it ends cannot be told on a line that has a mistake.
+fn first_value(line: &str) -> Option<usize> {
+    let after = |separator: &str| line.find(separator).map(|at| at + separator.len());
+    let item = line.trim_start().starts_with("- ").then_some("- ");
+    ["=", ": ", ":\t", "\":", "':"].into_iter().chain(item).filter_map(after).min()
 }

@@ -35,15 +35,8 @@ fn missing(subject: &Value, key: &Value, path: &str) -> Diagnostic {
         return error(format!("`{path}` has no `{key}`, because its step was skipped"))
             .help(format!("test `{path}.skipped` first, or guard the read with `| default(…)`"));
     }
-    // No `default` may stand in for a value that the step did have.
     if StepResult::of(subject).is_some_and(|result| result.withheld) {
-        return Diagnostic::error(
-            "withheld",
-            format!("`{path}.{key}` is from an earlier attempt, and was not kept"),
-        )
-        .help(
-            "a journal holds no secret, and no result of a step that was taken as done; start a fresh run",
-        );
+        return StepResult::not_kept(&format!("`{path}.{key}`"));
     }
     match (subject.kind(), subject.len()) {
         (ValueKind::Map, _) => {

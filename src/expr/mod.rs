@@ -10,8 +10,10 @@ pub mod jinja;
 mod locals;
 mod member;
 pub mod operators;
+pub mod outside;
 pub mod quoting;
 mod show;
+mod stored;
 mod surroundings;
 mod term;
 
@@ -25,6 +27,7 @@ pub use iteration::{Items, loop_counter, passes};
 pub use locals::{Function, Locals};
 pub use member::missing_key_help;
 pub use show::{display, materialise, shown};
+pub use stored::Stored;
 pub use surroundings::{Names, Surroundings};
 pub use term::{Arguments, Builtin, Call, Clause, Comprehension, Dependencies, Ref, Slot, Term, TermKind};
 

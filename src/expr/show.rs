@@ -23,7 +23,7 @@ pub fn shown(term: &Term, names: &dyn Bindings) -> Evaluated<String> {
 /// A list or map is JSON: on one line if it is short, or if it may not `spread`.
 pub fn display(value: &Value, spread: bool) -> Evaluated<String> {
     const LONGEST_LINE: usize = 80;
-    let json = value::masked_json(&materialise(value)?);
+    let json = value::masked_json(&materialise(value)?, value::mask);
     Ok(match json {
         serde_json::Value::String(text) => text,
         json if spread && json.to_string().len() > LONGEST_LINE => format!("{json:#}"),

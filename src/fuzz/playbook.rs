@@ -14,7 +14,7 @@ use crate::expr::{Folder, NoNames};
 use crate::graph::compile;
 use crate::graph::render::{Format, render};
 use crate::inventory::Inventory;
-use crate::journal::{Header, History, Writer};
+use crate::journal::{Header, History, RunKey, Writer};
 use crate::run::event::{Event, Sink};
 use crate::run::{Harness, Interrupt, Journal, Options, execute, preflight};
 use crate::transport::{ConnectError, Link, Progress, Route, Ticket, Transport, Work};
@@ -124,7 +124,13 @@ fn succeeds(text: &str) -> bool {
         return false;
     }
     let (transport, sink) = (Rc::new(Nothing), Rc::new(Nothing));
-    let harness = Harness { transport, sink, interrupt: Interrupt::default(), ask: |_| Ok(String::new()) };
+    let harness = Harness {
+        transport,
+        effects: Rc::new(crate::run::System::default()),
+        sink,
+        interrupt: Interrupt::default(),
+        ask: |_| Ok(String::new()),
+    };
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
     let run = Box::pin(execute(program, inventory, options, harness, unwritten_journal()));
@@ -134,10 +140,15 @@ fn succeeds(text: &str) -> bool {
 }
 
 fn unwritten_journal() -> Journal {
-    let (id, playbook, key, invocation) = Default::default();
-    let history = History::new(Header { version: 1, id, started: 0, playbook, key, invocation });
+    let history = History::new(Header::default());
     let (owner, command) = Default::default();
-    Journal { history, writer: Writer::to(std::io::sink()), resume: None, owner, command }
+    Journal {
+        history,
+        writer: Writer::to(std::io::sink(), RunKey::new(&[0; 32])),
+        resume: None,
+        owner,
+        command,
+    }
 }
 
 #[test]

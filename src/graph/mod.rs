@@ -1,6 +1,7 @@
 //! The execution graph: nested regions whose names have become slots. This is what runs.
 
 mod calls;
+pub mod dataflow;
 mod function;
 mod grouping;
 mod load;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Block, Node, NodeKind, Play, Program, Routine, RoutineKind};
+use super::dataflow::{self, Analysis, Condition, Premise};
+use super::{Node, NodeKind, Play, Program, Routine, RoutineKind, Step};
 use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::expr::{Builtin, Call, Ref, Slot, Term};
 use crate::syntax::Keyword;
@@ -58,9 +59,20 @@ impl Varies {
     }
 }
 
+/// Something around a place that would keep hosts from meeting there.
+struct Obstacle {
+    what: String,
+    cause: Span,
+    /// It is one only for values that differ by host.
+    varies: Varies,
+}
+
 #[derive(Default)]
 struct Checker {
     summaries: BTreeMap<usize, Holds>,
+    /// Of the region that is being visited, so far.
+    holds: Holds,
+    obstacles: Vec<Obstacle>,
     /// For each slot of the current routine.
     varies: Vec<Varies>,
     /// For all the visible slots together, which a lookup may read.
@@ -69,111 +81,137 @@ struct Checker {
     errors: Vec<Diagnostic>,
 }
 
-impl Checker {
-    fn routine(&mut self, routine: &Routine) -> Holds {
-        self.on_host = routine.kind == RoutineKind::Task;
-        self.varies = vec![Varies::default(); routine.slots.len()];
-        self.visible = Varies::default();
-        let varying = if self.on_host { routine.parameters.len() } else { 0 };
-        for slot in 0..varying {
-            self.bind(slot, Varies { by_host: false, by_parameters: [slot].into() });
+impl<'a> Analysis<'a> for Checker {
+    type Value = Varies;
+
+    fn term(&mut self, term: &Term) -> Varies {
+        let reads_any = term.surroundings().iter().any(|surroundings| surroundings.reads_any);
+        let mut varies = if reads_any { self.visible.clone() } else { Varies::default() };
+        for name in term.known_reads() {
+            if let Ref::Slot(slot) = name {
+                varies.add(&self.varies[slot]);
+            }
+            varies.by_host |= self.on_host && name == Ref::Builtin(Builtin::Host);
         }
-        self.block(&routine.body)
+        varies
+    }
+
+    fn condition(&mut self, term: &'a Term) -> Condition<'a, Varies> {
+        Condition { term, value: self.term(term), truth: None }
+    }
+
+    fn step(&mut self, _: &Node, _: &Step) -> Varies {
+        Varies::default()
+    }
+
+    fn call(&mut self, _: &Node, call: &Call) -> Varies {
+        let mut holds = self.summaries.get(&call.routine).cloned().unwrap_or_default();
+        let (barrier, deciders) = (holds.barrier.take(), std::mem::take(&mut holds.barrier_deciders));
+        self.holds.add(holds);
+        self.scoped(|checker| {
+            for parameter in deciders {
+                for argument in
+                    call.arguments[parameter].as_ref().map_or(&call.spreads[..], std::slice::from_ref)
+                {
+                    checker.decided_by(argument);
+                }
+            }
+            if let Some(barrier) = barrier {
+                checker.barrier(barrier);
+            }
+        });
+        Varies::default()
+    }
+
+    fn constant(&mut self, _: &Node, _: usize) -> Varies {
+        Varies::default()
+    }
+
+    fn meeting(&mut self, node: &Node) -> Varies {
+        if !self.on_host {
+            let message = format!("`{}` belongs in a play", node.span.text());
+            self.errors.push(Diagnostic::error("misplaced", message).at(&node.span));
+        } else if matches!(node.kind, NodeKind::Barrier) {
+            self.barrier(node.span.clone());
+        }
+        Varies::default()
     }
 
     fn bind(&mut self, slot: Slot, varies: Varies) {
-        self.visible.add(&varies);
         self.varies[slot] = varies;
     }
 
-    fn block(&mut self, block: &Block) -> Holds {
-        let mut holds = Holds::default();
-        let outside = self.visible.clone();
-        for node in &block.nodes {
-            let before = self.visible.clone();
-            let mut inner = self.kind(node);
-            self.visible = before;
-            self.modifiers(node, &mut inner);
-            holds.add(inner);
-            if let Some(slot) = node.binds {
-                let varies = match &node.kind {
-                    NodeKind::Let(term) => self.variation(term),
-                    _ => Varies {
-                        by_host: self.on_host && !node.modifiers.has(Keyword::Once),
-                        ..Varies::default()
-                    },
-                };
-                self.bind(slot, varies);
-            }
-        }
-        self.visible = outside;
-        holds
+    fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
+        let (obstacles, visible) = (self.obstacles.len(), self.visible.clone());
+        let output = inside(self);
+        self.obstacles.truncate(obstacles);
+        self.visible = visible;
+        output
     }
 
-    fn kind(&mut self, node: &Node) -> Holds {
-        let mut holds = Holds::default();
-        match &node.kind {
-            NodeKind::Barrier | NodeKind::Flush if !self.on_host => {
-                let message = format!("`{}` belongs in a play", node.span.text());
-                self.errors.push(Diagnostic::error("misplaced", message).at(&node.span));
-            }
-            NodeKind::Barrier => holds.barrier = Some(node.span.clone()),
-            NodeKind::Call(call) => holds = self.call(call),
-            NodeKind::If { arms, otherwise } => {
-                holds = otherwise.as_ref().map(|block| self.block(block)).unwrap_or_default();
-                for (condition, block) in arms.iter().rev() {
-                    holds.add(self.block(block));
-                    self.decided_by(condition, &mut holds);
-                }
-            }
-            NodeKind::For { names, counter, items, body } => {
-                for slot in names.iter().map(|(_, slot)| slot).chain([counter]) {
-                    self.bind(*slot, self.variation(items));
-                }
-                holds = self.block(body);
-                self.decided_by(items, &mut holds);
-            }
-            NodeKind::Do { body, rescue, always, .. } => {
-                holds = self.block(body);
-                for (word, block) in [("`rescue`", rescue), ("`always`", always)] {
-                    let mut inner = block.as_ref().map(|block| self.block(block)).unwrap_or_default();
-                    self.forbid_barrier(&mut inner, word, &node.span);
-                    holds.add(inner);
-                }
-            }
-            NodeKind::Play(play) => {
-                self.play(play);
-                holds.play = Some(play.label.span.clone());
-            }
-            _ => {}
+    fn assume(&mut self, premise: Premise<Varies>) {
+        match premise {
+            Premise::Condition(condition, _) => self.decided_by(condition.term),
+            Premise::Rescue(node) => self.forbid_barriers("`rescue`", &node.span),
+            Premise::Always(node) => self.forbid_barriers("`always`", &node.span),
+            Premise::Handler(node) => self.forbid_barriers("a handler", &node.span),
         }
-        holds
     }
 
-    fn call(&mut self, call: &Call) -> Holds {
-        let mut holds = self.summaries.get(&call.routine).cloned().unwrap_or_default();
-        for parameter in std::mem::take(&mut holds.barrier_deciders) {
-            for argument in call.arguments[parameter].as_ref().map_or(&call.spreads[..], std::slice::from_ref)
-            {
-                self.decided_by(argument, &mut holds);
-            }
-        }
-        holds
+    fn either(_: Vec<Varies>, _: &[Varies], _: Option<&Node>) -> Varies {
+        Varies::default()
     }
 
-    fn play(&mut self, play: &Play) {
-        let outer = std::mem::replace(&mut self.on_host, true);
-        let mut holds = self.block(&play.body);
+    fn goes_on(&mut self, node: &Node, value: &Varies) -> bool {
+        node.binds.iter().for_each(|_| self.visible.add(value));
+        true
+    }
+
+    fn modified(&mut self, node: &Node, inside: impl FnOnce(&mut Self) -> Varies) -> Varies {
+        use Keyword::{Async, Once, Retries, Throttle, Until};
+        for (keyword, span) in node.modifiers.written.iter().rev() {
+            if matches!(keyword, Throttle | Once | Async | Until | Retries) {
+                self.forbid_barriers(&format!("`{}`", keyword.word()), span);
+            }
+        }
+        let (value, mut holds) = self.region(inside);
+        self.modifiers(node, &mut holds);
+        self.holds.add(holds);
+        value
+    }
+
+    fn finish(&mut self, node: &Node, value: Varies, _: Option<bool>) -> Varies {
+        match node.kind {
+            NodeKind::Let(_) => value,
+            _ => Varies { by_host: self.on_host && !node.modifiers.has(Keyword::Once), ..Varies::default() },
+        }
+    }
+
+    fn passes(
+        &mut self,
+        _: &Node,
+        (slots, counter): (&[Slot], Slot),
+        items: &Term,
+        body: impl FnOnce(&mut Self) -> Varies,
+    ) -> Varies {
+        let varies = self.term(items);
+        self.visible.add(&varies);
+        slots.iter().chain([&counter]).for_each(|slot| self.bind(*slot, varies.clone()));
+        self.decided_by(items);
+        body(self)
+    }
+
+    fn attempt(&mut self, _: &Node, _: bool, body: impl FnOnce(&mut Self) -> Varies) -> (Varies, Varies) {
+        (body(self), Varies::default())
+    }
+
+    fn play(&mut self, play: &Play, inside: impl FnOnce(&mut Self) -> Varies) -> Varies {
+        let outer = (std::mem::replace(&mut self.on_host, true), std::mem::take(&mut self.obstacles));
         if let Some(window) = play.settings.find(Keyword::Window) {
-            self.forbid_barrier(&mut holds, "`window`", window);
+            self.forbid_barriers("`window`", window);
         }
-        for handler in &play.handlers {
-            let mut inner = self.kind(&handler.node);
-            self.modifiers(&handler.node, &mut inner);
-            self.forbid_barrier(&mut inner, "a handler", &handler.node.span);
-            holds.add(inner);
-        }
-        self.on_host = outer;
+        let (value, holds) = self.region(inside);
+        (self.on_host, self.obstacles) = outer;
         let names: BTreeSet<&String> = play.handlers.iter().map(|handler| &handler.name).collect();
         for (name, span) in holds.notified.iter().filter(|(name, _)| !names.contains(name)) {
             let error =
@@ -181,6 +219,27 @@ impl Checker {
             self.errors
                 .push(error.note(&play.label.span, "the play is").maybe_help(did_you_mean(name, &names)));
         }
+        self.holds.play.get_or_insert_with(|| play.label.span.clone());
+        value
+    }
+}
+
+impl Checker {
+    fn routine(&mut self, routine: &Routine) -> Holds {
+        self.on_host = routine.kind == RoutineKind::Task;
+        self.varies = vec![Varies::default(); routine.slots.len()];
+        let varying = if self.on_host { routine.parameters.len() } else { 0 };
+        self.visible = Varies { by_host: false, by_parameters: (0..varying).collect() };
+        for slot in 0..varying {
+            self.bind(slot, Varies { by_host: false, by_parameters: [slot].into() });
+        }
+        self.region(|checker| dataflow::block(checker, &routine.body)).1
+    }
+
+    fn region(&mut self, inside: impl FnOnce(&mut Self) -> Varies) -> (Varies, Holds) {
+        let outer = std::mem::take(&mut self.holds);
+        let value = inside(self);
+        (value, std::mem::replace(&mut self.holds, outer))
     }
 
     fn modifiers(&mut self, node: &Node, holds: &mut Holds) {
@@ -194,12 +253,6 @@ impl Checker {
                 let message = format!("{word} is for a host's steps, so it cannot stand around a play");
                 self.errors.push(Diagnostic::error("misplaced", message).at(span));
             }
-            if matches!(
-                keyword,
-                Keyword::Throttle | Keyword::Once | Keyword::Async | Keyword::Until | Keyword::Retries
-            ) {
-                self.forbid_barrier(holds, &word, span);
-            }
             if let (Keyword::Throttle | Keyword::Async, Some(inner)) = (keyword, &holds.throttle) {
                 let error = Diagnostic::error(
                     "nested-throttle",
@@ -208,46 +261,36 @@ impl Checker {
                 self.errors.push(error.at(inner).note(span, format!("{word} is")));
             }
         }
-        if let Some(condition) = &node.modifiers.when {
-            self.decided_by(condition, holds);
-        }
         holds.throttle = node.modifiers.find(Keyword::Throttle).cloned().or(holds.throttle.take());
         holds
             .notified
             .extend(node.modifiers.notify.iter().map(|name| (name.text.clone(), name.span.clone())));
     }
 
-    fn variation(&self, term: &Term) -> Varies {
-        let reads_any = term.surroundings().iter().any(|surroundings| surroundings.reads_any);
-        let mut varies = if reads_any { self.visible.clone() } else { Varies::default() };
-        for name in term.known_reads() {
-            if let Ref::Slot(slot) = name {
-                varies.add(&self.varies[slot]);
-            }
-            varies.by_host |= self.on_host && name == Ref::Builtin(Builtin::Host);
-        }
-        varies
+    fn decided_by(&mut self, term: &Term) {
+        let (what, varies) = ("a condition or loop that differs by host".into(), self.term(term));
+        self.obstacles.push(Obstacle { what, cause: term.span.clone(), varies });
     }
 
-    fn decided_by(&mut self, term: &Term, holds: &mut Holds) {
-        let varies = self.variation(term);
-        if varies.by_host {
-            self.forbid_barrier(holds, "a condition or loop that differs by host", &term.span);
-        } else if holds.barrier.is_some() {
-            holds.barrier_deciders.extend(varies.by_parameters);
-        }
+    fn forbid_barriers(&mut self, what: &str, cause: &Span) {
+        let varies = Varies { by_host: true, ..Varies::default() };
+        self.obstacles.push(Obstacle { what: what.into(), cause: cause.clone(), varies });
     }
 
-    fn forbid_barrier(&mut self, holds: &mut Holds, under: &str, cause: &Span) {
-        if let Some(barrier) = holds.barrier.take() {
-            let error =
-                Diagnostic::error("misplaced-barrier", format!("a `barrier` under {under} could hang"));
-            self.errors.push(
-                error
-                    .at(&barrier)
-                    .note(cause, "the cause is")
-                    .help("put it where every host of the batch passes"),
-            );
-        }
+    fn barrier(&mut self, barrier: Span) {
+        let Some(Obstacle { what, cause, .. }) =
+            self.obstacles.iter().rfind(|obstacle| obstacle.varies.by_host)
+        else {
+            self.holds.barrier_deciders.extend(self.obstacles.iter().flat_map(|it| &it.varies.by_parameters));
+            self.holds.barrier.get_or_insert(barrier);
+            return;
+        };
+        let error = Diagnostic::error("misplaced-barrier", format!("a `barrier` under {what} could hang"));
+        self.errors.push(
+            error
+                .at(&barrier)
+                .note(cause, "the cause is")
+                .help("put it where every host of the batch passes"),
+        );
     }
 }

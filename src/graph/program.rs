@@ -27,6 +27,8 @@ pub struct Program {
     pub assigned: BTreeSet<String>,
     /// Whether `add_host` or `group_by` may give hosts or groups that only the run can name.
     pub adds_hosts: bool,
+    /// The libraries whose types the playbook itself names, by alias.
+    pub type_imports: BTreeSet<String>,
     pub types: Types,
 }
 
@@ -148,13 +150,22 @@ impl Program {
 
     /// The name of each step's module, in routines that nothing calls too.
     pub fn called_modules(&self) -> Vec<&'static str> {
-        let nodes = self.routines.iter().chain([&self.main]).flat_map(|routine| routine.body.descendants());
-        let names: BTreeSet<_> = nodes
+        let names: BTreeSet<_> = self
+            .nodes()
             .filter_map(
                 |node| if let NodeKind::Step(step) = &node.kind { Some(step.module.name) } else { None },
             )
             .collect();
         names.into_iter().collect()
+    }
+
+    pub fn is_secret_input(&self, name: &str) -> bool {
+        self.input_named(name).is_some_and(|input| self.inputs[input].parameter.kind.holds_secret())
+    }
+
+    /// Every node, in routines that nothing calls too.
+    pub fn nodes(&self) -> impl Iterator<Item = &super::Node> {
+        self.routines.iter().chain([&self.main]).flat_map(|routine| routine.body.descendants())
     }
 
     pub fn input_named(&self, name: &str) -> Option<usize> {

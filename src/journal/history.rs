@@ -5,7 +5,10 @@ use std::io::BufRead;
 
 use indexmap::IndexSet;
 
-use super::{Answer, End, Entry, Header, Invocation, Kind, Notice, Record, Serial, StepEntry, lines};
+use super::lines::Reader;
+use super::{
+    Addresses, Answer, End, Entry, Header, Invocation, Kind, Notice, Record, RunKey, Serial, StepEntry,
+};
 
 pub(super) const HEADLESS: &str = "it does not begin as a journal does";
 
@@ -21,7 +24,11 @@ pub struct History {
     pub end: Option<End>,
     pub entries: BTreeMap<Serial, Logged>,
     pub next_serial: Serial,
+    pub addresses: Addresses,
     pub redo: HashSet<Serial>,
+    pub failed: HashSet<Serial>,
+    /// The `lock` steps that have ever succeeded, forgotten ones too.
+    pub locked: HashSet<Key>,
     /// How often a step of this key was withdrawn or forgotten. Each new try needs a receipt of another name.
     pub generations: HashMap<Key, u32>,
     pub notices: IndexSet<Notice>,
@@ -45,7 +52,10 @@ impl History {
             end: None,
             entries: BTreeMap::new(),
             next_serial: 1,
+            addresses: Addresses::new(),
             redo: HashSet::new(),
+            failed: HashSet::new(),
+            locked: HashSet::new(),
             generations: HashMap::new(),
             notices: IndexSet::new(),
             pending: IndexSet::new(),
@@ -54,9 +64,9 @@ impl History {
     }
 
     /// Also gives the length of the journal without its torn tail.
-    pub fn read(input: impl BufRead) -> Result<(Self, u64), String> {
+    pub fn read(input: impl BufRead, key: Option<&RunKey>) -> Result<(Self, u64), String> {
         let mut history: Option<Self> = None;
-        let length = lines::read(input, |record| {
+        let length = Reader::new(key).read(input, |record| {
             match (&mut history, record) {
                 (Some(history), record) => history.apply(record),
                 (None, Record::Run(header)) => history = Some(Self::new(header)),
@@ -70,6 +80,14 @@ impl History {
     pub fn apply(&mut self, record: Record) {
         match record {
             Record::Run(_) => {}
+            Record::Hosts { addresses, moved } => {
+                self.addresses = addresses;
+                for logged in self.entries.values_mut().filter(|_| moved) {
+                    if let Kind::Step(step) = &mut logged.entry.kind {
+                        step.address = None;
+                    }
+                }
+            }
             Record::Entry(entry) => {
                 self.next_serial = self.next_serial.max(entry.serial.saturating_add(1));
                 // A step that is sent again takes the place of the try whose outcome was unknown.
@@ -80,10 +98,14 @@ impl History {
             }
             Record::Answered { serial, answer } => {
                 if let Some(logged) = self.entries.get_mut(&serial) {
+                    if answer.failure.is_none() && logged.step().is_some_and(|step| step.module == "lock") {
+                        self.locked.insert(logged.entry.key());
+                    }
                     logged.answer = Some(answer);
                 }
             }
             Record::Withdrawn { serial } => self.forget(serial),
+            Record::Failed { serials } => self.failed.extend(serials),
             Record::Redo { serials } => self.redo.extend(serials),
             Record::Notified(notice) => {
                 self.notices.insert(notice.clone());
@@ -102,7 +124,7 @@ impl History {
         }
     }
 
-    fn forget(&mut self, serial: Serial) {
+    pub fn forget(&mut self, serial: Serial) {
         let Some(Logged { entry, .. }) = self.entries.remove(&serial) else { return };
         self.by_key.remove(&entry.key());
         match &entry.kind {
@@ -123,13 +145,15 @@ impl History {
     pub fn handlers_owed(&self) -> IndexSet<Notice> {
         let open = self.entries.values().filter(|logged| logged.answer.is_none());
         let possible = open.filter_map(Logged::step).flat_map(|step| &step.notifies);
-        self.pending.iter().chain(possible).cloned().collect()
+        let unplaced = |notice: &Notice| Notice { play: String::new(), ..notice.clone() };
+        self.pending.iter().chain(possible).map(unplaced).collect()
     }
 }
 
 impl Notice {
     pub fn covers(&self, other: &Self) -> bool {
         (&self.host, &self.play, &self.handler) == (&other.host, &other.play, &other.handler)
+            && (self.label == other.label || !self.play.is_empty())
             && self.flushes >= other.flushes
     }
 }

@@ -1,21 +1,34 @@
-//! A record as a line: its CRC-32 in eight hexadecimal digits, a space, and its JSON.
+//! A record as a line: its CRC-32 in eight hexadecimal digits, a space, and JSON.
+//!
+//! The JSON is the record's outline. If that leaves anything out, its field `encrypted` holds the whole record.
 
 use std::io::BufRead;
 
-use super::{Record, VERSION};
+use serde::Deserialize;
+
+use super::{Record, RunKey, VERSION, format_1};
 
 /// The sum and its space.
 const PREFIX: usize = 9;
 
-pub fn encode(record: &Record) -> Vec<u8> {
+pub fn encode(record: &Record, key: &RunKey) -> Result<Vec<u8>, String> {
     let mut line = Vec::with_capacity(1000);
     line.resize(PREFIX, 0);
-    // Records hold nothing that JSON cannot.
-    let _ = serde_json::to_writer(&mut line, record);
+    let outline = record.outline();
+    serde_json::to_writer(&mut line, outline.as_ref().unwrap_or(record))
+        .map_err(|error| error.to_string())?;
+    if outline.is_some() {
+        let whole = key.encrypt(serde_json::to_vec(record).map_err(|error| error.to_string())?)?;
+        // In place of the closing brace.
+        line.pop();
+        for part in [r#","encrypted":""#, &whole, "\"}"] {
+            line.extend_from_slice(part.as_bytes());
+        }
+    }
     let (sum, json) = line.split_at_mut(PREFIX);
     sum.copy_from_slice(prefix(json).as_bytes());
     line.push(b'\n');
-    line
+    Ok(line)
 }
 
 fn prefix(json: &[u8]) -> String {
@@ -28,44 +41,68 @@ fn checked(line: &[u8]) -> Option<&[u8]> {
     (sum == prefix(json).as_bytes()).then_some(json)
 }
 
-/// `None` if the line is torn.
-pub fn decode(line: &[u8]) -> Option<Result<Record, String>> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        version: u32,
+/// Without a key, it gives outlines.
+pub struct Reader<'a> {
+    key: Option<&'a RunKey>,
+    /// From the first line.
+    version: Option<u32>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(key: Option<&'a RunKey>) -> Self {
+        Self { key, version: None }
     }
-    let json = checked(line)?;
-    let version = || serde_json::from_slice::<Versioned>(json).map(|header| header.version);
-    Some(match serde_json::from_slice(json) {
-        Ok(Record::Run(header)) if header.version > VERSION => Err(newer(header.version)),
-        Ok(record) => Ok(record),
-        Err(error) => Err(version().map_or_else(|_| format!("a record cannot be read: {error}"), newer)),
-    })
-}
 
-fn newer(version: u32) -> String {
-    format!("it has format {version}, and this rollplay reads up to {VERSION}; use a newer one")
-}
+    /// `None` if the line is torn.
+    pub fn decode(&mut self, line: &[u8]) -> Option<Result<Record, String>> {
+        checked(line).map(|json| self.parse(json))
+    }
 
-/// Hands over each record, and gives the length of all that is whole. A torn tail is dropped.
-pub fn read(
-    mut input: impl BufRead,
-    mut take: impl FnMut(Record) -> Result<(), String>,
-) -> Result<u64, String> {
-    let (mut line, mut whole, mut torn) = (Vec::new(), 0, None);
-    for number in 1_u64.. {
-        line.clear();
-        if input.read_until(b'\n', &mut line).map_err(|error| error.to_string())? == 0 {
-            break;
+    fn parse(&mut self, json: &[u8]) -> Result<Record, String> {
+        #[derive(Deserialize)]
+        struct Envelope<'a> {
+            version: Option<u32>,
+            encrypted: Option<&'a str>,
         }
-        match (decode(&line), torn) {
-            (None, _) => _ = torn.get_or_insert(number),
-            (Some(_), Some(torn)) => return Err(format!("line {torn} is damaged")),
-            (Some(record), None) => {
-                take(record?)?;
-                whole += line.len() as u64;
+        let unreadable = |error| format!("a record cannot be read: {error}");
+        let envelope: Envelope = serde_json::from_slice(json).map_err(unreadable)?;
+        self.version = self.version.or(envelope.version);
+        match (self.version, self.key.zip(envelope.encrypted)) {
+            (Some(version), _) if version > VERSION => {
+                return Err(format!(
+                    "it has format {version}, and this rollplay reads up to {VERSION}; use a newer one"
+                ));
+            }
+            (Some(1), _) => format_1::migrate(json),
+            (_, Some((key, whole))) => {
+                serde_json::from_slice(&key.decrypt(whole).ok_or("its key does not decrypt it")?)
+            }
+            (_, None) => serde_json::from_slice(json),
+        }
+        .map_err(unreadable)
+    }
+
+    /// Hands over each record, and gives the length of all that is whole. A torn tail is dropped.
+    pub fn read(
+        mut self,
+        mut input: impl BufRead,
+        mut take: impl FnMut(Record) -> Result<(), String>,
+    ) -> Result<u64, String> {
+        let (mut line, mut whole, mut torn) = (Vec::new(), 0, None);
+        for number in 1_u64.. {
+            line.clear();
+            if input.read_until(b'\n', &mut line).map_err(|error| error.to_string())? == 0 {
+                break;
+            }
+            match (self.decode(&line), torn) {
+                (None, _) => _ = torn.get_or_insert(number),
+                (Some(_), Some(torn)) => return Err(format!("line {torn} is damaged")),
+                (Some(record), None) => {
+                    take(record?)?;
+                    whole += line.len() as u64;
+                }
             }
         }
+        Ok(whole)
     }
-    Ok(whole)
 }

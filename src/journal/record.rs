@@ -1,10 +1,14 @@
 //! The records of a journal. Every later release must read them: add only what has a default.
 
-use rollplay_agent::protocol::Fields;
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use std::collections::BTreeMap;
+use std::ops::Not;
 
-pub const VERSION: u32 = 1;
+use rollplay_agent::protocol::{Fields, Reply};
+use serde::{Deserialize, Serialize};
+
+use crate::expr::Stored;
+
+pub const VERSION: u32 = 2;
 
 /// Numbers a journal's entries in the order in which they were made.
 pub type Serial = u64;
@@ -14,19 +18,19 @@ pub fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 
-/// Half of the SHA-256 of its JSON, as all hashes here are.
-pub fn short_hash(subject: &impl Serialize) -> String {
-    let mut json = Vec::with_capacity(256);
-    // What is hashed holds nothing that JSON cannot.
-    let _ = serde_json::to_writer(&mut json, subject);
-    format!("{:.32x}", Sha256::digest(json))
-}
+/// By host.
+pub type Addresses = BTreeMap<String, String>;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "record", rename_all = "snake_case")]
 pub enum Record {
     /// The first.
     Run(Header),
+    /// Where the inventory's hosts are. With `moved`, the operator has said that they are the same machines as before.
+    Hosts {
+        addresses: Addresses,
+        moved: bool,
+    },
     Entry(Entry),
     /// A later answer for the same entry replaces an earlier one.
     Answered {
@@ -36,6 +40,10 @@ pub enum Record {
     /// The step never began, and never will.
     Withdrawn {
         serial: Serial,
+    },
+    /// These are the tries of a step that failed, by its own word or by its conditions.
+    Failed {
+        serials: Vec<Serial>,
     },
     /// A resume is to do these again.
     Redo {
@@ -54,7 +62,7 @@ pub enum Record {
     Ended(End),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub version: u32,
     pub id: String,
@@ -64,6 +72,9 @@ pub struct Header {
     /// Encrypts the receipts on hosts. In Base64.
     pub key: String,
     pub invocation: Invocation,
+    /// The run began in format 1, so its steps are known by their labels.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub named_by_label: bool,
 }
 
 /// What a resume takes over from the command line, unless it is given anew.
@@ -73,9 +84,11 @@ pub struct Invocation {
     pub inventory: Vec<String>,
     /// Arguments of `-e`.
     pub extra: Vec<String>,
-    /// Variables from `-e` that may be secret, and so must be given again.
+    /// Variables from `-e` that are secret, and so must be given again.
     pub withheld: Vec<String>,
     pub limit: Option<String>,
+    /// The `-l` of a resume, which holds within `limit`.
+    pub narrowed: Option<String>,
     pub tags: Vec<String>,
     pub skip_tags: Vec<String>,
     pub forks: Option<usize>,
@@ -120,9 +133,20 @@ pub enum Kind {
     Draw {
         microseconds: i64,
         seed: u64,
+        /// Whether the time was read.
+        clock: bool,
+    },
+    Lookup {
+        name: String,
+        /// The values, or the error's message.
+        found: Result<Vec<Stored>, String>,
     },
     Order {
         hosts: Vec<String>,
+        /// The play's.
+        label: String,
+        /// The same, after the loop items and calls that lead to the play.
+        path: String,
     },
     Batch {
         hosts: Vec<String>,
@@ -152,32 +176,55 @@ pub enum Kind {
     /// The value of a `once`, for a host that gets another try before the one that ran it is replayed.
     Shared {
         once: Serial,
-        /// `None` if it was secret.
-        value: Option<Fields>,
-        /// Whether these are a step's result, or else hold some other value under `value`.
-        is_result: bool,
+        /// `None` if it is no data, such as a job.
+        value: Option<Stored>,
     },
+    /// A `require` ran here. Only a failure that the run went on from is replayed.
+    Required {
+        failure: Option<String>,
+    },
+    /// Stands for another kind where the journal is read without its key.
+    Encrypted,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub struct StepEntry {
     pub label: String,
+    /// The label without its values, unless the playbook chose it with `as`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<String>,
     pub module: String,
     pub change: bool,
     /// It may run again when its outcome is unknown.
+    #[serde(skip_serializing_if = "Not::not")]
     pub repeatable: bool,
+    /// It is written to run more than once: under `retries`, or in a `rescue` or `always`.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub recurs: bool,
     /// Inside `once`, and so done for every host.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "Not::not")]
     pub shared: bool,
-    /// A hash of what it is to do, and where.
+    /// It can write the controller's files.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub local: bool,
+    /// Its hashes are those of format 1.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub unkeyed: bool,
+    /// A hash of what it is to do, where, and as whom.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub arguments: String,
+    /// Of the machine that it was sent to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
     /// A hash of the files that it brings.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt: Option<Target>,
     /// The handlers that a change would notify.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notifies: Vec<Notice>,
 }
 
@@ -201,15 +248,30 @@ pub struct Answer {
     pub failure: Option<String>,
     pub fields: Fields,
     pub duration_ms: u64,
-    /// Fields that held a secret are missing.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    /// When it came, unless that was by a receipt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<i64>,
+    /// Its fields are secret, whatever the step was given.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub secret: bool,
+    /// The step stands although its block starts again.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub kept: bool,
+    /// The fields are missing: the step was taken as done, or format 1 left them out.
+    #[serde(skip_serializing_if = "Not::not")]
     pub withheld: bool,
     /// `changed` and `failure` are the verdict of conditions that may have read the missing fields.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "Not::not")]
     pub judged: bool,
     /// The failure is that of the connection, and the host may know more.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "Not::not")]
     pub lost: bool,
+}
+
+impl From<Reply> for Answer {
+    fn from(Reply { changed, failure, fields, withheld, .. }: Reply) -> Self {
+        Self { changed, failure, fields, withheld, ..Self::default() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -230,7 +292,9 @@ pub enum Fate {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Notice {
     pub host: String,
+    /// Empty in a notice from another run, until a play of this `label` adopts it.
     pub play: String,
+    pub label: String,
     pub handler: String,
     /// How many chances to run handlers the host had passed in this play.
     pub flushes: u32,

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::RULES;
 use super::comments::Comments;
-use super::terms::{loose_terms, terms_of};
 use super::trace::{Instance, Trace};
 use super::usage::Usage;
 use crate::diag::{Diagnostic, Span};
@@ -110,11 +109,11 @@ impl<'a> Linter<'a> {
     pub fn each_term(&self, mut visit: impl FnMut(&'a Term, &Instance<'a>)) {
         self.each_instance(|instance| {
             let mut walk = |term: &'a Term| term.walk(&mut |part| visit(part, instance));
-            loose_terms(instance.routine).for_each(&mut walk);
+            instance.routine.loose_terms().for_each(&mut walk);
             for node in &instance.nodes {
                 match node.kind {
                     NodeKind::Constant(id) => walk(&self.program.constants[id].value),
-                    _ => terms_of(node).into_iter().for_each(&mut walk),
+                    _ => node.terms_and_yields().into_iter().for_each(&mut walk),
                 }
             }
         });

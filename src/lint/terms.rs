@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::expr::jinja::Purity;
 use crate::expr::{Term, TermKind};
-use crate::graph::{Node, NodeKind, Routine, Step};
+use crate::graph::{Node, NodeKind, Step};
 use crate::syntax::Comparison::{Equal, NotEqual};
 use crate::value::Unknown;
 
@@ -16,24 +16,6 @@ pub fn descend<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Node)) {
     }
 }
 
-pub fn each_node<'a>(routine: &'a Routine, mut visit: impl FnMut(&'a Node)) {
-    for node in &routine.body.nodes {
-        descend(node, &mut visit);
-    }
-}
-
-/// The node's own terms, and what its blocks yield.
-pub fn terms_of(node: &Node) -> Vec<&Term> {
-    let mut terms = node.terms();
-    terms.extend(node.blocks().into_iter().filter_map(|block| block.value.as_ref()));
-    terms
-}
-
-/// The routine's terms that belong to no node: its parameters' defaults, and what it yields.
-pub fn loose_terms(routine: &Routine) -> impl Iterator<Item = &Term> {
-    routine.parameters.iter().filter_map(|parameter| parameter.default.as_ref()).chain(&routine.body.value)
-}
-
 /// The step, if the node calls one of these modules.
 pub fn step_of<'a>(node: &'a Node, modules: &[&str]) -> Option<&'a Step> {
     match &node.kind {
@@ -42,17 +24,9 @@ pub fn step_of<'a>(node: &'a Node, modules: &[&str]) -> Option<&'a Step> {
     }
 }
 
-pub fn argument<'a>(step: &'a Step, name: &str) -> Option<&'a Term> {
-    step.argument(name)?.value.term()
-}
-
 /// The conditions, if the node is an `assert`.
 pub fn asserted(node: &Node) -> &[Term] {
-    match step_of(node, &["assert"]).and_then(|step| argument(step, "that")) {
-        Some(Term { kind: TermKind::List(conditions), .. }) => conditions,
-        Some(condition) => std::slice::from_ref(condition),
-        None => &[],
-    }
+    step_of(node, &["assert"]).map_or(&[], Step::assertions)
 }
 
 /// The two parts of `subject.name`.
@@ -101,6 +75,7 @@ pub fn signature(term: &Term) -> String {
                 let keywords: Vec<&String> = arguments.named.iter().map(|(keyword, _)| keyword).collect();
                 write!(text, "{name}/{}{keywords:?} ", arguments.positional.len())
             }
+            TermKind::Call(call) => write!(text, "call/{} ", call.routine),
             TermKind::Arithmetic(_, operator, _) => write!(text, "{operator:?} "),
             TermKind::Compare(_, chain) => chain.iter().try_for_each(|(sign, _)| write!(text, "{sign:?} ")),
             TermKind::Text(parts) => write!(text, "text/{} ", parts.len()),

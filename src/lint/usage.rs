@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::terms::{each_node, field, loose_terms, terms_of};
+use super::terms::field;
 use crate::diag::Source;
 use crate::expr::{Ref, Slot, Surroundings, Term, TermKind};
 use crate::graph::{NodeKind, Program, Routine};
@@ -31,9 +31,9 @@ impl Usage {
         }
         for routine in program.routines.iter().chain([&program.main]) {
             let is_own = Arc::ptr_eq(&routine.span.source, file);
-            loose_terms(routine).for_each(|term| usage.term(term, routine, is_own));
-            each_node(routine, |node| {
-                for term in terms_of(node) {
+            routine.loose_terms().for_each(|term| usage.term(term, routine, is_own));
+            for node in routine.body.descendants() {
+                for term in node.terms_and_yields() {
                     usage.term(term, routine, is_own);
                 }
                 match &node.kind {
@@ -41,7 +41,7 @@ impl Usage {
                     NodeKind::Call(call) if is_own => _ = usage.own_calls.insert(call.routine),
                     _ => {}
                 }
-            });
+            }
         }
         usage
     }

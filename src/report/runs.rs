@@ -39,7 +39,7 @@ pub fn describe_run(run: &Summary, history: &History) -> String {
     let mut hosts = IndexMap::<&str, Vec<&Logged>>::new();
     for logged in history.entries.values() {
         match &logged.entry.kind {
-            Kind::Order { hosts: listed } => {
+            Kind::Order { hosts: listed, .. } => {
                 for host in listed {
                     hosts.entry(host).or_default().push(logged);
                 }
@@ -51,8 +51,11 @@ pub fn describe_run(run: &Summary, history: &History) -> String {
         }
     }
     for (host, entries) in hosts {
-        let heading =
-            if host.is_empty() { "The controller".into() } else { format!("{host}: {}", standing(&entries)) };
+        let heading = if host.is_empty() {
+            "The controller".into()
+        } else {
+            format!("{host}: {}", standing(&entries, history))
+        };
         let steps: Vec<_> = entries.into_iter().filter_map(step_row).collect();
         let _ = write!(text, "\n{}\n{}", one_line(&heading), columns(&steps, "  "));
     }
@@ -70,7 +73,8 @@ fn state(run: &Summary) -> &'static str {
 }
 
 /// Where a host is, by the last of its entries.
-fn standing(entries: &[&Logged]) -> String {
+fn standing(entries: &[&Logged], history: &History) -> String {
+    let play_name = |play: &str| play_name(play, history);
     let mut marks = entries.iter().rev().filter(|logged| logged.step().is_none());
     let Some(mark) = marks.next() else { return "facts only".into() };
     let since = entries.iter().filter(|logged| logged.entry.serial > mark.entry.serial);
@@ -79,21 +83,30 @@ fn standing(entries: &[&Logged]) -> String {
         Kind::HostEnded { play, fate: Fate::Finished } => format!("finished {}", play_name(play)),
         Kind::HostEnded { play, fate: Fate::Stopped } => format!("held back in {}", play_name(play)),
         Kind::HostEnded { play, fate: Fate::Failed { step, message, .. } } => {
-            format!("failed in {}, at `{step}`: {message}", play_name(play))
+            // Without the key, only the steps say where it was.
+            let has_failed = |logged: &&&Logged| history.failed.contains(&logged.entry.serial);
+            let at = match entries.iter().rfind(has_failed) {
+                _ if !message.is_empty() => format!(", at `{step}`: {message}"),
+                failed => failed.and_then(|logged| place("at", logged)).unwrap_or_default(),
+            };
+            format!("failed in {}{at}", play_name(play))
         }
         Kind::HostStarted { play } => {
             let at = since.clone().find(|logged| logged.is_open()).and_then(|logged| place("at", logged));
             let at = at.or_else(|| place("after", since.clone().next_back()?));
             format!("under way in {}{}", play_name(play), at.unwrap_or_default())
         }
-        _ => format!("not started in {}", play_name(&mark.entry.id)),
+        _ => format!("not started in {}", play_name(mark.entry.id.trim_end_matches("#order"))),
     }
 }
 
-/// From an identity, with the loop items and calls that lead to the play.
-fn play_name(id: &str) -> String {
-    let names: Vec<_> = id.split('/').skip(1).filter_map(|segment| segment.split('#').next()).collect();
-    format!("\"{}\"", percent_decode_str(&names.join("/")).decode_utf8_lossy())
+/// With the loop items and calls that lead to the play, if the journal's key is there to show them.
+fn play_name(play: &str, history: &History) -> String {
+    let order = history.find(&(String::new(), format!("{play}#order"))).map(|logged| &logged.entry.kind);
+    let Some(Kind::Order { label, path, .. }) = order else { return "a play".into() };
+    let names: Vec<_> = path.split('/').skip(1).filter_map(|segment| segment.split('#').next()).collect();
+    let path = percent_decode_str(&names.join("/")).decode_utf8_lossy().into_owned();
+    format!("\"{}\"", if path.is_empty() { label } else { &path })
 }
 
 fn step_row(logged: &Logged) -> Option<[String; 3]> {

@@ -1,8 +1,9 @@
 //! The scheduler: runs an execution graph on hosts and tells what happens as events.
 //!
-//! It reaches hosts only through [`Transport`] and prints nothing. Everything here runs on one
-//! thread, inside a tokio `LocalSet`.
+//! It reaches hosts only through [`Transport`], the controller only through [`Effects`], and prints
+//! nothing. Everything here runs on one thread, inside a tokio `LocalSet`.
 
+mod effects;
 pub mod event;
 mod halt;
 mod interrupt;
@@ -22,18 +23,20 @@ use std::rc::Rc;
 
 use tokio::time::Instant;
 
+pub use self::effects::{Effects, System};
 use self::event::{Event, Sink};
 use self::halt::{Flow, Halt};
 pub use self::interrupt::Interrupt;
 pub use self::options::{Identity, Options};
 pub use self::preflight::preflight;
-use self::resume::Ledger;
 pub use self::resume::{Journal, Refusal, Resume, WhenUnknown};
+use self::resume::{Ledger, Uses};
 use self::shared::{Run, millis};
-use self::walk::{Context, Walker};
+use self::walk::{Context, Trail, Walker};
 use self::world::{CONTROLLER, World};
 use crate::graph::{Program, Selection};
 use crate::inventory::Inventory;
+use crate::journal::Record;
 use crate::transport::Transport;
 
 pub const EXIT_FAILED: u8 = 1;
@@ -45,6 +48,7 @@ pub const EXIT_INTERRUPTED: u8 = 130;
 #[derive(Clone)]
 pub struct Harness {
     pub transport: Rc<dyn Transport>,
+    pub effects: Rc<dyn Effects>,
     pub sink: Rc<dyn Sink>,
     pub interrupt: Interrupt,
     /// Puts a question to the operator. It may block, and is given a thread of its own.
@@ -66,18 +70,21 @@ pub async fn execute(
     journal: Journal,
 ) -> Result<u8, Refusal> {
     let started = Instant::now();
-    let ledger = Rc::new(Ledger::new(journal));
+    let (_secrets, ledger) = (options.secrets.enter(), Rc::new(Ledger::new(journal)));
     let new_run = |inventory, options: Options| {
         Run::new(World::new(program, inventory, &options), options, harness.clone(), Rc::clone(&ledger))
     };
-    let mut resumed = None;
+    let (hosts, mut resumed) = (resume::claim_hosts(program, &inventory, &options, &ledger)?, None);
     if ledger.is_resuming() {
-        let rehearsal = new_run(inventory.clone(), Options { dry: false, ..options.clone() });
-        let changes = Box::pin(rehearse(&rehearsal)).await;
-        if changes.is_err() {
+        let rehearsal = || new_run(inventory.clone(), Options { dry: false, ..options.clone() });
+        let prepared = Box::pin(prepare_resume(rehearsal, hosts)).await;
+        if prepared.is_err() {
             harness.transport.close(None).await;
         }
-        resumed = Some((changes?, rehearsal.next_number()));
+        resumed = Some(prepared?);
+    } else {
+        // A journal that cannot be written stops the run at its first change.
+        let _ = ledger.amend(hosts);
     }
 
     let run = new_run(inventory, options);
@@ -118,7 +125,9 @@ pub async fn execute(
 
 fn root(run: &Rc<Run>) -> (Walker, Context) {
     let program = run.world.program;
-    let context = Context::root(&program.main, Selection::new(program, &run.options.tags));
+    let uses = if run.ledger.is_resuming() { Uses::of(program) } else { Rc::default() };
+    let trail = Trail::root(run.ledger.names_by_label);
+    let context = Context::root(&program.main, Selection::new(program, &run.options.tags), trail, uses);
     (Walker::new(run, &CONTROLLER.into(), None), context)
 }
 
@@ -135,10 +144,23 @@ async fn walk(run: &Rc<Run>) -> Flow<()> {
     }
 }
 
-async fn rehearse(run: &Rc<Run>) -> Result<usize, Refusal> {
-    run.ledger.begin_rehearsal();
-    if let Err(Halt::Failed(failure)) = walk(run).await {
-        run.ledger.note_error("", &failure.error);
+/// Gives how many changes stand, and the last number that a step or a lane has had.
+async fn prepare_resume(new_run: impl Fn() -> Rc<Run>, hosts: Record) -> Result<(usize, u64), Refusal> {
+    let (first, second) = (new_run(), new_run());
+    let ledger = &first.ledger;
+    ledger.begin_rehearsal();
+    rehearse(&first).await;
+    let plan = resume::conclude_rehearsal(&first, &root(&first).1).await?;
+    second.count_from(first.next_number());
+    ledger.ask_checks(&plan, &first.interrupt, async || rehearse(&second).await).await?;
+    let changes = plan.changes;
+    ledger.begin_attempt(plan, hosts).map(|()| (changes, second.next_number()))
+}
+
+async fn rehearse(run: &Rc<Run>) {
+    // Where masked labels are identities, each walk must learn its secrets in the same order.
+    let _secrets = run.ledger.names_by_label.then(|| run.options.secrets.fork().enter());
+    if let Err(Halt::Failed(failure)) = Box::pin(walk(run)).await {
+        run.ledger.note_error("", &failure);
     }
-    resume::conclude_rehearsal(run, &root(run).1).await
 }

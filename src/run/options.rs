@@ -1,9 +1,13 @@
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use crate::diag::Diagnostic;
 use crate::graph::TagFilter;
-use crate::inventory::{Pattern, Variable};
+use crate::inventory::{Inventory, Pattern, Variable};
+use crate::value::Secrets;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -14,6 +18,8 @@ pub struct Options {
     /// How many hosts may work at once. A host that waits for others does not count.
     pub forks: Option<usize>,
     pub limit: Option<Pattern>,
+    /// The `-l` of a resume, which holds within `limit`.
+    pub narrowed: Option<Pattern>,
     pub tags: TagFilter,
     /// From `-e`.
     pub variables: IndexMap<String, Variable>,
@@ -22,6 +28,22 @@ pub struct Options {
     pub ssh_password: Option<String>,
     pub become_by_default: bool,
     pub become_password: Option<String>,
+    /// What the run's output masks.
+    pub secrets: Secrets,
+}
+
+impl Options {
+    pub fn limits(&self) -> impl Iterator<Item = &Pattern> {
+        self.limit.iter().chain(&self.narrowed)
+    }
+
+    /// The hosts that `-l` leaves, if it was given.
+    pub fn allowed(&self, inventory: &Inventory) -> Result<Option<HashSet<Arc<str>>>, Diagnostic> {
+        self.limits().try_fold(None, |allowed: Option<HashSet<_>>, limit| {
+            let selected = inventory.select(limit)?.into_iter();
+            Ok(Some(selected.filter(|host| allowed.as_ref().is_none_or(|all| all.contains(host))).collect()))
+        })
+    }
 }
 
 /// What a run keeps through all of its attempts. The default is that of a run which starts now.

@@ -46,6 +46,25 @@ pub fn route(view: &View, destination: &Destination, options: &Options) -> Evalu
     })
 }
 
+/// Which machine a host's name stands for. `None` if that cannot be told now.
+pub fn address_of(view: &View, options: &Options) -> Option<String> {
+    address(view, &Settings(view).machine(options).ok()?)
+}
+
+/// Options for `ssh` are part of it, as they may lead to another network.
+pub fn address(view: &View, machine: &Machine) -> Option<String> {
+    Some(match machine {
+        Machine::Controller => match Settings(view).text(&["ansible_host", "ansible_ssh_host"]).ok()? {
+            Some(address) => format!("the controller, as {address}"),
+            None => "the controller".into(),
+        },
+        Machine::Ssh(SshTarget { address, port, arguments, .. }) => {
+            let port = port.map(|port| format!("port {port}"));
+            [address].into_iter().chain(&port).chain(arguments).cloned().collect::<Vec<_>>().join(" ")
+        }
+    })
+}
+
 struct Settings<'a>(&'a View);
 
 impl Settings<'_> {

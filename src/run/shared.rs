@@ -8,6 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use tokio::sync::{Mutex, Notify, Semaphore};
 
+use super::effects::{Effects, Remembered};
 use super::event::{Event, Sink, Status, Tally};
 use super::halt::{Cause, Failure};
 use super::resume::Ledger;
@@ -21,6 +22,9 @@ pub struct Run {
     pub world: Arc<World>,
     pub options: Options,
     pub transport: Rc<dyn Transport>,
+    pub effects: Rc<dyn Effects>,
+    /// What constants and variables have looked up and drawn.
+    pub remembered: Remembered,
     pub interrupt: Interrupt,
     pub ledger: Rc<Ledger>,
     /// Rung whenever something that a walker may be waiting for has changed.
@@ -47,6 +51,8 @@ impl Run {
             forks: options.forks.map(|forks| Semaphore::new(forks.clamp(1, Semaphore::MAX_PERMITS)).into()),
             options,
             transport: harness.transport,
+            effects: harness.effects,
+            remembered: Remembered::default(),
             interrupt: harness.interrupt,
             ledger,
             bell: Notify::new(),
@@ -104,7 +110,9 @@ impl Run {
             Cause::Unreachable => self.tally(host, |tally| tally.unreachable += 1),
             Cause::Step | Cause::Evaluation => self.tally(host, |tally| tally.failed += 1),
         }
-        self.emit(Event::Failure { host: host.to_string(), error: failure.error.clone() });
+        let mut error = failure.error.clone();
+        error.message = crate::value::mask_all(&error.message);
+        self.emit(Event::Failure { host: host.to_string(), error });
     }
 
     /// Takes back what was counted for a play whose failure was then rescued, retried or ignored.

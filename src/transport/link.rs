@@ -40,6 +40,8 @@ pub struct Work {
     pub contents: Vec<Content>,
     /// Where a fetched file goes. It appears there only when it is whole.
     pub download: Option<PathBuf>,
+    /// After a lost connection it is not sent again. The host only says what became of it.
+    pub only_now: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -70,6 +72,8 @@ pub enum Progress {
     Output(Stream, Vec<u8>),
     /// The link broke, for this reason, and is being made again.
     Reconnecting(String),
+    /// It has been made again.
+    Reconnected,
     Done(Outcome),
     /// The link broke, and the outcome is not known.
     Lost(Loss),

@@ -23,6 +23,7 @@ mod route;
 mod stderr_tail;
 #[cfg(test)]
 mod tests;
+mod threaded;
 
 pub use connections::Connections;
 pub use digest::{file_sha256, off_thread};
@@ -30,3 +31,4 @@ pub use link::{ConnectError, Content, Link, Loss, Progress, Ticket, Transport, W
 pub use password::{Password, answer_ssh};
 pub use reconnect::Reconnecting;
 pub use route::{Become, Machine, Route, SshTarget};
+pub use threaded::Threaded;

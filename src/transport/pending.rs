@@ -28,7 +28,7 @@ pub struct Pending {
 
 impl Pending {
     pub fn send(id: RequestId, work: Work, outbox: &Outbox) -> (Self, Ticket) {
-        let Work { request, contents, download } = work;
+        let Work { request, contents, download, .. } = work;
         let (lane, tolerate_failure) = (request.lane, request.tolerate_failure);
         let (allowance, download) =
             (Allowance::of(&request), download.and_then(|path| Download::to(path, &request)));

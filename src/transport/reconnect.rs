@@ -87,6 +87,7 @@ async fn connect_and_lock(
     let locks = locks.borrow().clone();
     for mut lock in locks {
         (lock.request.lane, lock.request.tolerate_failure) = (LOCK_LANE, true);
+        lock.request.holder.iter_mut().for_each(|holder| holder.again = true);
         match link.send(lock).recv().await {
             Some(Progress::Done(Outcome::Finished(Reply { failure: None, .. }))) => {}
             Some(Progress::Done(Outcome::Finished(Reply { failure: Some(why), .. }))) => {
@@ -218,7 +219,13 @@ impl State {
         }
         let mut last = "it did not answer".to_owned();
         match timeout(self.patience, self.connect_again(&mut last)).await {
-            Ok(Some(link)) => self.go_on_with(link),
+            Ok(Some(link)) => {
+                for open in self.open.borrow().values() {
+                    let _ = open.ticket.send(Progress::Reconnected);
+                    self.halted.borrow_mut().extend(open.work.only_now.then_some(open.work.request.lane));
+                }
+                self.go_on_with(link);
+            }
             _ => self.give_up(&Loss::Broken(format!("{why}, and it could not be made again: {last}"))),
         }
     }

@@ -1,48 +1,47 @@
 //! Finds secrets by their text, where it turns up outside a [`Secret`]: in what a host prints, say.
 
-use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
-use std::sync::{PoisonError, RwLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::Value;
 use serde_json::Value as Json;
 
 use super::Secret;
+use super::secrets::{SHORTEST_MASKED, with_texts};
 
-/// Masking anything shorter would shred the output, and give the secret away by its gaps.
-const SHORTEST_MASKED: usize = 4;
 /// In the playbook's own words, anything shorter is mostly there by chance, and a mask would give it away.
 const SHORTEST_IN_WRITING: usize = 8;
+/// A shorter line of a file is mostly its syntax.
+const SHORTEST_IN_DOCUMENT: usize = 8;
 /// For what a filter makes of a secret. Anything shorter is mostly a common word, such as a URL's scheme.
 const DERIVED_LENGTHS: Range<usize> = 8..16 << 10;
-/// In the failure of a step that was given a secret, any piece of one that is this long is masked.
-const SHORTEST_PIECE: usize = 6;
-
-struct Known {
-    /// Masked everywhere.
-    lines: BTreeSet<String>,
-    /// Mostly a file's ordinary lines, which must not be masked everywhere else.
-    documents: BTreeSet<String>,
-}
-
-static KNOWN: RwLock<Known> = RwLock::new(Known { lines: BTreeSet::new(), documents: BTreeSet::new() });
-
-fn known<T>(read: impl FnOnce(&Known) -> T) -> T {
-    read(&KNOWN.read().unwrap_or_else(PoisonError::into_inner))
-}
 
 /// By line, because output and diffs are shown a line at a time.
 pub(super) fn remember_lines(text: &str) {
-    let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-    for line in text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_MASKED) {
-        // Also as it stands between quotes, in JSON or in a message.
-        let quoted = Json::from(line).to_string();
-        known.lines.extend([line.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
-    }
+    with_texts(|texts| {
+        for line in text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_MASKED) {
+            // Also as it stands between quotes, in JSON or in a message.
+            let quoted = Json::from(line).to_string();
+            texts.add_line(line);
+            texts.add_line(&quoted[1..quoted.len() - 1]);
+            encoded_forms(line).for_each(|form| texts.add_line(&form));
+        }
+    });
 }
 
+/// What Base64 makes of the line inside a longer text, at each of the three offsets that it can have.
+fn encoded_forms(line: &str) -> impl Iterator<Item = String> {
+    let whole_groups = |offset| line.as_bytes().get(offset..).map(|rest: &[u8]| &rest[..rest.len() / 3 * 3]);
+    let forms = (0..3).filter_map(whole_groups).map(|groups| BASE64_STANDARD.encode(groups));
+    forms.filter(|form| DERIVED_LENGTHS.contains(&form.len()))
+}
+
+/// A text that holds a known secret is secret for that. Of any other, each line may be the secret.
 pub(super) fn remember_document(text: &str) {
-    KNOWN.write().unwrap_or_else(PoisonError::into_inner).documents.insert(text.to_owned());
+    if !is_masked(text) {
+        text.lines().filter(|line| line.trim().len() >= SHORTEST_IN_DOCUMENT).for_each(remember_lines);
+    }
+    with_texts(|texts| texts.add_document(text));
 }
 
 /// Follows a secret through a filter, method or slice, so that `token | b64encode` is known too.
@@ -59,37 +58,27 @@ pub fn mask(text: &str) -> String {
     mask_from(SHORTEST_MASKED, text)
 }
 
+/// The same, and whatever is a credential by its form.
+pub fn mask_all(text: &str) -> String {
+    super::mask_credentials(&mask(text))
+}
+
 /// For text that the playbook wrote, such as a label, once each value in it has been through [`mask`].
 pub fn mask_written(text: &str) -> String {
     mask_from(SHORTEST_IN_WRITING, text)
 }
 
 fn mask_from(shortest: usize, text: &str) -> String {
-    let places = known(|known| {
-        let lines = known.lines.iter().filter(|line| line.len() >= shortest);
-        let found = lines.flat_map(|line| text.match_indices(line));
-        found.map(|(at, line)| at..at + line.len()).collect()
-    });
-    cover(text, places)
+    cover(text, with_texts(|texts| texts.lines_in(text, shortest)))
 }
 
-/// Whether [`mask`] would hide any of it.
-pub fn is_masked(text: &str) -> bool {
-    known(|known| known.lines.iter().any(|line| text.contains(line)))
+fn is_masked(text: &str) -> bool {
+    with_texts(|texts| !texts.lines_in(text, SHORTEST_MASKED).is_empty())
 }
 
 /// For what a host says of a step that was given a secret: it may quote a part, or one line of a file.
 pub fn mask_pieces(text: &str) -> String {
-    let mut pieces: HashMap<&[u8], Vec<usize>> = HashMap::new();
-    for (at, piece) in text.as_bytes().windows(SHORTEST_PIECE).enumerate() {
-        pieces.entry(piece).or_default().push(at);
-    }
-    let places = known(|known| {
-        let all = known.lines.iter().chain(&known.documents);
-        let found = all.flat_map(|secret| secret.as_bytes().windows(SHORTEST_PIECE));
-        found.filter_map(|piece| pieces.remove(piece)).flatten().map(|at| at..at + SHORTEST_PIECE).collect()
-    });
-    mask(&cover(text, places))
+    mask(&cover(text, with_texts(|texts| texts.pieces_in(text))))
 }
 
 /// Places that overlap share one mask.
@@ -106,36 +95,73 @@ fn cover(text: &str, mut places: Vec<Range<usize>>) -> String {
     covered + &text[done..]
 }
 
-/// The value as JSON that is fit to be shown.
-pub fn masked_json(value: &Value) -> Json {
-    fn masked(json: Json) -> Json {
-        match json {
-            Json::String(text) => mask(&text).into(),
-            Json::Number(number) if known(|known| known.lines.contains(&number.to_string())) => {
-                Secret::MASK.into()
-            }
-            Json::Array(items) => items.into_iter().map(masked).collect(),
-            Json::Object(map) => map.into_iter().map(|(key, item)| (mask(&key), masked(item))).collect(),
-            other => other,
+/// The value as JSON that is fit to be shown, with each text in it passed through `mask`.
+pub fn masked_json(value: &Value, mask: fn(&str) -> String) -> Json {
+    masked(super::to_json(value), mask)
+}
+
+fn masked(json: Json, mask: fn(&str) -> String) -> Json {
+    match json {
+        Json::String(text) => mask(&text).into(),
+        Json::Number(number) if with_texts(|texts| texts.has_line(&number.to_string())) => {
+            Secret::MASK.into()
         }
+        Json::Array(items) => items.into_iter().map(|item| masked(item, mask)).collect(),
+        Json::Object(mut map) => {
+            // As `slurp` gives a file.
+            let content = map.get("content").filter(|_| map.get("encoding").is_some_and(|it| it == "base64"));
+            if let Some(bytes) = content.and_then(|content| BASE64_STANDARD.decode(content.as_str()?).ok())
+                && let text = String::from_utf8_lossy(&bytes)
+                && mask(&text) != text
+            {
+                map.insert("content".into(), Secret::MASK.into());
+            }
+            map.into_iter().map(|(key, item)| (mask(&key), masked(item, mask))).collect()
+        }
+        other => other,
     }
-    masked(super::to_json(value))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::value::Secrets;
 
     #[test]
     fn overlapping_and_quoted_secrets_are_covered_whole() {
+        let _run = Secrets::default().enter();
         remember_lines("qzv-one-xqj\nxqj-two-\"é\"");
         assert_eq!(mask("a qzv-one-xqj-two-\"é\" b"), "a ******** b");
         assert_eq!(mask(r#"{"k": "xqj-two-\"é\""}"#), r#"{"k": "********"}"#);
     }
 
     #[test]
-    fn a_documents_lines_are_masked_only_where_pieces_are() {
+    fn one_runs_secrets_are_not_anothers() {
+        let first = Secrets::default().enter();
+        remember_lines("sesame");
+        let second = Secrets::default().enter();
+        assert_eq!(mask("open sesame"), "open sesame");
+        drop(second);
+        assert_eq!(mask("open sesame"), "open ********");
+        drop(first);
+    }
+
+    #[test]
+    fn a_secret_is_found_inside_base64_at_any_offset() {
+        let _run = Secrets::default().enter();
+        remember_lines("hunter2-planted");
+        for before in ["", "a", "ab"] {
+            let encoded = BASE64_STANDARD.encode(format!("{before}hunter2-planted\n"));
+            let left = mask(&encoded).replace(Secret::MASK, "");
+            assert!(left.len() <= 8, "{left} of {encoded}");
+        }
+    }
+
+    #[test]
+    fn a_documents_lines_are_masked_and_pieces_of_them_only_where_asked() {
+        let _run = Secrets::default().enter();
         remember_document("[zzjq]\nkey=wvkq9éx7jq\n");
+        assert_eq!(mask("[zzjq] has key=wvkq9éx7jq"), "[zzjq] has ********");
         assert_eq!(mask("near kq9éx7j"), "near kq9éx7j");
         assert_eq!(mask_pieces("near kq9éx7j"), "near ********");
     }

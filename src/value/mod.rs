@@ -1,6 +1,7 @@
 //! Run-time values: minijinja's, plus the kinds that only rollplay has.
 
 mod compare;
+mod credentials;
 mod declared;
 mod duration;
 mod lazy;
@@ -9,6 +10,7 @@ mod masking;
 mod observe;
 mod record;
 mod secret;
+mod secrets;
 mod step_result;
 mod truncated;
 pub mod vault;
@@ -16,16 +18,18 @@ mod version;
 pub mod yaml;
 
 pub use compare::{compare, equal};
+pub use credentials::{PrivateKeys, mask_credentials};
 pub use declared::{Declared, Provenance};
 pub use duration::Duration;
 pub use lazy::{Blocked, Lazy, LazyMap};
 pub use markers::{Job, Omit, Unknown};
-pub use masking::{is_masked, mask, mask_pieces, mask_written, masked_json, remember_derived};
+pub use masking::{mask, mask_all, mask_pieces, mask_written, masked_json, remember_derived};
 pub use minijinja::Value;
 use minijinja::value::ValueKind;
 pub use observe::{is_provisional, observe, open, rehearse};
 pub use record::{MISSING, RecordField, RecordType, read_entries, within};
 pub use secret::Secret;
+pub use secrets::Secrets;
 pub use step_result::{FLAGS, StepResult};
 pub use version::Version;
 

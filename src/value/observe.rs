@@ -78,6 +78,10 @@ pub fn is_provisional() -> bool {
     })
 }
 
+pub(super) fn is_observing() -> bool {
+    OBSERVING.get()
+}
+
 pub(super) fn block(blocked: Blocked) {
     CURRENT.with_borrow_mut(|observed| {
         observed.blocked.get_or_insert(blocked);

@@ -4,6 +4,9 @@ use indexmap::IndexMap;
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object};
 
+use super::observe;
+use crate::diag::Diagnostic;
+
 /// The fields that even a skipped result has.
 pub const FLAGS: [&str; 3] = ["changed", "skipped", "failed"];
 
@@ -15,7 +18,7 @@ pub struct StepResult {
     pub skipped: bool,
     pub failed: bool,
     pub fields: IndexMap<String, Value>,
-    /// It comes from a journal, which kept none of its secret fields.
+    /// Its fields are not known, because a resume took its step as done.
     pub withheld: bool,
 }
 
@@ -33,6 +36,20 @@ impl StepResult {
         let fields = self.fields.iter().map(|(name, value)| (name.clone(), convert(value))).collect();
         Self { fields, ..*self }
     }
+
+    /// No `default` may stand in for a value that the step did have.
+    pub fn not_kept(what: &str) -> Diagnostic {
+        Diagnostic::error("withheld", format!("{what} is from an earlier attempt, and was not kept"))
+            .help("a step that was taken as done has no result; start a fresh run")
+    }
+
+    /// Fails the filter or template that looks for the fields of a result which lacks them.
+    fn miss_fields(&self) -> Option<Value> {
+        if self.withheld && observe::is_observing() {
+            observe::block(Self::not_kept("a result that this reads").into());
+        }
+        None
+    }
 }
 
 impl Object for StepResult {
@@ -43,12 +60,13 @@ impl Object for StepResult {
             "failed" => Some(self.failed.into()),
             name => {
                 self.truncation(key).into_iter().for_each(super::observe::block_if_observed);
-                self.fields.get(name).cloned()
+                self.fields.get(name).cloned().or_else(|| self.miss_fields())
             }
         }
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
+        self.miss_fields();
         Enumerator::Values(
             FLAGS.into_iter().chain(self.fields.keys().map(String::as_str)).map(Value::from).collect(),
         )

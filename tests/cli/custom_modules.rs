@@ -143,14 +143,17 @@ fn a_secret_reaches_it_but_no_output_or_journal() {
 }
 
 #[test]
-fn a_resume_replays_its_result_and_takes_the_mended_program() {
+fn a_resume_replays_its_result_and_refuses_another_program() {
     let answer = r#"echo "{\"changed\": true, \"n\": $n}""#;
     let start = "n=$(tr -dc 0-9); echo $n >>trace";
-    let script = format!("{start}; [ $n = 1 ] && {answer}");
+    let script = format!("{start}; [ $n = 1 -o -e ready ] && {answer}");
     let case =
         with_module("(n: int) -> (n: int)", "", &script, "let a = m(1)\nlet b = m(2)\ndebug(a.n + b.n)");
     case.run(&[]).exits(1);
+    let original = case.read("m.sh");
     let case = case.file("m.sh", format!("{start}; {answer}"));
+    case.run(&["--resume"]).exits(2).shows("its files have other content");
+    let case = case.file("m.sh", original).file("ready", "");
     assert_eq!(case.json(&["--resume"]).exits(0).said("localhost"), ["3"]);
     assert_eq!(case.read("trace"), "1\n2\n2\n");
 }

@@ -124,7 +124,18 @@ debug(moment)";
 #[test]
 fn a_file_of_variables_that_is_empty_or_does_not_fit_is_pointed_out() {
     let case = Case::new("input port: int = 1\ndebug(port)").file("empty.yml", "");
-    case.run(&["-e", "@empty.yml"]).exits(0).shows("-e @empty.yml sets no variable");
+    case.run(&["-e", "@empty.yml"]).exits(2).shows("-e @empty.yml sets no variable");
+    case.run(&["-e", "version=3.4"]).exits(2).shows("-e sets `version`, which the playbook does not read");
     let case = case.file("float.json", r#"{"port": 1.5}"#);
     case.run(&["-e", "@float.json"]).exits(2).shows("found a float").shows("that value comes from -e");
+}
+
+#[test]
+fn libraries_that_disagree_on_a_default_leave_the_choice_to_the_playbook() {
+    let with = |line: &str| {
+        let case = Case::new(&format!("use './a.play'\nuse './b.play'\n{line}\ndebug(port)"));
+        case.file("a.play", "input port: int = 1").file("b.play", "input port: int = 2")
+    };
+    with("").run(&[]).exits(2).shows("two libraries give the input `port` different defaults");
+    assert_eq!(with("input port: int = 3").json(&[]).exits(0).said("localhost"), ["3"]);
 }

@@ -14,6 +14,7 @@ const TRACES: [&str; 8] = ["zebra", "quartz", "ZEBRA", "QUARTZ", "arbez", "ztrau
 
 const DERIVING: &str = r#"
 input token: secret
+input succeeds: bool = false
 let encoded = token | b64encode
 
 task use_it(text: string) {
@@ -81,7 +82,8 @@ do {
     order by version("1") if host.name == "a" else token[5:10]
   }
 } rescue { debug(error) }
-fail("rejected {{ token | reverse }}")
+fail("rejected {{ token | reverse }}") ignore_errors when succeeds
+fail("rejected {{ token | reverse }}") when not succeeds
 "#;
 
 fn assert_clean(place: &str, bytes: &[u8]) {
@@ -120,7 +122,9 @@ fn look_everywhere(flags: &[&str]) -> Ran {
     let code = running.wait().unwrap().code();
     let ran = Ran { code, stdout: case.read("stdout"), stderr: case.read("stderr") };
     assert_clean("the output", ran.all().as_bytes());
-    ran.exits(1).shows("user alice, password ********").shows("rejected ********");
+    ran.exits((!flags.contains(&"succeeds=true")).into())
+        .shows("user alice, password ********")
+        .shows("rejected ********");
     assert!(case.read("rendered").contains("ZEBRA-XW9-QUARTZ"));
 
     assert!(processes.len() >= 3, "the controller, the agent and a shell should have been running");
@@ -139,6 +143,7 @@ fn look_everywhere(flags: &[&str]) -> Ran {
 #[test]
 fn nothing_derived_from_a_secret_is_in_plain_output_processes_or_state() {
     look_everywhere(&[]);
+    look_everywhere(&["-e", "succeeds=true"]);
     look_everywhere(&["-vvv", "--diff"]).shows("upper=********");
 }
 
@@ -157,7 +162,17 @@ fn a_mistake_on_a_line_with_a_password_does_not_show_it() {
         case().hosts(&["a"]).file("host_vars/a", "password: zebra: quartz").run(&[]),
         case().hosts(&["a"]).file("host_vars/a", "password: !zebra").run(&[]),
         case().hosts(&["a"]).run(&["-e", r#"{"secret": "zebra"#]),
+        case().hosts(&["a"]).file("v.yml", "api_key: zebra: quartz").run(&["-e", "@v.yml"]),
     ] {
         assert_clean("the error", ran.exits(2).shows("****").all().as_bytes());
     }
+}
+
+#[test]
+fn logins_in_urls_and_the_content_of_a_slurped_secret_are_not_shown() {
+    let playbook =
+        "input token: secret\ncopy('f', content='a' ~ token)\nslurp('f')\ncommand('true pg://u:zebra@db')";
+    let ran = Case::new(playbook).json(&["-vv", "-e", &format!("token={TOKEN}")]);
+    assert_clean("the events", ran.exits(0).shows("pg://********@db").all().as_bytes());
+    assert!(ran.events("step_finished").iter().any(|step| step["result"]["content"] == "********"));
 }

@@ -7,6 +7,7 @@ mod custom_modules;
 mod doc;
 mod dry_run;
 mod etcd;
+mod exact_resume;
 mod expressions;
 mod fmt;
 mod functions;

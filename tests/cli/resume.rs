@@ -158,22 +158,36 @@ fn old_journals_and_receipts_are_pruned() {
 }
 
 /// The fixture's run was killed in `Held`, whose outcome is only in its receipt.
-#[test]
-fn a_journal_and_a_receipt_of_format_1_are_resumed() {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/run-format-1");
+fn stored_run(name: &str) -> Case {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/run-{name}"));
     let case = Case::new(&fs::read_to_string(fixture.join(PLAYBOOK)).unwrap()).hosts(&["a", "b"]);
-    let script = "umask 077; mkdir -p .state/rollplay home/.rollplay; cp -R \"$0/runs\" .state/rollplay; \
-                  cp -R \"$0/receipts\" home/.rollplay";
+    let script = "umask 077; mkdir -p .state/rollplay home/.rollplay; cp -R \"$0\"/* .state/rollplay; \
+                  mv .state/rollplay/receipts home/.rollplay";
     assert!(case.program("sh").args(["-ec", script]).arg(&fixture).status().unwrap().success());
     let home = case.path("home");
-    let case = case.env("HOME", home.to_str().unwrap());
-    case.rollplay(&["runs", "format-1"]).exits(0).shows("b: under way in \"Roll\", at `Held`");
-    case.run(&["-i", "inventory.ini", "--resume=format-1"]).exits(0);
-    assert_eq!(case.read("trace"), "b said b\n");
+    case.env("HOME", home.to_str().unwrap())
 }
 
 #[test]
-fn a_hosts_environment_is_not_kept_and_is_read_again_only_when_needed() {
+fn a_journal_and_a_receipt_of_each_format_are_resumed() {
+    for (name, trace) in [("format-1", "b said b\n"), ("format-2", "b said b given-word looked-up\n")] {
+        let case = stored_run(name);
+        case.rollplay(&["runs", name]).exits(0).shows("b: under way in \"Roll\", at `Held`");
+        case.run(&["-i", "inventory.ini", &format!("--resume={name}")]).exits(0);
+        assert_eq!(case.read("trace"), trace);
+    }
+}
+
+#[test]
+fn a_run_of_format_1_that_cannot_be_resumed_exactly_is_refused() {
+    let case = stored_run("format-1");
+    let playbook = format!("let found = lookup('pipe', 'echo x')\n{}", case.read(PLAYBOOK));
+    let ran = case.file(PLAYBOOK, playbook).run(&["-i", "inventory.ini", "--resume=format-1"]);
+    ran.exits(2).shows("a journal of format 1 does not keep what its `pipe` lookup found");
+}
+
+#[test]
+fn a_hosts_environment_is_replayed_and_not_kept_as_plain_text() {
     let playbook = r#"
 let gathered = setup()
 copy("system", content=host.facts.system)
@@ -184,8 +198,8 @@ debug(gathered.env.WORD | default("guessed"))"#;
     let case = Case::new(playbook).env("WORD", "sesame");
     case.run(&[]).exits(1);
     assert!(!fs::read_to_string(&journals(&case)[0]).unwrap().contains("sesame"));
-    let case = case.file("ready", "");
-    case.run(&["--resume"]).exits(1).shows("`gathered.env` is from an earlier attempt, and was not kept");
+    let case = case.file("ready", "").env("WORD", "other");
+    case.run(&["--resume"]).exits(0).shows("sesame").hides("other");
     assert_eq!(case.read("word"), "sesame");
     assert!(!fs::read_to_string(&journals(&case)[0]).unwrap().contains("sesame"));
 }

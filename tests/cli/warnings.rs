@@ -99,8 +99,8 @@ fn a_librarys_warning_is_shown_once_and_the_built_in_ones_are_at_the_call() {
     let case =
         Case::new("use './lib.play'\nlib.count()").file("lib.play", "task count() { shell('ls | wc') }");
     case.rollplay(&["check", "."]).exits(0).shows("lib.play:1:22").shows("1 warning");
-    let case = Case::new("use 'std/etcd/member'\ninput key: secret\nmember.program_version({binary: key})");
-    case.check().exits(0).shows("[site.play:3:1]").shows("it happens at std/etcd/member.play");
+    let case = Case::new("use 'std/etcd/backup'\ninput key: secret\nbackup.require_space(key)");
+    case.check().exits(0).shows("[site.play:3:1]").shows("it happens at std/etcd/backup.play");
 }
 
 #[test]

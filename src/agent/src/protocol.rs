@@ -30,10 +30,6 @@ pub const PULSE_INTERVAL: Duration = Duration::from_secs(2);
 /// Receipts are kept this long at most.
 pub const RECEIPT_LIFE: Duration = Duration::from_hours(30 * 24);
 
-/// Stands for the failure of a secret step wherever that is stored.
-pub const WITHHELD_FAILURE: &str =
-    "it failed in an earlier attempt, and the reason was not kept because it may hold a secret";
-
 /// The field in which a result lists those of its fields that are incomplete. Reading one of them is an error.
 pub const TRUNCATED_FIELDS: &str = "truncated_fields";
 
@@ -115,8 +111,6 @@ pub struct Receipt {
     pub key: [u8; 32],
     /// It may run again if it began and left no reply.
     pub repeatable: bool,
-    /// Keep only whether it changed and whether it failed.
-    pub secret: bool,
     /// How long ago it was first sent, unless this is the first time.
     pub age_ms: Option<u64>,
 }
@@ -127,6 +121,8 @@ pub struct Holder {
     pub run: String,
     /// What another operator is told.
     pub description: String,
+    /// The run has had this lock before, so nobody else may have had it since.
+    pub again: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -180,7 +176,7 @@ pub struct Reply {
     /// The declared result, without `changed`, `skipped` and `failed`. Partial after a failure.
     pub fields: Fields,
     pub diffs: Vec<Diff>,
-    /// It comes from a receipt, which kept no fields because they were secret.
+    /// It comes from a receipt that has no fields, as the first release wrote for a secret step.
     pub withheld: bool,
 }
 

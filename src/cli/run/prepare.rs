@@ -10,6 +10,7 @@ use crate::graph::{NodeKind, Program, TagFilter};
 use crate::inventory::{self, Inventory, Pattern};
 use crate::journal::{Invocation, Writer};
 use crate::run::{Identity, Journal, Options, Resume, preflight};
+use crate::value::Secrets;
 
 pub fn prepare(
     arguments: &Arguments,
@@ -26,6 +27,9 @@ pub fn prepare(
     let earlier = earlier.transpose().map_err(one)?;
     let mut identity = Identity::default();
     if let Some((history, _)) = &earlier {
+        if !arguments.hosts_moved {
+            invocation::require_same_inventory(&given, history).map_err(one)?;
+        }
         given = invocation::inherit(given, &history.invocation);
         identity = Identity { id: history.header.id.clone(), started: history.header.started };
     } else if given.inventory.is_empty() {
@@ -34,7 +38,7 @@ pub fn prepare(
     let (inventory, options, mut warnings) = check(arguments, program, &given, identity)?;
 
     given.inventory = invocation::anchored(&given.inventory);
-    let stored = invocation::storable(given, program, &inventory);
+    let stored = invocation::storable(given, program);
     let command = invocation::resume_command(
         &arguments.file,
         &options.identity.id,
@@ -42,8 +46,9 @@ pub fn prepare(
         &arguments.password_flags(),
     );
     let (history, writer, resume) = if let Some((history, writer)) = earlier {
-        let writer = if options.dry { Writer::to(io::sink()) } else { writer };
-        (history, writer, Some(Resume { unknown: arguments.unknown, invocation: stored }))
+        let writer = if options.dry { Writer::to(io::sink(), writer.key) } else { writer };
+        let Arguments { unknown, hosts_moved, trust_checks, check: dry, .. } = *arguments;
+        (history, writer, Some(Resume { unknown, hosts_moved, trust_checks, dry, invocation: stored }))
     } else {
         let (history, writer, unfinished) =
             journal::fresh(&options.identity, playbook, stored, options.dry).map_err(one)?;
@@ -65,7 +70,8 @@ fn check(
     let one = |error| vec![error];
     arguments.vault.load_with_configured().map_err(one)?;
     let inventory = Inventory::load(&given.inventory, arguments.file.parent()).map_err(one)?;
-    let (variables, mut warnings) = extra_variables::read(&given.extra, program, &inventory).map_err(one)?;
+    let (variables, mut warnings) =
+        extra_variables::read(&given.extra, &arguments.extra, program, &inventory).map_err(one)?;
     invocation::require_withheld(given, |name| variables.contains_key(name)).map_err(one)?;
     let mut options = Options {
         identity,
@@ -74,6 +80,7 @@ fn check(
         verbosity: arguments.verbose,
         forks: given.forks,
         limit: given.limit.as_deref().map(Pattern::parse_limit).transpose().map_err(one)?,
+        narrowed: given.narrowed.as_deref().map(Pattern::parse_limit).transpose().map_err(one)?,
         tags: TagFilter { only: given.tags.clone(), skip: given.skip_tags.clone() },
         variables,
         user: given.user.clone(),
@@ -81,8 +88,9 @@ fn check(
         become_by_default: given.become_by_default,
         ssh_password: None,
         become_password: None,
+        secrets: Secrets::default(),
     };
-    inventory.unlocked_within(options.limit.as_ref()).map_err(one)?;
+    inventory.unlocked_within(options.limit.as_ref().or(options.narrowed.as_ref())).map_err(one)?;
     let mut errors = preflight(program, &inventory, &options, true);
     if !errors.is_empty() {
         for error in

@@ -7,7 +7,6 @@ mod args;
 mod callable;
 #[cfg(test)]
 mod cases;
-pub mod chance;
 mod changeable;
 pub(super) mod data;
 mod filters;
@@ -26,6 +25,7 @@ mod twister;
 use std::sync::Arc;
 
 pub use callable::{Callable, catches_missing, delegation, is_lookup};
+pub use lookups::{Found, Query};
 pub use manual::{Entry, entries};
 pub use pipe::capture;
 pub use table::{Purity, short_name};
@@ -33,8 +33,8 @@ pub use template::{
     Binding, Outline, Part, Spacing, leftmost, mentioned_names, outline, parse_template, range, render_file,
     render_file_as, render_inline,
 };
-pub(super) use timestamp::on_timestamps;
 pub use timestamp::timestamp;
+pub(super) use timestamp::{Timestamp, on_timestamps};
 
 use self::args::Args;
 use self::table::Signature;

@@ -1,4 +1,4 @@
-//! Runs a program on the controller, as for a `pipe` lookup. All else stands still meanwhile, so its time is bounded.
+//! Runs a program on the controller, as for a `pipe` lookup.
 
 use std::fs::{self, File};
 use std::io::{self, Read};

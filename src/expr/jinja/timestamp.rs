@@ -14,6 +14,7 @@ use super::args::Args;
 use super::data::{self, Outcome};
 use super::filters::Rows;
 use super::interval::Interval;
+use crate::expr::outside;
 use crate::syntax::Arithmetic;
 use crate::value::{Duration, Value};
 
@@ -28,9 +29,9 @@ pub const METHODS: Rows = &[
 
 #[derive(Debug)]
 pub struct Timestamp {
-    moment: Zoned,
+    pub moment: Zoned,
     /// It was read from text that names no time zone. Only its date and clock time count.
-    is_naive: bool,
+    pub is_naive: bool,
 }
 
 /// A moment that prints as ISO 8601.
@@ -109,7 +110,7 @@ fn zoned(instant: jiff::Timestamp, args: &Args) -> Zoned {
 }
 
 pub fn now(args: &Args) -> Outcome {
-    let now = zoned(super::chance::now(), args);
+    let now = zoned(outside::now(), args);
     match args.optional_text("fmt")? {
         Some(pattern) => format(&now, &pattern),
         None => Ok(timestamp(now)),
@@ -121,7 +122,7 @@ pub fn strftime_filter(args: &Args) -> Outcome {
         Some(second) => data::truncated(data::numeric(second)?)
             .and_then(|second| jiff::Timestamp::from_second(second.try_into().ok()?).ok())
             .ok_or_else(|| format!("{second} is out of range for a Unix time"))?,
-        None => super::chance::now(),
+        None => outside::now(),
     };
     format(&zoned(instant, args), &args.string()?)
 }

@@ -68,6 +68,9 @@ impl<'a> Lowering<'a> {
             None => self.here().records.get(&name.text),
         };
         if let Some(&(id, _)) = found {
+            if self.globals.len() == self.units.len() {
+                self.type_imports.extend(name.text.split_once('.').map(|(alias, _)| alias.to_owned()));
+            }
             return self.record(id, name);
         }
         let mut known: Vec<String> = Declared::ALL.map(|(name, _)| name.to_owned()).into();

@@ -1,7 +1,6 @@
 //! Modifiers, and the play settings that share their words.
 
 use super::Lowering;
-use super::call::Callee;
 use crate::diag::Diagnostic;
 use crate::expr::{Slot, Term, TermKind};
 use crate::graph::{Modifiers, Node, NodeKind};

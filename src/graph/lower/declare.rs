@@ -72,10 +72,13 @@ impl<'a> Lowering<'a> {
         let name = &declared.name;
         let parameter = self.parameter(declared);
         let from_library = |span: &crate::diag::Span| !Arc::ptr_eq(&span.source, &name.span.source);
-        if !self.here().inputs.get(&name.text).is_some_and(|(_, span)| from_library(span)) {
+        let id = *self.input_ids.entry(name.text.clone()).or_insert(self.inputs.len());
+        if self.here().inputs.get(&name.text).is_some_and(|(_, span)| from_library(span)) {
+            self.used_inputs.insert(id);
+        } else {
+            self.used_inputs.remove(&id);
             self.require_unbound(name);
         }
-        let id = *self.input_ids.entry(name.text.clone()).or_insert(self.inputs.len());
         match self.inputs.get(id).map(|input| &input.parameter) {
             Some(first) if first.kind != parameter.kind => {
                 let message = format!("the input `{}` is {} elsewhere", name.text, first.kind.describe());
@@ -93,7 +96,22 @@ impl<'a> Lowering<'a> {
         self.frame = Frame::new(Place::Task, names);
         let Some(&(id, _)) = self.here().inputs.get(&declared.name.text) else { return };
         if let Some(default) = &declared.default {
-            self.inputs[id].parameter.default = Some(self.term(default));
+            let default = self.term(default);
+            let earlier = self.inputs[id].parameter.default.replace(default.clone()).map(|term| term.span);
+            // A file may override the default of a library that it uses, and so decide between two.
+            if self.used_inputs.contains(&id) {
+                self.input_conflicts.remove(&id);
+            } else if let Some(earlier) = earlier.filter(|earlier| earlier.text() != default.span.text()) {
+                let message =
+                    format!("two libraries give the input `{}` different defaults", declared.name.text);
+                let error = Diagnostic::error("input-conflict", message)
+                    .at(&default.span)
+                    .note(&earlier, "the other is");
+                self.input_conflicts.insert(
+                    id,
+                    error.help("declare the input in the playbook, with the default that is meant"),
+                );
+            }
         }
     }
 

@@ -13,7 +13,7 @@ mod statement;
 mod step;
 mod term;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
@@ -32,6 +32,7 @@ use crate::syntax::{Definition, RecordDeclaration};
 pub fn lower(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
     let mut lowering = Lowering { units, ..Lowering::default() };
     let mut files: Vec<Routine> = (0..units.len()).map(|unit| lowering.file(unit)).collect();
+    lowering.errors.extend(std::mem::take(&mut lowering.input_conflicts).into_values());
     let playbook = &units[units.len() - 1];
     let program = Program {
         doc: playbook.file.doc.clone(),
@@ -50,6 +51,7 @@ pub fn lower(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
         added_groups: lowering.added_groups,
         group_forms: lowering.group_forms,
         assigned: lowering.assigned,
+        type_imports: lowering.type_imports,
         adds_hosts: lowering.adds_hosts,
         types: Types::default(),
     };
@@ -69,6 +71,9 @@ struct Lowering<'a> {
     frame: Frame,
     next_id: NodeId,
     input_ids: HashMap<String, usize>,
+    /// The inputs that were last declared by a file which has them from a library too.
+    used_inputs: BTreeSet<usize>,
+    input_conflicts: BTreeMap<usize, Diagnostic>,
     errors: Vec<Diagnostic>,
 
     routines: Vec<Routine>,
@@ -78,6 +83,7 @@ struct Lowering<'a> {
     group_forms: Vec<super::GroupForm>,
     assigned: BTreeSet<String>,
     adds_hosts: bool,
+    type_imports: BTreeSet<String>,
 }
 
 /// The names that a whole file shares, each with its number and the place that declares it.

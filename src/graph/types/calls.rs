@@ -9,6 +9,7 @@ use super::{Reach, Shape};
 use crate::diag::Span;
 use crate::expr::Call;
 use crate::graph::Parameter;
+use crate::graph::dataflow;
 use crate::graph::spread::{Matcher, missing_argument};
 
 /// How often a routine or a template is checked again. This keeps the whole linear.
@@ -119,7 +120,7 @@ impl Checker<'_> {
             for (slot, (parameter, argument)) in routine.parameters.iter().zip(&arguments).enumerate() {
                 checker.frame.slots[slot] = argument.clone().unwrap_or_else(|| checker.default(parameter));
             }
-            let value = checker.block(&routine.body);
+            let value = dataflow::block(checker, &routine.body);
             checker.returned(routine, value)
         });
         let (mut summary, mut places) = (frame.summary, HashSet::new());

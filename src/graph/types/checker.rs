@@ -11,7 +11,7 @@ use super::templates::{Rendering, Template};
 use super::{Expectation, Expected, Place, Reach, Shape, Types};
 use crate::diag::{Diagnostic, Span};
 use crate::expr::Ref;
-use crate::graph::{Program, Routine};
+use crate::graph::{Program, Routine, dataflow};
 
 pub(super) struct Checker<'a> {
     pub program: &'a Program,
@@ -173,7 +173,7 @@ impl<'a> Checker<'a> {
                 checker.record(&parameter.span, &shape);
                 checker.frame.slots[slot] = shape;
             }
-            let value = checker.block(&routine.body);
+            let value = dataflow::block(checker, &routine.body);
             checker.returned(routine, value)
         });
         frame.summary

@@ -1,7 +1,6 @@
 //! Modifiers and play settings: what each takes, and what it does to a node's value.
 
 use super::checker::Checker;
-use super::shape::Form;
 use super::{Expected, Reach, Shape};
 use crate::expr::Term;
 use crate::graph::{Modifiers, Node, NodeKind, Play, Share, count, serial};
@@ -10,37 +9,10 @@ use crate::syntax::Keyword;
 use crate::value::{self, Declared, Value};
 
 impl Checker<'_> {
-    pub fn node(&mut self, node: &Node) -> Shape {
-        let modifiers = &node.modifiers;
-        let holds = modifiers.when.as_ref().map_or(Some(true), |condition| self.condition(condition));
-        let is_optional = modifiers.has(Keyword::Once) || modifiers.tags.iter().any(|tag| tag == "never");
-        let reach = match holds {
-            Some(false) => Reach::Never,
-            Some(true) if !is_optional => Reach::Sure,
-            _ => Reach::Maybe,
-        };
-        let mut value = self.under(reach, |checker| checker.judged(node));
-        if modifiers.has(Keyword::Async) {
-            value = Form::Job(value).into();
-        }
-        if reach != Reach::Sure && (modifiers.when.is_some() || value.is_never())
-            || !modifiers.tags.is_empty()
-        {
-            value = value.or(&Shape::skipped());
-        }
-        if let Some(slot) = node.binds {
-            self.frame.slots[slot] = value.clone();
-        }
-        self.record(&node.span, &value);
-        value
-    }
-
-    fn judged(&mut self, node: &Node) -> Shape {
+    /// `bare` gives the value from inside the modifiers.
+    pub fn judged(&mut self, node: &Node, bare: impl FnOnce(&mut Self) -> Shape) -> Shape {
         let modifiers = &node.modifiers;
         self.surrounding_modifiers(modifiers);
-        for required in &modifiers.requires {
-            self.node(required);
-        }
         if modifiers.throttle.is_some() {
             // Handlers run as the host leaves.
             self.may_fail(&Shape::UNKNOWN);
@@ -49,11 +21,11 @@ impl Checker<'_> {
         let is_secret = modifiers.has(Keyword::Secret);
         let until = modifiers.retry.as_ref().and_then(|retry| retry.until.as_ref());
         if !forgives && modifiers.result.is_none() {
-            return self.bare(node).secret_if(is_secret);
+            return bare(self).secret_if(is_secret);
         }
         let reach =
             if forgives && !matches!(node.kind, NodeKind::Step(_)) { Reach::Likely } else { Reach::Sure };
-        let (value, failures) = self.failing(|checker| checker.under(reach, |checker| checker.bare(node)));
+        let (value, failures) = self.failing(|checker| checker.under(reach, bare));
         let attempt = value.or(&Shape::failure(&failures)).secret_if(value.is_secret());
         let passed = if modifiers.failed_when.is_some() { &attempt } else { &value };
         let judges = [

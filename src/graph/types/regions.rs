@@ -1,71 +1,146 @@
-//! Statements and blocks, and the values that they give.
+//! The shapes that statements and blocks give.
 
 use std::rc::Rc;
 
 use super::checker::Checker;
 use super::shape::{Form, Origin};
 use super::{Kind, Place, Reach, Shape};
-use crate::expr::{Slot, Term};
-use crate::graph::{Block, Node, NodeKind, Play};
+use crate::expr::{Call, Slot, Term};
+use crate::graph::dataflow::{Analysis, Condition, Premise};
+use crate::graph::{Node, NodeKind, Play, Step};
+use crate::syntax::Keyword;
+
+/// Whether a run may leave the node out, whatever its `when` says.
+fn is_optional(node: &Node) -> bool {
+    node.modifiers.has(Keyword::Once) || node.modifiers.tags.iter().any(|tag| tag == "never")
+}
+
+impl<'a> Analysis<'a> for Checker<'_> {
+    type Value = Shape;
+
+    fn term(&mut self, term: &Term) -> Shape {
+        Checker::term(self, term)
+    }
+
+    fn condition(&mut self, term: &'a Term) -> Condition<'a, Shape> {
+        Condition { term, value: Kind::Bool.into(), truth: Checker::condition(self, term) }
+    }
+
+    fn step(&mut self, node: &Node, step: &Step) -> Shape {
+        Checker::step(self, step, &node.span)
+    }
+
+    fn call(&mut self, node: &Node, call: &Call) -> Shape {
+        Checker::call(self, call, &node.span)
+    }
+
+    fn constant(&mut self, _: &Node, id: usize) -> Shape {
+        let constant = Rc::clone(&self.constants[id]);
+        self.take_on(&constant);
+        constant.value.clone()
+    }
+
+    fn meeting(&mut self, node: &Node) -> Shape {
+        if matches!(node.kind, NodeKind::Flush) {
+            self.may_fail(&Shape::UNKNOWN);
+        }
+        Kind::None.into()
+    }
+
+    fn bind(&mut self, slot: Slot, value: Shape) {
+        self.frame.slots[slot] = value;
+    }
+
+    fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
+        self.under(Reach::Sure, inside)
+    }
+
+    fn assume(&mut self, premise: Premise<Shape>) {
+        self.frame.reach = self.frame.reach.max(match premise {
+            Premise::Condition(Condition { truth: Some(truth), .. }, holds) if *truth != holds => {
+                Reach::Never
+            }
+            Premise::Condition(Condition { truth: Some(_), .. }, _) | Premise::Always(_) => Reach::Sure,
+            _ => Reach::Maybe,
+        });
+    }
+
+    fn nothing() -> Shape {
+        Shape::skipped()
+    }
+
+    fn either(values: Vec<Shape>, _: &[Shape], skipping: Option<&Node>) -> Shape {
+        Shape::union(values.into_iter().chain(skipping.map(|_| Shape::skipped())))
+    }
+
+    fn goes_on(&mut self, node: &Node, value: &Shape) -> bool {
+        let stops = node.gives_a_value() && value.is_never();
+        if stops {
+            self.frame.reach = Reach::Never;
+        }
+        !stops
+    }
+
+    fn modified(&mut self, node: &Node, inside: impl FnOnce(&mut Self) -> Shape) -> Shape {
+        let reach = if is_optional(node) { Reach::Maybe } else { Reach::Sure };
+        self.under(reach, |checker| checker.judged(node, inside))
+    }
+
+    fn finish(&mut self, node: &Node, mut value: Shape, runs: Option<bool>) -> Shape {
+        let modifiers = &node.modifiers;
+        if modifiers.has(Keyword::Async) {
+            value = Form::Job(value).into();
+        }
+        let may_be_left_out = runs != Some(true) || is_optional(node);
+        if may_be_left_out && (modifiers.when.is_some() || value.is_never()) || !modifiers.tags.is_empty() {
+            value = value.or(&Shape::skipped());
+        }
+        self.record(&node.span, &value);
+        value
+    }
+
+    fn passes(
+        &mut self,
+        _: &Node,
+        (slots, counter): (&[Slot], Slot),
+        items: &Term,
+        body: impl FnOnce(&mut Self) -> Shape,
+    ) -> Shape {
+        self.frame.slots[counter] = Shape::counter();
+        Shape::list(self.each_pass(slots, items, body))
+    }
+
+    fn attempt(
+        &mut self,
+        _: &Node,
+        is_rescued: bool,
+        body: impl FnOnce(&mut Self) -> Shape,
+    ) -> (Shape, Shape) {
+        let reach = if is_rescued { Reach::Likely } else { Reach::Sure };
+        let (value, failures) = self.failing(|checker| checker.under(reach, body));
+        (value, if is_rescued { Shape::error(Shape::failure(&failures)) } else { Shape::UNKNOWN })
+    }
+
+    fn play(&mut self, play: &Play, inside: impl FnOnce(&mut Self) -> Shape) -> Shape {
+        self.play_settings(play);
+        let label = Place::of(&play.label.span);
+        // `end()` in a play ends only the play.
+        let reach = self.reach();
+        let outer = (self.frame.play.replace(label), std::mem::take(&mut self.frame.summary.may_end));
+        let value = self.under(reach, |checker| {
+            if let Some(key) = &play.order_by {
+                checker.term(key);
+            }
+            checker.surrounding_modifiers(&play.settings);
+            let value = inside(checker);
+            if checker.frame.summary.may_end { value.or_none() } else { value }
+        });
+        (self.frame.play, self.frame.summary.may_end) = outer;
+        Shape::map(Kind::String.into(), value, Origin::Play(label))
+    }
+}
 
 impl Checker<'_> {
-    pub fn block(&mut self, block: &Block) -> Shape {
-        let outer = self.frame.reach;
-        let (mut last, mut stops) = (Shape::skipped(), false);
-        for node in &block.nodes {
-            let value = self.node(node);
-            if node.gives_a_value() {
-                stops |= value.is_never();
-                last = value;
-            }
-            if stops {
-                self.frame.reach = Reach::Never;
-            }
-        }
-        let value = block.value.as_ref().map_or(last, |term| self.term(term));
-        self.frame.reach = outer;
-        if stops { Shape::never() } else { value }
-    }
-
-    /// What the node itself gives, inside all of its modifiers.
-    pub fn bare(&mut self, node: &Node) -> Shape {
-        match &node.kind {
-            NodeKind::Step(step) => self.step(step, &node.span),
-            NodeKind::Call(call) => self.call(call, &node.span),
-            NodeKind::Let(term) | NodeKind::Set(_, term) => self.term(term),
-            NodeKind::Constant(id) => {
-                let constant = Rc::clone(&self.constants[*id]);
-                self.take_on(&constant);
-                constant.value.clone()
-            }
-            NodeKind::If { arms, otherwise } => self.arms(arms, otherwise.as_ref()),
-            NodeKind::For { names, counter, items, body } => {
-                self.frame.slots[*counter] = Shape::counter();
-                let slots: Vec<Slot> = names.iter().map(|(_, slot)| *slot).collect();
-                Shape::list(self.each_pass(&slots, items, |checker| checker.block(body)))
-            }
-            NodeKind::Do { body, error, rescue, always } => {
-                let reach = if rescue.is_some() { Reach::Likely } else { Reach::Sure };
-                let (mut value, failures) =
-                    self.failing(|checker| checker.under(reach, |checker| checker.block(body)));
-                if let Some(rescue) = rescue {
-                    self.frame.slots[*error] = Shape::error(Shape::failure(&failures));
-                    value = value.or(&self.branch(None, |checker| checker.block(rescue)));
-                }
-                if let Some(always) = always {
-                    self.block(always);
-                }
-                value
-            }
-            NodeKind::Play(play) => self.play(play),
-            NodeKind::Barrier => Kind::None.into(),
-            NodeKind::Flush => {
-                self.may_fail(&Shape::UNKNOWN);
-                Kind::None.into()
-            }
-        }
-    }
-
     /// Also gives the results of the steps inside that could fail.
     pub fn failing(&mut self, check: impl FnOnce(&mut Self) -> Shape) -> (Shape, Vec<Shape>) {
         let outer = std::mem::take(&mut self.frame.summary.failures);
@@ -75,26 +150,6 @@ impl Checker<'_> {
             self.may_fail(result);
         }
         (value, inner)
-    }
-
-    fn arms(&mut self, arms: &[(Term, Block)], otherwise: Option<&Block>) -> Shape {
-        // Whether no arm so far was taken.
-        let mut goes_on = Some(true);
-        let mut value = Shape::never();
-        for (condition, block) in arms {
-            let mut holds = None;
-            value = value.or(&self.branch(goes_on, |checker| {
-                holds = checker.condition(condition);
-                checker.branch(holds, |checker| checker.block(block))
-            }));
-            goes_on = match (goes_on, holds) {
-                (Some(false), _) | (_, Some(true)) => Some(false),
-                (_, Some(false)) => goes_on,
-                (_, None) => None,
-            };
-        }
-        value.or(&self
-            .branch(goes_on, |checker| otherwise.map_or_else(Shape::skipped, |block| checker.block(block))))
     }
 
     /// The value of any one pass of a loop or a comprehension.
@@ -150,27 +205,5 @@ impl Checker<'_> {
             self.frame.slots[*slot] = shape;
         }
         self.branch(Some(!item.is_never()), |checker| checker.under(reach, body))
-    }
-
-    fn play(&mut self, play: &Play) -> Shape {
-        self.play_settings(play);
-        let label = Place::of(&play.label.span);
-        // `end()` in a play ends only the play.
-        let reach = self.reach();
-        let outer = (self.frame.play.replace(label), std::mem::take(&mut self.frame.summary.may_end));
-        let value = self.under(reach, |checker| {
-            if let Some(key) = &play.order_by {
-                checker.term(key);
-            }
-            checker.surrounding_modifiers(&play.settings);
-            let value = checker.block(&play.body);
-            let value = if checker.frame.summary.may_end { value.or_none() } else { value };
-            for handler in &play.handlers {
-                checker.branch(None, |checker| checker.node(&handler.node));
-            }
-            value
-        });
-        (self.frame.play, self.frame.summary.may_end) = outer;
-        Shape::map(Kind::String.into(), value, Origin::Play(label))
     }
 }

@@ -25,7 +25,7 @@ pub enum Outage {
 
 /// Reports each outage for which `explain`, given the service, has a message and advice.
 pub fn report(linter: &Linter, explain: impl Fn(Outage, &str) -> Option<(String, &'static str)>) {
-    let mut survey = Survey { linter, calls: HashMap::new() };
+    let mut survey = Survey { linter, calls: HashMap::new(), hosted: vec![] };
     linter.each_node(|node, instance| {
         for (stop, outage) in survey.outages(node, instance) {
             let Cause::Service(service) = stop.cause else { continue };
@@ -41,8 +41,10 @@ fn noted(warning: Diagnostic, stop: &Stop) -> Diagnostic {
 
 struct Survey<'l, 'a> {
     linter: &'l Linter<'a>,
-    /// By instance.
-    calls: HashMap<usize, Course<'a>>,
+    /// By instance and by `hosted`.
+    calls: HashMap<(usize, Vec<&'a str>), Course<'a>>,
+    /// The quorum services that the hosts of the current play are named after.
+    hosted: Vec<&'a str>,
 }
 
 impl<'a> Survey<'_, 'a> {
@@ -121,9 +123,15 @@ impl<'a> Survey<'_, 'a> {
         let mut course = Course::default();
         match &node.kind {
             NodeKind::Step(step) => {
-                let service = steps::stopped(node, step, instance, &self.linter.quorum_services);
+                let service = steps::stopped(node, step, instance, &self.linter.quorum_services, |service| {
+                    self.hosted.contains(&service)
+                });
                 let stop = |service| {
-                    Stop::new(Cause::Service(service), &node.span, steps::waits_by_itself(node, instance))
+                    Stop::new(
+                        Cause::Service(service),
+                        &node.span,
+                        steps::waits_by_itself(node, step, instance),
+                    )
                 };
                 course.stops.extend(service.map(stop));
                 course.fails = step.module.name == "fail";
@@ -165,19 +173,21 @@ impl<'a> Survey<'_, 'a> {
     }
 
     fn callee(&mut self, id: usize) -> Course<'a> {
-        if let Some(course) = self.calls.get(&id) {
+        if let Some(course) = self.calls.get(&(id, self.hosted.clone())) {
             return course.clone();
         }
         let linter = self.linter;
         let instance = &linter.trace.instances[id];
         let mut course = self.block(&instance.routine.body, instance);
         course.drop_repeats();
-        self.calls.insert(id, course.clone());
+        self.calls.insert((id, self.hosted.clone()), course.clone());
         course
     }
 
     /// With what its handlers do in the place of each `notify`.
     fn play(&mut self, play: &'a Play, instance: &Instance<'a>) -> Course<'a> {
+        let named = |service: &&str| pace::names_group(play, instance, service);
+        self.hosted = self.linter.quorum_services.iter().copied().filter(named).collect();
         let body = self.block(&play.body, instance);
         let handlers: Vec<Course> =
             play.handlers.iter().map(|handler| self.node(&handler.node, instance, false)).collect();

@@ -54,3 +54,9 @@ pub fn chosen_host<'a>(condition: &'a Term, instance: &Instance<'a>) -> Option<F
         _ => field(condition).filter(|(_, name)| *name == "is_leader").map(|_| Fact::default()),
     }
 }
+
+/// Whether the play's `hosts`, as it is written or as it is known, has this word in it.
+pub fn names_group<'a>(play: &'a Play, instance: &Instance<'a>, name: &str) -> bool {
+    let has_word = |text: &str| text.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == name);
+    has_word(play.hosts.span.text()) || instance.fact(&play.hosts).variants().any(has_word)
+}

@@ -24,22 +24,34 @@ const STOPPERS: [(&[&str], &[&str]); 4] = [
     (&["pkill", "killall"], &[]),
 ];
 
-/// The quorum service that the step may stop or restart.
+/// The quorum service that the step may stop, restart or block. `runs_here` tells those that a reboot would.
 pub fn stopped<'a>(
     node: &Node,
     step: &'a Step,
     instance: &Instance<'a>,
     services: &[&'a str],
+    runs_here: impl Fn(&str) -> bool,
 ) -> Option<&'a str> {
     let service_in = |unit: &Fact| {
         let names = |service: &&str| unit.variants().any(|unit| is_unit_of(unit, service));
         services.iter().copied().find(names)
     };
+    if defragments(step, instance) {
+        return services.iter().copied().find(|service| *service == "etcd");
+    }
+    if step.module.name == "reboot" {
+        return services.iter().copied().find(|service| runs_here(service));
+    }
     if matches!(step.module.name, "service" | "systemd" | "systemd_service") {
         let stops = instance.argument(step, "state").may_be(&["stopped", "restarted"]);
         return service_in(&instance.argument(step, "name")).filter(|_| stops);
     }
     instance.commands(node).iter().filter_map(victims).flatten().find_map(|word| service_in(&word.fact))
+}
+
+/// A member serves nothing meanwhile.
+fn defragments<'a>(step: &'a Step, instance: &Instance<'a>) -> bool {
+    step.module.name == "etcdctl" && instance.argument(step, "action").may_be(&["defrag"])
 }
 
 /// `etcd`, `etcd.service` and `etcd@2` are etcd's; `etcd-backup` and `etcd.timer` are not.
@@ -81,8 +93,11 @@ pub fn waits<'a>(node: &'a Node, instance: &Instance<'a>, is_kept: bool) -> bool
     }
 }
 
-/// Whether a script asks for health after it has last stopped something.
-pub fn waits_by_itself(node: &Node, instance: &Instance) -> bool {
+/// Whether the step ends only once the service is back, as a script does that then asks for health.
+pub fn waits_by_itself<'a>(node: &Node, step: &'a Step, instance: &Instance<'a>) -> bool {
+    if defragments(step, instance) {
+        return true;
+    }
     let commands = instance.commands(node).iter().rev();
     commands.take_while(|command| victims(command).is_none()).any(asks_for_health)
 }

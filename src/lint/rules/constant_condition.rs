@@ -4,9 +4,7 @@ use crate::expr::{Ref, Term, TermKind, constant_value};
 use crate::graph::{Node, NodeKind, Routine};
 use crate::lint::Linter;
 use crate::lint::rule::rule;
-use crate::lint::terms::{
-    any_part, asserted, each_node, equality, has_mistake, looks_outside, same, signature, terms_of,
-};
+use crate::lint::terms::{any_part, asserted, equality, has_mistake, looks_outside, same, signature};
 use crate::value;
 
 rule! {
@@ -43,13 +41,13 @@ fn check(linter: &Linter) {
         );
     };
     for routine in linter.own_routines() {
-        each_node(routine, |node| {
+        for node in routine.body.descendants() {
             for condition in conditions(node) {
                 if let Some(truth) = outcome(condition, routine) {
                     report(condition, truth);
                 }
             }
-            let NodeKind::If { arms, .. } = &node.kind else { return };
+            let NodeKind::If { arms, .. } = &node.kind else { continue };
             let mut earlier = HashSet::new();
             for (condition, _) in
                 arms.iter().filter(|(condition, _)| arms.len() > 1 && !looks_outside(condition))
@@ -59,7 +57,7 @@ fn check(linter: &Linter) {
                     linter.report(linter.warning(message, &condition.span));
                 }
             }
-        });
+        }
     }
 }
 
@@ -72,7 +70,7 @@ fn conditions(node: &Node) -> Vec<&Term> {
     if let NodeKind::If { arms, .. } = &node.kind {
         conditions.extend(arms.iter().map(|(condition, _)| condition));
     }
-    for term in terms_of(node) {
+    for term in node.terms_and_yields() {
         term.walk(&mut |part| {
             if let TermKind::Conditional { condition, .. } = &part.kind {
                 conditions.push(condition);

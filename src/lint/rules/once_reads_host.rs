@@ -5,7 +5,7 @@ use crate::expr::{Builtin, Ref, Term, TermKind};
 use crate::graph::{Node, NodeKind};
 use crate::lint::Linter;
 use crate::lint::rule::rule;
-use crate::lint::terms::{argument, descend, step_of, terms_of};
+use crate::lint::terms::{descend, step_of};
 use crate::lint::trace::Instance;
 use crate::syntax::Keyword;
 
@@ -85,9 +85,10 @@ impl<'a> Search<'_, 'a> {
         if !instance.reaches(node) {
             return None;
         }
-        let message = step_of(node, &["fail", "assert"]).and_then(|step| argument(step, "msg"));
+        let message = step_of(node, &["fail", "assert"]).and_then(|step| step.term("msg"));
         let harmless = [skipped, message, node.modifiers.label.as_ref()];
-        let mut terms = terms_of(node)
+        let mut terms = node
+            .terms_and_yields()
             .into_iter()
             .filter(|term| !harmless.iter().flatten().any(|other| std::ptr::eq(*other, *term)));
         let in_template = || match &node.kind {

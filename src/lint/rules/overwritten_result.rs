@@ -4,7 +4,7 @@ use crate::expr::{Ref, Term, TermKind, jinja};
 use crate::graph::{Block, Node, NodeKind};
 use crate::lint::Linter;
 use crate::lint::rule::rule;
-use crate::lint::terms::{any_part, each_node, field};
+use crate::lint::terms::{any_part, field};
 use crate::schema::Transfer;
 
 rule! {
@@ -36,7 +36,10 @@ rule! {
 fn check(linter: &Linter) {
     for routine in linter.own_routines() {
         block(&routine.body, linter);
-        each_node(routine, |node| node.blocks().into_iter().for_each(|inner| block(inner, linter)));
+        routine
+            .body
+            .descendants()
+            .for_each(|node| node.blocks().into_iter().for_each(|inner| block(inner, linter)));
     }
 }
 

@@ -7,7 +7,8 @@ rule! {
     ///
     /// The cluster stops serving when half of its members are down. The rule sees `service`, and `systemctl`,
     /// `service`, `docker`, `podman`, `pkill` and `killall` in a `command` or `shell`. It follows the unit's name
-    /// through inputs' defaults, loops and parameters, and the step through calls and handlers.
+    /// through inputs' defaults, loops and parameters, and the step through calls and handlers. It also sees
+    /// `etcdctl("defrag")`, and `reboot` in a play whose `hosts` has the service's name in it.
     ///
     /// Hosts take turns under `serial 1`, `window 1` or `throttle 1`; a size that is not known is taken to be 1.
     /// Only one host is at stake under `once`, `on` a fixed host, or `when host.name == …`, and in a play whose
@@ -30,7 +31,7 @@ rule! {
     ///   hosts "etcd"
     ///   serial 1
     ///   service("etcd", state="restarted")
-    ///   etcdctl("health", wait=2m) failed_when not result.healthy
+    ///   etcdctl("health", wait=2m)
     /// }
     /// ```
     name: "quorum-at-once",

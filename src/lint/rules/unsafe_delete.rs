@@ -1,7 +1,7 @@
 use crate::lint::Linter;
 use crate::lint::rule::rule;
 use crate::lint::shell::{Command, Word};
-use crate::lint::terms::{argument, step_of};
+use crate::lint::terms::step_of;
 use crate::lint::trace::{Aside, MAYBE_EMPTY};
 
 rule! {
@@ -36,7 +36,7 @@ fn check(linter: &Linter) {
     linter.each_node(|node, instance| {
         if let Some(step) =
             step_of(node, &["file"]).filter(|step| instance.argument(step, "state").may_be(&["absent"]))
-            && let Some(path) = argument(step, "path")
+            && let Some(path) = step.term("path")
         {
             judge(&Word { fact: instance.fact(path), span: &path.span }, linter);
         }

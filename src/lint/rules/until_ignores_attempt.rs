@@ -2,7 +2,7 @@ use crate::expr::{Builtin, Ref, Term};
 use crate::graph::{Node, NodeKind};
 use crate::lint::Linter;
 use crate::lint::rule::rule;
-use crate::lint::terms::{each_node, has_mistake, looks_outside};
+use crate::lint::terms::{has_mistake, looks_outside};
 
 rule! {
     /// An `until` reads nothing that an attempt can change.
@@ -26,14 +26,14 @@ rule! {
 
 fn check(linter: &Linter) {
     for routine in linter.own_routines() {
-        each_node(routine, |node| {
+        for node in routine.body.descendants() {
             let until = node.modifiers.retry.as_ref().and_then(|retry| retry.until.as_ref());
             if let Some(until) = until.filter(|until| !may_change(until, node, linter)) {
                 let warning = linter.warning("no attempt can change this condition", &until.span);
                 linter
                     .report(warning.help("test `result`; to try again after a failure, `retries` is enough"));
             }
-        });
+        }
     }
 }
 

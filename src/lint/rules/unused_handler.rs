@@ -3,7 +3,7 @@ use std::collections::{HashMap, HashSet};
 use crate::graph::{Node, NodeKind, Program};
 use crate::lint::Linter;
 use crate::lint::rule::rule;
-use crate::lint::terms::{descend, each_node};
+use crate::lint::terms::descend;
 
 rule! {
     /// No step of the play notifies a handler.
@@ -37,10 +37,10 @@ fn check(linter: &Linter) {
     }
     let mut notices = Notices { program: linter.program, by_routine: HashMap::new() };
     for routine in linter.own_routines() {
-        each_node(routine, |node| {
-            let NodeKind::Play(play) = &node.kind else { return };
+        for node in routine.body.descendants() {
+            let NodeKind::Play(play) = &node.kind else { continue };
             if play.handlers.is_empty() {
-                return;
+                continue;
             }
             let notified = notices.among(std::slice::from_ref(node));
             for handler in play.handlers.iter().filter(|handler| !notified.contains(handler.name.as_str())) {
@@ -53,7 +53,7 @@ fn check(linter: &Linter) {
                     handler.name
                 )));
             }
-        });
+        }
     }
 }
 

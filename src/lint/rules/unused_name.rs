@@ -6,7 +6,6 @@ use crate::expr::{Ref, TermKind};
 use crate::graph::{Node, NodeKind, Routine};
 use crate::lint::Linter;
 use crate::lint::rule::rule;
-use crate::lint::terms::each_node;
 use crate::lint::usage::Usage;
 use crate::syntax::StatementKind;
 
@@ -48,7 +47,7 @@ fn check(linter: &Linter) {
                 report(&parameter.name, &parameter.span);
             }
         }
-        each_node(routine, |node| {
+        for node in routine.body.descendants() {
             let bound = match (&node.kind, node.binds) {
                 (NodeKind::Constant(id), _) if is_playbook && !usage.reads.contains(&Ref::Constant(*id)) => {
                     Some(&linter.program.constants[*id].name)
@@ -63,7 +62,7 @@ fn check(linter: &Linter) {
             if let Some((name, span)) = unused_item(node, routine, usage) {
                 report(name, &span);
             }
-        });
+        }
     }
     unused_libraries(linter, usage, is_playbook);
 }
@@ -119,6 +118,7 @@ fn unused_libraries(linter: &Linter, usage: &Usage, is_playbook: bool) {
     for (alias, library) in &linter.file.imports {
         if !used.contains(&Arc::as_ptr(&linter.units[*library].source))
             && !brings_input[*library]
+            && !program.type_imports.contains(&alias.text)
             && !alias.text.starts_with('_')
         {
             let warning =

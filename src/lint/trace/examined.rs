@@ -5,7 +5,7 @@ use std::ptr;
 
 use crate::expr::{Ref, Term, TermKind};
 use crate::graph::{NodeKind, Program, Routine};
-use crate::lint::terms::{each_node, field, loose_terms, terms_of};
+use crate::lint::terms::field;
 use crate::value::FLAGS;
 
 #[derive(Default)]
@@ -31,12 +31,12 @@ impl Examined {
         if !self.done.insert(routine) {
             return;
         }
-        loose_terms(routine).for_each(|term| self.search(term, routine));
-        each_node(routine, |node| {
-            for term in terms_of(node) {
+        routine.loose_terms().for_each(|term| self.search(term, routine));
+        for node in routine.body.descendants() {
+            for term in node.terms_and_yields() {
                 self.search(term, routine);
             }
-            let NodeKind::Call(call) = &node.kind else { return };
+            let NodeKind::Call(call) = &node.kind else { continue };
             let callee = &program.routines[call.routine];
             self.routine(program, callee);
             for (slot, argument) in call.arguments.iter().enumerate() {
@@ -44,7 +44,7 @@ impl Examined {
                     self.add(argument, routine);
                 }
             }
-        });
+        }
     }
 
     fn search(&mut self, term: &Term, routine: &Routine) {

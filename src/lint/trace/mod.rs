@@ -18,10 +18,10 @@ pub use fact::{Aside, Fact, MAYBE_EMPTY, Parts, UNKNOWN};
 
 use self::examined::Examined;
 use self::guards::Guards;
+use self::statement::Walk;
 use super::shell::Command;
-use super::terms::argument;
 use crate::expr::{Ref, Term};
-use crate::graph::{Node, NodeId, NodeKind, Program, Routine, Step};
+use crate::graph::{Node, NodeId, NodeKind, Program, Routine, Step, dataflow};
 
 /// How many terms may be traced before calls lose their arguments: this many, and more for each byte of source.
 const FUEL: usize = 20_000;
@@ -53,7 +53,7 @@ impl<'a> Instance<'a> {
     }
 
     pub fn argument(&self, step: &'a Step, name: &str) -> Fact<'a> {
-        argument(step, name).map(|term| self.fact(term)).unwrap_or_default()
+        step.term(name).map(|term| self.fact(term)).unwrap_or_default()
     }
 
     /// The programs that a `command` or `shell` step runs.
@@ -154,7 +154,7 @@ impl<'a> Tracer<'a> {
 
     fn finish(&mut self, mut frame: Frame<'a>) -> usize {
         let routine = frame.instance.routine;
-        frame.instance.value = self.block(&routine.body, &mut frame);
+        frame.instance.value = dataflow::block(&mut Walk { tracer: self, frame: &mut frame }, &routine.body);
         frame.instance.nodes.sort_unstable_by_key(|node| node.id);
         self.instances.push(frame.instance);
         self.instances.len() - 1

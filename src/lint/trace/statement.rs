@@ -1,98 +1,143 @@
-//! The facts of nodes and blocks.
+//! The facts of statements and blocks.
 
 use super::expression::harmless;
 use super::fact::{Aside, Fact, Marks, Parts, Skip};
 use super::{Frame, Tracer};
 use crate::expr::{Call, Ref, Slot, Term};
-use crate::graph::{Block, Node, NodeKind, Play, Step};
+use crate::graph::dataflow::{Analysis, Condition, Premise};
+use crate::graph::{Node, NodeKind, Play, Step};
 use crate::lint::shell;
 use crate::schema;
 use crate::syntax::Keyword;
 
-impl<'a> Tracer<'a> {
-    pub(super) fn block(&mut self, block: &'a Block, frame: &mut Frame<'a>) -> Fact<'a> {
-        let outer = frame.guards.known.len();
-        let mut last = Fact::default();
-        for node in &block.nodes {
-            let value = self.node(node, frame);
-            frame.guards.pass(node);
-            if node.gives_a_value() {
-                last = value;
+/// The walk of one instance.
+pub(super) struct Walk<'t, 'a> {
+    pub tracer: &'t mut Tracer<'a>,
+    pub frame: &'t mut Frame<'a>,
+}
+
+impl<'a> Analysis<'a> for Walk<'_, 'a> {
+    type Value = Fact<'a>;
+    const VISITS_DEAD_CODE: bool = false;
+
+    fn term(&mut self, term: &'a Term) -> Fact<'a> {
+        self.tracer.term(term, self.frame)
+    }
+
+    fn condition(&mut self, term: &'a Term) -> Condition<'a, Fact<'a>> {
+        let value = self.term(term);
+        Condition { term, truth: value.truth, value }
+    }
+
+    fn step(&mut self, node: &'a Node, step: &'a Step) -> Fact<'a> {
+        self.tracer.step(node, step, self.frame)
+    }
+
+    fn call(&mut self, node: &'a Node, call: &'a Call) -> Fact<'a> {
+        let callee = self.tracer.callee(call, self.frame);
+        self.frame.instance.callees.insert(node.id, callee);
+        self.tracer.instances[callee].value.throughout(&|fact| {
+            if let Some(Aside(skip)) = &mut fact.skipped {
+                skip.call = Some(node);
             }
+        })
+    }
+
+    fn constant(&mut self, node: &'a Node, id: usize) -> Fact<'a> {
+        self.tracer.read(Ref::Constant(id), &node.span, self.frame)
+    }
+
+    fn meeting(&mut self, _: &Node) -> Fact<'a> {
+        Fact::default()
+    }
+
+    fn bind(&mut self, slot: Slot, value: Fact<'a>) {
+        self.frame.slots[slot] = value;
+    }
+
+    fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
+        let (known, are_lenient) = (self.frame.guards.known.len(), self.frame.guards.are_lenient);
+        let output = inside(self);
+        self.frame.guards.known.truncate(known);
+        self.frame.guards.are_lenient = are_lenient;
+        output
+    }
+
+    fn assume(&mut self, premise: Premise<'_, 'a, Fact<'a>>) {
+        match premise {
+            Premise::Condition(condition, holds) => self.frame.guards.known.push((condition.term, holds)),
+            // What a handler reads is most often the step that notified it, which then has run.
+            Premise::Handler(_) => self.frame.guards.are_lenient = true,
+            Premise::Rescue(_) | Premise::Always(_) => {}
         }
-        let value = block.value.as_ref().map_or(last, |term| self.term(term, frame));
-        frame.guards.known.truncate(outer);
+    }
+
+    fn either(values: Vec<Fact<'a>>, deciders: &[Fact<'a>], skipping: Option<&'a Node>) -> Fact<'a> {
+        let marks = deciders.iter().fold(Marks::default(), |all, decider| all.with(harmless(decider.marks)));
+        let value = Fact::any_of(values).with_marks(marks);
+        Fact { skipped: skipping.map(|node| Aside(Skip { node, call: None })).or(value.skipped), ..value }
+    }
+
+    fn goes_on(&mut self, node: &'a Node, _: &Fact<'a>) -> bool {
+        self.frame.guards.pass(node);
+        true
+    }
+
+    fn modified(&mut self, node: &'a Node, inside: impl FnOnce(&mut Self) -> Fact<'a>) -> Fact<'a> {
+        let modifiers = &node.modifiers;
+        self.frame.instance.nodes.push(node);
+        if let NodeKind::Let(term) = &node.kind {
+            self.frame.guards.lets.extend(node.binds.map(|slot| (slot, term)));
+        }
+        let value = inside(self);
+        modifiers.result.iter().for_each(|slot| self.bind(*slot, value.clone()));
+        let is_when = |term: &Term| modifiers.when.as_ref().is_some_and(|when| std::ptr::eq(when, term));
+        self.tracer.terms(modifiers.terms().filter(|term| !is_when(term)), self.frame);
         value
     }
 
-    fn node(&mut self, node: &'a Node, frame: &mut Frame<'a>) -> Fact<'a> {
-        self.fuel = self.fuel.saturating_sub(1);
-        let (modifiers, outer) = (&node.modifiers, frame.guards.known.len());
-        let runs = modifiers.when.as_ref().map_or(Some(true), |condition| self.term(condition, frame).truth);
-        let mut value = Fact::default();
-        if runs != Some(false) {
-            frame.instance.nodes.push(node);
-            frame.guards.known.extend(modifiers.when.iter().map(|condition| (condition, true)));
-            for required in &modifiers.requires {
-                self.node(required, frame);
-            }
-            value = self.kind(node, frame);
-            if let Some(slot) = modifiers.result {
-                frame.slots[slot] = value.clone();
-            }
-            let is_when = |term: &Term| modifiers.when.as_ref().is_some_and(|when| std::ptr::eq(when, term));
-            self.terms(modifiers.terms().filter(|term| !is_when(term)), frame);
-            frame.guards.known.truncate(outer);
-        }
-        if modifiers.has(Keyword::Once) {
-            value = value.shared();
-        }
-        value = value
-            .with_marks(Marks { secret: modifiers.find(Keyword::Secret).map(Aside), ..Marks::default() });
+    fn finish(&mut self, node: &'a Node, value: Fact<'a>, runs: Option<bool>) -> Fact<'a> {
+        self.tracer.fuel = self.tracer.fuel.saturating_sub(1);
+        let secret = node.modifiers.find(Keyword::Secret).map(Aside);
+        let value = if node.modifiers.has(Keyword::Once) { value.shared() } else { value };
+        let mut value = value.with_marks(Marks { secret, ..Marks::default() });
         if runs != Some(true) {
             value.skipped = Some(Aside(Skip { node, call: None }));
         }
         if let NodeKind::Set(name, _) = &node.kind {
-            let stored = self.as_set(name, Fact { skipped: None, ..value.clone() });
-            self.assigned.insert(name, stored);
-        }
-        if let Some(slot) = node.binds {
-            frame.slots[slot] = value.clone();
+            let stored = self.tracer.as_set(name, Fact { skipped: None, ..value.clone() });
+            self.tracer.assigned.insert(name, stored);
         }
         value
     }
 
-    fn kind(&mut self, node: &'a Node, frame: &mut Frame<'a>) -> Fact<'a> {
-        match &node.kind {
-            NodeKind::Step(step) => self.step(node, step, frame),
-            NodeKind::Call(call) => self.call(node, call, frame),
-            NodeKind::Let(term) | NodeKind::Set(_, term) => {
-                frame.guards.lets.extend(node.binds.map(|slot| (slot, term)));
-                self.term(term, frame)
-            }
-            NodeKind::Constant(id) => self.read(Ref::Constant(*id), &node.span, frame),
-            NodeKind::If { arms, otherwise } => self.branch(node, arms, otherwise.as_ref(), frame),
-            NodeKind::For { names, items, body, .. } => {
-                let slots: Vec<Slot> = names.iter().map(|(_, slot)| *slot).collect();
-                self.bind_items(Some(node), &slots, items, frame);
-                self.block(body, frame).holder(Parts::Each)
-            }
-            NodeKind::Do { body, error, rescue, always } => {
-                let mut value = self.block(body, frame);
-                if let Some(rescue) = rescue {
-                    frame.slots[*error] = Fact::marked(from_this_host(node));
-                    value = value.or(&self.block(rescue, frame));
-                }
-                if let Some(always) = always {
-                    self.block(always, frame);
-                }
-                value
-            }
-            NodeKind::Play(play) => self.play(play, frame),
-            NodeKind::Barrier | NodeKind::Flush => Fact::default(),
-        }
+    fn passes(
+        &mut self,
+        node: &'a Node,
+        (slots, _): (&[Slot], Slot),
+        items: &'a Term,
+        body: impl FnOnce(&mut Self) -> Fact<'a>,
+    ) -> Fact<'a> {
+        self.tracer.bind_items(Some(node), slots, items, self.frame);
+        body(self).holder(Parts::Each)
     }
 
+    fn attempt(
+        &mut self,
+        node: &'a Node,
+        _: bool,
+        body: impl FnOnce(&mut Self) -> Fact<'a>,
+    ) -> (Fact<'a>, Fact<'a>) {
+        (body(self), Fact::marked(from_this_host(node)))
+    }
+
+    fn play(&mut self, play: &'a Play, inside: impl FnOnce(&mut Self) -> Fact<'a>) -> Fact<'a> {
+        self.tracer.terms(play.controller_terms().chain(play.host_terms()), self.frame);
+        inside(self).shared().holder(Parts::Values)
+    }
+}
+
+impl<'a> Tracer<'a> {
     fn step(&mut self, node: &'a Node, step: &'a Step, frame: &mut Frame<'a>) -> Fact<'a> {
         self.terms(step.terms(), frame);
         let given = |name| frame.instance.argument(step, name);
@@ -132,48 +177,6 @@ impl<'a> Tracer<'a> {
         self.instance(call.routine, arguments, false)
     }
 
-    fn call(&mut self, node: &'a Node, call: &'a Call, frame: &mut Frame<'a>) -> Fact<'a> {
-        let callee = self.callee(call, frame);
-        frame.instance.callees.insert(node.id, callee);
-        self.instances[callee].value.throughout(&|fact| {
-            if let Some(Aside(skip)) = &mut fact.skipped {
-                skip.call = Some(node);
-            }
-        })
-    }
-
-    fn branch(
-        &mut self,
-        node: &'a Node,
-        arms: &'a [(Term, Block)],
-        otherwise: Option<&'a Block>,
-        frame: &mut Frame<'a>,
-    ) -> Fact<'a> {
-        let outer = frame.guards.known.len();
-        let (mut values, mut deciders, mut is_decided) = (vec![], Marks::default(), false);
-        for (condition, block) in arms {
-            let decider = self.term(condition, frame);
-            deciders = deciders.with(harmless(decider.marks));
-            if decider.truth != Some(false) {
-                frame.guards.known.push((condition, true));
-                values.push(self.block(block, frame));
-                frame.guards.known.pop();
-            }
-            frame.guards.known.push((condition, false));
-            is_decided = decider.truth == Some(true);
-            if is_decided {
-                break;
-            }
-        }
-        values.extend(otherwise.filter(|_| !is_decided).map(|block| self.block(block, frame)));
-        frame.guards.known.truncate(outer);
-        let mut value = Fact::any_of(values).with_marks(deciders);
-        if !is_decided && otherwise.is_none() {
-            value.skipped = Some(Aside(Skip { node, call: None }));
-        }
-        value
-    }
-
     pub(super) fn bind_items(
         &mut self,
         node: Option<&Node>,
@@ -196,18 +199,6 @@ impl<'a> Tracer<'a> {
             // `once` holds for each item, so within a pass all hosts agree on it.
             frame.slots[*slot] = fact.shared().throughout(&|fact| fact.marks.per_pass = Some(node.id));
         }
-    }
-
-    fn play(&mut self, play: &'a Play, frame: &mut Frame<'a>) -> Fact<'a> {
-        self.terms(play.controller_terms().chain(play.host_terms()), frame);
-        let value = self.block(&play.body, frame);
-        // What a handler reads is most often the step that notified it, which then has run.
-        let outer = std::mem::replace(&mut frame.guards.are_lenient, true);
-        for handler in &play.handlers {
-            self.node(&handler.node, frame);
-        }
-        frame.guards.are_lenient = outer;
-        value.shared().holder(Parts::Values)
     }
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Seat, Throttle};
 use crate::graph::NodeId;
 use crate::journal::Notice;
-use crate::run::halt::Flow;
+use crate::run::halt::{Flow, Halt};
 use crate::run::walk::{Context, Walker};
 
 impl Walker {
@@ -29,17 +29,31 @@ impl Walker {
         for notice in seat.past.notices.iter().filter(|notice| (now..=last).contains(&notice.flushes)) {
             seat.make_due(&notice.handler, only.filter(|_| notice.throttled));
         }
+        let handled = |index: usize| {
+            for notice in seat.notices(&[&seat.rollout.play.handlers[index].name], false) {
+                seat.rollout.run.ledger.handled(Notice { flushes: last, ..notice });
+            }
+        };
         let mut done = BTreeSet::new();
         while let Some((index, throttle)) = seat.next_due(only) {
             if done.insert(index) {
                 self.heed_interrupt(cx).await?;
                 // The second part of the position keeps hosts in order under `lockstep`.
-                self.handler(index, throttle, &seat, &cx.round(at, u32::MAX as usize, "handlers")).await?;
+                let ran =
+                    self.handler(index, throttle, &seat, &cx.round(at, u32::MAX as usize, "handlers")).await;
+                // It has had its run, unless the block is tried again. The journal owes it until the host is through.
+                if matches!(&ran, Err(Halt::Failed(failure)) if !failure.is_loss()) && !cx.retried {
+                    seat.notified.borrow_mut().remove(&index);
+                    seat.failed.borrow_mut().push(index);
+                    seat.flushes.set(now.saturating_add(1));
+                }
+                ran?;
             }
             seat.notified.borrow_mut().remove(&index);
-            for notice in seat.notices(&[&seat.rollout.play.handlers[index].name], false) {
-                self.run.ledger.handled(Notice { flushes: last, ..notice });
-            }
+            handled(index);
+        }
+        if at == NodeId::MAX {
+            seat.failed.take().into_iter().for_each(handled);
         }
         seat.flushes.set(now.saturating_add(1));
         Ok(())
@@ -54,14 +68,18 @@ impl Walker {
     ) -> Flow<()> {
         let Some(home) = seat.home.get() else { return Ok(()) };
         let handler = &seat.rollout.play.handlers[index];
+        let name = format!("handler {}", handler.name);
         // Its names, user and environment are the play's; its standing among other hosts is the caller's.
         let cx = Context {
-            trail: home.trail.enter(&format!("handler {}", handler.name)),
+            trail: home.trail.enter(&name, &name),
             deadline: here.deadline,
             throttle: here.throttle.clone(),
             cleanup: here.cleanup,
             awaited: here.awaited,
             holds_closure: here.holds_closure,
+            requirement: here.requirement.clone(),
+            handled: here.handled,
+            recurs: here.recurs,
             in_handler: true,
             scope: Rc::clone(&here.scope),
             in_once: here.in_once,

@@ -21,7 +21,7 @@ pub use self::seat::Seat;
 pub use self::throttle::{Closure, Throttle};
 use super::event::{Event, Status};
 use super::halt::{Cause, Failure, Flow, Halt};
-use super::walk::{Context, Held, Walker};
+use super::walk::{Context, Held, Trail, Walker};
 use crate::diag::Diagnostic;
 use crate::expr::{Term, invalid};
 use crate::graph::{Node, Play, Share, count, serial};
@@ -32,12 +32,15 @@ impl Walker {
     pub async fn play(&mut self, node: &'static Node, play: &'static Play, outer: &Context) -> Flow<Held> {
         self.settle().await?;
         let label = self.text(&play.label, outer).await?;
+        // Counted even if the play is skipped, so that those after it keep their identities.
+        let hosts_as_written: String = play.hosts.span.text().split(['"', '\'', ' ', '\n']).collect();
+        let identity = outer.trail.identify(&format!("play {hosts_as_written}"));
         let named = self.value(&play.hosts, outer).await?;
         if Unknown::is(&named) {
             return Ok(self.pass_over(node, outer, Status::Unknown));
         }
         let run = Rc::clone(&self.run);
-        let select = || roster(&run.world, &named, run.options.limit.as_ref(), &run.dropped.borrow());
+        let select = || roster(&run.world, &named, &run.options, &run.dropped.borrow());
         let mut hosts = self.compute(&play.hosts.span, outer, |_| Ok(select()?)).await?;
         if hosts.is_empty() {
             let reason = named.as_str().map_or("its list of hosts is empty".into(), |pattern| {
@@ -57,15 +60,22 @@ impl Walker {
             .map_or(0, |share| share.of(hosts.len()));
 
         run.world.publish();
-        let cx = Context { trail: outer.trail.enter(&label), ..outer.clone() };
-        let rollout = Rollout::new(&run, play, cx, budget);
+        let trail = Trail::at(outer.trail.show(&label), identity);
+        let path = trail.shown().to_owned();
+        // The controller meets what a play requires, so one host's lost connection does not renew that.
+        let cx = Context { trail, requirement: None, in_requirement: false, retried: false, ..outer.clone() };
+        let rollout = Rollout::new(&run, (play, label.clone()), cx, budget);
+        if !play.handlers.is_empty() {
+            run.ledger.adopt_notices(rollout.id(), &label);
+        }
         let earlier = rollout.take_listed("order", &mut hosts).unwrap_or_default();
         let (new, unordered) = match &play.order_by {
             Some(key) if !run.ledger.is_rehearsing() => self.ordered(hosts, key, &rollout).await?,
             _ => (hosts, vec![]),
         };
         let hosts = [earlier, new].concat();
-        rollout.mark("", "order", Kind::Order { hosts: hosts.iter().map(ToString::to_string).collect() });
+        let listed = hosts.iter().map(ToString::to_string).collect();
+        rollout.mark("", "order", Kind::Order { hosts: listed, label: label.clone(), path });
         let everyone = hosts.iter().chain(unordered.iter().map(|(host, _)| host));
         everyone.clone().for_each(|host| run.tally(host, |_| {}));
         run.emit(Event::PlayStarted {

@@ -32,10 +32,11 @@ impl Walker {
                 self.wait_until("once", &node.span, cx, || taken() || contender.is_first()).await?;
             }
             if !taken() {
-                if let Some(held) = self.shared_earlier(node, cx).await? {
-                    return Ok(held);
+                match self.run.ledger.shared_earlier(node, cx) {
+                    Some(Ok(value)) => return Ok(Held::ready(value)),
+                    Some(Err(error)) => return self.fail(Cause::Evaluation, error, &node.span, cx).await,
+                    None => self.may_go_on(cx).await?,
                 }
-                self.may_go_on(cx).await?;
             }
         }
         let (outcome, first) = match seat.rollout.onces.borrow_mut().entry(site) {
@@ -50,7 +51,7 @@ impl Walker {
         let flow = self.limited(node, &Context { awaited: true, in_once: true, ..cx.clone() }).await;
         let mut flow = self.conclude(flow).await;
         if let Ok(held) = &mut flow {
-            self.share(once, node, held, cx);
+            self.run.ledger.share(once, node, held, cx);
             held.origins = self.run.ledger.is_rehearsing().then(|| cx.scope.origins.so_far());
         }
         let _ = outcome.set(flow.clone().map_err(as_others_see_it));

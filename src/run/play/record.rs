@@ -22,7 +22,7 @@ impl Rollout {
 
     /// Takes the hosts that an earlier attempt listed under this mark out of `hosts`, in that order.
     pub(super) fn take_listed(&self, mark: &str, hosts: &mut Vec<Arc<str>>) -> Option<Vec<Arc<str>>> {
-        let (Kind::Order { hosts: listed } | Kind::Batch { hosts: listed }) =
+        let (Kind::Order { hosts: listed, .. } | Kind::Batch { hosts: listed }) =
             self.run.ledger.peek(&self.key("", mark))?.entry.kind
         else {
             return None;
@@ -50,7 +50,7 @@ impl Rollout {
             (Some(Fate::Stopped), _) => return Err(Halt::Stopped),
             (Some(Fate::Failed { step, message, unreachable, .. }), _) => {
                 if let Err(Halt::Failed(failure)) = &flow {
-                    ledger.note_error(host, &failure.error);
+                    ledger.note_error(host, failure);
                 }
                 let cause = if *unreachable { Cause::Unreachable } else { Cause::Step };
                 let error = Diagnostic::error("earlier-failure", message)
@@ -64,7 +64,7 @@ impl Rollout {
                 return Err(blame.failure(cause, error, step).into());
             }
             (_, Err(Halt::Failed(failure))) if ledger.is_rehearsing() => {
-                ledger.note_error(host, &failure.error);
+                ledger.note_error(host, failure);
                 return Err(Halt::Stopped);
             }
             (None, Err(Halt::Stopped)) if self.exceeded() => Fate::Stopped,

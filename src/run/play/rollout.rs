@@ -23,6 +23,7 @@ use crate::value::Unknown;
 pub struct Rollout {
     pub run: Rc<Run>,
     pub play: &'static Play,
+    pub label: String,
     /// The controller's, at the play.
     pub context: Context,
     budget: usize,
@@ -36,11 +37,17 @@ pub struct Rollout {
 }
 
 impl Rollout {
-    pub fn new(run: &Rc<Run>, play: &'static Play, context: Context, budget: usize) -> Rc<Self> {
+    pub fn new(
+        run: &Rc<Run>,
+        (play, label): (&'static Play, String),
+        context: Context,
+        budget: usize,
+    ) -> Rc<Self> {
         let (is_rolling, failed, failures, throttles, onces) = Default::default();
         Rc::new(Self {
             run: Rc::clone(run),
             play,
+            label,
             context,
             budget,
             is_rolling,
@@ -56,7 +63,7 @@ impl Rollout {
     }
 
     pub fn id(&self) -> &str {
-        self.context.trail.path()
+        self.context.trail.identity()
     }
 
     fn admits(&self, past: &Past) -> bool {

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 
 use crate::diag::{Diagnostic, did_you_mean};
 use crate::inventory::{Inventory, Pattern};
+use crate::run::Options;
 use crate::run::world::World;
 use crate::value::{self, Value};
 
@@ -14,7 +15,7 @@ use crate::value::{self, Value};
 pub fn roster(
     world: &World,
     named: &Value,
-    limit: Option<&Pattern>,
+    options: &Options,
     dropped: &HashSet<Arc<str>>,
 ) -> Result<Vec<Arc<str>>, Diagnostic> {
     let names = value::items(named);
@@ -22,8 +23,7 @@ pub fn roster(
         declare_foreseen_groups(world, &Pattern::parse(pattern)?);
     }
     world.inventory(|inventory| {
-        let allowed =
-            limit.map(|limit| inventory.select(limit)).transpose()?.map(HashSet::<Arc<str>>::from_iter);
+        let allowed = options.allowed(inventory)?;
         let limited_out = |host: &Arc<str>| allowed.as_ref().is_some_and(|allowed| !allowed.contains(host));
         match (named.as_str(), names) {
             (Some(pattern), _) => {

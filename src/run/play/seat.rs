@@ -25,6 +25,8 @@ pub struct Seat {
     position: RefCell<Option<Position>>,
     /// The handlers that are due, by their place in the play, each with the throttle that it was notified in.
     pub(super) notified: RefCell<BTreeMap<usize, Option<Rc<Throttle>>>>,
+    /// The handlers that have run and failed, by their place in the play.
+    pub(super) failed: RefCell<Vec<usize>>,
     /// How many chances to run handlers it has passed.
     pub(super) flushes: Cell<u32>,
     /// The context of the play's own statements, in which handlers run.
@@ -59,6 +61,7 @@ impl Seat {
             started: Cell::new(0),
             position,
             notified: RefCell::default(),
+            failed: RefCell::default(),
             flushes: Cell::new(0),
             home: OnceCell::new(),
         })
@@ -121,6 +124,7 @@ impl Seat {
         let notice = |handler: &Handler| Notice {
             host: self.host.to_string(),
             play: self.play().into(),
+            label: self.rollout.label.clone(),
             handler: handler.name.clone(),
             flushes: self.flushes.get(),
             throttled,

@@ -27,20 +27,9 @@ pub fn preflight(
     options: &Options,
     outside: bool,
 ) -> Vec<Diagnostic> {
-    // A world of its own, so that no constant is fixed before its place in the run.
-    let world = World::new(program, inventory.clone(), options);
-    let mut survey = Survey {
-        world,
-        options,
-        outside,
-        errors: unknown_tags(program, &options.tags),
-        reported: HashSet::new(),
-        rosters: HashMap::new(),
-        lacking: HashMap::new(),
-    };
-    if let Some(Err(error)) =
-        options.limit.as_ref().map(|limit| survey.world.inventory(|inventory| inventory.select(limit)))
-    {
+    let _run = options.secrets.enter();
+    let mut survey = Survey::new(program, inventory, options, outside);
+    if let Err(error) = survey.world.inventory(|inventory| options.allowed(inventory)) {
         return vec![
             Diagnostic::error(error.code, format!("--limit: {error}")).maybe_help(error.help.clone()),
         ];
@@ -63,6 +52,26 @@ pub fn preflight(
     survey.errors
 }
 
+/// The hosts that the plays may come to.
+pub(super) fn reach(
+    program: &'static Program,
+    inventory: &Inventory,
+    options: &Options,
+) -> HashSet<Arc<str>> {
+    let mut survey = Survey::new(program, inventory, options, true);
+    let needs = Needs::of(program, &Selection::new(program, &options.tags));
+    let rosters: Option<Vec<_>> =
+        rehearse(|| needs.plays.iter().map(|(play, _)| survey.hosts(play)).collect());
+    match rosters {
+        Some(rosters) => rosters.into_iter().flatten().collect(),
+        None => options
+            .allowed(inventory)
+            .ok()
+            .flatten()
+            .unwrap_or_else(|| inventory.host_names().into_iter().collect()),
+    }
+}
+
 struct Survey<'a> {
     world: Arc<World>,
     options: &'a Options,
@@ -76,7 +85,20 @@ struct Survey<'a> {
     lacking: HashMap<String, (usize, IndexSet<Arc<str>>)>,
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
+    fn new(program: &'static Program, inventory: &Inventory, options: &'a Options, outside: bool) -> Self {
+        Self {
+            // A world of its own, so that no constant is fixed before its place in the run.
+            world: World::new(program, inventory.clone(), options),
+            options,
+            outside,
+            errors: unknown_tags(program, &options.tags),
+            reported: HashSet::new(),
+            rosters: HashMap::new(),
+            lacking: HashMap::new(),
+        }
+    }
+
     fn report(&mut self, cause: String, error: Diagnostic) {
         if self.reported.insert(cause) {
             self.errors.push(error);
@@ -117,7 +139,7 @@ impl Survey<'_> {
         let program = self.world.program;
         let reads = play.hosts.reads();
         // Under `--limit` a list of hosts may be refused, which must wait until its play is reached.
-        let groups_are_fixed = !program.adds_hosts && self.options.limit.is_none();
+        let groups_are_fixed = !program.adds_hosts && self.options.limits().next().is_none();
         let is_fixed = reads.iter().all(|name| groups_are_fixed && *name == Ref::Builtin(Builtin::Groups));
         let may_change = program.adds_hosts || !program.assigned.is_empty() || !self.outside;
         let is_known = !play.hosts.is_impure()
@@ -129,7 +151,7 @@ impl Survey<'_> {
                 .filter(|named| !Unknown::is(named))
         };
         let named = program.types.of(&play.hosts).literal().or_else(|| is_known.then(computed)?)?;
-        match roster(&self.world, &named, self.options.limit.as_ref(), &HashSet::new()) {
+        match roster(&self.world, &named, self.options, &HashSet::new()) {
             Ok(hosts) => Some(hosts),
             // `add_host` may yet supply the name, unless it looks like a slip for a known group.
             Err(error) if program.adds_hosts && !self.suggests_a_group(&error) => None,

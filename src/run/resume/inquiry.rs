@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use rollplay_agent::protocol::{Outcome, Receipt, Request};
 
-use super::answer_of;
 use super::recall::age_of;
 use crate::diag::Diagnostic;
-use crate::journal::{Logged, Record, Target};
+use crate::journal::{Answer, Logged, Record, Target};
 use crate::run::halt::{Flow, Halt};
 use crate::run::route::{Destination, RunAs};
 use crate::run::walk::{Context, Walker};
@@ -16,7 +15,7 @@ use crate::transport::{Work, outcome_of};
 
 impl Walker {
     /// Settles the open steps of the journal's host `host`, the first time that it is called for that host.
-    pub(super) async fn inquire(&mut self, host: &str, cx: &Context) -> Flow<()> {
+    pub async fn inquire(&mut self, host: &str, cx: &Context) -> Flow<()> {
         let run = Rc::clone(&self.run);
         let Some(open) = run.ledger.findings().and_then(|findings| findings.open.get(host).cloned()) else {
             return Ok(());
@@ -33,10 +32,7 @@ impl Walker {
             for (logged, outcome) in steps.iter().zip(outcomes) {
                 let serial = logged.entry.serial;
                 let record = match outcome {
-                    Ok(Outcome::Finished(reply)) => {
-                        let module = logged.step().map_or("", |step| &step.module);
-                        Record::Answered { serial, answer: answer_of(module, reply, false) }
-                    }
+                    Ok(Outcome::Finished(reply)) => Record::Answered { serial, answer: Answer::from(reply) },
                     Ok(Outcome::Unknown) if logged.is_change() => continue,
                     Err(why) if logged.is_change() => {
                         run.ledger.findings().map(|mut findings| findings.unasked.insert(serial, why));
@@ -61,7 +57,7 @@ impl Walker {
         let unreachable = |why: &str| {
             Diagnostic::error(
                 "unreachable",
-                format!("{} cannot be asked how far it came: {why}", destination.host),
+                format!("{} cannot be asked for its receipts: {why}", destination.host),
             )
         };
         if self.run.world.inventory(|inventory| inventory.host(&destination.host)).is_none() {
@@ -79,6 +75,7 @@ impl Walker {
             let name = logged.step().and_then(|step| step.receipt.as_ref()).map(|target| target.name.clone());
             let receipt = Receipt {
                 age_ms: Some(age_of(logged)),
+                repeatable: logged.step().is_some_and(|step| step.repeatable),
                 ..self.run.ledger.signature.receipt(name.unwrap_or_default())
             };
             let request = Request { lane: line.lane, receipt: Some(receipt), ..Request::default() };

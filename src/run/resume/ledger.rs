@@ -3,13 +3,20 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::rehearsal::Findings;
-use super::renamed::Renamed;
+use rollplay_agent::protocol::Holder;
+
+use super::findings::{Findings, Guarded, HostTurn};
 use super::signature::Signature;
 use super::{Journal, Resume, Scope, Turn, WhenUnknown};
+use crate::diag::Diagnostic;
+use crate::expr::jinja::Found;
 use crate::journal::{
-    self, Answer, End, Entry, Fate, History, Key, Kind, Logged, Notice, Record, Serial, Writer,
+    self, Answer, End, Entry, Fate, History, Key, Kind, Logged, Notice, Record, RunKey, Serial, Writer,
 };
+use crate::run::walk::UNRECORDED;
+
+/// Stands for an entry that is not kept. Real serials start at 1.
+const NO_ENTRY: Serial = 0;
 
 pub struct Ledger {
     /// Its entries are only those of earlier attempts, so a run never replays itself.
@@ -17,6 +24,8 @@ pub struct Ledger {
     pub(super) resume: Option<Resume>,
     pub command: String,
     pub signature: Signature,
+    pub names_by_label: bool,
+    key: RunKey,
     writer: RefCell<Writer>,
     /// There are some exactly during the rehearsal.
     findings: RefCell<Option<Findings>>,
@@ -26,9 +35,12 @@ pub struct Ledger {
     turns: RefCell<HashMap<(String, Turn), usize>>,
     /// The steps whose outcome only a receipt holds.
     open: RefCell<HashSet<Serial>>,
-    pub(super) renamed: RefCell<Renamed>,
     synced: Cell<Serial>,
-    pub(super) has_draws: Cell<bool>,
+    /// The lookups that a rehearsal had to run, so that the real walk does not run them again.
+    pub(super) rehearsed_lookups: RefCell<HashMap<Key, Found>>,
+    /// By the key of its `require`.
+    pub(super) guarded: RefCell<HashMap<Key, Guarded>>,
+    pub(super) failed_checks: RefCell<HashMap<HostTurn, Diagnostic>>,
 }
 
 /// A step's entry, while its answer is awaited.
@@ -39,27 +51,45 @@ pub struct Sent {
 
 impl Ledger {
     pub fn new(Journal { history, writer, resume, owner, command }: Journal) -> Self {
-        let (findings, unvisited, turns, open, renamed, synced, has_draws) = Default::default();
-        let signature = Signature::new(&history.header, owner);
-        let (past, writer) = (RefCell::new(history), RefCell::new(writer));
         Self {
-            past,
+            signature: Signature::new(&history.header, owner),
+            names_by_label: history.header.named_by_label,
+            past: RefCell::new(history),
             resume,
             command,
-            signature,
-            writer,
-            findings,
-            unvisited,
-            turns,
-            open,
-            renamed,
-            synced,
-            has_draws,
+            key: writer.key.clone(),
+            writer: RefCell::new(writer),
+            findings: RefCell::default(),
+            unvisited: RefCell::default(),
+            turns: RefCell::default(),
+            open: RefCell::default(),
+            synced: Cell::default(),
+            rehearsed_lookups: RefCell::default(),
+            guarded: RefCell::default(),
+            failed_checks: RefCell::default(),
         }
+    }
+
+    pub fn hash(&self, subject: &impl serde::Serialize) -> String {
+        self.key.hash(subject)
+    }
+
+    /// All that a `require` runs is left out.
+    pub fn records(key: &Key) -> bool {
+        !key.1.starts_with(UNRECORDED)
+    }
+
+    /// For the `lock` step of this key.
+    pub fn holder(&self, key: &Key) -> Holder {
+        self.signature.holder(self.past.borrow().locked.contains(key))
     }
 
     pub fn is_resuming(&self) -> bool {
         self.resume.is_some()
+    }
+
+    pub fn is_dry_resume(&self) -> bool {
+        self.resume.as_ref().is_some_and(|resume| resume.dry)
     }
 
     pub fn is_rehearsing(&self) -> bool {
@@ -95,8 +125,6 @@ impl Ledger {
         self.turns.replace(turns);
         self.open
             .replace(all().filter(|logged| logged.is_open()).map(|logged| logged.entry.serial).collect());
-        self.has_draws.set(all().any(|logged| matches!(logged.entry.kind, Kind::Draw { .. })));
-        self.renamed.replace(Renamed::among(all()));
         self.findings.replace(findings)
     }
 
@@ -126,6 +154,12 @@ impl Ledger {
         unvisited.range(&first..).next().is_some_and(|key| key.0 == host && key.1.starts_with(&first.1))
     }
 
+    pub(super) fn has_format_1_changes_ahead(&self) -> bool {
+        let is_old =
+            |key| self.past.borrow().find(key).and_then(Logged::step).is_some_and(|step| step.unkeyed);
+        self.names_by_label && self.unvisited.borrow().iter().any(is_old)
+    }
+
     pub(super) fn owes(&self, turn: &(String, Turn)) -> bool {
         self.turns.borrow().get(turn).is_some_and(|owed| *owed > 0)
     }
@@ -135,8 +169,12 @@ impl Ledger {
         if self.is_rehearsing() { Ok(()) } else { self.writer.borrow_mut().append(record) }
     }
 
+    pub(super) fn complete_migration(&self) -> Result<(), String> {
+        self.writer.borrow_mut().complete_migration()
+    }
+
     /// Adds to the past itself, also in a rehearsal.
-    pub(super) fn amend(&self, record: Record) -> Result<(), String> {
+    pub fn amend(&self, record: Record) -> Result<(), String> {
         let written = self.writer.borrow_mut().append(&record);
         let mut past = self.past.borrow_mut();
         if let Record::Withdrawn { serial } = &record
@@ -149,12 +187,11 @@ impl Ledger {
     }
 
     /// Gives the entry's serial, and whether it was written.
-    pub(super) fn try_enter(
-        &self,
-        (host, id): Key,
-        kind: Kind,
-        scope: &Scope,
-    ) -> (Serial, Result<(), String>) {
+    pub(super) fn try_enter(&self, key: Key, kind: Kind, scope: &Scope) -> (Serial, Result<(), String>) {
+        if !Self::records(&key) {
+            return (NO_ENTRY, Ok(()));
+        }
+        let (host, id) = key;
         let serial = {
             let next = &mut self.past.borrow_mut().next_serial;
             std::mem::replace(next, next.saturating_add(1))
@@ -184,11 +221,13 @@ impl Ledger {
         if !answer.lost {
             self.open.borrow_mut().remove(&serial);
         }
-        let _ = self.write(&Record::Answered { serial, answer });
+        if serial != NO_ENTRY {
+            let _ = self.write(&Record::Answered { serial, answer });
+        }
     }
 
     pub fn withdraw(&self, Sent { serial, key }: Sent) {
-        if !self.is_rehearsing() {
+        if !self.is_rehearsing() && serial != NO_ENTRY {
             self.open.borrow_mut().remove(&serial);
             *self.past.borrow_mut().generations.entry(key).or_default() += 1;
             let _ = self.write(&Record::Withdrawn { serial });
@@ -202,6 +241,12 @@ impl Ledger {
     pub fn redo(&self, serials: Vec<Serial>) {
         if !serials.is_empty() {
             let _ = self.write(&Record::Redo { serials });
+        }
+    }
+
+    pub fn failed(&self, serials: Vec<Serial>) {
+        if !serials.is_empty() {
+            let _ = self.write(&Record::Failed { serials });
         }
     }
 
@@ -221,6 +266,16 @@ impl Ledger {
         }
     }
 
+    /// Takes the notices that another run left for a play of this label as those of this play.
+    pub fn adopt_notices(&self, play: &str, label: &str) {
+        let is_owed = |notice: &&Notice| notice.play.is_empty() && notice.label == label;
+        let owed: Vec<_> = self.past.borrow().pending.iter().filter(is_owed).cloned().collect();
+        for notice in owed {
+            self.notified(Notice { play: play.into(), ..notice.clone() });
+            self.handled(notice);
+        }
+    }
+
     /// Puts the journal on disk, unless this entry is there already.
     pub(super) fn sync_through(&self, serial: Serial) -> Result<(), String> {
         if self.synced.get() < serial {
@@ -234,7 +289,8 @@ impl Ledger {
     pub fn end(&self, exit_code: u8, complete: bool, error: Option<String>) -> Result<bool, String> {
         let handlers_pending = !self.past.borrow().pending.is_empty();
         self.write(&Record::Ended(End { at: journal::now(), exit_code, complete, handlers_pending, error }))?;
-        self.writer.borrow_mut().sync()?;
+        let mut writer = self.writer.borrow_mut();
+        if exit_code == 0 { writer.close_for_good() } else { writer.sync() }?;
         Ok(exit_code != 0 && !self.open.borrow().is_empty())
     }
 }

@@ -1,13 +1,12 @@
-//! What the journal keeps besides steps: hosts' turns and fates, facts, and the clock and chance.
+//! What the journal keeps besides steps: hosts' turns and fates.
 
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::Ledger;
 use crate::diag::Span;
-use crate::expr::jinja::chance::{self, Draw};
 use crate::journal::{Fate, Key, Kind, Logged, Notice, Serial};
-use crate::run::halt::Flow;
+use crate::run::halt::{Flow, Halt};
 use crate::run::play::Seat;
 use crate::run::walk::{Context, Walker};
 
@@ -61,13 +60,6 @@ impl Ledger {
         Past { started: find("started").is_some(), fate, notices: own.cloned().collect() }
     }
 
-    /// When an earlier attempt last wrote, in milliseconds since 1970.
-    pub fn last_activity(&self) -> u64 {
-        let past = self.past.borrow();
-        let last = past.entries.values().next_back().map(|logged| logged.entry.at);
-        last.max(past.end.as_ref().map(|end| end.at)).and_then(|at| at.try_into().ok()).unwrap_or(0)
-    }
-
     /// Whether a rehearsal has changes left to find.
     pub fn has_more(&self) -> bool {
         self.has_unvisited(None)
@@ -106,18 +98,23 @@ impl Walker {
         Ok(())
     }
 
-    /// Computes with the time and the random numbers that this place had in an earlier attempt, or notes the new ones.
-    pub fn with_chance<T, E>(&self, cx: &Context, compute: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        let ledger = &self.run.ledger;
-        let earlier = ledger.has_draws.get().then(|| ledger.peek(&self.key(cx.trail.peek("draw")))).flatten();
-        let earlier = earlier.and_then(|logged| match logged.entry.kind {
-            Kind::Draw { microseconds, seed } => Some(Draw { microseconds, seed }),
-            _ => None,
-        });
-        let (output, draw) = chance::with(earlier, compute);
-        if let Some(Draw { microseconds, seed }) = draw.filter(|_| output.is_ok() && !cx.secret) {
-            ledger.mark(self.key(cx.trail.mark("draw")), Kind::Draw { microseconds, seed }, &cx.scope);
+    /// Whether the walk only goes over what the journal has: it is a rehearsal, or its host's failure stands.
+    pub fn retraces(&self) -> bool {
+        self.run.ledger.is_rehearsing() || self.seat.as_ref().is_some_and(|seat| seat.past.is_fenced())
+    }
+
+    /// Stops such a walk, once it has come to the end of what is there.
+    pub async fn may_go_on(&mut self, cx: &Context) -> Flow<()> {
+        let (ledger, seat) = (&self.run.ledger, self.seat.as_deref());
+        let has_more = || {
+            cx.turn_taken.is_some()
+                || seat.is_some_and(|seat| seat.past.finished().is_some())
+                || ledger.has_unvisited(seat.map(|seat| (&**self.host(), seat.play())))
+        };
+        if !self.retraces() || has_more() {
+            return Ok(());
         }
-        output
+        self.settle().await?;
+        Err(Halt::Stopped)
     }
 }

@@ -4,25 +4,30 @@
 //! before. It does so twice. A silent *rehearsal* changes nothing: it fetches receipts, checks that
 //! the playbook still makes the same changes, and sees which reads those changes used. From that
 //! comes a plan of what to forget. The real walk then does all that the journal does not have.
+//! In between, a second rehearsal asks the checks of unfinished turns again.
 
-mod answers;
+mod checks;
+mod findings;
+mod hosts;
 mod inquiry;
 mod ledger;
 mod marks;
 mod plan;
 mod recall;
 mod rehearsal;
-mod renamed;
 mod scope;
 mod shared;
 mod signature;
+mod uses;
+mod values;
 
-pub use self::answers::answer_of;
+pub use self::hosts::claim_hosts;
 pub use self::ledger::{Ledger, Sent};
 pub use self::marks::{Past, Turn};
-pub use self::recall::Wanted;
+pub use self::recall::{Intent, Role, Unkeyed};
 pub use self::rehearsal::{Refusal, conclude_rehearsal};
 pub use self::scope::{Origins, Scope};
+pub use self::uses::Uses;
 use crate::journal::{History, Invocation, Writer};
 
 /// The journal that a run adds to.
@@ -37,12 +42,17 @@ pub struct Journal {
     pub command: String,
 }
 
+#[derive(Default)]
 pub struct Resume {
     pub unknown: Option<WhenUnknown>,
+    pub hosts_moved: bool,
+    pub trust_checks: bool,
+    /// Under `--check`, even a rehearsal only looks at a lock.
+    pub dry: bool,
     pub invocation: Invocation,
 }
 
-/// What to do with a command that may or may not have run.
+/// What to do with a command that may have run, or that a block would repeat.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum WhenUnknown {
     /// Run it again

@@ -10,6 +10,9 @@ pub fn forgotten(past: &History, used: &HashSet<Serial>) -> BTreeSet<Serial> {
     let last_change = past.entries.values().rfind(|logged| logged.is_change()).map_or(0, serial);
     let mut forgotten: BTreeSet<Serial> = past.redo.iter().copied().collect();
     retry_failures(past, last_change, &mut forgotten);
+    // A password or a random number may have outlived the cleanup, as behind a `creates`.
+    forgotten.retain(|serial| !past.entries.get(serial).is_some_and(is_generated));
+    repeat_lookups(past, used, &mut forgotten);
     // The failure may rest on anything that was learnt since the last change.
     if past.end.as_ref().is_some_and(|end| end.exit_code == EXIT_FAILED) {
         let sums_up_changes =
@@ -19,6 +22,57 @@ pub fn forgotten(past: &History, used: &HashSet<Serial>) -> BTreeSet<Serial> {
     }
     repeat_reads(past, used, last_change, &mut forgotten);
     forgotten
+}
+
+/// The commands that have run, or may have, and that a block which starts again would run a second time.
+pub fn repeated_commands<'a>(past: &'a History, forgotten: &BTreeSet<Serial>) -> Vec<&'a Logged> {
+    let is_repeated = |logged: &&Logged| {
+        let Some(step) = logged.step() else { return false };
+        let has_failed = past.failed.contains(&serial(logged))
+            || step.unkeyed && logged.answer.as_ref().is_some_and(|answer| answer.failure.is_some());
+        step.change && !(step.repeatable || step.recurs || has_failed)
+    };
+    forgotten.iter().filter_map(|serial| past.entries.get(serial)).filter(is_repeated).collect()
+}
+
+/// Lets these commands stand, with what they were made from, and who ran them for all.
+pub fn keep(past: &History, commands: &[&Logged], forgotten: &mut BTreeSet<Serial>) {
+    let last = commands.last().map_or(0, |logged| serial(logged));
+    let inputs = past.entries.range(..last).map(|(_, logged)| logged).filter(|logged| {
+        matches!(logged.entry.kind, Kind::Draw { .. } | Kind::Lookup { found: Ok(_), .. } | Kind::Once { .. })
+    });
+    for logged in inputs.chain(commands.iter().copied()) {
+        forgotten.remove(&serial(logged));
+    }
+}
+
+fn is_generated(logged: &Logged) -> bool {
+    match &logged.entry.kind {
+        Kind::Draw { clock, .. } => !clock,
+        Kind::Lookup { name, found } => name == "password" && found.is_ok(),
+        _ => false,
+    }
+}
+
+/// A host's failure may rest on what it looked up since its last change, or on a shared lookup that failed.
+fn repeat_lookups(past: &History, used: &HashSet<Serial>, forgotten: &mut BTreeSet<Serial>) {
+    let mut retried = HashSet::new();
+    for logged in past.entries.values().rev() {
+        let host = logged.entry.host.as_str();
+        match &logged.entry.kind {
+            Kind::HostEnded { fate: Fate::Failed { .. }, .. } if forgotten.contains(&serial(logged)) => {
+                retried.insert(host);
+            }
+            Kind::Lookup { found, .. } if !is_generated(logged) && !used.contains(&serial(logged)) => {
+                let is_shared = host.is_empty() && logged.entry.id.starts_with('#');
+                if retried.contains(host) || is_shared && found.is_err() && !retried.is_empty() {
+                    forgotten.insert(serial(logged));
+                }
+            }
+            _ if logged.is_change() => _ = retried.remove(host),
+            _ => {}
+        }
+    }
 }
 
 fn serial(logged: &Logged) -> Serial {

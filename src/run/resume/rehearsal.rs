@@ -1,21 +1,23 @@
-//! What the rehearsal finds, and whether the run may then go on.
+//! Whether the run may go on from what the rehearsal found, and with which plan.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use super::{Ledger, Origins, WhenUnknown, plan};
+use super::checks::Checks;
+use super::findings::Findings;
+use super::{Ledger, WhenUnknown, plan};
 use crate::diag::Diagnostic;
 use crate::journal::{self, Answer, History, Kind, Logged, Record, Serial};
 use crate::run::shared::Run;
 use crate::run::walk::{Context, Walker};
 use crate::run::world::CONTROLLER;
 use crate::run::{EXIT_FAILED, EXIT_INTERRUPTED, EXIT_REFUSED};
+use crate::value;
 
-const AFTER_AN_EDIT: &str = "a resumed playbook must make the same changes as far as it came; \
-                             undo the edit, or start a fresh run";
+const AFTER_AN_EDIT: &str = "a resume must make the same changes as far as the run came; undo the edit, \
+                             give the same inputs and files, or start a fresh run";
 
 /// Why a resume did nothing.
 pub struct Refusal {
@@ -23,21 +25,12 @@ pub struct Refusal {
     pub exit_code: u8,
 }
 
-#[derive(Default)]
-pub struct Findings {
-    /// By host, the steps that it has yet to be asked about.
-    pub open: HashMap<String, Rc<Mutex<Vec<Logged>>>>,
-    /// The changes whose host could not be asked.
-    pub unasked: HashMap<Serial, Diagnostic>,
-    pub visited: HashSet<Serial>,
-    pub differing: HashMap<Serial, Diagnostic>,
-    /// New changes, each with the entry that ended the turn which it falls in.
-    pub added: Vec<(Serial, Diagnostic)>,
-    /// By host, a failure that the journal does not have.
-    pub errors: HashMap<String, Diagnostic>,
-    pub used: HashSet<Serial>,
-    /// What went into a `set`. Any later change may have used it.
-    pub assigned: Vec<Rc<Origins>>,
+/// How the new attempt begins.
+pub struct Plan {
+    pub(super) records: Vec<Record>,
+    pub(super) checks: Checks,
+    /// How many changes stand.
+    pub changes: usize,
 }
 
 impl Ledger {
@@ -53,12 +46,14 @@ impl Ledger {
         self.rewind(Some(Findings { open, ..Findings::default() }));
     }
 
-    pub fn note_assignment(&self, value: &Rc<Origins>) {
-        self.findings().iter_mut().for_each(|findings| findings.assigned.push(Rc::clone(value)));
-    }
-
-    pub fn note_error(&self, host: &str, error: &Diagnostic) {
-        self.findings().map(|mut findings| findings.errors.insert(host.into(), error.clone()));
+    /// Begins the new attempt in the journal. `hosts` says where its hosts are.
+    pub fn begin_attempt(&self, plan: Plan, hosts: Record) -> Result<(), Refusal> {
+        let written = plan.records.into_iter().chain([hosts]).try_for_each(|record| self.amend(record));
+        self.rewind(None);
+        written.and_then(|()| self.complete_migration()).map_err(|why| Refusal {
+            errors: vec![Diagnostic::error("journal", format!("cannot write the journal: {why}"))],
+            exit_code: EXIT_REFUSED,
+        })
     }
 }
 
@@ -76,12 +71,9 @@ fn reopen_lost_changes(past: &mut History) {
     }
 }
 
-/// Begins the new attempt in the journal, unless it is refused. Gives how many changes stand.
-pub async fn conclude_rehearsal(run: &Rc<Run>, cx: &Context) -> Result<usize, Refusal> {
+pub async fn conclude_rehearsal(run: &Rc<Run>, cx: &Context) -> Result<Plan, Refusal> {
     let ledger = &run.ledger;
-    let allowed =
-        run.options.limit.as_ref().and_then(|limit| run.world.inventory(|all| all.select(limit)).ok());
-    let allowed: Option<HashSet<Arc<str>>> = allowed.map(HashSet::from_iter);
+    let allowed = run.world.inventory(|inventory| run.options.allowed(inventory)).ok().flatten();
     let takes_part =
         |host: &str| host.is_empty() || allowed.as_ref().is_none_or(|hosts| hosts.contains(host));
 
@@ -97,44 +89,61 @@ pub async fn conclude_rehearsal(run: &Rc<Run>, cx: &Context) -> Result<usize, Re
     }
 
     let findings = ledger.rewind(None).unwrap_or_default();
-    let past = ledger.past.borrow();
-    let forgotten = plan::forgotten(&past, &findings.used);
-    let standing = Standing::new(&past, &forgotten, &findings, &takes_part);
-    let refuse = |errors, exit_code| Err(Refusal { errors, exit_code });
-    let (unreachable, unknown) = standing.open_changes();
-    if !unreachable.is_empty() {
-        return refuse(unreachable, EXIT_FAILED);
-    }
-    if let Some(error) = standing.first_difference() {
-        return refuse(vec![error], EXIT_REFUSED);
-    }
-    let mut records = Vec::new();
-    match ledger.resume.as_ref().and_then(|resume| resume.unknown) {
-        None if !unknown.is_empty() => {
-            return refuse(unknown.into_iter().map(undecided).collect(), EXIT_REFUSED);
+    ledger.plan(findings, &takes_part)
+}
+
+impl Ledger {
+    fn plan(&self, findings: Findings, takes_part: &dyn Fn(&str) -> bool) -> Result<Plan, Refusal> {
+        let (past, decision) = (self.past.borrow(), self.resume.as_ref().and_then(|resume| resume.unknown));
+        let skips = decision == Some(WhenUnknown::Skip);
+        let mut forgotten = plan::forgotten(&past, &findings.used);
+        let repeated = plan::repeated_commands(&past, &forgotten);
+        if skips {
+            plan::keep(&past, &repeated, &mut forgotten);
         }
-        Some(WhenUnknown::Skip) => records.extend(unknown.into_iter().map(|logged| Record::Answered {
+        let standing = Standing::new(&past, &forgotten, &findings, takes_part);
+        let refuse = |errors, exit_code| Err(Refusal { errors, exit_code });
+        let (unreachable, unknown) = standing.open_changes();
+        if !unreachable.is_empty() {
+            return refuse(unreachable, EXIT_FAILED);
+        }
+        if !findings.lost_locks.is_empty() {
+            return refuse(findings.lost_locks.clone(), EXIT_FAILED);
+        }
+        let skipped = unknown.iter().filter(|_| skips);
+        let altered =
+            || skipped.clone().find_map(|logged| findings.differing.get(&logged.entry.serial).cloned());
+        if let Some(error) = findings.inexact.clone().or_else(|| standing.first_difference()).or_else(altered)
+        {
+            return refuse(vec![error], EXIT_REFUSED);
+        }
+        if decision.is_none() && !(unknown.is_empty() && repeated.is_empty()) {
+            return refuse(unknown.iter().chain(&repeated).map(|it| undecided(it)).collect(), EXIT_REFUSED);
+        }
+
+        let done = Answer { changed: true, withheld: true, judged: true, ..Answer::default() };
+        let mut records: Vec<_> = skipped
+            .map(|logged| Record::Answered { serial: logged.entry.serial, answer: done.clone() })
+            .collect();
+        let changes =
+            standing.changes.iter().filter(|logged| logged.answer.is_some()).count() + records.len();
+        records.extend(repeated.iter().filter(|_| skips).map(|logged| Record::Answered {
             serial: logged.entry.serial,
-            answer: Answer { changed: true, withheld: true, judged: true, ..Answer::default() },
-        })),
-        _ => {}
+            answer: Answer { kept: true, ..logged.answer.as_ref().unwrap_or(&done).clone() },
+        }));
+        let invocation = self.resume.as_ref().map(|resume| resume.invocation.clone()).unwrap_or_default();
+        let at = journal::now();
+        records.push(Record::Resumed { at, forgotten: forgotten.iter().copied().collect(), invocation });
+
+        let checks = Checks::due(&past, &forgotten, &findings);
+        let is_open = |serial: &Serial| past.entries.get(serial).is_none_or(Logged::is_open);
+        let mut guarded = findings.guarded;
+        for work in guarded.values_mut() {
+            work.is_whole &= !work.entries.iter().any(|serial| forgotten.contains(serial) || is_open(serial));
+        }
+        self.guarded.replace(guarded);
+        Ok(Plan { records, checks, changes })
     }
-    let made = standing.changes.iter().filter(|logged| logged.answer.is_some()).count() + records.len();
-    let invocation = ledger.resume.as_ref().map(|resume| resume.invocation.clone()).unwrap_or_default();
-    records.push(Record::Resumed {
-        at: journal::now(),
-        forgotten: forgotten.iter().copied().collect(),
-        invocation,
-    });
-    drop(past);
-    if let Err(why) = records.into_iter().try_for_each(|record| ledger.amend(record)) {
-        return refuse(
-            vec![Diagnostic::error("journal", format!("cannot write the journal: {why}"))],
-            EXIT_REFUSED,
-        );
-    }
-    ledger.rewind(None);
-    Ok(made)
 }
 
 /// What the new attempt takes over.
@@ -189,31 +198,30 @@ impl<'a> Standing<'a> {
     fn first_difference(&self) -> Option<Diagnostic> {
         let findings = self.findings;
         let differs = |logged: &&Logged| {
-            let serial = logged.entry.serial;
-            if findings.visited.contains(&serial) {
+            let (serial, answer) = (logged.entry.serial, logged.answer.as_ref()?);
+            if findings.visited.contains(&serial) || answer.kept {
                 return findings.differing.get(&serial).cloned();
             }
-            let gone = format!("{} has run, but the playbook no longer comes to it", describe(logged));
+            let gone = format!("{} has run, but the step is no longer reached", describe(logged));
             Some(match findings.errors.get(host_of(logged)).or(findings.errors.get("")).cloned() {
-                Some(mut error) => {
+                Some((mut error, _)) => {
                     error.message = format!("{gone}: {}", error.message);
                     error
                 }
                 None => Diagnostic::error("resume", gone),
             })
         };
-        let changed = self.changes.iter().filter(|logged| logged.answer.is_some()).find_map(differs);
-        let added = || findings.added.iter().find(|(turn, _)| !self.forgotten.contains(turn));
-        changed.map(|error| if error.help.is_some() { error } else { error.help(AFTER_AN_EDIT) }).or_else(
-            || {
-                Some(
-                    added()?
-                        .1
-                        .clone()
-                        .help("it would run out of turn; put it in a play of its own, or start a fresh run"),
-                )
-            },
-        )
+        let changed = self.changes.iter().find_map(differs);
+        let new = || {
+            let mut new = findings.added.iter().chain(&findings.overtaken);
+            let (_, error) = new.find(|(after, _)| !self.forgotten.contains(after))?;
+            Some(
+                error
+                    .clone()
+                    .help("it would run out of order; move it after all that has run, or start a fresh run"),
+            )
+        };
+        changed.map(|error| if error.help.is_some() { error } else { error.help(AFTER_AN_EDIT) }).or_else(new)
     }
 }
 
@@ -222,12 +230,16 @@ fn host_of(logged: &Logged) -> &str {
 }
 
 fn describe(logged: &Logged) -> String {
-    let label = logged.step().map(|step| step.label.as_str()).unwrap_or_default();
+    let label = logged.step().map(|step| value::mask(&step.label)).unwrap_or_default();
     let host = Some(host_of(logged)).filter(|host| !host.is_empty()).unwrap_or(CONTROLLER);
     format!("`{label}` on {host}")
 }
 
 fn undecided(logged: &Logged) -> Diagnostic {
-    Diagnostic::error("unknown-outcome", format!("it is not known how far {} came", describe(logged)))
+    let message = match logged.answer {
+        None => format!("the outcome of {} is unknown", describe(logged)),
+        Some(_) => format!("{} has run, and its block starts again after its cleanup", describe(logged)),
+    };
+    Diagnostic::error("unknown-outcome", message)
         .help("look at the host, then resume with `--unknown retry` to run it again, or `--unknown skip` to take it as done")
 }

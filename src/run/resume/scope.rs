@@ -51,7 +51,16 @@ impl Scope {
         !self.live.get() && !self.origins.serials.borrow().is_empty()
     }
 
-    pub(super) fn add(&self, serial: Serial, live: bool) {
+    pub fn is_live(&self) -> bool {
+        self.live.get()
+    }
+
+    /// For work that a rehearsal leaves out.
+    pub fn mark_live(&self) {
+        self.outwards().for_each(|scope| scope.live.set(true));
+    }
+
+    pub fn add(&self, serial: Serial, live: bool) {
         for scope in self.outwards() {
             scope.origins.serials.borrow_mut().push(serial);
             scope.live.update(|earlier| earlier || live);

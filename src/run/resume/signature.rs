@@ -19,8 +19,8 @@ impl Signature {
         Self { name: format!("{}-{:.12x}", header.id, Sha256::digest(key)), key, owner }
     }
 
-    pub fn holder(&self) -> Holder {
-        Holder { run: self.name.clone(), description: self.owner.clone() }
+    pub fn holder(&self, again: bool) -> Holder {
+        Holder { run: self.name.clone(), description: self.owner.clone(), again }
     }
 
     pub fn receipt(&self, name: String) -> Receipt {

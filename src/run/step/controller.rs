@@ -46,14 +46,14 @@ impl Walker {
     /// The other modules here only compute, so a resume simply runs them again.
     async fn journaled_wait(
         &mut self,
-        errand @ Errand { step, ending, cx, .. }: Errand<'_>,
+        errand @ Errand { node, step, ending, cx }: Errand<'_>,
     ) -> Flow<Attempt> {
         let is_pause = step.module.name == "pause";
         let asks = is_pause && ["seconds", "minutes"].iter().all(|length| step.argument(length).is_none());
         let wait = async |walker: &mut Self| {
             if is_pause { walker.pause(errand).await } else { walker.wait_for_connection(errand).await }
         };
-        self.journaled(step.module, asks, ending, cx, wait).await
+        self.journaled((node, step.module), asks, ending, cx, wait).await
     }
 
     pub(super) async fn message(

@@ -1,6 +1,7 @@
 //! Sends a module call to its agent: ahead of earlier answers where it can, and otherwise in turn.
 
 use std::pin::pin;
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::future::join;
@@ -8,16 +9,16 @@ use rollplay_agent::protocol::Request;
 use tokio::time::{Instant, timeout};
 
 use super::Ending;
-use super::fingerprint::content_hash;
-use super::flight::Flight;
+use super::flight::{Flight, Resending};
 use super::line::Line;
 use super::prepared::Prepared;
+use super::source::Source;
 use crate::expr::Ref;
 use crate::graph::{Node, Step};
-use crate::journal::{Answer, Kind};
+use crate::journal::{Answer, Kind, StepEntry};
 use crate::run::event::Status;
 use crate::run::halt::{Cause, Flow};
-use crate::run::resume::Wanted;
+use crate::run::resume::{Intent, Role};
 use crate::run::shared::millis;
 use crate::run::walk::{Attempt, Context, Held, Walker};
 use crate::schema::{self, Effect, Transfer};
@@ -34,6 +35,8 @@ impl Walker {
         step: &'static Step,
         cx: &Context,
     ) -> Flow<Held> {
+        // What its arguments look up is done again with the step.
+        let cx = &Context { scope: cx.scope.inner(), ..cx.clone() };
         let destination = self.destination(cx);
         let ahead = self.can_send_ahead(node, step, cx);
         // A step on the controller's own machine may be writing the file that this one uploads.
@@ -50,7 +53,8 @@ impl Walker {
             Ok(None) => return Ok(self.pass_over(node, cx, Status::Unknown)),
             Err(halt) => return self.unprepared(node, halt, cx).await,
         };
-        let ending = self.ending(node, cx).await?;
+        let mut ending = self.ending(node, cx).await?;
+        ending.scope = Rc::clone(&cx.scope);
         if ahead {
             return self.send_ahead(&call, ending, cx).await;
         }
@@ -80,6 +84,8 @@ impl Walker {
             || modifiers.has(Keyword::Require);
         !(judged
             || cx.deadline.is_some()
+            || cx.requirement.is_some() && !cx.in_requirement
+            || self.run.ledger.is_rehearsing() && matches!(step.module.effect, Effect::Holds)
             || self.run.options.dry
             || step.module.name == "reboot"
             || schema::adds_a_fact(step.module)
@@ -91,8 +97,8 @@ impl Walker {
             Some(condition) => self.condition(condition, cx).await?,
             None => None,
         };
-        let mut wanted = self.wanted(call, &ending, true, cx);
-        if let Some(attempt) = self.replay(call, &mut wanted, &ending, cx).await? {
+        let mut intent = self.intent(call, &ending, true, cx).await?;
+        if let Source::Known(attempt) = self.source_of_call(call, &mut intent, &ending, cx).await? {
             let started = self.begin(&ending, call.node, cx);
             return ending.close(
                 &self.run,
@@ -101,7 +107,11 @@ impl Walker {
             );
         }
         // Without a line, it is made as that is opened.
-        let work = if self.pipeline.line().is_some() { Some(call.cargo.work().await) } else { None };
+        let work = if self.pipeline.line().is_some() {
+            Some(call.cargo.work(&*self.run.effects).await)
+        } else {
+            None
+        };
         self.make_room().await?;
         self.heed_interrupt(cx).await?;
         let (line, work, started) = match (self.pipeline.line().cloned(), work) {
@@ -112,13 +122,13 @@ impl Walker {
                 match self.board(call, work, &ending, cx).await {
                     Ok(Ok((line, work))) => (line, work, Some(started)),
                     Ok(Err(attempt)) => {
-                        return ending.close(&self.run, self.unsent(wanted, attempt, &ending), started);
+                        return ending.close(&self.run, self.unsent(&intent, attempt, &ending), started);
                     }
                     Err(halt) => return ending.close_or_abandon(&self.run, Err(halt), started),
                 }
             }
         };
-        match self.launch(call, wanted, (&line, work), ending.ignores_errors, &ending, cx) {
+        match self.launch(call, &intent, (&line, work), ending.ignores_errors, &ending, cx) {
             Ok(flight) => {
                 let held = Held::promised(&ending.promise);
                 self.pipeline.push(line, flight, ending, changed, started);
@@ -138,53 +148,47 @@ impl Walker {
         ending: &Ending,
         cx: &Context,
     ) -> Flow<Attempt> {
-        let mut wanted = self.wanted(call, ending, false, cx);
-        if let Some(attempt) = self.replay(call, &mut wanted, ending, cx).await? {
+        let mut intent = self.intent(call, ending, false, cx).await?;
+        if let Source::Known(attempt) = self.source_of_call(call, &mut intent, ending, cx).await? {
             return Ok(attempt);
         }
-        let mut attempt = match self.board(call, None, ending, cx).await? {
-            Ok((line, work)) => match self.launch(call, wanted, (&line, work), true, ending, cx) {
-                Ok(mut flight) => flight.land(&self.run, &line, ending).await?,
-                Err(attempt) => *attempt,
-            },
-            Err(attempt) => self.unsent(wanted, attempt, ending),
+        let mut may_have_changed = false;
+        let attempt = loop {
+            if let Some(unmet) = Box::pin(self.renew_requirements(cx)).await? {
+                break self.unsent(&intent, unmet, ending);
+            }
+            let (line, work) = match self.board(call, None, ending, cx).await? {
+                Ok(boarded) => boarded,
+                Err(attempt) => break self.unsent(&intent, attempt, ending),
+            };
+            let mut flight = match self.launch(call, &intent, (&line, work), true, ending, cx) {
+                Ok(flight) => flight,
+                Err(attempt) => break *attempt,
+            };
+            let attempt = flight.land(&self.run, &line, ending).await?;
+            if flight.resending != Resending::Due {
+                break Attempt { changed: attempt.changed || may_have_changed, ..attempt };
+            }
+            // The next try may find nothing left to change, or never come.
+            if attempt.changed && intent.entry.change {
+                may_have_changed = true;
+                ending.notify();
+            }
         };
-        if self.run.options.dry {
-            self.run.unmade.borrow_mut().weigh(
-                &call.destination.host,
-                call.step.module,
-                &call.arguments,
-                call.only_reads(),
-                &mut attempt,
-            );
-        }
-        Ok(attempt)
-    }
-
-    async fn replay(
-        &mut self,
-        call: &Prepared,
-        wanted: &mut Wanted,
-        ending: &Ending,
-        cx: &Context,
-    ) -> Flow<Option<Attempt>> {
-        if !self.run.ledger.is_resuming() {
-            return Ok(None);
-        }
-        wanted.entry.content = Box::pin(self.content_to_compare(call)).await;
-        Box::pin(self.recall(wanted, &call.shape(false), ending, cx)).await
+        Ok(self.take_into_account(call, &intent, attempt))
     }
 
     /// Notes a failure from before the request, which a replay may need to come to the same `rescue`.
-    fn unsent(&self, mut wanted: Wanted, attempt: Attempt, ending: &Ending) -> Attempt {
-        let failure = attempt.failure.as_ref().filter(|failure| failure.cause == Cause::Step);
+    fn unsent(&self, intent: &Intent, attempt: Attempt, ending: &Ending) -> Attempt {
+        let (ledger, failure) = (&self.run.ledger, attempt.failure.as_ref());
         // An entry whose outcome is open must not be replaced.
-        if let Some(failure) = failure.filter(|_| self.run.ledger.peek(&wanted.key).is_none()) {
-            (wanted.entry.change, wanted.entry.receipt) = (false, None);
-            let serial = self.run.ledger.enter(wanted.key, Kind::Step(wanted.entry), &ending.scope);
-            self.run
-                .ledger
-                .answer(serial, Answer { failure: Some(failure.error.message.clone()), ..Answer::default() });
+        if let Some(failure) =
+            failure.filter(|it| it.cause == Cause::Step && ledger.peek(&intent.key).is_none())
+        {
+            let entry = StepEntry { change: false, local: false, receipt: None, ..intent.entry.clone() };
+            let serial = ledger.enter(intent.key.clone(), Kind::Step(entry), &ending.scope);
+            let failure = Some(failure.error.message.clone());
+            ledger.answer(serial, Answer { failure, judged: attempt.judged, ..Answer::default() });
         }
         attempt
     }
@@ -197,7 +201,9 @@ impl Walker {
         ending: &Ending,
         cx: &Context,
     ) -> Flow<Result<(Line, Work), Attempt>> {
-        let mut making = pin!(async { if let Some(work) = made { work } else { call.cargo.work().await } });
+        let effects = Rc::clone(&self.run.effects);
+        let mut making =
+            pin!(async { if let Some(work) = made { work } else { call.cargo.work(&*effects).await } });
         let (work, opened) = if let Ok(work) = timeout(SLOW_TO_HASH, &mut making).await {
             (work, None)
         } else {
@@ -231,18 +237,17 @@ impl Walker {
     fn launch(
         &self,
         call: &Prepared,
-        mut wanted: Wanted,
+        intent: &Intent,
         (line, mut work): (&Line, Work),
         tolerate_failure: bool,
         ending: &Ending,
         cx: &Context,
     ) -> Result<Flight, Box<Attempt>> {
         let (options, secret) = (&self.run.options, call.arguments.secret);
-        wanted.entry.content = content_hash(&work).filter(|_| !secret);
-        let (entry, receipt) = self
-            .intend(wanted, ending)
+        let (entry, receipt) = (self.run.ledger)
+            .intend(intent, self.content_hash(call, &work), self.seat.as_deref(), &ending.scope)
             .map_err(|error| Attempt::failed(ending.failure(Cause::Evaluation, error)))?;
-        let shape = call.shape(options.dry);
+        let shape = call.shape(options.dry || intent.role == Role::Lock && self.run.ledger.is_dry_resume());
         let (module, args) = call.addressed();
         work.request = Request {
             lane: line.lane,
@@ -258,11 +263,19 @@ impl Walker {
                 .deadline
                 .map(|deadline| millis(deadline.at.saturating_duration_since(Instant::now())) + 1),
             receipt,
-            holder: matches!(call.step.module.effect, Effect::Holds)
-                .then(|| self.run.ledger.signature.holder()),
+            holder: (intent.role == Role::Lock).then(|| self.run.ledger.holder(&intent.key)),
             ..work.request
         };
-        let ticket = line.link.send(work);
-        Ok(Flight { ticket, shape, deadline: cx.deadline, cleanup: cx.cleanup, entry: Some(entry) })
+        work.only_now = cx.requirement.is_some() && !cx.in_requirement;
+        let repeatable = work.request.receipt.as_ref().is_some_and(|receipt| receipt.repeatable);
+        Ok(Flight {
+            resending: if work.only_now { Resending::Walker { repeatable } } else { Resending::Transport },
+            ticket: line.link.send(work),
+            shape,
+            deadline: cx.deadline,
+            cleanup: cx.cleanup,
+            entry: Some(entry),
+            requirement: cx.requirement.clone(),
+        })
     }
 }

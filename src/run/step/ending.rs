@@ -1,6 +1,6 @@
 //! Closes a step: tells of it, notifies handlers and fills in its result.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use tokio::time::Instant;
@@ -25,6 +25,7 @@ pub struct Ending {
     pub promise: Promise,
     /// The journal's entries of all its attempts.
     pub scope: Rc<Scope>,
+    identity: OnceCell<String>,
     tries: Cell<usize>,
     /// After its failure, a resume does all of it again.
     restarts: bool,
@@ -44,14 +45,15 @@ impl Walker {
             Some(label) => self.text(label, cx).await?,
             None => self.default_label(node, cx),
         };
-        Ok(self.labelled(label, node, cx))
+        Ok(self.labelled(&label, node, cx))
     }
 
-    fn labelled(&mut self, label: String, node: &'static Node, cx: &Context) -> Ending {
+    fn labelled(&mut self, label: &str, node: &'static Node, cx: &Context) -> Ending {
+        let label = value::mask_credentials(label);
         let module = if let NodeKind::Step(step) = &node.kind { Some(step.module.name) } else { None };
         let step = event::Step {
             number: self.run.next_number(),
-            id: self.name_next(&label, cx),
+            id: self.show_next(&label, cx),
             host: self.host().to_string(),
             on: cx.target.as_ref().filter(|target| *target != self.host()).map(ToString::to_string),
             label,
@@ -62,6 +64,7 @@ impl Walker {
             step: step.into(),
             promise: Promise::default(),
             scope: cx.scope.inner(),
+            identity: OnceCell::new(),
             tries: Cell::new(0),
             restarts: module.is_some() || node.modifiers.retry.is_some(),
             blame: self.blame(&node.span, cx),
@@ -78,7 +81,7 @@ impl Walker {
         let label = node.modifiers.label.as_ref().filter(|_| !hides_values(node, cx));
         let label = label.and_then(|label| self.label_at_a_glance(label, cx));
         let label = label.unwrap_or_else(|| self.default_label(node, cx));
-        let step = self.labelled(label, node, cx).step;
+        let step = self.labelled(&label, node, cx).step;
         let (value, message): (Value, _) = match status {
             Status::Unknown => (Unknown.into(), Some(UNKNOWN_REASON.to_owned())),
             _ => (StepResult::skipped().into(), None),
@@ -129,12 +132,18 @@ impl Ending {
         Attempt::failed(self.failure(Cause::Step, Diagnostic::error("step-failed", message)))
     }
 
-    /// The identity of its next attempt.
-    pub fn next_try(&self) -> String {
+    /// The identity of its next attempt. `identify` is asked for that of the first.
+    pub fn next_try(&self, identify: impl FnOnce() -> Option<String>) -> String {
+        let first = self.identity.get_or_init(|| identify().unwrap_or_else(|| self.step.id.clone()));
         match self.tries.replace(self.tries.get() + 1) {
-            0 => self.step.id.clone(),
-            earlier => format!("{}#try{}", self.step.id, earlier + 1),
+            0 => first.clone(),
+            earlier => format!("{first}#try{}", earlier + 1),
         }
+    }
+
+    pub fn notify(&self) {
+        let handlers = self.changes.mark();
+        self.seat.iter().for_each(|seat| seat.notify(&handlers, self.throttle.as_ref()));
     }
 
     /// What a change would notify.
@@ -161,8 +170,7 @@ impl Ending {
         let _ = self.promise.set(attempt.value.clone());
         // As in Ansible, a step that failed notifies nobody, whatever it changed on the way.
         if attempt.changed && attempt.failure.is_none() {
-            let handlers = self.changes.mark();
-            self.seat.iter().for_each(|seat| seat.notify(&handlers, self.throttle.as_ref()));
+            self.notify();
         }
         match attempt.failure {
             Some(failure) if self.ignores(&failure) => run.forgive(&failure),
@@ -170,6 +178,7 @@ impl Ending {
                 // A step whose connection was lost may have been done, which its receipt will tell.
                 if self.restarts && !failure.is_loss() {
                     failure.redo.extend(self.scope.serials());
+                    run.ledger.failed(self.step.module.map(|_| self.scope.serials()).unwrap_or_default());
                 }
                 return Err(Halt::Failed(failure));
             }
@@ -218,19 +227,22 @@ impl Ending {
             (None, None, Status::Unknown) => Some(UNKNOWN_REASON.to_owned()),
             (None, message, _) => message.clone(),
         };
+        // `debug` shows what the playbook asks it to.
+        let mask: fn(&str) -> String =
+            if self.step.module == Some("debug") { value::mask } else { value::mask_all };
         let mut diffs = attempt.diffs.clone();
         for text in diffs.iter_mut().flat_map(|diff| [&mut diff.subject, &mut diff.before, &mut diff.after]) {
-            *text = value::mask(text);
+            *text = mask(text);
         }
         run.emit(Event::StepFinished {
             step: Rc::clone(&self.step),
             status,
             duration_ms: millis(started.elapsed()),
-            message: message.as_deref().map(value::mask),
+            message: message.as_deref().map(mask),
             // What a block yields may be lazy, and is not the report's business.
             result: StepResult::of(&attempt.value)
                 .filter(|_| attempt.failure.is_some() || run.shows_results())
-                .map(|_| value::masked_json(&attempt.value))
+                .map(|_| value::masked_json(&attempt.value, mask))
                 .unwrap_or_default(),
             diffs,
         });

@@ -3,27 +3,21 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rollplay_agent::protocol::{Fields, Outcome, Reply, Request};
+use rollplay_agent::protocol::{Outcome, Reply, Request};
 use serde_json::Value as Json;
 
 use crate::diag::{Diagnostic, Span};
 use crate::journal::Kind;
 use crate::run::halt::{Cause, Flow};
-use crate::run::resume::answer_of;
 use crate::run::route::{Destination, RunAs};
 use crate::run::walk::{Context, Held, Walker};
-use crate::run::world::{ENVIRONMENT, GATHERER};
+use crate::run::world::GATHERER;
 use crate::schema::{self, Module};
 use crate::transport::{Work, outcome_of};
 use crate::value::{self, StepResult};
 
-/// How one host's facts have been gathered so far.
-#[derive(Default)]
-pub struct Gathering {
-    times: usize,
-    /// By which agent, the last time. The environment is that of its user.
-    destination: Option<Destination>,
-}
+/// How often one host's facts have been gathered so far.
+pub type Gathering = usize;
 
 impl Walker {
     /// Lets `host.facts` follow a step that has been sent. One that adds a fact is never sent ahead.
@@ -46,21 +40,12 @@ impl Walker {
         }
     }
 
-    /// Supplies what an evaluation was blocked on: all of the facts, or the one that a journal left out.
+    /// Supplies the facts that an evaluation was blocked on.
     pub async fn gather_facts(&mut self, host: &Arc<str>, span: &'static Span, cx: &Context) -> Flow<()> {
         let world = Arc::clone(&self.run.world);
-        let wants_environment = world.lacks_environment(host);
         self.settle().await?;
         let turn = Rc::clone(self.run.gathering.borrow_mut().entry(Arc::clone(host)).or_default());
-        let mut gathering = turn.lock().await;
-        if let Some(destination) = &gathering.destination
-            && wants_environment
-            && world.lacks_environment(host)
-        {
-            let found = self.ask_for_facts(destination, span, cx).await?.fields.swap_remove(ENVIRONMENT);
-            let environment = found.filter(Json::is_object).unwrap_or(Json::Object(Fields::new()));
-            world.store_environment(host, value::from_json(&environment));
-        }
+        let mut times = turn.lock().await;
         if world.has_facts(host) {
             return Ok(());
         }
@@ -70,20 +55,25 @@ impl Walker {
         } else {
             Destination { host: Arc::clone(host), controller: false, run_as: RunAs::Login }
         };
-        let key = (host.to_string(), format!("#facts{}", gathering.times + 1));
-        let earlier = self.run.ledger.visit(&key, &cx.scope).map(|logged| logged.entry.kind);
-        let facts = if let Some(Kind::Facts { facts }) = earlier {
-            facts
-        } else {
-            self.may_go_on(cx).await?;
-            let reply = self.ask_for_facts(&destination, span, cx).await?;
-            let (facts, answer) = (reply.fields.clone(), answer_of(GATHERER, reply, false));
-            if !answer.withheld {
-                self.run.ledger.enter(key, Kind::Facts { facts: answer.fields }, &cx.scope);
+        let key = (host.to_string(), format!("#facts{}", *times + 1));
+        // The first facts serve the whole run, so they do not start again with the step or block that needed them.
+        let scope = if *times == 0 { Rc::default() } else { Rc::clone(&cx.scope) };
+        let facts = match self.run.ledger.visit(&key, &scope).map(|logged| logged.entry.kind) {
+            // Format 1 left the environment out.
+            Some(Kind::Facts { mut facts }) if facts.get("env").is_some_and(Json::is_null) => {
+                let now = self.ask_for_facts(&destination, span, cx).await?.fields;
+                facts.extend(now.into_iter().filter(|(name, _)| name == "env"));
+                facts
             }
-            facts
+            Some(Kind::Facts { facts }) => facts,
+            _ => {
+                self.may_go_on(cx).await?;
+                let facts = self.ask_for_facts(&destination, span, cx).await?.fields;
+                self.run.ledger.enter(key, Kind::Facts { facts: facts.clone() }, &scope);
+                facts
+            }
         };
-        *gathering = Gathering { times: gathering.times + 1, destination: Some(destination) };
+        *times += 1;
         world.store_facts(host, &value::from_json(&facts.into()));
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! A request that has been sent: its output, its answer, and what can cut it short.
 
 use std::future::pending;
+use std::rc::Rc;
 use std::time::Duration;
 
 use rollplay_agent::protocol::Outcome;
@@ -10,12 +11,11 @@ use super::line::Line;
 use super::output::Lines;
 use super::{Ending, Shape};
 use crate::diag::Diagnostic;
-use crate::journal::{Answer, Serial};
+use crate::journal::{self, Answer};
 use crate::run::halt::{Cause, Flow, Halt};
-use crate::run::resume::{Sent, answer_of};
+use crate::run::resume::Sent;
 use crate::run::shared::{Run, millis};
-use crate::run::walk::{Attempt, Deadline};
-use crate::schema::Effect;
+use crate::run::walk::{Attempt, Deadline, Requirement};
 use crate::transport::{Loss, Progress, Ticket};
 
 /// The agent keeps a `timeout` itself. If it has not answered this much later, it is taken to be hung.
@@ -28,12 +28,27 @@ pub struct Flight {
     /// An interrupt does not hold it back.
     pub cleanup: bool,
     pub entry: Option<Sent>,
+    /// What must run again if the connection is lost.
+    pub requirement: Option<Rc<Requirement>>,
+    pub resending: Resending,
+}
+
+/// Who sends a request again after a lost connection.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Resending {
+    Transport,
+    /// A `require` must run first. With whether it may be repeated if its outcome is unknown.
+    Walker {
+        repeatable: bool,
+    },
+    /// The walker is to do so now.
+    Due,
 }
 
 impl Flight {
     pub async fn land(&mut self, run: &Run, line: &Line, ending: &Ending) -> Flow<Attempt> {
         let mut output = Lines::default();
-        let mut halted = self.cleanup;
+        let (mut halted, mut reconnected) = (self.cleanup, false);
         let (deadline, started) = (self.deadline, Instant::now());
         let last = loop {
             let hung = async {
@@ -53,6 +68,10 @@ impl Flight {
                     Some(Progress::Reconnecting(why)) => {
                         run.warn(&line.destination.host, format!("{}; connecting again", why.lines().next().unwrap_or_default()));
                     }
+                    Some(Progress::Reconnected) => {
+                        self.requirement.iter().for_each(|requirement| requirement.expire());
+                        reconnected = true;
+                    }
                     Some(Progress::Done(outcome)) => break Ok(outcome),
                     Some(Progress::Lost(why)) => break Err(why),
                     None => break Err(Loss::Closed),
@@ -66,6 +85,17 @@ impl Flight {
             }
         };
         output.finish(run, ending);
+        if let (true, Resending::Walker { repeatable }) =
+            (reconnected && !run.interrupt.requested(), self.resending)
+            && (matches!(last, Ok(Outcome::NotRun)) || repeatable && matches!(last, Ok(Outcome::Unknown)))
+        {
+            self.withdraw(run);
+            self.resending = Resending::Due;
+            return Ok(Attempt { changed: matches!(last, Ok(Outcome::Unknown)), ..Attempt::default() });
+        }
+        if last.is_err() {
+            self.requirement.iter().for_each(|requirement| requirement.expire());
+        }
         let (message, help) = match last {
             Ok(Outcome::Finished(mut reply)) => {
                 // The agent was given what remained of the time, which is not what the playbook wrote.
@@ -80,8 +110,8 @@ impl Flight {
                     reply.fields.insert("dest".into(), path.display().to_string().into());
                 }
                 let attempt = self.shape.attempt(&mut reply, ending);
-                let answer = answer_of(self.shape.module.name, reply, self.shape.secret);
-                return Ok(Attempt { withheld: self.note(run, answer, started), ..attempt });
+                self.note(run, reply.into(), started);
+                return Ok(attempt);
             }
             Ok(Outcome::NotRun) => {
                 self.withdraw(run);
@@ -92,7 +122,7 @@ impl Flight {
             }
             Ok(Outcome::Unknown) => (
                 format!("the agent on {} ended during this step", line.destination.host),
-                "how far the command came is not known, so it was not run again",
+                "its outcome is unknown, so it was not run again",
             ),
             Err(why) => (
                 format!("the connection to {} was lost: {why}", line.destination.host),
@@ -110,15 +140,11 @@ impl Flight {
         Ok(Attempt::failed(failure))
     }
 
-    /// Writes the answer in the journal, and gives it back if it is not whole.
-    fn note(&mut self, run: &Run, mut answer: Answer, started: Instant) -> Option<Box<(Serial, Answer)>> {
-        let serial = self.entry.take()?.serial;
-        answer.duration_ms = millis(started.elapsed());
-        // What an agent holds ends with its attempt.
-        answer.withheld |= matches!(self.shape.module.effect, Effect::Holds);
-        let partial = answer.withheld.then(|| Box::new((serial, answer.clone())));
-        run.ledger.answer(serial, answer);
-        partial
+    fn note(&mut self, run: &Run, answer: Answer, started: Instant) {
+        if let Some(Sent { serial, .. }) = self.entry.take() {
+            let (duration_ms, at) = (millis(started.elapsed()), Some(journal::now()));
+            run.ledger.answer(serial, Answer { duration_ms, at, ..answer });
+        }
     }
 
     pub fn withdraw(&mut self, run: &Run) {

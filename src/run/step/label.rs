@@ -3,7 +3,8 @@
 use crate::expr::{Term, display, evaluate, shown};
 use crate::graph::{ArgumentValue, LinePiece, Node, NodeKind, Step};
 use crate::run::walk::{Context, Walker};
-use crate::schema::{self, Type};
+use crate::schema::{self, Module, Type};
+use crate::value::{mask_credentials, mask_written};
 
 const LONGEST_LABEL: usize = 100;
 
@@ -17,11 +18,7 @@ impl Walker {
             _ if cx.secret => node.span.text().chars().take_while(char::is_ascii_alphabetic).collect(),
             _ => node.span.text().lines().next().unwrap_or_default().trim_end_matches(['{', ' ']).to_owned(),
         };
-        let line = crate::value::mask_written(&label).split_whitespace().collect::<Vec<_>>().join(" ");
-        match line.char_indices().nth(LONGEST_LABEL) {
-            Some((cut, _)) => format!("{}…", &line[..cut]),
-            None => line,
-        }
+        one_line(&label)
     }
 
     pub(super) fn label_at_a_glance(&self, label: &Term, cx: &Context) -> Option<String> {
@@ -70,5 +67,24 @@ impl Walker {
                 })
                 .collect(),
         }
+    }
+}
+
+/// The default label as the playbook has it, without the values that a run fills in.
+pub(super) fn written(node: &Node, module: &Module, cx: &Context) -> String {
+    let first = if let NodeKind::Step(step) = &node.kind { step.first_argument() } else { None };
+    let subject = first.filter(|argument| !cx.secret && !matches!(argument.parameter.kind, Type::Secret));
+    one_line(&format!(
+        "{} {}",
+        module.name,
+        subject.map_or("", |it| it.span.text().trim_matches(['"', '\'']))
+    ))
+}
+
+fn one_line(label: &str) -> String {
+    let line = mask_credentials(&mask_written(label)).split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(LONGEST_LABEL) {
+        Some((cut, _)) => format!("{}…", &line[..cut]),
+        None => line,
     }
 }

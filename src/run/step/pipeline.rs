@@ -24,6 +24,7 @@ pub struct Pipeline {
     line: Option<Line>,
     /// The first entry is always a step.
     queue: VecDeque<Entry>,
+    steps: usize,
 }
 
 enum Entry {
@@ -60,6 +61,7 @@ impl Pipeline {
         started: Option<Instant>,
     ) {
         self.line = Some(line);
+        self.steps += 1;
         self.queue.push_back(Entry::Step(Sent { flight, ending, changed, started }.into()));
     }
 
@@ -91,7 +93,7 @@ impl Pipeline {
 
     /// Unless the link was `lost`, the agent has refused all that is left.
     fn abandon(&mut self, run: &Run, lost: bool) {
-        self.line = None;
+        (self.line, self.steps) = (None, 0);
         for entry in self.queue.drain(..) {
             match entry {
                 Entry::Step(mut sent) => {
@@ -118,11 +120,12 @@ impl Walker {
     }
 
     pub(super) async fn make_room(&mut self) -> Flow<()> {
-        self.settle_while(|pipeline| pipeline.queue.len() >= MOST_AHEAD).await
+        self.settle_while(|pipeline| pipeline.steps >= MOST_AHEAD).await
     }
 
     async fn settle_while(&mut self, unfinished: impl Fn(&Pipeline) -> bool) -> Flow<()> {
         while let Some(line) = self.pipeline.line.clone().filter(|_| unfinished(&self.pipeline)) {
+            self.pipeline.steps = self.pipeline.steps.saturating_sub(1);
             if let Some(Entry::Step(sent)) = self.pipeline.queue.pop_front()
                 && let Err(halt) = Box::pin(self.receive(*sent, &line)).await
             {

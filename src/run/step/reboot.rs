@@ -59,7 +59,7 @@ impl Walker {
                 }
             })
         };
-        let second = self.journaled(call.step.module, false, ending, cx, wait).await?;
+        let second = self.journaled((call.node, call.step.module), false, ending, cx, wait).await?;
         let Some(waited) = StepResult::of(&second.value).filter(|_| second.failure.is_none()) else {
             return Ok(second);
         };

@@ -8,6 +8,7 @@ use super::encrypted;
 use crate::expr::jinja::{self, Scope, Spacing};
 use crate::expr::{Evaluated, Folder, invalid};
 use crate::graph::{Node, Step};
+use crate::run::effects::Effects;
 use crate::run::halt::Flow;
 use crate::run::route::Destination;
 use crate::run::walk::{Context, Walker};
@@ -17,28 +18,26 @@ use crate::value::{self, Lazy, LazyMap, Omit, Secret, Unknown, Value};
 
 pub enum Cargo {
     None,
-    /// A file or a tree, by the path that the playbook wrote.
+    /// A file, a tree or a custom module's program, by the path that the playbook wrote.
     Upload(Folder, String),
     /// The same with files in it that are to be decrypted.
     Encrypted(PathBuf),
-    /// A custom module's. A resume does not compare it, so that it can be mended in between.
-    Program(Folder, String),
     Rendered(String),
     Download(PathBuf),
 }
 
 impl Cargo {
     /// The work without its request. Made anew for each attempt, as the files may have changed.
-    pub async fn work(&self) -> Result<Work, String> {
+    pub async fn work(&self, effects: &dyn Effects) -> Result<Work, String> {
         let mut work = Work::default();
         match self {
             Self::None => {}
-            Self::Upload(folder, source) | Self::Program(folder, source) => match folder.on_disk(source) {
-                Some(path) => work.attach_path(&path).await?,
+            Self::Upload(folder, source) => match folder.on_disk(source) {
+                Some(path) => work = effects.upload(&path).await?,
                 None => work.attach_bytes(folder.read(source)?),
             },
             Self::Encrypted(path) => {
-                work.attach_path(path).await?;
+                work = effects.upload(path).await?;
                 encrypted::decrypt(&mut work, path)?;
             }
             Self::Rendered(text) => work.attach_bytes(text.clone().into_bytes()),
@@ -48,6 +47,15 @@ impl Cargo {
             }
         }
         Ok(work)
+    }
+
+    /// Where on the controller its files come from, as they are.
+    pub fn source(&self) -> Option<PathBuf> {
+        match self {
+            Self::Upload(folder, source) => folder.on_disk(source),
+            Self::Encrypted(path) => Some(path.clone()),
+            _ => None,
+        }
     }
 }
 
@@ -62,7 +70,7 @@ impl Walker {
         cx: &Context,
     ) -> Flow<Option<Cargo>> {
         if let Some(custom) = &step.custom {
-            return Ok(Some(Cargo::Program(custom.folder.clone(), custom.contract.program.clone())));
+            return Ok(Some(Cargo::Upload(custom.folder.clone(), custom.contract.program.clone())));
         }
         let folder = &step.surroundings.folder;
         let Some(source) = arguments.text("src").map(str::to_owned) else { return Ok(Some(Cargo::None)) };

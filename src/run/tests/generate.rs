@@ -3,6 +3,8 @@
 //! A command is named `FLAGS/PLAY/TURN/NODE/HOST`, so that the work done says where it came from. `TURN` is
 //! the pass through a throttle, and `HOST` the one whose step it is. The flags are `j` in an `async` job,
 //! `o` under `once`, and `d` where a resume may start a block again.
+//!
+//! A word `=NAME:VALUE` carries a value from outside: a lookup's, the time, chance, an input or the playbook's text.
 
 use std::fmt::Write;
 
@@ -20,6 +22,16 @@ pub enum Failures {
     Mendable,
 }
 
+const PRELUDE: &str = "input word: string = 'one'
+input token: secret = 'first-token'
+let password = lookup('password', 'shared')
+task gate() { command('r/0//gate/any 1') readonly }
+";
+
+/// What every host sees alike.
+const SHARED_VALUES: [&str; 4] =
+    ["word:{{ word }}", "token:{{ token }}", "password:{{ password }}", "text:first"];
+
 pub struct Generated {
     pub text: String,
     /// By play, how many hosts may be in it at once.
@@ -34,6 +46,8 @@ struct Place {
     loops: String,
     /// The results in reach.
     names: Vec<String>,
+    /// The names in reach of values from outside.
+    values: Vec<String>,
     barriers: bool,
     handled: bool,
 }
@@ -51,8 +65,9 @@ struct Generator {
 pub fn generate(seed: u64, failures: Failures, pipelined: bool) -> Generated {
     let fence = if pipelined { "" } else { " timeout 1h" };
     let mut generator = Generator { rng: Rng::with_seed(seed), failures, fence, play: 0, nodes: 0 };
-    let (text, widths) = (0..=usize::from(generator.one_in(5))).map(|play| generator.play(play)).unzip();
-    Generated { text, widths }
+    let (text, widths): (String, _) =
+        (0..=usize::from(generator.one_in(5))).map(|play| generator.play(play)).unzip();
+    Generated { text: format!("{PRELUDE}{text}"), widths }
 }
 
 impl Generator {
@@ -97,11 +112,14 @@ impl Generator {
         let (node, alone) = (self.nodes, place.flags.contains(['j', 'o']));
         let within =
             |flag: &str| Place { flags: place.flags.clone() + flag, barriers: false, ..place.clone() };
-        match self.rng.u8(..if place.depth > 2 { 8 } else { 18 }) {
+        if self.one_in(6) {
+            return self.outside_value(node, place);
+        }
+        match self.rng.u8(..if place.depth > 2 { 8 } else { 20 }) {
             0..=2 => self.command(place, "") + if !alone && self.one_in(3) { " notify 'h'" } else { "" },
             3 => self.command(place, "") + " readonly",
             4 => {
-                let read = if self.rng.bool() { " readonly" } else { "" };
+                let read = ["", " readonly", " secret", " readonly secret"][self.rng.usize(..4)];
                 let statement = format!("let r{node} = {}{read}", self.command(place, ""));
                 place.names.push(format!("r{node}"));
                 statement
@@ -137,8 +155,26 @@ impl Generator {
             }
             16 if place.barriers => "barrier".into(),
             17 if place.depth == 1 => "flush".into(),
+            18 => self.command(place, "") + " require gate()",
+            19 => format!("do {{\n{}}} require gate()", self.block(within(""))),
             _ => self.command(place, ""),
         }
+    }
+
+    fn outside_value(&mut self, node: usize, place: &mut Place) -> String {
+        let sources = [
+            "lookup('pipe', 'fast')",
+            "lookup('pipe', 'slow 2')",
+            "lookup('password', 'own')",
+            "now().isoformat()",
+            "1000000 | random",
+        ];
+        let (source, secret) =
+            (sources[self.rng.usize(..sources.len())], if self.one_in(3) { " secret" } else { "" });
+        place.values.push(format!("v{node}"));
+        let value =
+            format!("let v{node} = \"{node}{}.{{{{ host.name }}}}:{{{{ {source} }}}}\"{secret}", place.loops);
+        format!("{value}\n{}", self.command(place, ""))
     }
 
     fn command(&mut self, place: &Place, word: &str) -> String {
@@ -151,6 +187,12 @@ impl Generator {
         // A read gives another `stderr` each time, so a resume that reads again too much changes this command.
         if !place.names.is_empty() && self.rng.bool() {
             write!(line, " v{{{{ {}.stderr }}}}", place.names[self.rng.usize(..place.names.len())]).unwrap();
+        }
+        for name in &place.values {
+            write!(line, " ={{{{ {name} }}}}").unwrap();
+        }
+        if self.one_in(3) {
+            write!(line, " ={}", SHARED_VALUES[self.rng.usize(..SHARED_VALUES.len())]).unwrap();
         }
         if !place.handled && !for_all && word.is_empty() && self.one_in(5) {
             match (self.failures, self.host()) {

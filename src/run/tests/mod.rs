@@ -1,11 +1,13 @@
 //! The scheduler against scripted hosts, under tokio's paused clock, so that every time is exact.
 
+mod controller;
 mod failures;
 mod generate;
 mod interrupts;
 mod meetings;
 mod pipelining;
 mod random;
+mod require;
 mod resume;
 mod retries;
 mod rollout;
@@ -33,6 +35,7 @@ struct Scene {
     /// So many records fit in the journal.
     disk_full_after: Option<usize>,
     unknown: Option<WhenUnknown>,
+    trusts_checks: bool,
 }
 
 /// One play over these hosts; `body` starts with any further settings.

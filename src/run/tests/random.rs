@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::generate::{Failures, Generated, HOSTS, generate};
 use super::stage::KILLED;
-use super::{Cut, Kill, Outcome, Scene, Stage, Work, playbook};
+use super::{Cut, Kill, Outcome, Scene, Stage, WhenUnknown, Work, playbook};
 
 fn seeds(usual: Range<u64>) -> Range<u64> {
     let given = std::env::var("ROLLPLAY_SEEDS").ok();
@@ -71,6 +71,33 @@ impl Trial {
             1 => Kill::AtRecord(self.rng.usize(1..=records)),
             _ => Kill::AfterRecord(self.rng.usize(1..=records)),
         }
+    }
+
+    /// No two changes have used different values of one name.
+    fn assert_one_value_each(&self, run: &Outcome) {
+        let mut first = BTreeMap::new();
+        for word in
+            run.work.iter().filter(|work| !work.readonly && !work.failed).flat_map(|work| &work.values)
+        {
+            let (name, value) = word.split_once(':').unwrap();
+            assert_eq!(*first.entry(name).or_insert(value), value, "{name}: {}", self.story(run));
+        }
+    }
+
+    /// Changes a label, an input or a command's text, or adds a command.
+    fn edit(&mut self) {
+        let text = &self.program.text;
+        self.program.text = match self.rng.u8(..5) {
+            0 => text.replace("\")\n", "\") as 'Relabelled'\n").replace("play 'p", "play 'renamed"),
+            1 => text.replace("= 'one'", "= 'two'"),
+            2 => text.replace("first-token", "other-token"),
+            3 => text.replace("text:first", "text:second"),
+            _ => {
+                let places: Vec<_> = text.match_indices("\ncommand(\"/0//").map(|(at, _)| at).collect();
+                let Some(at) = self.rng.choice(places) else { return };
+                format!("{}\ncommand(\"/0//new/{{{{ host.name }}}} 1\") secret{}", &text[..at], &text[at..])
+            }
+        };
     }
 
     /// A host counts as inside from its first change there to its last, even while no controller runs.
@@ -143,7 +170,30 @@ fn kills_and_lost_links_leave_the_changes_of_a_clean_run() {
         }
         assert_eq!((run.code, changes(&run)), (0, changes(&clean)), "{}", trial.story(&run));
         trial.assert_within_limits(&run);
+        trial.assert_one_value_each(&run);
     }
+}
+
+#[test]
+fn after_an_edit_a_resume_leaves_the_changes_of_a_clean_run_or_refuses_with_none() {
+    let mut codes = BTreeSet::new();
+    for seed in seeds(4000..4300) {
+        let mut trial = Trial::new(seed, Failures::Handled);
+        let mut stage = Stage::new(trial.latency);
+        let (clean, records) = (stage.run(trial.scene()), stage.records());
+        let mut stage = Stage::new(trial.latency);
+        let killed = stage.run(Scene { kill: Some(trial.kill(clean.took, records)), ..trial.scene() });
+        if killed.code != KILLED {
+            continue;
+        }
+        trial.edit();
+        let run = stage.resume(trial.scene());
+        let expected = if run.code == 2 { killed } else { trial.scene().run() };
+        assert_eq!(changes(&run), changes(&expected), "{}", trial.story(&run));
+        trial.assert_one_value_each(&run);
+        codes.insert(run.code);
+    }
+    assert_eq!(codes, [0, 2].into());
 }
 
 #[test]
@@ -163,7 +213,7 @@ fn after_failures_and_interrupts_only_a_block_with_cleanup_repeats_a_change() {
         // A failure that others went past waits for an attempt of its own.
         for _ in 0..4 {
             if run.code != 0 {
-                run = stage.resume(trial.scene());
+                run = stage.resume(Scene { unknown: Some(WhenUnknown::Retry), ..trial.scene() });
             }
         }
         let made = |run: &Outcome| {

@@ -24,7 +24,7 @@ impl Outcome {
     }
 
     #[track_caller]
-    fn did(&self, code: u8, names: &str) {
+    pub(super) fn did(&self, code: u8, names: &str) {
         assert_eq!(
             (self.code, self.names().as_str()),
             (code, names),
@@ -52,7 +52,7 @@ fn a_failed_step_is_tried_again_and_finished_ones_give_their_values() {
 fn a_gate_runs_again_but_not_a_read_that_a_started_change_used() {
     let body = "command('early 1') readonly\ncommand('x 1')\nlet gate = command('gate 1') readonly\nassert(gate.rc == 0)\n\
                 let r = command('used 1') readonly\ncommand(['y', 1, 'broken', r.stdout])";
-    mended("a", body).did(0, "a:early a:x a:gate a:used a:y a:gate a:y");
+    mended("a", body).did(0, "a:early a:x a:gate a:used a:y a:early a:gate a:y");
 }
 
 #[test]
@@ -65,15 +65,23 @@ fn a_finished_play_of_reads_is_replayed_unless_a_failure_may_rest_on_it() {
 }
 
 #[test]
-fn a_block_starts_again_once_its_cleanup_has_run() {
-    let block = "command('w 1')\ndo {\ncommand('x 1')\ncommand('y 2 broken')\n}";
-    mended("a", block).did(0, "a:w a:x a:y a:y");
-    mended("a", &format!("{block} always {{ command('z 1') }}")).did(0, "a:w a:x a:y a:z a:x a:y a:z");
-    mended("a", &format!("{block} rescue {{ fail('no') }}")).did(0, "a:w a:x a:y a:x a:y");
-    let rescued = format!("{block} rescue {{ command('r 1') }}\ncommand('v 1 broken')");
-    mended("a", &rescued).did(0, "a:w a:x a:y a:r a:v a:v");
+fn a_block_starts_again_once_its_cleanup_has_run_but_repeats_no_command_unasked() {
+    let block =
+        |guard: &str| format!("command('w 1')\ndo {{\ncommand('x 1'{guard})\ncommand('y 2 broken')\n}}");
+    let (plain, guarded) = (block(""), block(", creates='/x'"));
+    mended("a", &plain).did(0, "a:w a:x a:y a:y");
+    mended("a", &format!("{guarded} always {{ command('z 1') }}")).did(0, "a:w a:x a:y a:z a:x a:y a:z");
+    mended("a", &format!("{plain} rescue {{ fail('no') }} retries 0")).did(0, "a:w a:x a:y a:x a:y");
+    mended("a", &format!("{plain} rescue {{ command('r 1') }}\ncommand('v 1 broken')"))
+        .did(0, "a:w a:x a:y a:r a:v a:v");
 
-    let scene = play("a", "do {\ncommand('x 2')\ncommand('y 1')\n} always { command('z 1') }");
+    let scene = play("a", &format!("{plain} always {{ command('z 1') }}"));
+    let decided = |unknown| resumed(scene.clone(), Scene { unknown, ..scene.clone() });
+    decided(None).refuses("`command x 1` on a has run, and its block starts again");
+    decided(Some(WhenUnknown::Retry)).did(0, "a:w a:x a:y a:z a:x a:y a:z");
+    decided(Some(WhenUnknown::Skip)).did(0, "a:w a:x a:y a:z a:y a:z");
+
+    let scene = play("a", "do {\ncommand('x 2', creates='/x')\ncommand('y 1')\n} always { command('z 1') }");
     resumed(Scene { signals_at: vec![1], ..scene.clone() }, scene.clone()).did(0, "a:x a:z a:x a:y a:z");
     killed_at(1, &scene).did(0, "a:x a:y a:z");
 }
@@ -112,7 +120,7 @@ fn order_and_begun_batches_are_replayed_and_a_new_serial_holds_for_the_rest() {
 
 #[test]
 fn a_handler_is_still_due_when_its_step_has_nothing_left_to_change() {
-    let body = "do {\ncommand('x 1') changed_when result.stderr == '1' notify 'h'\ncommand('y 1 broken')\n} always { debug('') }\n\
+    let body = "do {\ncommand('x 1', creates='/x') changed_when result.stderr == '1' notify 'h'\ncommand('y 1 broken')\n} always { debug('') }\n\
                 handler 'h' { command('h 1') }";
     mended("a", body).did(0, "a:x a:y a:x a:y a:h");
 }
@@ -120,7 +128,7 @@ fn a_handler_is_still_due_when_its_step_has_nothing_left_to_change() {
 #[test]
 fn only_a_plain_command_of_unknown_outcome_needs_a_decision() {
     let scene = |guard: &str| play("a", &format!("command('x 1 die'{guard})\ncommand('y 1')"));
-    resumed(scene(""), scene("")).refuses("how far `command x 1 die` on a came");
+    resumed(scene(""), scene("")).refuses("the outcome of `command x 1 die` on a is unknown");
     resumed(scene(""), Scene { unknown: Some(WhenUnknown::Retry), ..scene("") }).did(0, "a:x a:x a:y");
     resumed(scene(""), Scene { unknown: Some(WhenUnknown::Skip), ..scene("") }).did(0, "a:x a:y");
     resumed(scene(", creates='/f'"), scene(", creates='/f'")).did(0, "a:x a:x a:y");
@@ -134,7 +142,7 @@ fn an_edit_must_leave_the_changes_that_were_made_as_they_are() {
     edited(&format!("# note\n\ndebug('hi')\n{same}")).did(0, "a:x a:y b:x b:y b:y");
     edited(&same.replace("x 1", "x 2")).refuses("`X` has run on a, but not as it would now");
     edited(&same.replace("'X'", "'X' when host.name == 'a'"))
-        .refuses("`X` on b has run, but the playbook no longer");
+        .refuses("`X` has run on b, but not as it would now");
     edited(&format!("{same}\ncommand('z')")).refuses("`command z` is a new change for a");
 
     let alone = |last: &str| play("a", &format!("command('x 1')\n{last}"));
@@ -148,30 +156,28 @@ fn the_clock_and_chance_are_replayed() {
 }
 
 #[test]
-fn a_secret_result_is_read_again_or_judged_as_before_but_never_made_up() {
-    let read =
-        "let s = command('look 1') readonly secret\ncommand(['x', 1, s.stdout]) failed_when result.rc != 0\n";
-    mended("a", &format!("{read}command('y 1 broken')")).did(0, "a:look a:x a:y a:look a:look a:y");
+fn a_secret_result_is_replayed_like_any_other() {
+    let body = "let s = command('look 1') readonly secret\nlet t = command(['x', 1, s.stderr]) secret\n\
+                command('y 1 broken')\ncommand(['z', '=' ~ s.stderr ~ t.stderr])";
+    let run = mended("a", body);
+    run.did(0, "a:look a:x a:y a:y a:z");
+    assert_eq!(run.work[4].values, ["11"]);
+}
 
-    let run = mended(
-        "a",
-        "let s = command('x 1') secret\ncommand('y 1 broken')\ndebug(s.stdout | default('none'))",
-    );
-    assert!(
-        run.code == 1 && run.failures()[0].contains("`s.stdout` is from an earlier attempt"),
-        "{:?}",
-        run.failures()
-    );
+#[test]
+fn hosts_do_not_wait_for_each_others_lookups() {
+    let run = play("a b c", "let found = lookup('pipe', 'slow 5')\ncommand(['x', found])").run();
+    run.is(0, "a:x@5 b:x@5 c:x@5");
 }
 
 #[test]
 fn no_change_is_made_without_its_entry() {
     let scene = play("a", "for i in range(5) { command([i, 1]) }");
-    for room in 0..9 {
+    for room in 0..10 {
         let mut stage = Stage::new(0);
         let run = stage.run(Scene { disk_full_after: Some(room), ..scene.clone() });
-        assert_eq!(run.work.len(), room.saturating_sub(3));
-        assert_eq!(run.failures().concat().contains("cannot write the journal"), room < 8);
+        assert_eq!(run.work.len(), room.saturating_sub(4));
+        assert_eq!(run.failures().concat().contains("cannot write the journal"), room < 9);
         stage.resume(scene.clone()).did(0, "a:0 a:1 a:2 a:3 a:4");
     }
 }

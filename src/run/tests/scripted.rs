@@ -27,6 +27,8 @@ pub struct Work {
     pub end: u64,
     pub readonly: bool,
     pub failed: bool,
+    /// Its words that start with `=`, without that.
+    pub values: Vec<String>,
 }
 
 /// It outlives each controller, so its work is done in tasks of the runtime's own.
@@ -135,8 +137,16 @@ impl Fleet {
             || words.contains(&"broken") && !self.state().mended
             || seconds > allowed;
         let (start, length, readonly) = (self.now(), seconds.min(allowed), request.readonly);
-        let work =
-            Work { host: host.clone(), name: line[0].into(), start, end: start + length, readonly, failed };
+        let values = words.iter().filter_map(|word| word.strip_prefix('=')).map(str::to_owned).collect();
+        let work = Work {
+            host: host.clone(),
+            name: line[0].into(),
+            start,
+            end: start + length,
+            readonly,
+            failed,
+            values,
+        };
         self.state().work.push(work);
         sleep(Duration::from_secs(length)).await;
 

@@ -11,16 +11,18 @@ use tokio::sync::Notify;
 use tokio::task::{LocalSet, spawn_local};
 use tokio::time::{sleep, timeout};
 
+use super::controller::Controller;
 use super::scripted::{Fleet, Network};
 use super::{Outcome, Scene};
 use crate::diag::Source;
 use crate::expr::Folder;
 use crate::graph::Program;
 use crate::inventory::Inventory;
-use crate::journal::{Header, History, Invocation, VERSION, Writer};
+use crate::journal::{Header, History, RunKey, VERSION, Writer};
 use crate::run::event::{Event, Sink};
-use crate::run::{Harness, Interrupt, Journal, Resume, execute};
+use crate::run::{Harness, Interrupt, Journal, Options, Resume, execute};
 use crate::transport::{Reconnecting, Transport};
+use crate::value::Secrets;
 
 /// The exit code that stands for SIGKILL.
 pub const KILLED: u8 = 137;
@@ -47,6 +49,7 @@ pub struct Stage {
     runtime: Runtime,
     pub fleet: Fleet,
     pub journal: Rc<RefCell<Vec<u8>>>,
+    pub controller: Rc<Controller>,
     programs: HashMap<String, &'static Program>,
 }
 
@@ -100,21 +103,24 @@ impl Write for Disk {
     }
 }
 
+fn key() -> RunKey {
+    RunKey::new(&[7; 32])
+}
+
 impl Stage {
     pub fn new(latency: u64) -> Self {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
         let fleet = runtime.block_on(async { Fleet::new(latency) });
-        let header = Header {
-            version: VERSION,
-            id: "test".into(),
-            started: 0,
-            playbook: "test.play".into(),
-            key: String::new(),
-            invocation: Invocation::default(),
+        let header = Header { version: VERSION, id: "test".into(), ..Header::default() };
+        let stage = Self {
+            runtime,
+            fleet,
+            journal: Rc::default(),
+            controller: Rc::default(),
+            programs: HashMap::new(),
         };
-        let stage = Self { runtime, fleet, journal: Rc::default(), programs: HashMap::new() };
-        Writer::to(stage.disk(None, None, Rc::default()))
+        Writer::to(stage.disk(None, None, Rc::default()), key())
             .append(&crate::journal::Record::Run(header))
             .unwrap();
         stage
@@ -140,7 +146,8 @@ impl Stage {
     }
 
     pub fn resume(&mut self, scene: Scene) -> Outcome {
-        let resume = Resume { unknown: scene.unknown, invocation: Invocation::default() };
+        let resume =
+            Resume { unknown: scene.unknown, trust_checks: scene.trusts_checks, ..Resume::default() };
         self.attempt(scene, Some(resume))
     }
 
@@ -150,11 +157,11 @@ impl Stage {
             Box::leak(program.unwrap_or_else(|errors| panic!("{errors:#?}\n{text}")).into())
         });
         let inventory = Inventory::load(&[scene.hosts], None).unwrap();
-        let (history, whole) = History::read(self.journal.borrow().as_slice()).unwrap();
+        let (history, whole) = History::read(self.journal.borrow().as_slice(), Some(&key())).unwrap();
         self.journal.borrow_mut().truncate(whole.try_into().unwrap());
         let (death, recorder, interrupt) =
             (Rc::<Death>::default(), Rc::<Recorder>::default(), Interrupt::default());
-        let writer = Writer::to(self.disk(scene.kill, scene.disk_full_after, Rc::clone(&death)));
+        let writer = Writer::to(self.disk(scene.kill, scene.disk_full_after, Rc::clone(&death)), key());
         let journal = Journal { history, writer, resume, owner: "a test".into(), command: "resume".into() };
         let watched = Rc::clone(&death);
         let mut transport: Rc<dyn Transport> =
@@ -164,6 +171,7 @@ impl Stage {
         }
         let harness = Harness {
             transport,
+            effects: self.controller.clone(),
             sink: recorder.clone(),
             interrupt: interrupt.clone(),
             ask: |_| Ok("yes".into()),
@@ -185,7 +193,9 @@ impl Stage {
                 });
             }
             let killed_at = if let Some(Kill::At(millis)) = scene.kill { millis } else { u32::MAX.into() };
-            let run = Box::pin(execute(program, inventory, scene.options, harness, journal));
+            // Each attempt is a process of its own.
+            let options = Options { secrets: Secrets::default(), ..scene.options };
+            let run = Box::pin(execute(program, inventory, options, harness, journal));
             let ended = tokio::select! {
                 biased;
                 () = death.bell.notified() => Ok(KILLED),

@@ -1,6 +1,5 @@
 use rollplay_agent::protocol::Diff;
 
-use crate::journal::{Answer, Serial};
 use crate::run::halt::Failure;
 use crate::value::{StepResult, Unknown, Value};
 
@@ -21,8 +20,6 @@ pub struct Attempt {
     /// It comes from the journal, and if `judged` so does the verdict of its conditions.
     pub replayed: bool,
     pub judged: bool,
-    /// Its answer in the journal, if that lacks fields which its conditions may read.
-    pub withheld: Option<Box<(Serial, Answer)>>,
 }
 
 impl Attempt {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use tokio::time::Instant;
 
-use super::Changes;
 use super::frame::Frame;
 use super::trail::Trail;
+use super::{Changes, Requirement};
 use crate::graph::{NodeId, Routine, Selection};
 use crate::journal::Serial;
 use crate::run::halt::{Caller, Cause, Halt};
 use crate::run::play::{Position, Throttle};
-use crate::run::resume::Scope;
+use crate::run::resume::{Scope, Uses};
 use crate::run::route::RunAs;
 use crate::value::Duration;
 
@@ -26,6 +26,7 @@ pub struct Context {
     pub callers: Option<Rc<Caller>>,
     pub changes: Rc<Changes>,
     pub scope: Rc<Scope>,
+    pub uses: Rc<Uses>,
 
     /// The calls, passes and attempts that lead here, in an order that all hosts share.
     pub path: Rc<Position>,
@@ -39,6 +40,8 @@ pub struct Context {
     pub env_is_secret: bool,
     pub deadline: Option<Deadline>,
     pub throttle: Option<Rc<Throttle>>,
+    /// The innermost `require` that guards this, or that this is part of.
+    pub requirement: Option<Rc<Requirement>>,
 
     /// The caller reads the value of this task or flow.
     pub value_is_read: bool,
@@ -49,6 +52,13 @@ pub struct Context {
     pub awaited: bool,
     /// It is dealing with a failure that keeps a throttle closed, so closed throttles let it in.
     pub holds_closure: bool,
+    /// A failure here may be rescued, retried or ignored, or comes after the one that counts.
+    pub handled: bool,
+    /// It is written to run more than once: under `retries`, or in a `rescue` or `always`.
+    pub recurs: bool,
+    /// Under `retries` within its play.
+    pub retried: bool,
+    pub in_requirement: bool,
     pub in_handler: bool,
     pub in_once: bool,
     pub in_job: bool,
@@ -83,11 +93,12 @@ impl Deadline {
 }
 
 impl Context {
-    pub fn root(main: &Routine, selection: Rc<Selection>) -> Self {
+    pub fn root(main: &Routine, selection: Rc<Selection>, trail: Rc<Trail>, uses: Rc<Uses>) -> Self {
         Self {
             frame: Frame::new(main),
             selection,
-            trail: Rc::default(),
+            trail,
+            uses,
             callers: None,
             changes: Rc::default(),
             scope: Rc::default(),
@@ -100,10 +111,15 @@ impl Context {
             deadline: None,
             throttle: None,
             value_is_read: false,
+            requirement: None,
             secret: false,
             cleanup: false,
             awaited: false,
             holds_closure: false,
+            handled: false,
+            recurs: false,
+            retried: false,
+            in_requirement: false,
             in_handler: false,
             in_once: false,
             in_job: false,
@@ -141,6 +157,13 @@ impl Context {
     pub fn after<T>(&self, outcome: &Result<T, Halt>) -> Self {
         let closes = matches!(outcome, Err(Halt::Failed(failure)) if !failure.closures.is_empty());
         Self { awaited: self.awaited || closes, holds_closure: self.holds_closure || closes, ..self.clone() }
+    }
+
+    /// For a `rescue` or an `always`. No `require` holds it back.
+    #[must_use]
+    pub fn recovering<T>(&self, outcome: &Result<T, Halt>) -> Self {
+        let requirement = self.requirement.clone().filter(|_| self.in_requirement);
+        Self { handled: true, recurs: true, requirement, ..self.after(outcome) }
     }
 
     /// Whether a dry run should call this unknown, as a real run might not have come to it.

@@ -1,5 +1,6 @@
-//! Evaluates terms for a walker, fetching what they need: results that were sent ahead, and facts.
+//! Evaluates terms for a walker, fetching what they need: results that were sent ahead, facts and lookups.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::frame::Frame;
@@ -8,6 +9,7 @@ use crate::diag::{Diagnostic, Span};
 use crate::expr::jinja::Scope;
 use crate::expr::{Bindings, Evaluated, Function, Ref, Surroundings, Term, evaluate, invalid, shown, truth};
 use crate::graph::FUNCTION_FAILED;
+use crate::run::effects::Evaluation;
 use crate::run::halt::{Cause, Flow};
 use crate::run::world::View;
 use crate::value::{Blocked, Value, observe, open};
@@ -56,9 +58,23 @@ impl Walker {
         cx: &Context,
         computation: impl Fn(&dyn Bindings) -> Evaluated<T>,
     ) -> Flow<T> {
+        let evaluation = self.evaluation(cx);
         loop {
             let names = Names { view: &self.view, frame: &cx.frame };
-            let error = match self.with_chance(cx, || computation(&names)) {
+            let computed = evaluation.round(|| computation(&names));
+            for kind in evaluation.take_marks() {
+                let trail = Rc::clone(&cx.trail);
+                self.pipeline.undo_on_failure(move || trail.take_back_mark(&kind));
+            }
+            if let Some(lookup) = evaluation.wanted() {
+                // It may read what an earlier step writes, and must not run if that fails.
+                self.settle().await?;
+                self.may_go_on(cx).await?;
+                self.run.ledger.note_new_lookup(lookup, span);
+                Box::pin(evaluation.supply()).await;
+                continue;
+            }
+            let error = match computed {
                 Ok(value) => return Ok(value),
                 Err(Blocked::Facts(host)) => {
                     Box::pin(self.gather_facts(&host, span, cx)).await?;
@@ -138,6 +154,10 @@ impl Walker {
         cx: &Context,
         computation: impl FnOnce(&dyn Bindings) -> Evaluated<T>,
     ) -> Option<T> {
-        computation(&Names { view: &self.view, frame: &cx.frame }).ok()
+        self.evaluation(cx).round(|| computation(&Names { view: &self.view, frame: &cx.frame })).ok()
+    }
+
+    fn evaluation(&self, cx: &Context) -> Rc<Evaluation> {
+        Evaluation::new(&self.run, self.key(String::new()).0, &cx.trail, &cx.scope)
     }
 }

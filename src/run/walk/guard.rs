@@ -23,7 +23,7 @@ impl Walker {
         self.heed_interrupt(cx).await?;
         cx.frame.clear(body.slots.clone());
         let cx = &Context { scope: cx.scope.inner(), ..cx.clone() };
-        let flow = self.block(body, cx).await;
+        let flow = self.block(body, &Context { handled: cx.handled || rescue.is_some(), ..cx.clone() }).await;
         let mut flow = self.conclude(flow).await;
         if let Some(rescue) = rescue {
             flow = self.rescue(flow, error, rescue, cx).await;
@@ -43,7 +43,8 @@ impl Walker {
             cx.scope.doom();
         }
         let deadline = cx.deadline.filter(|deadline| !deadline.passed());
-        let cleanup = self.block(always, &Context { cleanup: true, deadline, ..cx.after(&flow) }).await;
+        let inner = Context { cleanup: true, deadline, ..cx.recovering(&flow) };
+        let cleanup = self.block(always, &inner).await;
         let cleanup = self.conclude(cleanup).await;
         match &mut flow {
             Err(Halt::Failed(failure)) if !cut_off => failure.redo = cx.scope.serials(),
@@ -64,14 +65,16 @@ impl Walker {
         rescue: &'static Block,
         cx: &Context,
     ) -> Flow<Held> {
-        let inner = Context { scope: cx.scope.inner(), ..cx.after(&flow) };
+        let inner = Context { scope: cx.scope.inner(), ..cx.recovering(&flow) };
         let interrupted = self.run.interrupt.requested() && !cx.cleanup;
         let mut failure = match flow {
             Err(Halt::Failed(failure)) if failure.cause != Cause::Unreachable && !interrupted => failure,
             other => return other,
         };
-        self.run
-            .emit(Event::Rescuing { host: self.host().to_string(), message: failure.error.message.clone() });
+        self.run.emit(Event::Rescuing {
+            host: self.host().to_string(),
+            message: crate::value::mask_all(&failure.error.message),
+        });
         cx.frame.bind(Some(error), Held::ready(failure.describe()));
         if self.run.ledger.is_rehearsing() {
             inner.scope.reads(&cx.scope.origins.so_far());
@@ -83,6 +86,7 @@ impl Walker {
                 next.redo = cx.scope.serials();
                 Err(Halt::Failed(next))
             }
+            Err(Halt::Stopped) if self.run.ledger.is_rehearsing() => Err(Halt::Stopped),
             // The rescue did not finish, so the failure stands.
             Err(Halt::Interrupted | Halt::Stopped) => {
                 failure.redo = cx.scope.serials();

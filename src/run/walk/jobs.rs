@@ -27,7 +27,7 @@ impl Walker {
         // Its own trail, or the identity of the host's later steps would depend on who came first.
         let inner = Context {
             frame: cx.frame.fork(),
-            trail: cx.trail.enter("async"),
+            trail: cx.trail.enter("async", "async"),
             awaited: true,
             in_job: true,
             ..cx.clone()

@@ -1,29 +1,14 @@
 //! Judges an attempt by `changed_when`, `failed_when` and `until`.
 
-use rollplay_agent::protocol::WITHHELD_FAILURE;
-
 use super::{Attempt, Context, Held, Walker};
 use crate::diag::Diagnostic;
 use crate::expr::{MISSING, Term};
 use crate::graph::Node;
-use crate::journal::Answer;
 use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::step::Ending;
 use crate::value::Unknown;
 
 impl Walker {
-    /// Puts the verdict in the journal, if a replay would lack the fields to reach it again.
-    pub(super) fn keep_verdict(&self, node: &Node, attempt: &mut Attempt) {
-        if let Some((serial, answer)) =
-            attempt.withheld.take().filter(|_| node.modifiers.result.is_some()).map(|kept| *kept)
-        {
-            let failure = attempt.failure.as_ref().map(|_| WITHHELD_FAILURE.into());
-            self.run
-                .ledger
-                .answer(serial, Answer { changed: attempt.changed, failure, judged: true, ..answer });
-        }
-    }
-
     pub(super) async fn judge(
         &mut self,
         node: &'static Node,

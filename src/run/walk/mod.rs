@@ -28,6 +28,8 @@ pub use self::changes::Changes;
 pub use self::context::{Context, Deadline};
 pub use self::frame::{Held, Promise};
 pub use self::jobs::JobState;
+pub use self::require::Requirement;
+pub use self::trail::{Trail, UNRECORDED};
 use super::event::Status;
 use super::halt::{Blame, Cause, Flow, Halt};
 use super::play::Seat;
@@ -194,13 +196,26 @@ impl Walker {
         }
     }
 
-    /// The identity of the next thing of this name. It does not depend on how far the walker ran ahead of a failure.
-    pub fn name_next(&mut self, name: &str, cx: &Context) -> String {
+    /// The shown path of the next thing with this label. It does not depend on how far the walker ran ahead of a failure.
+    pub fn show_next(&mut self, label: &str, cx: &Context) -> String {
+        if !self.pipeline.is_empty() {
+            let (trail, label) = (Rc::clone(&cx.trail), label.to_owned());
+            self.pipeline.undo_on_failure(move || trail.take_back_label(&label));
+        }
+        cx.trail.show(label)
+    }
+
+    /// The same for its identity.
+    pub fn identify_next(&mut self, name: &str, cx: &Context) -> Option<String> {
         if !self.pipeline.is_empty() {
             let (trail, name) = (Rc::clone(&cx.trail), name.to_owned());
-            self.pipeline.undo_on_failure(move || trail.take_back(&name));
+            self.pipeline.undo_on_failure(move || trail.take_back_name(&name));
         }
-        cx.trail.next(name)
+        cx.trail.identify(name)
+    }
+
+    fn enter(&mut self, label: &str, name: &str, cx: &Context) -> Rc<Trail> {
+        Trail::at(self.show_next(label, cx), self.identify_next(name, cx))
     }
 
     pub fn blame(&self, span: &'static Span, cx: &Context) -> Blame {

@@ -3,9 +3,8 @@
 use std::rc::Rc;
 
 use super::frame::Frame;
-use super::trail::Trail;
 use super::{Context, Held, Walker};
-use crate::expr::{Call, Slot, Term, display, loop_counter, passes};
+use crate::expr::{Call, Slot, Stored, Term, display, loop_counter, passes};
 use crate::graph::{Block, Node, Routine};
 use crate::run::event::Status;
 use crate::run::halt::{Caller, Flow};
@@ -58,9 +57,12 @@ impl Walker {
                 .first()
                 .filter(|item| !cx.secret && Lazy::of(item).is_none())
                 .and_then(|item| display(item, false).ok());
-            let name = format!("{}={}", names[0].0, item.unwrap_or_else(|| format!("[{index}]")));
-            let trail = Trail::at(self.name_next(&value::mask(&name), cx));
-            let segment = trail.path().rsplit('/').next().map(str::to_owned);
+            let label = format!("{}={}", names[0].0, item.unwrap_or_else(|| format!("[{index}]")));
+            let data = pass.first().and_then(Stored::of);
+            let item = data.map_or_else(|| format!("[{index}]"), |item| self.run.ledger.hash(&item));
+            let name = format!("{}={item}", names[0].0);
+            let trail = self.enter(&value::mask_credentials(&value::mask(&label)), &name, cx);
+            let segment = trail.identity().rsplit('/').next().map(str::to_owned);
             values.push(self.block(body, &Context { trail, ..cx.round(node.id, index, segment) }).await?);
         }
         let doubtful = values.iter().any(|held| held.doubtful);
@@ -84,7 +86,8 @@ impl Walker {
         let inner = Context {
             frame: Frame::new(routine),
             selection: cx.selection.inside(node),
-            trail: Trail::at(self.name_next(&call.name, cx)),
+            trail: self.enter(&call.name, &format!("{}()", call.name), cx),
+            uses: cx.uses.inside(node, call.routine),
             callers: Some(Rc::new(Caller { name: &call.name, span: &node.span, outer: cx.callers.clone() })),
             value_is_read: node.value_is_read(cx.value_is_read),
             ..cx.round(node.id, 0, ())

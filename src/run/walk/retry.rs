@@ -10,7 +10,7 @@ use crate::run::event::Event;
 use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::step::Ending;
 use crate::syntax::Keyword;
-use crate::value::{Declared, Duration, Secret, Value};
+use crate::value::{Declared, Duration, Secret, Value, mask_all};
 
 const DEFAULT_RETRIES: usize = 3;
 const DEFAULT_DELAY: Duration = Duration { millis: 5000 };
@@ -81,18 +81,22 @@ impl Walker {
         let last =
             if retry.is_none() || self.run.options.dry { 0 } else { retries.unwrap_or(DEFAULT_RETRIES) };
         let (mut waiting, mut closures) = (cx.clone(), Vec::new());
+        let is_region = ending.step.module.is_none();
         for round in 0.. {
             let inner = Context {
                 deadline: Deadline::within(cx.deadline, timeout),
                 scope: Rc::clone(&ending.scope),
+                handled: cx.handled || is_region && (retry.is_some() || ending.ignores_errors),
+                recurs: cx.recurs || retry.is_some(),
+                retried: cx.retried || last > 0,
                 ..waiting.round(node.id, round, round)
             };
-            let mut attempt = match self.requirements(node, &inner).await? {
-                Some(failed) => failed,
-                None => try_once(self, &inner).await?,
+            let mut attempt = if node.modifiers.requires.is_empty() {
+                try_once(self, &inner).await?
+            } else {
+                Box::pin(self.guarded(node, ending, (&inner, &cx.scope), &mut try_once)).await?
             };
             self.judge(node, &mut attempt, ending, round + 1, cx).await?;
-            self.keep_verdict(node, &mut attempt);
             let Some(failure) = &mut attempt.failure else { return Ok(attempt) };
             // A throttle that an attempt closed stays closed until the attempts are over.
             failure.closures.append(&mut closures);
@@ -103,15 +107,22 @@ impl Walker {
                 return Ok(attempt);
             }
             waiting = cx.after::<()>(&Err(Halt::Failed(failure.clone())));
-            let waited = if ending.scope.was_replayed() || self.run.ledger.is_rehearsing() {
+            let is_rehearsing = self.run.ledger.is_rehearsing();
+            let waited = if ending.scope.was_replayed() || is_rehearsing && !ending.scope.is_live() {
                 Ok(())
             } else {
+                if is_rehearsing && round == 0 {
+                    self.run.warn(
+                        self.host(),
+                        format!("`{}` does not pass yet; trying again", ending.step.label),
+                    );
+                }
                 self.run.emit(Event::Retrying {
                     step: Rc::clone(&ending.step),
                     attempt: round as u64 + 1,
                     attempts: (last as u64).saturating_add(1),
                     delay_ms: delay.millis,
-                    reason: attempt.unmet.take().unwrap_or_else(|| failure.error.message.clone()),
+                    reason: mask_all(attempt.unmet.as_ref().unwrap_or(&failure.error.message)),
                 });
                 self.sleep(delay, &node.span, &waiting).await
             };

@@ -18,7 +18,7 @@ use crate::graph::Program;
 use crate::inventory::{Inventory, Variable};
 use crate::value::{Blocked, LazyMap, Value};
 
-pub use self::facts::{ENVIRONMENT, GATHERER};
+pub use self::facts::GATHERER;
 pub use self::variables::MISSING_INPUT;
 
 /// The host that steps outside any play belong to.

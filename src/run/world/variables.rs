@@ -7,9 +7,10 @@ use super::builtins::InventoryNames;
 use super::{CONTROLLER, View};
 use crate::diag::Diagnostic;
 use crate::expr::jinja::{self, Scope};
+use crate::expr::outside::{self, Owner};
 use crate::expr::{Evaluated, evaluate};
 use crate::graph::Parameter;
-use crate::inventory::Variable;
+use crate::inventory::{Variable, is_password};
 use crate::value::{self, Blocked, Omit, Provenance, Unknown, Value, vault};
 
 pub const MISSING_INPUT: &str = "missing-input";
@@ -31,7 +32,9 @@ impl View {
         {
             return Ok(value.clone());
         }
-        let value = self.without_cycle(name, || self.resolve(name))?;
+        let value = self.without_cycle(name, || {
+            outside::owned_by(Owner::Variable { host: &self.host, name }, || self.resolve(name))
+        })?;
         let mut state = self.world.state();
         state.resolved.entry(Arc::clone(&self.host)).or_default()[side]
             .insert(name.to_owned(), value.clone());
@@ -83,7 +86,9 @@ impl View {
         }
         let (constant, controller) = (&self.world.program.constants[id], self.world.view(&CONTROLLER.into()));
         let name = format!("{} ({})", constant.name, constant.value.span);
-        let value = controller.without_cycle(&name, || evaluate(&constant.value, &controller))?;
+        let value = controller.without_cycle(&name, || {
+            outside::owned_by(Owner::Constant(id), || evaluate(&constant.value, &controller))
+        })?;
         self.world.state().constants.insert(id, value.clone());
         Ok(value)
     }
@@ -102,6 +107,11 @@ impl View {
                 let mut withheld = Diagnostic::error(error.code, message);
                 withheld.span.clone_from(origin);
                 withheld.into()
+            }
+            // Unless the variable is a secret, the message may quote its template.
+            (Blocked::Error(mut error), Some(origin)) if error.span.is_none() && !self.is_secret(name) => {
+                error.span = Some(origin.clone());
+                error.into()
             }
             (Blocked::Error(error), Some(origin)) if error.span.is_none() => error.at(origin).into(),
             (Blocked::Error(error), Some(origin)) => {
@@ -128,8 +138,8 @@ impl View {
         let computed = is_computed.then(|| kind.convert(&value, Provenance::Computed).ok()).flatten();
         computed.map_or_else(|| kind.convert(&value, Provenance::Outside(written)), Ok).map(Some).map_err(
             |blocked| {
-                let Blocked::Error(error) = blocked else { return blocked };
-                let mut error = error.at(variable.origin.as_ref().unwrap_or(&parameter.span));
+                let Blocked::Error(mut error) = blocked else { return blocked };
+                error.span = Some(variable.origin.as_ref().unwrap_or(&parameter.span).clone());
                 error.message = format!("the input `{name}` for {}: {error}", self.host);
                 let blames_extra = self.world.extra.contains_key(name) && error.help.is_none();
                 error
@@ -140,6 +150,10 @@ impl View {
                     .into()
             },
         )
+    }
+
+    fn is_secret(&self, name: &str) -> bool {
+        self.world.program.is_secret_input(name) || is_password(name)
     }
 
     fn given(&self, name: &str) -> Evaluated<Option<Variable>> {

@@ -183,8 +183,11 @@ impl Recovery<'_> {
 
 /// Of `else if`, it is the `if`.
 fn block_word(head: &Pair) -> Option<Rule> {
-    use Rule::{kw_always, kw_do, kw_else, kw_flow, kw_for, kw_handler, kw_if, kw_play, kw_rescue, kw_task};
-    let words = [kw_always, kw_do, kw_else, kw_flow, kw_for, kw_handler, kw_if, kw_play, kw_rescue, kw_task];
+    use Rule::{
+        kw_always, kw_do, kw_else, kw_flow, kw_fn, kw_for, kw_handler, kw_if, kw_play, kw_rescue, kw_task,
+    };
+    let words =
+        [kw_always, kw_do, kw_else, kw_flow, kw_fn, kw_for, kw_handler, kw_if, kw_play, kw_rescue, kw_task];
     tokens(head).rev().map(|token| token.as_rule()).find(|rule| words.contains(rule))
 }
 
@@ -197,7 +200,7 @@ fn misfit(opened_by: Rule, closing: &Pair) -> Option<&'static str> {
         (_, Rule::kw_else) => "`else` must follow the block of an `if`",
         (_, Rule::kw_rescue) => "`rescue` must follow the block of a `do`",
         (_, Rule::kw_always) => "`always` must follow the block of a `do`, or its `rescue`",
-        (Rule::kw_task | Rule::kw_flow, Rule::modifier) => {
+        (Rule::kw_task | Rule::kw_flow | Rule::kw_fn, Rule::modifier) => {
             "a modifier goes on the call, not on the definition"
         }
         _ => return None,

@@ -5,7 +5,8 @@ use crate::schema::Seconds;
 crate::module! {
     /// Takes a named lock on the host, and holds it until the run ends. If another run has it, the step fails
     /// and says whose run that is. A lock is never left behind: it goes with the agent that holds it.
-    /// A dry run only looks.
+    /// A resume or a new connection takes it again, and fails if another run has had it in between. A dry run
+    /// only looks.
     name: "lock",
     effect: Holds,
     params: Args {
@@ -68,13 +69,18 @@ mod run {
             file => file.or_cannot("open", path)?,
         };
         let is_free = file.try_lock().is_ok();
-        if !is_free {
-            let mut text = String::new();
-            let _ = (&file).take(1024).read_to_string(&mut text);
-            match text.trim_end().split_once('\n') {
-                Some((run, _)) if run == holder.run => {}
-                other => return Ok(Some(other.map_or("another process", |(_, who)| who).into())),
+        let mut text = String::new();
+        let _ = (&file).take(1024).read_to_string(&mut text);
+        match text.trim_end().split_once('\n') {
+            Some((run, _)) if run == holder.run => {}
+            Some((_, who)) if holder.again => {
+                let held = format!("since this run had the lock, it has been held by {who}");
+                return Err(
+                    format!("{held}; what this run knows may be out of date, so start a fresh one").into()
+                );
             }
+            other if !is_free => return Ok(Some(other.map_or("another process", |(_, who)| who).into())),
+            _ => {}
         }
         if context.dry {
             return Ok(None);

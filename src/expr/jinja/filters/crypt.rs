@@ -5,6 +5,7 @@ use sha_crypt::{Sha256Params, Sha512Params, sha256_crypt_b64, sha512_crypt_b64};
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::Outcome;
 use crate::expr::jinja::template::off_the_clock;
+use crate::expr::outside;
 
 const SALT_CHARACTERS: &str = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 pub const LONGEST_SALT: usize = 16;
@@ -15,9 +16,12 @@ const FEWEST_ROUNDS: usize = 1000;
 const IMPLIED_ROUNDS: usize = 5000;
 
 pub fn password_hash(args: &Args) -> Outcome {
-    let salt = match args.optional_text("salt")? {
-        Some(salt) => salt,
-        None => new_salt(args.size("salt_size")?)?,
+    let salt = if let Some(salt) = args.optional_text("salt")? {
+        salt
+    } else {
+        let (alphabet, mut below) = (SALT_CHARACTERS.as_bytes(), outside::random_numbers());
+        let mut pick = || alphabet[usize::try_from(below(alphabet.len() as u64)).unwrap_or(0)];
+        (0..args.size("salt_size")?).map(|_| char::from(pick())).collect()
     };
     let rounds = args.optional("rounds").map(|_| args.size("rounds")).transpose()?;
     Ok(crypt(&args.string()?, &args.text("hashtype")?, &salt, rounds)?.into())

@@ -1,13 +1,11 @@
 //! Not for secrets. A seed gives the result that it gives in Ansible.
 
-use sha2::{Digest, Sha256};
-
 use super::Rows;
 use super::convert::narrowest;
 use crate::expr::jinja::args::Args;
-use crate::expr::jinja::chance;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::twister::Twister;
+use crate::expr::outside;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
@@ -21,13 +19,7 @@ fn draws(args: &Args) -> Outcome<Box<dyn FnMut(u64) -> u64>> {
         let mut twister = Twister::new(seed)?;
         return Ok(Box::new(move |bound| twister.below(bound)));
     }
-    // A journal keeps this seed, so what is drawn from it must not change between releases.
-    let (seed, mut count) = (chance::seed(), 0);
-    Ok(Box::new(move |bound| {
-        let digest = Sha256::digest(format!("{count}:{seed}"));
-        count += 1;
-        digest[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)) % bound.max(1)
-    }))
+    Ok(Box::new(outside::random_numbers()))
 }
 
 fn random(args: &Args) -> Outcome {

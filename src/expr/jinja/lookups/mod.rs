@@ -3,6 +3,7 @@
 mod loops;
 mod password;
 mod paths;
+mod query;
 mod settings;
 mod tables;
 mod tree;
@@ -10,27 +11,28 @@ mod url;
 
 use std::sync::{Arc, LazyLock};
 
+pub use self::query::{Found, Query};
 use self::settings::Settings;
 use super::args::Args;
 use super::data::{self, Outcome};
 use super::filters::{convert, regex};
 use super::pipe::pipe;
-use super::table::{Row, Table, suggesting};
+use super::table::{Row, Table, short_name, suggesting};
 use super::template::off_the_clock;
 use super::{Scope, failure, render_file};
 use crate::expr::Folder;
 use crate::value::{self, Blocked, Lazy, LazyMap, Value};
 
-type Found = Result<Vec<Value>, Blocked>;
-pub type Run = fn(&Args, &Scope) -> Found;
+type Values = Result<Vec<Value>, Blocked>;
+pub type Run = fn(&Args, &Scope) -> Values;
 
 #[rustfmt::skip]
 const OUTSIDE: &[Row<Run>] = &[
     ("env(*names, default='')", |args, _| each(args, |name| env(name, args).map_err(failure)), "Environment variables."),
     ("file(*paths, lstrip=false, rstrip=true)", |args, scope| each(args, |path| file(path, args, &scope.folder)), "The text of files. That of an encrypted one is a secret."),
-    ("pipe(*commands, timeout=60)", commands, "What shell commands print. They run in a dry run too, and nothing in them is quoted for you. The whole run waits for each, for at most `timeout`, in seconds or as a duration."),
+    ("pipe(*commands, timeout=60)", commands, "What shell commands print. They run in a dry run too, and nothing in them is quoted for you. Each may take `timeout`, in seconds or as a duration."),
     ("lines(*commands, timeout=60)", lines, "As `pipe`, with an item for each line."),
-    ("url(*urls, split_lines=true, timeout=10, headers=none, http_agent='rollplay', username=none, password=none, force_basic_auth=false, use_netrc=true, use_proxy=true, validate_certs=true, ca_path=none)", |args, scope| pages(args, &scope.folder).map_err(failure), "The lines that web servers answer, or without `split_lines` their text. It needs curl on the controller. The whole run waits for each, for at most `timeout`."),
+    ("url(*urls, split_lines=true, timeout=10, headers=none, http_agent='rollplay', username=none, password=none, force_basic_auth=false, use_netrc=true, use_proxy=true, validate_certs=true, ca_path=none)", |args, scope| pages(args, &scope.folder).map_err(failure), "The lines that web servers answer, or without `split_lines` their text. It needs curl on the controller. Each may take `timeout`."),
     ("template(*paths, template_vars=none, convert_data=false)", template, "Template files, rendered with the caller's names and `template_vars`. The result is text, whatever `convert_data` says."),
     ("ini(*keys, file='ansible.ini', section='global', type='ini', default='', re=false, case_sensitive=false)", |args, scope| in_table(args, scope, tables::ini), "Values in an INI file or, with `type='properties'`, a Java one. With `re`, those of all keys that match."),
     ("csvfile(*keys, file='ansible.csv', col=1, keycol=0, delimiter='TAB', default=none)", |args, scope| in_table(args, scope, tables::csvfile), "Column `col` of the first row that has the key in column `keycol`."),
@@ -61,14 +63,15 @@ pub static LOOKUPS: LazyLock<Table<Run>> =
     LazyLock::new(|| Table::new("lookup", &[("Reading", OUTSIDE), ("For loops", LOOPS)]));
 
 pub fn lookup(args: &Args, scope: &Scope) -> Result<Value, Blocked> {
-    let (signature, run) = LOOKUPS.find(&args.text("name").map_err(failure)?).map_err(failure)?;
+    let name = args.text("name").map_err(failure)?;
+    let (signature, run) = LOOKUPS.find(&name).map_err(failure)?;
     let is_strict =
         args.choice("errors", &[("strict", true), ("ignore", false), ("warn", false)]).map_err(failure)?;
     let terms = Args::bind(signature, &Value::UNDEFINED, &args.forward(&args.rest)).map_err(failure)?;
     if value::is_provisional() {
         return Err(failure("its arguments are not known yet".into()));
     }
-    let found = match run(&terms, scope) {
+    let found = match query::answer(short_name(&name), *run, terms, scope) {
         Err(Blocked::Error(_)) if !is_strict && !args.flag("wantlist") => return Ok(().into()),
         Err(Blocked::Error(_)) if !is_strict => Vec::new(),
         found => found?,
@@ -85,7 +88,7 @@ fn terms(args: &Args) -> Outcome<Vec<String>> {
     args.rest.iter().flat_map(data::one_or_many).map(|term| data::text(&term)).collect()
 }
 
-fn each(args: &Args, find: impl Fn(&str) -> Result<Value, Blocked>) -> Found {
+fn each(args: &Args, find: impl Fn(&str) -> Result<Value, Blocked>) -> Values {
     terms(args).map_err(failure)?.iter().map(|term| find(term)).collect()
 }
 
@@ -107,11 +110,11 @@ fn each_printed(args: &Args, scope: &Scope) -> Outcome<Vec<String>> {
     terms(args)?.iter().map(|command| off_the_clock(|| pipe(command, timeout, &scope.folder))).collect()
 }
 
-fn commands(args: &Args, scope: &Scope) -> Found {
+fn commands(args: &Args, scope: &Scope) -> Values {
     Ok(each_printed(args, scope).map_err(failure)?.iter().map(|text| text.trim_end().into()).collect())
 }
 
-fn lines(args: &Args, scope: &Scope) -> Found {
+fn lines(args: &Args, scope: &Scope) -> Values {
     let mut lines = Vec::new();
     for printed in each_printed(args, scope).map_err(failure)? {
         data::afford_items(lines.len() + printed.lines().count()).map_err(failure)?;
@@ -126,7 +129,7 @@ fn pages(args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
     Ok(pages.concat())
 }
 
-fn in_table(args: &Args, scope: &Scope, find: fn(&str, &Settings) -> Outcome<Vec<Value>>) -> Found {
+fn in_table(args: &Args, scope: &Scope, find: fn(&str, &Settings) -> Outcome<Vec<Value>>) -> Values {
     let mut found = Vec::new();
     for term in terms(args).map_err(failure)? {
         let settings = Settings::read(&term, args).map_err(failure)?;
@@ -136,7 +139,7 @@ fn in_table(args: &Args, scope: &Scope, find: fn(&str, &Settings) -> Outcome<Vec
     Ok(found)
 }
 
-fn inventory_hostnames(args: &Args, scope: &Scope) -> Found {
+fn inventory_hostnames(args: &Args, scope: &Scope) -> Values {
     let inventory = scope.names.get("inventory")?.unwrap_or_default();
     let inventory = Lazy::of(&inventory).ok_or_else(|| failure("`inventory` is hidden here".into()))?;
     Ok(inventory.0.select(&terms(args).map_err(failure)?.join(","))?.into_iter().map(Value::from).collect())
@@ -161,7 +164,7 @@ impl LazyMap for Overlay {
     }
 }
 
-fn template(args: &Args, scope: &Scope) -> Found {
+fn template(args: &Args, scope: &Scope) -> Values {
     let added =
         args.optional("template_vars").map(data::map).transpose().map_err(failure)?.unwrap_or_default();
     let names = Arc::new(Overlay { over: Value::from_pairs(added), under: Arc::clone(&scope.names) });

@@ -4,6 +4,7 @@ use std::fs::DirBuilder;
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use super::settings::Settings;
 use crate::expr::Folder;
@@ -11,19 +12,22 @@ use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::failure;
 use crate::expr::jinja::filters::crypt::{LONGEST_SALT, crypt, new_salt, unguessable};
 use crate::expr::jinja::twister::Twister;
-use crate::value::{self, Blocked, Secret, Value};
+use crate::value::{self, Blocked, Value};
 
 const NOWHERE: &str = "/dev/null";
 const SALT_MARK: &str = " salt=";
 
 /// The file is as Ansible writes it, so either can go on with the other's.
 pub fn password(settings: &Settings, folder: &Folder) -> Result<Value, Blocked> {
+    // Hosts that ask at once must get one password.
+    static FILES: Mutex<()> = Mutex::new(());
     let path = settings.subject.as_str();
+    let _turn = (path != NOWHERE).then(|| FILES.lock().unwrap_or_else(PoisonError::into_inner));
     let is_kept = path != NOWHERE && folder.exists(path);
     let kept = is_kept.then(|| folder.read_opened(path)).transpose()?;
     let found =
         complete(settings, kept.as_ref().map(|(text, _)| text.trim_end()), folder).map_err(failure)?;
-    Ok(value::open(&Secret::admit(found.into())))
+    Ok(found.into())
 }
 
 fn complete(settings: &Settings, kept: Option<&str>, folder: &Folder) -> Outcome<String> {

@@ -38,10 +38,17 @@ pub fn path_of(receipt: &Receipt) -> Option<PathBuf> {
 
 /// Whether a missing receipt means that its step never began. It does not if the agent's folder was
 /// made anew since the step was sent, as under /tmp after a reboot, or if the receipt may have been pruned.
+/// Nor if the host has booted since: only the start of a step that must not be repeated is synced to disk.
 pub fn remembers(receipt: &Receipt) -> bool {
     let Some(sent) = receipt.age_ms.map(Duration::from_millis) else { return true };
     let home = ROOT.as_deref().and_then(Path::parent);
-    sent < RECEIPT_LIFE && home.into_iter().flat_map(entries).any(|entry| age(&entry) >= Some(sent))
+    let uptime = Duration::from_secs(rustix::system::sysinfo().uptime.try_into().unwrap_or(0));
+    outlasts(receipt, sent, uptime)
+        && home.into_iter().flat_map(entries).any(|entry| age(&entry) >= Some(sent))
+}
+
+fn outlasts(receipt: &Receipt, sent: Duration, uptime: Duration) -> bool {
+    sent < RECEIPT_LIFE && (sent <= uptime || !receipt.repeatable)
 }
 
 /// Held for a moment, on the folder of this receipt, which it makes if need be.
@@ -54,5 +61,19 @@ pub fn lock(receipt: &Path) -> Option<File> {
 pub fn discard(run: &str) {
     if let Some(folder) = of_run(run) {
         let _ = fs::remove_dir_all(folder);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_boot_may_have_taken_a_modules_receipt_but_not_a_commands() {
+        let [module, command] = [true, false].map(|repeatable| Receipt { repeatable, ..Receipt::default() });
+        let (minute, hour) = (Duration::from_mins(1), Duration::from_hours(1));
+        assert!(outlasts(&module, minute, hour));
+        assert!(!outlasts(&module, hour, minute));
+        assert!(outlasts(&command, hour, minute));
     }
 }

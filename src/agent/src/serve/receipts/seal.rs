@@ -4,7 +4,7 @@ use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundK
 use ring::rand::{SystemRandom, generate};
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::{Fields, Receipt, Reply, WITHHELD_FAILURE};
+use crate::protocol::{Fields, Receipt, Reply};
 
 const HEADING: &[u8] = b"rollplay receipt 1\n";
 
@@ -13,7 +13,7 @@ const HEADING: &[u8] = b"rollplay receipt 1\n";
 struct Stored {
     changed: bool,
     failure: Option<String>,
-    /// `None` if they were secret.
+    /// The first release left out those of a secret step.
     fields: Option<Fields>,
 }
 
@@ -22,9 +22,8 @@ fn cipher(receipt: &Receipt) -> Option<LessSafeKey> {
 }
 
 pub fn seal(reply: &Reply, receipt: &Receipt) -> Option<Vec<u8>> {
-    let failure = reply.failure.as_deref().map(|why| if receipt.secret { WITHHELD_FAILURE } else { why });
-    let fields = (!receipt.secret).then(|| reply.fields.clone());
-    let stored = Stored { changed: reply.changed, failure: failure.map(str::to_owned), fields };
+    let stored =
+        Stored { changed: reply.changed, failure: reply.failure.clone(), fields: Some(reply.fields.clone()) };
     let mut body = serde_json::to_vec(&stored).ok()?;
     let nonce: [u8; NONCE_LEN] = generate(&SystemRandom::new()).ok()?.expose();
     let unique = Nonce::assume_unique_for_key(nonce);

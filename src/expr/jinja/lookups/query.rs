@@ -1,0 +1,76 @@
+//! A lookup that reads the controller, apart from the expression that asks for it.
+
+use std::sync::Arc;
+
+use serde_json::{Value as Json, json};
+
+use super::Run;
+use crate::diag::Diagnostic;
+use crate::expr::evaluate::NoNames;
+use crate::expr::jinja::Scope;
+use crate::expr::jinja::args::Args;
+use crate::expr::{Folder, outside};
+use crate::value::{self, Blocked, Secret, Value, observe};
+
+/// The others only compute.
+const READING: [&str; 11] = [
+    "env",
+    "file",
+    "pipe",
+    "lines",
+    "url",
+    "ini",
+    "csvfile",
+    "password",
+    "filetree",
+    "fileglob",
+    "first_found",
+];
+
+pub struct Query {
+    pub name: &'static str,
+    args: Args,
+    folder: Folder,
+    run: Run,
+}
+
+#[derive(Clone)]
+pub struct Found {
+    pub values: Result<Vec<Value>, Diagnostic>,
+    /// They come from a file that Ansible Vault encrypted, and so are never stored.
+    pub decrypted: bool,
+}
+
+impl Query {
+    /// Its terms and options.
+    pub fn arguments(&self) -> Json {
+        let given = self.args.names().filter_map(|name| Some((name, value::to_json(self.args.given(name)?))));
+        json!({
+            "terms": self.args.rest.iter().map(value::to_json).collect::<Json>(),
+            "options": given.collect::<Json>(),
+        })
+    }
+
+    /// Blocks, on any thread.
+    pub fn perform(&self) -> Found {
+        let scope = Scope { names: Arc::new(NoNames), folder: self.folder.clone() };
+        let (values, observed) = observe(|| (self.run)(&self.args, &scope));
+        let values = values.map_err(|blocked| match blocked {
+            Blocked::Error(error) => error,
+            _ => Diagnostic::error("evaluation", "its arguments are not known yet"),
+        });
+        Found { values, decrypted: observed.secret }
+    }
+}
+
+/// Runs a lookup that only computes, and asks the run for any other.
+pub(super) fn answer(name: &str, run: Run, args: Args, scope: &Scope) -> Result<Vec<Value>, Blocked> {
+    let Some(name) = READING.into_iter().find(|reading| *reading == name) else { return run(&args, scope) };
+    let Found { values, decrypted } = outside::find(Query { name, args, folder: scope.folder.clone(), run })?;
+    if decrypted {
+        // The enclosing `observe` learns that it met a secret.
+        value::open(&Secret::wrap(().into()));
+    }
+    let open = |found| if name == "password" { value::open(&Secret::admit(found)) } else { found };
+    Ok(values?.into_iter().map(open).collect())
+}

@@ -1,0 +1,195 @@
+//! Gives one evaluation its lookups, time and chance: from the journal if that has them, and else into it.
+//!
+//! An expression cannot wait. So a lookup that has yet to run ends the round, the walker runs it, and the next
+//! round finds its answer here.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use tokio::sync::OnceCell;
+
+use crate::expr::jinja::{Found, Query};
+use crate::expr::outside::{self, Draw, Outside, Owner};
+use crate::journal::Key;
+use crate::run::resume::Scope;
+use crate::run::shared::Run;
+use crate::run::walk::Trail;
+use crate::value::Blocked;
+
+/// After so many, the rounds would cost more than the waits.
+const MOST_ROUNDS: u32 = 64;
+
+/// The lookups and draws of a statement, or of all of a run's constants and variables.
+#[derive(Default)]
+pub struct Remembered {
+    lookups: RefCell<HashMap<Key, Rc<Lookup>>>,
+    /// Each with its key in the journal, and whether its time has been read.
+    draws: RefCell<HashMap<Key, (Key, Draw, bool)>>,
+}
+
+struct Lookup {
+    key: Key,
+    scope: Rc<Scope>,
+    found: OnceCell<Found>,
+}
+
+pub struct Evaluation {
+    run: Rc<Run>,
+    /// As the journal has it.
+    host: String,
+    trail: Rc<Trail>,
+    scope: Rc<Scope>,
+    own: Remembered,
+    rounds: Cell<u32>,
+    /// The statement, then the constants and variables that it is working out.
+    places: RefCell<Vec<Place>>,
+    wanted: RefCell<Option<(Rc<Lookup>, Query)>>,
+    marks: RefCell<Vec<String>>,
+}
+
+/// What one round has asked for at a place.
+#[derive(Default)]
+struct Place {
+    /// `None` for the statement.
+    owner: Option<Key>,
+    draws: u64,
+    lookups: HashMap<String, u32>,
+}
+
+impl Evaluation {
+    pub fn new(run: &Rc<Run>, host: String, trail: &Rc<Trail>, scope: &Rc<Scope>) -> Rc<Self> {
+        let (own, rounds, places, wanted, marks) = Default::default();
+        let (run, trail, scope) = (Rc::clone(run), Rc::clone(trail), Rc::clone(scope));
+        Rc::new(Self { run, host, trail, scope, own, rounds, places, wanted, marks })
+    }
+
+    pub fn round<T>(self: &Rc<Self>, compute: impl FnOnce() -> T) -> T {
+        self.rounds.update(|rounds| rounds + 1);
+        self.places.replace(vec![Place::default()]);
+        outside::with(Rc::clone(self) as Rc<dyn Outside>, compute)
+    }
+
+    /// The marks that it has taken from the trail since it was last asked.
+    pub fn take_marks(&self) -> Vec<String> {
+        self.marks.take()
+    }
+
+    /// The name of the lookup that ended the last round.
+    pub fn wanted(&self) -> Option<&'static str> {
+        self.wanted.borrow().as_ref().map(|(_, query)| query.name)
+    }
+
+    /// Runs that lookup, or waits for the host that is running it.
+    pub async fn supply(&self) {
+        let Some((lookup, query)) = self.wanted.take() else { return };
+        let (name, run) = (query.name, &self.run);
+        let look_up = || async {
+            let found = run.effects.look_up(query).await;
+            run.ledger.keep_lookup(&lookup.key, name, &found, &lookup.scope);
+            found
+        };
+        lookup.found.get_or_init(look_up).await;
+    }
+
+    /// Where the thing is remembered, and under what name.
+    fn memory(&self, owner: Option<&Key>, name: &str) -> (&Remembered, Key) {
+        match owner {
+            Some((host, id)) => (&self.run.remembered, (host.clone(), format!("{id}/{name}"))),
+            None => (&self.own, (String::new(), name.into())),
+        }
+    }
+
+    fn mark(&self, kind: &str) -> Key {
+        self.marks.borrow_mut().push(kind.into());
+        (self.host.clone(), self.trail.mark(kind))
+    }
+
+    /// An owned value outlives the block that first needs it, so it does not start again with that.
+    fn scope_of(&self, owner: Option<&Key>) -> Rc<Scope> {
+        if owner.is_some() { Rc::default() } else { Rc::clone(&self.scope) }
+    }
+}
+
+impl Outside for Evaluation {
+    fn draw(&self, clock: bool) -> (Draw, u64) {
+        let (ledger, mut places) = (&self.run.ledger, self.places.borrow_mut());
+        // In format 1, only statements had draws.
+        let place = if ledger.names_by_label { places.first_mut() } else { places.last_mut() };
+        let Some(Place { owner, draws, .. }) = place else { return (self.run.effects.draw(), 0) };
+        let (scope, (memory, name)) = (self.scope_of(owner.as_ref()), self.memory(owner.as_ref(), "draw"));
+        let mut remembered = memory.draws.borrow_mut();
+        let (key, draw, has_time) = remembered.entry(name).or_insert_with_key(|name| {
+            let key = if owner.is_some() { name.clone() } else { self.mark("draw") };
+            let (draw, has_time) = ledger.recall_draw(&key, &scope).unwrap_or_else(|| {
+                let draw = self.run.effects.draw();
+                ledger.keep_draw(key.clone(), draw, clock, &scope);
+                (draw, clock)
+            });
+            (key, draw, has_time)
+        });
+        if clock && !std::mem::replace(has_time, true) {
+            draw.microseconds = self.run.effects.draw().microseconds;
+            ledger.keep_draw(key.clone(), *draw, true, &scope);
+        }
+        *draws += 1;
+        (*draw, *draws - 1)
+    }
+
+    fn find(&self, query: Query) -> Result<Found, Blocked> {
+        // Its arguments may lead back here, through a variable.
+        let (ledger, arguments) = (&self.run.ledger, query.arguments());
+        if self.wanted.borrow().is_some() {
+            return Err(Blocked::Pending);
+        }
+        let kind = format!("lookup-{}-", ledger.hash(&(query.name, arguments)));
+        let (owner, repeat) = match self.places.borrow_mut().last_mut() {
+            // The environment is the same throughout a run, also for the hosts that only a resume comes to.
+            Some(Place { owner, lookups, .. }) if query.name != "env" => {
+                (owner.clone(), *lookups.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1))
+            }
+            _ => (Some((String::new(), "#environment".into())), 1),
+        };
+        let (memory, name) = self.memory(owner.as_ref(), &format!("{kind}{repeat}"));
+        let lookup = Rc::clone(memory.lookups.borrow_mut().entry(name).or_insert_with_key(|name| {
+            let key = if owner.is_some() { name.clone() } else { self.mark(&kind) };
+            let scope = self.scope_of(owner.as_ref());
+            Rc::new(Lookup {
+                found: OnceCell::new_with(ledger.recall_lookup(&key, query.name, &scope)),
+                key,
+                scope,
+            })
+        }));
+        if let Some(found) = lookup.found.get() {
+            return Ok(found.clone());
+        }
+        // Another host may be running an owned one just now.
+        if self.rounds.get() > MOST_ROUNDS
+            && owner.is_none()
+            && let Some(found) = self.run.effects.look_up_at_once(&query)
+        {
+            ledger.keep_lookup(&lookup.key, query.name, &found, &lookup.scope);
+            let _ = lookup.found.set(found.clone());
+            return Ok(found);
+        }
+        self.wanted.replace(Some((lookup, query)));
+        Err(Blocked::Pending)
+    }
+
+    fn enter(&self, owner: Owner) {
+        let key = match owner {
+            Owner::Variable { host, name } => (host.into(), format!("#variable {name}")),
+            Owner::Constant(id) => {
+                let constants = &self.run.world.program.constants;
+                let namesakes =
+                    constants[..id].iter().filter(|other| other.name == constants[id].name).count();
+                (String::new(), format!("#constant {}#{}", constants[id].name, namesakes + 1))
+            }
+        };
+        self.places.borrow_mut().push(Place { owner: Some(key), ..Place::default() });
+    }
+
+    fn leave(&self) {
+        self.places.borrow_mut().pop();
+    }
+}

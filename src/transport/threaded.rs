@@ -1,0 +1,128 @@
+//! Runs a transport on a thread of its own, so that heartbeats never wait for the scheduler: for an expression,
+//! for the journal's disk, or for whoever reads the output.
+
+use std::io;
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+use rollplay_agent::protocol::Lane;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::{LocalSet, spawn_local};
+
+use super::{ConnectError, Link, Loss, Progress, Route, Ticket, Transport, Work};
+
+const STACK_BYTES: usize = 8 << 20;
+
+pub struct Threaded(mpsc::UnboundedSender<Call>);
+
+enum Call {
+    Connect(Box<Route>, oneshot::Sender<Result<Remote, ConnectError>>),
+    Close(Option<String>, oneshot::Sender<()>),
+}
+
+/// A link on the other thread.
+struct Remote(mpsc::UnboundedSender<Order>);
+
+enum Order {
+    Send(Box<Work>, mpsc::UnboundedSender<Progress>),
+    Halt(Lane),
+    Kill(Lane),
+}
+
+impl Threaded {
+    /// `make` runs on the new thread, and also gives something to hand back.
+    pub async fn start<T: Send + 'static>(
+        make: impl FnOnce() -> (Rc<dyn Transport>, T) + Send + 'static,
+    ) -> io::Result<(Self, T)> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let ((calls, mut incoming), (made, handed_back)) = (mpsc::unbounded_channel(), oneshot::channel());
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+            LocalSet::new().block_on(&runtime, async {
+                let (transport, extra) = make();
+                let _ = made.send(extra);
+                while let Some(call) = incoming.recv().await {
+                    spawn_local(answer(Rc::clone(&transport), call));
+                }
+            });
+        })?;
+        Ok((Self(calls), handed_back.await.map_err(io::Error::other)?))
+    }
+}
+
+async fn answer(transport: Rc<dyn Transport>, call: Call) {
+    match call {
+        Call::Connect(route, mut reply) => {
+            let connected = tokio::select! {
+                biased;
+                connected = transport.connect(&route) => connected,
+                () = reply.closed() => return,
+            };
+            let (orders, incoming) = mpsc::unbounded_channel();
+            let _ = reply.send(connected.clone().map(|_| Remote(orders)));
+            if let Ok(link) = connected {
+                obey(&*link, incoming).await;
+            }
+        }
+        Call::Close(discard, reply) => {
+            transport.close(discard.as_deref()).await;
+            let _ = reply.send(());
+        }
+    }
+}
+
+async fn obey(link: &dyn Link, mut orders: mpsc::UnboundedReceiver<Order>) {
+    while let Some(order) = orders.recv().await {
+        match order {
+            Order::Send(work, ticket) => {
+                let mut news = link.send(*work);
+                spawn_local(async move {
+                    while let Some(progress) = news.recv().await {
+                        let _ = ticket.send(progress);
+                    }
+                });
+            }
+            Order::Halt(lane) => link.halt(lane),
+            Order::Kill(lane) => link.kill(lane),
+        }
+    }
+}
+
+impl Transport for Threaded {
+    fn connect<'a>(&'a self, route: &'a Route) -> LocalBoxFuture<'a, Result<Rc<dyn Link>, ConnectError>> {
+        Box::pin(async move {
+            let (reply, connected) = oneshot::channel();
+            let _ = self.0.send(Call::Connect(route.clone().into(), reply));
+            let remote =
+                connected.await.map_err(|_| ConnectError::Unreachable(Loss::Closed.to_string()))??;
+            Ok(Rc::new(remote) as Rc<dyn Link>)
+        })
+    }
+
+    fn close<'a>(&'a self, discard: Option<&'a str>) -> LocalBoxFuture<'a, ()> {
+        Box::pin(async move {
+            let (reply, closed) = oneshot::channel();
+            let _ = self.0.send(Call::Close(discard.map(Into::into), reply));
+            let _ = closed.await;
+        })
+    }
+}
+
+impl Link for Remote {
+    fn send(&self, work: Work) -> Ticket {
+        let (sender, ticket) = mpsc::unbounded_channel();
+        let _ = self.0.send(Order::Send(work.into(), sender));
+        ticket
+    }
+
+    fn halt(&self, lane: Lane) {
+        let _ = self.0.send(Order::Halt(lane));
+    }
+
+    fn kill(&self, lane: Lane) {
+        let _ = self.0.send(Order::Kill(lane));
+    }
+
+    fn is_alive(&self) -> bool {
+        !self.0.is_closed()
+    }
+}
