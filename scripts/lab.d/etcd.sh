@@ -130,7 +130,7 @@ start_unit() {
 
 # Usage: await_cluster_version NUMBER LOG_COMMAND. A member is ready at quorum; the cluster settles its version a little later.
 await_cluster_version() {
-  "$LAB/bin/on" "host$1" "until $2 2>&1 | grep -q 'enabled capabilities for version.*[\" ]${VERSION%.*}'; do
+  "$LAB/bin/on" "host$1" "until $2 2>&1 | grep -qE '(enabled capabilities for|updated cluster) version.*[\" ]${VERSION%.*}'; do
     ((SECONDS < 180)) || { echo 'lab: etcd did not start on host$1'; $2 | tail -n 30; exit 1; }
     sleep 0.2
   done"

@@ -35,10 +35,14 @@ fn a_cluster_is_founded_grown_shrunk_and_removed() {
     second.sh(crate::firewall::CLOSE);
     second.sh("mkdir /var/lib/etcd; mount -t tmpfs data /var/lib/etcd");
 
-    install(&lab).arg("--check").run().exits(0).says("Create a new cluster on host1, host2");
-    install(&lab).var("etcd_data_dir", "/var/lib").run().exits(1).says("no folder of etcd's own");
+    install(&lab)
+        .arg("--check")
+        .run()
+        .exits(0)
+        .says("Create a new cluster on host1 (package), host2 (package)");
+    install(&lab).var("etcd_data_dir", "/var/lib").run().exits(1).says("no directory of etcd's own");
     assert!(!first.succeeds("test -e /etc/etcd"));
-    install(&lab).var("etcd_version", "3.5").run().exits(0).says("The cluster is healthy");
+    lab.run_with_kills(|| install(&lab).var("etcd_version", "3.5"), 90).exits(0);
     etcdctl(&first, "put kept yes");
     assert_eq!(voters(&second), "host1 host2");
     assert!(!first.succeeds("curl -sk https://host1:2379/version"), "a client needs a certificate");

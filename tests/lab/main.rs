@@ -15,6 +15,7 @@ mod filters;
 mod firewall;
 mod fixture;
 mod install;
+mod kinds;
 mod kubernetes;
 mod logins;
 mod packages;

@@ -60,7 +60,7 @@ fn assert_serving(lab: &Lab) {
 fn nothing_changes_while_something_is_amiss(lab: &Lab) {
     lab.host(2).sh("systemctl stop etcd");
     let before = state(lab);
-    redeploy(lab).run().exits(1).says("/etc/etcd/ca on host1 has no CA certificate");
+    redeploy(lab).run().exits(1).says("No member has etcd's CA");
     hand_over_ca(lab);
     redeploy(lab).run().exits(1).says("host2 is not healthy");
     assert_eq!(state(lab), before);
@@ -158,7 +158,7 @@ fn expired_certificates_are_recovered(lab: &Lab) {
         | openssl x509 -x509toreq -copy_extensions copy -signkey key \
         | openssl x509 -req -copy_extensions copy -days -1 -CA $LAB/pki/ca.crt -CAkey $LAB/pki/ca.key";
     expire(lab, "server peer", make);
-    redeploy(lab).run().exits(0).says("which has expired").says("Restart the members together");
+    redeploy(lab).run().exits(0).says("which has expired").says("Restart the members that are cut off");
     assert_serving(lab);
 }
 
@@ -174,4 +174,36 @@ fn an_expired_authority_is_replaced(lab: &Lab) {
     redeploy(lab).var("redeploy_ca", "true").run().exits(0);
     assert_serving(lab);
     assert_ne!(lab.host(1).sh("cat /etc/etcd/ca/ca.crt"), expired);
+}
+
+#[test]
+fn old_etcd_that_common_names_have_broken_on_its_way_to_3_5_is_repaired() {
+    let peers = "host1=https://host1:2380,host2=https://host2:2380,host3=https://host3:2380";
+    let lab = Lab::of(3)
+        .etcd("3.4.16")
+        .setting("initial-advertise-peer-urls", "https://{host}:2380")
+        .setting("initial-cluster", peers)
+        .boot();
+    hand_over_ca(&lab);
+    for host in lab.hosts() {
+        let bare = format!(
+            "cd $LAB/pki; openssl req -x509 -new -key {0}-peer.key -subj /CN={0} -CA ca.crt -CAkey ca.key \
+             -addext basicConstraints=critical,CA:FALSE",
+            host.name
+        );
+        host.write("/etc/etcd/peer.crt", lab.try_sh(&bare).exits(0).stdout);
+    }
+    for host in lab.hosts() {
+        host.sh("dnf -qy install 'etcd-3.5*' && sed -i s/_CA_FILE/_TRUSTED_CA_FILE/\\;s/TRUSTED_TRUSTED/TRUSTED/ /etc/etcd/etcd.conf");
+    }
+    for host in lab.hosts() {
+        host.sh("systemctl daemon-reload && systemctl restart --no-block etcd");
+    }
+    wait_until("the quorum is lost", || {
+        !lab.host(3).succeeds("lab-etcdctl --command-timeout=1s put probe 1")
+    });
+    redeploy(&lab).run().exits(0).says("to be repaired first");
+    for host in lab.hosts() {
+        host.sh("lab-etcdctl put probe 1");
+    }
 }

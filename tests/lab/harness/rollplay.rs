@@ -27,6 +27,20 @@ impl Lab {
         self.rollplay().arg("run").arg(Path::new(CHECKOUT).join(path))
     }
 
+    /// Kills the run each time that its journal has gained so many records, and resumes it, until it ends by itself.
+    #[track_caller]
+    pub fn run_with_kills<'lab>(&'lab self, run: impl Fn() -> Rollplay<'lab>, records: usize) -> Output {
+        let (mut output, mut kills) = (run().spawn().kill_after(self, records), 0);
+        while output.code.is_none() {
+            kills += 1;
+            // A resume writes its reads again, so it gets further each time only with more records.
+            output = run().arg("--resume").spawn().kill_after(self, records + kills * records / 4);
+        }
+        assert!(kills > 0, "it ended before the first kill\n{output}");
+        // The last kill may come after the run's last record.
+        if output.contains("has finished") { Output { code: Some(0), ..output } } else { output }
+    }
+
     /// rollplay with no arguments yet. It finds the lab's inventory unless given `-i`.
     pub fn rollplay(&self) -> Rollplay<'_> {
         Rollplay { lab: self, command: self.command(binary()) }

@@ -64,7 +64,7 @@ pub fn none_is_success_and_several_an_error(lab: &Lab) {
     relabel(lab, "twin").run().exits(1).says("a and b all match");
 
     lab.kubectl("delete statefulset b");
-    relabel(lab, "twin").run().exits(0);
+    lab.run_with_kills(|| relabel(lab, "twin"), 8).exits(0);
     assert_eq!(lab.object("statefulset a")["spec"]["selector"]["matchLabels"][LABEL], "etcd");
 }
 

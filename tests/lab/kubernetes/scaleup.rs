@@ -79,10 +79,11 @@ fn new_machines_join_before_the_old_ones_go() {
     let cordoned = || {
         lab.kubectl("get nodes --field-selector=spec.unschedulable=true --output=jsonpath={..metadata.name}")
     };
-    let confirmed = || scaleup(&lab).var("confirm", "true");
+    let confirmed = || scaleup(&lab).var("confirm", "true").var("accept_new_host_keys", "true");
 
     scaleup(&lab).arg("--check").run().exits(0).says("east becomes east-new. Its nodes: old1, old2");
     scaleup(&lab).run().exits(1).says("confirm=true");
+    scaleup(&lab).var("confirm", "true").run().exits(1).says("accept_new_host_keys=true");
     assert_eq!(sets(), "east idle");
 
     worker.sh("systemctl stop ssh");
@@ -111,9 +112,7 @@ fn new_machines_join_before_the_old_ones_go() {
     confirmed().run().exits(1).says("declare no controller");
     assert_eq!((cordoned(), sets()), ("old2".into(), "east east-new idle".into()));
 
-    confirmed()
-        .var("drain_force", "true")
-        .run()
+    lab.run_with_kills(|| confirmed().var("drain_force", "true"), 12)
         .exits(1)
         .says("has Updated=False")
         .says("degradedMachineCount");

@@ -41,7 +41,8 @@ fn etcd_comes_up_from_a_manifest_that_the_api_server_accepts() {
     run("registry:5000/etcd:3.4.23").run().exits(1).says("holds etcd 3.4.23, but the cluster runs 3.5.16");
 
     first.sh(&format!("echo '# by hand' >>{MANIFEST}"));
-    run(image).args(["-e", r#"{"etcd_settings": {"snapshot-count": 5000}}"#]).run().exits(0);
+    lab.run_with_kills(|| run(image).args(["-e", r#"{"etcd_settings": {"snapshot-count": 5000}}"#]), 150)
+        .exits(0);
     for (host, old) in lab.hosts().zip(before) {
         assert_ne!(process(&host), old);
         host.sh(

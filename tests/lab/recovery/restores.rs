@@ -49,10 +49,14 @@ fn a_fetched_backup_brings_back_a_cluster_whose_members_are_all_dead() {
 
     refuses(&lab, restore(&lab, &snapshot), "To go ahead, run with -e confirm=true");
     refuses(&lab, confirmed(&lab, &snapshot).args(["-l", "host1"]), "-l leaves out host2, host3");
-    second
-        .sh("cd /usr/local/sbin; printf '#!/bin/sh\\necho out of inodes >&2; exit 1' >chown; chmod +x chown");
+    second.sh(r#"cd /usr/local/sbin; cat >env <<'END'
+#!/bin/sh
+case "$*" in *--initial-cluster*) echo out of inodes >&2; exit 1; esac
+exec /usr/bin/env "$@"
+END
+chmod +x env"#);
     refuses(&lab, confirmed(&lab, &snapshot), "out of inodes");
-    second.sh("rm /usr/local/sbin/chown");
+    second.sh("rm /usr/local/sbin/env");
 
     // One has only stopped and keeps its data on a mount, one has lost its disk, and one has a corrupt store.
     for host in lab.hosts() {
@@ -135,12 +139,12 @@ fn the_first_format_restores_and_damaged_backups_do_not() {
     host.sh("systemctl stop etcd; printf 'ETCD_ENABLE_V2=true\\nETCD_LOGGER=none\\n' >>/etc/etcd/etcd.conf");
     let snapshot = format!("{FIXTURE}/snapshot.db");
     let run = confirmed(&lab, &snapshot).var("etcd_start_timeout", "5s").run().exits(1);
-    run.says("Its journal ended").says("The restore stopped halfway");
+    run.says("The revision goes back").says("Its log says").says("The restore stopped halfway");
     host.sh(&format!("test ! -e {DATA}/.restore && sed -i /LOGGER/d /etc/etcd/etcd.conf"));
-    confirmed(&lab, &snapshot).run().exits(0).says("The revision goes back");
+    confirmed(&lab, &snapshot).run().exits(0);
     restored_cluster(&lab);
     assert_eq!(v2(&host, "legacy", "")["value"], "kept");
-    assert_eq!(host.sh(&format!("ls -d {DATA}/member.before-restore-* | wc -l")), "2");
+    assert_eq!(host.sh(&format!("ls -d {DATA}/member.before-restore-* | wc -l")), "1");
 }
 
 #[test]

@@ -59,9 +59,6 @@ fn a_member_that_fails_midway_keeps_the_next_from_being_stopped() {
     wait_until("the install has begun", || hosts[0].succeeds("test -e /run/held"));
     hosts[1].sh("systemctl stop etcd");
     hosts[0].sh("touch /run/go");
-    run.wait()
-        .exits(1)
-        .says(&format!("{} was left running", hosts[0].name))
-        .says(&format!("{} (https", hosts[1].name));
+    run.wait().exits(1).says("The member was left running").says(&format!("{} (https", hosts[1].name));
     assert_eq!(hosts[0].invocation("etcd"), before);
 }

@@ -55,7 +55,7 @@ fn a_partition_during_a_turn_stops_the_upgrade_and_a_second_operator_is_refused(
     hosts[1].cut_off(&hosts[0].address);
     hosts[1].cut_off(&hosts[2].address);
     hosts[0].sh("touch /run/go");
-    let stopped = run.wait().exits(1).says(&format!("{} was left running", hosts[0].name));
+    let stopped = run.wait().exits(1).says("The member was left running");
     assert_eq!(hosts[0].invocation("etcd"), before);
     load.wait_for_writes(5);
 
