@@ -109,7 +109,7 @@ fn after_a_killed_agent_or_a_reboot_only_a_plain_command_waits_for_the_operator(
         lab.playbook(rival).run().exits(1).says("the lock `test` is held by");
         release(&lab);
         running.wait().exits(1).says("the agent on host2 ended during this step");
-        resume(&lab, &[]).exits(2).says("it is not known how far `Held` on host2 came");
+        resume(&lab, &[]).exits(2).says("the outcome of `Held` on host2 is unknown");
         resume(&lab, &["--unknown", "retry"]).exits(0);
         assert_tries(&lab, [2, 2, 2]);
     }

@@ -85,7 +85,7 @@ fn a_kubespray_cluster_grows_gets_a_new_ca_is_restored_and_shrinks() {
     let files =
         "cd /etc/ssl/etcd/ssl; sha256sum ca.pem ca-key.pem admin-host1.pem node-host2.pem | cut -c-64";
     let before = first.sh(files);
-    lab.run_with_kills(|| playbook(&lab, "redeploy_certificates").var("redeploy_ca", "true"), 900).exits(0);
+    lab.run_with_kills(|| playbook(&lab, "redeploy_certificates").var("redeploy_ca", "true"), 350).exits(0);
     assert!(first.sh(files).lines().all(|sum| !before.contains(sum)));
 
     let inventory = fs::read_to_string(lab.folder().join("inventory.ini")).unwrap();
