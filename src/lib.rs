@@ -17,6 +17,7 @@ mod manual;
 mod report;
 mod run;
 mod schema;
+mod simulate;
 mod syntax;
 mod transport;
 mod value;

@@ -38,3 +38,8 @@ fn read_line(prompt: &str) -> io::Result<String> {
     terminal.write_all(prompt.as_bytes())?;
     BufReader::new(terminal).lines().next().unwrap_or_else(|| Err(io::ErrorKind::UnexpectedEof.into()))
 }
+
+/// As it would be typed.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
+}

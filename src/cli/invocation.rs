@@ -4,6 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 
+use super::console::shell_word;
 use super::extra_variables;
 use super::journal::absolute;
 use crate::diag::Diagnostic;
@@ -111,9 +112,9 @@ fn placeholder(name: &str) -> String {
 
 /// The command line that continues a run. `flags` are those that ask for, or lead to, a password.
 pub fn resume_command(file: &Path, id: &str, stored: &Invocation, flags: &[String]) -> String {
-    let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into);
-    let mut words = vec!["rollplay run".into(), quote(&file.display().to_string()), format!("--resume={id}")];
-    words.extend(flags.iter().map(|flag| quote(flag)));
+    let mut words =
+        vec!["rollplay run".into(), shell_word(&file.display().to_string()), format!("--resume={id}")];
+    words.extend(flags.iter().map(|flag| shell_word(flag)));
     words.extend(stored.withheld.iter().map(|name| format!("-e {}", placeholder(name))));
     words.join(" ")
 }

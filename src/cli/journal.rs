@@ -69,8 +69,7 @@ pub fn fresh(
     let new_key = || random_key().map_err(|why| Diagnostic::error("system", why));
     let (id, started, key) = (identity.id.clone(), identity.started, BASE64_STANDARD.encode(new_key()?));
     let header = Header { version: VERSION, id, started, playbook, key, invocation, named_by_label: false };
-    let (mut history, unwritten) =
-        (History::new(header), Writer::to(std::io::sink(), RunKey::new(&new_key()?)));
+    let (mut history, unwritten) = (History::new(header), Writer::discarding(RunKey::new(&new_key()?)));
     let store = match Store::locate() {
         Err(_) if dry => return Ok((history, unwritten, vec![])),
         store => store?,

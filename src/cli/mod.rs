@@ -17,6 +17,7 @@ mod playbooks;
 mod process_list;
 mod run;
 mod runs;
+mod test;
 mod variable_readers;
 mod vault;
 
@@ -45,6 +46,8 @@ enum Command {
     Runs(runs::Arguments),
     /// Find mistakes in playbooks, without connecting to any host
     Check(check::Arguments),
+    /// Run playbooks' tests, or try every fault of a playbook, on simulated hosts
+    Test(test::Arguments),
     /// Show a playbook's execution graph
     Graph(graph::Arguments),
     /// Lay playbooks out in the one style
@@ -73,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Runs(arguments) => runs::runs(&arguments),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Test(arguments) => test::test(&arguments),
         Command::Graph(arguments) => graph::graph(&arguments),
         Command::Fmt(arguments) => fmt::fmt(&arguments),
         Command::Doc(arguments) => doc::doc(&arguments),

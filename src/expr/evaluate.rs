@@ -25,6 +25,11 @@ pub trait Bindings {
     /// The `fn` with this number among the program's routines.
     fn function(&self, routine: usize) -> Option<&dyn Function>;
 
+    /// A mock's `set`, for its own host or for the one that is named.
+    fn assign(&self, _host: Option<&Value>, _name: &str, _: Value) -> Result<(), String> {
+        Ok(())
+    }
+
     /// That of the `fn` or comprehension which is being evaluated.
     fn allowance(&self) -> Option<Rc<Allowance>> {
         None

@@ -106,6 +106,10 @@ impl Bindings for Locals<'_> {
         self.outer.function(routine)
     }
 
+    fn assign(&self, host: Option<&Value>, name: &str, value: Value) -> Result<(), String> {
+        self.outer.assign(host, name, value)
+    }
+
     fn allowance(&self) -> Option<Rc<Allowance>> {
         Some(Rc::clone(&self.allowance))
     }

@@ -15,7 +15,7 @@ pub(super) fn member(subject: &Value, key: &Value, subject_span: &Span, span: &S
     let secret = Secret::of(subject).is_some() || Secret::of(key).is_some();
     let plain = Secret::opened(subject);
     let plain_key = Secret::opened(key);
-    if let Some(error) = StepResult::of(plain).and_then(|result| result.truncation(plain_key)) {
+    if let Some(error) = StepResult::of(plain).and_then(|result| result.unreadable(plain_key)) {
         return Err(error.at(span).into());
     }
     let found = match (Lazy::of(plain), plain_key.as_str()) {

@@ -51,6 +51,15 @@ impl Function for Routine {
     }
 }
 
+impl Routine {
+    /// Evaluates a mock or an invariant, given a value for each parameter.
+    pub fn evaluate(&self, arguments: impl IntoIterator<Item = Value>, outer: &dyn Bindings) -> Evaluated {
+        let mut locals = Locals::frame(outer, &Term::literal((), &self.span))?;
+        arguments.into_iter().enumerate().for_each(|(slot, value)| locals.bind(slot, value));
+        block(&self.body, &mut locals)
+    }
+}
+
 fn block(block: &Block, locals: &mut Locals) -> Evaluated {
     let mut last = StepResult::default().into();
     for node in &block.nodes {
@@ -78,6 +87,11 @@ fn statement(node: &Node, locals: &mut Locals) -> Evaluated {
             choose(arms.iter().map(|(condition, body)| (condition, body)), otherwise.as_ref(), locals, block)
         }
         NodeKind::For { names, counter, items, body } => repeat(names, *counter, items, body, locals),
+        NodeKind::Set(name, term) => {
+            let host = node.modifiers.on.as_ref().map(|host| evaluate(host, locals)).transpose()?;
+            let assigned = locals.assign(host.as_ref(), name, evaluate(term, locals)?);
+            assigned.map(|()| Value::UNDEFINED).map_err(|why| crate::expr::invalid(why, &node.span))
+        }
         NodeKind::Step(step) if step.module.name == "assert" => assert(step, locals),
         NodeKind::Step(step) => Err(failed(step, "failed as the playbook asked", &node.span, locals)),
         // Lowering has refused the others.

@@ -17,6 +17,7 @@ mod selection;
 mod size;
 mod spread;
 mod step;
+mod suite;
 mod types;
 mod value_use;
 
@@ -33,6 +34,7 @@ pub use selection::{Selection, TagFilter};
 pub use size::{Share, count, serial};
 pub use spread::Spread;
 pub use step::{Argument, ArgumentValue, Custom, LinePiece, Step};
+pub use suite::{Mocked, Suite, Test};
 pub use types::{Expectation, Expected, Kind, Place, Reach, Shape, Types};
 
 use crate::diag::{Diagnostic, Source};
@@ -79,6 +81,7 @@ fn examine(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
         function::note_dependencies(&program, order);
         errors.extend(calls::constant_cycles(&program));
         errors.extend(placement::check(&program, order));
+        errors.extend(suite::empty_tests(&program));
         errors.extend(requirements::check(&program, order));
     }
     value_use::mark(&program);

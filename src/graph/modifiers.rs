@@ -13,6 +13,8 @@ pub struct Modifiers {
     pub failed_when: Option<Term>,
     pub on: Option<Term>,
     pub throttle: Option<Term>,
+    pub throttle_per: Option<Term>,
+    pub once_per_batch: bool,
     pub run_as: Option<Term>,
     pub env: Option<Term>,
     pub tags: Vec<String>,
@@ -44,8 +46,16 @@ impl Modifiers {
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let retry = self.retry.iter().flat_map(|retry| [&retry.until, &retry.retries, &retry.delay]);
         let judges = [&self.changed_when, &self.failed_when];
-        let others =
-            [&self.label, &self.when, &self.timeout, &self.on, &self.throttle, &self.run_as, &self.env];
+        let others = [
+            &self.label,
+            &self.when,
+            &self.timeout,
+            &self.on,
+            &self.throttle,
+            &self.throttle_per,
+            &self.run_as,
+            &self.env,
+        ];
         others.into_iter().chain(judges).chain(retry).flatten()
     }
 }

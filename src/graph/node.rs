@@ -66,7 +66,9 @@ pub struct Play {
     pub label: Term,
     pub hosts: Term,
     pub serial: Option<Term>,
+    pub serial_by: Option<Term>,
     pub window: Option<Term>,
+    pub window_per: Option<Term>,
     pub max_fail: Option<Term>,
     pub order_by: Option<Term>,
     pub lockstep: bool,
@@ -206,6 +208,11 @@ impl Play {
 
     /// The settings that are evaluated for each host.
     pub fn host_terms(&self) -> impl Iterator<Item = &Term> {
-        self.order_by.iter().chain(self.settings.terms())
+        self.keys().chain(self.settings.terms())
+    }
+
+    /// What sorts and groups the hosts.
+    pub fn keys(&self) -> impl Iterator<Item = &Term> {
+        [&self.order_by, &self.serial_by, &self.window_per].into_iter().flatten()
     }
 }

@@ -1,9 +1,9 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use super::{Block, GroupForm, NodeKind, Types};
+use super::{Block, GroupForm, NodeKind, Suite, Types};
 use crate::diag::Span;
-use crate::expr::{Dependencies, Evaluated, Folder, Ref, Term};
+use crate::expr::{Dependencies, Evaluated, Folder, Ref, Slot, Term};
 use crate::schema::Module;
 use crate::value::{Blocked, Declared, Provenance, Value, within};
 
@@ -13,7 +13,7 @@ pub struct Program {
     pub folder: Folder,
     /// The playbook's own statements.
     pub main: Routine,
-    /// Every task, flow and `fn`, each compiled once.
+    /// Every task, flow, `fn` and part of a test, each compiled once.
     pub routines: Vec<Routine>,
     /// Those that the playbook itself declares.
     pub modules: Vec<&'static Module>,
@@ -29,6 +29,7 @@ pub struct Program {
     pub adds_hosts: bool,
     /// The libraries whose types the playbook itself names, by alias.
     pub type_imports: BTreeSet<String>,
+    pub suite: Suite,
     pub types: Types,
 }
 
@@ -61,6 +62,9 @@ pub enum RoutineKind {
     Task,
     Flow,
     Function,
+    Test,
+    Mock,
+    Invariant,
 }
 
 impl RoutineKind {
@@ -70,7 +74,15 @@ impl RoutineKind {
             Self::Task => "task",
             Self::Flow => "flow",
             Self::Function => "fn",
+            Self::Test => "test",
+            Self::Mock => "mock",
+            Self::Invariant => "invariant",
         }
+    }
+
+    /// Whether `rollplay test` calls it, and no playbook does.
+    pub fn is_for_tests(self) -> bool {
+        matches!(self, Self::Test | Self::Mock | Self::Invariant)
     }
 }
 
@@ -115,6 +127,11 @@ impl Routine {
         let Some(ResultType { kind, span }) = &self.result else { return Ok(value.clone()) };
         let span = self.body.value.as_ref().map_or(span, |term| &term.span);
         placed(within(&self.result_name(), kind.convert(value, Provenance::Computed)), span)
+    }
+
+    pub fn slots_read(&self) -> BTreeSet<Slot> {
+        let reads = self.terms().flat_map(Term::reads);
+        reads.filter_map(|name| if let Ref::Slot(slot) = name { Some(slot) } else { None }).collect()
     }
 
     pub(super) fn result_name(&self) -> String {

@@ -1,6 +1,7 @@
 //! Turns sources (files, scripts, folders and lists of hosts) into one inventory.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
@@ -34,10 +35,25 @@ impl Inventory {
             }
             beside.push(if path.is_dir() { path } else { folder::parent(path) });
         }
-        beside.extend(playbook_folder.map(|path| if path == Path::new("") { Path::new(".") } else { path }));
+        beside.extend(playbook_folder.map(or_here));
         let mut inventory = loader.finish()?;
         inventory.read_vars_folders(&beside)?;
         Ok(inventory)
+    }
+
+    /// From a text in YAML or JSON.
+    pub fn parse(source: &Arc<Source>, playbook_folder: Option<&Path>) -> Result<Self, Diagnostic> {
+        let mut loader = Loader::default();
+        yaml::read(&mut loader, source)?;
+        let mut inventory = loader.finish()?;
+        inventory.read_vars_folders(playbook_folder.map(or_here).as_slice())?;
+        Ok(inventory)
+    }
+
+    /// The first of the sources' files that is a program.
+    pub fn first_script(sources: &[String]) -> Option<PathBuf> {
+        let files = sources.iter().flat_map(|source| folder::files(Path::new(source), &is_inventory));
+        files.flatten().find(|file| script::is_script(file))
     }
 
     fn read_vars_folders(&mut self, beside: &[&Path]) -> Result<(), Diagnostic> {
@@ -65,6 +81,10 @@ impl Inventory {
         });
         named.map(|(_, files)| files).collect()
     }
+}
+
+fn or_here(folder: &Path) -> &Path {
+    if folder == Path::new("") { Path::new(".") } else { folder }
 }
 
 fn is_inventory(path: &Path) -> bool {

@@ -14,7 +14,7 @@ const BACKGROUND_SYNC: Duration = Duration::from_secs(1);
 
 pub struct Writer {
     pub key: RunKey,
-    output: Box<dyn Write>,
+    output: Option<Box<dyn Write>>,
     disk: Option<Disk>,
     /// Once a write has failed nothing more is added, so the journal has no gap.
     fault: Option<String>,
@@ -56,12 +56,17 @@ impl Writer {
     }
 
     pub fn to(output: impl Write + 'static, key: RunKey) -> Self {
-        Self { key, output: Box::new(output), disk: None, fault: None }
+        Self { output: Some(Box::new(output)), ..Self::discarding(key) }
+    }
+
+    pub fn discarding(key: RunKey) -> Self {
+        Self { key, output: None, disk: None, fault: None }
     }
 
     pub fn append(&mut self, record: &Record) -> Result<(), String> {
         self.attempt(|writer| {
-            writer.output.write_all(&lines::encode(record, &writer.key).map_err(io::Error::other)?)
+            let Some(output) = &mut writer.output else { return Ok(()) };
+            output.write_all(&lines::encode(record, &writer.key).map_err(io::Error::other)?)
         })
     }
 

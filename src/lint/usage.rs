@@ -26,7 +26,10 @@ impl Usage {
     pub fn of(program: &Program, file: &Arc<Source>) -> Self {
         let mut usage = Self::default();
         let defaults = program.inputs.iter().filter_map(|input| input.parameter.default.as_ref());
-        for term in program.constants.iter().map(|constant| &constant.value).chain(defaults) {
+        let inventories = program.suite.tests.iter().filter_map(|test| test.inventory.as_ref());
+        for term in
+            program.constants.iter().map(|constant| &constant.value).chain(defaults).chain(inventories)
+        {
             usage.term(term, &program.main, Arc::ptr_eq(&term.span.source, file));
         }
         for routine in program.routines.iter().chain([&program.main]) {

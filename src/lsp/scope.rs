@@ -114,7 +114,21 @@ impl Scope {
         let implicit = |name, detail| Offer::new(name, Kind::Variable, detail, "");
         let action = match &statement.kind {
             StatementKind::Let(_, action) | StatementKind::Action(action) => action,
-            StatementKind::Handler { body, .. } => return Some(body),
+            StatementKind::Handler { body, .. } | StatementKind::Test { body, .. } => return Some(body),
+            StatementKind::Mock { body, .. } => {
+                names.extend([
+                    implicit("args", "the step's arguments"),
+                    implicit("down", "the hosts that are down"),
+                ]);
+                return Some(body);
+            }
+            StatementKind::Invariant { .. } => {
+                names.extend([
+                    implicit("ended", "the outcome, at the end"),
+                    implicit("down", "the hosts that are down"),
+                ]);
+                return None;
+            }
             StatementKind::Definition(Definition { parameters, body, .. }) => {
                 names.extend(
                     parameters.iter().map(|parameter| Offer::declared(&Declaration::parameter(parameter))),

@@ -10,6 +10,7 @@ mod recap;
 mod runs;
 mod steps;
 mod style;
+pub mod test_results;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -38,7 +39,7 @@ pub fn reporter(options: Options) -> Rc<dyn Sink> {
     if options.json {
         return Rc::new(json::Json);
     }
-    let paint = Paint(AutoStream::choice(&io::stdout()) != ColorChoice::Never);
+    let paint = Paint(colour_on_stdout());
     let transcript = Transcript::new(Settings {
         options,
         stdout: paint,
@@ -55,6 +56,10 @@ pub fn reporter(options: Options) -> Rc<dyn Sink> {
 /// Follows `NO_COLOR`, `CLICOLOR_FORCE` and `TERM`.
 pub fn colour_on_stderr() -> bool {
     AutoStream::choice(&io::stderr()) != ColorChoice::Never
+}
+
+pub fn colour_on_stdout() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
 }
 
 fn stdout_is_stderr() -> bool {

@@ -23,7 +23,7 @@ use std::rc::Rc;
 
 use tokio::time::Instant;
 
-pub use self::effects::{Effects, System};
+pub use self::effects::{Effects, Simulation, System};
 use self::event::{Event, Sink};
 use self::halt::{Flow, Halt};
 pub use self::interrupt::Interrupt;
@@ -33,8 +33,9 @@ pub use self::resume::{Journal, Refusal, Resume, WhenUnknown};
 use self::resume::{Ledger, Uses};
 use self::shared::{Run, millis};
 use self::walk::{Context, Trail, Walker};
-use self::world::{CONTROLLER, World};
-use crate::graph::{Program, Selection};
+use self::world::World;
+pub use self::world::{CONTROLLER, HostState, SavedState};
+use crate::graph::{Program, Routine, Selection};
 use crate::inventory::Inventory;
 use crate::journal::Record;
 use crate::transport::Transport;
@@ -123,18 +124,25 @@ pub async fn execute(
     Ok(exit_code)
 }
 
+fn entry(run: &Run) -> &'static Routine {
+    let program = run.world.program;
+    run.options.test.map_or(&program.main, |test| &program.routines[test])
+}
+
 fn root(run: &Rc<Run>) -> (Walker, Context) {
     let program = run.world.program;
     let uses = if run.ledger.is_resuming() { Uses::of(program) } else { Rc::default() };
     let trail = Trail::root(run.ledger.names_by_label);
-    let context = Context::root(&program.main, Selection::new(program, &run.options.tags), trail, uses);
+    let selection =
+        if run.options.test.is_some() { Rc::default() } else { Selection::new(program, &run.options.tags) };
+    let context = Context::root(entry(run), selection, trail, uses);
     (Walker::new(run, &CONTROLLER.into(), None), context)
 }
 
 async fn walk(run: &Rc<Run>) -> Flow<()> {
     let (mut walker, context) = root(run);
     let walk = async {
-        let flow = walker.block(&run.world.program.main.body, &context).await;
+        let flow = walker.block(&entry(run).body, &context).await;
         walker.wind_up(flow, 0).await.map(drop)
     };
     tokio::select! {

@@ -12,6 +12,8 @@ use crate::value::Secrets;
 #[derive(Clone, Default)]
 pub struct Options {
     pub identity: Identity,
+    /// The routine to run in place of the file's statements.
+    pub test: Option<usize>,
     pub dry: bool,
     pub diff: bool,
     pub verbosity: u8,

@@ -105,6 +105,7 @@ impl Run {
 
     /// Reports a failure that nothing rescued. A play's own failure only sums up its hosts'.
     pub fn count(&self, host: &Arc<str>, failure: &Failure) {
+        self.note_mistake(failure);
         match failure.cause {
             Cause::Play(_) => return,
             Cause::Unreachable => self.tally(host, |tally| tally.unreachable += 1),
@@ -113,6 +114,15 @@ impl Run {
         let mut error = failure.error.clone();
         error.message = crate::value::mask_all(&error.message);
         self.emit(Event::Failure { host: host.to_string(), error });
+    }
+
+    pub fn note_mistake(&self, failure: &Failure) {
+        if let Some(simulation) = self.effects.simulation()
+            && failure.cause == Cause::Evaluation
+            && !self.ledger.is_rehearsing()
+        {
+            simulation.note_mistake(&failure.host, &failure.error);
+        }
     }
 
     /// Takes back what was counted for a play whose failure was then rescued, retried or ignored.
@@ -132,6 +142,9 @@ impl Run {
     }
 
     pub async fn ask(&self, question: Question) -> Result<String, String> {
+        if let Some(simulation) = self.effects.simulation() {
+            return simulation.answer(&question);
+        }
         let (_turn, ask) = (self.terminal.lock().await, self.ask);
         tokio::task::spawn_blocking(move || ask(&question)).await.map_err(|error| error.to_string())?
     }

@@ -8,9 +8,11 @@ pub static SCHEMAS: &[&Module] = &[
     &await_job::SCHEMA,
     &debug::SCHEMA,
     &end::SCHEMA,
+    &super::testing::explore::SCHEMA,
     &fail::SCHEMA,
     &group_by::SCHEMA,
     &pause::SCHEMA,
+    &super::testing::playbook::SCHEMA,
     &summary::SCHEMA,
     &wait_for_connection::SCHEMA,
 ];

@@ -3,6 +3,8 @@
 pub mod controller;
 mod reference;
 mod rules;
+pub mod services;
+pub mod testing;
 mod wire;
 
 #[cfg(test)]
@@ -27,7 +29,7 @@ pub fn module(name: &str) -> Option<&'static Module> {
 }
 
 pub fn runs_on_controller(module: &Module) -> bool {
-    controller::SCHEMAS.iter().any(|known| known.name == module.name)
+    controller::SCHEMAS.iter().any(|known| std::ptr::eq(*known, module)) || testing::declares(module)
 }
 
 /// Whether what it does is up to a command line or a script.

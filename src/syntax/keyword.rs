@@ -4,13 +4,34 @@
 pub const BUILTIN: &str = "builtin";
 
 /// The words that start a statement or one of its blocks.
-pub const STATEMENT_WORDS: [&str; 20] = [
-    "use", "input", "let", "play", "task", "flow", "fn", "type", "module", "if", "else", "for", "do",
-    "rescue", "always", "yield", "set", "barrier", "handler", "flush",
+pub const STATEMENT_WORDS: [&str; 23] = [
+    "use",
+    "input",
+    "let",
+    "play",
+    "task",
+    "flow",
+    "fn",
+    "type",
+    "module",
+    "if",
+    "else",
+    "for",
+    "do",
+    "rescue",
+    "always",
+    "yield",
+    "set",
+    "barrier",
+    "handler",
+    "flush",
+    "test",
+    "mock",
+    "invariant",
 ];
 
-/// These are the language's only where a name follows, so a task may be called by one.
-const CONTEXTUAL_WORDS: [&str; 3] = ["fn", "type", "require"];
+/// These are the language's only where a name or a value follows, so a task may be called by one.
+const CONTEXTUAL_WORDS: [&str; 7] = ["fn", "type", "require", "per", "test", "mock", "invariant"];
 
 macro_rules! keywords {
     (modifiers { $($modifier:ident $modifier_word:literal)* } settings { $($setting:ident $setting_word:literal)* }) => {
@@ -40,10 +61,10 @@ keywords! {
         As "as" When "when" Until "until" Retries "retries" Delay "delay" Timeout "timeout"
         ChangedWhen "changed_when" FailedWhen "failed_when" IgnoreErrors "ignore_errors" Readonly "readonly"
         On "on" Once "once" Throttle "throttle" Become "become" Env "env" Tags "tags" Notify "notify"
-        Async "async" Secret "secret" Require "require"
+        Async "async" Secret "secret" Require "require" Per "per"
     }
     settings {
-        Hosts "hosts" Serial "serial" Window "window" OrderBy "order by" MaxFail "max_fail" Lockstep "lockstep"
+        Hosts "hosts" Serial "serial" SerialBy "serial by" Window "window" OrderBy "order by" MaxFail "max_fail" Lockstep "lockstep"
     }
 }
 

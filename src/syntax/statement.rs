@@ -24,7 +24,10 @@ impl Statement {
     /// Those directly inside it, in order.
     pub fn blocks(&self) -> Vec<&Block> {
         match &self.kind {
-            StatementKind::Definition(Definition { body, .. }) | StatementKind::Handler { body, .. } => {
+            StatementKind::Definition(Definition { body, .. })
+            | StatementKind::Handler { body, .. }
+            | StatementKind::Test { body, .. }
+            | StatementKind::Mock { body, .. } => {
                 vec![body]
             }
             StatementKind::Let(_, action) | StatementKind::Action(action) => match &action.kind {
@@ -53,6 +56,10 @@ pub enum StatementKind {
     Let(Name, Action),
     Set { name: Name, value: Expr, modifiers: Vec<Clause> },
     Yield(Expr),
+    Test { title: Name, body: Block },
+    Mock { target: Name, body: Block },
+    Invariant { title: Name, condition: Expr },
+    Inventory(Expr),
     Barrier,
     Flush,
     Action(Action),

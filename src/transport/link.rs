@@ -1,4 +1,4 @@
-//! All that the scheduler knows of hosts. Its tests put scripted hosts behind these traits.
+//! All that the scheduler knows of hosts. The simulator puts its own behind these traits.
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -8,7 +8,7 @@ use futures_util::future::LocalBoxFuture;
 use rollplay_agent::protocol::{Lane, Outcome, Request, Stream};
 use tokio::sync::mpsc;
 
-use super::Route;
+use super::{Origin, Route};
 
 /// Used on one thread, inside a tokio `LocalSet`.
 pub trait Transport {
@@ -42,6 +42,8 @@ pub struct Work {
     pub download: Option<PathBuf>,
     /// After a lost connection it is not sent again. The host only says what became of it.
     pub only_now: bool,
+    /// Only simulated hosts are told.
+    pub origin: Option<Arc<Origin>>,
 }
 
 #[derive(Debug, Clone)]

@@ -13,6 +13,7 @@ mod secret;
 mod secrets;
 mod step_result;
 mod truncated;
+pub mod unmocked;
 pub mod vault;
 mod version;
 pub mod yaml;
@@ -31,6 +32,7 @@ pub use record::{MISSING, RecordField, RecordType, read_entries, within};
 pub use secret::Secret;
 pub use secrets::Secrets;
 pub use step_result::{FLAGS, StepResult};
+pub use unmocked::{UNMOCKED, UNMOCKED_FIELD};
 pub use version::Version;
 
 /// The type's name with its article, for messages.

@@ -48,6 +48,9 @@ impl RecordType {
         let result = StepResult::of(value);
         for field in &self.fields {
             let key = Value::from(field.name.as_str());
+            if let Some(error) = result.and_then(|result| result.unmocked_read(&field.name)) {
+                return Err(error.into());
+            }
             let converted = match (given.get(&key), &field.default, result) {
                 (Some(part), ..) => within(&format!("`{key}`"), field.kind.convert(part, provenance))?,
                 (None, Some(default), _) => default.clone(),

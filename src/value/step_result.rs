@@ -20,6 +20,8 @@ pub struct StepResult {
     pub fields: IndexMap<String, Value>,
     /// Its fields are not known, because a resume took its step as done.
     pub withheld: bool,
+    /// In a test: the number under which the fields that no mock gave are registered.
+    pub unmocked: Option<usize>,
 }
 
 impl StepResult {
@@ -35,6 +37,11 @@ impl StepResult {
     pub fn map_fields(&self, convert: impl Fn(&Value) -> Value) -> Self {
         let fields = self.fields.iter().map(|(name, value)| (name.clone(), convert(value))).collect();
         Self { fields, ..*self }
+    }
+
+    /// The error for a read of this field, if it must not be read. No `default` stands in for it.
+    pub fn unreadable(&self, field: &Value) -> Option<Diagnostic> {
+        self.truncation(field).or_else(|| self.unmocked_read(field.as_str()?))
     }
 
     /// No `default` may stand in for a value that the step did have.
@@ -59,7 +66,7 @@ impl Object for StepResult {
             "skipped" => Some(self.skipped.into()),
             "failed" => Some(self.failed.into()),
             name => {
-                self.truncation(key).into_iter().for_each(super::observe::block_if_observed);
+                self.unreadable(key).into_iter().for_each(super::observe::block_if_observed);
                 self.fields.get(name).cloned().or_else(|| self.miss_fields())
             }
         }

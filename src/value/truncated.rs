@@ -7,8 +7,7 @@ use super::{Secret, StepResult};
 use crate::diag::Diagnostic;
 
 impl StepResult {
-    /// The error for a read of this field, if it is incomplete. No `default` stands in for it.
-    pub fn truncation(&self, field: &Value) -> Option<Diagnostic> {
+    pub(super) fn truncation(&self, field: &Value) -> Option<Diagnostic> {
         let mut names = Secret::opened(self.fields.get(TRUNCATED_FIELDS)?).try_iter().ok()?;
         names.any(|name| name == *field).then(|| {
             Diagnostic::error(

@@ -1,6 +1,5 @@
 //! Everything that can refuse a run without connecting.
 
-use std::io;
 use std::path::PathBuf;
 
 use super::Arguments;
@@ -10,7 +9,6 @@ use crate::graph::{NodeKind, Program, TagFilter};
 use crate::inventory::{self, Inventory, Pattern};
 use crate::journal::{Invocation, Writer};
 use crate::run::{Identity, Journal, Options, Resume, preflight};
-use crate::value::Secrets;
 
 pub fn prepare(
     arguments: &Arguments,
@@ -46,7 +44,7 @@ pub fn prepare(
         &arguments.password_flags(),
     );
     let (history, writer, resume) = if let Some((history, writer)) = earlier {
-        let writer = if options.dry { Writer::to(io::sink(), writer.key) } else { writer };
+        let writer = if options.dry { Writer::discarding(writer.key) } else { writer };
         let Arguments { unknown, hosts_moved, trust_checks, check: dry, .. } = *arguments;
         (history, writer, Some(Resume { unknown, hosts_moved, trust_checks, dry, invocation: stored }))
     } else {
@@ -86,9 +84,7 @@ fn check(
         user: given.user.clone(),
         private_key: given.private_key.as_ref().map(PathBuf::from),
         become_by_default: given.become_by_default,
-        ssh_password: None,
-        become_password: None,
-        secrets: Secrets::default(),
+        ..Options::default()
     };
     inventory.unlocked_within(options.limit.as_ref().or(options.narrowed.as_ref())).map_err(one)?;
     let mut errors = preflight(program, &inventory, &options, true);

@@ -25,7 +25,7 @@ mod twister;
 use std::sync::Arc;
 
 pub use callable::{Callable, catches_missing, delegation, is_lookup};
-pub use lookups::{Found, Query};
+pub use lookups::{Found, Query, READING_LOOKUPS};
 pub use manual::{Entry, entries};
 pub use pipe::capture;
 pub use table::{Purity, short_name};

@@ -23,7 +23,7 @@ impl Lowering<'_> {
     /// The `fn` that the expression names.
     pub(super) fn function_named(&self, expr: &Expr) -> Option<usize> {
         let Callee::Routine(routine) = self.named(expr)? else { return None };
-        (self.definitions[routine].0.kind == DefinitionKind::Function).then_some(routine)
+        (self.definitions[&routine].0.kind == DefinitionKind::Function).then_some(routine)
     }
 
     fn named(&self, expr: &Expr) -> Option<Callee> {
@@ -53,6 +53,13 @@ impl Lowering<'_> {
     pub(super) fn call(&mut self, target: Callee, callee: &Expr, arguments: &[Argument]) -> NodeKind {
         match target {
             Callee::Module(module, custom) => {
+                if custom.is_none()
+                    && schema::testing::runs_playbook(module)
+                    && !matches!(self.frame.place, Place::Test | Place::Flow)
+                {
+                    let message = format!("`{}` belongs in a `test`, outside any play", module.name);
+                    self.error("misplaced", message, &callee.span);
+                }
                 NodeKind::Step(Step { custom, ..self.step(module, arguments, &callee.span) })
             }
             Callee::Routine(routine) => NodeKind::Call(self.routine_call(routine, callee, arguments)),
@@ -60,7 +67,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn routine_call(&mut self, routine: usize, callee: &Expr, written: &[Argument]) -> Call {
-        let (definition, name) = (self.definitions[routine].0, callee.span.text());
+        let (definition, name) = (self.definitions[&routine].0, callee.span.text());
         if definition.kind == DefinitionKind::Flow && matches!(self.frame.place, Place::Play | Place::Task) {
             let message =
                 format!("`{name}` is a flow, which runs plays, so it cannot be called in a play or a task");
@@ -99,7 +106,7 @@ impl Lowering<'_> {
                 self.errors.push(spread::missing_argument(name, &parameter.name.text).at(&callee.span));
             }
         }
-        let dependencies = Arc::clone(&self.definitions[routine].1);
+        let dependencies = Arc::clone(&self.definitions[&routine].1);
         Call { routine, name: name.to_owned(), arguments, spreads, dependencies }
     }
 

@@ -1,7 +1,7 @@
 //! Modifiers, and the play settings that share their words.
 
 use super::Lowering;
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, Span};
 use crate::expr::{Slot, Term, TermKind};
 use crate::graph::{Modifiers, Node, NodeKind};
 use crate::syntax::{Clause, Expr, ExprKind, Keyword, Name};
@@ -15,6 +15,8 @@ pub(super) enum Owner {
     Region,
     Value,
     Set,
+    /// A `set` in a mock.
+    State,
     /// A call of a `fn` for its assertions.
     Assertion,
 }
@@ -35,7 +37,9 @@ impl Owner {
             (Self::Region, Keyword::Readonly) => Some("it belongs on one module call"),
             (Self::Module | Self::Region, _)
             | (Self::Value | Self::Set, Keyword::Secret)
+            | (Self::State, Keyword::When | Keyword::On)
             | (Self::Set | Self::Assertion, Keyword::When | Keyword::Tags) => None,
+            (Self::State, _) => Some("in a mock, `set` takes only `when` and `on`"),
             (Self::Value, _) => {
                 Some("this is a value, not a step; for a choice, write `a if condition else b`")
             }
@@ -54,9 +58,18 @@ impl Lowering<'_> {
                 let message = format!("`{}` cannot be used here", clause.keyword.word());
                 self.error_with("misplaced", message, &clause.span, Some(why.into()));
             }
+            let previous = modifiers.written.last().map(|(keyword, _)| *keyword);
             self.note_clause(clause, &mut modifiers);
-            if let Some(value) = &clause.value {
-                self.modifier(clause.keyword, value, &mut modifiers, bound);
+            match (clause.keyword, previous, &clause.value) {
+                (Keyword::Per, Some(Keyword::Throttle), Some(key)) => {
+                    modifiers.throttle_per = Some(self.term(key));
+                }
+                (Keyword::Per, Some(Keyword::Once), Some(word)) if word.span.text() == "batch" => {
+                    modifiers.once_per_batch = true;
+                }
+                (Keyword::Per, ..) => self.misplaced_per(&clause.span),
+                (keyword, _, Some(value)) => self.modifier(keyword, value, &mut modifiers, bound),
+                (_, _, None) => {}
             }
         }
         if let (Some(delay), false) =
@@ -73,8 +86,13 @@ impl Lowering<'_> {
         modifiers
     }
 
+    pub(super) fn misplaced_per(&mut self, span: &Span) {
+        let help = "write `window N per key`, `throttle N per key` or `once per batch`";
+        self.error_with("misplaced", "`per` cannot be used here", span, Some(help.into()));
+    }
+
     pub(super) fn note_clause(&mut self, clause: &Clause, modifiers: &mut Modifiers) {
-        let may_repeat = matches!(clause.keyword, Keyword::Notify | Keyword::Require);
+        let may_repeat = matches!(clause.keyword, Keyword::Notify | Keyword::Require | Keyword::Per);
         if let Some(first) = modifiers.find(clause.keyword).filter(|_| !may_repeat) {
             let error =
                 Diagnostic::error("given-twice", format!("`{}` is given twice", clause.keyword.word()));

@@ -43,6 +43,7 @@ impl<'a> Lowering<'a> {
                 _ => {}
             }
         }
+        self.test_statements(statements);
         let source = &self.unit().source;
         let (name, span) = (source.name.clone(), source.span(0..0));
         Routine {
@@ -142,8 +143,8 @@ impl<'a> Lowering<'a> {
     fn declare_routine(&mut self, definition: &'a Definition) {
         let syntax::Name { text, span } = &definition.name;
         self.require_free(&definition.name);
-        let id = self.definitions.len();
-        self.definitions.push((definition, Arc::default()));
+        let id = self.definitions.last_key_value().map_or(0, |(last, _)| last + 1).max(self.routines.len());
+        self.definitions.insert(id, (definition, Arc::default()));
         self.here_mut().routines.insert(text.clone(), (id, span.clone()));
     }
 
@@ -170,9 +171,9 @@ impl<'a> Lowering<'a> {
             result.map(|written| ResultType { kind: self.annotation(written), span: written.span.clone() });
         let body = self.block(&definition.body);
         if kind == RoutineKind::Function {
-            self.require_pure(&body);
+            self.require_pure(&body, kind);
         }
-        let dependencies = Arc::clone(&self.definitions[self.routines.len()].1);
+        let dependencies = Arc::clone(&self.definitions[&self.routines.len()].1);
         let slots = std::mem::take(&mut self.frame).slots;
         let syntax::Name { text: name, span } = definition.name.clone();
         self.routines.push(Routine {

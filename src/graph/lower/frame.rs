@@ -25,6 +25,8 @@ pub(super) enum Place {
     Play,
     Task,
     Function,
+    Test,
+    Mock,
 }
 
 impl Frame {
@@ -64,6 +66,16 @@ impl Frame {
     pub fn remove_alias(&mut self, name: &str) {
         self.by_name.get_mut(name).and_then(Vec::pop);
         self.names.pop();
+    }
+
+    pub fn visible(&self) -> Vec<(String, Slot, Span)> {
+        let nearest = |slot: &Slot| {
+            let name = &self.slots[*slot];
+            self.find(name)
+                .filter(|(found, _)| found == slot)
+                .map(|(_, span)| (name.clone(), *slot, span.clone()))
+        };
+        self.bound.iter().filter_map(nearest).collect()
     }
 
     /// The last so many of the visible slots.

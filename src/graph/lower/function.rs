@@ -1,23 +1,30 @@
-//! What may stand in a `fn`.
+//! What may stand in a `fn` or a mock.
 
 use super::Lowering;
-use crate::graph::{Block, Node, NodeKind};
+use crate::graph::{Block, Node, NodeKind, RoutineKind};
 use crate::syntax::Keyword;
 
 impl Lowering<'_> {
-    pub(super) fn require_pure(&mut self, block: &Block) {
+    pub(super) fn require_pure(&mut self, block: &Block, kind: RoutineKind) {
+        let (is_mock, word) = (kind == RoutineKind::Mock, kind.word());
         for (position, node) in block.nodes.iter().enumerate() {
+            if is_mock && matches!(node.kind, NodeKind::Set(..)) {
+                continue;
+            }
             if let Some(what) = impurity(node) {
-                let help =
-                    "a `fn` holds only `let`, `if`, `for`, `assert`, `fail` and `yield`; make it a `task`";
-                let message = format!("{what} cannot be in a `fn`");
+                let help = if is_mock {
+                    "a mock holds only `let`, `set`, `if`, `for`, `assert`, `fail` and `yield`"
+                } else {
+                    "a `fn` holds only `let`, `if`, `for`, `assert`, `fail` and `yield`; make it a `task`"
+                };
+                let message = format!("{what} cannot be in a `{word}`");
                 self.error_with("misplaced", message, &node.span, Some(help.into()));
                 continue;
             }
             for (keyword, span) in &node.modifiers.written {
                 let hides_value = *keyword == Keyword::Secret && matches!(node.kind, NodeKind::Let(_));
                 if *keyword != Keyword::When && !hides_value {
-                    let message = format!("`{}` cannot be used in a `fn`", keyword.word());
+                    let message = format!("`{}` cannot be used in a `{word}`", keyword.word());
                     self.error_with(
                         "misplaced",
                         message,
@@ -34,7 +41,7 @@ impl Lowering<'_> {
                 self.error_with("misplaced", "nothing uses this value", &value.span, Some(help.into()));
             }
             for inner in node.blocks() {
-                self.require_pure(inner);
+                self.require_pure(inner, kind);
             }
         }
     }

@@ -12,6 +12,7 @@ mod scope;
 mod statement;
 mod step;
 mod term;
+mod testing;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
@@ -23,9 +24,9 @@ use self::call::Callee;
 use self::frame::Frame;
 pub(super) use self::scope::in_ansible;
 use super::load::Unit;
-use super::{Constant, Custom, Input, NodeId, Program, Routine, Types};
+use super::{Constant, Custom, Input, NodeId, Program, Routine, Suite, Types};
 use crate::diag::{Diagnostic, Span};
-use crate::expr::Dependencies;
+use crate::expr::{Dependencies, Term};
 use crate::syntax::{Definition, RecordDeclaration};
 
 /// The program is whole even where there are errors, so that later checks can add theirs.
@@ -52,6 +53,7 @@ pub fn lower(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
         group_forms: lowering.group_forms,
         assigned: lowering.assigned,
         type_imports: lowering.type_imports,
+        suite: lowering.suite,
         adds_hosts: lowering.adds_hosts,
         types: Types::default(),
     };
@@ -64,7 +66,7 @@ struct Lowering<'a> {
     /// One for each unit so far; the last is the current one's.
     globals: Vec<Globals>,
     /// By routine, known before any body is lowered.
-    definitions: Vec<(&'a Definition, Arc<OnceLock<Dependencies>>)>,
+    definitions: BTreeMap<usize, (&'a Definition, Arc<OnceLock<Dependencies>>)>,
     records: Vec<(&'a RecordDeclaration, RecordState)>,
     /// The records whose fields are being resolved, each for the one before.
     open_records: Vec<usize>,
@@ -84,6 +86,9 @@ struct Lowering<'a> {
     assigned: BTreeSet<String>,
     adds_hosts: bool,
     type_imports: BTreeSet<String>,
+    suite: Suite,
+    /// Of the test that is being lowered.
+    test_inventory: Option<Term>,
 }
 
 /// The names that a whole file shares, each with its number and the place that declares it.

@@ -18,7 +18,9 @@ impl Lowering<'_> {
             label: self.term(label),
             hosts: Term::literal(Unknown, &label.span),
             serial: None,
+            serial_by: None,
             window: None,
+            window_per: None,
             max_fail: None,
             order_by: None,
             lockstep: false,
@@ -45,7 +47,9 @@ impl Lowering<'_> {
                     Some(help.into()),
                 );
             }
-            Place::File | Place::Flow | Place::Function => self.frame.place = Place::Play,
+            Place::File | Place::Flow | Place::Function | Place::Test | Place::Mock => {
+                self.frame.place = Place::Play;
+            }
         }
         self.play_body(statements, &mut play);
         self.frame.place = outer;
@@ -53,11 +57,24 @@ impl Lowering<'_> {
     }
 
     fn setting(&mut self, setting: &Clause, play: &mut Play) {
+        let previous = play.settings.written.last().map(|(keyword, _)| *keyword);
         self.note_clause(setting, &mut play.settings);
+        if play.settings.has(Keyword::Serial)
+            && play.settings.has(Keyword::SerialBy)
+            && matches!(setting.keyword, Keyword::Serial | Keyword::SerialBy)
+        {
+            let help = "to limit the hosts within each batch of `serial by`, write `window`";
+            self.error_with("given-twice", "`serial` is given twice", &setting.span, Some(help.into()));
+        }
         match (setting.keyword, &setting.value) {
             (Keyword::Hosts, Some(value)) => play.hosts = self.term(value),
             (Keyword::Serial, Some(value)) => play.serial = Some(self.term(value)),
             (Keyword::Window, Some(value)) => play.window = Some(self.term(value)),
+            (Keyword::SerialBy, Some(value)) => play.serial_by = Some(self.term(value)),
+            (Keyword::Per, Some(value)) if previous == Some(Keyword::Window) => {
+                play.window_per = Some(self.term(value));
+            }
+            (Keyword::Per, _) => self.misplaced_per(&setting.span),
             (Keyword::MaxFail, Some(value)) => play.max_fail = Some(self.term(value)),
             (Keyword::OrderBy, Some(value)) => play.order_by = Some(self.term(value)),
             (keyword, Some(value)) => self.modifier(keyword, value, &mut play.settings, None),

@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::clauses::Owner;
+use super::frame::Place;
 use crate::diag::Span;
 use crate::expr::{Ref, Slot, Surroundings, Term, TermKind};
 use crate::graph::{Block, Constant, Modifiers, Node, NodeId, NodeKind};
@@ -48,12 +49,16 @@ impl Lowering<'_> {
             | StatementKind::Input(_)
             | StatementKind::Definition(_)
             | StatementKind::Record(_)
+            | StatementKind::Test { .. }
             | StatementKind::Module(_) => {
                 if level != Level::File {
                     let word = span.text().split([' ', '\t', '"']).next().unwrap_or_default();
                     self.error("misplaced", format!("`{word}` belongs at the top level of a file"), span);
                 }
                 None
+            }
+            StatementKind::Mock { .. } | StatementKind::Invariant { .. } | StatementKind::Inventory(_) => {
+                (level != Level::File).then(|| self.inside_test(statement)).flatten().and_then(plain)
             }
             StatementKind::Handler { .. } => {
                 self.error("misplaced", "a handler belongs directly in a play", span);
@@ -70,9 +75,10 @@ impl Lowering<'_> {
             StatementKind::Barrier => plain(NodeKind::Barrier),
             StatementKind::Flush => plain(NodeKind::Flush),
             StatementKind::Set { name, value, modifiers } => {
-                self.assigned.insert(name.text.clone());
+                let owner = if self.frame.place == Place::Mock { Owner::State } else { Owner::Set };
+                self.assigned.extend((owner == Owner::Set).then(|| name.text.clone()));
                 let kind = NodeKind::Set(name.text.clone(), self.term(value));
-                Some(Node::new(id, kind, self.modifiers(modifiers, Owner::Set, None), None, span))
+                Some(Node::new(id, kind, self.modifiers(modifiers, owner, None), None, span))
             }
             StatementKind::Let(name, action) => Some(self.binding(id, name, action, level)),
             StatementKind::Action(action) => Some(self.bare_action(id, action)),
@@ -137,7 +143,7 @@ impl Lowering<'_> {
     /// Whether it calls a `fn` that has no value of its own.
     fn only_asserts(&self, term: &Term) -> bool {
         let TermKind::Call(call) = &term.kind else { return false };
-        let (definition, _) = self.definitions[call.routine];
+        let (definition, _) = self.definitions[&call.routine];
         let yields = definition.body.last().is_some_and(|last| matches!(last.kind, StatementKind::Yield(_)));
         definition.result.is_none() && !yields
     }

@@ -245,7 +245,7 @@ impl Lowering<'_> {
             return Some(());
         }
         let is_function =
-            |(id, _): &(usize, Span)| self.definitions[*id].0.kind == syntax::DefinitionKind::Function;
+            |(id, _): &(usize, Span)| self.definitions[id].0.kind == syntax::DefinitionKind::Function;
         let own = self.here().routines.get(text).is_some_and(is_function);
         let own = own.then(|| format!("it is a `fn`: write `{text}(…)`"));
         let mixed_up =

@@ -160,6 +160,16 @@ impl Shape {
                     Self::strings().or_none(),
                     "The inventory's hosts that `-l` leaves in, or none without it.",
                 ),
+                ("play_hosts", Self::strings(), "The play's hosts that have not failed, after `-l`."),
+                (
+                    "batch",
+                    documented([
+                        ("index", Kind::Int.into(), "Its number, from 1."),
+                        ("count", Kind::Int.into(), "How many batches the play has."),
+                        ("hosts", Self::strings(), "Its hosts."),
+                    ]),
+                    "The play's batch that is under way.",
+                ),
             ]),
         }
     }

@@ -49,8 +49,8 @@ impl Checker<'_> {
             Err(why) if !user.is_none() => Err(format!("{why}; write a user such as \"root\", or `none`")),
             _ => Ok(()),
         };
-        if let Some(label) = &modifiers.label {
-            self.term(label);
+        for term in modifiers.label.iter().chain(&modifiers.throttle_per) {
+            self.term(term);
         }
         if let Some(retry) = &modifiers.retry {
             self.setting(Keyword::Retries, retry.retries.as_ref(), |n| count(n, 0).map(drop));

@@ -128,7 +128,7 @@ impl<'a> Analysis<'a> for Checker<'_> {
         let reach = self.reach();
         let outer = (self.frame.play.replace(label), std::mem::take(&mut self.frame.summary.may_end));
         let value = self.under(reach, |checker| {
-            if let Some(key) = &play.order_by {
+            for key in play.keys() {
                 checker.term(key);
             }
             checker.surrounding_modifiers(&play.settings);

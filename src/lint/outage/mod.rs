@@ -104,11 +104,14 @@ impl<'a> Survey<'_, 'a> {
         {
             course.aimed_at(&target, false);
         }
-        if modifiers.throttle.as_ref().is_some_and(|limit| pace::is_one(&instance.fact(limit))) {
+        let throttle = modifiers.throttle.as_ref();
+        let throttle =
+            throttle.filter(|_| modifiers.throttle_per.as_ref().is_none_or(pace::keeps_cluster_whole));
+        if modifiers.once_per_batch || throttle.is_some_and(|limit| pace::is_one(&instance.fact(limit))) {
             course.throttled();
         }
         for stop in &mut course.stops {
-            stop.manner.by_one |= modifiers.has(Keyword::Once);
+            stop.manner.by_one |= modifiers.has(Keyword::Once) && !modifiers.once_per_batch;
             stop.manner.is_async |= modifiers.has(Keyword::Async);
         }
         if let Some(host) =

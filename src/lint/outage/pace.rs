@@ -12,7 +12,22 @@ pub fn is_one(limit: &Fact) -> bool {
 }
 
 pub fn takes_turns<'a>(play: &'a Play, instance: &Instance<'a>) -> bool {
-    play.serial.iter().chain(&play.window).any(|limit| is_one(&instance.fact(limit)))
+    let window = play.window.iter().filter(|_| play.window_per.as_ref().is_none_or(keeps_cluster_whole));
+    play.serial.iter().chain(window).any(|limit| is_one(&instance.fact(limit)))
+        || play
+            .serial_by
+            .as_ref()
+            .is_some_and(|key| key.as_literal().is_none() && !mentions(key, &["cluster"]))
+}
+
+/// Whether all members of a cluster have the same value of this key. Only its words can tell.
+pub fn keeps_cluster_whole(key: &Term) -> bool {
+    let places = ["zone", "az", "rack", "region", "datacenter", "dc", "site", "address", "hostname"];
+    mentions(key, &["cluster"]) || !(mentions(key, &places) || key.span.text() == "host.name")
+}
+
+fn mentions(key: &Term, words: &[&str]) -> bool {
+    key.span.text().split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word))
 }
 
 pub fn is_one_host(hosts: &Fact) -> bool {

@@ -3,26 +3,8 @@
 use crate::graph::{Node, NodeKind, Step};
 use crate::lint::shell::{Command, Word};
 use crate::lint::trace::{Fact, Instance};
+use crate::schema::services::{self, Control};
 use crate::syntax::Keyword;
-
-/// Programs that take what they name down, with the verbs that make them. None means always.
-const STOPPERS: [(&[&str], &[&str]); 4] = [
-    (
-        &["systemctl"],
-        &[
-            "stop",
-            "restart",
-            "try-restart",
-            "condrestart",
-            "reload-or-restart",
-            "try-reload-or-restart",
-            "kill",
-        ],
-    ),
-    (&["service", "invoke-rc.d"], &["stop", "restart", "try-restart", "force-reload"]),
-    (&["docker", "podman"], &["stop", "restart", "kill"]),
-    (&["pkill", "killall"], &[]),
-];
 
 /// The quorum service that the step may stop, restart or block. `runs_here` tells those that a reboot would.
 pub fn stopped<'a>(
@@ -42,7 +24,7 @@ pub fn stopped<'a>(
     if step.module.name == "reboot" {
         return services.iter().copied().find(|service| runs_here(service));
     }
-    if matches!(step.module.name, "service" | "systemd" | "systemd_service") {
+    if services::MODULES.contains(&step.module.name) {
         let stops = instance.argument(step, "state").may_be(&["stopped", "restarted"]);
         return service_in(&instance.argument(step, "name")).filter(|_| stops);
     }
@@ -61,12 +43,13 @@ fn is_unit_of(unit: &str, service: &str) -> bool {
 }
 
 fn victims<'c, 'a>(command: &'c Command<'a>) -> Option<&'c [Word<'a>]> {
-    STOPPERS.iter().find_map(|(programs, verbs)| {
-        let arguments = command.arguments_of(programs)?;
-        let has = |words: &[&str]| arguments.iter().any(|argument| argument.fact.may_be(words));
-        let stops = verbs.is_empty() || has(verbs) || (has(&["disable", "mask"]) && has(&["--now"]));
-        (stops && !has(&["-0", "-HUP", "--dry-run"])).then_some(arguments)
-    })
+    let killed = command.arguments_of(&services::KILLERS);
+    let arguments = killed.or_else(|| command.arguments_of(&services::MANAGERS))?;
+    let has = |words: &[&str]| arguments.iter().any(|argument| argument.fact.may_be(words));
+    let stops = killed.is_some()
+        || services::VERBS.iter().any(|(verb, control)| *control != Control::Start && has(&[verb]))
+        || (has(&["disable", "mask"]) && has(&["--now"]));
+    (stops && !has(&services::HARMLESS_OPTIONS)).then_some(arguments)
 }
 
 /// Whether the host gets past the node only once something is well. `is_kept` says that its value may be read.
@@ -104,6 +87,5 @@ pub fn waits_by_itself<'a>(node: &Node, step: &'a Step, instance: &Instance<'a>)
 
 fn asks_for_health(command: &Command) -> bool {
     let mut texts = command.words.iter().flat_map(|word| word.fact.variants());
-    !matches!(command.program(), Some("echo" | "printf" | "logger"))
-        && texts.any(|text| ["health", "readyz", "isready"].iter().any(|sign| text.contains(sign)))
+    texts.any(|text| services::is_health_word(command.program(), text))
 }

@@ -43,7 +43,7 @@ fn check(linter: &Linter) {
     };
     for routine in linter.own_routines() {
         for (slot, parameter) in routine.parameters.iter().enumerate() {
-            if !usage.reads_slot(routine, slot) {
+            if !usage.reads_slot(routine, slot) && !routine.kind.is_for_tests() {
                 report(&parameter.name, &parameter.span);
             }
         }
@@ -90,7 +90,7 @@ fn unused_libraries(linter: &Linter, usage: &Usage, is_playbook: bool) {
     });
     let routines = usage.own_calls.iter().map(|id| &program.routines[*id].span);
     let used: HashSet<_> = constants.chain(routines).map(|span| Arc::as_ptr(&span.source)).collect();
-    // A library may bring inputs in for the files that use it.
+    // A library may bring inputs and mocks in for the files that use it.
     let inputs = program
         .inputs
         .iter()
@@ -110,9 +110,10 @@ fn unused_libraries(linter: &Linter, usage: &Usage, is_playbook: bool) {
             matches!(statement.kind, StatementKind::Definition(_) | StatementKind::Module(_))
         });
         let matters = |name: &str| read.contains(name) || (only_declares && wanted.contains(name));
-        let declares = unit.file.body.iter().any(
-            |statement| matches!(&statement.kind, StatementKind::Input(input) if matters(&input.name.text)),
-        );
+        let declares = unit.file.body.iter().any(|statement| match &statement.kind {
+            StatementKind::Input(input) => matters(&input.name.text),
+            kind => matches!(kind, StatementKind::Mock { .. } | StatementKind::Invariant { .. }),
+        });
         brings_input.push(declares || unit.imports.iter().any(|(_, library)| brings_input[*library]));
     }
     for (alias, library) in &linter.file.imports {

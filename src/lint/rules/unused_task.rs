@@ -25,7 +25,7 @@ rule! {
 fn check(linter: &Linter) {
     let Some(usage) = linter.usage().filter(|_| linter.is_playbook()) else { return };
     for (id, routine) in linter.program.routines.iter().enumerate() {
-        if linter.is_own(&routine.span) && !usage.own_calls.contains(&id) {
+        if linter.is_own(&routine.span) && !routine.kind.is_for_tests() && !usage.own_calls.contains(&id) {
             let kind = routine.kind.word();
             let warning =
                 linter.warning(format!("nothing calls the {kind} `{}`", routine.name), &routine.span);

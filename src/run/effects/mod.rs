@@ -9,19 +9,43 @@ use std::path::{Path, PathBuf};
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
+use indexmap::IndexMap;
 use tokio::sync::Semaphore;
 
 pub use self::evaluation::{Evaluation, Remembered};
-use crate::diag::Diagnostic;
+use super::Question;
+use crate::diag::{Diagnostic, Span};
 use crate::expr::jinja::{Found, Query};
 use crate::expr::outside::Draw;
+use crate::graph::Step;
 use crate::transport::{Work, off_thread};
-use crate::value::Secrets;
+use crate::value::{Secrets, Value};
 
 /// Each may be a process with two pipes, which count against the limit on open files.
 const MOST_LOOKUPS_AT_ONCE: usize = 64;
 
+/// What only `rollplay test` has.
+pub trait Simulation {
+    /// One of a test's own steps.
+    fn perform(
+        &self,
+        step: &Step,
+        span: &Span,
+        arguments: &IndexMap<&str, Value>,
+    ) -> Result<Value, Diagnostic>;
+
+    /// What the operator types.
+    fn answer(&self, question: &Question) -> Result<String, String>;
+
+    /// An expression has failed, whether or not a `rescue` takes that.
+    fn note_mistake(&self, host: &str, error: &Diagnostic);
+}
+
 pub trait Effects {
+    fn simulation(&self) -> Option<&dyn Simulation> {
+        None
+    }
+
     fn draw(&self) -> Draw {
         Draw::fresh()
     }

@@ -1,5 +1,6 @@
 //! A play: which hosts, in what order, and how many at a time.
 
+mod grouping;
 mod handlers;
 mod meeting;
 mod once;
@@ -12,21 +13,18 @@ mod throttle;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use futures_util::future::join_all;
-
 pub use self::meeting::Position;
-use self::rollout::Rollout;
+use self::rollout::{Pacing, Rollout};
 pub use self::roster::roster;
 pub use self::seat::Seat;
 pub use self::throttle::{Closure, Throttle};
 use super::event::{Event, Status};
-use super::halt::{Cause, Failure, Flow, Halt};
+use super::halt::{Cause, Failure, Flow};
 use super::walk::{Context, Held, Trail, Walker};
 use crate::diag::Diagnostic;
-use crate::expr::{Term, invalid};
 use crate::graph::{Node, Play, Share, count, serial};
 use crate::journal::Kind;
-use crate::value::{self, Secret, Unknown, Value};
+use crate::value::{Unknown, Value};
 
 impl Walker {
     pub async fn play(&mut self, node: &'static Node, play: &'static Play, outer: &Context) -> Flow<Held> {
@@ -69,11 +67,13 @@ impl Walker {
             run.ledger.adopt_notices(rollout.id(), &label);
         }
         let earlier = rollout.take_listed("order", &mut hosts).unwrap_or_default();
-        let (new, unordered) = match &play.order_by {
+        let (new, mut unordered) = match &play.order_by {
             Some(key) if !run.ledger.is_rehearsing() => self.ordered(hosts, key, &rollout).await?,
             _ => (hosts, vec![]),
         };
-        let hosts = [earlier, new].concat();
+        let mut hosts = [earlier, new].concat();
+        let batch_keys = rollout.group_keys(play.serial_by.as_ref(), &mut hosts, &mut unordered).await;
+        let window_keys = rollout.group_keys(play.window_per.as_ref(), &mut hosts, &mut unordered).await;
         let listed = hosts.iter().map(ToString::to_string).collect();
         rollout.mark("", "order", Kind::Order { hosts: listed, label: label.clone(), path });
         let everyone = hosts.iter().chain(unordered.iter().map(|(host, _)| host));
@@ -85,8 +85,11 @@ impl Walker {
         for (host, halt) in unordered {
             rollout.finish(&host, &run.ledger.past_of(&host, rollout.id()), Err(halt));
         }
-        let finished =
-            rollout.run(&rollout.batches(&hosts, &sizes), window.or(play.window.as_ref().map(|_| 1))).await;
+        let batches = rollout.batches(&hosts, &sizes, &batch_keys);
+        let window = window.or(play.window.as_ref().map(|_| 1));
+        run.world.set_play_hosts(&hosts);
+        let finished = rollout.run(Pacing { batches, window, window_keys }).await;
+        run.world.leave_play();
         run.world.publish();
         run.emit(Event::PlayFinished { play: label.clone(), failed: rollout.exceeded() });
         rollout.close()?;
@@ -96,50 +99,6 @@ impl Walker {
         let values =
             hosts.iter().filter_map(|host| Some((host, finished.get(host)?.get().unwrap_or_default())));
         Ok(Held::ready(Value::from_pairs(values)).doubted(doubtful))
-    }
-
-    /// The hosts by their keys, and apart from them those whose key could not be had.
-    async fn ordered(
-        &mut self,
-        hosts: Vec<Arc<str>>,
-        key: &'static Term,
-        rollout: &Rollout,
-    ) -> Flow<(Vec<Arc<str>>, Vec<(Arc<str>, Halt)>)> {
-        let cx = &rollout.context;
-        let keys = join_all(
-            hosts.iter().map(|host| async { Self::new(&rollout.run, host, None).value(key, cx).await }),
-        )
-        .await;
-        let (mut sorted, mut failed) = (Vec::<(Value, Arc<str>)>::new(), Vec::new());
-        let known = keys.iter().flatten().all(|key| !Unknown::is(key));
-        let is_secret = keys.iter().flatten().any(|key| Secret::of(key).is_some());
-        for (host, own) in hosts.into_iter().zip(keys) {
-            let own = match own {
-                Ok(own) => Secret::opened(&own).clone(),
-                Err(halt) => {
-                    failed.push((host, halt));
-                    continue;
-                }
-            };
-            // Insertion, because a comparison can fail and the library's sort may panic on that.
-            let mut problem = None;
-            let place = sorted.partition_point(|(other, _)| {
-                !known
-                    || value::compare(other, &own)
-                        .map_err(|why| problem = Some(why))
-                        .is_ok_and(std::cmp::Ordering::is_le)
-            });
-            if let Some(why) = problem {
-                let why = if is_secret { "the reason is withheld because it uses a secret" } else { &why };
-                return self
-                    .compute(&key.span, cx, |_| {
-                        Err(invalid(format!("cannot order {host} among the others: {why}"), &key.span))
-                    })
-                    .await;
-            }
-            sorted.insert(place, (own, host));
-        }
-        Ok((sorted.into_iter().map(|(_, host)| host).collect(), failed))
     }
 }
 
@@ -162,21 +121,5 @@ impl Rollout {
         let message = format!("the play \"{label}\" failed on {}: {}", failure.host, failure.error.message);
         failure.error = Diagnostic::error("play-failed", message).at(&self.play.label.span);
         Err(failure.into())
-    }
-
-    /// Those that an earlier attempt began stay as they were.
-    fn batches(&self, hosts: &[Arc<str>], sizes: &[Share]) -> Vec<Vec<Arc<str>>> {
-        let (mut batches, mut rest) = (Vec::new(), hosts.to_vec());
-        while let Some(batch) = self.take_listed(&format!("batch{}", batches.len() + 1), &mut rest) {
-            batches.push(batch);
-        }
-        let mut rest = rest.as_slice();
-        while !rest.is_empty() {
-            let size = sizes.get(batches.len()).or(sizes.last()).map_or(1, |size| size.of(hosts.len()));
-            let (batch, later) = rest.split_at(size.clamp(1, rest.len()));
-            batches.push(batch.to_vec());
-            rest = later;
-        }
-        batches
     }
 }

@@ -20,7 +20,8 @@ pub type Onces = RefCell<HashMap<u64, Rc<OnceCell<Flow<Held>>>>>;
 impl Walker {
     pub async fn once(&mut self, node: &'static Node, seat: &Seat, cx: &Context) -> Flow<Held> {
         self.settle().await?;
-        let site = cx.site_of(node.id);
+        let batch = node.modifiers.once_per_batch.then(|| seat.rollout.batch.get());
+        let site = cx.site_of((node.id, batch));
         let is_in_step = seat.rollout.play.lockstep && !cx.awaited;
         let contender = is_in_step.then(|| seat.meeting.contend(site, seat.rank));
         self.keep_step(node, cx).await?;
@@ -32,7 +33,7 @@ impl Walker {
                 self.wait_until("once", &node.span, cx, || taken() || contender.is_first()).await?;
             }
             if !taken() {
-                match self.run.ledger.shared_earlier(node, cx) {
+                match self.run.ledger.shared_earlier(node, batch, cx) {
                     Some(Ok(value)) => return Ok(Held::ready(value)),
                     Some(Err(error)) => return self.fail(Cause::Evaluation, error, &node.span, cx).await,
                     None => self.may_go_on(cx).await?,
@@ -51,7 +52,7 @@ impl Walker {
         let flow = self.limited(node, &Context { awaited: true, in_once: true, ..cx.clone() }).await;
         let mut flow = self.conclude(flow).await;
         if let Ok(held) = &mut flow {
-            self.run.ledger.share(once, node, held, cx);
+            self.run.ledger.share(once, node, batch, held, cx);
             held.origins = self.run.ledger.is_rehearsing().then(|| cx.scope.origins.so_far());
         }
         let _ = outcome.set(flow.clone().map_err(as_others_see_it));

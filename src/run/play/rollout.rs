@@ -1,13 +1,16 @@
 //! Takes a play's hosts through it, batch by batch, within its failure budget.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{HashMap, VecDeque};
+use std::iter::repeat_n;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use indexmap::IndexMap;
 
+use super::grouping::Keys;
 use super::meeting::Meeting;
 use super::once::Onces;
 use super::{Seat, Throttle};
@@ -26,14 +29,21 @@ pub struct Rollout {
     pub label: String,
     /// The controller's, at the play.
     pub context: Context,
-    budget: usize,
-    /// Its hosts take turns.
-    is_rolling: Cell<bool>,
+    pub budget: usize,
+    pub pacing: OnceCell<Pacing>,
+    /// The place of the batch that is under way.
+    pub batch: Cell<usize>,
     failed: Cell<usize>,
     pub failures: RefCell<Vec<(Arc<str>, Failure)>>,
-    /// By node alone, so that one throttle holds across loop passes and calls.
-    pub throttles: RefCell<HashMap<NodeId, Rc<Throttle>>>,
+    /// By node and by the value of its `per`, so that one throttle holds across loop passes and calls.
+    pub throttles: RefCell<HashMap<(NodeId, String), Rc<Throttle>>>,
     pub onces: Onces,
+}
+
+pub struct Pacing {
+    pub batches: Vec<Vec<Arc<str>>>,
+    pub window: Option<usize>,
+    pub window_keys: Keys,
 }
 
 impl Rollout {
@@ -43,14 +53,15 @@ impl Rollout {
         context: Context,
         budget: usize,
     ) -> Rc<Self> {
-        let (is_rolling, failed, failures, throttles, onces) = Default::default();
+        let (pacing, batch, failed, failures, throttles, onces) = Default::default();
         Rc::new(Self {
             run: Rc::clone(run),
             play,
             label,
             context,
             budget,
-            is_rolling,
+            pacing,
+            batch,
             failed,
             failures,
             throttles,
@@ -60,6 +71,11 @@ impl Rollout {
 
     pub fn exceeded(&self) -> bool {
         self.failed.get() > self.budget
+    }
+
+    /// Whether its hosts take turns.
+    fn is_rolling(&self) -> bool {
+        self.pacing.get().is_some_and(|pacing| pacing.batches.len() > 1 || pacing.window.is_some())
     }
 
     pub fn id(&self) -> &str {
@@ -73,26 +89,33 @@ impl Rollout {
     }
 
     /// Gives the value of each host that finished.
-    pub async fn run(
-        self: &Rc<Self>,
-        batches: &[Vec<Arc<str>>],
-        window: Option<usize>,
-    ) -> HashMap<Arc<str>, Held> {
+    pub async fn run(self: &Rc<Self>, pacing: Pacing) -> HashMap<Arc<str>, Held> {
+        let Pacing { batches, window, window_keys } = self.pacing.get_or_init(|| pacing);
         let mut finished = HashMap::new();
         let mut unstarted = Vec::new();
-        self.is_rolling.set(batches.len() > 1 || window.is_some());
         for (index, batch) in batches.iter().enumerate() {
+            self.batch.set(index);
+            self.run.world.set_batch(index + 1, batches.len(), batch);
             let meeting = Meeting::new(&self.run);
-            let mut waiting = batch.iter().enumerate();
+            let mut waiting = IndexMap::<_, VecDeque<_>>::new();
+            for (rank, host) in batch.iter().enumerate() {
+                waiting.entry(window_keys.get(host)).or_default().push_back((rank, host));
+            }
+            // One entry for each host that may start, naming its group.
+            let mut room: VecDeque<_> = (waiting.iter())
+                .flat_map(|(key, hosts)| repeat_n(*key, window.unwrap_or(usize::MAX).min(hosts.len())))
+                .collect();
             let mut under_way = FuturesUnordered::new();
             let mut begun = false;
             loop {
-                while under_way.len() < window.unwrap_or(usize::MAX)
-                    && let Some((rank, host)) = waiting.next()
-                {
+                while let Some(key) = room.pop_front() {
+                    let Some((rank, host)) = waiting.get_mut(&key).and_then(VecDeque::pop_front) else {
+                        continue;
+                    };
                     let past = self.run.ledger.past_of(host, self.id());
                     if !self.admits(&past) {
                         unstarted.push((host, past));
+                        room.push_front(key);
                         continue;
                     }
                     if !std::mem::replace(&mut begun, true) {
@@ -103,6 +126,7 @@ impl Rollout {
                 }
                 let Some((host, held)) = under_way.next().await else { break };
                 finished.extend(held.map(|held| (Arc::clone(host), held)));
+                room.push_back(window_keys.get(host));
             }
         }
         for (host, past) in unstarted {
@@ -137,7 +161,7 @@ impl Rollout {
         let own = Context {
             frame: self.context.frame.fork(),
             trail: self.context.trail.fork(),
-            turn_taken: seat.past.finished().filter(|_| self.is_rolling.get() && !self.has_passed()),
+            turn_taken: seat.past.finished().filter(|_| self.is_rolling() && !self.has_passed()),
             ..self.context.clone()
         };
         own.frame.clear(self.play.body.slots.clone());
@@ -165,6 +189,7 @@ impl Rollout {
             Err(Halt::Stopped | Halt::Interrupted) => HostStatus::Stopped,
             Err(Halt::Failed(failure)) => {
                 self.run.count(host, failure);
+                self.run.world.drop_from_play(host);
                 self.failed.set(self.failed.get() + 1);
                 self.failures
                     .borrow_mut()

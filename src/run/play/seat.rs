@@ -4,12 +4,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::meeting::Meeting;
-use super::rollout::Rollout;
+use super::rollout::{Pacing, Rollout};
 use super::{Position, Throttle};
 use crate::graph::Handler;
 use crate::journal::{Notice, Serial};
 use crate::run::resume::Past;
 use crate::run::walk::Context;
+use crate::transport::Limit;
 
 /// One host's place in a play, which its `async` steps share.
 pub struct Seat {
@@ -75,6 +76,24 @@ impl Seat {
     /// By `max_fail`, which does not apply to a host that only retraces an earlier attempt.
     pub(super) fn is_held_back(&self) -> bool {
         self.rollout.exceeded() && self.past.fate.is_none() && !self.rollout.run.ledger.is_rehearsing()
+    }
+
+    /// How many hosts the play lets be down at once, here.
+    pub fn limits(&self, throttle: Option<&Throttle>) -> Vec<Limit> {
+        let Rollout { pacing, batch, budget, .. } = &*self.rollout;
+        let Some(Pacing { batches, window, window_keys }) = pacing.get() else { return vec![] };
+        let all = || batches.iter().flatten().cloned();
+        let limit = |word, width, hosts| Limit { word, width, budget: *budget, hosts };
+        let own = window_keys.get(&self.host);
+        let serial = batches.get(batch.get()).filter(|_| batches.len() > 1);
+        let limits = [
+            serial.map(|batch| limit("serial", batch.len(), all().collect())),
+            window.map(|width| {
+                limit("window", width, all().filter(|host| window_keys.get(host) == own).collect())
+            }),
+            throttle.map(|it| limit("throttle", it.limit.get(), it.hosts.borrow().iter().cloned().collect())),
+        ];
+        limits.into_iter().flatten().collect()
     }
 
     pub(super) fn settle_in(&self, home: &Context) {

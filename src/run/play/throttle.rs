@@ -1,9 +1,12 @@
 //! `throttle`: at most so many hosts inside, and none new while a failure from inside is unresolved.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Seat;
+use super::grouping::group_key;
 use crate::diag::Span;
 use crate::expr::Term;
 use crate::graph::{Node, count};
@@ -15,7 +18,9 @@ use crate::run::walk::{Context, Held, Walker};
 
 pub struct Throttle {
     span: &'static Span,
-    limit: Cell<usize>,
+    pub(super) limit: Cell<usize>,
+    /// All that have come to it.
+    pub(super) hosts: RefCell<BTreeSet<Arc<str>>>,
     inside: Cell<usize>,
     closures: Cell<usize>,
     /// The hosts that wait, each by whether it is new here and by its rank, which is the order of entry.
@@ -44,6 +49,7 @@ impl Walker {
         cx: &Context,
     ) -> Flow<Held> {
         let limit = self.setting(limit, cx, |limit| count(limit, 1)).await?.unwrap_or(1);
+        let key = self.optional_setting(node.modifiers.throttle_per.as_ref(), cx, group_key).await?;
         self.settle().await?;
         self.keep_step(node, cx).await?;
         let new = || {
@@ -53,9 +59,12 @@ impl Walker {
                 inside: 0.into(),
                 closures: 0.into(),
                 queue: RefCell::default(),
+                hosts: RefCell::default(),
             })
         };
-        let throttle = Rc::clone(seat.rollout.throttles.borrow_mut().entry(node.id).or_insert_with(new));
+        let key = (node.id, key.unwrap_or_default());
+        let throttle = Rc::clone(seat.rollout.throttles.borrow_mut().entry(key).or_insert_with(new));
+        throttle.hosts.borrow_mut().insert(Arc::clone(self.host()));
         // Hosts may disagree on the limit, and then the strictest holds.
         throttle.limit.update(|known| known.min(limit));
         self.within(&throttle, seat, cx, async |walker, inner| {

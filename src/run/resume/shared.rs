@@ -15,7 +15,7 @@ use crate::value::{StepResult, Value};
 
 impl Ledger {
     /// The same for every host, whatever else it has run: the statement's text, without its labels.
-    fn shared_key(&self, node: &Node, cx: &Context) -> Key {
+    fn shared_key(&self, node: &Node, batch: Option<usize>, cx: &Context) -> Key {
         let mut text = node.span.text().to_owned();
         let inner = node.blocks().into_iter().flat_map(crate::graph::Block::descendants);
         for label in inner.chain([node]).filter_map(|node| node.modifiers.label.as_ref()) {
@@ -26,20 +26,26 @@ impl Ledger {
         let words: String = text.split_whitespace().collect();
         let name =
             if self.names_by_label { format!("{:.12x}", Sha256::digest(words)) } else { self.hash(&words) };
-        (String::new(), format!("{}/#shared-{name}", cx.trail.identity()))
+        let batch = batch.map(|batch| format!("-{batch}")).unwrap_or_default();
+        (String::new(), format!("{}/#shared-{name}{batch}", cx.trail.identity()))
     }
 
-    pub fn share(&self, once: Serial, node: &Node, held: &Held, cx: &Context) {
+    pub fn share(&self, once: Serial, node: &Node, batch: Option<usize>, held: &Held, cx: &Context) {
         let value = held.get().filter(|_| node.binds.is_some() || node.gives_a_value());
         let kind = Kind::Shared { once, value: value.as_ref().and_then(Stored::of) };
-        let key = self.shared_key(node, cx);
+        let key = self.shared_key(node, batch, cx);
         if self.visit(&key, &cx.scope).is_none_or(|earlier| earlier.entry.kind != kind) {
             self.enter(key, kind, &cx.scope);
         }
     }
 
-    pub fn shared_earlier(&self, node: &Node, cx: &Context) -> Option<Result<Value, Diagnostic>> {
-        let Kind::Shared { value, .. } = self.peek(&self.shared_key(node, cx))?.entry.kind else {
+    pub fn shared_earlier(
+        &self,
+        node: &Node,
+        batch: Option<usize>,
+        cx: &Context,
+    ) -> Option<Result<Value, Diagnostic>> {
+        let Kind::Shared { value, .. } = self.peek(&self.shared_key(node, batch, cx))?.entry.kind else {
             return None;
         };
         Some(match value {

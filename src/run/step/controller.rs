@@ -27,6 +27,7 @@ impl Walker {
             "assert" => self.assert(step, ending, cx).await,
             "await" => self.await_module(node, step, cx).await,
             "debug" => self.debug(step, cx).await,
+            "declare" | "explore" | "playbook" => Box::pin(self.test_step(errand)).await,
             "group_by" => self.group_by(errand).await,
             "pause" | "wait_for_connection" => Box::pin(self.journaled_wait(errand)).await,
             "fail" => self

@@ -267,6 +267,7 @@ impl Walker {
             ..work.request
         };
         work.only_now = cx.requirement.is_some() && !cx.in_requirement;
+        work.origin = self.run.effects.simulation().map(|_| self.origin(call, ending, cx).into());
         let repeatable = work.request.receipt.as_ref().is_some_and(|receipt| receipt.repeatable);
         Ok(Flight {
             resending: if work.only_now { Resending::Walker { repeatable } } else { Resending::Transport },

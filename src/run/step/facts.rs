@@ -90,7 +90,10 @@ impl Walker {
         };
         let request =
             Request { lane: line.lane, module: GATHERER.into(), readonly: true, ..Request::default() };
-        let (cause, why) = match outcome_of(line.link.send(Work { request, ..Work::default() })).await {
+        let module = self.run.effects.simulation().and_then(|_| schema::module(GATHERER));
+        let origin = module.map(|module| self.origin_of_read(module, span).into());
+        let (cause, why) = match outcome_of(line.link.send(Work { request, origin, ..Work::default() })).await
+        {
             Ok(Outcome::Finished(Reply { failure: Some(why), .. })) => (Cause::Step, why),
             Ok(Outcome::Finished(reply)) => return Ok(reply),
             Ok(_) => (Cause::Step, "the agent gave no answer".into()),

@@ -19,6 +19,7 @@ mod pipeline;
 mod prepared;
 mod reboot;
 mod shape;
+mod simulated;
 mod source;
 mod spread;
 mod transfer;

@@ -7,7 +7,7 @@ use crate::diag::Diagnostic;
 use crate::run::halt::Cause;
 use crate::run::walk::Attempt;
 use crate::schema::Module;
-use crate::value::{self, Secret, StepResult, Unknown, Value};
+use crate::value::{self, Secret, StepResult, UNMOCKED_FIELD, Unknown, Value};
 
 /// How to make a result of the reply.
 pub struct Shape {
@@ -27,7 +27,8 @@ impl Shape {
             |json| if self.secret { Secret::wrap(value::from_json(json)) } else { value::from_json(json) };
         let mut result =
             StepResult { changed: reply.changed, withheld: reply.withheld, ..StepResult::default() };
-        let flags = ["changed", "skipped", "failed"];
+        result.unmocked = reply.fields.get(UNMOCKED_FIELD).and_then(|id| id.as_u64()?.try_into().ok());
+        let flags = ["changed", "skipped", "failed", UNMOCKED_FIELD];
         result.fields.reserve(reply.fields.len());
         result.fields.extend(
             reply

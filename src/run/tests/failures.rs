@@ -20,7 +20,7 @@ fn names_from_an_earlier_pass_are_not_seen_as_reached() {
 fn a_lost_host_is_not_rescued_ignored_or_retried_but_always_runs() {
     let body = "do { command('x lose') ignore_errors retries 3 } rescue { command('r') } always { command('z') on 'b' }";
     let run = playbook("a b", &format!("play 'p' {{\nhosts 'a'\n{body}\n}}")).run();
-    assert!(run.is(1, "a:x@0 b:z@0").failures()[0].contains("the cable was cut"));
+    assert!(run.is(1, "a:x@0 b:z@0").failures()[0].contains("the link broke"));
 }
 
 #[test]

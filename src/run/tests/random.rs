@@ -201,7 +201,7 @@ fn after_failures_and_interrupts_only_a_block_with_cleanup_repeats_a_change() {
     for seed in seeds(3000..3350) {
         let mut trial = Trial::new(seed, Failures::Mendable);
         let mut stage = Stage::new(trial.latency);
-        stage.fleet.mend();
+        stage.hosts.repair();
         let (clean, records) = (stage.run(trial.scene()), stage.records());
         let mut stage = Stage::new(trial.latency);
         let mut run = stage.run(match trial.rng.u8(..3) {
@@ -209,7 +209,7 @@ fn after_failures_and_interrupts_only_a_block_with_cleanup_repeats_a_change() {
             1 => Scene { kill: Some(trial.kill(clean.took, records)), ..trial.scene() },
             _ => trial.scene(),
         });
-        stage.fleet.mend();
+        stage.hosts.repair();
         // A failure that others went past waits for an attempt of its own.
         for _ in 0..4 {
             if run.code != 0 {

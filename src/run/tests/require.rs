@@ -34,7 +34,7 @@ fn trusting_the_checks_does_not_skip_it() {
     let scene = guarded("g 1", "command('w 1')\ncommand('x 1 broken') require gate()");
     let mut stage = Stage::new(0);
     stage.run(scene.clone()).did(1, "a:w a:g a:x");
-    stage.fleet.mend();
+    stage.hosts.repair();
     stage.resume(Scene { trusts_checks: true, ..scene }).did(0, "a:w a:g a:x a:g a:x");
 }
 

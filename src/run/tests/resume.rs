@@ -5,7 +5,7 @@ use super::{Kill, Outcome, Scene, Stage, WhenUnknown, play, playbook};
 fn resumed(first: Scene, then: Scene) -> Outcome {
     let mut stage = Stage::new(0);
     assert_ne!(stage.run(first).code, 0);
-    stage.fleet.mend();
+    stage.hosts.repair();
     stage.resume(then)
 }
 
@@ -97,7 +97,7 @@ fn a_tolerated_failure_waits_until_the_host_under_way_is_done() {
     let scene = play("a b", "serial 1\nmax_fail 1\ncommand('x 2 a=broken')\ncommand('y 1')");
     let mut stage = Stage::new(0);
     assert_eq!(stage.run(Scene { kill: Some(Kill::At(3000)), ..scene.clone() }).code, KILLED);
-    stage.fleet.mend();
+    stage.hosts.repair();
     stage.resume(scene.clone()).did(1, "a:x b:x b:y");
     stage.resume(scene).did(0, "a:x b:x b:y a:x a:y");
 }

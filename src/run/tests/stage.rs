@@ -1,28 +1,25 @@
 //! Scripted hosts and a journal, on which a playbook can be run, killed and resumed.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::runtime::Runtime;
-use tokio::sync::Notify;
-use tokio::task::{LocalSet, spawn_local};
-use tokio::time::{sleep, timeout};
+use futures_util::future::{join_all, pending};
+use tokio::time::sleep;
 
 use super::controller::Controller;
-use super::scripted::{Fleet, Network};
+use super::scripted::Scripted;
 use super::{Outcome, Scene};
 use crate::diag::Source;
 use crate::expr::Folder;
 use crate::graph::Program;
 use crate::inventory::Inventory;
-use crate::journal::{Header, History, RunKey, VERSION, Writer};
+use crate::run::Resume;
 use crate::run::event::{Event, Sink};
-use crate::run::{Harness, Interrupt, Journal, Options, Resume, execute};
-use crate::transport::{Reconnecting, Transport};
-use crate::value::Secrets;
+use crate::simulate::stage::{self, Attempt, Disk, End, Process};
+use crate::transport::Reconnecting;
 
 /// The exit code that stands for SIGKILL.
 pub const KILLED: u8 = 137;
@@ -46,9 +43,8 @@ pub struct Cut {
 }
 
 pub struct Stage {
-    runtime: Runtime,
-    pub fleet: Fleet,
-    pub journal: Rc<RefCell<Vec<u8>>>,
+    simulator: stage::Stage,
+    pub hosts: Rc<Scripted>,
     pub controller: Rc<Controller>,
     programs: HashMap<String, &'static Program>,
 }
@@ -62,83 +58,37 @@ impl Sink for Recorder {
     }
 }
 
-#[derive(Default)]
-struct Death {
-    happened: Cell<bool>,
-    bell: Notify,
-}
-
-struct Disk {
-    journal: Rc<RefCell<Vec<u8>>>,
-    written: usize,
-    kill: Option<Kill>,
-    full_after: Option<usize>,
-    death: Rc<Death>,
-    fleet: Fleet,
-}
-
-impl Write for Disk {
-    fn write(&mut self, record: &[u8]) -> io::Result<usize> {
-        if self.full_after.is_some_and(|room| self.written >= room) {
+fn disk(scene: &Scene, process: Rc<Process>) -> Disk {
+    let (kill, room, mut written) = (scene.kill, scene.disk_full_after, 0);
+    Box::new(move |length| {
+        if room.is_some_and(|room| written >= room) {
             return Err(io::ErrorKind::StorageFull.into());
         }
-        self.written += 1;
-        let (kept, dies) = match self.kill {
-            _ if self.death.happened.get() => (0, false),
-            Some(Kill::AtRecord(last)) if last == self.written => (record.len() / 2, true),
-            Some(Kill::AfterRecord(last)) => (record.len(), last == self.written),
-            _ => (record.len(), false),
+        written += 1;
+        let kept = match kill {
+            Some(Kill::AtRecord(last)) if last == written => length / 2,
+            Some(Kill::AfterRecord(last)) if last == written => length,
+            _ => return Ok(length),
         };
-        self.journal.borrow_mut().extend(&record[..kept]);
-        if dies {
-            self.death.happened.set(true);
-            self.death.bell.notify_one();
-            self.fleet.cut(None, true);
-        }
-        Ok(record.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-fn key() -> RunKey {
-    RunKey::new(&[7; 32])
+        process.kill();
+        Ok(kept)
+    })
 }
 
 impl Stage {
     pub fn new(latency: u64) -> Self {
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
-        let fleet = runtime.block_on(async { Fleet::new(latency) });
-        let header = Header { version: VERSION, id: "test".into(), ..Header::default() };
-        let stage = Self {
-            runtime,
-            fleet,
-            journal: Rc::default(),
-            controller: Rc::default(),
-            programs: HashMap::new(),
-        };
-        Writer::to(stage.disk(None, None, Rc::default()), key())
-            .append(&crate::journal::Record::Run(header))
-            .unwrap();
-        stage
+        let hosts = Rc::<Scripted>::default();
+        let stage = stage::Stage::new(hosts.clone(), Duration::from_secs(latency)).unwrap();
+        stage.block_on(async { hosts.now() });
+        Self { simulator: stage, hosts, controller: Rc::default(), programs: HashMap::new() }
     }
 
-    fn disk(&self, kill: Option<Kill>, full_after: Option<usize>, death: Rc<Death>) -> Disk {
-        Disk {
-            journal: Rc::clone(&self.journal),
-            written: 0,
-            kill,
-            full_after,
-            death,
-            fleet: self.fleet.clone(),
-        }
+    pub fn journal(&self) -> &RefCell<Vec<u8>> {
+        &self.simulator.journal
     }
 
     pub fn records(&self) -> usize {
-        self.journal.borrow().split(|byte| *byte == b'\n').count() - 1
+        self.journal().borrow().split(|byte| *byte == b'\n').count() - 1
     }
 
     pub fn run(&mut self, scene: Scene) -> Outcome {
@@ -156,59 +106,47 @@ impl Stage {
             let program = crate::graph::compile(&Source::new("test.play", text), Folder::Disk(".".into()));
             Box::leak(program.unwrap_or_else(|errors| panic!("{errors:#?}\n{text}")).into())
         });
-        let inventory = Inventory::load(&[scene.hosts], None).unwrap();
-        let (history, whole) = History::read(self.journal.borrow().as_slice(), Some(&key())).unwrap();
-        self.journal.borrow_mut().truncate(whole.try_into().unwrap());
-        let (death, recorder, interrupt) =
-            (Rc::<Death>::default(), Rc::<Recorder>::default(), Interrupt::default());
-        let writer = Writer::to(self.disk(scene.kill, scene.disk_full_after, Rc::clone(&death)), key());
-        let journal = Journal { history, writer, resume, owner: "a test".into(), command: "resume".into() };
-        let watched = Rc::clone(&death);
-        let mut transport: Rc<dyn Transport> =
-            Rc::new(Network::to(&self.fleet, move || watched.happened.get()));
-        if scene.reconnects {
-            transport = Rc::new(Reconnecting::new(transport, Duration::from_mins(1)));
-        }
-        let harness = Harness {
-            transport,
+        let (process, recorder) = (&self.simulator.process(), Rc::<Recorder>::default());
+        let attempt = Attempt {
+            program,
+            disk: Some(disk(&scene, Rc::clone(process))),
+            inventory: Inventory::load(&[scene.hosts], None).unwrap(),
+            options: scene.options,
+            resume,
             effects: self.controller.clone(),
             sink: recorder.clone(),
-            interrupt: interrupt.clone(),
-            ask: |_| Ok("yes".into()),
+            wrap_transport: if scene.reconnects {
+                |transport| Rc::new(Reconnecting::new(transport, Duration::from_mins(1)))
+            } else {
+                |transport| transport
+            },
         };
-        let fleet = &self.fleet;
-        LocalSet::new().block_on(&self.runtime, async {
-            for second in scene.signals_at {
-                let interrupt = interrupt.clone();
-                spawn_local(async move {
-                    sleep(Duration::from_secs(second)).await;
-                    interrupt.raise();
-                });
-            }
-            for cut in scene.cuts {
-                let fleet = fleet.clone();
-                spawn_local(async move {
-                    sleep(Duration::from_millis(cut.at_ms)).await;
-                    fleet.cut(Some(&cut.host), cut.agent_notices);
-                });
-            }
-            let killed_at = if let Some(Kill::At(millis)) = scene.kill { millis } else { u32::MAX.into() };
-            // Each attempt is a process of its own.
-            let options = Options { secrets: Secrets::default(), ..scene.options };
-            let run = Box::pin(execute(program, inventory, options, harness, journal));
-            let ended = tokio::select! {
+        let signals = scene.signals_at.iter().map(async |second| {
+            sleep(Duration::from_secs(*second)).await;
+            process.interrupt.raise();
+        });
+        let cuts = scene.cuts.iter().map(async |cut| {
+            sleep(Duration::from_millis(cut.at_ms)).await;
+            self.simulator.fleet.cut(Some(&cut.host), cut.agent_notices);
+        });
+        let kill = async {
+            let Some(Kill::At(millis)) = scene.kill else { return };
+            sleep(Duration::from_millis(millis)).await;
+            process.kill();
+        };
+        let (end, took) = self.simulator.block_on(async {
+            tokio::select! {
                 biased;
-                () = death.bell.notified() => Ok(KILLED),
-                () = sleep(Duration::from_millis(killed_at)) => Ok(KILLED),
-                ended = timeout(Duration::from_hours(24), run) => {
-                    ended.unwrap_or_else(|_| panic!("the run hangs\n{}", scene.playbook))
-                }
-            };
-            let (code, refusal) =
-                ended.map_or_else(|refusal| (refusal.exit_code, refusal.errors), |code| (code, vec![]));
-            let code = if death.happened.replace(true) { KILLED } else { code };
-            fleet.cut(None, true);
-            Outcome { code, took: fleet.now(), work: fleet.work(), events: recorder.0.take(), refusal }
-        })
+                _ = async { tokio::join!(join_all(signals), join_all(cuts), kill, pending::<()>()) } => unreachable!(),
+                end = self.simulator.attempt(attempt, process) => (end.unwrap(), self.hosts.now()),
+            }
+        });
+        let (code, refusal) = match end {
+            End::Exited(code) => (code, vec![]),
+            End::Refused(refusal) => (refusal.exit_code, refusal.errors),
+            End::Killed => (KILLED, vec![]),
+            End::Hung => panic!("the run hangs\n{}", scene.playbook),
+        };
+        Outcome { code, took, work: self.hosts.work.borrow().clone(), events: recorder.0.take(), refusal }
     }
 }

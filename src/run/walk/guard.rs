@@ -46,6 +46,9 @@ impl Walker {
         let inner = Context { cleanup: true, deadline, ..cx.recovering(&flow) };
         let cleanup = self.block(always, &inner).await;
         let cleanup = self.conclude(cleanup).await;
+        if let Err(Halt::Failed(failure)) = &cleanup {
+            self.run.note_mistake(failure);
+        }
         match &mut flow {
             Err(Halt::Failed(failure)) if !cut_off => failure.redo = cx.scope.serials(),
             _ if cut_off && !is_gone(&cleanup) => self.run.ledger.redo_doomed(&cx.scope),
@@ -71,6 +74,7 @@ impl Walker {
             Err(Halt::Failed(failure)) if failure.cause != Cause::Unreachable && !interrupted => failure,
             other => return other,
         };
+        self.run.note_mistake(&failure);
         self.run.emit(Event::Rescuing {
             host: self.host().to_string(),
             message: crate::value::mask_all(&failure.error.message),

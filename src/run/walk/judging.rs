@@ -6,7 +6,7 @@ use crate::expr::{MISSING, Term};
 use crate::graph::Node;
 use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::step::Ending;
-use crate::value::Unknown;
+use crate::value::{UNMOCKED, Unknown};
 
 impl Walker {
     pub(super) async fn judge(
@@ -50,7 +50,12 @@ impl Walker {
             .as_ref()
             .and_then(|retry| retry.until.as_ref())
             .filter(|_| attempt.failure.is_none());
-        if let (Some(false), Some(term)) = (self.verdict(until, node, attempt, cx).await?, until) {
+        let is_met = match self.verdict(until, node, attempt, cx).await {
+            // In a test, a wait that no mock decides ends as soon as its host answers.
+            Err(Halt::Failed(failure)) if failure.error.code == UNMOCKED => None,
+            verdict => verdict?,
+        };
+        if let (Some(false), Some(term)) = (is_met, until) {
             let after = if tries > 1 { format!(" after {tries} attempts") } else { String::new() };
             let reason = format!("`{}` is still false", term.span.text());
             attempt.failure = Some(unmet(format!("{reason}{after}"), term).into());

@@ -14,7 +14,7 @@ impl View {
             Builtin::Host => Lazy::value(Host(self.clone())),
             Builtin::Groups => self.world.groups(),
             Builtin::Inventory => Lazy::value(Hosts(Arc::clone(&self.world), |view| Lazy::value(Host(view)))),
-            Builtin::Run => self.world.run.clone(),
+            Builtin::Run => self.world.run_now(),
             Builtin::Omit => Omit.into(),
         }
     }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::{View, World};
 use crate::expr::Evaluated;
-use crate::value::{self, Blocked, Value};
+use crate::value::{self, Blocked, StepResult, UNMOCKED_FIELD, Value};
 
 /// The module whose result the facts are.
 pub const GATHERER: &str = "setup";
@@ -36,7 +36,14 @@ impl World {
         all.extend(gathered.map(|(name, fact)| (name.to_string(), fact)));
         let mut state = self.state();
         all.extend(state.added_facts.get(host).cloned().unwrap_or_default());
-        state.facts.insert(Arc::clone(host), Value::from_pairs(all));
+        let whole = match all
+            .shift_remove(UNMOCKED_FIELD)
+            .or(StepResult::of(facts).and_then(|it| Some(it.unmocked?.into())))
+        {
+            Some(id) => StepResult { fields: all, unmocked: id.as_usize(), ..StepResult::default() }.into(),
+            None => Value::from_pairs(all),
+        };
+        state.facts.insert(Arc::clone(host), whole);
     }
 
     /// It outlasts [`Self::forget_facts`].

@@ -4,6 +4,8 @@
 
 mod builtins;
 mod facts;
+mod progress;
+mod state;
 mod variables;
 
 use std::collections::HashMap;
@@ -19,6 +21,8 @@ use crate::inventory::{Inventory, Variable};
 use crate::value::{Blocked, LazyMap, Value};
 
 pub use self::facts::GATHERER;
+use self::progress::Progress;
+pub use self::state::{HostState, SavedState};
 pub use self::variables::MISSING_INPUT;
 
 /// The host that steps outside any play belong to.
@@ -29,7 +33,7 @@ type Assigned = HashMap<Arc<str>, Arc<IndexMap<String, Value>>>;
 pub struct World {
     pub program: &'static Program,
     pub id: String,
-    /// The built-in `run`. Finding the time zone reads many folders.
+    /// What never changes of the built-in `run`. Finding the time zone reads many folders.
     run: LazyLock<Value, Box<dyn FnOnce() -> Value + Send>>,
     /// From `-e`.
     extra: IndexMap<String, Variable>,
@@ -45,11 +49,13 @@ struct State {
     published: Assigned,
     /// Whether the two differ.
     has_news: bool,
+    assignments: u64,
     facts: HashMap<Arc<str>, Value>,
     /// What `package_facts` and its like have found.
     added_facts: HashMap<Arc<str>, IndexMap<String, Value>>,
     constants: HashMap<usize, Value>,
     groups: Option<Value>,
+    progress: Progress,
     /// What looking a variable up has given, by host, then by whether the view is `published`, then by name.
     resolved: HashMap<Arc<str>, [HashMap<String, Option<Value>>; 2]>,
     /// Defaults that read the clock or the like, by host and input. They are computed only once.
@@ -107,6 +113,7 @@ impl World {
         let mut state = self.state();
         state.resolved.remove(host);
         state.has_news = true;
+        state.assignments += 1;
         Arc::make_mut(state.assigned.entry(Arc::clone(host)).or_default()).insert(name.to_owned(), value);
     }
 
@@ -150,6 +157,16 @@ impl Bindings for View {
 
     fn function(&self, routine: usize) -> Option<&dyn Function> {
         Some(self.world.program.routines.get(routine)?)
+    }
+
+    fn assign(&self, host: Option<&Value>, name: &str, value: Value) -> Result<(), String> {
+        let named = host.map(|host| {
+            let known = self.world.inventory(|inventory| inventory.host(host.as_str()?));
+            known.ok_or_else(|| format!("there is no host `{host}`"))
+        });
+        self.world.assign(named.transpose()?.as_ref().unwrap_or(&self.host), name, value);
+        self.world.publish();
+        Ok(())
     }
 }
 

@@ -41,7 +41,14 @@ struct Formatter<'a> {
 impl Formatter<'_> {
     fn node(&mut self, pair: &Pair) {
         match pair.as_rule() {
-            Rule::definition | Rule::handler | Rule::branch | Rule::repetition | Rule::guard | Rule::play => {
+            Rule::definition
+            | Rule::test_case
+            | Rule::mock
+            | Rule::handler
+            | Rule::branch
+            | Rule::repetition
+            | Rule::guard
+            | Rule::play => {
                 let outer = std::mem::replace(&mut self.spread, pair.as_str().contains('\n'));
                 self.sequence(pair);
                 self.spread = outer;
@@ -68,7 +75,7 @@ impl Formatter<'_> {
             }
             Rule::boolean | Rule::none => self.page.replace(pair.as_str(), &pair.as_str().to_lowercase()),
             Rule::annotation => self.page.replace(pair.as_str(), &pair.as_str().replace(' ', "")),
-            Rule::not_within | Rule::setting_word => {
+            Rule::not_within | Rule::setting_word | Rule::setting_by => {
                 self.page
                     .replace(pair.as_str(), &pair.as_str().split_whitespace().collect::<Vec<_>>().join(" "));
             }
@@ -142,7 +149,9 @@ impl Formatter<'_> {
     fn lines(&mut self, pair: &Pair) {
         let mut previous = None;
         for statement in statements(pair) {
-            let declares = child(&statement, Rule::definition).or_else(|| child(&statement, Rule::record));
+            let declares = [Rule::definition, Rule::record, Rule::test_case]
+                .into_iter()
+                .find_map(|rule| child(&statement, rule));
             let stands_apart = declares.is_some() && statement.as_str().contains('\n');
             self.page.indent = self.depth;
             self.page.break_line(match previous.replace(stands_apart) {

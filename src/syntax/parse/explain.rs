@@ -112,7 +112,7 @@ fn phrase(rule: Rule) -> Option<&'static str> {
         Rule::expr | Rule::operation | Rule::action | Rule::argument | Rule::arm | Rule::number => "a value",
         Rule::entry => "a key",
         Rule::string => "a string",
-        Rule::name | Rule::parameter | Rule::member => "a name",
+        Rule::name | Rule::parameter | Rule::member | Rule::mocked => "a name",
         Rule::annotation | Rule::type_name => "a type",
         Rule::filter_name => "a filter",
         Rule::test_name => "a test",

@@ -184,10 +184,13 @@ impl Recovery<'_> {
 /// Of `else if`, it is the `if`.
 fn block_word(head: &Pair) -> Option<Rule> {
     use Rule::{
-        kw_always, kw_do, kw_else, kw_flow, kw_fn, kw_for, kw_handler, kw_if, kw_play, kw_rescue, kw_task,
+        kw_always, kw_do, kw_else, kw_flow, kw_fn, kw_for, kw_handler, kw_if, kw_mock, kw_play, kw_rescue,
+        kw_task, kw_test,
     };
-    let words =
-        [kw_always, kw_do, kw_else, kw_flow, kw_fn, kw_for, kw_handler, kw_if, kw_play, kw_rescue, kw_task];
+    let words = [
+        kw_always, kw_do, kw_else, kw_flow, kw_fn, kw_for, kw_handler, kw_if, kw_mock, kw_play, kw_rescue,
+        kw_task, kw_test,
+    ];
     tokens(head).rev().map(|token| token.as_rule()).find(|rule| words.contains(rule))
 }
 
@@ -203,6 +206,7 @@ fn misfit(opened_by: Rule, closing: &Pair) -> Option<&'static str> {
         (Rule::kw_task | Rule::kw_flow | Rule::kw_fn, Rule::modifier) => {
             "a modifier goes on the call, not on the definition"
         }
+        (Rule::kw_test | Rule::kw_mock, Rule::modifier) => "a modifier goes on a statement inside the block",
         _ => return None,
     })
 }

@@ -7,8 +7,8 @@ use crate::diag::{Source, Span};
 use crate::syntax::scanner::next_code;
 use crate::syntax::{Keyword, Open, Scanner, first_word, is_word, last_word};
 
-const BLOCK_WORDS: [&str; 11] =
-    ["if", "else", "for", "do", "rescue", "always", "play", "task", "flow", "fn", "handler"];
+const BLOCK_WORDS: [&str; 13] =
+    ["if", "else", "for", "do", "rescue", "always", "play", "task", "flow", "fn", "handler", "test", "mock"];
 
 pub(super) struct Skipped {
     pub span: Span,
@@ -121,7 +121,10 @@ impl Skipper<'_> {
             return false;
         }
         let after_value = head.ends_with(|last| is_word(last) || ")]\"'".contains(last));
-        let takes_value = matches!(first_word(head), "yield" | "let" | "set" | "input" | "type");
+        let takes_value = matches!(
+            first_word(head),
+            "yield" | "let" | "set" | "input" | "type" | "inventory" | "invariant"
+        );
         self.heads_block || self.scanner.open.len() == 1 && after_value && !takes_value
     }
 

@@ -82,6 +82,19 @@ impl Builder<'_> {
                 StatementKind::Set { name: name()?, value: value()?, modifiers: self.modifiers(pair)? }
             }
             Rule::yielding => StatementKind::Yield(value()?),
+            Rule::test_case => StatementKind::Test {
+                title: self.plain_string(pair, "a test's name")?,
+                body: self.body(pair)?,
+            },
+            Rule::mock => StatementKind::Mock {
+                target: self.name(&self.part(pair, Rule::mocked)?),
+                body: self.body(pair)?,
+            },
+            Rule::invariant => StatementKind::Invariant {
+                title: self.plain_string(pair, "an invariant's name")?,
+                condition: value()?,
+            },
+            Rule::test_hosts => StatementKind::Inventory(value()?),
             Rule::kw_barrier => StatementKind::Barrier,
             Rule::kw_flush => StatementKind::Flush,
             Rule::action => StatementKind::Action(self.action(pair)?),
@@ -151,6 +164,8 @@ impl Builder<'_> {
             Rule::play => ActionKind::Play {
                 label: self.string(&self.part(&head, Rule::string)?)?,
                 settings: children(&head, Rule::setting)
+                    .flat_map(|setting| [Some(setting.clone()), child(&setting, Rule::grouping)])
+                    .flatten()
                     .filter_map(|setting| self.noting(self.clause(&setting)))
                     .collect(),
                 body: self.block(&head)?,

@@ -7,9 +7,9 @@ endif
 " Of two matches that start together, the later wins.
 syntax match rollplayCall "\<\h\w*\ze("
 " These words may also name a variable, a field, a parameter or a key.
-syntax match rollplayStatement "\v[.]@1<!<%(use|input|let|play|task|flow|fn|type|module|if|else|for|do|rescue|always|yield|set|barrier|handler|flush)>[=:.]@!"
-syntax match rollplaySetting "\v%(^|\{)@1<=\s*<%(hosts|serial|window|order\s+by|max_fail|lockstep)>[=:.,)]@!"
-syntax match rollplayModifier "\v%(%(^|[^=:,|[:space:]])\s+)@80<=<%(as|when|until|retries|delay|timeout|changed_when|failed_when|ignore_errors|readonly|on|once|throttle|become|env|tags|notify|async|secret|require)>%([=:.,)]|\s+\=)@!"
+syntax match rollplayStatement "\v[.]@1<!<%(use|input|let|play|task|flow|fn|type|module|if|else|for|do|rescue|always|yield|set|barrier|handler|flush|test|mock|invariant)>[=:.]@!"
+syntax match rollplaySetting "\v%(^|\{)@1<=\s*<%(hosts|serial\s+by|serial|window|order\s+by|max_fail|lockstep)>[=:.,)]@!"
+syntax match rollplayModifier "\v%(%(^|[^=:,|[:space:]])\s+)@80<=<%(as|when|until|retries|delay|timeout|changed_when|failed_when|ignore_errors|readonly|on|once|throttle|become|env|tags|notify|async|secret|require|per)>%([=:.,)]|\s+\=)@!"
 syntax match rollplayProgram "\v%([)"']\s)@2<=%(from|predicts)>"
 syntax match rollplayOperator "\v[.]@1<!<%(and|or|not|in|is)>"
 syntax match rollplayConstant "\v[.]@1<!<%(true|false|none|True|False|None)>"

@@ -11,7 +11,7 @@ mod url;
 
 use std::sync::{Arc, LazyLock};
 
-pub use self::query::{Found, Query};
+pub use self::query::{Found, Query, READING_LOOKUPS};
 use self::settings::Settings;
 use super::args::Args;
 use super::data::{self, Outcome};

@@ -13,7 +13,7 @@ use crate::expr::{Folder, outside};
 use crate::value::{self, Blocked, Secret, Value, observe};
 
 /// The others only compute.
-const READING: [&str; 11] = [
+pub const READING_LOOKUPS: [&str; 11] = [
     "env",
     "file",
     "pipe",
@@ -65,7 +65,9 @@ impl Query {
 
 /// Runs a lookup that only computes, and asks the run for any other.
 pub(super) fn answer(name: &str, run: Run, args: Args, scope: &Scope) -> Result<Vec<Value>, Blocked> {
-    let Some(name) = READING.into_iter().find(|reading| *reading == name) else { return run(&args, scope) };
+    let Some(name) = READING_LOOKUPS.into_iter().find(|reading| *reading == name) else {
+        return run(&args, scope);
+    };
     let Found { values, decrypted } = outside::find(Query { name, args, folder: scope.folder.clone(), run })?;
     if decrypted {
         // The enclosing `observe` learns that it met a secret.

@@ -1,0 +1,24 @@
+//! Runs the real scheduler and journal over simulated hosts, under a paused clock.
+//!
+//! `network` and `stage` stand in for SSH and the controller's process, for the scheduler's own tests too.
+//! `hosts` answers for modules from a test's mocks, and knows nothing of what a module does but `services`.
+
+mod alike;
+mod controller;
+mod explore;
+mod fault;
+mod hosts;
+mod log;
+mod mocks;
+pub mod network;
+mod outcome;
+mod results;
+mod services;
+pub mod stage;
+mod subject;
+mod test;
+mod trial;
+
+pub use self::fault::Scenario;
+pub use self::log::{Entry, Status};
+pub use self::test::{Coverage, Finding, Report, Settings, explore_playbook, run_test};

@@ -1,0 +1,183 @@
+//! Links and agents that keep the real agent's rules for lanes and receipts. [`Hosts`] does the work.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use rollplay_agent::protocol::{Lane, Outcome, Reply};
+use tokio::sync::{Mutex, mpsc};
+use tokio::task::LocalSet;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use crate::transport::{ConnectError, Link, Loss, Progress, Route, Ticket, Transport, Work};
+
+pub trait Hosts {
+    /// `None` if the link breaks before the reply.
+    fn perform<'a>(&'a self, host: &'a str, work: &'a Work) -> LocalBoxFuture<'a, Option<Reply>>;
+
+    fn is_reachable(&self, host: &str) -> bool;
+}
+
+/// It outlives each controller, and so does the work that it has begun.
+pub struct Fleet {
+    hosts: Rc<dyn Hosts>,
+    tasks: Weak<LocalSet>,
+    /// Each way.
+    latency: Duration,
+    agents: RefCell<Vec<Rc<RefCell<Agent>>>>,
+    /// Empty until its step begins.
+    receipts: RefCell<HashMap<String, Rc<Mutex<Option<Outcome>>>>>,
+}
+
+#[derive(Default)]
+struct Agent {
+    host: String,
+    turns: HashMap<Lane, Arc<Mutex<()>>>,
+    stopped: HashSet<Lane>,
+    tickets: Vec<mpsc::WeakUnboundedSender<Progress>>,
+    /// Nothing that it says arrives any more.
+    is_cut_off: bool,
+    /// It knows that, and starts nothing more.
+    is_orphaned: bool,
+}
+
+fn broken() -> Progress {
+    Progress::Lost(Loss::Broken("the link broke".into()))
+}
+
+impl Fleet {
+    pub(super) fn new(hosts: Rc<dyn Hosts>, tasks: &Rc<LocalSet>, latency: Duration) -> Rc<Self> {
+        let (agents, receipts) = Default::default();
+        Rc::new(Self { hosts, tasks: Rc::downgrade(tasks), latency, agents, receipts })
+    }
+
+    /// Breaks the links to one host, or to all. An agent that does not `notice` goes on with what it was sent.
+    pub fn cut(&self, host: Option<&str>, notice: bool) {
+        for agent in self.agents.borrow().iter() {
+            let agent = &mut *agent.borrow_mut();
+            if host.is_none_or(|host| agent.host == host) {
+                (agent.is_cut_off, agent.is_orphaned) = (true, agent.is_orphaned || notice);
+                for ticket in agent.tickets.drain(..).filter_map(|ticket| ticket.upgrade()) {
+                    let _ = ticket.send(broken());
+                }
+            }
+        }
+    }
+
+    async fn serve(&self, agent: &RefCell<Agent>, work: &Work) -> Progress {
+        let request = &work.request;
+        let (host, halted) = {
+            let agent = agent.borrow();
+            (agent.host.clone(), agent.is_orphaned || agent.stopped.contains(&request.lane))
+        };
+        let receipt = request.receipt.as_ref().filter(|receipt| !halted || receipt.age_ms.is_some());
+        let file = receipt
+            .map(|receipt| Rc::clone(self.receipts.borrow_mut().entry(receipt.name.clone()).or_default()));
+        let file = file.unwrap_or_default();
+        let mut kept = file.lock().await;
+        let repeats = !halted && receipt.is_some_and(|receipt| receipt.repeatable);
+        let outcome = match kept.clone() {
+            None if halted => Some(kept.insert(Outcome::NotRun).clone()),
+            Some(outcome) if !(repeats && matches!(outcome, Outcome::Unknown)) => Some(outcome),
+            _ => {
+                let outcome = self.hosts.perform(&host, work).await.map(Outcome::Finished);
+                *kept = receipt.map(|_| outcome.clone().unwrap_or(Outcome::Unknown));
+                outcome
+            }
+        };
+        let goes_on = |reply: &Reply| reply.failure.is_none() || request.tolerate_failure;
+        if !matches!(&outcome, Some(Outcome::Finished(reply)) if goes_on(reply)) {
+            agent.borrow_mut().stopped.insert(request.lane);
+        }
+        outcome.map_or_else(broken, Progress::Done)
+    }
+}
+
+/// One controller's connections.
+pub(super) struct Network {
+    pub fleet: Rc<Fleet>,
+    pub links: RefCell<HashMap<String, Rc<dyn Link>>>,
+    /// Whether the controller has been killed, though its code is still running.
+    pub is_dead: Box<dyn Fn() -> bool>,
+}
+
+impl Transport for Network {
+    fn connect<'a>(&'a self, route: &'a Route) -> LocalBoxFuture<'a, Result<Rc<dyn Link>, ConnectError>> {
+        if (self.is_dead)() {
+            return std::future::pending().boxed_local();
+        }
+        if !self.fleet.hosts.is_reachable(&route.host) {
+            return std::future::ready(Err(ConnectError::Unreachable("no route".into()))).boxed_local();
+        }
+        let mut links = self.links.borrow_mut();
+        let link = links.get(&route.host).filter(|link| link.is_alive()).cloned().unwrap_or_else(|| {
+            let agent = Rc::new(RefCell::new(Agent { host: route.host.clone(), ..Agent::default() }));
+            self.fleet.agents.borrow_mut().push(Rc::clone(&agent));
+            let link: Rc<dyn Link> = Rc::new(Connection { agent, fleet: Rc::clone(&self.fleet) });
+            links.insert(route.host.clone(), Rc::clone(&link));
+            link
+        });
+        std::future::ready(Ok(link)).boxed_local()
+    }
+
+    fn close<'a>(&'a self, discard: Option<&'a str>) -> LocalBoxFuture<'a, ()> {
+        if discard.is_some() && !(self.is_dead)() {
+            self.fleet.receipts.borrow_mut().clear();
+        }
+        std::future::ready(()).boxed_local()
+    }
+}
+
+struct Connection {
+    agent: Rc<RefCell<Agent>>,
+    fleet: Rc<Fleet>,
+}
+
+impl Link for Connection {
+    fn send(&self, work: Work) -> Ticket {
+        let (answer, ticket) = mpsc::unbounded_channel();
+        let Some(tasks) = self.fleet.tasks.upgrade().filter(|_| self.is_alive()) else {
+            let _ = answer.send(broken());
+            return ticket;
+        };
+        let (agent, fleet) = (Rc::clone(&self.agent), Rc::clone(&self.fleet));
+        agent.borrow_mut().tickets.push(answer.downgrade());
+        let turn = Arc::clone(agent.borrow_mut().turns.entry(work.request.lane).or_default());
+        let arrival = Instant::now() + fleet.latency;
+        // Polled once here, so that requests queue in the order of sending.
+        let mut turn = Box::pin(tokio::task::unconstrained(turn.lock_owned()));
+        let at_once = (&mut turn).now_or_never();
+        tasks.spawn_local(async move {
+            let turn = match at_once {
+                Some(turn) => turn,
+                None => turn.await,
+            };
+            sleep_until(arrival).await;
+            let progress = fleet.serve(&agent, &work).await;
+            drop(turn);
+            sleep(fleet.latency).await;
+            if !agent.borrow().is_cut_off {
+                let _ = answer.send(progress);
+            }
+        });
+        ticket
+    }
+
+    fn halt(&self, lane: Lane) {
+        if self.is_alive() {
+            self.agent.borrow_mut().stopped.insert(lane);
+        }
+    }
+
+    fn kill(&self, lane: Lane) {
+        self.halt(lane);
+    }
+
+    fn is_alive(&self) -> bool {
+        !self.agent.borrow().is_cut_off
+    }
+}
