@@ -7,7 +7,7 @@ use minijinja::value::Kwargs;
 
 use super::jinja::{self, Scope, data, failure};
 use super::locals::{Allowance, Function};
-use super::member::member;
+use super::member::{member, unexplained};
 use super::{Arguments, Builtin, Ref, Surroundings, Term, TermKind, iteration, operators};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::Comparison;
@@ -223,7 +223,7 @@ fn filter(name: &str, arguments: &Arguments, names: &dyn Bindings) -> Evaluated 
 }
 
 fn guarded(subject: &Term, names: &dyn Bindings) -> Evaluated<Option<Value>> {
-    match evaluate(subject, names) {
+    match unexplained(|| evaluate(subject, names)) {
         Err(Blocked::Error(error)) if error.code == MISSING => Ok(None),
         other => other.map(Some),
     }

@@ -1,5 +1,7 @@
 //! Reads `a.b` and `a[b]`, and explains what is missing.
 
+use std::cell::Cell;
+
 use minijinja::value::ValueKind;
 
 use super::{Evaluated, MISSING};
@@ -7,6 +9,18 @@ use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::value::{self, Lazy, Secret, StepResult, Unknown, Value};
 
 const MOST_KEYS_LISTED: usize = 16;
+
+thread_local! {
+    static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// For the subject of `default` or `is defined`. To explain a missing key takes far longer than to miss it.
+pub(super) fn unexplained<T>(compute: impl FnOnce() -> T) -> T {
+    let outer = IS_GUARDED.replace(true);
+    let output = compute();
+    IS_GUARDED.set(outer);
+    output
+}
 
 pub(super) fn member(subject: &Value, key: &Value, subject_span: &Span, span: &Span) -> Evaluated {
     if Unknown::is(subject) || Unknown::is(key) {
@@ -25,6 +39,9 @@ pub(super) fn member(subject: &Value, key: &Value, subject_span: &Span, span: &S
     match found {
         Some(found) if secret => Ok(Secret::wrap(found)),
         Some(found) => Ok(found),
+        None if IS_GUARDED.get() && !StepResult::of(subject).is_some_and(|result| result.withheld) => {
+            Err(Diagnostic::error(MISSING, String::new()).at(span).into())
+        }
         None => Err(missing(subject, key, subject_span.text()).at(span).into()),
     }
 }

@@ -1,7 +1,10 @@
 //! Record types, and the conversion of values that have parts.
 
+use std::fmt;
+use std::sync::Arc;
+
 use indexmap::IndexMap;
-use minijinja::value::ValueKind;
+use minijinja::value::{Enumerator, Object, ObjectExt, ValueKind};
 
 use super::{Blocked, Declared, Lazy, Provenance, Secret, StepResult, Unknown, Value, entries, items};
 use crate::diag::{Diagnostic, did_you_mean};
@@ -39,7 +42,12 @@ impl RecordType {
         format!("the type `{}` needs the field `{}`", self.name, field.name)
     }
 
-    fn convert(&self, value: &Value, provenance: Provenance) -> Result<Value, Blocked> {
+    fn convert(self: &Arc<Self>, value: &Value, provenance: Provenance) -> Result<Value, Blocked> {
+        let known = value.downcast_object_ref::<Record>().map(|record| &record.kind);
+        let known = known.or_else(|| StepResult::of(value)?.fits.as_ref());
+        if provenance == Provenance::Computed && known.is_some_and(|known| Arc::ptr_eq(known, self)) {
+            return Ok(value.clone());
+        }
         let mut given: IndexMap<Value, Value> = read_entries(value)?.into_iter().collect();
         let mut names = given.keys().map(ToString::to_string).filter(|_| provenance != Provenance::Computed);
         if let Some(unknown) = names.find(|name| self.field(name).is_none()) {
@@ -64,11 +72,38 @@ impl RecordType {
             };
             given.insert(key, converted);
         }
-        let Some(result) = result else { return Ok(Value::from_pairs(given)) };
+        let Some(result) = result else {
+            return Ok(Value::from_object(Record { kind: Arc::clone(self), fields: given }));
+        };
         let fields = given.into_iter().map(|(key, part)| (key.to_string(), part));
-        let mut result = result.clone();
-        result.fields = fields.filter(|(name, _)| !super::FLAGS.contains(&name.as_str())).collect();
-        Ok(result.into())
+        let fields = fields.filter(|(name, _)| !super::FLAGS.contains(&name.as_str())).collect();
+        Ok(StepResult { fields, fits: Some(Arc::clone(self)), ..*result }.into())
+    }
+}
+
+/// A map that is known to fit its type, so that passing it on converts nothing.
+struct Record {
+    kind: Arc<RecordType>,
+    fields: IndexMap<Value, Value>,
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.fields.fmt(f)
+    }
+}
+
+impl Object for Record {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.fields.get(key).cloned()
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        self.mapped_enumerator(|record| Box::new(record.fields.keys().cloned()))
+    }
+
+    fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
+        Some(self.fields.len())
     }
 }
 

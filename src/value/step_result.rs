@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object};
 
-use super::observe;
+use super::{RecordType, observe};
 use crate::diag::Diagnostic;
 
 /// The fields that even a skipped result has.
@@ -22,6 +22,8 @@ pub struct StepResult {
     pub withheld: bool,
     /// In a test: the number under which the fields that no mock gave are registered.
     pub unmocked: Option<usize>,
+    /// The record type that it has been converted to.
+    pub fits: Option<Arc<RecordType>>,
 }
 
 impl StepResult {
@@ -36,7 +38,7 @@ impl StepResult {
     #[must_use]
     pub fn map_fields(&self, convert: impl Fn(&Value) -> Value) -> Self {
         let fields = self.fields.iter().map(|(name, value)| (name.clone(), convert(value))).collect();
-        Self { fields, ..*self }
+        Self { fields, fits: None, ..*self }
     }
 
     /// The error for a read of this field, if it must not be read. No `default` stands in for it.
