@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::log::Entry;
-use super::mocks::Setup;
+use super::setup::Setup;
 use super::subject::Subject;
 use crate::expr::Term;
 use crate::graph::{Place, RoutineKind};

@@ -2,15 +2,16 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
 use indexmap::IndexMap;
 
+use super::clock::unmocked_lookup;
 use super::hosts::Hosts;
 use super::log::{Entry, Status};
-use super::mocks::{Answer, unmocked_lookup};
+use super::mocks::Answer;
 use super::test::Session;
 use crate::diag::{Diagnostic, Span};
 use crate::expr::jinja::{Found, Query};
@@ -18,7 +19,8 @@ use crate::expr::outside::Draw;
 use crate::graph::Step;
 use crate::run::event::{self, Event, HostStatus, Sink};
 use crate::run::{CONTROLLER, Effects, Question, Simulation};
-use crate::schema;
+use crate::schema::{self, Transfer};
+use crate::transport::Work;
 use crate::value::{self, UNMOCKED, Value};
 
 pub struct Controller {
@@ -57,6 +59,24 @@ impl Effects for Controller {
             }
         };
         Box::pin(std::future::ready(Found { values, decrypted: false }))
+    }
+
+    /// A missing file is empty if an earlier step would have made it.
+    fn upload<'a>(&'a self, path: &'a Path) -> LocalBoxFuture<'a, Result<Work, String>> {
+        let writes_here = |entry: &Entry| {
+            let origin = entry.request.as_ref().map(|request| &request.origin);
+            origin.is_some_and(|it| {
+                it.module.transfer == Transfer::Download || it.changes && entry.host == CONTROLLER
+            })
+        };
+        Box::pin(async move {
+            let mut work = Work::default();
+            if !path.exists() && self.hosts.log.borrow().iter().any(writes_here) {
+                work.attach_bytes(vec![]);
+                return Ok(work);
+            }
+            work.attach_path(path).await.map(|()| work)
+        })
     }
 
     /// The files' real times mean nothing on the simulated clock.

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::alike;
 use super::fault::{Fault, Kind, Scenario};
 use super::log::Entry;
-use super::mocks::Setup;
+use super::setup::Setup;
 use super::subject::Subject;
 use super::test::{Coverage, Finding, Settings};
 use super::trial::{Baseline, Record, Role, Trial};
@@ -101,21 +101,26 @@ struct Summary {
 type Rerun = Arc<OnceLock<Result<Option<(Diagnostic, Vec<Entry>)>, String>>>;
 
 pub struct Exploration<'a> {
-    pub subject: &'a Subject,
-    pub setup: &'a Setup,
+    subject: &'a Subject,
+    setup: Setup,
     pub settings: &'a Settings,
-    pub reruns: bool,
+    reruns: bool,
     /// By the state that they start from, which many faults leave alike.
-    pub known_reruns: Mutex<HashMap<String, Rerun>>,
+    known_reruns: Mutex<HashMap<String, Rerun>>,
 }
 
-impl Exploration<'_> {
+impl<'a> Exploration<'a> {
+    pub fn new(subject: &'a Subject, setup: &Setup, settings: &'a Settings, reruns: bool) -> Self {
+        let setup = Setup { cache: Some(Arc::default()), ..setup.clone() };
+        Self { subject, setup, settings, reruns, known_reruns: Mutex::default() }
+    }
+
     pub fn run(&self, first: Scenario) -> Result<(Coverage, Vec<Finding>), String> {
         let mut coverage =
             Coverage { playbook: self.subject.program.main.name.clone(), ..Coverage::default() };
         let (mut variants, mut findings) = (Variants::new(first), Findings::default());
         let (written, mut unfinished, mut finishes) =
-            (alike::written_texts(self.subject, self.setup), None, false);
+            (alike::written_texts(self.subject, &self.setup), None, false);
         while let Some(variant) = variants.next() {
             let clean = self.clean_run(&variant)?;
             (coverage.runs, coverage.variants) = (coverage.runs + 1, coverage.variants + 1);
@@ -125,7 +130,7 @@ impl Exploration<'_> {
                 findings.add(Finding::new(error, variant, clean.log));
                 continue;
             }
-            let alike = alike::redundant(self.subject, self.setup, &written, &clean.log);
+            let alike = alike::redundant(self.subject, &self.setup, &written, &clean.log);
             let (baseline, faults) = (
                 Baseline { exit_code: clean.exit_code, services: clean.after.services },
                 faults_in(&clean.log, &alike),
@@ -182,7 +187,7 @@ impl Exploration<'_> {
 
     fn clean_run(&self, variant: &Scenario) -> Result<Record, String> {
         let scenario = Scenario { faults: vec![], ..variant.clone() };
-        let trial = |scenario: &Scenario| self.trial(self.setup, scenario.clone(), Role::Explored(None));
+        let trial = |scenario: &Scenario| self.trial(&self.setup, scenario.clone(), Role::Explored(None));
         in_parallel(&[scenario], trial)?.pop().ok_or_else(String::new)
     }
 
@@ -205,7 +210,7 @@ impl Exploration<'_> {
     }
 
     fn with_rerun(&self, scenario: &Scenario, baseline: &Baseline) -> Result<Record, String> {
-        let mut record = self.trial(self.setup, scenario.clone(), Role::Explored(Some(baseline)))?;
+        let mut record = self.trial(&self.setup, scenario.clone(), Role::Explored(Some(baseline)))?;
         let at_end = (record.exit_code != 0).then(|| (record.after.clone(), record.log.len()));
         for (setup, length) in record.at_kill.take().into_iter().chain(at_end) {
             if self.reruns

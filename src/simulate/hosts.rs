@@ -12,8 +12,9 @@ use tokio::time::sleep;
 
 use super::fault::{Fault, Kind, Scenario};
 use super::log::{Entry, Request, Status};
-use super::mocks::{Answer, Mocks, Setup};
+use super::mocks::{Answer, Mocks};
 use super::services::{self, Action, Services};
+use super::setup::Setup;
 use super::stage::Process;
 use super::{network, results};
 use crate::diag::Diagnostic;
@@ -131,7 +132,7 @@ impl Hosts {
         if self.state_version.replace(version) == version && before == now {
             return;
         }
-        if let Err(error) = self.mocks.check_invariants(&|| ().into(), &self.down()) {
+        if let Err(error) = self.mocks.check_state(&self.down()) {
             self.violate(error);
         }
         for limit in origin.limits.iter().filter(|_| self.is_explored) {
@@ -254,7 +255,9 @@ impl Hosts {
                 break;
             }
         }
-        let reply = match answer.unwrap_or_else(|| self.mocked(host, request)) {
+        // The mock of a start sees whether the service has come back.
+        let down = if actions.is_empty() { self.down() } else { self.find_down().iter().collect() };
+        let reply = match answer.unwrap_or_else(|| self.mocked(host, request, &down)) {
             Ok(given) => results::success(origin, given, &self.scenario.negated, self.is_explored),
             Err(why) => {
                 for action in actions {
@@ -269,9 +272,9 @@ impl Hosts {
         reply
     }
 
-    fn mocked(&self, host: &str, request: &Request) -> Result<Option<Fields>, String> {
+    fn mocked(&self, host: &str, request: &Request, down: &Value) -> Result<Option<Fields>, String> {
         let origin = &request.origin;
-        match self.mocks.module(origin.module, host, &|| results::arguments(request), &self.down()) {
+        match self.mocks.step(host, request, down) {
             Ok(Answer::Result(fields)) => Ok(Some(fields)),
             Ok(Answer::Failure(why)) => Err(why),
             Ok(Answer::None) => {

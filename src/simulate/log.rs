@@ -75,9 +75,10 @@ impl Entry {
         self.fault.map(Kind::describe)
     }
 
-    /// That of a `secret` step holds its arguments.
+    /// Unless the step's label says more. That of a `secret` step holds its arguments.
     pub fn source_line(&self) -> Option<&str> {
         let is_secret = self.request.as_ref().is_some_and(|request| request.origin.is_secret);
-        self.span.as_ref().filter(|_| !is_secret).map(|span| span.line_text().trim())
+        let span = self.span.as_ref().filter(|span| !is_secret && !span.text().contains('\n'))?;
+        Some(span.line_text().trim()).filter(|line| !line.contains(" as \""))
     }
 }

@@ -1,134 +1,43 @@
-//! A test's mocks and invariants, and the state that they share.
+//! Asks a test's mocks and invariants, over the state that they share.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell, RefCell};
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rollplay_agent::protocol::Fields;
-use tokio::time::Instant;
 
-use super::services::Services;
+use super::clock::Clock;
+use super::log::Request;
+use super::results;
+use super::setup::{Part, Setup};
 use crate::diag::Diagnostic;
-use crate::expr::jinja::{Found, Query};
-use crate::expr::outside::{self, Draw, Outside, Owner};
-use crate::expr::truth;
-use crate::graph::{FUNCTION_FAILED, Mocked, Program, Routine, RoutineKind};
-use crate::inventory::Inventory;
+use crate::expr::jinja::Query;
+use crate::expr::{outside, truth};
+use crate::graph::{FUNCTION_FAILED, Mocked, Routine, RoutineKind};
 use crate::run::{CONTROLLER, HostState, Options, SavedState};
 use crate::schema::{self, Module};
 use crate::value::{Blocked, StepResult, Value};
 
-/// 2025-01-01, in microseconds. Every simulated clock starts from it, so that a replay sees the same times.
-const EPOCH: i64 = 1_735_689_600_000_000;
+/// Runs differ only after their faults, so most of what they ask has been asked before in the same state.
+#[derive(Default)]
+pub struct Cache(Mutex<HashMap<u64, Arc<Remembered>>>);
 
-/// A mock or an invariant, with the values of the test's names.
-#[derive(Clone)]
-pub struct Part {
-    routine: &'static Routine,
-    mocked: Option<Mocked>,
-    captured: Vec<Value>,
-    reads_down: bool,
+struct Remembered {
+    answer: Answer<Fields>,
+    /// With its hash, if the mock has set anything.
+    state: Option<(SavedState, u64)>,
 }
 
-impl Part {
-    pub fn new(program: &'static Program, id: usize, captured: Vec<Value>) -> Option<Self> {
-        let routine = program.routines.get(id)?;
-        let reads_down = routine.slots_read().contains(&(captured.len() + 1));
-        Some(Self { routine, mocked: program.suite.mocked.get(&id).copied(), captured, reads_down })
-    }
-}
-
-/// All that a run starts from.
-#[derive(Clone)]
-pub struct Setup {
-    pub program: &'static Program,
-    pub inventory: Inventory,
-    /// In the order of their declaration.
-    pub parts: Vec<Part>,
-    pub state: SavedState,
-    pub services: std::collections::BTreeMap<Arc<str>, Services>,
-    /// How many runs came before. Each starts an hour after the last.
-    pub runs: u32,
-    pub seed: u64,
-}
-
-impl Setup {
-    pub fn new(program: &'static Program, inventory: Inventory, seed: u64) -> Self {
-        let parts = program.suite.parts.iter().filter_map(|id| Part::new(program, *id, vec![])).collect();
-        let (state, services, runs) = Default::default();
-        Self { program, inventory, parts, state, services, runs, seed }
-    }
-
-    /// In microseconds since 1970.
-    pub fn start_time(&self) -> i64 {
-        EPOCH + i64::from(self.runs) * 3_600_000_000
-    }
-
-    pub fn captured(&self) -> impl Iterator<Item = &Value> {
-        self.parts.iter().flat_map(|part| &part.captured)
-    }
-}
-
-/// The simulated clock and chance. It also serves a mock, which may read the controller's files and run nothing.
-pub struct Clock {
-    start: i64,
-    began: Cell<Option<Instant>>,
-    seed: Cell<u64>,
-}
-
-impl Clock {
-    pub fn new(setup: &Setup) -> Rc<Self> {
-        let seed = setup.seed.wrapping_add(u64::from(setup.runs) << 32);
-        Rc::new(Self { start: setup.start_time(), began: Cell::default(), seed: seed.into() })
-    }
-
-    /// The paused clock can be read only inside its runtime.
-    pub fn start(&self) {
-        self.began.set(self.began.get().or_else(|| Some(Instant::now())));
-    }
-
-    pub fn now(&self) -> Draw {
-        let elapsed = self.began.get().map_or(0, |began| began.elapsed().as_micros());
-        self.seed.update(|seed| seed.wrapping_add(1));
-        Draw {
-            microseconds: self.start.saturating_add(elapsed.try_into().unwrap_or(0)),
-            seed: self.seed.get(),
-        }
-    }
-}
-
-impl Outside for Clock {
-    fn draw(&self, _: bool) -> (Draw, u64) {
-        (self.now(), 0)
-    }
-
-    fn find(&self, query: Query) -> Result<Found, Blocked> {
-        Ok(unmocked_lookup(&query))
-    }
-
-    fn enter(&self, _: Owner) {}
-
-    fn leave(&self) {}
-}
-
-pub fn unmocked_lookup(query: &Query) -> Found {
-    let values = match query.name {
-        "pipe" | "lines" | "url" => {
-            let (name, code) = (query.name, crate::value::UNMOCKED);
-            let error = Diagnostic::error(
-                code,
-                format!("the lookup `{name}` cannot run in a test, and no mock answers it"),
-            );
-            Err(error.help(format!("add to the test: mock {name} {{ yield \"…\" }}")))
-        }
-        // The real one writes a file.
-        "password" => Ok(vec!["simulated-password".into()]),
-        _ => return query.perform(),
-    };
-    Found { values, decrypted: false }
+fn hash(subject: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    subject.hash(&mut hasher);
+    hasher.finish()
 }
 
 /// What the mocks make of a step.
+#[derive(Clone)]
 pub enum Answer<T> {
     None,
     Result(T),
@@ -138,13 +47,73 @@ pub enum Answer<T> {
 pub struct Mocks {
     pub state: HostState,
     pub clock: Rc<Clock>,
-    pub parts: std::cell::RefCell<Vec<Part>>,
+    pub parts: RefCell<Vec<Part>>,
+    cache: Option<Arc<Cache>>,
+    /// Mocks can tell the runs apart, by `run`.
+    run: u32,
+    /// A version of the state, and its hash.
+    hashed: Cell<Option<(u64, u64)>>,
 }
 
 impl Mocks {
     pub fn new(setup: &Setup, options: &Options) -> Self {
         let state = HostState::new(setup.program, setup.inventory.clone(), options, setup.state.clone());
-        Self { state, clock: Clock::new(setup), parts: setup.parts.clone().into() }
+        Self {
+            state,
+            clock: Clock::new(setup),
+            parts: setup.parts.clone().into(),
+            cache: setup.cache.clone(),
+            run: setup.runs,
+            hashed: Cell::default(),
+        }
+    }
+
+    pub fn state_hash(&self) -> u64 {
+        let version = self.state.version();
+        let known = self.hashed.get().filter(|(hashed, _)| *hashed == version);
+        let known = known.unwrap_or_else(|| (version, hash(format!("{:?}", self.state.save()))));
+        self.hashed.set(Some(known));
+        known.1
+    }
+
+    fn cached(
+        &self,
+        question: impl Hash,
+        ask: impl FnOnce() -> Result<Answer<Fields>, Diagnostic>,
+    ) -> Result<Answer<Fields>, Diagnostic> {
+        let Some(cache) = self.cache.as_ref().filter(|_| !self.parts.borrow().is_empty()) else {
+            return ask();
+        };
+        let (key, all) = (hash((self.run, self.state_hash(), question)), || {
+            cache.0.lock().unwrap_or_else(PoisonError::into_inner)
+        });
+        let known = all().get(&key).cloned();
+        if let Some(known) = known {
+            if let Some((state, hash)) = &known.state {
+                self.state.restore(state.clone());
+                self.hashed.set(Some((self.state.version(), *hash)));
+            }
+            return Ok(known.answer.clone());
+        }
+        let (version, draws) = (self.state.version(), self.clock.uses());
+        let answer = ask()?;
+        if self.clock.uses() == draws {
+            let state = (self.state.version() != version).then(|| (self.state.save(), self.state_hash()));
+            all().insert(key, Arc::new(Remembered { answer: answer.clone(), state }));
+        }
+        Ok(answer)
+    }
+
+    pub fn step(&self, host: &str, request: &Request, down: &Value) -> Result<Answer<Fields>, Diagnostic> {
+        let origin = &request.origin;
+        let question = (host, origin.module.name, &origin.arguments, &request.content, down.to_string());
+        self.cached(question, || self.module(origin.module, host, &|| results::arguments(request), down))
+    }
+
+    /// While the run goes on.
+    pub fn check_state(&self, down: &Value) -> Result<(), Diagnostic> {
+        self.cached(down.to_string(), || self.check_invariants(&|| ().into(), down).map(|()| Answer::None))
+            .map(drop)
     }
 
     fn call(&self, part: &Part, host: &str, given: [&Value; 2]) -> Result<Value, Diagnostic> {
@@ -168,7 +137,7 @@ impl Mocks {
         (host, arguments, down): (&str, &dyn Fn() -> Value, &Value),
         read: impl Fn(&Value) -> Result<Option<T>, Diagnostic>,
     ) -> Result<Answer<T>, Diagnostic> {
-        let arguments = std::cell::LazyCell::new(arguments);
+        let arguments = LazyCell::new(arguments);
         for part in self.parts.borrow().iter().rev().filter(|part| part.mocked.is_some_and(&is_for)) {
             match self.call(part, host, [&arguments, down]) {
                 Ok(value)
@@ -214,7 +183,7 @@ impl Mocks {
 
     /// The first that does not hold, or that cannot be evaluated.
     pub fn check_invariants(&self, ended: &dyn Fn() -> Value, down: &Value) -> Result<(), Diagnostic> {
-        let ended = std::cell::LazyCell::new(ended);
+        let ended = LazyCell::new(ended);
         for part in self.parts.borrow().iter().filter(|part| part.routine.kind == RoutineKind::Invariant) {
             let Routine { name, span, body, .. } = part.routine;
             let condition = body.value.as_ref().map_or(span, |term| &term.span);

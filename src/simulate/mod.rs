@@ -4,6 +4,7 @@
 //! `hosts` answers for modules from a test's mocks, and knows nothing of what a module does but `services`.
 
 mod alike;
+mod clock;
 mod controller;
 mod explore;
 mod fault;
@@ -14,6 +15,7 @@ pub mod network;
 mod outcome;
 mod results;
 mod services;
+mod setup;
 pub mod stage;
 mod subject;
 mod test;

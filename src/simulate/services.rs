@@ -155,9 +155,21 @@ fn host_of(url: &str) -> Option<String> {
     host.map(str::to_owned)
 }
 
+/// A probe counts only where its failure is the script's.
 fn of_script(script: &str) -> Vec<Action> {
-    let commands = script.split(['\n', ';', '&', '|']).filter_map(shlex::split);
-    commands.flat_map(|words| of_words(&words.iter().map(String::as_str).collect::<Vec<_>>())).collect()
+    let lines: Vec<_> = script.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let mut actions = Vec::new();
+    for (place, line) in lines.iter().enumerate() {
+        let is_tested = line.contains("||") || line.starts_with("if ");
+        let is_last = place + 1 == lines.len();
+        let decides = line.contains("until ")
+            || line.contains("|| exit")
+            || !is_tested && (is_last || script.contains("set -e"));
+        let commands = line.split([';', '&', '|']).filter_map(shlex::split);
+        let own = commands.flat_map(|words| of_words(&words.iter().map(String::as_str).collect::<Vec<_>>()));
+        actions.extend(own.filter(|action| decides || !matches!(action, Action::Probe(_))));
+    }
+    actions
 }
 
 fn of_words(words: &[&str]) -> Vec<Action> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
-use super::mocks::Setup;
+use super::setup::Setup;
 use crate::diag::{Diagnostic, Source, Span, did_you_mean};
 use crate::graph::{Program, TagFilter};
 use crate::inventory::{Inventory, Pattern, Variable};

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 
+use super::clock::Clock;
 use super::explore::{Exploration, Variants, in_parallel};
 use super::fault::Scenario;
 use super::hosts::Hosts;
 use super::log::Entry;
-use super::mocks::{Clock, Part, Setup};
+use super::setup::{Part, Setup};
 use super::subject::{self, HostSource, Subject};
 use super::trial::{Role, Trial};
 use crate::diag::{Diagnostic, Severity, Span};
@@ -156,13 +157,7 @@ impl Session {
             .map_or(Ok(()), |error| Err(error.note(span, "the playbook is explored")))?;
         let report = &mut *self.report.borrow_mut();
         let reruns = argument("rerun").is_true();
-        let exploration = Exploration {
-            subject: &subject,
-            setup: &setup,
-            settings: &self.settings,
-            reruns,
-            known_reruns: std::sync::Mutex::default(),
-        };
+        let exploration = Exploration::new(&subject, &setup, &self.settings, reruns);
         if explore(&exploration, self.scenario.clone(), report).map_err(system)? {
             self.is_replayed.set(true);
         }
@@ -352,13 +347,7 @@ pub fn explore_playbook(
         return Err(refused);
     }
     let (mut report, scenario) = (Report::default(), settings.replay.clone().unwrap_or_default());
-    let exploration = Exploration {
-        subject: &subject,
-        setup: &setup,
-        settings,
-        reruns: false,
-        known_reruns: std::sync::Mutex::default(),
-    };
+    let exploration = Exploration::new(&subject, &setup, settings, false);
     if !explore(&exploration, scenario.clone(), &mut report).map_err(|why| one(system(why)))? {
         report.findings.push(unmet_replay(&scenario));
     }

@@ -33,6 +33,7 @@ mod resume;
 mod saved_files;
 mod secrets;
 mod shell_help;
+mod simulation;
 mod spreads;
 mod stand_in;
 mod statements;

@@ -8,6 +8,7 @@ mod certificates;
 mod checkouts;
 mod containers;
 mod converge;
+mod day_two;
 mod etcdctl;
 mod facts;
 mod faults;

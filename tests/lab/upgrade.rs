@@ -2,6 +2,7 @@
 
 mod backups;
 mod kinds;
+mod model;
 mod new_etcd;
 mod refusals;
 mod reruns;

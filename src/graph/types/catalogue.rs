@@ -18,7 +18,18 @@ pub(super) const FLAGS: [(&str, Kind, &str); 4] = [
 
 static RESULTS: LazyLock<HashMap<&str, Shape>> = LazyLock::new(|| {
     schema::modules()
-        .map(|module| (module.name, flagged(module.result, Origin::Result(module.name))))
+        .map(|module| {
+            // An outcome's `changed` and `failed` are lists of hosts.
+            let is_outcome = schema::testing::runs_playbook(module);
+            (
+                module.name,
+                if is_outcome {
+                    record(module.result).into()
+                } else {
+                    flagged(module.result, Origin::Result(module.name))
+                },
+            )
+        })
         .collect()
 });
 

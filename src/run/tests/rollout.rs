@@ -88,3 +88,60 @@ fn end_finishes_one_host_or_the_whole_run() {
     play("a b", body).run().is(0, "a:x@0 b:x@0 a:h@1 b:y@1 b:h@2");
     playbook("a", "do { end() } always { command('z') }\ncommand('never')").run().is(0, "localhost:z@0");
 }
+
+#[test]
+fn serial_by_makes_a_batch_of_each_value_in_order_of_first_appearance() {
+    let body = "serial by host.name[0]\ncommand('x 1')\ndebug([run.batch.index, run.batch.count, run.batch.hosts]) once per batch";
+    let run = play("b1 a1 b2", body).run();
+    assert_eq!(run.is(0, "b1:x@0 b2:x@0 a1:x@1").said(), [r#"[1,2,["b1","b2"]]"#, r#"[2,2,["a1"]]"#]);
+}
+
+#[test]
+fn a_window_or_a_throttle_per_value_lets_the_values_go_side_by_side() {
+    for body in
+        ["window 1 per host.name[0]\ncommand('x 1 a1=3')", "command('x 1 a1=3') throttle 1 per host.name[0]"]
+    {
+        play("a1 a2 b1 b2", body).run().is(0, "a1:x@0 b1:x@0 b2:x@1 a2:x@3");
+    }
+}
+
+#[test]
+fn play_hosts_leaves_out_those_that_have_failed() {
+    let run = play(
+        "a b c",
+        "serial 1\nmax_fail 1\ncommand('x a=fail')\ndebug(run.play_hosts) when host.name == 'c'",
+    )
+    .run();
+    assert_eq!(run.said(), [r#"["b","c"]"#]);
+}
+
+#[test]
+fn a_host_with_no_key_fails_before_any_starts() {
+    let run = play("a b", "serial by host.vars.zone\ncommand('x')").run();
+    assert!(run.is(1, "").failures()[0].contains("zone"));
+}
+
+#[test]
+fn groups_and_approvals_hold_after_a_kill_at_any_record() {
+    let body = "serial by host.name[0]\nwindow 1 per host.name[1]\ncommand('ask 1') once per batch\ncommand(['x', 1, run.batch.count ~ 'of'])";
+    let scene = play("a1 a11 a2 b1", body);
+    let names = |run: &super::Outcome| {
+        let mut names: Vec<_> =
+            run.work.iter().map(|work| format!("{}:{}", &work.host[..1], work.name)).collect();
+        names.sort();
+        names.join(" ")
+    };
+    let mut clean = super::Stage::new(0);
+    assert_eq!(names(&clean.run(scene.clone())), "a:ask a:x a:x a:x b:ask b:x");
+    for record in 1..clean.records() - 1 {
+        let mut stage = super::Stage::new(0);
+        stage.run(super::Scene { kill: Some(super::Kill::AfterRecord(record)), ..scene.clone() });
+        let run = stage.resume(scene.clone());
+        assert_eq!(
+            (run.code, names(&run).as_str()),
+            (0, "a:ask a:x a:x a:x b:ask b:x"),
+            "{record}: {:?}",
+            run.refusal
+        );
+    }
+}

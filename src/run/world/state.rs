@@ -37,11 +37,12 @@ impl HostState {
         {
             let mut state = self.0.state();
             (state.assigned, state.has_news) = (saved.into_iter().collect(), true);
+            state.assignments += 1;
         }
         self.0.publish();
     }
 
-    /// Grows with each `set`.
+    /// Grows with each change.
     pub fn version(&self) -> u64 {
         self.0.state().assignments
     }
