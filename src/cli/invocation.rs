@@ -39,6 +39,7 @@ pub fn inherit(given: Invocation, earlier: &Invocation) -> Invocation {
         user: given.user.or(earlier.user.clone()),
         private_key: given.private_key.or(earlier.private_key.clone()),
         become_by_default: given.become_by_default || earlier.become_by_default,
+        audit: None,
     }
 }
 

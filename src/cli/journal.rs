@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
 
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, Source};
 use crate::journal::{
-    Header, History, Invocation, Logged, Record, RunKey, Store, Summary, VERSION, Writer, random_key,
+    Audit, Header, History, Invocation, Logged, Record, RunKey, Store, Summary, VERSION, Writer, random_key,
 };
 use crate::run::Identity;
 
@@ -59,6 +60,18 @@ pub fn to_resume(name: Option<&str>, playbook: &str, given: &Invocation) -> Resu
     })
 }
 
+/// One that is kept nowhere.
+pub fn unwritten(
+    identity: &Identity,
+    playbook: String,
+    invocation: Invocation,
+) -> Result<(History, Writer), Diagnostic> {
+    let new_key = || random_key().map_err(|why| Diagnostic::error("system", why));
+    let (id, started, key) = (identity.id.clone(), identity.started, BASE64_STANDARD.encode(new_key()?));
+    let header = Header { version: VERSION, id, started, playbook, key, invocation, named_by_label: false };
+    Ok((History::new(header), Writer::discarding(RunKey::new(&new_key()?))))
+}
+
 /// A dry run writes nothing. Also gives warnings.
 pub fn fresh(
     identity: &Identity,
@@ -66,10 +79,7 @@ pub fn fresh(
     invocation: Invocation,
     dry: bool,
 ) -> Result<(History, Writer, Vec<Diagnostic>), Diagnostic> {
-    let new_key = || random_key().map_err(|why| Diagnostic::error("system", why));
-    let (id, started, key) = (identity.id.clone(), identity.started, BASE64_STANDARD.encode(new_key()?));
-    let header = Header { version: VERSION, id, started, playbook, key, invocation, named_by_label: false };
-    let (mut history, unwritten) = (History::new(header), Writer::discarding(RunKey::new(&new_key()?)));
+    let (mut history, unwritten) = unwritten(identity, playbook, invocation)?;
     let store = match Store::locate() {
         Err(_) if dry => return Ok((history, unwritten, vec![])),
         store => store?,
@@ -126,9 +136,22 @@ fn take_over(runs: &[Summary], history: &mut History, writer: &mut Writer) -> Ve
 
 /// Who runs this, for another operator to read.
 pub fn owner(header: &Header) -> String {
+    let ((user, machine), process) = (operator(), std::process::id());
+    format!("{user} on {machine} (process {process}), in the run {} of {}", header.id, header.playbook)
+}
+
+pub fn audit(playbook: &Source, inputs: Vec<String>) -> Audit {
+    // The file's own bytes, so that `sha256sum` agrees. A pipe cannot be read again.
+    let path = Path::new(&playbook.name);
+    let bytes = path.is_file().then(|| std::fs::read(path).ok()).flatten();
+    let playbook_sha256 = hex::encode(Sha256::digest(bytes.as_deref().unwrap_or(playbook.text.as_bytes())));
+    let (user, machine) = operator();
+    Audit { operator: format!("{user}@{machine}"), playbook_sha256, inputs }
+}
+
+/// The user and the machine.
+fn operator() -> (String, String) {
     let user = ["SUDO_USER", "USER", "LOGNAME"].iter().find_map(|name| std::env::var(name).ok());
     let user = user.unwrap_or_else(|| format!("user {}", rustix::process::getuid().as_raw()));
-    let (machine, process) =
-        (rustix::system::uname().nodename().to_string_lossy().into_owned(), std::process::id());
-    format!("{user} on {machine} (process {process}), in the run {} of {}", header.id, header.playbook)
+    (user, rustix::system::uname().nodename().to_string_lossy().into_owned())
 }

@@ -25,7 +25,8 @@ fn write_pages(folder: &Path) -> io::Result<()> {
     let mut rollplay = Cli::command().disable_help_subcommand(true);
     rollplay.build();
     fs::create_dir_all(folder)?;
-    let subcommands = rollplay.get_subcommands().map(|command| (command, ".SH \"SEE ALSO\"\nrollplay(1)\n"));
+    let subcommands = rollplay.get_subcommands().flat_map(|it| iter::once(it).chain(it.get_subcommands()));
+    let subcommands = subcommands.map(|command| (command, ".SH \"SEE ALSO\"\nrollplay(1)\n"));
     for (command, closing) in iter::once((&rollplay, CLOSING_SECTIONS)).chain(subcommands) {
         let page = Man::new(command.clone()).source(concat!("rollplay ", env!("CARGO_PKG_VERSION")));
         let mut text = Vec::new();

@@ -4,11 +4,13 @@ mod check;
 mod completions;
 mod console;
 mod doc;
+mod exec;
 mod extra_variables;
 mod fmt;
 mod graph;
 mod import;
 mod init;
+mod inventory;
 mod invocation;
 mod journal;
 mod lsp;
@@ -17,6 +19,7 @@ mod playbooks;
 mod process_list;
 mod run;
 mod runs;
+mod stop;
 mod test;
 mod variable_readers;
 mod vault;
@@ -42,8 +45,16 @@ struct Cli {
 enum Command {
     /// Check a playbook, then run it
     Run(Box<run::Arguments>),
-    /// List the recorded runs, or show how far one came
+    /// Run one shell line or one module on hosts
+    Exec(Box<exec::Arguments>),
+    /// List the recorded runs, or show who changed what in one
     Runs(runs::Arguments),
+    /// Let a run's hosts finish their turn, and start no other
+    Stop(stop::Arguments),
+    /// Show an inventory's groups, hosts and variables
+    Inventory(inventory::Arguments),
+    /// Encrypt, decrypt and edit files in Ansible Vault's format
+    Vault(vault::Arguments),
     /// Find mistakes in playbooks, without connecting to any host
     Check(check::Arguments),
     /// Run playbooks' tests, or try every fault of a playbook, on simulated hosts
@@ -75,6 +86,10 @@ pub fn main() -> ExitCode {
     let work = move || match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Runs(arguments) => runs::runs(&arguments),
+        Command::Exec(arguments) => exec::exec(&arguments),
+        Command::Stop(arguments) => stop::stop(&arguments),
+        Command::Inventory(arguments) => inventory::inventory(&arguments),
+        Command::Vault(arguments) => vault::vault(&arguments),
         Command::Check(arguments) => check::check(&arguments),
         Command::Test(arguments) => test::test(&arguments),
         Command::Graph(arguments) => graph::graph(&arguments),

@@ -9,6 +9,8 @@ use crate::expr::Folder;
 use crate::syntax::{self, File, Name, StatementKind};
 
 const MAX_IMPORT_DEPTH: usize = 64;
+/// Folders of libraries, with colons between them.
+const SEARCH_PATH: &str = "ROLLPLAY_PATH";
 
 /// One parsed file.
 pub struct Unit {
@@ -81,7 +83,14 @@ impl Loader {
 /// The text that a `use` names, and the folder that holds it. The error is a whole sentence.
 pub fn read_library(written: &str, from: &Folder) -> Result<(Arc<Source>, Folder), String> {
     let (folder, path) = locate(written, from);
-    let source = Source::new(folder.name_of(&path), &folder.read_regular(&path)?);
+    let text = folder.read_regular(&path).map_err(|why| {
+        let searched: Vec<_> = search_path(&path, &folder).iter().map(|it| it.name_of("")).collect();
+        if searched.is_empty() || folder.exists(&path) {
+            return why;
+        }
+        format!("{why}; nor is it in {SEARCH_PATH}: {}", searched.join(", "))
+    })?;
+    let source = Source::new(folder.name_of(&path), &text);
     Ok((source, folder.beside(&path)))
 }
 
@@ -89,7 +98,17 @@ fn locate(written: &str, from: &Folder) -> (Folder, String) {
     let library = Folder::Embedded(PathBuf::new());
     let (folder, path) = written.strip_prefix("std/").map_or((from, written), |path| (&library, path));
     let ending = if Path::new(path).extension().is_some() { "" } else { ".play" };
-    (folder.clone(), format!("{path}{ending}"))
+    let path = format!("{path}{ending}");
+    let mut candidates = [folder.clone()].into_iter().chain(search_path(&path, folder));
+    (candidates.find(|folder| folder.exists(&path)).unwrap_or_else(|| folder.clone()), path)
+}
+
+/// Empty for the standard library, and for a path that says where it starts.
+fn search_path(path: &str, from: &Folder) -> Vec<Folder> {
+    let is_anchored = ["/", "./", "../", "~/"].iter().any(|start| path.starts_with(start));
+    let value = std::env::var_os(SEARCH_PATH).filter(|_| !is_anchored && matches!(from, Folder::Disk(_)));
+    let folders = value.iter().flat_map(std::env::split_paths);
+    folders.filter(|folder| !folder.as_os_str().is_empty()).map(Folder::Disk).collect()
 }
 
 fn identity(path: &Path) -> PathBuf {

@@ -15,6 +15,9 @@ pub fn discover() -> Result<Vec<String>, Diagnostic> {
     if let Some(name) = usual.into_iter().find(|name| Path::new(name).exists()) {
         return Ok(vec![name.into()]);
     }
+    if let Some(value) = env::var_os("ANSIBLE_INVENTORY").filter(|value| !value.is_empty()) {
+        return Ok(sources(&value.to_string_lossy(), Path::new("")));
+    }
     Ok(config::setting("inventory")?.map(|(value, beside)| sources(&value, &beside)).unwrap_or_default())
 }
 

@@ -18,6 +18,14 @@ impl Inventory {
         Some(hosts.into_iter().map(|host: HostId| Arc::clone(&self.hosts.keys()[host])).collect())
     }
 
+    /// The groups and the hosts that are directly inside it. `all` has only groups.
+    pub fn contents(&self, group: &str) -> (Vec<Arc<str>>, Vec<Arc<str>>) {
+        let Some((id, _, group)) = self.groups.get_full(group) else { return Default::default() };
+        let stays = |host: &&HostId| id != ALL && (id != UNGROUPED || self.hosts[**host].groups.is_empty());
+        let hosts = group.hosts.iter().filter(stays).map(|host| Arc::clone(&self.hosts.keys()[*host]));
+        (group.children.iter().map(|child| self.group_name(*child)).collect(), hosts.collect())
+    }
+
     /// Sorted, with the groups' parents and without `all`.
     pub fn groups_of(&self, host: &str) -> Vec<Arc<str>> {
         let mut names: Vec<_> = self.ancestors(host).map(|group| self.group_name(group)).collect();

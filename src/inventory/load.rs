@@ -31,8 +31,10 @@ impl Inventory {
                     .help(format!("name a file or a folder; for one host, add a comma: `-i {source},`")));
             }
             for file in folder::files(path, &is_inventory)? {
+                loader.reading = std::path::absolute(&file).ok().map(Into::into);
                 loader.file(&file)?;
             }
+            loader.reading = None;
             beside.push(if path.is_dir() { path } else { folder::parent(path) });
         }
         beside.extend(playbook_folder.map(or_here));

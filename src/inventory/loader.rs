@@ -1,13 +1,14 @@
 //! What every format builds an inventory with.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use super::folder::unreadable;
-use super::variable::Variables;
-use super::{ALL, GroupId, Inventory, Variable, address, invalid};
+use super::variable::{Variables, overlay};
+use super::{ALL, GroupId, Host, Inventory, Variable, address, invalid};
 use crate::diag::{Diagnostic, Span, did_you_mean};
 
 /// How often hosts may be listed in all, with ranges expanded.
@@ -18,6 +19,7 @@ const MAX_COPIED_VARIABLES: usize = 1_000_000;
 #[derive(Default)]
 pub(super) struct Loader {
     pub inventory: Inventory,
+    pub reading: Option<Arc<Path>>,
     /// Groups that an INI file has used, with `:vars` or as a child, and that no section has defined yet.
     pub undefined: IndexMap<String, Undefined>,
     /// Where each parent names each child.
@@ -74,8 +76,9 @@ impl Loader {
             let is_new = !self.inventory.hosts.contains_key(name.as_str());
             let host = self.inventory.host_id(&name);
             self.inventory.join(host, group);
-            let own = &mut self.inventory.hosts[host].variables;
+            let Host { variables: own, file, .. } = &mut self.inventory.hosts[host];
             if is_new {
+                file.clone_from(&self.reading);
                 *own = Arc::clone(&initial);
             } else if !variables.is_empty() {
                 self.copied_variables +=
@@ -87,7 +90,7 @@ impl Loader {
                         invalid(message, span).help("set what many hosts share as variables of a group")
                     );
                 }
-                Arc::make_mut(own).extend(variables.clone());
+                overlay(Arc::make_mut(own), variables.clone());
             }
             let differs = |port: &Variable| own.get("ansible_port").is_none_or(|own| own.value != port.value);
             if !is_new && port.as_ref().is_some_and(differs) {
@@ -110,7 +113,7 @@ impl Loader {
     ) -> Result<(), Diagnostic> {
         let group = &mut self.inventory.groups[group];
         if name != "ansible_group_priority" {
-            group.variables.insert(name, variable);
+            overlay(&mut group.variables, [(name, variable)]);
         } else if let Some(priority) = variable.value.as_i64().or_else(|| variable.text?.parse().ok()) {
             group.priority = priority;
         } else {

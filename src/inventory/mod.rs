@@ -2,11 +2,13 @@
 
 mod address;
 mod config;
+mod configured;
 mod discover;
 mod folder;
 mod grouping;
 mod hierarchy;
 mod ini;
+mod listing;
 mod load;
 mod loader;
 mod locked;
@@ -21,9 +23,11 @@ mod variable;
 mod vars_folder;
 mod yaml;
 
+use std::path::Path;
 use std::sync::Arc;
 
 pub use config::{configured_vault_password_file, locate, value_of as value_in_config};
+pub use configured::{Configured, ConnectionDefaults};
 pub use discover::discover;
 use indexmap::{IndexMap, IndexSet};
 pub use locked::unchecked;
@@ -60,6 +64,8 @@ struct Host {
     groups: Vec<GroupId>,
     /// Shared by the hosts of one range.
     variables: Arc<Variables>,
+    /// The first that lists it. Absolute.
+    file: Option<Arc<Path>>,
 }
 
 #[derive(Clone, Debug)]
@@ -116,6 +122,11 @@ impl Inventory {
     /// In the order of their first mention.
     pub fn host_names(&self) -> Vec<Arc<str>> {
         self.hosts.keys().cloned().collect()
+    }
+
+    /// For a host that no file lists, such as the controller, the first file that lists any.
+    pub fn file_of(&self, host: &str) -> Option<Arc<Path>> {
+        self.hosts.get(host).into_iter().chain(self.hosts.values()).find_map(|host| host.file.clone())
     }
 
     pub fn group_names(&self) -> Vec<Arc<str>> {

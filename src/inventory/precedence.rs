@@ -1,6 +1,6 @@
 //! Which of the places that set a variable wins. Nothing is merged or copied per host.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::variable::Variables;
 use super::vars_folder::{VarsFiles, VarsFolder};
@@ -14,6 +14,17 @@ impl Inventory {
     pub fn variable_names(&self, host: &str) -> Vec<String> {
         let names: IndexSet<_> = self.layers(host).into_iter().flat_map(Variables::keys).collect();
         names.into_iter().cloned().collect()
+    }
+
+    /// Every value that the host is given for it, strongest first.
+    pub fn definitions(&self, host: &str, name: &str) -> Vec<&Variable> {
+        self.layers(host).into_iter().rev().filter_map(|layer| layer.get(name)).collect()
+    }
+
+    /// Those of the group `all`, which the controller sees too.
+    pub(super) fn common_variables(&self) -> IndexMap<&String, &Variable> {
+        let files = self.vars_folders.iter().filter_map(|folder| folder.groups.get("all")?.readable());
+        [&self.groups[ALL].variables].into_iter().chain(files).flatten().collect()
     }
 
     /// Whether some host or group sets it, or a template in some value mentions it.

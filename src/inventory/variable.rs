@@ -22,6 +22,8 @@ pub struct Variable {
     pub decrypted: bool,
     /// It holds `!vault` values.
     pub sealed: bool,
+    /// Where the same host or group had set it before, earliest first.
+    pub overridden: Vec<Span>,
 }
 
 /// These say where and as whom to connect. `ssh` and `sudo` are given them as arguments, so they are no secret.
@@ -46,14 +48,26 @@ pub fn is_password(name: &str) -> bool {
 impl Variable {
     /// A value that is never a template.
     pub fn data(value: Value) -> Self {
-        Self { value, text: None, templated: false, origin: None, decrypted: false, sealed: false }
+        Self {
+            value,
+            text: None,
+            templated: false,
+            origin: None,
+            decrypted: false,
+            sealed: false,
+            overridden: vec![],
+        }
     }
 
     /// Makes secrets of what is secret in `rendered`, which is the value with its templates filled in.
     pub fn protect(&self, name: &str, rendered: Value) -> Result<Value, Diagnostic> {
         let value = if self.sealed { vault::unseal(&rendered)? } else { rendered };
-        let is_secret = is_password(name) || self.decrypted && !ADDRESSING.contains(&name);
-        Ok(if is_secret && !value.is_none() { Secret::admit(value) } else { value })
+        Ok(if self.is_secret(name) && !value.is_none() { Secret::admit(value) } else { value })
+    }
+
+    /// As a whole. Otherwise it may still hold `!vault` values.
+    pub fn is_secret(&self, name: &str) -> bool {
+        is_password(name) || self.decrypted && !ADDRESSING.contains(&name)
     }
 
     pub(super) fn written(value: Value, text: &str, origin: Span) -> Self {
@@ -63,6 +77,7 @@ impl Variable {
             value,
             decrypted: origin.source.privacy == Privacy::Secret,
             sealed: false,
+            overridden: vec![],
             origin: Some(origin),
         }
     }
@@ -86,6 +101,7 @@ impl Variable {
             origin: Some(node.span.clone()),
             decrypted: node.span.source.privacy == Privacy::Secret,
             sealed: node.any_scalar(&Scalar::is_sealed),
+            overridden: vec![],
         }
     }
 
@@ -96,11 +112,22 @@ impl Variable {
     }
 }
 
+/// Later values win, and remember which they replaced.
+pub(super) fn overlay(variables: &mut Variables, later: impl IntoIterator<Item = (String, Variable)>) {
+    for (name, mut variable) in later {
+        if let Some(earlier) = variables.get_mut(&name) {
+            variable.overridden = std::mem::take(&mut earlier.overridden);
+            variable.overridden.extend(earlier.origin.take());
+        }
+        variables.insert(name, variable);
+    }
+}
+
 pub(super) fn has_template(value: &Value) -> bool {
     any_string(value, &is_template)
 }
 
-fn is_template(text: &str) -> bool {
+pub(super) fn is_template(text: &str) -> bool {
     text.contains("{{") || text.contains("{%")
 }
 

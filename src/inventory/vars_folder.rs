@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::folder::{self, YAML_EXTENSIONS};
-use super::variable::{Variables, from_map};
+use super::variable::{Variables, from_map, overlay};
 use crate::diag::Diagnostic;
 use crate::value::{vault, yaml};
 
@@ -82,7 +82,7 @@ fn read_all(
             source => yaml::compose(&source?)?,
         };
         warnings.extend(document.warnings);
-        variables.extend(from_map(&document.root)?);
+        overlay(&mut variables, from_map(&document.root)?);
     }
     Ok(variables)
 }

@@ -4,27 +4,27 @@ use std::sync::Arc;
 
 use super::loader::{Loader, unsupported};
 use super::variable::{Variables, from_map};
-use super::{GroupId, invalid};
+use super::{GroupId, invalid, listing};
 use crate::diag::{Diagnostic, Source, did_you_mean};
 use crate::value::yaml::{Kind, Node, compose};
 
 pub fn read(loader: &mut Loader, source: &Arc<Source>) -> Result<(), Diagnostic> {
     let document = compose(source)?;
     loader.inventory.warnings.extend(document.warnings);
-    for (name, body) in entries(&document.root, "an inventory")? {
-        match name.text() {
-            "plugin" if !body.text().is_empty() => return Err(unsupported("plugins", &name.span)),
-            "_meta" => {
-                let error = invalid("this is what an inventory script prints", &name.span);
-                return Err(error.help("name the script itself"));
-            }
-            _ => group(loader, name, Some(body))?,
-        };
+    let groups = entries(&document.root, "an inventory")?;
+    if groups.iter().any(|(name, _)| name.text() == "_meta") {
+        return listing::read(loader, groups);
+    }
+    for (name, body) in groups {
+        if name.text() == "plugin" && !body.text().is_empty() {
+            return Err(unsupported("plugins", &name.span));
+        }
+        group(loader, name, Some(body))?;
     }
     Ok(())
 }
 
-fn entries<'a>(node: &'a Node, what: &str) -> Result<&'a [(Node, Node)], Diagnostic> {
+pub(super) fn entries<'a>(node: &'a Node, what: &str) -> Result<&'a [(Node, Node)], Diagnostic> {
     match &node.kind {
         Kind::Map(entries) => Ok(entries),
         _ if node.is_null() => Ok(&[]),

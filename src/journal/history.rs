@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use super::lines::Reader;
 use super::{
     Addresses, Answer, End, Entry, Header, Invocation, Kind, Notice, Record, RunKey, Serial, StepEntry,
+    Verdict,
 };
 
 pub(super) const HEADLESS: &str = "it does not begin as a journal does";
@@ -21,12 +22,17 @@ pub struct History {
     /// Of the newest attempt.
     pub invocation: Invocation,
     pub resumes: u32,
+    /// When each resume began, and how.
+    pub resumed: Vec<(i64, Invocation)>,
+    /// Changes and failures that a resume then forgot or sent again.
+    pub superseded: Vec<Logged>,
     pub end: Option<End>,
     pub entries: BTreeMap<Serial, Logged>,
     pub next_serial: Serial,
     pub addresses: Addresses,
     pub redo: HashSet<Serial>,
     pub failed: HashSet<Serial>,
+    pub verdicts: HashMap<Serial, Verdict>,
     /// The `lock` steps that have ever succeeded, forgotten ones too.
     pub locked: HashSet<Key>,
     /// How often a step of this key was withdrawn or forgotten. Each new try needs a receipt of another name.
@@ -49,12 +55,15 @@ impl History {
             invocation: header.invocation.clone(),
             header,
             resumes: 0,
+            resumed: vec![],
+            superseded: vec![],
             end: None,
             entries: BTreeMap::new(),
             next_serial: 1,
             addresses: Addresses::new(),
             redo: HashSet::new(),
             failed: HashSet::new(),
+            verdicts: HashMap::new(),
             locked: HashSet::new(),
             generations: HashMap::new(),
             notices: IndexSet::new(),
@@ -92,7 +101,7 @@ impl History {
                 self.next_serial = self.next_serial.max(entry.serial.saturating_add(1));
                 // A step that is sent again takes the place of the try whose outcome was unknown.
                 if let Some(earlier) = self.by_key.insert(entry.key(), entry.serial) {
-                    self.entries.remove(&earlier);
+                    self.superseded.extend(self.entries.remove(&earlier).filter(Logged::is_change));
                 }
                 self.entries.insert(entry.serial, Logged { entry, answer: None });
             }
@@ -106,14 +115,23 @@ impl History {
             }
             Record::Withdrawn { serial } => self.forget(serial),
             Record::Failed { serials } => self.failed.extend(serials),
+            Record::Judged { serials, verdict } => {
+                let is_step =
+                    |serial: &Serial| self.entries.get(serial).is_some_and(|it| it.step().is_some());
+                let last = serials.into_iter().filter(is_step).max();
+                self.verdicts.extend(last.map(|serial| (serial, verdict)));
+            }
             Record::Redo { serials } => self.redo.extend(serials),
             Record::Notified(notice) => {
                 self.notices.insert(notice.clone());
                 self.pending.insert(notice);
             }
             Record::Handled(handled) => self.pending.retain(|due| !handled.covers(due)),
-            Record::Resumed { forgotten, invocation, .. } => {
+            Record::Resumed { at, forgotten, invocation } => {
+                self.resumed.push((at, invocation.clone()));
                 for serial in forgotten {
+                    let is_notable = |logged: &&Logged| logged.is_change() || self.failed.contains(&serial);
+                    self.superseded.extend(self.entries.get(&serial).filter(is_notable).cloned());
                     self.forget(serial);
                 }
                 (self.invocation, self.end) = (invocation, None);

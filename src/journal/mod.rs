@@ -6,6 +6,7 @@ mod key;
 mod lines;
 mod outline;
 mod record;
+mod stop;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -15,8 +16,9 @@ pub use format_1::unkeyed_hash;
 pub use history::{History, Key, Logged};
 pub use key::{RunKey, random_key};
 pub use record::{
-    Addresses, Answer, End, Entry, Fate, Header, Invocation, Kind, Notice, Record, Serial, StepEntry, Target,
-    VERSION, now,
+    Addresses, Answer, Audit, End, Entry, Fate, Header, Invocation, Kind, Notice, Record, Serial, StepEntry,
+    Target, VERSION, Verdict, now,
 };
+pub use stop::StopRequest;
 pub use store::{Store, Summary};
 pub use writer::Writer;

@@ -35,6 +35,7 @@ impl Record {
             Self::Ended(_)
             | Self::Withdrawn { .. }
             | Self::Failed { .. }
+            | Self::Judged { .. }
             | Self::Redo { .. }
             | Self::Notified(_)
             | Self::Handled(_) => return None,

@@ -45,6 +45,11 @@ pub enum Record {
     Failed {
         serials: Vec<Serial>,
     },
+    /// What the playbook made of the last answer among these entries. Only `rollplay runs` reads it.
+    Judged {
+        serials: Vec<Serial>,
+        verdict: Verdict,
+    },
     /// A resume is to do these again.
     Redo {
         serials: Vec<Serial>,
@@ -60,6 +65,14 @@ pub enum Record {
     },
     /// The last of an attempt, unless that was killed.
     Ended(End),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Ok,
+    Changed,
+    Ignored,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -95,6 +108,19 @@ pub struct Invocation {
     pub user: Option<String>,
     pub private_key: Option<String>,
     pub become_by_default: bool,
+    /// Each attempt has its own. Journals of the first releases have none.
+    pub audit: Option<Audit>,
+}
+
+/// Who ran what, for `rollplay runs`. It is not encrypted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Audit {
+    /// As `user@machine`.
+    pub operator: String,
+    pub playbook_sha256: String,
+    /// The names that `-e` set.
+    pub inputs: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

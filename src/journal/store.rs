@@ -20,7 +20,7 @@ const MOST_FINISHED: usize = 100;
 /// Holds the last record, unless that quotes a very long error.
 const TAIL_BYTES: u64 = 16 << 10;
 
-pub struct Store(PathBuf);
+pub struct Store(pub(super) PathBuf);
 
 /// What a journal's first and last lines say.
 pub struct Summary {
@@ -211,7 +211,7 @@ fn ends(path: &Path) -> io::Result<(Vec<u8>, Vec<u8>)> {
     Ok((first, tail))
 }
 
-fn is_locked(path: &Path) -> bool {
+pub(super) fn is_locked(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 

@@ -26,7 +26,11 @@ pub fn line(event: &Event, now: jiff::Timestamp) -> String {
     let Ok(json) = serde_json::to_string(&Timed { time: format!("{now:.3}"), event }) else {
         return String::new();
     };
-    // JSON lets some characters stand that drive a terminal, or that readers take for a line's end.
+    escaped(&json)
+}
+
+/// Ends it with a line end. JSON lets some characters stand that drive a terminal, or that readers take for one.
+pub fn escaped(json: &str) -> String {
     let mut line = String::with_capacity(json.len() + 1);
     for character in json.chars() {
         if character > '~' && needs_escape(character) {

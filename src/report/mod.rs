@@ -1,12 +1,15 @@
 //! Shows events on a terminal, as plain lines or as JSON.
 
 mod board;
+mod clock;
 mod diff;
 mod failures;
+mod grouped;
 mod json;
 mod live;
 mod plain;
 mod recap;
+mod record;
 mod runs;
 mod steps;
 mod style;
@@ -20,10 +23,13 @@ use std::rc::Rc;
 
 use anstream::{AutoStream, ColorChoice};
 
+pub use self::grouped::Grouped;
+pub use self::json::escaped as escaped_json;
 pub use self::live::set_prompting;
-pub use self::runs::{describe_run, list_runs};
+pub use self::record::{RecordFormat, describe_run};
+pub use self::runs::list_runs;
 use self::style::Paint;
-pub use self::style::count;
+pub use self::style::{count, one_line};
 use self::transcript::{Settings, Transcript};
 use crate::run::event::Sink;
 
@@ -32,6 +38,7 @@ pub struct Options {
     pub json: bool,
     pub verbosity: u8,
     pub diff: bool,
+    pub quiet: bool,
 }
 
 /// The sink that suits the options and wherever stdout leads.
@@ -45,6 +52,7 @@ pub fn reporter(options: Options) -> Rc<dyn Sink> {
         stdout: paint,
         stderr: Paint(colour_on_stderr()),
         one_destination: stdout_is_stderr(),
+        clock: clock::time_of_day,
     });
     if io::stdout().is_terminal() && !console::is_dumb() {
         Rc::new(live::Live::start(transcript, paint))

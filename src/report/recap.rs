@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use super::style::{
     ALARM, BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, Paint, WIDEST_HOST_COLUMN, YELLOW, duration, one_line, pad,
 };
-use crate::run::EXIT_INTERRUPTED;
 use crate::run::event::Tally;
+use crate::run::{EXIT_CHANGED, EXIT_INTERRUPTED};
 
 type Column = (&'static str, Style, fn(&Tally) -> u64);
 
@@ -50,9 +50,11 @@ pub fn table(recap: &IndexMap<String, Tally>, paint: Paint) -> String {
     table
 }
 
-pub fn verdict(exit_code: u8, millis: u64, dry: bool, paint: Paint) -> String {
+pub fn verdict(exit_code: u8, millis: u64, dry: bool, stopped: bool, paint: Paint) -> String {
     let (style, words) = match exit_code {
         0 => (GREEN.bold(), "Finished in"),
+        EXIT_CHANGED => (YELLOW.bold(), "Found changes, and finished in"),
+        EXIT_INTERRUPTED if stopped => (YELLOW.bold(), "Stopped after"),
         EXIT_INTERRUPTED => (YELLOW.bold(), "Interrupted after"),
         _ => (ALARM, "Failed after"),
     };

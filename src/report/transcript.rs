@@ -1,5 +1,7 @@
 //! The lines that stay: what each event adds to the log, on a terminal and in a pipe alike.
 
+use std::collections::HashSet;
+
 use rollplay_agent::protocol::Diff;
 use serde_json::Value;
 
@@ -9,7 +11,7 @@ use super::steps::StepLines;
 use super::style::{ALARM, BOLD, CYAN, DIM, MAGENTA, Paint, YELLOW, count, one_line};
 use super::{Options, diff, recap};
 use crate::diag::printable;
-use crate::run::event::{Event, HostStatus, Status, Step};
+use crate::run::event::{EARLIER, Event, HostStatus, Status, Step};
 
 /// A heading names this many hosts.
 const NAMED_HOSTS: usize = 6;
@@ -20,6 +22,8 @@ pub struct Settings {
     pub stderr: Paint,
     /// Whoever reads stderr has also seen stdout.
     pub one_destination: bool,
+    /// The time of day.
+    pub clock: fn() -> String,
 }
 
 pub struct Transcript {
@@ -30,6 +34,10 @@ pub struct Transcript {
     after_play: bool,
     /// What `summary` steps have said, which ends the output.
     summaries: String,
+    replayed: usize,
+    /// The hosts whose last step with an entry in the journal was replayed.
+    replaying: HashSet<String>,
+    is_stopping: bool,
 }
 
 impl Transcript {
@@ -40,6 +48,9 @@ impl Transcript {
             failures: Failures::default(),
             after_play: false,
             summaries: String::new(),
+            replayed: 0,
+            replaying: HashSet::new(),
+            is_stopping: false,
         }
     }
 
@@ -48,13 +59,12 @@ impl Transcript {
     }
 
     pub fn tell(&mut self, event: &Event) -> Text {
-        let paint = self.settings.stderr;
         match event {
             Event::Failure { host, error } => Text::stderr(self.failures.render(host, error, &self.settings)),
             Event::Warning { host, message } => {
                 let host = host.as_ref().map(|host| format!("{}: ", one_line(host))).unwrap_or_default();
                 let message = printable(message.trim_end()).replace('\n', "\n  ");
-                Text::stderr(format!("{} {host}{message}\n", paint.with(YELLOW.bold(), "warning:")))
+                self.notice("warning:", &format!("{host}{message}"))
             }
             Event::Interrupted { forced } => {
                 let next = if *forced {
@@ -62,10 +72,24 @@ impl Transcript {
                 } else {
                     "Running steps will finish and `always` blocks will run. Interrupt again to end them now."
                 };
-                Text::stderr(format!("{} {next}\n", paint.with(YELLOW.bold(), "Interrupted.")))
+                self.notice("Interrupted.", next)
+            }
+            Event::Stopping => {
+                self.is_stopping = true;
+                self.notice("Stopping.", "Hosts under way will finish their turn, and no other will start.")
+            }
+            Event::StepFinished { step, status, message, .. }
+                if self.is_replay(step, *status, message.as_deref()) =>
+            {
+                Text::stdout(String::new())
             }
             _ => {
-                let mut lines = self.progress(event).unwrap_or_default();
+                let lines =
+                    self.progress(event).filter(|_| !self.settings.options.quiet || is_notable(event));
+                let mut lines = lines.unwrap_or_default();
+                if !lines.is_empty() && !matches!(event, Event::RunFinished { .. }) {
+                    lines = self.timed(&lines, self.settings.stdout);
+                }
                 if !lines.is_empty() && std::mem::take(&mut self.after_play) && !lines.starts_with('\n') {
                     lines.insert(0, '\n');
                 }
@@ -76,6 +100,40 @@ impl Transcript {
                 Text::stdout(lines)
             }
         }
+    }
+
+    fn notice(&self, word: &str, text: &str) -> Text {
+        let paint = self.settings.stderr;
+        Text::stderr(self.timed(&format!("{} {text}\n", paint.with(YELLOW.bold(), word)), paint))
+    }
+
+    fn timed(&self, lines: &str, paint: Paint) -> String {
+        let time = paint.with(DIM, &(self.settings.clock)());
+        let timed = |line: &str| if line == "\n" { line.into() } else { format!("{time} {line}") };
+        lines.split_inclusive('\n').map(timed).collect()
+    }
+
+    /// Counts what a resume only goes over again. That is shown under `-v` alone.
+    fn is_replay(&mut self, step: &Step, status: Status, message: Option<&str>) -> bool {
+        // Blocks, tasks and these modules have no entry in the journal.
+        let is_derived = matches!(step.module, None | Some("assert" | "debug" | "summary"));
+        let is_replay = match status {
+            Status::Replayed => {
+                self.replayed += usize::from(step.module.is_some());
+                self.replaying.insert(step.host.clone());
+                true
+            }
+            Status::Ignored if message.is_some_and(|message| message.starts_with(EARLIER)) => true,
+            Status::Skipped => self.replaying.contains(&step.host),
+            Status::Ok | Status::Changed if is_derived => {
+                message.is_none() && self.replaying.contains(&step.host)
+            }
+            _ => {
+                self.replaying.remove(&step.host);
+                false
+            }
+        };
+        is_replay && self.settings.options.verbosity == 0
     }
 
     fn progress(&mut self, event: &Event) -> Option<String> {
@@ -134,7 +192,9 @@ impl Transcript {
                 }
             }
             Event::HostFinished { host, status: HostStatus::Stopped } => {
-                self.steps.line(host, YELLOW, "stopped", "held back by a failure elsewhere or an interrupt")
+                let cause =
+                    if self.is_stopping { "`rollplay stop`" } else { "a failure elsewhere or an interrupt" };
+                self.steps.line(host, YELLOW, "stopped", &format!("held back by {cause}"))
             }
             Event::PlayFinished { play, failed: true } => {
                 paint.with(ALARM, &format!("Play failed: {}", one_line(play))) + "\n"
@@ -146,8 +206,15 @@ impl Transcript {
             }
             Event::RunFinished { exit_code, duration_ms, recap, resume } => {
                 let hint = resume.as_ref().map(|command| format!("To continue: {}\n", printable(command)));
-                recap::table(recap, paint)
-                    + &recap::verdict(*exit_code, *duration_ms, self.steps.dry, paint)
+                let mut recap = recap.clone();
+                recap.retain(|_, it| {
+                    !self.settings.options.quiet || it.changed + it.failed + it.unreachable > 0
+                });
+                let replayed = (self.replayed > 0)
+                    .then(|| format!("\nReplayed {} from the journal.\n", count(self.replayed, "step")));
+                replayed.unwrap_or_default()
+                    + &recap::table(&recap, paint)
+                    + &recap::verdict(*exit_code, *duration_ms, self.steps.dry, self.is_stopping, paint)
                     + &self.summaries
                     + &hint.unwrap_or_default()
             }
@@ -183,6 +250,19 @@ impl Transcript {
             text += &self.steps.detail(host, style, &line);
         }
         text
+    }
+}
+
+/// What `-q` keeps.
+fn is_notable(event: &Event) -> bool {
+    match event {
+        Event::StepFinished { status: Status::Skipped | Status::Replayed, .. }
+        | Event::PlayStarted { .. }
+        | Event::PlaySkipped { .. }
+        | Event::BatchStarted { .. }
+        | Event::Retrying { .. } => false,
+        Event::StepFinished { status: Status::Ok, message, .. } => message.is_some(),
+        _ => true,
     }
 }
 

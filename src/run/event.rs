@@ -8,6 +8,9 @@ use serde::Serialize;
 
 use crate::diag::{Diagnostic, Span};
 
+/// Starts the message of a failure that is only replayed.
+pub const EARLIER: &str = "in an earlier attempt: ";
+
 pub trait Sink {
     fn emit(&self, event: Event);
 
@@ -102,6 +105,8 @@ pub enum Event {
         host: Option<String>,
         message: String,
     },
+    /// `rollplay stop` has asked that no further host starts.
+    Stopping,
     /// `forced` on the second signal.
     Interrupted {
         forced: bool,

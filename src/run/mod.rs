@@ -28,13 +28,13 @@ use self::event::{Event, Sink};
 use self::halt::{Flow, Halt};
 pub use self::interrupt::Interrupt;
 pub use self::options::{Identity, Options};
-pub use self::preflight::preflight;
+pub use self::preflight::{PlayHosts, play_hosts, preflight};
 pub use self::resume::{Journal, Refusal, Resume, WhenUnknown};
 use self::resume::{Ledger, Uses};
 use self::shared::{Run, millis};
 use self::walk::{Context, Trail, Walker};
 use self::world::World;
-pub use self::world::{CONTROLLER, HostState, SavedState};
+pub use self::world::{CONTROLLER, HostState, MISSING_INPUT, SavedState};
 use crate::graph::{Program, Routine, Selection};
 use crate::inventory::Inventory;
 use crate::journal::Record;
@@ -43,6 +43,8 @@ use crate::transport::Transport;
 pub const EXIT_FAILED: u8 = 1;
 /// Nothing ran: bad usage, or a mistake that was found beforehand.
 pub const EXIT_REFUSED: u8 = 2;
+/// With `--fail-on-change`.
+pub const EXIT_CHANGED: u8 = 3;
 pub const EXIT_INTERRUPTED: u8 = 130;
 
 /// What a run is plugged into.
@@ -106,6 +108,7 @@ pub async fn execute(
     let complete = matches!(flow, Ok(()) | Err(Halt::Ended));
     let exit_code = match complete {
         _ if run.interrupt.requested() => EXIT_INTERRUPTED,
+        _ if matches!(flow, Err(Halt::Interrupted)) && run.interrupt.is_stopping() => EXIT_INTERRUPTED,
         true if run.dropped.borrow().is_empty() => 0,
         _ => EXIT_FAILED,
     };
@@ -115,12 +118,12 @@ pub async fn execute(
         true
     });
     run.transport.close((!needs_receipts && !dry).then_some(&ledger.signature.name)).await;
-    run.emit(Event::RunFinished {
-        exit_code,
-        duration_ms: millis(started.elapsed()),
-        recap: run.take_recap(),
-        resume: (exit_code != 0 && !dry).then(|| ledger.command.clone()),
-    });
+    let (recap, resume) = (run.take_recap(), (exit_code != 0 && !dry).then(|| ledger.command.clone()));
+    let resume = resume.filter(|command| !command.is_empty());
+    // The journal has it as a success, so there is nothing to resume.
+    let has_drifted = run.options.fail_on_change && recap.values().any(|tally| tally.changed > 0);
+    let exit_code = if exit_code == 0 && has_drifted { EXIT_CHANGED } else { exit_code };
+    run.emit(Event::RunFinished { exit_code, duration_ms: millis(started.elapsed()), recap, resume });
     Ok(exit_code)
 }
 

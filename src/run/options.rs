@@ -6,16 +6,20 @@ use indexmap::IndexMap;
 
 use crate::diag::Diagnostic;
 use crate::graph::TagFilter;
-use crate::inventory::{Inventory, Pattern, Variable};
+use crate::inventory::{ConnectionDefaults, Inventory, Pattern, Variable};
 use crate::value::Secrets;
 
 #[derive(Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub struct Options {
     pub identity: Identity,
     /// The routine to run in place of the file's statements.
     pub test: Option<usize>,
     pub dry: bool,
     pub diff: bool,
+    pub fail_on_change: bool,
+    /// From `--yes`.
+    pub approves: bool,
     pub verbosity: u8,
     /// How many hosts may work at once. A host that waits for others does not count.
     pub forks: Option<usize>,
@@ -30,6 +34,8 @@ pub struct Options {
     pub ssh_password: Option<String>,
     pub become_by_default: bool,
     pub become_password: Option<String>,
+    /// For what neither the inventory nor the command line says.
+    pub configured: ConnectionDefaults,
     /// What the run's output masks.
     pub secrets: Secrets,
 }

@@ -6,7 +6,7 @@ use super::Options;
 use super::world::{CONTROLLER, View};
 use crate::diag::Diagnostic;
 use crate::expr::{Evaluated, Folder};
-use crate::transport::{Become, Machine, Password, Route, SshTarget};
+use crate::transport::{Become, BecomeMethod, Machine, Password, Route, SshTarget};
 use crate::value::{Blocked, Declared, Secret, Unknown, Value};
 
 /// What `become` says.
@@ -74,8 +74,10 @@ impl Settings<'_> {
         }
         let address = self.text(&["ansible_host", "ansible_ssh_host"])?;
         let port = self.text(&["ansible_port", "ansible_ssh_port"])?;
+        let configured = &options.configured;
         match self
             .text(&["ansible_connection"])?
+            .or_else(|| configured.connection.clone())
             .as_deref()
             .map(|name| name.trim_start_matches("ansible.builtin."))
         {
@@ -95,13 +97,21 @@ impl Settings<'_> {
         let key = self.text(&["ansible_ssh_private_key_file", "ansible_private_key_file"])?;
         Ok(Machine::Ssh(SshTarget {
             address: address.unwrap_or_else(|| self.0.host.to_string()),
-            port: port.map(|port| port.parse().map_err(|_| not_a_port(&port))).transpose()?,
-            user: self.text(&["ansible_user", "ansible_ssh_user"])?.or_else(|| options.user.clone()),
+            port: port
+                .map(|port| port.parse().map_err(|_| not_a_port(&port)))
+                .transpose()?
+                .or(configured.port),
+            user: self
+                .text(&["ansible_user", "ansible_ssh_user"])?
+                .or_else(|| options.user.clone())
+                .or_else(|| configured.user.clone()),
             private_key: key
                 .and_then(|key| Folder::Disk("".into()).on_disk(&key))
-                .or_else(|| options.private_key.clone()),
+                .or_else(|| options.private_key.clone())
+                .or_else(|| configured.private_key.clone()),
             password: self.ssh_password(options)?,
-            arguments: self.ssh_arguments()?,
+            arguments: self.ssh_arguments(options)?,
+            default_options: configured.ssh_options.clone(),
         }))
     }
 
@@ -118,10 +128,11 @@ impl Settings<'_> {
         Ok(Some(Password(password.into())))
     }
 
-    fn ssh_arguments(&self) -> Evaluated<Vec<String>> {
+    fn ssh_arguments(&self, options: &Options) -> Evaluated<Vec<String>> {
         let mut words = Vec::new();
-        for name in ["ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"] {
-            let line = self.text(&[name])?.unwrap_or_default();
+        let names = ["ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"];
+        for (name, configured) in names.into_iter().zip(&options.configured.ssh_arguments) {
+            let line = self.text(&[name])?.unwrap_or_else(|| configured.clone());
             words.extend(
                 shlex::split(&line)
                     .ok_or_else(|| self.invalid(&format!("`{name}` has an unclosed quote")))?,
@@ -131,25 +142,30 @@ impl Settings<'_> {
     }
 
     fn run_as(&self, said: &RunAs, options: &Options) -> Evaluated<Option<Become>> {
+        let configured = &options.configured;
+        let by_default = options.become_by_default || configured.becomes;
         let user = match said {
             RunAs::User(user) => user.to_string(),
-            RunAs::Unsaid if self.flag("ansible_become")?.unwrap_or(options.become_by_default) => {
-                self.text(&["ansible_become_user"])?.unwrap_or_else(|| "root".into())
+            RunAs::Unsaid if self.flag("ansible_become")?.unwrap_or(by_default) => {
+                let user = self.text(&["ansible_become_user"])?.or_else(|| configured.become_user.clone());
+                user.unwrap_or_else(|| "root".into())
             }
             RunAs::Unsaid | RunAs::Login => return Ok(None),
         };
-        if let Some(method) = self
-            .text(&["ansible_become_method"])?
-            .filter(|method| method.trim_start_matches("ansible.builtin.") != "sudo")
-        {
-            return Err(
-                self.invalid(&format!("`ansible_become_method` is `{method}`, but rollplay has only sudo"))
-            );
-        }
-        let password = self.text(&["ansible_become_password", "ansible_become_pass", "ansible_sudo_pass"])?;
+        let method = self.text(&["ansible_become_method"])?.or_else(|| configured.become_method.clone());
+        let method = method.map_or(Ok(BecomeMethod::Sudo), |name| {
+            BecomeMethod::named(&name).ok_or_else(|| {
+                self.invalid(&format!(
+                    "the become method is `{name}`, but rollplay has only sudo, su and doas"
+                ))
+            })
+        })?;
+        let own = format!("ansible_{method}_pass");
+        let password = self.text(&["ansible_become_password", "ansible_become_pass", &own])?;
         let password = password.or_else(|| options.become_password.clone());
         Ok(Some(Become {
             user,
+            method,
             password: password.inspect(|password| _ = Secret::admit(password.as_str().into())).map(Password),
         }))
     }

@@ -13,7 +13,7 @@ use super::event::{Event, Sink, Status, Tally};
 use super::halt::{Cause, Failure};
 use super::resume::Ledger;
 use super::step::{Gathering, Unmade};
-use super::walk::JobState;
+use super::walk::{Context, JobState};
 use super::world::World;
 use super::{Harness, Interrupt, Options, Question};
 use crate::transport::Transport;
@@ -88,6 +88,11 @@ impl Run {
             });
         }
         self.sink.emit(event);
+    }
+
+    /// Whether `rollplay stop` keeps a new turn from starting here.
+    pub fn is_stopping(&self, cx: &Context) -> bool {
+        self.interrupt.is_stopping() && !cx.in_recovery && !self.ledger.is_rehearsing()
     }
 
     pub fn shows_results(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Turns a shell into a running agent: through sudo if asked, and with an upload if needed.
+//! Turns a shell into a running agent: as another user if asked, and with an upload if needed.
 //!
 //! Scripts travel on the shell's stdin, so the login shell and sudo's log see only [`LOADER`].
 //! With the agent cached and no password to give, nothing waits for an answer.
@@ -11,13 +11,12 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
 
 use super::agent_binary::{AgentBinary, Packing};
 use super::channel::Channel;
+use super::escalation::Terminal;
 use super::stderr_tail::{keep_last, tidy};
 use super::{Become, ConnectError, Password, refusal};
 
 /// Announces itself and runs one line of stdin. `read` takes no byte beyond that line.
 pub const LOADER: &str = r#"echo; echo rollplay-setup shell; IFS= read -r rollplay_script && eval "$(printf %b "$rollplay_script")""#;
-
-const PASSWORD_PROMPT: &str = "[rollplay-password]";
 
 /// How long the host may take over one thing that it has to say or read.
 const PATIENCE: Duration = Duration::from_mins(1);
@@ -48,20 +47,12 @@ pub async fn start_agent(
     run_as: Option<&Become>,
 ) -> Result<(), ConnectError> {
     match set_up(channel, binary, run_as, Terminal::None).await {
-        Err(ConnectError::Become(reason)) if refusal::sudo_wants_terminal(&reason) => {
+        Err(ConnectError::Become(reason)) if run_as.is_some_and(|run_as| run_as.wants_terminal(&reason)) => {
             *channel = channel.peer.another(LOADER).await.map_err(ConnectError::Unreachable)?;
-            set_up(channel, binary, run_as, Terminal::Idle).await
+            set_up(channel, binary, run_as, Terminal::Own).await
         }
         started => started,
     }
-}
-
-/// What sudo gets as its controlling terminal.
-#[derive(Clone, Copy)]
-enum Terminal {
-    None,
-    /// For `requiretty`. The one that `ssh -t` gives would carry the frames, and mix stderr into them.
-    Idle,
 }
 
 async fn set_up(
@@ -70,50 +61,35 @@ async fn set_up(
     run_as: Option<&Become>,
     terminal: Terminal,
 ) -> Result<(), ConnectError> {
-    let mut setup = Setup { channel, line: vec![], noise: vec![], nudges: 0 };
+    let mut setup = Setup { channel, line: vec![], noise: vec![], nudges: 0, prompt: None };
     let platform = quote(&AgentBinary::embedded_platform());
     // The shell reads it a byte at a time.
     let lines = include_str!("bootstrap.sh").lines().map(str::trim_start);
     let script =
         lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect::<Vec<_>>().join("\n");
     let script = one_line(&format!("set -- {platform} {} {}\n{script}", binary.name(), binary.size));
-    match run_as {
+    match run_as.map(|run_as| (run_as, run_as.prompt(terminal), one_line(&run_as.script(terminal)))) {
         None => {
             setup.nudges = MOST_NUDGES;
             setup.log_in(&script).await?;
         }
-        Some(Become { user, password: None }) => {
+        Some((run_as, None, switch)) => {
             setup.nudges = MOST_NUDGES;
-            setup.log_in(&(sudo(user, "-n", terminal) + &script)).await?;
-            setup.pass_sudo(user, None).await?;
+            setup.log_in(&(switch + &script)).await?;
+            setup.switch_user(run_as).await?;
         }
-        // sudo would take a script that was sent ahead for the password.
-        Some(Become { user, password: Some(Password(password)) }) => {
-            setup.log_in(&sudo(user, &format!("-S -p {}", quote(PASSWORD_PROMPT)), terminal)).await?;
-            setup.pass_sudo(user, Some(password)).await?;
+        // A script that was sent ahead would be taken for the password.
+        Some((run_as, prompt, switch)) => {
+            setup.prompt = prompt;
+            setup.log_in(&switch).await?;
+            setup.switch_user(run_as).await?;
             setup.write(script.as_bytes()).await;
         }
     }
     setup.launch(Arc::clone(binary)).await.map_err(ConnectError::Unreachable)
 }
 
-fn sudo(user: &str, options: &str, terminal: Terminal) -> String {
-    let user = quote(user);
-    let sudo = format!("sudo -H {options} -u {user} -- /bin/sh -c '{LOADER}'");
-    one_line(&match terminal {
-        Terminal::None => format!("[ \"$(id -un 2>/dev/null)\" = {user} ] || exec {sudo}\n{LOADER}"),
-        // The session's pipes go around `script`. Its shell stays, and so keeps the terminal open.
-        Terminal::Idle => format!(
-            "command -v script >/dev/null || {{ echo '{}' >&2; exit 1; }}\n\
-             export SHELL=/bin/sh\n\
-             exec script -qec {} /dev/null 3<&0 4>&1 5>&2 </dev/null >/dev/null",
-            refusal::NO_TERMINAL,
-            quote(&format!("{sudo} <&3 >&4 2>&5 3<&- 4>&- 5>&-; exit"))
-        ),
-    })
-}
-
-fn quote(word: &str) -> String {
+pub(super) fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''").replace('\0', "?"))
 }
 
@@ -129,6 +105,8 @@ struct Setup<'a> {
     noise: Vec<u8>,
     /// How many more may be sent. None while the host has yet to read a script or a password.
     nudges: usize,
+    /// For a password, if one may be asked for.
+    prompt: Option<&'static str>,
 }
 
 impl Setup<'_> {
@@ -142,31 +120,43 @@ impl Setup<'_> {
         Err(ConnectError::Unreachable(self.explain(problem).await))
     }
 
-    async fn pass_sudo(&mut self, user: &str, password: Option<&str>) -> Result<(), ConnectError> {
-        let refused = |said: &str| Err(ConnectError::Become(refusal::of_sudo(said, user)));
+    async fn switch_user(&mut self, Become { user, method, password }: &Become) -> Result<(), ConnectError> {
+        let refused = |said: &str| Err(ConnectError::Become(refusal::of_become(said, user, *method)));
+        let incorrect = || {
+            let said = format!("{method} says that the password is incorrect");
+            Err(ConnectError::WrongPassword(refusal::of_become(&said, user, *method)))
+        };
         let mut prompts = 0;
         loop {
-            match (self.hear(password.map(|_| prompts)).await, password) {
+            match (self.hear(Some(prompts)).await, password) {
                 (Some(Heard::Shell), _) => return Ok(()),
-                (Some(Heard::PasswordPrompt), Some(password)) if password.contains(['\n', '\r']) => {
-                    return refused("the password contains a line break, which sudo cannot read");
+                (Some(Heard::PasswordPrompt), None) => {
+                    return refused(&format!("{method}: a password is required"));
                 }
-                (Some(Heard::PasswordPrompt), Some(password)) if prompts == 0 => {
+                (Some(Heard::PasswordPrompt), Some(Password(password)))
+                    if password.contains(['\n', '\r']) =>
+                {
+                    return refused(&format!(
+                        "the password contains a line break, which {method} cannot read"
+                    ));
+                }
+                (Some(Heard::PasswordPrompt), Some(Password(password))) if prompts == 0 => {
                     self.write(format!("{password}\n").as_bytes()).await;
                     prompts += 1;
                 }
-                (Some(Heard::PasswordPrompt), _) => {
-                    let reason = refusal::of_sudo("sudo says that the password is incorrect", user);
-                    return Err(ConnectError::WrongPassword(reason));
-                }
+                (Some(Heard::PasswordPrompt), _) => return incorrect(),
                 (Some(_), _) => break,
-                (None, _) => return refused(&self.explain("sudo did not answer within a minute").await),
+                (None, _) => {
+                    return refused(&self.explain(&format!("{method} did not answer within a minute")).await);
+                }
             }
         }
-        match self.channel.peer.disconnection().await {
-            Some(reason) => Err(ConnectError::Unreachable(reason)),
-            None => refused(&self.complaints().await),
+        if let Some(reason) = self.channel.peer.disconnection().await {
+            return Err(ConnectError::Unreachable(reason));
         }
+        // su and doas ask only once.
+        let said = self.complaints().await;
+        if prompts > 0 && said.contains("Authentication fail") { incorrect() } else { refused(&said) }
     }
 
     async fn launch(&mut self, mut binary: Arc<AgentBinary>) -> Result<(), String> {
@@ -212,12 +202,13 @@ impl Setup<'_> {
         }
     }
 
-    /// `None` if the host takes too long. With `prompts`, listens for one more than so many of sudo's.
+    /// `None` if the host takes too long. With `prompts`, listens for one more than so many password prompts.
     async fn hear(&mut self, prompts: Option<usize>) -> Option<Heard> {
         let mut stderr = self.channel.peer.stderr.clone();
+        let (prompt, prompts) = self.prompt.zip(prompts).unwrap_or(("\n", usize::MAX));
         tokio::select! {
             heard = self.next_message() => Some(heard),
-            () = stderr.repeats(PASSWORD_PROMPT, prompts.unwrap_or(usize::MAX)) => Some(Heard::PasswordPrompt),
+            () = stderr.repeats(prompt, prompts) => Some(Heard::PasswordPrompt),
             () = tokio::time::sleep(PATIENCE) => None,
         }
     }
@@ -249,7 +240,8 @@ impl Setup<'_> {
     }
 
     async fn complaints(&self) -> String {
-        tidy(self.channel.peer.stderr.last_words().await.0.replace(PASSWORD_PROMPT, "").as_bytes())
+        let said = self.channel.peer.stderr.last_words().await.0;
+        tidy(self.prompt.map_or(said.clone(), |prompt| said.replace(prompt, "")).as_bytes())
     }
 
     async fn explain(&self, problem: &str) -> String {

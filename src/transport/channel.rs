@@ -1,16 +1,22 @@
 //! The pipes of one process, on the controller or at the far end of an SSH connection.
 
+use std::borrow::Cow;
 use std::error::Error;
+use std::os::fd::AsRawFd;
 use std::process::Stdio;
 use std::rc::Rc;
+use std::time::Duration;
 
-use openssh::Session;
+use openssh_mux_client::{Connection, EstablishedSession, NonZeroByteSlice, Session};
 use tokio::io::{AsyncRead, AsyncWrite, BufReader};
+use tokio::net::unix::pipe::{Receiver, Sender, pipe};
 use tokio::process::{Child, Command};
 
 use super::master::Master;
 use super::refusal::last_lines;
 use super::stderr_tail::StderrTail;
+
+const SHARED_MASTER_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub type Input = Box<dyn AsyncWrite + Unpin>;
 pub type Output = BufReader<Box<dyn AsyncRead + Unpin>>;
@@ -28,10 +34,10 @@ pub struct Peer {
 
 pub enum Process {
     Local(Child),
-    /// The channel is open for as long as `_child` lives.
+    /// The channel is open for as long as `_session` lives.
     Remote {
         master: Rc<Master>,
-        _child: openssh::Child<Rc<Session>>,
+        _session: EstablishedSession,
     },
 }
 
@@ -51,17 +57,21 @@ impl Channel {
 
     /// The login shell may be csh or fish, so `script` holds no `'`, `\`, `!` or newline.
     pub async fn remote(master: Rc<Master>, script: &str) -> Result<Self, String> {
-        let session = Rc::new(Session::resume_mux(master.socket.as_path().into(), None));
-        let mut command = Session::to_raw_command(session, format!("exec /bin/sh -c '{script}'"));
-        let pipe = openssh::Stdio::piped;
-        match command.stdin(pipe()).stdout(pipe()).stderr(pipe()).spawn().await {
-            Ok(mut child) => {
-                let ends = (child.stdin().take(), child.stdout().take(), child.stderr().take());
-                Self::of(ends, Process::Remote { master, _child: child })
-            }
-            Err(error) => {
-                let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
-                let said = last_lines(&master.stderr.last_words().await.0);
+        let opening = open_session(&master, script);
+        // Our own master gives up on a silent host by itself. The operator's may wait for ever.
+        let opened = if master.is_shared() {
+            let opened = tokio::time::timeout(SHARED_MASTER_TIMEOUT, opening).await;
+            opened.inspect_err(|_| master.abandon()).unwrap_or_else(|elapsed| Err(elapsed.into()))
+        } else {
+            opening.await
+        };
+        match opened {
+            Ok((input, output, stderr, session)) => Self::of(
+                (Some(input), Some(output), Some(stderr)),
+                Process::Remote { master, _session: session },
+            ),
+            Err(cause) => {
+                let said = last_lines(&master.last_words().await.0);
                 let remedy = master.is_alive().then_some("Check `MaxSessions` in the host's sshd_config.");
                 let problem = format!("ssh logged in, but cannot open a session: {cause}\n{said}");
                 Err([problem.trim_end()].into_iter().chain(remedy).collect::<Vec<_>>().join("\n"))
@@ -81,6 +91,21 @@ impl Channel {
     }
 }
 
+/// Gives our ends of its stdin, stdout and stderr.
+async fn open_session(
+    master: &Master,
+    script: &str,
+) -> Result<(Sender, Receiver, Receiver, EstablishedSession), Box<dyn Error>> {
+    let command = format!("exec /bin/sh -c '{script}'");
+    let command = NonZeroByteSlice::new(command.as_bytes()).ok_or("the command has a NUL")?;
+    let session = Session::builder().cmd(Cow::Borrowed(command)).agent(master.forwards_agent).build();
+    let ((input, stdin), (stdout, output), (stderr, complaints)) = (pipe()?, pipe()?, pipe()?);
+    let theirs = [stdin.into_blocking_fd()?, stdout.into_blocking_fd()?, stderr.into_blocking_fd()?];
+    let connection = Connection::connect(&master.socket).await?;
+    let session = connection.open_new_session(&session, &theirs.each_ref().map(AsRawFd::as_raw_fd)).await?;
+    Ok((input, output, complaints, session))
+}
+
 impl Peer {
     /// A new channel on the same machine.
     pub async fn another(&self, script: &str) -> Result<Channel, String> {
@@ -93,7 +118,7 @@ impl Peer {
     /// Why the SSH connection broke, if it did.
     pub async fn disconnection(&self) -> Option<String> {
         let Process::Remote { master, .. } = &self.process else { return None };
-        let (said, ended) = master.stderr.last_words().await;
+        let (said, ended) = master.last_words().await;
         (ended || !master.is_alive()).then(|| match last_lines(&said).lines().last() {
             Some(reason) => format!("the SSH connection was lost: {reason}"),
             None => "the SSH connection was lost".into(),

@@ -18,7 +18,9 @@ use super::channel::Channel;
 use super::guardian::Guardian;
 use super::master::{Handshakes, Master};
 use super::password::Refusals;
-use super::{Become, ConnectError, Link, Loss, Machine, Password, Route, SshTarget, Transport, room};
+use super::{
+    Become, BecomeMethod, ConnectError, Link, Loss, Machine, Password, Route, SshTarget, Transport, room,
+};
 
 /// How long agents get to end their processes.
 const GRACE: Duration = Duration::from_secs(3);
@@ -45,9 +47,11 @@ struct Machines {
     refusals: Refusals,
     /// By user, held while the first local agent starts.
     first_local: RefCell<HashMap<Option<Become>, Arc<Mutex<()>>>>,
-    /// By host and password, whichever user was asked for.
-    wrong_passwords: RefCell<HashMap<(String, Option<Password>), ConnectError>>,
+    wrong_passwords: RefCell<HashMap<Credentials, ConnectError>>,
 }
+
+/// A host, whose password it is unless that is the user who logs in, and the password.
+type Credentials = (String, Option<String>, Option<Password>);
 
 impl Connections {
     /// `modules` are all that the run may call.
@@ -97,7 +101,7 @@ impl Transport for Connections {
     fn connect<'a>(&'a self, route: &'a Route) -> LocalBoxFuture<'a, Result<Rc<dyn Link>, ConnectError>> {
         Box::pin(async move {
             let place = self.place_for(route).await?;
-            let make = Rc::clone(&self.machines).link(route.clone(), place);
+            let make = Box::pin(Rc::clone(&self.machines).link(route.clone(), place));
             Ok(self.links.get(route.clone(), AgentLink::is_alive, make).await? as Rc<dyn Link>)
         })
     }
@@ -126,8 +130,9 @@ impl Machines {
         route: Route,
         place: Option<OwnedSemaphorePermit>,
     ) -> Result<Rc<AgentLink>, ConnectError> {
-        let credentials =
-            (route.host.clone(), route.run_as.as_ref().and_then(|run_as| run_as.password.clone()));
+        let run_as = route.run_as.as_ref();
+        let owner = run_as.filter(|it| it.method == BecomeMethod::Su).map(|it| it.user.clone());
+        let credentials = (route.host.clone(), owner, run_as.and_then(|it| it.password.clone()));
         if let Some(refusal) = self.wrong_passwords.borrow().get(&credentials) {
             return Err(refusal.clone());
         }
@@ -137,14 +142,14 @@ impl Machines {
                 (Channel::local(Channel::shell(LOADER)), turn)
             }
             Machine::Ssh(target) => {
-                let master = |only_for| {
-                    let make = Rc::clone(&self).master(target.clone());
+                let master = |only_for: Option<Route>| {
+                    let make = Rc::clone(&self).master(target.clone(), only_for.is_none());
                     self.masters.get((route.host.clone(), target.clone(), only_for), Master::is_alive, make)
                 };
                 let shared = master(None).await?;
                 match Channel::remote(Rc::clone(&shared), LOADER).await {
                     // sshd's `MaxSessions` may allow no more on that connection.
-                    Err(_) if shared.is_alive() => {
+                    Err(_) if shared.is_alive() || shared.is_shared() => {
                         (Channel::remote(master(Some(route.clone())).await?, LOADER).await, None)
                     }
                     channel => (channel, None),
@@ -168,11 +173,11 @@ impl Machines {
         is_first.then_some(turn)
     }
 
-    async fn master(self: Rc<Self>, target: SshTarget) -> Result<Rc<Master>, ConnectError> {
+    async fn master(self: Rc<Self>, target: SshTarget, may_share: bool) -> Result<Rc<Master>, ConnectError> {
         let start = || Guardian::start().map_err(|error| format!("cannot prepare ssh's sockets: {error}"));
         let guardian = self.guardian.get_or_init(start).as_ref();
         let guardian = guardian.map_err(|error| ConnectError::Unreachable(error.clone()))?;
-        let master = Master::connect(&target, guardian, &self.handshakes);
+        let master = Master::connect(&target, guardian, &self.handshakes, may_share);
         let master = self.refusals.unless_refused(&target, master).await;
         master.map(Rc::new).map_err(ConnectError::Unreachable)
     }

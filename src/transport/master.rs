@@ -1,9 +1,12 @@
 //! One OpenSSH connection, over which a host's channels are multiplexed.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::ffi::OsString;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::process::{Child, ChildStdout};
@@ -11,6 +14,7 @@ use tokio::sync::Semaphore;
 
 use super::guardian::Guardian;
 use super::password::Asker;
+use super::ssh_config::SshConfig;
 use super::stderr_tail::StderrTail;
 use super::{SshTarget, refusal};
 
@@ -27,6 +31,9 @@ const HANDSHAKES: u32 = 32;
 const HANDSHAKES_WHEN_CROWDED: u32 = 8;
 const RETRIES_WHEN_DROPPED: u32 = 6;
 
+/// The sockets of those of the operator's masters that have gone silent.
+type Abandoned = Rc<RefCell<HashSet<PathBuf>>>;
+
 /// Limits simultaneous handshakes. Which addresses share an sshd or a jump host cannot be known
 /// beforehand, so the limit starts wide and narrows for good when a connection is dropped.
 pub struct Handshakes {
@@ -34,6 +41,7 @@ pub struct Handshakes {
     crowded: Cell<bool>,
     /// Until ssh says that it does not know [`NO_FORK`].
     can_fork: Cell<bool>,
+    abandoned: Abandoned,
 }
 
 impl Handshakes {
@@ -42,6 +50,7 @@ impl Handshakes {
             slots: Semaphore::new(HANDSHAKES as usize),
             crowded: Cell::new(false),
             can_fork: Cell::new(true),
+            abandoned: Abandoned::default(),
         }
     }
 
@@ -59,23 +68,46 @@ impl Handshakes {
 }
 
 pub struct Master {
-    process: RefCell<Option<Child>>,
+    owner: Owner,
     pub socket: PathBuf,
-    pub stderr: StderrTail,
+    pub forwards_agent: bool,
+}
+
+enum Owner {
+    Rollplay {
+        process: RefCell<Option<Child>>,
+        stderr: StderrTail,
+    },
+    /// It was there before the run, and is never ended by it.
+    Operator(Abandoned),
 }
 
 impl Master {
+    /// With `may_share`, a live master of the operator's is used in place of a new login.
     pub async fn connect(
         target: &SshTarget,
         guardian: &Guardian,
         limit: &Handshakes,
+        may_share: bool,
     ) -> Result<Self, String> {
+        let SshConfig { control_path, forwards_agent } = {
+            let _turn = limit.turn().await;
+            SshConfig::of(target, guardian).await
+        };
+        let shared = control_path.filter(|_| may_share).map(|socket| Self {
+            owner: Owner::Operator(Rc::clone(&limit.abandoned)),
+            socket,
+            forwards_agent,
+        });
+        if let Some(shared) = shared.filter(Self::is_alive) {
+            return Ok(shared);
+        }
         let mut retries = 0;
         loop {
             let turn = limit.turn().await;
             let can_fork = limit.can_fork.get();
             match Self::start(target, guardian, can_fork).await {
-                Ok(master) => return Ok(master),
+                Ok(master) => return Ok(Self { forwards_agent, ..master }),
                 // `IgnoreUnknown` would replace the user's own list, as ssh takes only the first.
                 Err(said)
                     if can_fork && said.contains("Bad configuration option: forkafterauthentication") =>
@@ -113,7 +145,10 @@ impl Master {
         let id = process.id();
         tokio::select! {
             refusal = asker.serve(id) => Err(refusal),
-            () = listening(stdout, &socket) => Ok(Self { process: RefCell::new(Some(process)), socket, stderr }),
+            () = listening(stdout, &socket) => {
+                let owner = Owner::Rollplay { process: RefCell::new(Some(process)), stderr };
+                Ok(Self { owner, socket, forwards_agent: false })
+            }
             status = process.wait() => Err(match (stderr.last_words().await.0, status) {
                 (said, Ok(status)) if said.is_empty() => format!("ssh ended without a reason ({status})"),
                 (said, _) => asker.explain(said),
@@ -121,19 +156,43 @@ impl Master {
         }
     }
 
+    pub fn is_shared(&self) -> bool {
+        matches!(self.owner, Owner::Operator(_))
+    }
+
     pub fn is_alive(&self) -> bool {
-        self.process.borrow_mut().as_mut().is_some_and(|process| matches!(process.try_wait(), Ok(None)))
+        match &self.owner {
+            Owner::Rollplay { process, .. } => {
+                process.borrow_mut().as_mut().is_some_and(|process| matches!(process.try_wait(), Ok(None)))
+            }
+            Owner::Operator(abandoned) => {
+                !abandoned.borrow().contains(&self.socket) && UnixStream::connect(&self.socket).is_ok()
+            }
+        }
+    }
+
+    /// What ssh said last, and whether it has closed its stderr.
+    pub async fn last_words(&self) -> (String, bool) {
+        match &self.owner {
+            Owner::Rollplay { stderr, .. } => stderr.last_words().await,
+            Owner::Operator(_) => (String::new(), false),
+        }
     }
 
     /// For a connection that has gone silent, so that the next one is made anew.
     pub fn abandon(&self) {
-        // It is killed as it is dropped.
-        self.process.take();
+        match &self.owner {
+            // It is killed as it is dropped.
+            Owner::Rollplay { process, .. } => _ = process.take(),
+            Owner::Operator(abandoned) => _ = abandoned.borrow_mut().insert(self.socket.clone()),
+        }
     }
 
     /// Waits for the end that the guardian asked for. Dropping the future kills the process.
     pub async fn ended(&self) {
-        if let Some(mut process) = self.process.take() {
+        if let Owner::Rollplay { process, .. } = &self.owner
+            && let Some(mut process) = process.take()
+        {
             let _ = process.wait().await;
         }
     }
@@ -153,11 +212,18 @@ async fn listening(mut stdout: ChildStdout, socket: &Path) {
 pub fn arguments(target: &SshTarget, socket: &Path) -> Vec<OsString> {
     let option = |option: &&str| ["-o".into(), OsString::from(option)];
     let mut words: Vec<OsString> = REQUIRED.iter().flat_map(option).collect();
+    words.extend(users_arguments(target));
+    words.extend(DEFAULTS.iter().flat_map(option));
+    words.extend(["-N".into(), "-S".into(), socket.into(), "--".into(), target.address.clone().into()]);
+    words
+}
+
+pub fn users_arguments(target: &SshTarget) -> Vec<OsString> {
+    let mut words: Vec<OsString> = Vec::new();
     words.extend(target.port.iter().flat_map(|port| ["-p".into(), port.to_string().into()]));
     words.extend(target.user.iter().flat_map(|user| ["-l".into(), user.into()]));
     words.extend(target.private_key.iter().flat_map(|key| ["-i".into(), key.into()]));
     words.extend(target.arguments.iter().map(OsString::from));
-    words.extend(DEFAULTS.iter().flat_map(option));
-    words.extend(["-N".into(), "-S".into(), socket.into(), "--".into(), target.address.clone().into()]);
+    words.extend(target.default_options.iter().flat_map(|option| ["-o".into(), option.into()]));
     words
 }

@@ -10,6 +10,7 @@ mod channel;
 mod connections;
 mod digest;
 mod download;
+mod escalation;
 mod guardian;
 mod link;
 mod master;
@@ -21,6 +22,7 @@ mod reconnect;
 mod refusal;
 mod room;
 mod route;
+mod ssh_config;
 mod stderr_tail;
 #[cfg(test)]
 mod tests;
@@ -32,5 +34,5 @@ pub use link::{ConnectError, Content, Link, Loss, Progress, Ticket, Transport, W
 pub use origin::{Limit, Origin};
 pub use password::{Password, answer_ssh};
 pub use reconnect::Reconnecting;
-pub use route::{Become, Machine, Route, SshTarget};
+pub use route::{Become, BecomeMethod, Machine, Route, SshTarget};
 pub use threaded::Threaded;

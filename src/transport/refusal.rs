@@ -1,6 +1,6 @@
-//! Turns what ssh or sudo said into an error with a remedy.
+//! Turns what ssh, sudo, su or doas said into an error with a remedy.
 
-use super::SshTarget;
+use super::{BecomeMethod, SshTarget};
 
 const SHOWN_LINES: usize = 6;
 
@@ -14,6 +14,13 @@ const NOTICES: [&str; 4] = [
 
 /// What sudo says under `requiretty`.
 pub const NO_TERMINAL: &str = "you must have a tty to run sudo";
+
+pub const NO_TERMINAL_FOR_DOAS: &str = "doas needs a terminal to ask for a password";
+
+/// The second is what it said before 6.8.1.
+pub fn doas_wants_password(said: &str) -> bool {
+    said.contains("doas: Authentication required") || said.contains("doas: Authorization required")
+}
 
 pub fn sudo_wants_terminal(said: &str) -> bool {
     said.contains(NO_TERMINAL)
@@ -135,21 +142,27 @@ fn by_hand(target: &SshTarget) -> String {
     shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| "ssh".into())
 }
 
-pub fn of_sudo(said: &str, user: &str) -> String {
+pub fn of_become(said: &str, user: &str, method: BecomeMethod) -> String {
     let mentions = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
-    let remedy = if mentions(&["password is required", "authentication is required"]) {
+    let remedy = if mentions(&["password is required", "authentication is required"])
+        || doas_wants_password(said)
+    {
         "\nGive the password with -K or ansible_become_password."
     } else if sudo_wants_terminal(said) {
         "\nInstall `script` from util-linux on the host, or add `Defaults:USER !requiretty` to sudoers for \
          the user that logs in."
-    } else if mentions(&["sudo: not found", "sudo: command not found"]) {
-        "\nInstall sudo on the host, or log in as that user."
+    } else if mentions(&[NO_TERMINAL_FOR_DOAS]) {
+        "\nInstall `script` from util-linux on the host, or give the rule in doas.conf `nopass`."
+    } else if mentions(&[&format!("{method}: not found"), &format!("{method}: command not found")]) {
+        &format!("\nInstall {method} on the host, or log in as that user.")
+    } else if mentions(&["doas: Operation not permitted"]) {
+        "\ndoas.conf must let the user that logs in run /bin/sh as that user."
     } else if mentions(&["not in the sudoers", "not allowed to", "may not run sudo", "I can't do that"]) {
         "\nsudoers must let the user that logs in run /bin/sh as that user."
     } else {
         ""
     };
-    let said = if said.is_empty() { "sudo ended without a reason".into() } else { last_lines(said) };
+    let said = if said.is_empty() { format!("{method} ended without a reason") } else { last_lines(said) };
     format!("cannot become {user}: {said}{remedy}")
 }
 

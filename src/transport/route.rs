@@ -1,3 +1,4 @@
+use std::fmt;
 use std::path::PathBuf;
 
 use super::Password;
@@ -27,11 +28,43 @@ pub struct SshTarget {
     pub password: Option<Password>,
     /// Further words for the `ssh` command line.
     pub arguments: Vec<String>,
+    /// For `-o`, after those.
+    pub default_options: Vec<String>,
 }
 
-/// The user to become with sudo.
+/// The user to become, and how.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Become {
     pub user: String,
+    pub method: BecomeMethod,
     pub password: Option<Password>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum BecomeMethod {
+    Sudo,
+    Su,
+    Doas,
+}
+
+impl BecomeMethod {
+    /// By Ansible's short or full name.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "sudo" | "ansible.builtin.sudo" => Some(Self::Sudo),
+            "su" | "ansible.builtin.su" => Some(Self::Su),
+            "doas" | "community.general.doas" => Some(Self::Doas),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for BecomeMethod {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Sudo => "sudo",
+            Self::Su => "su",
+            Self::Doas => "doas",
+        })
+    }
 }

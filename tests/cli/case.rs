@@ -1,7 +1,7 @@
 //! The builder for end-to-end tests: a playbook in a scratch folder, run by the real binary.
 
 use std::fs;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -90,6 +90,23 @@ impl Case {
         self.program("bash").args(["-c", &script, env!("CARGO_BIN_EXE_rollplay")]).output().unwrap().into()
     }
 
+    /// rollplay with these words, on a terminal where each answer is typed once its prompt shows.
+    pub fn typing(&self, words: &str, dialogue: &[(&str, &str)]) -> Ran {
+        let mut script = self.program("script");
+        script.args(["-qefc", &format!("exec \"$ROLLPLAY\" {words}"), "screen"]);
+        script.env("ROLLPLAY", env!("CARGO_BIN_EXE_rollplay")).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = script.spawn().unwrap();
+        let mut keyboard = child.stdin.take().unwrap();
+        for (prompt, answer) in dialogue {
+            wait_for(&mut child, prompt);
+            // A password's prompt shows just before the echo is turned off.
+            std::thread::sleep(Duration::from_millis(300));
+            writeln!(keyboard, "{answer}").unwrap();
+        }
+        let ran: Ran = child.wait_with_output().unwrap().into();
+        Ran { stdout: self.read("screen"), ..ran }
+    }
+
     /// `rollplay run site.play`, with plain output.
     pub fn run(&self, flags: &[&str]) -> Ran {
         self.rollplay(&[&["run", PLAYBOOK], flags].concat())
@@ -152,6 +169,18 @@ impl From<Output> for Ran {
 impl Ran {
     pub fn all(&self) -> String {
         format!("{}{}", self.stdout, self.stderr)
+    }
+
+    /// Stdout without the time of day at the start of lines, and without the time that a slow step took.
+    pub fn untimed(&self) -> Vec<&str> {
+        let is_time = |word: &str| word.len() == 8 && word.split(':').all(|part| part.parse::<u8>().is_ok());
+        let lines = self.stdout.lines().map(|line| match line.split_once(' ') {
+            Some((time, rest)) if is_time(time) => rest,
+            _ => line,
+        });
+        lines
+            .map(|line| line.rsplit_once("  (").filter(|_| line.ends_with("s)")).map_or(line, |it| it.0))
+            .collect()
     }
 
     #[track_caller]

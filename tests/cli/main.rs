@@ -1,6 +1,7 @@
 //! End-to-end tests that need no root: the real binary and its real agent, on this machine.
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking")]
 
+mod ansible_cfg;
 mod case;
 mod check;
 mod custom_modules;
@@ -8,6 +9,7 @@ mod doc;
 mod dry_run;
 mod etcd;
 mod exact_resume;
+mod exec;
 mod expressions;
 mod fmt;
 mod functions;
@@ -17,6 +19,7 @@ mod import;
 mod init;
 mod inputs;
 mod inventory;
+mod inventory_command;
 mod inventory_scripts;
 mod layers;
 mod leaks;
@@ -30,17 +33,22 @@ mod pki;
 mod records;
 mod require;
 mod resume;
+mod run_flags;
+mod run_record;
 mod saved_files;
+mod search_path;
 mod secrets;
 mod shell_help;
 mod spreads;
 mod stand_in;
 mod statements;
+mod stop;
 mod syntax;
 mod tags;
 mod transfers;
 mod trust;
 mod types;
 mod vault;
+mod vault_command;
 mod verdicts;
 mod warnings;

@@ -48,9 +48,7 @@ fn finish(mut child: Child) -> Ran {
 fn a_pipe_gets_plain_lines_that_name_their_host() {
     let ran = greet().env("TERM", "xterm").run(&[]);
     ran.exits(0).hides(ESCAPE).shows("\nFinished in ");
-    // A busy machine makes a step slow enough for its time to be shown.
-    let lines = ran.stdout.lines().filter(|line| line.starts_with("web"));
-    let lines: Vec<_> = lines.map(|line| line.split("  (").next().unwrap()).collect();
+    let lines: Vec<_> = ran.untimed().into_iter().filter(|line| line.starts_with("web")).collect();
     assert_eq!(
         lines,
         [
@@ -93,7 +91,8 @@ fn json_is_timed_events_and_nothing_else() {
 fn verbose_output_arrives_while_the_command_runs() {
     let case = Case::new(HELD).hosts(&["web1"]);
     let mut run = case.command(&["run", PLAYBOOK, "-v"]).stdout(Stdio::piped()).spawn().unwrap();
-    wait_for(&mut run, "web1  running  Held step\nweb1  stdout   early\n");
+    wait_for(&mut run, "web1  running  Held step\n");
+    wait_for(&mut run, "web1  stdout   early\n");
     let case = case.file("go", "");
     finish(run).exits(0).shows("web1  changed  Held step");
     case.run(&[]).exits(0).hides("early");
@@ -176,4 +175,37 @@ play "Ask" {
     wait_for(&mut run, "[web1] Go on? ");
     run.stdin.as_mut().unwrap().write_all(b"no\n").unwrap();
     finish(run).exits(1).shows("heard no");
+}
+
+#[test]
+fn each_line_of_the_log_has_the_local_time() {
+    let now = || jiff::Timestamp::now().to_zoned(jiff::tz::Offset::constant(5).to_time_zone()).time();
+    let (before, ran, after) = (now(), greet().env("TZ", "<+05>-5").run(&[]), now());
+    let log: Vec<_> =
+        ran.stdout.lines().take_while(|line| *line != "Recap").filter(|it| !it.is_empty()).collect();
+    assert_eq!(log.len(), 11);
+    for line in log {
+        let time: jiff::civil::Time = line[..8].parse().unwrap();
+        assert!(after < before || time <= after && before.duration_since(time).as_secs() < 1, "{line}");
+    }
+}
+
+#[test]
+fn quiet_keeps_changes_failures_and_messages() {
+    let playbook = r#"
+play "Mixed" {
+  hosts "web"
+  serial 1
+  command("true") as "Read" readonly
+  command("true") as "Never" when false
+  command("true") as "Write" when host.name == "a"
+  debug("note") as "Tell" when host.name == "a"
+  command("test {{ host.name }} != c") as "Check" readonly
+}"#;
+    let ran = Case::new(playbook).hosts(&["a", "b", "c"]).run(&["-q"]);
+    ran.exits(1).hides("b  ok=").shows("c  ok=1").shows("To continue");
+    assert_eq!(
+        ran.untimed()[..4],
+        ["a  changed  Write", "a  ok       Tell", "a         | note", "c  FAILED   Check"]
+    );
 }

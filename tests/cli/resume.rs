@@ -47,11 +47,13 @@ fn the_printed_command_continues_with_the_same_hosts_and_inputs() {
     let shown = case.rollplay(&["runs", id]);
     shown.exits(0).shows("a: finished \"Roll\"").shows("b: failed in \"Roll\", at `Check`");
     let mut rows = shown.stdout.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
-    assert!(rows.any(|row| matches!(row[..], ["changed", took, "Write"] if took.ends_with('s'))));
+    assert!(rows.any(|row| matches!(row[..], [_, _, "changed", took, "Write"] if took.ends_with('s'))));
 
     let case = case.file("b.ready", "");
     case.run(&["--resume", "--check"]).exits(0).shows("would change Check");
-    case.run(&[&format!("--resume={id}")]).exits(0).shows("replayed Write").hides("To continue");
+    case.run(&["--resume", "--check", "-v"]).exits(0).shows("replayed     Write");
+    let resumed = case.run(&[&format!("--resume={id}")]);
+    resumed.exits(0).shows("Replayed 4 steps from the journal.").hides("Write").hides("To continue");
     assert_eq!(case.read("trace"), "a given\na reload\nb given\nb reload\n");
     case.run(&["--resume"]).exits(2).shows("there is nothing to resume");
     case.run(&["--resume=other"]).exits(2).shows("there is no run `other`");
@@ -102,7 +104,7 @@ fn an_edited_source_file_is_refused_but_not_one_that_the_run_replaced() {
         "copy('one', src='source')\ncopy('source', content='new')\ntemplate('two', src='t.j2')\nfail('stop')";
     let case = Case::new(playbook).file("source", "old").file("t.j2", "text");
     case.run(&[]).exits(1);
-    case.run(&["--resume"]).exits(1).shows("replayed copy one");
+    case.run(&["--resume", "-v"]).exits(1).shows("replayed copy one");
     let case = case.file("t.j2", "edited");
     case.run(&["--resume"]).exits(2).shows("`template two` has run on localhost, but not as it would now");
     let case = case.file("t.j2", "text").file("source", "edited");
@@ -223,4 +225,24 @@ fn a_run_that_changed_nothing_is_listed_but_not_warned_of() {
     let failed = case.run(&[]);
     case.rollplay(&["runs", id_of(failed.exits(1))]).shows("a: failed in \"n=1/Fill /srv to 9%\"");
     case.run(&[]).exits(1).hides("unfinished");
+}
+
+#[test]
+fn a_resume_shows_only_messages_of_what_it_goes_over_again() {
+    let playbook = r#"
+do {
+  command("true")
+  command("false") ignore_errors
+  debug("said") as "Say"
+  command("true") when false
+  assert(true)
+} as "Block"
+command("test -e go") as "Last"
+assert(true) as "After""#;
+    let case = Case::new(playbook);
+    case.run(&[]).exits(1);
+    let ran = case.file("go", "").run(&["--resume"]);
+    let lines = ["ok       Say", "       | said", "changed  Last", "ok       After"]
+        .map(|it| format!("localhost  {it}"));
+    assert_eq!(ran.exits(0).untimed()[1..5], lines);
 }

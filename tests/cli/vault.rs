@@ -5,7 +5,7 @@ use crate::case::Case;
 pub const PASSWORD: &str = "open sesame";
 pub const VARIABLES: &str = include_str!("fixtures/vault/variables");
 /// In format 1.2, under another password.
-const VALUE: &str = include_str!("fixtures/vault/value");
+pub const VALUE: &str = include_str!("fixtures/vault/value");
 const INVENTORY: &str = include_str!("fixtures/vault/inventory");
 const TEMPLATE: &str = include_str!("fixtures/vault/template");
 const BINARY: &str = include_str!("fixtures/vault/binary");

@@ -148,7 +148,7 @@ fn every_command_runs_once_and_in_order_whatever_becomes_of_the_controller() {
     assert!(kills >= 3 && (run.code == Some(0) || run.contains("has finished")), "{kills} kills\n{run}");
     assert_counted();
 
-    lab.try_sh("rm -r $XDG_STATE_HOME/*; mount -t tmpfs -o size=8k full $XDG_STATE_HOME").exits(0);
+    lab.try_sh("rm -r $XDG_STATE_HOME/*; mount -t tmpfs -o size=16k full $XDG_STATE_HOME").exits(0);
     lab.play(COUNT).run().exits(1).says("cannot write the journal: No space left");
     let journal = lab.try_sh("cat $XDG_STATE_HOME/rollplay/runs/*").stdout;
     let made: usize =

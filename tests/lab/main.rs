@@ -15,6 +15,7 @@ mod filters;
 mod firewall;
 mod fixture;
 mod install;
+mod interchange;
 mod kinds;
 mod kubernetes;
 mod logins;

@@ -6,7 +6,9 @@ mod full_disk;
 mod ownership;
 mod passwords;
 mod quirks;
+mod sharing;
 mod stopping;
+mod su_and_doas;
 mod sudo;
 mod traffic;
 

@@ -37,7 +37,7 @@ fn a_mistake_names_its_line_and_cause() {
         ("g:\n  hosts:\n    a: x=1", 3, "must be a map"),
         ("- hosts: all", 1, "must be a map"),
         ("plugin: aws_ec2", 1, "plugins are not supported yet"),
-        ("{\"_meta\": {}}", 1, "name the script itself"),
+        ("{\"_meta\": {}, \"web\": {\"hosts\": 3}}", 1, "must be a list of names"),
     ] {
         let error = load_from(&["hosts"], &[("hosts", text)]).expect_err(text);
         let shown = error.render(false);

@@ -11,9 +11,14 @@ use crate::run::event::{Event, HostStatus, Status, Tally};
 
 /// With `one_destination` all that is printed, otherwise stderr alone.
 fn printed(events: &[Event], verbosity: u8, one_destination: bool) -> String {
-    let options = Options { json: false, verbosity, diff: true };
-    let mut transcript =
-        Transcript::new(Settings { options, stdout: Paint(false), stderr: Paint(false), one_destination });
+    let options = Options { json: false, verbosity, diff: true, quiet: false };
+    let mut transcript = Transcript::new(Settings {
+        options,
+        stdout: Paint(false),
+        stderr: Paint(false),
+        one_destination,
+        clock: || "03:00:00".into(),
+    });
     let texts = events.iter().map(|event| transcript.tell(event));
     texts.filter(|text| one_destination || text.for_stderr).map(|text| text.lines).collect()
 }
@@ -104,11 +109,10 @@ fn verbosity_adds_output_and_then_results() {
         Event::Output { step: build.clone(), stream: Stream::Stdout, line: "hello".into() },
         finished(&build, Status::Changed, None, json!({"rc": 0})),
     ];
-    assert_eq!(printed(&events, 0, true), "db1  changed  Build\n");
-    assert_eq!(printed(&events, 1, true), "db1  running  Build\ndb1  stdout   hello\ndb1  changed  Build\n");
-    assert!(
-        printed(&events, 2, true).ends_with("db1         | {\ndb1         |   \"rc\": 0\ndb1         | }\n")
-    );
+    let printed = |verbosity| printed(&events, verbosity, true).replace("03:00:00 ", "");
+    assert_eq!(printed(0), "db1  changed  Build\n");
+    assert_eq!(printed(1), "db1  running  Build\ndb1  stdout   hello\ndb1  changed  Build\n");
+    assert!(printed(2).ends_with("db1         | {\ndb1         |   \"rc\": 0\ndb1         | }\n"));
 }
 
 #[test]

@@ -94,6 +94,9 @@ impl Rollout {
         if ledger.is_rehearsing() && earlier.is_none() && !ledger.has_more() {
             return Err(Halt::Stopped);
         }
+        if self.cut_short.get() && !self.exceeded() {
+            return Err(Halt::Interrupted);
+        }
         let kind = Kind::PlayEnded { play: self.id().into(), failed: self.exceeded() };
         if earlier.as_ref() != Some(&kind) && (self.context.cleanup || !self.run.interrupt.requested()) {
             ledger.enter(key, kind, &self.context.scope);

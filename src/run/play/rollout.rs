@@ -34,6 +34,8 @@ pub struct Rollout {
     /// The place of the batch that is under way.
     pub batch: Cell<usize>,
     failed: Cell<usize>,
+    /// `rollplay stop` has kept a host from its turn.
+    pub cut_short: Cell<bool>,
     pub failures: RefCell<Vec<(Arc<str>, Failure)>>,
     /// By node and by the value of its `per`, so that one throttle holds across loop passes and calls.
     pub throttles: RefCell<HashMap<(NodeId, String), Rc<Throttle>>>,
@@ -63,6 +65,7 @@ impl Rollout {
             pacing,
             batch,
             failed,
+            cut_short: Cell::new(false),
             failures,
             throttles,
             onces,
@@ -74,7 +77,7 @@ impl Rollout {
     }
 
     /// Whether its hosts take turns.
-    fn is_rolling(&self) -> bool {
+    pub fn is_rolling(&self) -> bool {
         self.pacing.get().is_some_and(|pacing| pacing.batches.len() > 1 || pacing.window.is_some())
     }
 
@@ -86,6 +89,10 @@ impl Rollout {
         let retraces = past.fate.is_some() || self.run.ledger.is_rehearsing();
         (self.context.cleanup || !self.run.interrupt.requested())
             && if retraces { past.started } else { !self.exceeded() }
+    }
+
+    fn is_stopped(&self, past: &Past) -> bool {
+        self.run.is_stopping(&self.context) && !past.started
     }
 
     /// Gives the value of each host that finished.
@@ -113,7 +120,7 @@ impl Rollout {
                         continue;
                     };
                     let past = self.run.ledger.past_of(host, self.id());
-                    if !self.admits(&past) {
+                    if !self.admits(&past) || self.is_stopped(&past) {
                         unstarted.push((host, past));
                         room.push_front(key);
                         continue;
@@ -138,7 +145,8 @@ impl Rollout {
     async fn host<'a>(&self, host: &'a Arc<str>, seat: Rc<Seat>) -> (&'a Arc<str>, Option<Held>) {
         let mut walker = Walker::new(&self.run, host, Some(Rc::clone(&seat)));
         walker.take_fork().await;
-        let flow = if self.admits(&seat.past) {
+        // A batch that has begun is one turn, however few forks there are.
+        let flow = if self.admits(&seat.past) && (self.is_rolling() || !self.is_stopped(&seat.past)) {
             seat.started.set(self.mark(host, "started", Kind::HostStarted { play: self.id().into() }));
             self.run.emit(Event::HostStarted { host: host.to_string() });
             Box::pin(self.walk(&mut walker, &seat)).await
@@ -186,7 +194,10 @@ impl Rollout {
         let flow = self.seal_fate(host, past, flow);
         let status = match &flow {
             Ok(_) | Err(Halt::Ended) => HostStatus::Finished,
-            Err(Halt::Stopped | Halt::Interrupted) => HostStatus::Stopped,
+            Err(Halt::Stopped | Halt::Interrupted) => {
+                self.cut_short.update(|cut| cut || self.run.is_stopping(&self.context));
+                HostStatus::Stopped
+            }
             Err(Halt::Failed(failure)) => {
                 self.run.count(host, failure);
                 self.run.world.drop_from_play(host);

@@ -73,9 +73,12 @@ impl Seat {
         self.rollout.id()
     }
 
-    /// By `max_fail`, which does not apply to a host that only retraces an earlier attempt.
+    /// By `max_fail` or `rollplay stop`, which do not apply to a host that only retraces an earlier attempt.
     pub(super) fn is_held_back(&self) -> bool {
-        self.rollout.exceeded() && self.past.fate.is_none() && !self.rollout.run.ledger.is_rehearsing()
+        let is_cut_short = self.rollout.cut_short.get() && !self.rollout.is_rolling();
+        (self.rollout.exceeded() || is_cut_short)
+            && self.past.fate.is_none()
+            && !self.rollout.run.ledger.is_rehearsing()
     }
 
     /// How many hosts the play lets be down at once, here.

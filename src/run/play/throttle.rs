@@ -127,7 +127,10 @@ impl Walker {
 
     /// Returns when the host may enter. One that `was_inside` when an earlier attempt ended goes first.
     async fn queue(&mut self, throttle: &Throttle, was_inside: bool, seat: &Seat, cx: &Context) -> Flow<()> {
-        let barred = || seat.is_held_back() && !cx.cleanup;
+        // Within a batch, a window or another throttle, the host's turn has begun already.
+        let begins_turn = !was_inside && cx.throttle.is_none() && !seat.rollout.is_rolling();
+        let is_stopped = || begins_turn && seat.rollout.run.is_stopping(cx);
+        let barred = || (seat.is_held_back() || is_stopped()) && !cx.cleanup;
         let its_turn = || {
             throttle.closures.get() == 0 && throttle.queue.borrow().first() == Some(&(!was_inside, seat.rank))
         };

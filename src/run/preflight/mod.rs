@@ -1,12 +1,14 @@
 //! Finds what would stop the run later, before anything connects: hosts, inputs and tags.
 
 mod expectations;
+mod listing;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+pub use self::listing::{PlayHosts, play_hosts};
 use super::Options;
 use super::play::roster;
 use super::route::{Destination, INVALID_CONNECTION, RunAs, route};

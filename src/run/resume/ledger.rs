@@ -250,6 +250,12 @@ impl Ledger {
         }
     }
 
+    pub fn judged(&self, serials: Vec<Serial>, verdict: journal::Verdict) {
+        if !serials.is_empty() && !self.is_rehearsing() {
+            let _ = self.write(&Record::Judged { serials, verdict });
+        }
+    }
+
     pub fn redo_doomed(&self, scope: &Scope) {
         self.redo(scope.take_doomed());
     }

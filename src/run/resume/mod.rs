@@ -38,7 +38,7 @@ pub struct Journal {
     pub resume: Option<Resume>,
     /// Tells another operator whose run this is.
     pub owner: String,
-    /// The command line that continues the run.
+    /// The command line that continues the run. Empty if none does.
     pub command: String,
 }
 

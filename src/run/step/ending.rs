@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use crate::diag::Diagnostic;
 use crate::graph::{Node, NodeKind};
-use crate::journal::Notice;
+use crate::journal::{Notice, Verdict};
 use crate::run::event::{self, Event, Status};
 use crate::run::halt::{Blame, Cause, Failure, Flow, Halt};
 use crate::run::play::{Seat, Throttle};
@@ -20,6 +20,7 @@ use crate::value::{self, Secret, StepResult, Unknown, Value};
 const UNKNOWN_REASON: &str = "depends on a change that was not made";
 
 /// What is needed to close a step, however far its walker has gone on.
+#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub struct Ending {
     pub step: Rc<event::Step>,
     pub promise: Promise,
@@ -29,6 +30,8 @@ pub struct Ending {
     tries: Cell<usize>,
     /// After its failure, a resume does all of it again.
     restarts: bool,
+    /// Its status may differ from what its host answered.
+    has_conditions: bool,
     blame: Blame,
     changes: Rc<Changes>,
     seat: Option<Rc<Seat>>,
@@ -67,6 +70,7 @@ impl Walker {
             identity: OnceCell::new(),
             tries: Cell::new(0),
             restarts: module.is_some() || node.modifiers.retry.is_some(),
+            has_conditions: node.modifiers.changed_when.is_some() || node.modifiers.failed_when.is_some(),
             blame: self.blame(&node.span, cx),
             changes: Rc::clone(&cx.changes),
             seat: self.seat.clone(),
@@ -215,12 +219,21 @@ impl Ending {
             None if StepResult::of(&attempt.value).is_some_and(|result| result.skipped) => Status::Skipped,
             None => Status::Ok,
         };
+        let verdict = match status {
+            Status::Ok if self.has_conditions => Some(Verdict::Ok),
+            Status::Changed if self.has_conditions => Some(Verdict::Changed),
+            Status::Ignored if !attempt.replayed => Some(Verdict::Ignored),
+            _ => None,
+        };
+        if let Some(verdict) = verdict.filter(|_| self.step.module.is_some()) {
+            run.ledger.judged(self.scope.serials(), verdict);
+        }
         if self.silent && status != Status::Ignored {
             return;
         }
         let message = match (&attempt.failure, &attempt.message, status) {
             (Some(failure), ..) if attempt.replayed => {
-                Some(format!("in an earlier attempt: {}", failure.error.message))
+                Some(format!("{}{}", event::EARLIER, failure.error.message))
             }
             (Some(failure), ..) => Some(failure.error.message.clone()),
             (None, Some(why), Status::Unknown) => Some(format!("{UNKNOWN_REASON}: {why}")),

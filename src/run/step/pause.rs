@@ -14,6 +14,7 @@ impl Walker {
         let prompt = self.message(step, "prompt", cx).await?;
         let seconds =
             arguments.number("seconds").or(arguments.number("minutes").map(|minutes| minutes * 60.0));
+        let echo = arguments.flag("echo") != Some(false);
         let answered = |answer: Value| Attempt::giving(false, [("user_input", answer)]);
         match seconds.map(Duration::from_seconds) {
             Some(None) => Ok(ending.step_failed("cannot pause for a negative time")),
@@ -24,8 +25,11 @@ impl Walker {
                 Ok(Attempt { message: prompt, ..answered("".into()) })
             }
             None if self.run.options.dry => Ok(answered(Unknown.into())),
+            None if echo && self.run.options.approves => {
+                let asked = prompt.as_deref().unwrap_or("Go on?");
+                Ok(Attempt { message: Some(format!("{asked} yes (--yes)")), ..answered("yes".into()) })
+            }
             None => {
-                let echo = arguments.flag("echo") != Some(false);
                 let text = format!(
                     "[{}] {}",
                     self.host(),

@@ -58,6 +58,8 @@ pub struct Context {
     pub recurs: bool,
     /// Under `retries` within its play.
     pub retried: bool,
+    /// Inside `rescue` or `always`, which `rollplay stop` lets finish.
+    pub in_recovery: bool,
     pub in_requirement: bool,
     pub in_handler: bool,
     pub in_once: bool,
@@ -119,6 +121,7 @@ impl Context {
             handled: false,
             recurs: false,
             retried: false,
+            in_recovery: false,
             in_requirement: false,
             in_handler: false,
             in_once: false,
@@ -163,7 +166,7 @@ impl Context {
     #[must_use]
     pub fn recovering<T>(&self, outcome: &Result<T, Halt>) -> Self {
         let requirement = self.requirement.clone().filter(|_| self.in_requirement);
-        Self { handled: true, recurs: true, requirement, ..self.after(outcome) }
+        Self { handled: true, in_recovery: true, recurs: true, requirement, ..self.after(outcome) }
     }
 
     /// Whether a dry run should call this unknown, as a real run might not have come to it.

@@ -142,6 +142,9 @@ impl Walker {
 
     async fn selected(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
         self.heed_interrupt(cx).await?;
+        if self.seat.is_none() && self.run.is_stopping(cx) {
+            return self.conclude(Err(Halt::Interrupted)).await;
+        }
         let is_shared = matches!(node.kind, NodeKind::Set(..))
             || node.reads().contains(&Ref::Builtin(Builtin::Inventory));
         // `once` keeps step itself, when it has counted the host in.

@@ -1,5 +1,6 @@
 //! `host`, `groups`, `inventory` and `run`, and the names that inventory text sees.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{GATHERER, View, World};
@@ -24,6 +25,10 @@ impl View {
             .variable("ansible_host")?
             .map_or_else(|| self.variable("ansible_ssh_host"), |address| Ok(Some(address)))?;
         Ok(given.unwrap_or_else(|| Value::from(&self.host)))
+    }
+
+    fn inventory_file(&self) -> Option<Arc<Path>> {
+        self.world.inventory(|inventory| inventory.file_of(&self.host))
     }
 
     fn groups(&self) -> Value {
@@ -112,6 +117,12 @@ impl LazyMap for InventoryNames {
         Ok(match (key, key.strip_prefix("ansible_")) {
             ("inventory_hostname", _) => Some(Value::from(&view.host)),
             ("inventory_hostname_short", _) => view.host.split('.').next().map(Value::from),
+            ("inventory_file", _) => view.inventory_file().as_deref().map(path_value),
+            ("inventory_dir", _) => view.inventory_file().as_deref().and_then(Path::parent).map(path_value),
+            ("playbook_dir", _) => {
+                let folder = view.world.program.folder.on_disk(".");
+                folder.and_then(|folder| folder.canonicalize().ok()).as_deref().map(path_value)
+            }
             ("group_names", _) => Some(view.groups()),
             ("hostvars", _) => {
                 Some(Lazy::value(Hosts(Arc::clone(&view.world), |view| Lazy::value(Self(view)))))
@@ -122,6 +133,10 @@ impl LazyMap for InventoryNames {
             _ => Builtin::named(key).map(|builtin| view.builtin(builtin)),
         })
     }
+}
+
+fn path_value(path: &Path) -> Value {
+    path.display().to_string().into()
 }
 
 /// Asked first, so that an unset `ansible_port` and the like cost no connection.

@@ -85,7 +85,11 @@ impl Host {
     }
 
     fn sudo(&self, user: &str, password: Option<&str>) -> Result<(), String> {
-        let run_as = Become { user: user.into(), password: password.map(|word| Password(word.into())) };
+        let run_as = Become {
+            user: user.into(),
+            method: crate::transport::BecomeMethod::Sudo,
+            password: password.map(|word| Password(word.into())),
+        };
         self.connect_with("", Some(&run_as)).map_err(|error| match error {
             ConnectError::Become(reason) | ConnectError::WrongPassword(reason) => reason,
             ConnectError::Unreachable(reason) => panic!("unreachable: {reason}"),

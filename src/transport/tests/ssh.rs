@@ -16,6 +16,7 @@ fn target(arguments: &[&str]) -> SshTarget {
         private_key: None,
         password: None,
         arguments,
+        default_options: vec![],
     }
 }
 
@@ -82,7 +83,10 @@ fn a_refusal_by_sudo_rs_has_a_remedy() {
         ("sudo: I'm sorry app. I'm afraid I can't do that", "sudoers must let"),
         ("sudo: interactive authentication is required", "-K"),
     ] {
-        assert!(refusal::of_sudo(said, "root").contains(remedy), "{said}");
+        assert!(
+            refusal::of_become(said, "root", crate::transport::BecomeMethod::Sudo).contains(remedy),
+            "{said}"
+        );
     }
 }
 

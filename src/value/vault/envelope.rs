@@ -14,6 +14,8 @@ pub const MARK: &str = "$ANSIBLE_VAULT;";
 const ROUNDS: u32 = 10_000;
 const BLOCK_BYTES: usize = 16;
 const MAC_BYTES: usize = 32;
+const SALT_BYTES: usize = 32;
+const LINE_BYTES: usize = 40;
 
 /// 32 bytes for the cipher, 32 for the HMAC, and the counter's first value.
 pub type Keys = [u8; 80];
@@ -53,6 +55,27 @@ impl Envelope {
         };
         let [salt, mac, ciphertext] = parts.filter(is_whole).ok_or("is damaged: a part of it is missing")?;
         Ok(Self { label, salt, mac, ciphertext })
+    }
+
+    /// Under a fresh salt.
+    pub fn seal(plain: &[u8], password: &[u8], label: Option<String>) -> Result<Self, String> {
+        let mut salt = vec![0; SALT_BYTES];
+        getrandom::fill(&mut salt).map_err(|error| format!("the system gives no random bytes: {error}"))?;
+        let mut sealed = Self { label, salt, mac: vec![], ciphertext: plain.into() };
+        let (keys, padding) = (sealed.keys(password), BLOCK_BYTES - plain.len() % BLOCK_BYTES);
+        sealed.ciphertext.resize(plain.len() + padding, padding.to_le_bytes()[0]);
+        let cipher = Ctr128BE::<Aes256>::new_from_slices(&keys[..32], &keys[64..]);
+        cipher.map_err(|error| error.to_string())?.apply_keystream(&mut sealed.ciphertext);
+        let mac = Hmac::<Sha256>::new_from_slice(&keys[32..64]).map_err(|error| error.to_string())?;
+        sealed.mac = mac.chain_update(&sealed.ciphertext).finalize().into_bytes().to_vec();
+        Ok(sealed)
+    }
+
+    pub fn text(&self) -> String {
+        let header = self.label.as_ref().map_or("1.1;AES256".into(), |label| format!("1.2;AES256;{label}"));
+        let body = [&self.salt, &self.mac, &self.ciphertext].map(hex::encode).join("\n");
+        let lines: Vec<_> = body.as_bytes().chunks(LINE_BYTES).map(hex::encode).collect();
+        format!("{MARK}{header}\n{}\n", lines.join("\n"))
     }
 
     /// Slow by design.

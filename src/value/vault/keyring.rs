@@ -22,13 +22,29 @@ pub fn add_password(bytes: &[u8], origin: &str) {
     PASSWORDS.lock().unwrap_or_else(PoisonError::into_inner).push(password);
 }
 
-/// Tries every password. `what` names the file or the value in errors.
+pub struct Opened {
+    pub plain: Vec<u8>,
+    /// The one that fitted.
+    pub password: Vec<u8>,
+    pub label: Option<String>,
+}
+
 pub fn decrypt(text: &str, what: &str) -> Result<Vec<u8>, Diagnostic> {
+    open(text, what).map(|opened| opened.plain)
+}
+
+/// Tries every password. `what` names the file or the value in errors.
+pub fn open(text: &str, what: &str) -> Result<Opened, Diagnostic> {
     let envelope =
         Envelope::parse(text).map_err(|why| Diagnostic::error(DAMAGED, format!("{what} {why}")))?;
     let mut passwords = PASSWORDS.lock().unwrap_or_else(PoisonError::into_inner);
     let opened = passwords.iter_mut().find_map(|Password { bytes, keys, .. }| {
-        envelope.decrypt(keys.entry(envelope.salt.clone()).or_insert_with(|| envelope.keys(bytes)))
+        let keys = keys.entry(envelope.salt.clone()).or_insert_with(|| envelope.keys(bytes));
+        Some(Opened {
+            plain: envelope.decrypt(keys)?,
+            password: bytes.clone(),
+            label: envelope.label.clone(),
+        })
     });
     opened.ok_or_else(|| {
         let mut origins: Vec<&str> = passwords.iter().map(|password| password.origin.as_str()).collect();

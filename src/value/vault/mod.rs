@@ -8,10 +8,9 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-#[cfg(test)]
 pub use envelope::Envelope;
 use envelope::MARK;
-pub use keyring::{add_password, decrypt};
+pub use keyring::{Opened, add_password, decrypt, open};
 use minijinja::value::{Object, ObjectRepr};
 
 use super::{Lazy, Secret, Value, entries, items};
