@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use anstyle::Style;
 use indexmap::IndexMap;
-use rollplay_agent::protocol::Diff;
+use rollplay_agent::protocol::{Diff, TRUNCATED_FIELDS};
 use serde_json::Value;
 
 use super::plain::Text;
@@ -110,6 +110,10 @@ fn output(message: Option<&str>, mut result: Value, diffs: &[Diff]) -> String {
     let streams = ["stdout", "stderr"].map(|stream| result[stream].as_str().map(str::trim_end));
     let printed = streams.iter().flatten().filter(|text| !message.ends_with(**text));
     let mut parts: Vec<String> = printed.chain([&message]).map(ToString::to_string).collect();
+    let is_cut = |fields: &Vec<Value>| fields.iter().any(|field| field == "stdout" || field == "stderr");
+    if result[TRUNCATED_FIELDS].as_array().is_some_and(is_cut) {
+        parts.push("(the output was too long, and a part of it is left out)".into());
+    }
     if message.is_empty()
         && streams[0].is_none()
         && let Some(fields) = result.as_object_mut()

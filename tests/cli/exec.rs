@@ -64,3 +64,9 @@ fn a_secret_stays_masked() {
         case.rollplay(&["exec", "a", "--vault-password-file=pass", "-m", step]).shows("a  ").hides("hunter2");
     }
 }
+
+#[test]
+fn output_that_was_cut_says_so() {
+    let ran = fleet().rollplay(&["exec", "a", "printf '%09000000d' 1"]);
+    assert!(ran.stdout.ends_with("a part of it is left out)\n"), "{}", ran.stderr);
+}

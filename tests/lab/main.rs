@@ -25,6 +25,7 @@ mod recovery;
 mod selinux;
 mod services;
 mod ssh;
+mod stop;
 mod system;
 mod upgrade;
 mod wait_for_connection;

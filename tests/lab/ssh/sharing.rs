@@ -65,3 +65,18 @@ fn the_agent_is_forwarded_only_when_asked_for() {
     lab.try_sh("echo ForwardAgent yes >>$LAB/ssh_config").exits(0);
     exec("").exits(0).says("lab (ED25519)");
 }
+
+#[test]
+fn a_master_that_is_full_or_silent_is_passed_over() {
+    let lab = Lab::of(1).boot();
+    let address = &lab.host(1).address;
+    lab.host(1).sh("echo MaxSessions 1 >/etc/ssh/sshd_config.d/one.conf && systemctl restart ssh");
+    lab.try_sh("echo \"ControlPath $LAB/master\" >>$LAB/ssh_config").exits(0);
+    lab.try_sh(&format!("{SSH} -fM root@{address} 'touch busy; sleep 600' >/dev/null 2>&1")).exits(0);
+    wait_until("the only session is taken", || lab.host(1).succeeds("test -e /root/busy"));
+    lab.play(WHO).run().exits(0);
+
+    let master = format!("$({SSH} -O check {address} 2>&1 | tr -dc 0-9)");
+    lab.try_sh(&format!("kill -STOP {master}")).exits(0);
+    lab.play(WHO).run().exits(0);
+}
