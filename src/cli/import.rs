@@ -35,21 +35,21 @@ pub fn import(arguments: &Arguments) -> u8 {
     let Checked { errors, warnings, .. } = lint::check_file(&playbook, &lint::QUORUM_SERVICES);
     let errors = errors.iter().filter(|error| error.code != "unconverted").count();
     let mut report = String::new();
-    for (heading, lines) in [("left out", &summary.left_out), ("not converted", &summary.marks)] {
+    for (heading, lines) in [("left out", &summary.left_out), ("differs", &summary.differences), ("not converted", &summary.unconverted)] {
         lines.iter().for_each(|line| _ = writeln!(report, "{heading}: {line}"));
     }
     let _ = writeln!(
         report,
-        "wrote {} and {}\nconverted {} of {}; {} `unconverted`, {} `# differs:`\nbeside the marks, `rollplay check` finds {} and {}",
+        "wrote {} and {}\nconverted {} of {}; {} not converted, {}\napart from those, `rollplay check` finds {} and {}",
         playbook.display(),
         count(files.count() - 1, "other file"),
         summary.converted(),
         count(summary.tasks(), "task"),
-        count(summary.marks.len(), "mark"),
-        count(summary.differences(), "comment"),
+        count(summary.unconverted.len(), "place"),
+        count(summary.differences.len(), "difference"),
         count(errors, "error"),
         count(warnings.len(), "warning"),
     );
     console::print(&printable(&report));
-    if summary.marks.is_empty() && errors == 0 { 0 } else { EXIT_MISTAKES }
+    if summary.unconverted.is_empty() && errors == 0 { 0 } else { EXIT_MISTAKES }
 }

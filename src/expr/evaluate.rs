@@ -158,6 +158,7 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
                 jinja::perform_test(name, arguments).map(Value::from).map_err(failure)
             }),
         },
+        TermKind::Convert(conversion, operand) => conversion.apply(operand, names),
         TermKind::Not(operand) => derive(&[value(operand)?], |operand| Ok((!operand[0].is_true()).into())),
         TermKind::Negate(operand) => derive(&[value(operand)?], |operand| operators::negate(&operand[0])),
         TermKind::And(left, right) => short_circuit(value(left)?, false, || value(right)),
@@ -177,7 +178,7 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
 }
 
 /// Computes from opened operands; the result is secret or unknown if one of them was.
-fn derive(operands: &[Value], operation: impl FnOnce(&[Value]) -> Result<Value, String>) -> Evaluated {
+pub(super) fn derive(operands: &[Value], operation: impl FnOnce(&[Value]) -> Result<Value, String>) -> Evaluated {
     let (output, observed) = observe(|| operation(&operands.iter().map(open).collect::<Vec<_>>()));
     observed.conclude(output.map_err(failure))
 }

@@ -1,6 +1,7 @@
 //! Where a file's relative paths start: on disk, or in the standard library inside the binary.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
 
@@ -15,6 +16,17 @@ pub enum Folder {
     Disk(PathBuf),
     /// A folder inside stdlib/; the empty path is stdlib/ itself.
     Embedded(PathBuf),
+    /// Several, with the name of the directory in each that is tried before it, such as `templates`.
+    Searched(Arc<SearchPath>, &'static str),
+}
+
+/// Where Ansible looks for a task's files.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct SearchPath {
+    /// The roles, innermost first, and the directory of the task's file.
+    pub before: Vec<PathBuf>,
+    /// The last place, and where a file that does not exist yet belongs.
+    pub playbook: PathBuf,
 }
 
 impl Folder {
@@ -68,7 +80,30 @@ impl Folder {
         match self {
             Self::Disk(folder) => Some(folder.join(path)),
             Self::Embedded(_) => Path::new(path).is_absolute().then(|| path.into()),
+            Self::Searched(search, _) => {
+                let found = self.places().into_iter().find(|place| place.exists(path));
+                found.map_or_else(|| Some(search.playbook.join(path)), |place| place.on_disk(path))
+            }
         }
+    }
+
+    /// Each that is searched, in order.
+    pub fn places(&self) -> Vec<Self> {
+        let Self::Searched(search, kind) = self else { return vec![self.clone()] };
+        let bases = search.before.iter().chain([&search.playbook]);
+        bases.flat_map(|base| [base.join(kind), base.clone()]).map(Self::Disk).collect()
+    }
+
+    /// For files of another kind.
+    #[must_use]
+    pub fn searching(&self, kind: &'static str) -> Self {
+        if let Self::Searched(search, _) = self { Self::Searched(Arc::clone(search), kind) } else { self.clone() }
+    }
+
+    /// For what is run or written, which is never searched for.
+    #[must_use]
+    pub fn unsearched(&self) -> Self {
+        if let Self::Searched(search, _) = self { Self::Disk(search.playbook.clone()) } else { self.clone() }
     }
 
     /// A loop of symbolic links counts, so that reading it names the cause.
@@ -108,7 +143,7 @@ impl Folder {
 
     /// The path with `.` and `..` worked out, which is safe where there are no symbolic links.
     fn inside(&self, path: &str) -> PathBuf {
-        let (Self::Disk(folder) | Self::Embedded(folder)) = self;
+        let (Self::Disk(folder) | Self::Embedded(folder)) = self else { return path.into() };
         let mut plain = PathBuf::new();
         for part in folder.join(path).components() {
             match part {

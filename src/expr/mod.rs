@@ -3,6 +3,7 @@
 //! rollplay walks its own terms over minijinja's values and calls minijinja's filters, so that an
 //! error has an exact span and a missing key knows its path.
 
+mod conversion;
 mod evaluate;
 mod folder;
 mod iteration;
@@ -22,7 +23,8 @@ pub use evaluate::NoNames;
 pub use evaluate::{
     Bindings, Evaluated, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
 };
-pub use folder::Folder;
+pub use conversion::Conversion;
+pub use folder::{Folder, SearchPath};
 pub use iteration::{Items, loop_counter, passes};
 pub use locals::{Function, Locals};
 pub use member::missing_key_help;

@@ -2,6 +2,7 @@
 
 use super::jinja::data::{MAX_DEPTH, too_deep};
 use super::{Bindings, Evaluated, Term, TermKind, evaluate};
+use super::Conversion;
 use crate::diag::Diagnostic;
 use crate::value::{self, Lazy, Value};
 
@@ -16,6 +17,7 @@ pub fn shown(term: &Term, names: &dyn Bindings) -> Evaluated<String> {
             };
             Ok(value::mask_written(&pieces.iter().map(piece).collect::<Evaluated<String>>()?))
         }
+        TermKind::Convert(Conversion::Label, label) if let Ok(text) = shown(label, names) => Ok(text),
         _ => display(&evaluate(term, names)?, true),
     }
 }

@@ -14,12 +14,14 @@ pub struct Surroundings {
     pub reads: Vec<Ref>,
     /// The template is not known, or reads names by their text, so it may read any of `names`.
     pub reads_any: bool,
+    /// Under `use ansible`: it sees the host's variables in place of `names`, and its files are searched for.
+    pub is_ansible: bool,
 }
 
 impl Surroundings {
     /// For a call that reads local files, and no names.
     pub fn of(folder: Folder) -> Self {
-        Self { folder, names: Names::default(), reads: vec![], reads_any: false }
+        Self { folder, names: Names::default(), reads: vec![], reads_any: false, is_ansible: false }
     }
 
     /// For a call in a `fn`: what its caller can answer for.
@@ -27,7 +29,7 @@ impl Surroundings {
         let globals: Vec<_> =
             self.names.links().filter(|link| !matches!(link.target, Ref::Slot(_))).collect();
         let names = globals.iter().rev().map(|link| (link.name.as_str(), link.target)).collect();
-        Self { names, ..Self::of(self.folder.clone()) }
+        Self { names, is_ansible: self.is_ansible, ..Self::of(self.folder.clone()) }
     }
 
     /// The slots that it must be assumed to read.

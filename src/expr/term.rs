@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Surroundings;
 use super::jinja::{Callable, Purity, delegation};
+use super::Conversion;
 use crate::diag::Span;
 use crate::syntax::{Arithmetic, Comparison};
 use crate::value::Value;
@@ -34,6 +35,8 @@ pub enum TermKind {
     Method(String, Arguments),
     Filter(String, Arguments),
     Test(String, Arguments),
+    /// What Ansible does unasked to a value in this place.
+    Convert(Conversion, Box<Term>),
     Not(Box<Term>),
     Negate(Box<Term>),
     And(Box<Term>, Box<Term>),
@@ -121,6 +124,8 @@ pub enum Builtin {
     Inventory,
     Run,
     Omit,
+    /// Under `use ansible`: the map of every name that the file does not declare.
+    Variables,
 }
 
 impl Builtin {
@@ -133,6 +138,7 @@ impl Builtin {
             Self::Inventory => "inventory",
             Self::Run => "run",
             Self::Omit => "omit",
+            Self::Variables => "vars",
         }
     }
 
@@ -178,7 +184,7 @@ impl Term {
             | TermKind::Test(_, arguments) => {
                 arguments.positional.iter().chain(arguments.named.iter().map(|(_, term)| term)).collect()
             }
-            TermKind::Not(operand) | TermKind::Negate(operand) => vec![operand],
+            TermKind::Not(operand) | TermKind::Negate(operand) | TermKind::Convert(_, operand) => vec![operand],
             TermKind::Member(left, right)
             | TermKind::And(left, right)
             | TermKind::Or(left, right)

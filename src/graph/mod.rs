@@ -26,7 +26,7 @@ use std::path::Path;
 pub use function::FUNCTION_FAILED;
 pub use grouping::{GroupForm, group_name};
 pub use load::{Unit, default_alias, read_library};
-pub use modifiers::Modifiers;
+pub use modifiers::{AnsibleModifiers, Modifiers};
 pub use needs::Needs;
 pub use node::{Block, Handler, Node, NodeId, NodeKind, Play};
 pub use program::{Constant, Input, Parameter, Program, ResultType, Routine, RoutineKind};

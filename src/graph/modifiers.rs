@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use super::Node;
 use crate::diag::Span;
 use crate::expr::{Slot, Term};
@@ -23,8 +25,22 @@ pub struct Modifiers {
     pub requires: Vec<Node>,
     /// Holds an attempt's result while `until`, `changed_when` and `failed_when` judge it.
     pub result: Option<Slot>,
+    /// On every statement of a file that has `use ansible`.
+    pub ansible: Option<Box<AnsibleModifiers>>,
     /// Every modifier as it was written, those without a value included.
     pub written: Vec<(Keyword, Span)>,
+}
+
+/// What a task inherits is worked out for each task, so it is kept apart from what applies to a whole block.
+#[derive(Debug, Default)]
+pub struct AnsibleModifiers {
+    /// As they were written.
+    pub terms: Vec<(Keyword, Term)>,
+    pub register: Option<String>,
+    /// It is a block or a call whose modifiers each task inside inherits. Otherwise it is a task itself.
+    pub is_static: bool,
+    /// That of its file.
+    pub directory: PathBuf,
 }
 
 #[derive(Debug, Default)]
@@ -43,6 +59,16 @@ impl Modifiers {
         self.find(keyword).is_some()
     }
 
+    /// The values of a modifier under `use ansible`.
+    pub fn all_of(&self, keyword: Keyword) -> impl Iterator<Item = &Term> {
+        let terms = self.ansible.iter().flat_map(|ansible| &ansible.terms);
+        terms.filter(move |(written, _)| *written == keyword).map(|(_, term)| term)
+    }
+
+    pub fn register(&self) -> Option<&str> {
+        self.ansible.as_ref()?.register.as_deref()
+    }
+
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let retry = self.retry.iter().flat_map(|retry| [&retry.until, &retry.retries, &retry.delay]);
         let judges = [&self.changed_when, &self.failed_when];
@@ -56,6 +82,7 @@ impl Modifiers {
             &self.run_as,
             &self.env,
         ];
-        others.into_iter().chain(judges).chain(retry).flatten()
+        let ansible = self.ansible.iter().flat_map(|ansible| &ansible.terms).map(|(_, term)| term);
+        others.into_iter().chain(judges).chain(retry).flatten().chain(ansible)
     }
 }

@@ -143,6 +143,17 @@ impl Node {
         self.terms().into_iter().flat_map(Term::surroundings).chain(own).collect()
     }
 
+    /// Whether it stores variables of the host.
+    pub fn assigns(&self) -> bool {
+        self.modifiers.register().is_some()
+            || match &self.kind {
+                NodeKind::Step(step) => {
+                    step.custom.is_none() && matches!(step.module.name, "set_fact" | "include_vars")
+                }
+                kind => matches!(kind, NodeKind::Set(..)),
+            }
+    }
+
     /// Whether it gives its value to a block that it ends and that has no `yield`.
     pub fn gives_a_value(&self) -> bool {
         !matches!(

@@ -138,8 +138,11 @@ impl Selector<'_> {
 
     fn node(&mut self, node: &Node, inherited: &Tags, demand: Demand, into: &mut Selection) -> bool {
         let wanted = self.wanted(node, inherited, demand);
-        let tags: Tags = inherited.iter().chain(own_tags(node)).cloned().collect();
+        let is_dynamic = node.modifiers.has(Keyword::Dynamic);
+        let tags: Tags = inherited.iter().chain(own_tags(node).filter(|_| !is_dynamic)).cloned().collect();
         let runs = match &node.kind {
+            _ if is_dynamic && !wanted => false,
+            NodeKind::Flush if wanted && node.modifiers.ansible.is_some() => true,
             // They follow the rest: they run where anything does.
             NodeKind::Barrier | NodeKind::Flush => return false,
             NodeKind::Step(step) => {

@@ -1,7 +1,8 @@
-//! Turns an Ansible playbook, with all that it includes, into `.play` files.
+//! Turns an Ansible playbook, with all that it includes, into `.play` files that have `use ansible`.
 //!
-//! `project` finds and reads the YAML, `convert` walks it in the order in which it would run, and `output` holds
-//! what will be written. `jinja` translates expressions and templates, and `action` one module call.
+//! `project` finds and reads the YAML. `convert` makes a syntax tree of each playbook and file of tasks, with
+//! `jinja` for expressions and `action` for module calls, and `output` prints the trees. Variables, templates and
+//! other files are copied as they are.
 
 mod action;
 mod convert;
@@ -12,6 +13,7 @@ mod summary;
 
 use std::path::{Path, PathBuf};
 
+use self::action::Catalogue;
 use self::jinja::Converted;
 pub use self::output::Files;
 pub use self::summary::Summary;
@@ -25,5 +27,12 @@ pub struct Imported {
 
 /// Writes nothing. The error is a playbook that cannot be read at all.
 pub fn import(playbook: &Path, roles_paths: &[PathBuf]) -> Converted<Imported> {
-    convert::convert(&mut project::Project::new(playbook, roles_paths))
+    let mut project = project::Project::new(playbook, roles_paths);
+    let mut catalogue = Catalogue::default();
+    let imported = convert::convert(&mut project, &mut catalogue)?;
+    // Ansible is slow to start, so it is asked once, about all the modules that the first pass lacked.
+    if catalogue.ask_ansible(&project.module_search()) {
+        return convert::convert(&mut project, &mut catalogue);
+    }
+    Ok(imported)
 }

@@ -33,7 +33,8 @@ use indexmap::{IndexMap, IndexSet};
 pub use locked::unchecked;
 pub use pattern::Pattern;
 use variable::Variables;
-pub use variable::{Variable, is_password, read_variables};
+pub use variable::{Variable, Variables, is_password, read_variables};
+pub use vars_folder::read_variable_files;
 use vars_folder::VarsFolder;
 
 use crate::diag::{Diagnostic, Span};

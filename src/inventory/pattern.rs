@@ -9,6 +9,8 @@ use crate::diag::{Diagnostic, Source};
 pub struct Pattern {
     /// Unions, then intersections, then exclusions, wherever they were written.
     pub(super) terms: Vec<Term>,
+    /// As in Ansible, a term that matches nothing known stands for no host.
+    pub allows_unknown: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -77,7 +79,7 @@ impl Pattern {
             return Err(bad_pattern(if_empty).help("name a group or a host, or write `all`"));
         }
         terms.sort_by_key(|term| term.operation);
-        Ok(Self { terms })
+        Ok(Self { terms, allows_unknown: false })
     }
 }
 

@@ -20,7 +20,8 @@ impl Inventory {
             selected.extend(self.members("all").into_iter().flatten());
         }
         for term in &pattern.terms {
-            let hosts = subscripted(self.matching(term)?, term)?;
+            let found = self.matching(term)?.or_else(|| pattern.allows_unknown.then(Hosts::new));
+            let hosts = subscripted(found.ok_or_else(|| self.nothing_matches(term))?, term)?;
             match term.operation {
                 Operation::Union => selected.extend(hosts),
                 Operation::Intersection => selected.retain(|host| hosts.contains(host)),
@@ -30,9 +31,9 @@ impl Inventory {
         Ok(selected.into_iter().filter(|host| !excluded.contains(host)).collect())
     }
 
-    fn matching(&self, term: &Term) -> Result<Hosts, Diagnostic> {
+    fn matching(&self, term: &Term) -> Result<Option<Hosts>, Diagnostic> {
         let name = term.text.as_str();
-        let found = match &term.matcher {
+        Ok(match &term.matcher {
             // A host wins over a group of the same name, unless a subscript shows that the group is meant.
             Matcher::Name if term.subscript.is_none() && self.hosts.contains_key(name) => {
                 Some(Hosts::from([name.into()]))
@@ -46,8 +47,7 @@ impl Inventory {
                 Ok(found) => Ok(found.is_some_and(|found| found.start() == 0)),
                 Err(error) => Err(bad_pattern(format!("`{name}` cannot be matched: {error}"))),
             })?,
-        };
-        found.ok_or_else(|| self.nothing_matches(term))
+        })
     }
 
     /// `None` if the name of no group or host passes the test.

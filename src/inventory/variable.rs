@@ -7,7 +7,7 @@ use crate::diag::{Diagnostic, Privacy, Source, Span};
 use crate::value::yaml::{self, Kind, Node, Scalar};
 use crate::value::{Secret, Value, entries, items, vault};
 
-pub(super) type Variables = IndexMap<String, Variable>;
+pub type Variables = IndexMap<String, Variable>;
 
 #[derive(Clone, Debug)]
 pub struct Variable {
@@ -56,6 +56,17 @@ impl Variable {
             decrypted: false,
             sealed: false,
             overridden: vec![],
+        }
+    }
+
+    /// One map of them all.
+    pub fn map_of(all: &Variables) -> Self {
+        let any = |holds: fn(&Self) -> bool| all.values().any(holds);
+        Self {
+            templated: any(|one| one.templated),
+            decrypted: any(|one| one.decrypted),
+            sealed: any(|one| one.sealed),
+            ..Self::data(Value::from_pairs(all.iter().map(|(name, one)| (name.as_str(), one.value.clone()))))
         }
     }
 

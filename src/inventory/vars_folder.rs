@@ -63,6 +63,13 @@ fn by_name(path: &Path) -> Result<BTreeMap<String, VarsFiles>, Diagnostic> {
     Ok(candidates.into_iter().filter_map(read_first).collect())
 }
 
+/// The variables of a file, or of all that a directory holds.
+pub fn read_variable_files(path: &Path) -> Result<Variables, Diagnostic> {
+    let mut locked = Vec::new();
+    let variables = read_all(path, &mut vec![], &mut locked)?;
+    locked.into_iter().next().map_or(Ok(variables), Err)
+}
+
 fn read_all(
     path: &Path,
     warnings: &mut Vec<Diagnostic>,

@@ -1,5 +1,6 @@
 //! From a host's `ansible_*` variables and the command line to the agent that runs a step.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Options;
@@ -26,10 +27,18 @@ pub struct Destination {
     /// The controller itself, whatever an inventory entry named `localhost` says.
     pub controller: bool,
     pub run_as: RunAs,
+    /// Connection variables that the playbook gives, in place of the host's own.
+    pub variables: BTreeMap<String, String>,
+}
+
+impl Destination {
+    pub fn plain(host: &Arc<str>, run_as: RunAs) -> Self {
+        Self { host: Arc::clone(host), controller: false, run_as, variables: BTreeMap::new() }
+    }
 }
 
 pub fn route(view: &View, destination: &Destination, options: &Options) -> Evaluated<Route> {
-    let settings = Settings(view);
+    let settings = Settings(view, &destination.variables);
     let route = (|| {
         let machine = if destination.controller { Machine::Controller } else { settings.machine(options)? };
         Ok(Route {
@@ -48,13 +57,13 @@ pub fn route(view: &View, destination: &Destination, options: &Options) -> Evalu
 
 /// Which machine a host's name stands for. `None` if that cannot be told now.
 pub fn address_of(view: &View, options: &Options) -> Option<String> {
-    address(view, &Settings(view).machine(options).ok()?)
+    address(view, &Settings(view, &BTreeMap::new()).machine(options).ok()?)
 }
 
 /// Options for `ssh` are part of it, as they may lead to another network.
 pub fn address(view: &View, machine: &Machine) -> Option<String> {
     Some(match machine {
-        Machine::Controller => match Settings(view).text(&["ansible_host", "ansible_ssh_host"]).ok()? {
+        Machine::Controller => match Settings(view, &BTreeMap::new()).text(&["ansible_host", "ansible_ssh_host"]).ok()? {
             Some(address) => format!("the controller, as {address}"),
             None => "the controller".into(),
         },
@@ -65,7 +74,7 @@ pub fn address(view: &View, machine: &Machine) -> Option<String> {
     })
 }
 
-struct Settings<'a>(&'a View);
+struct Settings<'a>(&'a View, &'a BTreeMap<String, String>);
 
 impl Settings<'_> {
     fn machine(&self, options: &Options) -> Evaluated<Machine> {
@@ -112,6 +121,7 @@ impl Settings<'_> {
             password: self.ssh_password(options)?,
             arguments: self.ssh_arguments(options)?,
             default_options: configured.ssh_options.clone(),
+            login: self.0.world.logins(&self.0.host),
         }))
     }
 
@@ -173,6 +183,9 @@ impl Settings<'_> {
     /// The first of these variables that is set.
     fn text(&self, names: &[&str]) -> Evaluated<Option<String>> {
         for name in names {
+            if let Some(given) = self.1.get(*name) {
+                return Ok(Some(given.clone()));
+            }
             if let Some(value) = self.0.variable(name)?.filter(|value| !value.is_none()) {
                 if Unknown::is(&value) {
                     let message = format!("cannot connect to {}: `{name}` is not known yet", self.0.host);

@@ -11,8 +11,11 @@ pub static SCHEMAS: &[&Module] = &[
     &super::testing::explore::SCHEMA,
     &fail::SCHEMA,
     &group_by::SCHEMA,
+    &include_vars::SCHEMA,
     &pause::SCHEMA,
     &super::testing::playbook::SCHEMA,
+    &reset_connection::SCHEMA,
+    &set_fact::SCHEMA,
     &summary::SCHEMA,
     &wait_for_connection::SCHEMA,
 ];
@@ -138,6 +141,65 @@ mod group_by {
             add_group: String,
             /// Its parents.
             parent_groups: Vec<String>,
+        },
+    }
+}
+
+mod include_vars {
+    rollplay_agent::module! {
+        /// Gives the host the variables of a YAML or JSON file on the controller, for the rest of the run.
+        ///
+        /// They outrank the inventory's, and `set` outranks them. Each is worked out where it is read.
+        name: "include_vars",
+        effect: Read,
+        rules: [AtMostOne(&["file", "dir"]), AtLeastOne(&["file", "dir"])],
+        params: {
+            /// The file, which may be encrypted.
+            file: Option<String>,
+            /// A directory, whose files are read in the order of their names, before its directories.
+            dir: Option<String>,
+            /// Makes one map of this name of them all.
+            name: Option<String>,
+            /// How many levels of `dir` to read. 0 is all.
+            depth: u32 = 0,
+            /// Only the files whose names match.
+            files_matching: Option<String>,
+            /// Not the files whose names end with a match.
+            ignore_files: Option<Vec<String>>,
+            /// The endings of the files in `dir`.
+            extensions: Vec<String> = ["json", "yaml", "yml"],
+            /// Pass over a file with another ending, which is otherwise an error.
+            ignore_unknown_extensions: bool = false,
+        },
+        result: {
+            /// The files that were read.
+            ansible_included_var_files: Vec<String>,
+        },
+    }
+}
+
+mod reset_connection {
+    rollplay_agent::module! {
+        /// Makes the host's next step log in again, so that it has the groups which its user has joined.
+        name: "reset_connection",
+        effect: Read,
+        params: {},
+        result: {},
+    }
+}
+
+mod set_fact {
+    rollplay_agent::module! {
+        /// As `set`, for several names at once or for computed ones. All are worked out before any is stored.
+        name: "set_fact",
+        effect: Read,
+        params: {
+            /// A map of names to values.
+            facts: serde_json::Value,
+        },
+        result: {
+            /// The same map.
+            ansible_facts: serde_json::Value,
         },
     }
 }

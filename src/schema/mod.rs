@@ -1,5 +1,6 @@
 //! Every module's parameters and result, without its code.
 
+mod coerce;
 pub mod controller;
 mod reference;
 mod rules;
@@ -12,6 +13,7 @@ pub use reference::assert_generated;
 pub use reference::{describe, describe_parameter};
 pub use rollplay_agent::schema::{Effect, Field, Module, Transfer, Type, Verdict};
 pub use rules::broken_rules;
+pub use coerce::coerce;
 pub use wire::to_wire;
 
 pub fn modules() -> impl Iterator<Item = &'static Module> {

@@ -34,22 +34,26 @@ pub const STATEMENT_WORDS: [&str; 23] = [
 const CONTEXTUAL_WORDS: [&str; 7] = ["fn", "type", "require", "per", "test", "mock", "invariant"];
 
 macro_rules! keywords {
-    (modifiers { $($modifier:ident $modifier_word:literal)* } settings { $($setting:ident $setting_word:literal)* }) => {
+    (modifiers { $($modifier:ident $modifier_word:literal)* } settings { $($setting:ident $setting_word:literal)* } ansible { $($ansible:ident $ansible_word:literal)* }) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         pub enum Keyword {
             $($modifier,)*
             $($setting,)*
+            $($ansible,)*
         }
 
         impl Keyword {
             pub const MODIFIERS: &[Self] = &[$(Self::$modifier),*];
             /// Without `become`, `env` and `tags`, which are modifiers too.
             pub const SETTINGS: &[Self] = &[$(Self::$setting),*];
+            /// The modifiers and settings of a file that has `use ansible`.
+            pub const ANSIBLE: &[Self] = &[$(Self::$ansible),*];
 
             pub fn word(self) -> &'static str {
                 match self {
                     $(Self::$modifier => $modifier_word,)*
                     $(Self::$setting => $setting_word,)*
+                    $(Self::$ansible => $ansible_word,)*
                 }
             }
         }
@@ -66,6 +70,13 @@ keywords! {
     settings {
         Hosts "hosts" Serial "serial" SerialBy "serial by" Window "window" OrderBy "order by" MaxFail "max_fail" Lockstep "lockstep"
     }
+    ansible {
+        Vars "vars" Defaults "defaults" Params "params" Role "role" Roles "roles" AllowDuplicates "allow_duplicates"
+        Dynamic "dynamic" Register "register" Loop "loop" LoopControl "loop_control" BreakWhen "break_when"
+        Listen "listen" BecomeUser "become_user" CheckMode "check_mode" Diff "diff" RunOnce "run_once" IgnoreWhen "ignore_when"
+        IgnoreUnreachable "ignore_unreachable" AnyErrorsFatal "any_errors_fatal" DelegateFacts "delegate_facts"
+        GatherFacts "gather_facts" ForceHandlers "force_handlers" MergeVars "merge_vars"
+    }
 }
 
 impl Keyword {
@@ -76,18 +87,19 @@ impl Keyword {
     pub fn takes_value(self) -> bool {
         !matches!(
             self,
-            Self::IgnoreErrors | Self::Readonly | Self::Once | Self::Async | Self::Secret | Self::Lockstep
+            Self::IgnoreErrors | Self::Readonly | Self::Once | Self::Async | Self::Secret | Self::Lockstep | Self::AllowDuplicates | Self::Dynamic | Self::GatherFacts | Self::ForceHandlers | Self::MergeVars
         )
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::MODIFIERS.iter().chain(Self::SETTINGS).copied()
+        Self::MODIFIERS.iter().chain(Self::SETTINGS).chain(Self::ANSIBLE).copied()
     }
 }
 
 /// Whether it always starts a statement, or is a modifier or a setting.
 pub fn is_keyword(word: &str) -> bool {
-    all_words().any(|known| known == word) && !CONTEXTUAL_WORDS.contains(&word)
+    let is_contextual = CONTEXTUAL_WORDS.contains(&word) || Keyword::ANSIBLE.iter().any(|known| known.word() == word);
+    all_words().any(|known| known == word) && !is_contextual
 }
 
 pub fn all_words() -> impl Iterator<Item = &'static str> {

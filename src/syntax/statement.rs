@@ -10,6 +10,12 @@ pub struct File {
     pub body: Block,
 }
 
+impl File {
+    pub fn uses_ansible(&self) -> bool {
+        self.body.iter().any(|statement| matches!(statement.kind, StatementKind::UseAnsible))
+    }
+}
+
 pub type Block = Vec<Statement>;
 
 #[derive(Debug)]
@@ -48,6 +54,7 @@ impl Statement {
 #[derive(Debug)]
 pub enum StatementKind {
     Use { path: Name, alias: Option<Name> },
+    UseAnsible,
     Input(Parameter),
     Definition(Definition),
     Record(RecordDeclaration),

@@ -30,6 +30,8 @@ pub struct SshTarget {
     pub arguments: Vec<String>,
     /// For `-o`, after those.
     pub default_options: Vec<String>,
+    /// Another number gets another connection.
+    pub login: u32,
 }
 
 /// The user to become, and how.

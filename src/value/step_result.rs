@@ -20,6 +20,8 @@ pub struct StepResult {
     pub fields: IndexMap<String, Value>,
     /// Its fields are not known, because a resume took its step as done.
     pub withheld: bool,
+    /// As in Ansible, it has either `skipped` or `failed`, but not both.
+    pub is_sparse: bool,
     /// In a test: the number under which the fields that no mock gave are registered.
     pub unmocked: Option<usize>,
     /// The record type that it has been converted to.
@@ -52,6 +54,10 @@ impl StepResult {
             .help("a step that was taken as done has no result; start a fresh run")
     }
 
+    fn lacks(&self, flag: &str) -> bool {
+        self.is_sparse && flag == if self.skipped { "failed" } else { "skipped" }
+    }
+
     /// Fails the filter or template that looks for the fields of a result which lacks them.
     fn miss_fields(&self) -> Option<Value> {
         if self.withheld && observe::is_observing() {
@@ -64,6 +70,7 @@ impl StepResult {
 impl Object for StepResult {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         match key.as_str()? {
+            flag if self.lacks(flag) => self.fields.get(flag).cloned(),
             "changed" => Some(self.changed.into()),
             "skipped" => Some(self.skipped.into()),
             "failed" => Some(self.failed.into()),
@@ -77,7 +84,7 @@ impl Object for StepResult {
     fn enumerate(self: &Arc<Self>) -> Enumerator {
         self.miss_fields();
         Enumerator::Values(
-            FLAGS.into_iter().chain(self.fields.keys().map(String::as_str)).map(Value::from).collect(),
+            FLAGS.into_iter().filter(|flag| !self.lacks(flag)).chain(self.fields.keys().map(String::as_str)).map(Value::from).collect(),
         )
     }
 }

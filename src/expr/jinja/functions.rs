@@ -15,12 +15,19 @@ const ROWS: &[Row<Run>] = &[
     ("dict(*maps, **entries)", |args, _| map::entries_given(args).map(Value::from_pairs).map_err(failure), "A map made of maps, lists of pairs and named arguments."),
     ("version(value)", |args, _| convert::version(&args.value("value")).map(Value::from).map_err(failure), "A version, which orders by its numbers."),
     ("duration(value)", |args, _| convert::duration(&args.value("value")).map(Value::from).map_err(failure), "A duration, from text such as `1h30m` or from seconds."),
+    ("render(text)", |args, scope| super::render_inline(&args.text("text").map_err(failure)?, scope).map(|found| crate::value::open(&found)), "Jinja text, rendered as an inventory's value is: `{% %}` works, and a lone value keeps its type. Never give it text that a host returned."),
+    ("as_line(value)", |args, _| Ok(as_line(args.value("value"))), "Text with a line end after it, unless it has one. Any other value stays as it is."),
+    ("undef(hint='a value is required here')", |args, _| Err(crate::diag::Diagnostic::error(crate::value::MISSING, args.value("hint").to_string()).into()), "No value: an error where it is read, unless `default` or `is defined` guards it."),
     ("impure now(utc=false, fmt=none)", |args, _| timestamp::now(args).map_err(failure), "A timestamp, with `year`, `month`, `day`, `hour`, `minute`, `second` and `microsecond`; with `fmt`, text."),
-    ("impure lookup(name, *terms, wantlist=false, errors='strict', **options)", lookups::lookup, "What a lookup finds, with several strings joined by commas. With `errors='ignore'` a failure gives `none`."),
-    ("impure query|q(name, *terms, wantlist=true, errors='strict', **options)", lookups::lookup, "What a lookup finds, as a list."),
+    ("impure lookup(name, *terms, all=none, wantlist=false, errors='strict', **options)", lookups::lookup, "What a lookup finds, with several strings joined by commas. The items of `all` are further terms. With `errors='ignore'` a failure gives `none`."),
+    ("impure query|q(name, *terms, all=none, wantlist=true, errors='strict', **options)", lookups::lookup, "What a lookup finds, as a list."),
 ];
 
 pub static FUNCTIONS: LazyLock<Table<Run>> = LazyLock::new(|| Table::new("function", &[("", ROWS)]));
+
+fn as_line(value: Value) -> Value {
+    value.as_str().filter(|text| !text.ends_with('\n')).map(|text| format!("{text}\n").into()).unwrap_or(value)
+}
 
 fn range(args: &Args) -> Outcome {
     let (start, end) = match args.optional("stop") {

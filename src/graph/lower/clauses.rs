@@ -2,7 +2,8 @@
 
 use super::Lowering;
 use crate::diag::{Diagnostic, Span};
-use crate::expr::{Slot, Term, TermKind};
+use crate::schema::Type;
+use crate::expr::{Conversion, Slot, Term, TermKind};
 use crate::graph::{Modifiers, Node, NodeKind};
 use crate::syntax::{Clause, Expr, ExprKind, Keyword, Name};
 use crate::value::Unknown;
@@ -54,7 +55,9 @@ impl Lowering<'_> {
     pub(super) fn modifiers(&mut self, clauses: &[Clause], owner: Owner, bound: Option<Slot>) -> Modifiers {
         let mut modifiers = Modifiers::default();
         for clause in clauses {
-            if let Some(why) = owner.refusal(clause.keyword) {
+            // Under `use ansible`, a `set` is a task like any other.
+            let is_task = owner == Owner::Set && self.uses_ansible() && !super::ansible::judges(clause.keyword);
+            if let Some(why) = owner.refusal(clause.keyword).filter(|_| !is_task) {
                 let message = format!("`{}` cannot be used here", clause.keyword.word());
                 self.error_with("misplaced", message, &clause.span, Some(why.into()));
             }
@@ -92,7 +95,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn note_clause(&mut self, clause: &Clause, modifiers: &mut Modifiers) {
-        let may_repeat = matches!(clause.keyword, Keyword::Notify | Keyword::Require | Keyword::Per);
+        let may_repeat = matches!(clause.keyword, Keyword::Notify | Keyword::Require | Keyword::Per | Keyword::Vars | Keyword::Defaults);
+        self.require_dialect(clause);
         if let Some(first) = modifiers.find(clause.keyword).filter(|_| !may_repeat) {
             let error =
                 Diagnostic::error("given-twice", format!("`{}` is given twice", clause.keyword.word()));
@@ -112,16 +116,17 @@ impl Lowering<'_> {
         bound: Option<Slot>,
     ) {
         match keyword {
-            Keyword::As => into.label = Some(self.term(value)),
-            Keyword::When => into.when = Some(self.term(value)),
+            _ if self.is_inherited(keyword) => self.ansible_modifier(keyword, value, into),
+            Keyword::As => into.label = Some(self.converted(Conversion::Label, value)),
+            Keyword::When => into.when = Some(self.condition(value)),
             Keyword::Until => {
                 into.retry.get_or_insert_default().until = Some(self.judge(value, &mut into.result, bound));
             }
             Keyword::ChangedWhen => into.changed_when = Some(self.judge(value, &mut into.result, bound)),
             Keyword::FailedWhen => into.failed_when = Some(self.judge(value, &mut into.result, bound)),
-            Keyword::Retries => into.retry.get_or_insert_default().retries = Some(self.term(value)),
-            Keyword::Delay => into.retry.get_or_insert_default().delay = Some(self.term(value)),
-            Keyword::Timeout => into.timeout = Some(self.term(value)),
+            Keyword::Retries => into.retry.get_or_insert_default().retries = Some(self.converted(Conversion::Argument(Type::Int), value)),
+            Keyword::Delay => into.retry.get_or_insert_default().delay = Some(self.converted(Conversion::Argument(Type::Duration), value)),
+            Keyword::Timeout => into.timeout = Some(self.converted(Conversion::Argument(Type::Duration), value)),
             Keyword::Throttle => into.throttle = Some(self.term(value)),
             Keyword::On => into.on = Some(self.term(value)),
             Keyword::Become => into.run_as = Some(self.term(value)),
@@ -160,6 +165,10 @@ impl Lowering<'_> {
     /// A condition on the step's own result, which it may call `result` or by its `let` name.
     fn judge(&mut self, value: &Expr, result: &mut Option<Slot>, bound: Option<Slot>) -> Term {
         let slot = *result.get_or_insert_with(|| bound.unwrap_or_else(|| self.frame.allocate("result")));
+        // There the result goes by the name of its `register`, and `result` may be any variable.
+        if self.uses_ansible() && bound.is_none() {
+            return self.condition(value);
+        }
         let scope = self.frame.scope_start();
         self.frame.expose(slot, &value.span);
         self.frame.alias("result", slot, &value.span);

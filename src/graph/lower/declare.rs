@@ -14,7 +14,7 @@ impl<'a> Lowering<'a> {
     /// Gives the file's own statements; its declarations go into the program.
     pub(super) fn file(&mut self, unit: usize) -> Routine {
         let statements = &self.units[unit].file.body;
-        self.globals.push(Globals::default());
+        self.globals.push(Globals { uses_ansible: self.units[unit].file.uses_ansible(), ..Globals::default() });
         self.frame = Frame::default();
         self.libraries();
         for statement in statements {
@@ -145,6 +145,7 @@ impl<'a> Lowering<'a> {
         self.require_free(&definition.name);
         let id = self.definitions.last_key_value().map_or(0, |(last, _)| last + 1).max(self.routines.len());
         self.definitions.insert(id, (definition, Arc::default()));
+        self.ansible_routines.extend(self.uses_ansible().then_some(id));
         self.here_mut().routines.insert(text.clone(), (id, span.clone()));
     }
 

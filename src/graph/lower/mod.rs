@@ -1,6 +1,7 @@
 //! From syntax trees to the graph: resolves every name, and matches every call's arguments to its callee.
 
 mod annotation;
+mod ansible;
 mod call;
 mod clauses;
 mod custom;
@@ -67,6 +68,8 @@ struct Lowering<'a> {
     globals: Vec<Globals>,
     /// By routine, known before any body is lowered.
     definitions: BTreeMap<usize, (&'a Definition, Arc<OnceLock<Dependencies>>)>,
+    /// Those of files that have `use ansible`.
+    ansible_routines: BTreeSet<usize>,
     records: Vec<(&'a RecordDeclaration, RecordState)>,
     /// The records whose fields are being resolved, each for the one before.
     open_records: Vec<usize>,
@@ -94,6 +97,7 @@ struct Lowering<'a> {
 /// The names that a whole file shares, each with its number and the place that declares it.
 #[derive(Default)]
 struct Globals {
+    uses_ansible: bool,
     libraries: IndexMap<String, (usize, Span)>,
     routines: IndexMap<String, (usize, Span)>,
     records: IndexMap<String, (usize, Span)>,

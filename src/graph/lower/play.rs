@@ -7,7 +7,7 @@ use super::clauses::Owner;
 use super::frame::Place;
 use super::statement::Level;
 use crate::diag::Diagnostic;
-use crate::expr::Term;
+use crate::expr::{Conversion, Term};
 use crate::graph::{Block, Handler, Modifiers, Node, NodeKind, Play};
 use crate::syntax::{Clause, Expr, Keyword, Statement, StatementKind};
 use crate::value::Unknown;
@@ -31,6 +31,7 @@ impl Lowering<'_> {
         for setting in settings {
             self.setting(setting, &mut play);
         }
+        self.complete(&mut play.settings, true);
         if !play.settings.has(Keyword::Hosts) {
             let help = "start it with a line such as `hosts \"all\"`";
             self.error_with("missing-argument", "this play has no `hosts`", &label.span, Some(help.into()));
@@ -67,7 +68,7 @@ impl Lowering<'_> {
             self.error_with("given-twice", "`serial` is given twice", &setting.span, Some(help.into()));
         }
         match (setting.keyword, &setting.value) {
-            (Keyword::Hosts, Some(value)) => play.hosts = self.term(value),
+            (Keyword::Hosts, Some(value)) => play.hosts = self.converted(Conversion::Pattern, value),
             (Keyword::Serial, Some(value)) => play.serial = Some(self.term(value)),
             (Keyword::Window, Some(value)) => play.window = Some(self.term(value)),
             (Keyword::SerialBy, Some(value)) => play.serial_by = Some(self.term(value)),
@@ -78,7 +79,7 @@ impl Lowering<'_> {
             (Keyword::MaxFail, Some(value)) => play.max_fail = Some(self.term(value)),
             (Keyword::OrderBy, Some(value)) => play.order_by = Some(self.term(value)),
             (keyword, Some(value)) => self.modifier(keyword, value, &mut play.settings, None),
-            (_, None) => play.lockstep = true,
+            (keyword, None) => play.lockstep |= keyword == Keyword::Lockstep,
         }
     }
 
@@ -101,7 +102,7 @@ impl Lowering<'_> {
             let id = self.new_id();
             let kind = self.guard(body, None, None, &name.span);
             let node = Node::new(id, kind, self.modifiers(modifiers, Owner::Region, None), None, &name.span);
-            play.handlers.push(Handler { name: name.text.clone(), node });
+            play.handlers.push(Handler { name: name.text.clone(), node: self.placed(node) });
         }
         self.frame.end_scope(scope);
     }

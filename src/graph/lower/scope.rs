@@ -29,7 +29,7 @@ impl Lowering<'_> {
         (self.frame.find(name).map(|(slot, _)| Ref::Slot(*slot)))
             .or_else(|| here.constants.get(name).map(|(id, _)| Ref::Constant(*id)))
             .or_else(|| here.inputs.get(name).map(|(id, _)| Ref::Input(*id)))
-            .or_else(|| Builtin::named(name).map(Ref::Builtin))
+            .or_else(|| Builtin::named(name).filter(|builtin| self.sees(*builtin)).map(Ref::Builtin))
     }
 
     pub(super) fn bind(&mut self, name: &Name) -> Slot {
@@ -87,7 +87,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn folder_only(&self) -> Arc<Surroundings> {
-        Surroundings::of(self.unit().folder.clone()).into()
+        let is_ansible = self.uses_ansible();
+        Surroundings { is_ansible, ..Surroundings::of(self.unit().folder.clone()) }.into()
     }
 
     pub(super) fn with_inventory(&self) -> Arc<Surroundings> {
@@ -97,6 +98,9 @@ impl Lowering<'_> {
 
     /// For a call that renders `template`, or that may read any name if that is not a literal.
     pub(super) fn surroundings(&self, template: Option<&str>) -> Arc<Surroundings> {
+        if self.uses_ansible() {
+            return self.folder_only();
+        }
         let folder = self.unit().folder.clone();
         let text = template.and_then(|path| folder.read_regular(path).ok());
         let Some(mentioned) = text.and_then(|text| jinja::mentioned_names(&text)) else {
@@ -105,6 +109,7 @@ impl Lowering<'_> {
                 names: self.frame.names.clone(),
                 reads: vec![],
                 reads_any: true,
+                is_ansible: false,
             });
         };
         // The names that it does not mention serve only to suggest one.
@@ -112,7 +117,7 @@ impl Lowering<'_> {
             self.visible(NEARBY).chain(mentioned.iter().map(String::as_str)).collect();
         let names = names.into_iter().filter_map(|name| Some((name, self.lookup(name)?))).collect();
         let reads = mentioned.iter().filter_map(|name| self.lookup(name)).collect();
-        Arc::new(Surroundings { folder, names, reads, reads_any: false })
+        Arc::new(Surroundings { folder, names, reads, reads_any: false, is_ansible: false })
     }
 
     pub(super) fn unknown_name(&mut self, name: &str, span: &Span) {

@@ -46,6 +46,7 @@ impl Lowering<'_> {
         let plain = |kind| Some(Node::new(id, kind, Modifiers::default(), None, span));
         let node = match &statement.kind {
             StatementKind::Use { .. }
+            | StatementKind::UseAnsible
             | StatementKind::Input(_)
             | StatementKind::Definition(_)
             | StatementKind::Record(_)
@@ -83,7 +84,7 @@ impl Lowering<'_> {
             StatementKind::Let(name, action) => Some(self.binding(id, name, action, level)),
             StatementKind::Action(action) => Some(self.bare_action(id, action)),
         };
-        block.nodes.extend(node);
+        block.nodes.extend(node.map(|node| self.placed(node)));
         block.slots.end = self.frame.slots.len();
     }
 
@@ -153,7 +154,7 @@ impl Lowering<'_> {
             ActionKind::Expr(expr) => self.step_or_value(expr),
             ActionKind::Play { label, settings, body } => self.play(label, settings, body),
             ActionKind::If { arms, otherwise } => NodeKind::If {
-                arms: arms.iter().map(|(condition, body)| (self.term(condition), self.block(body))).collect(),
+                arms: arms.iter().map(|(condition, body)| (self.condition(condition), self.block(body))).collect(),
                 otherwise: otherwise.as_ref().map(|body| self.block(body)),
             },
             ActionKind::For { names, items, body } => {

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::diag::{Span, closest};
-use crate::expr::{Term, TermKind, quoting};
+use crate::expr::{Conversion, Term, TermKind, quoting};
 use crate::graph::{Argument, ArgumentValue, GroupForm, LinePiece, Spread, Step, group_name};
 use crate::schema::{self, Field, Module, Transfer, Type};
 use crate::syntax::{self, Expr, ExprKind, Keyword, Name, Piece};
@@ -21,7 +21,7 @@ impl Lowering<'_> {
         let errors = self.errors.len();
         let (spreads, written): (Vec<_>, Vec<_>) = written.iter().partition(|argument| argument.is_spread);
         if !spreads.is_empty() {
-            let maps = spreads.iter().map(|map| self.term(&map.value)).collect();
+            let maps = spreads.iter().map(|map| self.converted(Conversion::Arguments(module), &map.value)).collect();
             step.spread = Some(Spread::new(maps, self.frame.allocate("**")).into());
         }
         for (position, syntax::Argument { name, value, .. }) in written.into_iter().enumerate() {
@@ -53,6 +53,12 @@ impl Lowering<'_> {
         }
         if self.errors.len() == errors {
             self.check_rules(&step, span);
+        }
+        // Ansible expands `~` and `$NAME` in a command's words unasked.
+        let expands = schema::parameter(module, "expand_argument_vars").filter(|_| self.uses_ansible());
+        if let Some(parameter) = expands.filter(|parameter| step.argument(parameter.name).is_none()) {
+            let value = ArgumentValue::Term(Term::literal(true, span));
+            step.arguments.push(Argument { parameter, value, span: span.clone() });
         }
         if module.name == "add_host" {
             self.add_host(&mut step, variables, span);
@@ -93,6 +99,7 @@ impl Lowering<'_> {
 
     fn argument(&mut self, parameter: &'static Field, expr: &Expr) -> Argument {
         let value = match (parameter.kind, &expr.kind) {
+            _ if self.uses_ansible() => self.ansible_argument(parameter, expr),
             (Type::CommandLine | Type::Script, ExprKind::String(pieces)) => {
                 self.line(parameter, pieces, &expr.span)
             }

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::diag::{Span, did_you_mean};
-use crate::expr::{Arguments, Clause, Comprehension, Ref, Term, TermKind, jinja};
+use crate::expr::{Conversion, Arguments, Clause, Comprehension, Ref, Term, TermKind, jinja};
 use crate::schema;
 use crate::syntax::{self, Argument, ComprehensionClause, Expr, ExprKind, Literal, Name, Piece};
 use crate::value::Unknown;
@@ -31,6 +31,9 @@ impl Lowering<'_> {
                 Some(text) => TermKind::Literal(text.into()),
                 None => TermKind::Text(pieces.iter().map(|piece| self.piece(piece, &expr.span)).collect()),
             },
+            ExprKind::Name(name) if self.uses_ansible() && self.lookup(name).is_none() => {
+                super::ansible::variable(name, &expr.span)
+            }
             ExprKind::Name(name) => TermKind::Read(self.lookup(name).or_else(|| {
                 self.unknown_name(name, &expr.span);
                 None
@@ -41,7 +44,7 @@ impl Lowering<'_> {
             }
             ExprKind::Comprehension(whole) => TermKind::Comprehension(self.comprehension(whole).into()),
             ExprKind::Parenthesised(inner) => self.term(inner).kind,
-            ExprKind::Attribute(subject, name) => match self.library(subject) {
+            ExprKind::Attribute(subject, name) => match self.library_as_value(subject) {
                 Some(library) => TermKind::Read(self.library_value(library, subject, name)?),
                 None => TermKind::Member(
                     self.boxed(subject),
@@ -92,7 +95,7 @@ impl Lowering<'_> {
                 chain.iter().map(|(comparison, operand)| (*comparison, self.term(operand))).collect(),
             ),
             ExprKind::Conditional { condition, then, otherwise } => TermKind::Conditional {
-                condition: self.boxed(condition),
+                condition: self.condition(condition).into(),
                 then: self.boxed(then),
                 otherwise: self.boxed(otherwise),
             },
@@ -117,7 +120,7 @@ impl Lowering<'_> {
     fn piece(&mut self, piece: &Piece, string: &Span) -> Term {
         match piece {
             Piece::Text(text) => Term::literal(text.as_str(), string),
-            Piece::Value(expr) => self.term(expr),
+            Piece::Value(expr) => self.converted(Conversion::Printed, expr),
         }
     }
 
@@ -175,17 +178,18 @@ impl Lowering<'_> {
                 let arguments = self.arguments(None, written);
                 let literal = |index: usize| arguments.positional.get(index)?.as_literal()?.as_str();
                 let surroundings = match literal(0).map(jinja::short_name) {
-                    _ if !jinja::is_lookup(name) => self.folder_only(),
+                    _ if name == "render" => self.surroundings(None),
+                    _ if self.uses_ansible() || !jinja::is_lookup(name) => self.folder_only(),
                     Some("template") => {
                         self.surroundings(literal(1).filter(|_| arguments.positional.len() == 2))
                     }
-                    Some("vars" | "varnames") | None => self.surroundings(None),
+                    Some("vars" | "varnames" | "merge_variables") | None => self.surroundings(None),
                     Some("inventory_hostnames") => self.with_inventory(),
                     Some(_) => self.folder_only(),
                 };
                 Some(TermKind::Function(name.to_owned(), arguments, surroundings))
             }
-            (None, ExprKind::Attribute(receiver, method)) if self.library(receiver).is_none() => {
+            (None, ExprKind::Attribute(receiver, method)) if self.library_as_value(receiver).is_none() => {
                 Some(TermKind::Method(method.text.clone(), self.arguments(Some(receiver), written)))
             }
             _ => {

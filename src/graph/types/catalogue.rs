@@ -162,6 +162,7 @@ impl Shape {
             Builtin::Groups => Self::map(Kind::String.into(), Self::strings(), Origin::Groups),
             Builtin::Inventory => Self::map(Kind::String.into(), HOST.clone(), Origin::Inventory),
             Builtin::Omit => Kind::Omit.into(),
+            Builtin::Variables => Self::default(),
             Builtin::Run => documented([
                 ("id", Kind::String.into(), "Names this run."),
                 ("started", Kind::Timestamp.into(), "When it began."),

@@ -108,6 +108,8 @@ impl Search<'_> {
             || term("remote_src").is_some_and(|flag| self.types.of(flag).truth() != Some(false))
             || term("copy").is_some_and(|flag| self.types.of(flag).truth() != Some(true));
         match (step.module.transfer, term("src")) {
+            // Which roles are searched is known only in the run.
+            _ if step.surroundings.is_ansible => {}
             (Transfer::Render, Some(source)) => self.require(source, &step.surroundings.folder, true),
             (Transfer::Upload, Some(source)) if !is_remote => {
                 self.require(source, &step.surroundings.folder, spot.is_sure);
@@ -148,7 +150,7 @@ impl Search<'_> {
             | TermKind::And(..)
             | TermKind::Or(..) => is_sure = false,
             TermKind::Filter(name, _) if name == "default" || name == "d" => is_sure = false,
-            TermKind::Function(name, arguments, surroundings) if jinja::is_lookup(name) => {
+            TermKind::Function(name, arguments, surroundings) if jinja::is_lookup(name) && !surroundings.is_ansible => {
                 let [kind, paths @ ..] = arguments.positional.as_slice() else { return };
                 let is_strict = arguments.named.iter().all(|(name, _)| name != "errors");
                 match self.types.of(kind).text().as_deref() {

@@ -31,6 +31,9 @@ pub(super) struct Rendering {
 impl Checker<'_> {
     /// `extra` is its `vars`. A file that cannot be read is left to `files`, as a step may yet write it.
     pub fn template(&mut self, path: &str, caller: &Surroundings, extra: Option<&Shape>, span: &Span) {
+        if caller.is_ansible {
+            return;
+        }
         // An empty path often stands for no template.
         if let (Err(why), false) = (caller.folder.require_regular(path), path.is_empty()) {
             return self.report("unreadable-file", why, span);

@@ -5,7 +5,7 @@ use super::finding::Finding;
 use super::shape::{Origin, Record};
 use super::{Kind, Reach, Shape};
 use crate::diag::Diagnostic;
-use crate::expr::{Clause, Comprehension, Ref, Term, TermKind, not_a_condition};
+use crate::expr::{Conversion, Clause, Comprehension, Ref, Term, TermKind, not_a_condition};
 use crate::value::{Unknown, Value};
 
 type Judge<'j, 'a> = &'j dyn Fn(&mut Checker<'a>, &Term, &Shape);
@@ -42,6 +42,10 @@ impl<'a> Checker<'a> {
             TermKind::Method(name, arguments) => self.method(name, arguments, &term.span),
             TermKind::Filter(name, arguments) => self.filter_term(name, arguments, &term.span),
             TermKind::Test(name, arguments) => self.test_term(name, arguments, &term.span),
+            TermKind::Convert(conversion, operand) => match (conversion, self.term(operand)) {
+                (Conversion::Truth, shape) => Shape::of_truth(shape.truth()),
+                _ => Shape::default(),
+            },
             TermKind::Not(operand) => Shape::of_truth(self.term(operand).truth().map(|truth| !truth)),
             TermKind::Negate(operand) => self.negation(operand, &term.span),
             TermKind::And(left, right) => self.short_circuit(left, false, right),

@@ -1,19 +1,20 @@
-//! One task's module and arguments, as the text of one call.
+//! One task's module and arguments, as one call.
 //!
 //! The modules' schemas decide how each argument is written. `forms` has what they cannot say.
 
 mod argument;
+mod catalogue;
 #[cfg(test)]
 mod coverage;
 mod forms;
-mod line;
 mod pairs;
-mod spread;
 #[cfg(test)]
 mod tests;
 
 use self::argument::Arguments;
-use super::jinja::{Converted, Names, placed, short_name, unsupported};
+pub use self::catalogue::{Catalogue, declaration};
+use super::jinja::{self, Converted, Expression, SPREAD, placed, short_name, unsupported};
+use super::project::search::wildcards;
 use crate::diag::Span;
 use crate::schema::{self, Module};
 use crate::value::yaml::{Kind, Node};
@@ -22,6 +23,7 @@ use crate::value::yaml::{Kind, Node};
 pub struct Action {
     /// Without its collection, if that is one of Ansible's own.
     pub module: String,
+    pub written: String,
     pub arguments: Vec<(String, Node)>,
     /// What is left of a string of arguments once its `k=v` pairs are taken out.
     pub free_form: Option<Node>,
@@ -47,6 +49,7 @@ impl Action {
         };
         let mut action = Self {
             module: short_name(key.text()).into(),
+            written: key.text().into(),
             arguments: vec![],
             free_form: None,
             spread: None,
@@ -77,25 +80,37 @@ impl Action {
             action.take_args(more)?;
         }
         let more = std::mem::replace(&mut action.arguments, own);
-        for (name, value) in more {
-            if action.argument(&name).is_none() {
-                action.set(&name, value);
-            }
+        action.fall_back_on(more);
+        if !action.is_command() && !action.module.starts_with("include") && !action.module.starts_with("import_") {
+            action.spread = action.free_form.take_if(|text| is_lone_expression(text)).or(action.spread);
         }
         Ok(action)
+    }
+
+    /// Adds those that it lacks.
+    pub fn fall_back_on(&mut self, more: impl IntoIterator<Item = (String, Node)>) {
+        let canonical = |module: Option<&Module>, name: &str| {
+            module.and_then(|module| schema::parameter(module, name)).map_or(name, |field| field.name).to_owned()
+        };
+        for (name, value) in more {
+            let module = self.schema();
+            if !self.arguments.iter().any(|(own, _)| canonical(module, own) == canonical(module, &name)) {
+                self.set(&name, value);
+            }
+        }
     }
 
     /// A module's name followed by its arguments.
     fn take_line(&mut self, line: &Node) {
         let text = line.text().trim_start();
         let end = pairs::words(text).first().map_or(0, |word| word.end);
-        self.module = short_name(&text[..end]).into();
+        (self.module, self.written) = (short_name(&text[..end]).into(), text[..end].into());
         self.take_pairs(&text[end..], line);
     }
 
     /// The value of `args`, which is never a command line.
     fn take_args(&mut self, given: &Node) -> Converted<()> {
-        if spread::lone_expression(given).is_none() {
+        if !is_lone_expression(given) {
             return self.take(given);
         }
         self.spread = Some(given.clone());
@@ -147,15 +162,27 @@ impl Action {
         schema::module(&self.module).or_else(|| schema::module(forms::counterpart(&self.module)?))
     }
 
-    pub fn call(&self, names: &mut dyn Names) -> Converted<String> {
+    /// The call of the module of ours.
+    pub fn call(&self) -> Converted<Expression> {
         let missing = || unsupported(format!("there is no module `{}`", self.module)).at(&self.span);
-        let (module, mut action) = (self.schema().ok_or_else(missing)?, self.clone());
-        let whole =
-            action.free_form.take_if(|text| !self.is_command() && spread::lone_expression(text).is_some());
-        for map in whole.iter().chain(&self.spread) {
-            action.spread_out(map, names)?;
-        }
-        let mut arguments = Arguments::new(module, names);
-        placed(forms::convert(&action, &mut arguments).and_then(|()| arguments.into_call()), &self.span)
+        let mut arguments = Arguments::new(self.schema().ok_or_else(missing)?);
+        let spread = self.spread_argument()?;
+        placed(forms::convert(self, &mut arguments).and_then(|()| arguments.into_call(spread)), &self.span)
     }
+
+    /// What is written out wins over the map.
+    fn spread_argument(&self) -> Converted<Option<jinja::Argument>> {
+        let Some(map) = &self.spread else { return Ok(None) };
+        let mut map = jinja::inline(map.text().trim())?;
+        let own = self.arguments.iter().map(|(name, _)| Expression::string(name));
+        if !self.arguments.is_empty() {
+            let test = vec![Expression::string("key"), Expression::string("in"), Expression::List(own.collect())];
+            map = map.filter("dict2items", vec![]).filter("rejectattr", test).filter("items2dict", vec![]);
+        }
+        Ok(Some((Some(SPREAD.into()), map)))
+    }
+}
+
+fn is_lone_expression(node: &Node) -> bool {
+    node.scalar().is_some() && wildcards(node.text()) == "*"
 }

@@ -1,149 +1,143 @@
-//! An include whose file is computed becomes a choice among the files that it may be.
+//! Finds a file of tasks. One whose name is computed becomes a choice among the files that it may be.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 
 use super::Converter;
-use super::finding::Sought;
-use super::local_files::pattern_of;
-use super::loops::{item_name, loop_of};
-use crate::import::jinja::{self, Converted, Expression, Holds, Piece};
-use crate::import::output::{Statement, block, wrap};
+use super::copies::unanchored;
+use super::keywords::loop_of;
+use super::playbook::is_surely_a_play;
+use crate::import::jinja::{self, Converted, Expression};
+use crate::import::output::tree::{Block, Kind, Statement};
 use crate::import::project::search;
 use crate::import::project::yaml::{self, Keywords, refusal};
-use crate::value::yaml::Node;
+use crate::value::yaml::{self as nodes, Node};
 
-/// The terms of `first_found`.
-pub struct FirstFound {
-    /// Each file, with the folder that it is tried in.
-    paths: Vec<(Option<Node>, Node)>,
-    may_miss: bool,
-}
+/// The name of the `let` that holds what was computed.
+const CHOSEN: &str = "chosen";
 
-type Load<'l, 'a> = &'l dyn Fn(&mut Converter<'a>, &Path) -> Converted<Option<String>>;
+impl Converter<'_> {
+    /// Where Ansible looks for a file of tasks, in order.
+    fn task_folders(&self) -> Vec<PathBuf> {
+        let role = self.context.roles.last().into_iter().flat_map(|role| [role.folder.join("tasks"), role.folder.clone()]);
+        let includers = self.context.files.iter().rev().map(|file| search::folder_of(file));
+        let playbook = &self.context.playbook_folder;
+        [self.folder()].into_iter().chain(role).chain(includers).chain([playbook.clone(), playbook.join("tasks")]).collect()
+    }
 
-impl FirstFound {
-    pub fn of(terms: &Node) -> Self {
-        let mut found = Self { paths: vec![], may_miss: false };
-        for term in yaml::one_or_many(terms) {
-            let Ok(options) = Keywords::of(&term, "") else {
-                found.paths.extend(yaml::scalars(&term).into_iter().map(|file| (None, file.clone())));
-                continue;
-            };
-            found.may_miss |= options.flag("skip") == Some(true);
-            let folders: Vec<_> = options.list("paths").into_iter().map(Some).collect();
-            for folder in if folders.is_empty() { vec![None] } else { folders } {
-                found.paths.extend(options.list("files").into_iter().map(|file| (folder.clone(), file)));
+    /// The files that a path may name, each by the text that names it, from the first directory that has any.
+    fn candidates(&mut self, path: &str) -> IndexMap<String, PathBuf> {
+        let (anchor, rest) = unanchored(path);
+        let pattern = search::wildcards(rest);
+        for folder in self.anchor_folder(anchor).map_or_else(|| self.task_folders(), |folder| vec![folder]) {
+            let mut found = search::matching(&folder, &pattern, false);
+            found.retain(|(_, file)| {
+                let is_guess = pattern.contains('*');
+                file.is_file() && !(is_guess && self.context.files.contains(&search::identity(file))) && self.holds_tasks(file)
+            });
+            if !found.is_empty() {
+                return found.into_iter().collect();
             }
         }
-        found
+        IndexMap::new()
     }
-}
 
-impl<'a> Converter<'a> {
-    /// If the path is just what `with_first_found` or that lookup finds.
-    pub fn first_found(&self, task: &Keywords, path: &Node) -> Converted<Option<FirstFound>> {
-        let reads = jinja::reads(path);
-        let ([only], "*") = (reads.as_slice(), search::wildcards(path.text()).as_str()) else {
-            return Ok(None);
-        };
-        let definition = self.variables.definition(&only.name);
-        Ok(match (loop_of(task), definition) {
-            (Some((keyword, terms)), definition) if keyword.ends_with("first_found") => {
-                let item = item_name(task)?;
-                let is_item = |reads: &[jinja::Read]| matches!(reads, [read] if read.name == item);
-                let names_item = is_item(&reads) || definition.is_some_and(|alias| is_item(&alias.reads));
-                names_item.then(|| FirstFound::of(terms))
-            }
-            (None, Some(terms)) if path.text().contains("first_found") => Some(FirstFound::of(&terms.value)),
-            _ => None,
+    fn holds_tasks(&mut self, file: &std::path::Path) -> bool {
+        let is_task = |item: &Node| matches!(item.kind, nodes::Kind::Map(_)) && !is_surely_a_play(item);
+        self.project.document(file).is_ok_and(|root| {
+            root.is_null() || matches!(&root.kind, nodes::Kind::List(items) if items.iter().all(is_task))
         })
     }
 
-    /// `load` converts a file, and gives the call that runs it.
-    pub fn choose(
-        &mut self,
-        path: &Node,
-        first_found: Option<FirstFound>,
-        sought: Sought,
-        load: Load<'_, 'a>,
-    ) -> Converted<Statement> {
-        if first_found.is_none() && !yaml::is_templated(path) {
-            let file = self.find(path, sought)?;
-            return Ok(Statement::new(load(self, &file)?.unwrap_or_default()));
-        }
-        let FirstFound { paths, may_miss } =
-            first_found.unwrap_or_else(|| FirstFound { paths: vec![(None, path.clone())], may_miss: false });
-        let (mut tried, mut files) = (Vec::new(), IndexMap::new());
-        for (folder, file) in &paths {
-            let mut pieces = Vec::new();
-            if let Some(folder) = folder {
-                pieces.push(Piece::Value(jinja::value(folder, self)?));
-                pieces.extend((!folder.text().ends_with('/')).then(|| Piece::Text("/".into())));
-            }
-            pieces.push(Piece::Value(jinja::value(file, self)?));
-            let (start, name) = self.anchored(Expression::interpolation(pieces));
-            let pattern = match (pattern_of(&name), jinja::reads(file).as_slice()) {
-                (pattern, [only]) if pattern == "*" => self
-                    .variables
-                    .definition(&only.name)
-                    .map_or(pattern, |own| search::wildcards(own.value.text())),
-                (pattern, _) => pattern,
-            };
-            self.candidates(start, &pattern, sought, &mut files);
-            tried.push(name);
-        }
-        if files.is_empty() && !may_miss {
-            return Err(refusal(format!("cannot tell which files `{}` may name", path.text().trim()), path));
-        }
-        if let (Some((_, file)), true) = (files.first(), tried.iter().all(|name| name.plain().is_some())) {
-            return Ok(Statement::new(load(self, file)?.unwrap_or_default()));
-        }
-        let value = if let [only] = tried.as_slice() {
-            only.clone()
-        } else {
-            // Ansible passes over a name that it cannot work out.
-            let tried = tried.into_iter().map(|name| {
-                if name.plain().is_some() {
-                    name
-                } else {
-                    name.filter("default", vec![Expression::string("")])
-                }
-            });
-            let present = Expression::list(files.keys().map(|name| Expression::string(name)).collect());
-            let found =
-                Expression::list(tried.collect()).filter("select", vec![Expression::string("in"), present]);
-            found.filter("first", vec![]).filter("default", vec![Expression::string("")])
-        };
-        let chosen = Expression::name(self.local(&format!("{}_file", sought.folder())), Holds::Text);
-        let arms = files
-            .into_iter()
-            .map(|(name, file)| (name, move |this: &mut Self| load(this, &file).map(Vec::from_iter)));
-        self.arms(&chosen, &value, arms.collect(), may_miss)
+    pub fn find_tasks(&self, path: &Node) -> Converted<PathBuf> {
+        let (anchor, rest) = unanchored(path.text().trim());
+        let folders = self.anchor_folder(anchor).map_or_else(|| self.task_folders(), |folder| vec![folder]);
+        let found = folders.into_iter().map(|folder| folder.join(rest)).find(|file| file.is_file());
+        found.ok_or_else(|| refusal(format!("cannot find the file `{}`", path.text()), path))
     }
 
-    /// An `if` with one arm for each name.
-    pub fn arms(
-        &mut self,
-        chosen: &Expression,
-        value: &Expression,
-        arms: Vec<(String, impl FnOnce(&mut Self) -> Converted<Vec<String>>)>,
-        may_miss: bool,
-    ) -> Converted<Statement> {
-        let was_conditional = std::mem::replace(&mut self.context.inherited.is_conditional, true);
-        let mut written = Vec::new();
-        for (name, convert) in arms {
-            self.variables.open_block();
-            written.push(block(&format!("if {chosen} == {}", Expression::string(&name)), &convert(self)?));
-            self.variables.close();
+    /// Also tells whether the task's loop was only the way to find the file.
+    pub fn chosen_tasks(&mut self, task: &Keywords, path: &Node) -> Converted<(Block, bool)> {
+        let text = path.text().trim();
+        if !unanchored(text).1.contains(['{']) {
+            let file = self.find_tasks(path)?;
+            return Ok((vec![self.task_file(&file)?], false));
         }
-        self.context.inherited.is_conditional = was_conditional;
-        if !may_miss {
-            written.push(format!("{{\nfail(\"nothing was imported for `{{{{ {chosen} }}}}`\")\n}}"));
+        let first_found = first_found_terms(task, text);
+        let (tried, may_miss) = first_found.as_ref().map_or_else(|| (vec![text.to_owned()], false), tried_paths);
+        let mut files = IndexMap::new();
+        for path in &tried {
+            // With nothing to go by, only a file that some value names can be meant.
+            let is_blind = search::wildcards(path).chars().all(|letter| letter == '*');
+            let is_file = |text: &&String| [".yml", ".yaml"].iter().any(|ending| text.ends_with(ending));
+            let named: Vec<_> = self.mentioned.iter().filter(is_file).filter(|text| !search::wildcards(text).starts_with('*')).cloned().collect();
+            let own = |text: &String| yaml::scalars(&task.node).iter().any(|scalar| scalar.text().trim() == text);
+            let named = if named.iter().any(own) { named.into_iter().filter(own).collect() } else { named };
+            for path in if is_blind { named } else { vec![path.clone()] } {
+                let is_anchored = unanchored(&path).0.is_some();
+                files.extend(self.candidates(&path).into_iter().map(|(name, file)| ((name, is_anchored), file)));
+            }
         }
-        let binding = format!("let {chosen} = {}", wrap(&value.to_string(), 20));
-        let head = if written.is_empty() { "do {}".into() } else { written.join(" else ") };
-        Ok(Statement { before: vec![binding], ..Statement::new(head) })
+        files.retain(|_, file| !self.context.files.contains(&search::identity(file)));
+        let mut value = jinja::inline(text)?;
+        if first_found.is_some() {
+            let names = tried.iter().map(|path| jinja::inline(unanchored(path).1)).collect::<Converted<_>>()?;
+            files = files.into_iter().map(|((name, _), file)| ((name, false), file)).collect();
+            let present = Expression::List(files.keys().map(|(name, _)| Expression::string(name)).collect());
+            let found = jinja::where_defined(Expression::List(names)).filter("select", vec![Expression::string("in"), present]);
+            value = found.filter("first", vec![]).filter("default", vec![Expression::string("")]);
+        }
+        if files.is_empty() && !may_miss {
+            self.summary.differs(&path.span, "no file of tasks in the project fits this name, so a host that comes here fails");
+        }
+        let mut arms = Vec::new();
+        for ((name, is_anchored), file) in files {
+            let chosen = Expression::name(CHOSEN);
+            let test = if is_anchored { chosen.method("endswith", vec![Expression::string(&format!("/{name}"))]) } else { is_chosen(&name) };
+            arms.push((test, vec![self.task_file(&file)?]));
+        }
+        Ok((choice(value, arms, may_miss), first_found.is_some() && loop_of(task).is_some_and(|(word, _)| word.ends_with("first_found"))))
     }
+}
+
+pub fn is_chosen(name: &str) -> Expression {
+    Expression::name(CHOSEN).binary("==", Expression::string(name))
+}
+
+/// It is in a block of its own, so that a condition around it holds for the name too.
+pub fn choice(value: Expression, arms: Vec<(Expression, Block)>, may_miss: bool) -> Block {
+    let missed = Expression::string("nothing was imported for ").binary("~", Expression::name(CHOSEN));
+    let otherwise: Option<Block> = (!may_miss).then(|| vec![Statement::call("fail", vec![missed])]);
+    let rest = if arms.is_empty() { otherwise.unwrap_or_default() } else { vec![Kind::If { arms, otherwise }.into()] };
+    [vec![Kind::Let(CHOSEN.into(), value).into()], rest].concat()
+}
+
+/// If the path is just what `with_first_found`, or that lookup over one of the task's variables, finds.
+fn first_found_terms(task: &Keywords, path: &str) -> Option<Node> {
+    let variables = Keywords::of(task.get("vars").unwrap_or(&task.node), "").ok()?;
+    let mentions = |text: &str, name: &str| text.split(|letter: char| !crate::syntax::is_word(letter)).any(|word| word == name);
+    let source = match loop_of(task) {
+        Some((word, terms)) if word.ends_with("first_found") => return Some(terms.clone()),
+        Some((_, items)) if items.text().contains("first_found") => return None,
+        _ => Some(path).filter(|path| path.contains("first_found"))?,
+    };
+    variables.entries.iter().find(|(name, _)| mentions(source, name.text())).map(|(_, terms)| terms.clone())
+}
+
+/// In order, and whether it is no error that none exists.
+fn tried_paths(terms: &Node) -> (Vec<String>, bool) {
+    let (mut paths, mut may_miss) = (Vec::new(), false);
+    for term in yaml::one_or_many(terms) {
+        let Ok(options) = Keywords::of(&term, "") else {
+            paths.extend(yaml::scalars(&term).into_iter().map(|file| file.text().to_owned()));
+            continue;
+        };
+        may_miss |= options.flag("skip") == Some(true);
+        let folders: Vec<_> = options.list("paths").iter().map(|folder| format!("{}/", folder.text().trim_end_matches('/'))).collect();
+        for folder in if folders.is_empty() { vec![String::new()] } else { folders } {
+            paths.extend(options.list("files").iter().map(|file| format!("{folder}{}", file.text())));
+        }
+    }
+    (paths, may_miss)
 }

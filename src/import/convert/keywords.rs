@@ -1,203 +1,189 @@
-//! A task's keywords, and those that it inherits from the blocks, roles and play around it.
-
-use std::collections::HashMap;
-use std::rc::Rc;
+//! The keywords of a play, a block, a role or a task, as modifiers.
 
 use super::Converter;
-use super::names::{Home, Level};
-use super::settings::says_how_to_connect;
 use crate::import::jinja::{self, Converted, Expression};
-use crate::import::output::wrap;
-use crate::import::project::Definition;
+use crate::import::output::tree::Modifier;
+use crate::import::output::{Content, is_identifier, numbered};
 use crate::import::project::yaml::{self, Keywords, refusal};
-use crate::value::yaml::Node;
+use crate::import::project::{dedented, search};
+use crate::syntax::Keyword;
+use crate::value::yaml::{Kind, Node, Scalar};
 
-/// On a block, Ansible applies these to each task, where rollplay would apply them to the whole.
-const FOR_EACH_TASK: [&str; 10] = [
-    "check_mode",
-    "connection",
-    "delegate_facts",
-    "delegate_to",
-    "ignore_errors",
-    "no_log",
-    "notify",
-    "run_once",
-    "throttle",
-    "timeout",
+/// Each with its modifier, and the short form of that for `true`.
+const SWITCHES: [(&[&str], Keyword, Option<Keyword>); 8] = [
+    (&["run_once"], Keyword::RunOnce, Some(Keyword::Once)),
+    (&["delegate_facts"], Keyword::DelegateFacts, None),
+    (&["become", "sudo"], Keyword::Become, None),
+    (&["check_mode"], Keyword::CheckMode, None),
+    (&["diff"], Keyword::Diff, None),
+    (&["ignore_errors"], Keyword::IgnoreWhen, Some(Keyword::IgnoreErrors)),
+    (&["ignore_unreachable"], Keyword::IgnoreUnreachable, None),
+    (&["any_errors_fatal"], Keyword::AnyErrorsFatal, None),
 ];
-const BECOME: [&str; 2] = ["become", "sudo"];
-const BECOME_USER: [&str; 2] = ["become_user", "sudo_user"];
-const OTHERS: [&str; 19] = [
-    "always_run",
-    "async",
-    "changed_when",
-    "collections",
-    "delay",
-    "environment",
-    "failed_when",
-    "listen",
-    "loop",
-    "loop_control",
-    "name",
-    "poll",
-    "register",
-    "retries",
-    "static",
-    "tags",
-    "until",
-    "vars",
-    "when",
+const VALUES: [(&[&str], Keyword); 6] = [
+    (&["delegate_to"], Keyword::On),
+    (&["become_user", "sudo_user"], Keyword::BecomeUser),
+    (&["environment"], Keyword::Env),
+    (&["throttle"], Keyword::Throttle),
+    (&["timeout"], Keyword::Timeout),
+    (&["notify"], Keyword::Notify),
 ];
-/// Each with the values that ask for nothing, and how the rest differ.
-const INEXACT: [(&str, &[&str], &str); 5] = [
-    ("any_errors_fatal", &["false", "no"], "a failure here stops the other hosts only as `max_fail` says"),
-    ("debugger", &["never"], "there is no debugger"),
-    ("diff", &[], "only `--diff` decides whether changes are shown; `secret` hides them"),
-    (
-        "force_handlers",
-        &["false", "no"],
-        "a host that fails runs no handlers; `--resume` or the next run does",
-    ),
-    ("ignore_unreachable", &["false", "no"], "a host that cannot be reached fails"),
+/// Each with the variable that outranks it, and the values that ask for nothing.
+const CONNECTION: [(&[&str], &str, &[&str]); 4] = [
+    (&["connection"], "ansible_connection", &["ssh", "smart", "paramiko"]),
+    (&["remote_user", "user"], "ansible_user", &[]),
+    (&["port"], "ansible_port", &[]),
+    (&["become_method"], "ansible_become_method", &["sudo"]),
 ];
 /// Each with the values that ask for nothing.
-const REFUSED: [(&str, &[&str]); 6] = [
-    ("become_exe", &["sudo"]),
-    ("become_flags", &[]),
-    ("become_method", &["sudo", "ansible.builtin.sudo"]),
-    ("module_defaults", &[]),
-    ("port", &["22"]),
-    ("remote_user", &[]),
+const REFUSED: [(&str, &[&str]); 2] = [("become_exe", &["sudo"]), ("become_flags", &["", "-H -S -n"])];
+pub const FOR_TASKS_ONLY: [&str; 10] =
+    ["async", "changed_when", "delay", "failed_when", "loop", "loop_control", "poll", "register", "retries", "until"];
+const OTHERS: [&str; 11] = [
+    "always_run", "collections", "debugger", "listen", "module_defaults", "name", "no_log", "static", "tags", "vars",
+    "when",
 ];
 
 pub fn is_keyword(word: &str) -> bool {
-    [&FOR_EACH_TASK[..], &BECOME, &BECOME_USER, &OTHERS].iter().any(|words| words.contains(&word))
-        || INEXACT.iter().any(|(keyword, ..)| *keyword == word)
+    let tables = SWITCHES.iter().map(|row| row.0).chain(VALUES.iter().map(|row| row.0));
+    let mut lists = tables.chain(CONNECTION.iter().map(|row| row.0)).chain([&FOR_TASKS_ONLY[..], &OTHERS]);
+    // `user` is a module too.
+    lists.any(|words| words.contains(&word)) && word != "user"
         || REFUSED.iter().any(|(keyword, _)| *keyword == word)
         || word.starts_with("with_")
 }
 
-#[derive(Clone, Default)]
-pub struct Inherited {
-    values: HashMap<&'static str, Node>,
-    /// Conditions that each task must test for itself.
-    pub conditions: Vec<Node>,
-    /// Whether some hosts of the play may not come here.
-    pub is_conditional: bool,
-    /// Variables of an `import_playbook` that are worked out for each host, and so in each play.
-    pub playbook_variables: Vec<Rc<Definition>>,
-}
-
-impl Inherited {
-    pub fn get(&self, keyword: &str) -> Option<Node> {
-        self.values.get(keyword).cloned()
-    }
-}
-
 impl Converter<'_> {
-    /// Lets the keywords hold from here inwards.
-    pub fn inherit(&mut self, keywords: &Keywords) -> Converted<()> {
-        let is_idle = |value: &Node, idle: &[&str]| idle.contains(&value.text().to_lowercase().as_str());
+    /// Those that tasks inherit. `variables` is the modifier for its `vars`.
+    pub fn modifiers(&mut self, keywords: &Keywords, variables: Keyword) -> Converted<Vec<Modifier>> {
         for (keyword, idle) in REFUSED {
-            if let Some(value) = keywords.get(keyword).filter(|value| !is_idle(value, idle)) {
-                return Err(refusal(format!("`{keyword}` has no counterpart here"), value));
+            if let Some(value) = keywords.get(keyword).filter(|value| !idle.contains(&value.text())) {
+                return Err(refusal(format!("`{keyword}` has no counterpart"), value));
             }
         }
-        for (keyword, idle, how) in INEXACT {
-            if keywords.get(keyword).is_some_and(|value| !is_idle(value, idle)) {
-                self.differs(how);
+        self.context.module_defaults.extend(keywords.list("module_defaults"));
+        self.project.collections.extend(keywords.list("collections").iter().map(|name| name.text().to_owned()));
+        let mut all = Vec::new();
+        all.extend(condition(keywords, "when", Keyword::When)?);
+        if let Some(given) = keywords.get("vars") {
+            all.extend(self.variables(given)?.map(|given| Modifier::of(variables, given)));
+        }
+        all.extend(connection(keywords)?);
+        for (words, keyword, short) in SWITCHES {
+            let Some(value) = keywords.first_of(words) else { continue };
+            all.push(match (yaml::literal_flag(value), short) {
+                (Some(true), Some(short)) => Modifier(short, None),
+                (Some(flag), _) => Modifier::of(keyword, Expression::boolean(flag)),
+                (None, _) => Modifier::of(keyword, jinja::value(value)?),
+            });
+        }
+        for (words, keyword) in VALUES {
+            let is_limit = matches!(keyword, Keyword::Throttle | Keyword::Timeout);
+            if let Some(value) = keywords.first_of(words).filter(|value| !is_limit || value.text() != "0") {
+                all.push(Modifier::of(keyword, jinja::value(value)?));
             }
         }
-        let own = FOR_EACH_TASK.map(|keyword| (keyword, keywords.get(keyword)));
-        let users =
-            [("become", keywords.first_of(&BECOME)), ("become_user", keywords.first_of(&BECOME_USER))];
-        let given =
-            own.into_iter().chain(users).filter_map(|(keyword, value)| Some((keyword, value?.clone())));
-        self.context.inherited.values.extend(given);
-        Ok(())
-    }
-
-    pub fn bind_vars(&mut self, keywords: &Keywords, level: Level, home: Home) -> Converted<()> {
-        let Some(vars) = keywords.get("vars") else { return Ok(()) };
-        let definitions = self.project.definitions(vars)?;
-        for name in
-            definitions.iter().map(|definition| &definition.name).filter(|name| says_how_to_connect(name))
-        {
-            self.differs(format!("`{name}` here does not change how the host is reached"));
+        if keywords.flag("always_run") == Some(true) && keywords.get("check_mode").is_none() {
+            all.push(Modifier::of(Keyword::CheckMode, Expression::boolean(false)));
         }
-        // Only a `let` would carry their comments, and they may be read in place.
-        self.remarks.extend(definitions.iter().flat_map(|definition| definition.comments.clone()));
-        self.variables.bind(&definitions, level, home);
-        Ok(())
+        all.extend(self.tags(keywords));
+        let is_secret = keywords.get("no_log").is_some_and(|hides| yaml::literal_flag(hides) != Some(false));
+        all.extend(is_secret.then_some(Modifier(Keyword::Secret, None)));
+        Ok(all)
     }
 
-    /// An inherited keyword that must be known before the run.
-    pub fn is_set(&self, keyword: &str) -> Converted<bool> {
-        let Some(value) = self.context.inherited.get(keyword) else { return Ok(false) };
-        yaml::literal_flag(&value)
-            .ok_or_else(|| refusal(format!("`{keyword}` must be `true` or `false`, not computed"), &value))
-    }
-
-    /// `become`, `env` and `tags`, which mean the same on a play, a block and a step. `inherit` comes first.
-    pub fn surroundings(&mut self, keywords: &Keywords) -> Converted<Vec<String>> {
-        let mut modifiers = Vec::new();
-        if keywords.first_of(&BECOME).or(keywords.first_of(&BECOME_USER)).is_some() {
-            modifiers.extend(self.run_as()?.map(|user| format!("become {user}")));
-        }
-        let mut maps = Vec::new();
-        for map in keywords.list("environment") {
-            maps.push(jinja::value(&map, self)?);
-        }
-        let all = maps.into_iter().reduce(|all, map| all.filter("combine", vec![map]));
-        modifiers.extend(all.map(|all| format!("env {}", wrap(&all.to_string(), 8))));
-        modifiers.extend(self.tags(keywords));
-        Ok(modifiers)
-    }
-
-    pub fn tags(&mut self, keywords: &Keywords) -> Option<String> {
+    fn tags(&mut self, keywords: &Keywords) -> Option<Modifier> {
         let (computed, plain): (Vec<_>, Vec<_>) =
             yaml::scalars(keywords.get("tags")?).into_iter().partition(|tag| yaml::is_templated(tag));
         for tag in computed {
-            self.differs(format!("the tag `{}` is left out, as tags are needed before the run", tag.text()));
+            self.summary.differs(&tag.span, "`--tags` cannot select by this tag, as it is computed");
         }
         let names = plain.into_iter().flat_map(|tag| tag.text().split(',')).map(str::trim);
-        listed("tags", &names.filter(|name| !name.is_empty()).collect::<Vec<_>>())
+        let names = Expression::strings(&names.filter(|name| !name.is_empty()).collect::<Vec<_>>());
+        names.map(|names| Modifier::of(Keyword::Tags, names))
     }
 
-    fn run_as(&mut self) -> Converted<Option<String>> {
-        let Some(flag) = self.context.inherited.get("become") else {
-            self.differs("`become_user` without `become` is left out; the inventory's `ansible_become` does not apply to it");
-            return Ok(None);
-        };
-        if yaml::literal_flag(&flag) == Some(false) {
-            return Ok(Some("none".into()));
+    /// A map, or the path of a file where they hold `!vault` values.
+    fn variables(&mut self, given: &Node) -> Converted<Option<Expression>> {
+        let mut entries = Vec::new();
+        for map in yaml::one_or_many(given) {
+            entries.extend(Keywords::of(&map, "a set of variables")?.entries.iter().cloned());
         }
-        let user = match self.context.inherited.get("become_user") {
-            Some(user) => jinja::text(&user, self)?,
-            None => Expression::string("root"),
-        };
-        Ok(Some(match yaml::literal_flag(&flag) {
-            Some(_) => user.to_string(),
-            None => format!("({user} if ({}) else none)", jinja::flag(&flag, self)?),
-        }))
-    }
-
-    /// The conjunction of the conditions; `None` if there are none.
-    pub fn condition(&mut self, conditions: &[Node]) -> Converted<Option<Expression>> {
-        let all: Vec<_> =
-            conditions.iter().map(|condition| jinja::condition(condition, self)).collect::<Converted<_>>()?;
-        Ok(all.into_iter().reduce(Expression::and))
-    }
-
-    /// Those that the task must test: its own, after any that it inherits.
-    pub fn conditions(&self, task: &Keywords) -> Vec<Node> {
-        [self.context.inherited.conditions.clone(), task.list("when")].concat()
+        if given.any_scalar(&Scalar::is_sealed) {
+            let beside = |name: &str| search::folder_of(&self.document.path).join(format!("vars/{name}.yml"));
+            let name = numbered("vaulted", |name| self.output.copies.contains_key(&beside(name)));
+            let text = entries.iter().map(|(key, value)| dedented(key, value) + "\n").collect();
+            self.output.copies.insert(beside(&name), Content::Text(text));
+            return Ok(Some(Expression::string(&format!("{name}.yml"))));
+        }
+        let entries = entries.iter().map(|(key, value)| Ok((Expression::string(key.text()), jinja::value(value)?)));
+        let entries: Vec<_> = entries.collect::<Converted<_>>()?;
+        Ok((!entries.is_empty()).then_some(Expression::Map(entries)))
     }
 }
 
-/// A modifier that takes one plain string or several.
-pub fn listed(modifier: &str, names: &[impl AsRef<str>]) -> Option<String> {
-    let mut names: Vec<_> = names.iter().map(|name| Expression::string(name.as_ref())).collect();
-    let value = if names.len() > 1 { Expression::list(names) } else { names.pop()? };
-    Some(format!("{modifier} {}", wrap(&value.to_string(), 10)))
+fn connection(keywords: &Keywords) -> Converted<Option<Modifier>> {
+    let is_play = keywords.get("hosts").is_some();
+    let keywords = keywords.only(|word| is_play || word != "user");
+    let mut entries = Vec::new();
+    for (words, variable, idle) in CONNECTION {
+        if let Some(value) = keywords.first_of(words).filter(|value| !idle.contains(&jinja::short_name(value.text()))) {
+            entries.push((variable, jinja::value(value)?));
+        }
+    }
+    Ok((!entries.is_empty()).then(|| Modifier::of(Keyword::Defaults, Expression::record(entries))))
+}
+
+fn condition(keywords: &Keywords, word: &str, keyword: Keyword) -> Converted<Option<Modifier>> {
+    let given = keywords.get(word).filter(|given| !matches!(&given.kind, Kind::List(items) if items.is_empty()));
+    Ok(given.map(jinja::condition).transpose()?.map(|condition| Modifier::of(keyword, condition)))
+}
+
+/// The keyword and its value.
+pub fn loop_of(task: &Keywords) -> Option<(&str, &Node)> {
+    let found = task.entries.iter().find(|(key, _)| key.text() == "loop" || key.text().starts_with("with_"));
+    found.map(|(key, items)| (key.text(), items))
+}
+
+pub fn loop_control(task: &Keywords) -> Converted<Keywords> {
+    task.get("loop_control").map_or_else(|| Ok(Keywords::none_at(&task.node)), |control| Keywords::of(control, "`loop_control`"))
+}
+
+pub fn repetition(task: &Keywords) -> Converted<Vec<Modifier>> {
+    let Some((keyword, written)) = loop_of(task) else { return Ok(vec![]) };
+    let items = keyword.strip_prefix("with_").map_or_else(|| jinja::value(written), |name| jinja::looked_up(name, written))?;
+    let (control, mut options) = (loop_control(task)?, Vec::new());
+    for (key, value) in control.entries.iter() {
+        match key.text() {
+            name @ ("loop_var" | "index_var" | "pause" | "extended") => options.push((name, jinja::value(value)?)),
+            // A label often keeps a password out of the log.
+            "label" => options.push(("hide_item", Expression::boolean(true))),
+            "break_when" | "extended_allitems" => {}
+            other => return Err(refusal(format!("`loop_control` has no `{other}`"), key)),
+        }
+    }
+    let mut all = vec![Modifier::of(Keyword::Loop, items)];
+    all.extend((!options.is_empty()).then(|| Modifier::of(Keyword::LoopControl, Expression::record(options))));
+    all.extend(condition(&control, "break_when", Keyword::BreakWhen)?);
+    Ok(all)
+}
+
+/// `register`, and how the task's attempts are judged.
+pub fn verdicts(task: &Keywords) -> Converted<Vec<Modifier>> {
+    let mut all = Vec::new();
+    if let Some(name) = task.get("register") {
+        if !is_identifier(name.text()) {
+            return Err(refusal("`register` takes a variable's name", name));
+        }
+        all.push(Modifier::of(Keyword::Register, Expression::name(name.text())));
+    }
+    all.extend(condition(task, "until", Keyword::Until)?);
+    for (word, keyword) in [("retries", Keyword::Retries), ("delay", Keyword::Delay)] {
+        if let Some(value) = task.get(word).filter(|_| task.first_of(&["until", "retries"]).is_some()) {
+            all.push(Modifier::of(keyword, jinja::value(value)?));
+        }
+    }
+    all.extend(condition(task, "changed_when", Keyword::ChangedWhen)?);
+    all.extend(condition(task, "failed_when", Keyword::FailedWhen)?);
+    Ok(all)
 }

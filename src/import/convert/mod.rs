@@ -1,197 +1,204 @@
-//! Walks a playbook in the order in which it would run, and writes each part anew.
-//!
-//! How a thing is best written often depends on what comes later: a result needs `set` only if something far away
-//! reads it. So the walk is repeated, each time with the `Lessons` of the last, until it learns nothing new.
+//! Makes one `.play` file of each playbook and each file of tasks or handlers that the playbook reaches.
 
-mod beside_playbook;
-mod block;
 mod choice;
-mod facts;
-mod finding;
+mod copies;
 mod handlers;
 mod include;
 mod keywords;
-mod label;
-mod lessons;
-mod local_files;
-mod loops;
-mod meta;
-mod modifiers;
-mod names;
 mod play;
 mod playbook;
 mod roles;
-mod routine;
-mod settings;
-mod special;
 mod step;
 mod task;
-mod variable_files;
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use self::keywords::Inherited;
-use self::lessons::Lessons;
-use self::names::Variables;
-use self::play::Play;
+use indexmap::IndexMap;
+
+use self::handlers::Handler;
+use self::roles::UsedRole;
 #[cfg(test)]
 pub use self::task::action_of;
-use super::output::{MAIN, Output};
-use super::project::{Project, Role, comment, quoted, search};
-use super::{Converted, Imported, Summary, jinja};
-use crate::diag::Diagnostic;
+use super::action::Catalogue;
+use super::jinja::Expression;
+use super::output::tree::{Block, Kind, Statement};
+use super::output::{Document, Output, numbered};
+use super::project::yaml::refusal;
+use super::project::{Project, Role, comment, dedented, search};
+use super::{Converted, Imported, Summary};
+use crate::ansible::ModuleDoc;
+use crate::graph::Place;
 use crate::value::yaml::Node;
 
-const MOST_WALKS: usize = 12;
-/// Tasks and reads of variables in one walk. Includes and variables can multiply without end.
-const MOST_WORK: usize = 1_000_000;
+/// As deep as the run lets calls go.
+const DEEPEST: usize = 50;
+/// Roles that each depend on several others can multiply without end.
+const MOST_ENTRIES: usize = 200_000;
 
-pub fn convert(project: &mut Project) -> Converted<Imported> {
-    let mut lessons = Lessons::default();
-    let mut walk = 0;
-    loop {
-        walk += 1;
-        let before = lessons.clone();
-        let mut converter = Converter::new(project, lessons, walk == 1);
-        let plays = converter.main_playbook()?;
-        converter.spend(0)?;
-        converter.lessons.note_names(&converter.output);
-        if walk > 1 && converter.lessons == before || walk == MOST_WALKS {
-            converter.list_what_is_left_out();
-            let (playbook, files) = converter.output.finish(&plays);
-            return Ok(Imported { playbook, files, summary: converter.summary });
-        }
-        lessons = if walk == 1 { converter.lessons.structure_only() } else { converter.lessons };
-    }
+pub fn convert(project: &mut Project, catalogue: &mut Catalogue) -> Converted<Imported> {
+    let mut converter = Converter {
+        document: Document::at(project.playbook.with_extension("play")),
+        project,
+        catalogue,
+        output: Output::default(),
+        summary: Summary::default(),
+        context: Context::default(),
+        roles: Roles::new(),
+        libraries: HashMap::new(),
+        handler_files: HashMap::new(),
+        modules: IndexMap::new(),
+        converted: HashSet::new(),
+        copied: HashSet::new(),
+        mentioned: BTreeSet::new(),
+        entries: 0,
+    };
+    converter.document.body = converter.main_playbook()?;
+    converter.declare_modules();
+    converter.finish_copies();
+    let (playbook, files) = converter.output.finish(converter.document);
+    Ok(Imported { playbook, files, summary: converter.summary })
 }
+
+/// By their directories, in the order of their first use.
+type Roles = IndexMap<PathBuf, UsedRole>;
 
 struct Converter<'a> {
     project: &'a mut Project,
-    lessons: Lessons,
-    /// The first walk does not know a play's roles and handlers in advance.
-    is_first_walk: bool,
+    catalogue: &'a mut Catalogue,
     output: Output,
     summary: Summary,
-    variables: Variables,
-    play: Play,
+    /// The file that is being written.
+    document: Document,
     context: Context,
-    /// How the task in hand differs from Ansible's.
-    differences: Vec<String>,
-    /// The comments among its variables.
-    remarks: Vec<String>,
-    /// The templates that have been converted.
-    templates: HashSet<PathBuf>,
-    /// Roles' handlers that some play did not notify.
-    idle_handlers: Vec<Node>,
-    rendering: super::jinja::Rendering,
-    work: usize,
+    /// Those that the play or the file in hand has reached so far.
+    roles: Roles,
+    /// By the original, and by the `module_defaults` that it was converted under.
+    libraries: HashMap<(PathBuf, Vec<Place>), Library>,
+    handler_files: HashMap<PathBuf, (Library, Vec<Handler>)>,
+    /// Ansible's own that are called, by their names here.
+    modules: IndexMap<String, ModuleDoc>,
+    /// The originals that have become `.play` files.
+    converted: HashSet<PathBuf>,
+    copied: HashSet<PathBuf>,
+    /// The short strings of all YAML so far, among which a computed name of a file or role is looked for.
+    mentioned: BTreeSet<String>,
+    entries: usize,
 }
 
-/// What holds from some point of the walk inwards.
+/// What holds from some point of the conversion inwards.
 #[derive(Clone, Default)]
 struct Context {
     /// The files that are being converted, outermost first.
     files: Vec<PathBuf>,
-    /// The folders of the innermost playbook and of the innermost file.
     playbook_folder: PathBuf,
-    folder: PathBuf,
     /// Outermost first.
     roles: Vec<Rc<Role>>,
-    inherited: Inherited,
-    /// A loop's items, if they are written out. They narrow the files that a computed path may name.
-    items: Option<Node>,
-    /// The templates that are being converted, which may include each other.
-    templates: Vec<PathBuf>,
+    module_defaults: Vec<Node>,
 }
 
-impl<'a> Converter<'a> {
-    fn new(project: &'a mut Project, lessons: Lessons, is_first_walk: bool) -> Self {
-        let mut output = Output::new(&project.playbook);
-        output.reasons.clone_from(&lessons.contextual);
-        Self {
-            output,
-            project,
-            lessons,
-            is_first_walk,
-            summary: Summary::default(),
-            variables: Variables::new(MAIN),
-            play: Play::default(),
-            context: Context::default(),
-            differences: vec![],
-            remarks: vec![],
-            templates: HashSet::new(),
-            idle_handlers: vec![],
-            rendering: super::jinja::Rendering::default(),
-            work: 0,
-        }
-    }
+/// A converted file.
+#[derive(Clone)]
+struct Library {
+    /// `None` if it does nothing.
+    path: Option<PathBuf>,
+    roles: Roles,
+}
 
-    fn spend(&mut self, work: usize) -> Converted<()> {
-        self.work += work;
-        if self.work > MOST_WORK {
-            let message = "the playbook's includes or variables multiply beyond what can be converted";
-            return Err(Diagnostic::error("too-large", message));
-        }
-        Ok(())
-    }
-
-    fn differs(&mut self, how: impl Into<String>) {
-        let how = how.into();
-        if !self.differences.contains(&how) {
-            self.differences.push(how);
-        }
-    }
-
-    /// Converts one play, task or role. Nothing that it binds or inherits outlasts it. What cannot be converted
-    /// becomes a mark, and the YAML's comments go above the outcome.
-    fn entry(&mut self, node: &Node, convert: impl FnOnce(&mut Self) -> Converted<Vec<String>>) -> String {
-        let (context, extent) = (self.context.clone(), self.variables.extent());
-        let outer = (std::mem::take(&mut self.differences), std::mem::take(&mut self.remarks));
-        let converted = self.spend(10).and_then(|()| convert(self));
+impl Converter<'_> {
+    /// Converts one play, task or role, below the YAML's comments. What cannot be converted becomes a placeholder
+    /// that `check` refuses.
+    fn entry(&mut self, node: &Node, convert: impl FnOnce(&mut Self) -> Converted<Statement>) -> Statement {
+        let context = self.context.clone();
+        self.entries += 1;
+        let converted = if self.entries > MOST_ENTRIES {
+            Err(refusal("the playbook's roles multiply beyond what can be converted", node))
+        } else {
+            convert(self)
+        };
         self.context = context;
-        self.variables.return_to(extent);
-        let differences = std::mem::replace(&mut self.differences, outer.0);
-        let mut lines = self.project.comments.take(node, node);
-        lines.extend(std::mem::replace(&mut self.remarks, outer.1));
-        match converted {
-            Ok(statements) => {
-                for how in differences {
-                    self.summary.differs(&node.span, &how);
-                    lines.push(comment(&format!("differs: {how}")));
-                }
-                lines.extend(statements.into_iter().filter(|statement| !statement.is_empty()));
-            }
-            Err(error) => {
-                lines.push(quoted(node, node));
-                lines.push(self.marked_task(node, &error));
-            }
-        }
-        lines.join("\n")
+        let statement = converted.unwrap_or_else(|error| {
+            task::count_as_unconverted(node, &mut self.summary);
+            let reason = Expression::string(&self.summary.refuse(&node.span, &error));
+            Statement::call("unconverted", vec![reason]).below([comment(&dedented(node, node))])
+        });
+        statement.below(self.project.comments.take(node, node))
     }
 
-    /// A call that `check` refuses.
-    fn mark(&mut self, node: &Node, error: &Diagnostic) -> String {
-        format!("unconverted({})", jinja::Expression::string(&self.summary.mark(&node.span, error)))
+    fn folder(&self) -> PathBuf {
+        self.context.files.last().map_or_else(|| self.context.playbook_folder.clone(), |file| search::folder_of(file))
     }
 
-    fn list_what_is_left_out(&mut self) {
-        let roles: Vec<_> = self.output.libraries.iter().filter_map(|library| library.role.clone()).collect();
-        for role in roles {
-            let under = |part: &str| search::files_under(&role.folder.join(part));
-            let tasks = under("tasks").into_iter().filter(|file| !self.project.has_read(file));
-            let templates = under("templates")
-                .into_iter()
-                .filter(|file| !self.templates.contains(&search::identity(file)));
-            let unused =
-                tasks.chain(templates).map(|file| format!("{}: nothing names it", search::shown(&file)));
-            self.summary.left_out.extend(unused.collect::<Vec<_>>());
+    fn in_file(&mut self, file: &Path, convert: impl FnOnce(&mut Self, &Node) -> Converted<Block>) -> Converted<Block> {
+        let (root, identity) = (self.project.document(file)?, search::identity(file));
+        if self.context.files.contains(&identity) || self.context.files.len() >= DEEPEST {
+            let message = format!("{} includes itself, or lies too deep among includes", search::shown(file));
+            return Err(refusal(message, &root));
         }
-        for handler in std::mem::take(&mut self.idle_handlers) {
-            if !self.summary.has_counted(&handler.span) {
-                self.summary.leave_out(&handler.span, "no converted task notifies this handler");
-            }
-        }
+        let outer = self.context.clone();
+        self.converted.insert(identity.clone());
+        self.context.files.push(identity);
+        self.project.comments.give_back(&root);
+        self.copy_named_in(&root);
+        let converted = convert(self, &root);
+        self.context = outer;
+        let rest = Statement::default().below(self.project.comments.take_rest(&root));
+        Ok(converted?.into_iter().chain([rest]).collect())
     }
+
+    /// Writes a file of its own for the original. `convert` gives its declarations.
+    fn library(&mut self, file: &Path, convert: impl FnOnce(&mut Self) -> Converted<Block>) -> Converted<Library> {
+        let place = self.output.place(&search::identity(file));
+        let named = |stem: &str| place.with_file_name(format!("{stem}.play"));
+        let is_taken = |stem: &str| {
+            named(stem) == self.project.playbook.with_extension("play")
+                || self.output.documents.iter().any(|other| other.path == named(stem))
+        };
+        let path = named(&numbered(&place.file_stem().unwrap_or_default().to_string_lossy(), is_taken));
+        let outer = std::mem::replace(&mut self.document, Document::at(path.clone()));
+        let outer_roles = std::mem::take(&mut self.roles);
+        let body = convert(self);
+        let mut document = std::mem::replace(&mut self.document, outer);
+        let roles = std::mem::replace(&mut self.roles, outer_roles);
+        document.body = body?;
+        let path = (!document.body.is_empty()).then_some(path);
+        self.output.documents.extend(path.as_ref().map(|_| document));
+        Ok(Library { path, roles })
+    }
+
+    /// The call of the file's `main`, which is a `task` or a `flow`.
+    fn call_of(
+        &mut self,
+        file: &Path,
+        word: &'static str,
+        convert: impl FnOnce(&mut Self, &Node) -> Converted<Block>,
+    ) -> Converted<Statement> {
+        let defaults = self.context.module_defaults.iter().map(|node| Place::of(&node.span)).collect();
+        let key = (search::identity(file), defaults);
+        if !self.libraries.contains_key(&key) {
+            let library = self.library(file, |this| {
+                let body = this.in_file(file, convert)?;
+                let is_empty = body.iter().all(Statement::is_nothing);
+                Ok((!is_empty).then(|| Kind::Routine { word, name: "main".into(), body }.into()).into_iter().collect())
+            })?;
+            self.libraries.insert(key.clone(), library);
+        }
+        let Library { path, roles } = self.libraries[&key].clone();
+        self.note_roles(roles);
+        let call = |path: PathBuf| Statement::call(&format!("{}.main", self.document.library(&path, &title(&path))), vec![]);
+        Ok(path.map(call).unwrap_or_default())
+    }
+
+    fn task_file(&mut self, file: &Path) -> Converted<Statement> {
+        self.call_of(file, "task", |this, root| this.tasks(Some(root)))
+    }
+}
+
+/// One `main` is told from another by its role or directory.
+fn title(path: &Path) -> String {
+    let parts = path.with_extension("");
+    let mut parts = parts.iter().rev().map(|part| part.to_string_lossy());
+    let name = parts.find(|part| !matches!(&**part, "main" | "tasks" | "handlers")).unwrap_or_default();
+    name.rsplit('.').next().unwrap_or_default().trim_start_matches("ansible-role-").to_owned()
 }

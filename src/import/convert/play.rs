@@ -1,198 +1,156 @@
-//! A play's variables and body.
-
-use std::collections::HashSet;
-use std::path::PathBuf;
-use std::rc::Rc;
+//! A play's settings and body.
 
 use super::Converter;
-use super::choice::FirstFound;
-use super::finding::Sought;
-use super::handlers::Handler;
-use super::names::{Home, Level};
-use super::settings::says_how_to_connect;
-use crate::graph::Place;
-use crate::import::jinja::{self, Converted, Expression};
-use crate::import::output::{Statement, block, is_identifier, wrap};
+use super::keywords::is_keyword;
+use crate::import::jinja::{self, Converted, Expression, Piece};
+use crate::import::output::is_identifier;
+use crate::import::output::tree::{Block, Kind, Modifier, Parameter, Statement};
 use crate::import::project::yaml::{self, Keywords, refusal};
-use crate::import::project::{Definition, comment};
-use crate::value::yaml::{Kind, Node};
+use crate::syntax::Keyword;
+use crate::value::yaml::Node;
 
 pub const TASK_LISTS: [&str; 4] = ["pre_tasks", "tasks", "post_tasks", "handlers"];
 
-#[derive(Default)]
-pub struct Play {
-    pub site: Option<Place>,
-    pub label: Option<Expression>,
-    pub hosts: Option<Expression>,
-    pub is_serial: bool,
-    pub handlers: Vec<Handler>,
-    pub handler_files: HashSet<PathBuf>,
-    /// Roles that have run, each with what tells one use of it from another.
-    pub finished_roles: HashSet<(PathBuf, Vec<u64>)>,
-    /// The same for those that may have.
-    pub doubtful_roles: HashSet<(PathBuf, Vec<u64>)>,
-}
+const PLAY_KEYWORDS: [&str; 14] = [
+    "fact_path",
+    "force_handlers",
+    "gather_facts",
+    "gather_subset",
+    "gather_timeout",
+    "hosts",
+    "max_fail_percentage",
+    "order",
+    "roles",
+    "serial",
+    "strategy",
+    "user",
+    "vars_files",
+    "vars_prompt",
+];
 
 impl Converter<'_> {
-    pub fn play(&mut self, play: &Keywords) -> Converted<Vec<String>> {
-        self.play = Play { site: Some(play.site()), ..Play::default() };
-        for (folder, is_public) in self.lessons.structure.roles.get(&play.site()).cloned().unwrap_or_default()
-        {
-            let Some(role) = self.project.known_role(&folder) else { continue };
-            if is_public {
-                self.bind_role(&role);
-            }
-            // A mistake in them is reported where the role is named.
-            if self.add_role_handlers(&role, None).is_err() {
-                self.play.handler_files.retain(|file| !file.starts_with(&folder));
-            }
+    pub fn play(&mut self, play: &Keywords) -> Converted<Statement> {
+        let is_known = |word: &str| is_keyword(word) || PLAY_KEYWORDS.contains(&word) || TASK_LISTS.contains(&word);
+        if let Some((key, _)) = play.entries.iter().find(|(key, _)| !is_known(key.text())) {
+            return Err(refusal(format!("a play has no keyword `{}`", key.text()), key));
         }
-        if let (Some(handlers), Some(file)) = (play.get("handlers"), self.context.files.last().cloned()) {
-            self.add_handlers(handlers, &file, None, &[])?;
-        }
-        let (definitions, computed_files) = self.play_variables(play)?;
-        let name = play.first_of(&["name", "hosts"]).filter(|name| name.scalar().is_some());
-        let label = name.map_or_else(|| Expression::string("play"), |name| self.label(name));
-        self.play.label = Some(label.clone());
-        let settings = self.settings(play)?;
-        let scope = self.variables.tick();
-        self.variables.open_play(scope);
-        let mut body = self.connection_variables(&definitions)?;
-        for file in &computed_files {
-            body.push(self.entry(file, |this| this.computed_file(file)));
-        }
-        body.extend(self.play_body(play)?);
-        let handlers = self.handlers();
-        let (connecting, plain): (Vec<_>, Vec<_>) =
-            definitions.into_iter().partition(|own| own.name.starts_with("ansible_"));
-        self.keep_unread(&plain);
-        let mut lets = self.variables.close();
-        if !lets.is_empty() {
-            self.differs("`-e` does not override a `let`");
-        }
-        for definition in plain.iter().chain(connecting.iter().filter(|own| !says_how_to_connect(&own.name)))
-        {
-            let is_input =
-                self.output.inputs.get(&definition.name).is_some_and(|input| {
-                    input.behind.get(&definition.name) == Some(&Some(definition.digest))
-                });
-            let start = format!("let {} ", definition.name);
-            if !is_input && !lets.iter().flat_map(|text| text.lines()).any(|line| line.starts_with(&start)) {
-                lets.push(self.output.set_aside(definition));
-            }
-        }
-        let parts = [vec![settings.join("\n")], lets, body, handlers].concat();
-        Ok(vec![block(&format!("play {label}"), &parts)])
-    }
-
-    /// Binds them. Also gives the files of variables whose names only a host can work out.
-    fn play_variables(&mut self, play: &Keywords) -> Converted<(Vec<Rc<Definition>>, Vec<Node>)> {
-        let (mut all, mut computed) = (Vec::new(), Vec::new());
-        if let Some(vars) = play.get("vars") {
-            all.extend(self.project.definitions(vars)?.iter().cloned());
+        let mut settings = pacing(play)?;
+        settings.extend(self.flags(play));
+        let (own, around): (Vec<_>, Vec<_>) = self.modifiers(play, Keyword::Vars)?.into_iter().map(as_setting).partition(is_setting);
+        settings.extend(own);
+        for file in play.list("vars_files") {
+            self.copy_path(&file);
+            settings.push(Modifier::of(Keyword::Vars, jinja::value(&file)?));
         }
         for prompt in play.list("vars_prompt") {
-            self.prompt(&Keywords::of(&prompt, "a prompt")?)?;
+            settings.push(self.prompt(&Keywords::of(&prompt, "a prompt")?)?);
         }
-        for file in play.list("vars_files") {
-            let found =
-                yaml::one_or_many(&file).iter().find_map(|name| self.find(name, Sought::Variables).ok());
-            match found
-                .filter(|_| !yaml::is_templated(&file))
-                .map(|found| self.project.definitions_in(&found))
-            {
-                Some(Ok(definitions)) => all.extend(definitions.iter().cloned()),
-                _ => computed.push(file),
-            }
+        self.roles.clear();
+        let mut sections = vec![self.tasks(play.get("pre_tasks"))?, vec![]];
+        for role in play.get("roles").map(|roles| yaml::items(roles, "roles")).transpose()?.unwrap_or_default() {
+            sections[1].push(self.listed_role(&role, true));
         }
-        self.variables.bind(&all, Level::Play, Home::Scope);
-        self.variables.bind(&self.context.inherited.playbook_variables, Level::Playbook, Home::Scope);
-        Ok((all, computed))
+        sections[1].extend(self.tasks(play.get("tasks"))?);
+        sections.push(self.tasks(play.get("post_tasks"))?);
+        let handlers = self.play_handlers(play.get("handlers"))?;
+        settings.extend(self.public_roles());
+        self.roles.clear();
+        sections.retain(|section| !section.is_empty());
+        // Handlers run after each.
+        let between: Block = (!handlers.is_empty()).then(|| Kind::Flush.into()).into_iter().collect();
+        let mut body = sections.join(between.as_slice());
+        if let Some(path) = play.get("fact_path") {
+            let gather = Expression::Call("setup".into(), vec![(Some("fact_path".into()), jinja::value(path)?)]);
+            let always = Modifier::of(Keyword::Tags, Expression::string("always"));
+            body.insert(0, Statement::from(Kind::Call(gather)).with([always]));
+        }
+        if !around.is_empty() {
+            body = vec![Statement::around(body, around.clone())];
+        }
+        body.extend(handlers.into_iter().map(|handler| handler.with(around.clone())));
+        let name = play.first_of(&["name", "hosts"]).filter(|name| name.scalar().is_some());
+        let label = Expression::string(name.map_or("play", |name| name.text().trim()));
+        Ok(Kind::Play { label, settings, body }.into())
     }
 
-    fn computed_file(&mut self, file: &Node) -> Converted<Vec<String>> {
-        let alternatives = matches!(file.kind, Kind::List(_)).then(|| FirstFound::of(file));
-        let chosen = self
-            .choose(file, alternatives, Sought::Variables, &|this, file| this.variables_task(file, None))?;
-        self.differs("these variables outlast the play, and outrank those of roles and tasks");
-        Ok(chosen.lines(None))
+    /// From the play, or else from `ansible.cfg`.
+    fn flags(&self, play: &Keywords) -> Vec<Modifier> {
+        let project = &self.project;
+        let strategy = play.get("strategy").map(|own| own.text().to_owned()).or(project.setting("strategy"));
+        let is_explicit = project.setting("gathering").is_some_and(|how| how == "explicit");
+        let flags = [
+            (Keyword::Lockstep, !strategy.is_some_and(|name| name.ends_with("free") || name.ends_with("host_pinned"))),
+            // Where it is computed, they are gathered when they are first read.
+            (Keyword::GatherFacts, play.get("gather_facts").map_or(!is_explicit, |own| yaml::literal_flag(own) == Some(true))),
+            (Keyword::ForceHandlers, play.flag("force_handlers").unwrap_or(project.is_set("force_handlers"))),
+            (Keyword::MergeVars, project.setting("hash_behaviour").is_some_and(|how| how == "merge")),
+        ];
+        let mut all: Vec<_> = flags.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| Modifier(flag, None)).collect();
+        if project.is_set("any_errors_fatal") && play.get("any_errors_fatal").is_none() {
+            all.push(Modifier::of(Keyword::AnyErrorsFatal, Expression::boolean(true)));
+        }
+        let managed = project.setting("ansible_managed").map(|text| ("ansible_managed", Expression::string(&text)));
+        all.extend(managed.map(|managed| Modifier::of(Keyword::Defaults, Expression::record([managed]))));
+        all
     }
 
-    fn prompt(&mut self, prompt: &Keywords) -> Converted<()> {
+    /// An input is asked for where there is a terminal, as the prompt was.
+    fn prompt(&mut self, prompt: &Keywords) -> Converted<Modifier> {
         let name = prompt.get("name").map_or("", Node::text);
         if !is_identifier(name) || prompt.get("encrypt").is_some() {
-            return Err(refusal(
-                "only a prompt with a `name` and without `encrypt` can become an input",
-                &prompt.node,
-            ));
+            return Err(refusal("only a prompt with a `name` and without `encrypt` can become an input", &prompt.node));
         }
-        let is_private = prompt.flag("private") != Some(false);
-        let default = prompt.get("default").map(|default| Expression::string(default.text()).to_string());
-        let question =
-            prompt.get("prompt").map(|question| format!("#{}", comment(&question.text().replace('\n', " "))));
-        self.own_input(
-            name,
-            if is_private { "secret" } else { "string" },
-            default,
-            question.into_iter().collect(),
-        );
-        self.differs(format!("`{name}` is not asked for; pass it with `-e`"));
-        Ok(())
+        let input = Parameter {
+            doc: prompt.get("prompt").map_or("", Node::text).to_owned(),
+            name: name.into(),
+            kind: if prompt.flag("private") == Some(false) { "string" } else { "secret" },
+            default: prompt.get("default").map(|default| Expression::string(default.text())),
+        };
+        let is_it = |other: &Statement| matches!(&other.kind, Kind::Input(other) if other.name == name);
+        if !self.document.inputs.iter().any(is_it) {
+            self.document.inputs.push(Kind::Input(input).into());
+        }
+        Ok(Modifier::of(Keyword::Vars, Expression::record([(name, Expression::name(name))])))
     }
+}
 
-    fn connection_variables(&mut self, definitions: &[Rc<Definition>]) -> Converted<Vec<String>> {
-        let mut lines = Vec::new();
-        for Definition { name, value, .. } in
-            definitions.iter().map(Rc::as_ref).filter(|own| says_how_to_connect(&own.name))
-        {
-            self.differs(format!("`{name}` holds for the rest of the run"));
-            lines.push(format!("set {name} = {}", wrap(&jinja::value(value, self)?.to_string(), 30)));
+/// Which hosts, in what order, and how many may fail.
+fn pacing(play: &Keywords) -> Converted<Vec<Modifier>> {
+    let hosts = play.get("hosts").ok_or_else(|| refusal("this play has no `hosts`", &play.node))?;
+    let mut settings = vec![Modifier::of(Keyword::Hosts, jinja::value(hosts)?)];
+    if let Some(serial) = play.get("serial").filter(|serial| serial.text() != "0") {
+        let mut size = jinja::value(serial)?;
+        // Ansible takes a computed 0 for all hosts.
+        if yaml::is_templated(serial) && serial.scalar().is_some() {
+            size = size.filter("default", vec![Expression::string("100%"), Expression::boolean(true)]);
         }
-        Ok(lines)
+        settings.push(Modifier::of(Keyword::Serial, size));
     }
+    let key = match play.get("order").map(|order| (order.text(), order)) {
+        None | Some(("inventory", _)) => None,
+        Some(("sorted", _)) => Some("{{ inventory_hostname }}"),
+        Some(("reverse_sorted", _)) => Some("{{ -((groups.all | sort).index(inventory_hostname)) }}"),
+        Some(("reverse_inventory", _)) => Some("{{ -(groups.all.index(inventory_hostname)) }}"),
+        Some(("shuffle", _)) => Some("{{ 1000000 | random }}"),
+        Some((_, order)) => return Err(refusal("`order` must be written out", order)),
+    };
+    settings.extend(key.map(jinja::inline).transpose()?.map(|key| Modifier::of(Keyword::OrderBy, key)));
+    if let Some(share) = play.get("max_fail_percentage") {
+        let pieces = vec![Piece::Value(jinja::inline(share.text().trim_end_matches('%'))?), Piece::Text("%".into())];
+        settings.push(Modifier::of(Keyword::MaxFail, Expression::interpolation(pieces)));
+    }
+    Ok(settings)
+}
 
-    /// Handlers run after `pre_tasks`, after the roles and `tasks`, and at the end.
-    fn play_body(&mut self, play: &Keywords) -> Converted<Vec<String>> {
-        // Those of an `import_playbook`.
-        let conditions = std::mem::take(&mut self.context.inherited.conditions);
-        let tested = self
-            .variables
-            .reach_of(&conditions.iter().flat_map(jinja::condition_reads).collect::<Vec<_>>())
-            .names;
-        let is_steady = !tested.iter().any(|name| self.lessons.structure.assigned.contains(name));
-        let condition = self.condition(if is_steady { &conditions } else { &[] })?;
-        if !is_steady {
-            self.context.inherited.conditions = conditions;
-        }
-        let scope = self.variables.tick();
-        self.variables.open(scope, condition.is_some());
-        let mut body = self.tasks(play.get("pre_tasks"))?;
-        let has_middle = play.first_of(&["roles", "tasks"]).is_some();
-        if has_middle {
-            self.flush_into(&mut body);
-        }
-        for role in
-            play.get("roles").map(|roles| yaml::items(roles, "roles")).transpose()?.unwrap_or_default()
-        {
-            body.push(self.listed_role(&role, true));
-        }
-        body.extend(self.tasks(play.get("tasks"))?);
-        if play.get("post_tasks").is_some() {
-            self.flush_into(&mut body);
-        }
-        body.extend(self.tasks(play.get("post_tasks"))?);
-        self.variables.close();
-        self.context.inherited.conditions.clear();
-        Ok(match condition {
-            Some(condition) => Statement::branch(&condition, &body).lines(None),
-            None => body,
-        })
+/// A play takes these only in their long forms.
+fn as_setting(modifier: Modifier) -> Modifier {
+    match modifier.0 {
+        Keyword::Once => Modifier::of(Keyword::RunOnce, Expression::boolean(true)),
+        Keyword::IgnoreErrors => Modifier::of(Keyword::IgnoreWhen, Expression::boolean(true)),
+        _ => modifier,
     }
+}
 
-    fn flush_into(&mut self, body: &mut Vec<String>) {
-        if self.has_notified() {
-            self.foresee_handlers();
-            body.push("flush".into());
-        }
-    }
+fn is_setting(Modifier(keyword, _): &Modifier) -> bool {
+    Keyword::ANSIBLE.contains(keyword) || matches!(keyword, Keyword::Become | Keyword::Env | Keyword::Tags)
 }

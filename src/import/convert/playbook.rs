@@ -3,20 +3,20 @@
 use std::path::Path;
 
 use super::Converter;
-use super::include::inline_parameters;
-use super::names::{Home, Level};
+use super::copies::unanchored;
 use super::task::{action_of, heading};
 use crate::import::jinja::{self, Converted};
-use crate::import::output::Statement;
+use crate::import::output::tree::{Block, Statement};
 use crate::import::project::search;
 use crate::import::project::yaml::{self, Keywords, refusal};
+use crate::syntax::Keyword;
 use crate::value::yaml::{Kind, Node};
 
 /// Files that only include another.
 const DEEPEST: usize = 10;
 
 impl Converter<'_> {
-    pub fn main_playbook(&mut self) -> Converted<Vec<String>> {
+    pub fn main_playbook(&mut self) -> Converted<Block> {
         let file = self.project.playbook.clone();
         let root = self.project.document(&file)?;
         let mistake = match &root.kind {
@@ -33,8 +33,9 @@ impl Converter<'_> {
         if let Some((why, help)) = mistake {
             return Err(refusal(format!("{} holds no play: {why}", search::shown(&file)), &root).help(help));
         }
-        self.copy_inventory_variables();
-        self.in_file(&file, &root, |this, root| this.plays(&file, root))
+        self.context.playbook_folder = search::folder_of(&file);
+        self.copy_configuration();
+        self.in_file(&file, Self::plays)
     }
 
     /// The old `include` takes tasks as well as plays, so a file that has nothing else is judged by what it includes.
@@ -52,8 +53,8 @@ impl Converter<'_> {
         files.first().is_some_and(|first| depth == 0 || self.may_hold_plays(first, depth - 1))
     }
 
-    fn plays(&mut self, file: &Path, root: &Node) -> Converted<Vec<String>> {
-        self.context.playbook_folder = search::folder_of(file);
+    fn plays(&mut self, root: &Node) -> Converted<Block> {
+        self.copy_beside_playbook();
         let convert = |node: &Node| {
             self.entry(node, |this| {
                 let keywords = Keywords::of(node, "a play")?;
@@ -63,33 +64,25 @@ impl Converter<'_> {
         Ok(yaml::items(root, "plays")?.iter().map(convert).collect())
     }
 
-    fn import_playbook(&mut self, import: &Keywords) -> Converted<Vec<String>> {
+    fn import_playbook(&mut self, import: &Keywords) -> Converted<Statement> {
         let action = action_of(import)?;
-        let path =
-            action.free_form.as_ref().ok_or_else(|| refusal("this names no playbook", &import.node))?;
+        let path = action.free_form.as_ref().ok_or_else(|| refusal("this names no playbook", &import.node))?;
         let written = path.text().trim();
-        let inside =
-            written.split_once("}}/").filter(|(start, _)| start.trim_matches(['{', ' ']) == "playbook_dir");
-        let file = self.context.folder.join(inside.map_or(written, |(_, rest)| rest));
-        if !file.is_file() {
-            return Err(refusal(format!("cannot find the playbook `{written}`"), path));
+        // A collection names its own playbooks `namespace.collection.name`.
+        let collected = written.splitn(3, '.').nth(2).map(|name| format!("{name}.yml"));
+        let mut files = [unanchored(written).1.to_owned()].into_iter().chain(collected).map(|name| self.folder().join(name));
+        let file = files.find(|file| file.is_file());
+        let file = file.ok_or_else(|| refusal(format!("cannot find the playbook `{written}`"), path))?;
+        let folder = search::folder_of(&search::identity(&file));
+        let has_own = ["group_vars", "host_vars"].iter().any(|part| folder.join(part).is_dir());
+        if has_own && folder != search::folder_of(&self.project.playbook) {
+            let how = "the `group_vars` and `host_vars` beside this playbook are not read; move them beside the inventory";
+            self.summary.differs(&path.span, how);
         }
-        let mut definitions = inline_parameters(&action);
-        if let Some(vars) = import.get("vars") {
-            definitions.extend(self.project.definitions(vars)?.iter().cloned());
-        }
-        let (computed, plain): (Vec<_>, Vec<_>) =
-            definitions.into_iter().partition(|own| yaml::is_templated(&own.value));
-        self.variables.bind(&plain, Level::Playbook, Home::Call);
-        let inherited = &mut self.context.inherited;
-        inherited.playbook_variables.retain(|outer| !plain.iter().any(|own| own.name == outer.name));
-        inherited.playbook_variables.extend(computed);
-        inherited.conditions.extend(import.list("when"));
-        inherited.is_conditional |= !inherited.conditions.is_empty();
-        let call = self.file_routine("flow", &file, |this, root| this.plays(&file, root))?;
-        self.keep_unread(&plain);
-        Ok([heading(import), Statement::new(call.unwrap_or_default()).with(self.tags(import)).lines(None)]
-            .concat())
+        let mut modifiers = self.modifiers(import, Keyword::Vars)?;
+        modifiers.extend(super::include::inline_parameters(&action, Keyword::Vars)?);
+        self.context.playbook_folder = folder;
+        Ok(self.call_of(&file, "flow", Self::plays)?.with(modifiers).below(heading(import)))
     }
 }
 

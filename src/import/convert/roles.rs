@@ -1,21 +1,24 @@
-//! A role becomes a library. Whoever names the role calls its dependencies and then its `main`.
+//! One use of a role: the calls of its dependencies and of its tasks, under `role`.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::Converter;
-use super::block::Inner;
+use super::choice::{choice, is_chosen};
 use super::keywords::is_keyword;
-use super::names::{Home, Level};
-use crate::import::jinja::{self, Converted, Expression, Holds};
+use super::{Converter, Roles};
+use crate::import::jinja::{self, Converted, Expression, Piece};
+use crate::import::output::numbered;
+use crate::import::output::tree::{Block, Modifier, Statement};
 use crate::import::project::yaml::{self, Keywords, refusal};
-use crate::import::project::{Definition, Definitions, Role, search};
+use crate::import::project::{Role, search};
+use crate::syntax::Keyword;
 use crate::value::yaml::Node;
 
-/// One use of a role.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Entry {
-    pub keywords: Keywords,
-    pub parameters: Vec<Rc<Definition>>,
+    pub modifiers: Vec<Modifier>,
+    /// What its handlers get besides.
+    pub for_handlers: Vec<Modifier>,
     /// Whether the rest of the play sees its variables.
     pub is_public: bool,
     pub may_repeat: bool,
@@ -26,180 +29,162 @@ pub struct Entry {
     pub handlers: Option<Node>,
 }
 
-impl Entry {
-    pub fn of(keywords: &Keywords) -> Self {
-        let keywords = keywords.clone();
-        Self {
-            keywords,
-            parameters: vec![],
-            is_public: true,
-            may_repeat: false,
-            tasks: None,
-            defaults: None,
-            vars: None,
-            handlers: None,
-        }
-    }
-
-    /// A role runs once in a play for each of these.
-    fn identity(&self) -> Vec<u64> {
-        let keywords = ["when", "tags", "vars"].into_iter().filter_map(|keyword| self.keywords.get(keyword));
-        let keywords = keywords.chain(&self.tasks).map(|value| Definition::new("", value).digest);
-        keywords.chain(self.parameters.iter().map(|parameter| parameter.digest)).collect()
-    }
+/// What a play must know of a role that it reaches.
+#[derive(Clone)]
+pub struct UsedRole {
+    pub role: Rc<Role>,
+    pub is_public: bool,
+    pub handlers: Option<PathBuf>,
+    /// Those of its first use that hold for its handlers.
+    pub modifiers: Vec<Modifier>,
 }
 
 impl Converter<'_> {
-    pub fn library_of(&mut self, role: &Rc<Role>) -> usize {
-        let known = self.output.libraries.len();
-        let structure = &self.lessons.structure;
-        let is_variable = |name: &str| structure.read.contains(name) || self.lessons.inputs.contains(name);
-        let library = self.output.library_of(role, is_variable);
-        if library == known {
-            self.copy_folder(&role.folder.join("files"), library);
+    pub fn note_roles(&mut self, roles: Roles) {
+        for (folder, used) in roles {
+            let is_public = used.is_public;
+            self.roles.entry(folder).or_insert(used).is_public |= is_public;
         }
-        library
     }
 
-    pub fn bind_role(&mut self, role: &Rc<Role>) {
-        let home = Home::Library(self.library_of(role));
-        self.variables.bind(&role.defaults, Level::Default, home);
-        self.variables.bind(&role.vars, Level::Role, home);
+    pub fn role_path(&self, role: &Role) -> Expression {
+        let path = self.document.path_to(&self.output.place(&role.folder));
+        Expression::string(path.strip_prefix("./").filter(|rest| !rest.is_empty()).unwrap_or(&path))
+    }
+
+    fn lent<'r>(&self, roles: impl Iterator<Item = &'r Rc<Role>>) -> Option<Modifier> {
+        let has_variables = |role: &&Rc<Role>| ["defaults", "vars"].iter().any(|part| role.file(part, "main").is_some());
+        let paths: Vec<_> = roles.filter(has_variables).map(|role| self.role_path(role)).collect();
+        (!paths.is_empty()).then(|| Modifier::of(Keyword::Roles, Expression::List(paths)))
+    }
+
+    pub fn public_roles(&self) -> Option<Modifier> {
+        let is_private = self.project.is_set("private_role_vars");
+        self.lent(self.roles.values().filter(|used| used.is_public && !is_private).map(|used| &used.role))
     }
 
     /// An item of a play's `roles`, or of a role's `dependencies`.
-    pub fn listed_role(&mut self, node: &Node, is_public: bool) -> String {
+    pub fn listed_role(&mut self, node: &Node, is_public: bool) -> Statement {
         self.entry(node, |this| {
             let all = Keywords::of(node, "").unwrap_or_else(|_| Keywords::none_at(node));
-            let name = &name_in(node);
             let is_parameter = |word: &str| word != "role" && !is_keyword(word) || word == "port";
+            let mut modifiers = this.modifiers(&all.only(|word| !is_parameter(word)), Keyword::Vars)?;
             let parameters = all.entries.iter().filter(|(key, _)| is_parameter(key.text()));
-            let parameters =
-                parameters.map(|(key, value)| Rc::new(Definition::new(key.text(), value))).collect();
-            let entry = Entry { parameters, is_public, ..Entry::of(&all.only(|word| !is_parameter(word))) };
-            this.bind_entry(&entry)?;
-            let is_known = !yaml::is_templated(name);
-            // The condition may read the role's own defaults.
-            if is_known {
-                let role = this.find_role(name)?;
-                this.bind_role(&role);
-            }
-            this.region(&entry.keywords, |this| this.chosen_role(name, &entry).map(Inner::of_calls))
+            let parameters: Vec<_> = parameters.map(|(key, value)| Ok((key.text(), jinja::value(value)?))).collect::<Converted<_>>()?;
+            modifiers.extend((!parameters.is_empty()).then(|| Modifier::of(Keyword::Params, Expression::record(parameters))));
+            let name = all.first_of(&["role", "name"]).unwrap_or(node);
+            let calls = this.chosen_role(name, &Entry { modifiers, is_public, ..Entry::default() })?;
+            Ok(Statement::around(calls, vec![]))
         })
     }
 
-    pub fn bind_entry(&mut self, entry: &Entry) -> Converted<()> {
-        self.bind_vars(&entry.keywords, Level::Task, Home::Call)?;
-        self.variables.bind(&entry.parameters, Level::Parameter, Home::Call);
-        Ok(())
+    fn find_role(&mut self, written: &str, at: &Node) -> Converted<Rc<Role>> {
+        let dependent = self.context.roles.last().map(Rc::as_ref);
+        let role = self.project.role(written, at, &self.context.playbook_folder, dependent)?;
+        let home = search::folder_of(&self.project.playbook);
+        let is_inside = role.folder.starts_with(&self.project.root) && !home.starts_with(&role.folder);
+        if !is_inside && self.output.moved.iter().all(|(from, _)| *from != role.folder) {
+            let place = |name: &str| home.join("roles").join(name);
+            let is_taken = |name: &str| {
+                self.output.moved.iter().any(|(_, to)| *to == place(name))
+                    || place(name).exists() && search::identity(&place(name)) != role.folder
+            };
+            let name = numbered(&role.name, is_taken);
+            self.output.moved.push((role.folder.clone(), place(&name)));
+        }
+        Ok(role)
     }
 
-    fn find_role(&mut self, name: &Node) -> Converted<Rc<Role>> {
-        self.project.role(
-            name.text(),
-            name,
-            &self.context.playbook_folder,
-            self.context.roles.last().map(Rc::as_ref),
-        )
-    }
-
-    /// Gives the calls. A name that is computed becomes a choice among the roles that it may be.
-    pub fn chosen_role(&mut self, name: &Node, entry: &Entry) -> Converted<Vec<String>> {
+    /// A name that is computed becomes a choice among the roles that it may be.
+    pub fn chosen_role(&mut self, name: &Node, entry: &Entry) -> Converted<Block> {
         if !yaml::is_templated(name) {
-            let role = self.find_role(name)?;
-            return self.role(&role, entry);
+            let role = self.find_role(name.text(), name)?;
+            return Ok(vec![self.role(&role, entry, name)?]);
         }
         let pattern = search::wildcards(name.text());
-        let mut names = self.project.role_names(&pattern, &self.context.playbook_folder);
-        names.retain(|name| pattern != "*" || self.is_among_items(name) == Some(true));
         let mut arms = Vec::new();
-        for written in names {
-            let role = self.project.role(&written, name, &self.context.playbook_folder, None)?;
+        for written in self.project.role_names(&pattern, &self.context.playbook_folder) {
+            if pattern == "*" && !self.mentioned.contains(&written) {
+                continue;
+            }
+            let role = self.find_role(&written, name)?;
             if !self.context.roles.iter().any(|open| Rc::ptr_eq(open, &role)) {
-                arms.push((written, move |this: &mut Self| this.role(&role, entry)));
+                arms.push((is_chosen(&written), vec![self.role(&role, entry, name)?]));
             }
         }
         if arms.is_empty() {
             return Err(refusal(format!("cannot tell which roles `{}` may name", name.text()), name));
         }
-        let (value, chosen) = (jinja::text(name, self)?, Expression::name(self.local("role"), Holds::Text));
-        Ok(self.arms(&chosen, &value, arms, false)?.lines(None))
+        Ok(choice(jinja::value(name)?, arms, false))
     }
 
-    fn role(&mut self, role: &Rc<Role>, entry: &Entry) -> Converted<Vec<String>> {
-        let run = (role.folder.clone(), entry.identity());
-        if !entry.may_repeat && !role.allows_duplicates && self.play.finished_roles.contains(&run) {
-            return Ok(vec![]);
-        }
+    fn role(&mut self, role: &Rc<Role>, entry: &Entry, at: &Node) -> Converted<Statement> {
         if self.context.roles.iter().filter(|open| Rc::ptr_eq(open, role)).count() > 2 {
-            return Err(refusal(format!("the role `{}` depends on itself", role.name), &entry.keywords.node));
+            return Err(refusal(format!("the role `{}` depends on itself", role.name), at));
         }
-        if let Some(play) = self.play.site {
-            self.lessons
-                .structure
-                .roles
-                .entry(play)
-                .or_default()
-                .insert((role.folder.clone(), entry.is_public));
-        }
-        let (extent, outer) = (self.variables.extent(), self.context.clone());
+        let outer = self.context.clone();
         self.context.roles.push(Rc::clone(role));
-        self.add_role_handlers(role, Some(entry))?;
-        self.bind_role(role);
-        let mut calls = Vec::new();
-        for dependency in &role.dependencies {
-            calls.push(self.listed_role(dependency, entry.is_public));
+        self.copy_role(role);
+        let callers = std::mem::take(&mut self.roles);
+        let mut body: Block = role.dependencies.iter().map(|dependency| self.listed_role(dependency, entry.is_public)).collect();
+        let dependencies = std::mem::replace(&mut self.roles, callers);
+        let lent = self.lent(dependencies.values().filter(|used| !used.is_public).map(|used| &used.role));
+        self.note_roles(dependencies);
+        let is_passed = |Modifier(keyword, _): &&Modifier| {
+            matches!(keyword, Keyword::Params | Keyword::Vars | Keyword::Defaults | Keyword::Become | Keyword::BecomeUser | Keyword::Env)
+        };
+        let used = UsedRole {
+            role: Rc::clone(role),
+            is_public: entry.is_public,
+            handlers: entry.handlers.as_ref().map(|name| part_of(role, "handlers", name)).transpose()?.or(role.file("handlers", "main")),
+            modifiers: entry.modifiers.iter().chain(&entry.for_handlers).filter(is_passed).cloned().collect(),
+        };
+        self.note_roles(Roles::from([(role.folder.clone(), used)]));
+        let tasks = self.role_tasks(role, entry.tasks.as_ref());
+        self.context = outer;
+        body.extend(tasks?);
+        body.retain(|statement| !statement.is_nothing());
+        let mut modifiers: Vec<_> = lent.into_iter().chain([Modifier::of(Keyword::Role, self.role_path(role))]).collect();
+        for (keyword, name) in [(Keyword::Defaults, &entry.defaults), (Keyword::Vars, &entry.vars)] {
+            let Some(name) = name else { continue };
+            modifiers.push(Modifier::of(keyword, variable_file(role, keyword.word(), name)?));
         }
-        for dependency in &role.dependencies {
-            if let Ok(dependency) = self.find_role(&name_in(dependency)) {
-                self.bind_role(&dependency);
+        modifiers.extend((entry.may_repeat || role.allows_duplicates).then_some(Modifier(Keyword::AllowDuplicates, None)));
+        Ok(Statement::around(body, modifiers.into_iter().chain(entry.modifiers.clone()).collect()))
+    }
+
+    fn role_tasks(&mut self, role: &Role, name: Option<&Node>) -> Converted<Block> {
+        let Some(name) = name else {
+            let main = role.file("tasks", "main").map(|main| self.task_file(&main)).transpose()?;
+            return Ok(main.into_iter().collect());
+        };
+        if !yaml::is_templated(name) {
+            return Ok(vec![self.task_file(&part_of(role, "tasks", name)?)?]);
+        }
+        let mut arms = Vec::new();
+        let pattern = search::wildcards(name.text()) + "*";
+        for (written, file) in search::matching(&role.folder.join("tasks"), &pattern, false) {
+            if !self.context.files.contains(&search::identity(&file)) {
+                let stem = written.rsplit_once('.').map_or(&*written, |(stem, _)| stem);
+                arms.push((is_chosen(&written).binary("or", is_chosen(stem)), vec![self.task_file(&file)?]));
             }
         }
-        self.bind_role(role);
-        let home = Home::Library(self.library_of(role));
-        for (part, name, level) in
-            [("defaults", &entry.defaults, Level::Default), ("vars", &entry.vars, Level::Role)]
-        {
-            let definitions = self.role_variables(role, part, name.as_ref())?;
-            self.variables.bind(&definitions, level, home);
-        }
-        match &entry.tasks {
-            Some(name) => calls.extend(self.task_file(&part_of(role, "tasks", name)?)?),
-            None => calls
-                .extend(role.file("tasks", "main").map(|main| self.task_file(&main)).transpose()?.flatten()),
-        }
-        self.keep_unread(&role.defaults);
-        self.keep_unread(&role.vars);
-        if !self.context.inherited.is_conditional || entry.keywords.get("when").is_some() {
-            self.play.finished_roles.insert(run);
-        } else if !entry.may_repeat && !self.play.doubtful_roles.insert(run) {
-            self.differs(format!(
-                "the role `{}` runs again, even if an earlier condition let it run",
-                role.name
-            ));
-        }
-        self.variables.return_to(extent);
-        self.context = outer;
-        calls.retain(|call| !call.is_empty());
-        Ok(calls)
-    }
-
-    fn role_variables(&mut self, role: &Role, part: &str, name: Option<&Node>) -> Converted<Definitions> {
-        name.map_or_else(
-            || Ok(Definitions::default()),
-            |name| self.project.definitions_in(&part_of(role, part, name)?),
-        )
+        Ok(choice(jinja::value(name)?, arms, false))
     }
 }
 
-/// An item of `roles` or `dependencies` is the name, or a map that has it.
-fn name_in(item: &Node) -> Node {
-    let name = Keywords::of(item, "").ok().and_then(|all| all.first_of(&["role", "name"]).cloned());
-    name.unwrap_or_else(|| item.clone())
+fn part_of(role: &Role, part: &str, name: &Node) -> Converted<PathBuf> {
+    role.file(part, name.text())
+        .ok_or_else(|| refusal(format!("the role `{}` has no file `{part}/{}`", role.name, name.text()), name))
 }
 
-pub fn part_of(role: &Role, part: &str, name: &Node) -> Converted<std::path::PathBuf> {
-    role.file(part, name.text()).ok_or_else(|| {
-        refusal(format!("the role `{}` has no file `{part}/{}`", role.name, name.text()), name)
-    })
+/// Its ending may have been left out.
+fn variable_file(role: &Role, part: &str, name: &Node) -> Converted<Expression> {
+    if !yaml::is_templated(name) {
+        let file = part_of(role, part, name)?;
+        return Ok(Expression::string(&file.strip_prefix(role.folder.join(part)).unwrap_or(&file).to_string_lossy()));
+    }
+    let name = jinja::value(name)?;
+    let ending_in = |ending: &str| Expression::interpolation(vec![Piece::Value(name.clone()), Piece::Text(ending.into())]);
+    Ok(Expression::List([".yml", ".yaml", ""].map(ending_in).into()))
 }

@@ -1,111 +1,122 @@
 //! A task that calls a module.
 
 use super::Converter;
-use super::names::{Home, Level, Origin};
-use super::task::registered;
-use crate::import::action::Action;
-use crate::import::jinja::{self, Converted, Expression, Holds, Names};
-use crate::import::output::{Statement, wrap};
-use crate::import::project::yaml::{self, Keywords};
-
-/// Nothing is left undone when a loop of these stops early.
-const INERT: [&str; 5] = ["add_host", "assert", "debug", "fail", "stat"];
+use super::keywords::{loop_control, loop_of, repetition, verdicts};
+use super::task::heading;
+use crate::ansible::Source;
+use crate::import::action::{Action, declaration};
+use crate::import::jinja::{self, Converted, Expression, Piece};
+use crate::import::output::tree::{Kind, Modifier, Statement};
+use crate::import::output::{Document, identifier, is_identifier, numbered};
+use crate::import::project::search;
+use crate::import::project::yaml::{Keywords, refusal};
+use crate::syntax::Keyword;
 
 impl Converter<'_> {
-    pub fn step(&mut self, task: &Keywords, action: &Action) -> Converted<Vec<String>> {
-        self.inherit(task)?;
-        self.bind_vars(task, Level::Task, Home::Step)?;
-        let (name, is_once) = (registered(task)?, self.is_set("run_once")?);
-        if is_once && self.play.is_serial {
-            self.differs("it runs once in the play, not once in each batch");
+    pub fn step(&mut self, task: &Keywords, mut action: Action) -> Converted<Statement> {
+        let mut modifiers = repetition(task)?;
+        modifiers.extend(self.modifiers(task, Keyword::Vars)?);
+        if action.is_local && task.get("delegate_to").is_none() {
+            modifiers.push(Modifier::of(Keyword::On, Expression::string("localhost")));
         }
-        let mut conditions = self.conditions(task);
-        let repetition = self.enter_loop(task, &mut conditions, name.is_some())?;
-        let condition = self.condition(&conditions)?;
-        let mut holds = Holds::Unknown;
-        let statement = self.with_own_lets(condition.is_some(), |this| {
-            let call;
-            (call, holds) = this.call(action)?;
-            Ok(Statement::new(wrap(&call, 4)).with(this.modifiers(task, action, &holds)?))
-        })?;
-        let Some(repetition) = repetition else {
-            return Ok(self.register(task, name, statement.under(condition.as_ref(), is_once), holds));
-        };
-        let ignores = self
-            .context
-            .inherited
-            .get("ignore_errors")
-            .is_some_and(|flag| yaml::literal_flag(&flag) == Some(true));
-        let goes_on = ignores || task.flag("failed_when") == Some(false);
-        if !goes_on && !INERT.contains(&action.module.as_str()) {
-            self.differs("the loop stops at its first failure");
-        }
-        let statement = statement.under(condition.as_ref(), false);
-        let body = if name.is_some() {
-            let result = self.local("pass");
-            let mut body = statement.lines(Some(&result));
-            body.push(format!("yield {result} | combine({})", repetition.item_as_map()));
-            body
-        } else {
-            statement.lines(None)
-        };
-        let statement = self.leave_loop(repetition, body, is_once);
-        Ok(self.register(task, name, statement, Holds::Passes(holds.into())))
-    }
-
-    /// The task's variables become `let`s just before it. Under a condition, they will be inside its braces.
-    pub fn with_own_lets(
-        &mut self,
-        has_condition: bool,
-        convert: impl FnOnce(&mut Self) -> Converted<Statement>,
-    ) -> Converted<Statement> {
-        let scope = self.variables.tick();
-        self.variables.open(scope, has_condition);
-        self.variables.step = Some(scope);
-        let mut statement = convert(self)?;
-        self.variables.step = None;
-        statement.before.splice(..0, self.variables.close());
-        Ok(statement)
-    }
-
-    pub fn register(
-        &mut self,
-        task: &Keywords,
-        name: Option<&str>,
-        statement: Statement,
-        holds: Holds,
-    ) -> Vec<String> {
-        let Some(name) = name else { return statement.lines(None) };
-        let local = self.local(name);
-        let is_stored = self.assign(task.site(), name, Origin::Register, Some(local.clone()), holds);
-        // Its own verdict reads it as `result`.
-        let is_judged = task.first_of(&["until", "changed_when", "failed_when"]).is_some();
-        let is_named = is_stored || !is_judged || self.lessons.read_results.contains(&task.site());
-        let mut lines = statement.lines(is_named.then_some(&local));
-        lines.extend(is_stored.then(|| format!("set {name} = {local}")));
-        lines
-    }
-
-    fn call(&mut self, action: &Action) -> Converted<(String, Holds)> {
-        if action.module == "async_status" {
-            let job = self.job(action)?;
-            return Ok((format!("await({job})"), job.holds));
-        }
-        Ok((action.call(self)?, action.schema().map(Holds::Result).unwrap_or_default()))
-    }
-
-    fn job(&mut self, action: &Action) -> Converted<Expression> {
-        let reads = action.argument("jid").map(jinja::reads).unwrap_or_default();
-        let is_status = action.argument("mode").is_none_or(|mode| mode.text() == "status");
-        match reads.as_slice() {
-            [job] if is_status && job.fields == ["ansible_job_id"] => {
-                self.differs("it waits for the job, however long that takes");
-                self.variable(&job.name, false)
+        let judged = verdicts(task)?;
+        let is_plain = judged.is_empty() && task.get("notify").is_none();
+        modifiers.extend(judged);
+        self.background(task, &mut modifiers)?;
+        self.add_module_defaults(&mut action)?;
+        self.copy_files_of(task, &mut action)?;
+        let call = match action.other_system() {
+            Some(system) => {
+                modifiers.retain(|Modifier(keyword, _)| !matches!(keyword, Keyword::FailedWhen | Keyword::Until | Keyword::Retries | Keyword::Delay));
+                let why = format!("`{}` is for {system}, which rollplay does not run on", action.module);
+                Expression::call("fail", vec![Expression::string(&why)])
             }
-            _ => Err(jinja::unsupported(
-                "`async_status` converts only as a wait for `{{ NAME.ansible_job_id }}`",
-            )
-            .at(&action.span)),
+            // Ansible shows these only on request.
+            None if action.module == "set_stats" => return Ok(Statement::default().below(heading(task))),
+            None => action.call().or_else(|error| {
+                let foreign = self.foreign_call(&action);
+                foreign.map_err(|own| if action.schema().is_some() { error } else { own })
+            })?,
+        };
+        if let Some(set) = as_set(&call).filter(|_| is_plain) {
+            return Ok(Statement::from(set).with(modifiers).below(heading(task)));
         }
+        Ok(Statement::from(Kind::Call(call)).with(label(task)?).with(modifiers))
     }
+
+    fn background(&mut self, task: &Keywords, modifiers: &mut Vec<Modifier>) -> Converted<()> {
+        let Some(limit) = task.get("async").filter(|limit| limit.text() != "0") else { return Ok(()) };
+        modifiers.retain(|Modifier(keyword, _)| *keyword != Keyword::Timeout);
+        modifiers.push(Modifier::of(Keyword::Timeout, jinja::value(limit)?));
+        if task.get("poll").is_some_and(|poll| poll.text() == "0") {
+            modifiers.push(Modifier(Keyword::Async, None));
+            if task.get("register").is_none() {
+                self.summary.differs(&limit.span, "the host waits for this job before it leaves the play, and its failure counts");
+            }
+        }
+        Ok(())
+    }
+
+    /// The innermost that names the module counts.
+    fn add_module_defaults(&self, action: &mut Action) -> Converted<()> {
+        for defaults in self.context.module_defaults.iter().rev() {
+            for (name, arguments) in Keywords::of(defaults, "`module_defaults`")?.entries.iter() {
+                let name = name.text();
+                if name.starts_with("group/") && action.schema().is_none() {
+                    return Err(refusal(format!("cannot tell whether `{name}` of `module_defaults` has this module"), arguments));
+                }
+                if name.rsplit('.').next() == action.written.rsplit('.').next() {
+                    let arguments = Keywords::of(arguments, "a module's defaults")?;
+                    action.fall_back_on(arguments.entries.iter().map(|(key, value)| (key.text().to_owned(), value.clone())));
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn foreign_call(&mut self, action: &Action) -> Converted<Expression> {
+        let module = self.catalogue.find(action)?;
+        let arguments = action.foreign_arguments(&module)?;
+        let short = action.written.rsplit('.').next().unwrap_or_default();
+        let is_other = |name: &str| self.modules.get(name).is_some_and(|known| known.source != module.source);
+        let name = numbered(&identifier(short, "module"), is_other);
+        let library = self.document.library(&self.modules_path(), "modules");
+        self.modules.entry(name.clone()).or_insert(module);
+        Ok(Expression::Call(format!("{library}.{name}"), arguments))
+    }
+
+    fn modules_path(&self) -> std::path::PathBuf {
+        self.project.playbook.with_file_name("ansible_modules.play")
+    }
+
+    pub fn declare_modules(&mut self) {
+        let mut document = Document::at(self.modules_path());
+        for (name, module) in std::mem::take(&mut self.modules) {
+            if let Source::File(file) = &module.source {
+                self.copy(file);
+                self.copy(&search::folder_of(file).with_file_name("module_utils"));
+            }
+            let locate = |file: &std::path::Path| document.path_to(&self.output.place(&search::spelled(file)));
+            let declared = declaration(&name, &module, locate);
+            document.body.push(declared);
+        }
+        self.output.documents.extend((!document.body.is_empty()).then_some(document));
+    }
+}
+
+fn as_set(call: &Expression) -> Option<Kind> {
+    let Expression::Call(module, arguments) = call else { return None };
+    let ("set_fact", [(None, Expression::Map(facts))]) = (module.as_str(), arguments.as_slice()) else { return None };
+    let [(name, value)] = facts.as_slice() else { return None };
+    Some(Kind::Set(name.plain().filter(|name| is_identifier(name))?.to_owned(), value.clone()))
+}
+
+fn label(task: &Keywords) -> Converted<Option<Modifier>> {
+    let control = loop_control(task)?;
+    let item = control.get("label").filter(|label| label.scalar().is_some() && loop_of(task).is_some());
+    let parts: Vec<_> = task.get("name").into_iter().chain(item).map(|part| part.text().trim()).collect();
+    let text = parts.join(": ");
+    let label = jinja::inline(&text).unwrap_or_else(|_| Expression::string(&text));
+    Ok((!parts.is_empty()).then(|| Modifier::of(Keyword::As, Expression::interpolation(vec![Piece::Value(label)]))))
 }

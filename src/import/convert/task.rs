@@ -1,67 +1,71 @@
 //! A list of tasks, and what kind each one is.
 
-use super::keywords::is_keyword;
-use super::names::Origin;
+use super::keywords::{FOR_TASKS_ONLY, is_keyword};
 use super::{Converter, Summary};
-use crate::diag::Diagnostic;
 use crate::import::action::Action;
-use crate::import::jinja::{Converted, Holds};
-use crate::import::output::{Statement, is_identifier};
+use crate::import::jinja::{Converted, Expression};
+use crate::import::output::tree::{Block, Kind, Modifier, Statement};
 use crate::import::project::comment;
 use crate::import::project::yaml::{self, Keywords, refusal};
-use crate::value::yaml::{Kind, Node};
+use crate::syntax::Keyword;
+use crate::value::yaml::Node;
 
-pub const BLOCK_PARTS: [&str; 3] = ["block", "rescue", "always"];
+const BLOCK_PARTS: [&str; 3] = ["block", "rescue", "always"];
 
 impl Converter<'_> {
-    pub fn tasks(&mut self, list: Option<&Node>) -> Converted<Vec<String>> {
+    pub fn tasks(&mut self, list: Option<&Node>) -> Converted<Block> {
         let tasks = list.map(|list| yaml::items(list, "tasks")).transpose()?.unwrap_or_default();
         Ok(tasks.iter().filter(|task| !task.is_null()).map(|task| self.task(task)).collect())
     }
 
-    pub fn task(&mut self, node: &Node) -> String {
+    pub fn task(&mut self, node: &Node) -> Statement {
         self.entry(node, |this| {
             let task = Keywords::of(node, "a task")?;
             if is_block(&task) {
                 return this.block(&task);
             }
             let action = action_of(&task)?;
-            let lines = match action.module.as_str() {
-                module if let Some(map) = action.spread.as_ref().filter(|_| is_no_step(module)) => {
-                    return Err(refusal(format!("the arguments of `{module}` must be written out"), map));
-                }
-                "include" | "include_tasks" | "import_tasks" => this.include_tasks(&task, &action)?,
-                "include_role" | "import_role" => this.include_role(&task, &action)?,
-                "include_vars" => this.include_vars(&task, &action)?,
-                "set_fact" => this.set_fact(&task, &action)?,
-                "meta" => this.meta(&task, &action)?,
-                _ => this.step(&task, &action)?,
+            let statement = match action.module.as_str() {
+                "include" | "include_tasks" | "import_tasks" => this.include_tasks(&task, &action)?.below(heading(&task)),
+                "include_role" | "import_role" => this.include_role(&task, &action)?.below(heading(&task)),
+                "meta" => this.meta(&task, &action)?.below(heading(&task)),
+                _ => this.step(&task, action)?,
             };
             this.summary.count(&node.span, true);
-            Ok(lines)
+            Ok(statement)
         })
     }
 
-    /// The mark still binds what the task would have, so that it causes no errors beside its own.
-    pub fn marked_task(&mut self, node: &Node, error: &Diagnostic) -> String {
-        count_as_marked(node, &mut self.summary);
-        let mark = self.mark(node, error);
-        let Ok(task) = Keywords::of(node, "a task") else { return mark };
-        let action = action_of(&task).ok();
-        if let Some(action) = action.as_ref().filter(|action| action.module == "set_fact") {
-            for (name, _) in &action.arguments {
-                self.assign(task.site(), name, Origin::Doubtful, None, Holds::Unknown);
-            }
+    fn block(&mut self, keywords: &Keywords) -> Converted<Statement> {
+        let is_foreign = |word: &str| {
+            !BLOCK_PARTS.contains(&word) && (!is_keyword(word) || FOR_TASKS_ONLY.contains(&word) || word.starts_with("with_"))
+        };
+        if let Some((key, _)) = keywords.entries.iter().find(|(key, _)| is_foreign(key.text())) {
+            return Err(refusal(format!("a block cannot have `{}`", key.text()), key));
         }
-        let holds = action.and_then(|action| action.schema()).map(Holds::Result).unwrap_or_default();
-        let holds = if super::loops::loop_of(&task).is_some() { Holds::Passes(holds.into()) } else { holds };
-        let name = registered(&task).ok().flatten();
-        self.register(&task, name, Statement::new(mark), holds).join("\n")
+        let modifiers = self.modifiers(keywords, Keyword::Vars)?;
+        let body = self.tasks(keywords.get("block"))?;
+        let mut part = |name| keywords.get(name).map(|tasks| self.tasks(Some(tasks))).transpose();
+        let kind = Kind::Do { body, rescue: part("rescue")?, always: part("always")? };
+        Ok(Statement::from(kind).with(modifiers).below(heading(keywords)))
     }
-}
 
-fn is_no_step(module: &str) -> bool {
-    module.starts_with("include") || module.starts_with("import_") || matches!(module, "set_fact" | "meta")
+    fn meta(&mut self, task: &Keywords, action: &Action) -> Converted<Statement> {
+        let mut modifiers = self.modifiers(&task.only(|word| matches!(word, "when" | "tags" | "vars")), Keyword::Vars)?;
+        let statement = match action.free_form.as_ref().map_or("", Node::text).trim() {
+            "flush_handlers" => Kind::Flush.into(),
+            "end_host" => Statement::call("end", vec![]),
+            "end_play" | "end_batch" => {
+                modifiers.push(Modifier(Keyword::Once, None));
+                Statement::call("end", vec![])
+            }
+            "reset_connection" => Statement::call("reset_connection", vec![]),
+            "clear_facts" => Statement::from(Kind::Call(Expression::call("setup", vec![]))),
+            "noop" => Statement::default(),
+            other => return Err(refusal(format!("`meta: {other}` has no counterpart"), &task.node)),
+        };
+        Ok(Statement::around(vec![statement], modifiers))
+    }
 }
 
 pub fn is_block(task: &Keywords) -> bool {
@@ -76,32 +80,20 @@ pub fn action_of(task: &Keywords) -> Converted<Action> {
     Action::parse(&rest.entries)
 }
 
-pub fn registered(task: &Keywords) -> Converted<Option<&str>> {
-    match task.get("register") {
-        Some(name) if !is_identifier(name.text()) => Err(refusal("`register` takes a variable's name", name)),
-        name => Ok(name.map(Node::text)),
-    }
-}
-
 /// The name of what has no step to carry it as a label.
-pub fn heading(keywords: &Keywords) -> Vec<String> {
-    keywords.get("name").map(|name| comment(name.text())).into_iter().collect()
+pub fn heading(keywords: &Keywords) -> Option<String> {
+    keywords.get("name").map(|name| comment(name.text()))
 }
 
-/// A marked block or play takes all of its tasks with it.
-fn count_as_marked(node: &Node, summary: &mut Summary) {
-    let Kind::Map(entries) = &node.kind else { return summary.count(&node.span, false) };
-    let holds_tasks =
-        |key: &Node| BLOCK_PARTS.contains(&key.text()) || super::play::TASK_LISTS.contains(&key.text());
-    let inner: Vec<_> = entries
-        .iter()
-        .filter(|(key, _)| holds_tasks(key))
-        .flat_map(|(_, list)| yaml::one_or_many(list))
-        .collect();
+/// A block or a play takes all of its tasks with it.
+pub fn count_as_unconverted(node: &Node, summary: &mut Summary) {
+    let Ok(keywords) = Keywords::of(node, "") else { return summary.count(&node.span, false) };
+    let lists = BLOCK_PARTS.iter().chain(&super::play::TASK_LISTS);
+    let inner: Vec<_> = lists.flat_map(|list| keywords.list(list)).collect();
     if inner.is_empty() {
         summary.count(&node.span, false);
     }
     for task in &inner {
-        count_as_marked(task, summary);
+        count_as_unconverted(task, summary);
     }
 }

@@ -1,156 +1,155 @@
-//! Ansible's Jinja, said in rollplay's terms.
-//!
-//! Text is parsed into an [`Expression`] as it was written, translated into another, and printed.
+//! Ansible's Jinja as rollplay's expressions. Names stay as they are; what no expression can say goes to `render`.
 
-mod computed_names;
-mod condition;
-mod editor;
 mod expression;
-mod extent;
-mod filters;
-mod holds;
-mod inline;
-mod lookups;
-mod magic;
-mod members;
-mod outcome;
 mod parse;
+mod plugins;
 mod print;
 mod quote;
-mod reads;
-mod template;
 #[cfg(test)]
 pub(super) mod tests;
-mod translate;
 
-pub use expression::{Expression, Piece};
-pub use holds::Holds;
-pub use lookups::lookup;
-pub use magic::NO_LOCAL_FACTS;
-pub use print::is_name;
-pub use reads::{Read, condition_reads, local_paths, reads};
-pub use template::{Rendering, template, template_file};
+use minijinja::machinery::ast::Stmt;
 
-use self::expression::Form;
-use self::translate::Translator;
+use self::expression::Applied;
+pub use self::expression::{Argument, Expression, Piece, SPREAD};
+pub use self::plugins::{require_plugins, strings_in};
+pub use self::print::is_name;
 use crate::diag::{Diagnostic, Span};
 pub use crate::expr::jinja::short_name;
 use crate::value::yaml::{Kind, Node};
 
 pub type Converted<T> = Result<T, Diagnostic>;
 
-/// What a local file is for, which decides where Ansible looks for it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Search {
-    Files,
-    Templates,
-    Passwords,
-}
-
-impl Search {
-    /// That of a role or a playbook which is tried first.
-    pub fn folder(self) -> &'static str {
-        match self {
-            Self::Files => "files",
-            Self::Templates => "templates",
-            Self::Passwords => "",
-        }
-    }
-}
-
-/// What the names and the local files of one place in a playbook have become.
-pub trait Names {
-    /// `guarded` is whether the read is under `default` or `is defined`.
-    fn variable(&mut self, name: &str, guarded: bool) -> Converted<Expression>;
-
-    /// One of Ansible's own names that depends on the place, such as `role_path`.
-    fn special(&mut self, _name: &str) -> Option<Expression> {
-        None
-    }
-
-    /// Is told that the name is read through `hostvars`.
-    fn host_variable(&mut self, name: &str) -> Holds;
-
-    /// The path as the new playbook must write it.
-    fn local_file(&mut self, search: Search, path: Expression) -> Converted<Expression>;
-
-    /// A place in which [`template_file`] leaves word for [`template`].
-    fn rendering(&mut self) -> &mut Rendering;
-
-    /// Stores a template that is already converted, and gives its path.
-    fn new_template(&mut self, text: String) -> String;
-
-    /// Every variable that is defined here, for a read whose name is computed.
-    fn defined(&mut self) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Whether the variable has become an input, which `host.vars` has too.
-    fn is_input(&self, _name: &str) -> bool {
-        false
-    }
-
-    /// Whether the playbook reads a field of this name from any variable.
-    fn reads_field(&mut self, _name: &str) -> bool {
-        false
-    }
-
-    /// Is told how the result differs from the original.
-    fn note(&mut self, _how: &str) {}
-
-    /// Is told of each read of a variable.
-    fn saw(&mut self, _read: Read) {}
-}
+/// What they give is never text.
+const NOT_TEXT: [&str; 18] = [
+    "bool", "combine", "dict2items", "difference", "flatten", "float", "int", "intersect", "items2dict", "length",
+    "list", "map", "reject", "rejectattr", "select", "selectattr", "union", "unique",
+];
 
 /// Any YAML value. A string that is one `{{ }}` keeps that value's type.
-pub fn value(node: &Node, names: &mut dyn Names) -> Converted<Expression> {
+pub fn value(node: &Node) -> Converted<Expression> {
     match &node.kind {
         Kind::Scalar(scalar) if scalar.is_sealed() => {
-            Err(unsupported("a `!vault` value is read only in a file of variables").at(&node.span))
+            Err(unsupported("a `!vault` value is read only from variables; move it to `vars`").at(&node.span))
         }
         Kind::Scalar(scalar) => match scalar.value.as_str().filter(|_| !scalar.never_template) {
-            Some(text) => placed(Translator::new(names).inline(text), &node.span),
+            Some(text) => placed(inline(text), &node.span),
             None => placed(Expression::constant(&scalar.value), &node.span),
         },
-        Kind::List(items) => {
-            items.iter().map(|item| value(item, names)).collect::<Converted<_>>().map(Expression::list)
-        }
+        Kind::List(items) => items.iter().map(value).collect::<Converted<_>>().map(Expression::List),
         Kind::Map(entries) => {
-            let entries = entries.iter().map(|(key, item)| Ok((value(key, names)?, value(item, names)?)));
-            entries.collect::<Converted<_>>().map(Expression::map)
+            let entries = entries.iter().map(|(key, item)| Ok((value(key)?, value(item)?)));
+            entries.collect::<Converted<_>>().map(Expression::Map)
         }
     }
 }
 
-/// Always a string literal.
-pub fn text(node: &Node, names: &mut dyn Names) -> Converted<Expression> {
-    Ok(Expression::interpolation(vec![Piece::Value(value(node, names)?)]))
+/// Fails unless rollplay can render it.
+pub fn require_template(text: &str) -> Converted<()> {
+    parse::statements(text).and_then(|_| require_plugins(text))
+}
+
+pub fn inline(text: &str) -> Converted<Expression> {
+    if !["{{", "{%", "{#"].iter().any(|opener| text.contains(opener)) {
+        return Ok(Expression::string(text));
+    }
+    let doubled = parse::double_backslashes(text);
+    require_template(&doubled)?;
+    // Ansible renders it without its last newline, and gives that back to text that then lacks one.
+    let body = doubled.strip_suffix('\n').unwrap_or(&doubled);
+    let Some(mut parts) = printed(&parse::statements(body)?, false) else {
+        return Ok(Expression::call("render", vec![Expression::string(text)]));
+    };
+    let ends_in_text = parts.last().is_some_and(|last| last.plain().is_some());
+    let is_lone = parts.len() == 1;
+    let whole = parts.pop_if(|_| is_lone);
+    let whole = whole.unwrap_or_else(|| Expression::interpolation(parts.into_iter().map(Piece::Value).collect()));
+    Ok(match &whole {
+        _ if body == doubled => whole,
+        Expression::Text(_) if ends_in_text => {
+            Expression::interpolation(vec![Piece::Value(whole), Piece::Text("\n".into())])
+        }
+        _ if is_never_text(&whole) => whole,
+        _ => Expression::call("as_line", vec![whole]),
+    })
+}
+
+/// `None` unless it has only text and `{{ }}`s that expressions can say.
+fn printed(tree: &Stmt, renders_strings: bool) -> Option<Vec<Expression>> {
+    let Stmt::Template(all) = tree else { return None };
+    let part = |statement: &Stmt| match statement {
+        Stmt::EmitRaw(raw) => Some(Expression::string(raw.raw)),
+        Stmt::EmitExpr(emit) => parse::expression(&emit.expr, renders_strings).ok(),
+        _ => None,
+    };
+    all.children.iter().map(part).collect()
+}
+
+fn is_never_text(value: &Expression) -> bool {
+    match value {
+        Expression::Applied(Applied::Filter, _, name, _) => NOT_TEXT.contains(&name.as_str()),
+        Expression::Applied(kind, ..) => *kind == Applied::Test,
+        Expression::Binary("+" | "and" | "or", sides) => sides.iter().all(is_never_text),
+        Expression::Binary(operator, _) => !matches!(*operator, "~" | "%" | "*"),
+        Expression::Choice(parts) => parts[1..].iter().all(is_never_text),
+        other => matches!(other, Expression::List(_) | Expression::Map(_) | Expression::Literal(_) | Expression::Not(_)),
+    }
 }
 
 /// The value of `when` and its kin: a bare expression, a boolean, or a list that must all hold.
-pub fn condition(node: &Node, names: &mut dyn Names) -> Converted<Expression> {
+pub fn condition(node: &Node) -> Converted<Expression> {
     match (&node.kind, node.scalar().and_then(|scalar| scalar.value.as_str())) {
         (Kind::List(items), _) => {
-            let all = items.iter().map(|item| condition(item, names)).collect::<Converted<Vec<_>>>()?;
+            let all = items.iter().map(condition).collect::<Converted<Vec<_>>>()?;
             Ok(all.into_iter().reduce(Expression::and).unwrap_or_else(|| Expression::boolean(true)))
         }
         (Kind::Map(_), _) => {
             Err(unsupported("YAML reads this condition as a map; put it in quotes").at(&node.span))
         }
         _ if node.is_null() || node.text().trim().is_empty() => Ok(Expression::boolean(true)),
-        (_, Some(_)) => Ok(bare(node, false, names)?.truth()),
-        (_, None) => Ok(value(node, names)?.truth()),
+        (_, Some(_)) => bare(node),
+        (_, None) => value(node),
     }
 }
 
 /// An expression without `{{ }}` around it.
-pub fn bare(node: &Node, guarded: bool, names: &mut dyn Names) -> Converted<Expression> {
-    placed(Translator::new(names).bare(node.text(), guarded), &node.span)
+pub fn bare(node: &Node) -> Converted<Expression> {
+    let text = format!("{{{{ {} }}}}", parse::braces_to_brackets(node.text().trim()));
+    placed(require_template(&text), &node.span)?;
+    let parts = printed(&parse::statements(&text)?, true).and_then(|mut parts| parts.pop());
+    Ok(parts.unwrap_or_else(|| Expression::call("render", vec![Expression::string(&text)])))
 }
 
-/// A keyword or an argument that Ansible reads as a boolean, whether it is `yes`, `"true"` or a template.
-pub fn flag(node: &Node, names: &mut dyn Names) -> Converted<Expression> {
-    Ok(value(node, names)?.into_flag())
+/// The list that `with_NAME` loops over.
+pub fn looked_up(name: &str, terms: &Node) -> Converted<Expression> {
+    placed(plugins::require_lookup(name), &terms.span)?;
+    let is_flat = |item: &Expression| matches!(item, Expression::Text(_) | Expression::Literal(_) | Expression::Map(_));
+    let name = short_name(name);
+    let terms = match (name, value(terms)?) {
+        ("list", list @ Expression::List(_)) => return Ok(list),
+        ("items", Expression::List(items)) if items.iter().all(is_flat) => return Ok(Expression::List(items)),
+        ("first_found", terms) => vec![(Some("all".into()), where_defined(terms))],
+        (_, Expression::List(terms)) => terms.into_iter().map(|term| (None, term)).collect(),
+        (_, term) if is_flat(&term) || name == "dict" => vec![(None, term)],
+        (_, terms) => vec![(Some("all".into()), terms)],
+    };
+    Ok(Expression::Call("query".into(), [vec![(None, Expression::string(name))], terms].concat()))
+}
+
+/// `first_found` passes over a name that it cannot work out.
+pub fn where_defined(terms: Expression) -> Expression {
+    let item = |item: Expression| match item {
+        Expression::List(_) | Expression::Map(_) => where_defined(item),
+        _ if item.literal().is_some() => item,
+        _ => item.filter("default", vec![Expression::name("omit")]),
+    };
+    match terms {
+        Expression::List(items) => Expression::List(items.into_iter().map(item).collect()),
+        Expression::Map(entries) => {
+            Expression::Map(entries.into_iter().map(|(key, value)| (key, where_defined(value))).collect())
+        }
+        other => other,
+    }
 }
 
 pub fn unsupported(message: impl Into<String>) -> Diagnostic {

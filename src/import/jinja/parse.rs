@@ -1,4 +1,4 @@
-//! From minijinja's syntax tree to an [`Expression`] that still says what Ansible's text said.
+//! From minijinja's syntax tree to an [`Expression`].
 
 use std::ops::Range;
 
@@ -7,25 +7,15 @@ use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 
 use super::expression::{Applied, Argument};
-use super::{Converted, Expression, Form, Holds, short_name, unsupported};
-use crate::expr::jinja::{parse_template, range};
+use super::plugins::known;
+use super::{Converted, Expression, Piece, unsupported};
+use crate::expr::jinja::{entries, function_names, is_lookup, parse_template, range};
 
-/// Translating and printing recurse.
+/// Reading and printing recurse.
 const MAX_DEPTH: usize = 100;
-const NO_SPREADING: &str = "arguments cannot be spread with `*` or `**`";
 
-/// The statements, and where in the text their offsets start.
-pub fn statements(text: &str) -> Converted<(Stmt<'_>, usize)> {
-    parse_template(text).map_err(|error| unsupported(error.message.clone()))
-}
-
-/// An expression that has no `{{ }}` around it.
-pub fn bare(text: &str) -> Converted<Expression> {
-    let wrapped = format!("{{{{ {text} }}}}");
-    match &statements(&wrapped)?.0 {
-        Stmt::Template(all) if let [Stmt::EmitExpr(emit)] = all.children.as_slice() => expression(&emit.expr),
-        _ => Err(unsupported(format!("`{text}` is not one expression"))),
-    }
+pub fn statements(text: &str) -> Converted<Stmt<'_>> {
+    parse_template(text).map(|(tree, _)| tree).map_err(|error| unsupported(error.message.clone()))
 }
 
 /// In a YAML value, a backslash in a string inside `{{ }}` is just a backslash. In a template file it is not.
@@ -48,68 +38,50 @@ pub fn double_backslashes(text: &str) -> String {
     doubled + &text[copied..]
 }
 
-/// Jinja takes `for x in a, b`, and minijinja wants brackets there.
-pub fn bracket_loops(text: &str) -> String {
-    let mut places = Vec::new();
-    let (mut is_head, mut start, mut depth, mut has_comma, mut end) = (false, None, 0, false, 0);
-    for (token, span) in tokenize(text, false, SyntaxConfig::default()).map_while(Result::ok) {
-        match token {
-            Token::Ident("for") => (is_head, start, depth, has_comma) = (true, None, 0, false),
-            _ if !is_head => {}
-            Token::Ident("in") if start.is_none() => start = Some(range(span).end),
-            Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => depth += 1,
-            Token::ParenClose | Token::BracketClose | Token::BraceClose => depth -= 1,
-            Token::Comma if depth == 0 => has_comma = start.is_some(),
-            Token::BlockEnd | Token::VariableEnd | Token::Ident("if" | "recursive") if depth == 0 => {
-                is_head = false;
-                places.extend(start.filter(|_| has_comma).map(|start| start..end));
-            }
-            _ => {}
-        }
-        end = range(span).end;
-    }
-    let mut mended = text.to_owned();
-    for place in places.into_iter().rev() {
-        mended.replace_range(place.clone(), &format!(" [{}]", text[place].trim_start()));
-    }
-    mended
+/// With `renders_strings`, a string that has `{{ }}` of its own is filled in, as in a condition.
+pub fn expression(tree: &Expr, renders_strings: bool) -> Converted<Expression> {
+    Reader { depth: MAX_DEPTH, renders_strings }.read(tree)
 }
 
-pub fn expression(tree: &Expr) -> Converted<Expression> {
-    Reader(MAX_DEPTH).read(tree)
-}
-
-/// It may go this many levels deeper.
 #[derive(Clone, Copy)]
-struct Reader(usize);
+struct Reader {
+    /// It may go this many levels deeper.
+    depth: usize,
+    renders_strings: bool,
+}
 
 impl Reader {
     fn read(self, tree: &Expr) -> Converted<Expression> {
-        let deeper = self.0.checked_sub(1).map(Self);
+        let deeper = self.depth.checked_sub(1).map(|depth| Self { depth, ..self });
         let inner =
             deeper.ok_or_else(|| unsupported(format!("this expression is more than {MAX_DEPTH} deep")))?;
         let all = |items: &[Expr]| items.iter().map(|item| inner.read(item)).collect::<Converted<Vec<_>>>();
         let optional = |part: &Option<Expr>| part.as_ref().map(|part| inner.read(part)).transpose();
         Ok(match tree {
-            Expr::Var(name) => Expression::name(name.id, Holds::Unknown),
-            Expr::Const(constant) => Expression::constant(&constant.value)?,
-            Expr::List(list) => Expression::list(all(&list.items)?),
-            Expr::Tuple(tuple) => Expression::list(all(&tuple.items)?),
-            Expr::Map(map) => Expression::map(all(&map.keys)?.into_iter().zip(all(&map.values)?).collect()),
-            Expr::GetAttr(read) => inner.read(&read.expr)?.attribute(read.name),
+            Expr::Var(name) => Expression::name(name.id),
+            Expr::Const(constant) => match constant.value.as_str() {
+                Some(text) if self.renders_strings && text.contains("{{") => {
+                    Expression::interpolation(vec![Piece::Value(super::inline(text)?)])
+                }
+                _ => Expression::constant(&constant.value)?,
+            },
+            Expr::List(list) => Expression::List(all(&list.items)?),
+            Expr::Tuple(tuple) => Expression::List(all(&tuple.items)?),
+            Expr::Map(map) => Expression::Map(all(&map.keys)?.into_iter().zip(all(&map.values)?).collect()),
+            Expr::GetAttr(read) => inner.read(&read.expr)?.index(Expression::string(read.name)),
             Expr::GetItem(read) => inner.read(&read.expr)?.index(inner.read(&read.subscript_expr)?),
             Expr::Slice(slice) => {
                 let bounds = [optional(&slice.start)?, optional(&slice.stop)?, optional(&slice.step)?];
-                Form::Slice(inner.read(&slice.expr)?.into(), bounds.into()).holding(Holds::Unknown)
+                Expression::Slice(inner.read(&slice.expr)?.into(), bounds.into())
             }
             Expr::UnaryOp(operation) => match operation.op {
-                UnaryOpKind::Not => Form::Not(inner.read(&operation.expr)?.into()).holding(Holds::Bool),
-                UnaryOpKind::Neg => Form::Negate(inner.read(&operation.expr)?.into()).holding(Holds::Number),
+                UnaryOpKind::Not => Expression::Not(inner.read(&operation.expr)?.into()),
+                UnaryOpKind::Neg => Expression::Negate(inner.read(&operation.expr)?.into()),
             },
             Expr::BinOp(operation) => {
                 inner.read(&operation.left)?.binary(operator(operation.op), inner.read(&operation.right)?)
             }
-            Expr::Compare(chain) if chain.ops.len() < inner.0 => {
+            Expr::Compare(chain) if chain.ops.len() < inner.depth => {
                 let mut left = inner.read(&chain.expr)?;
                 let mut links = Vec::new();
                 for link in &chain.ops {
@@ -122,52 +94,71 @@ impl Reader {
             Expr::IfExpr(choice) => Expression::choice(
                 inner.read(&choice.test_expr)?,
                 inner.read(&choice.true_expr)?,
-                optional(&choice.false_expr)?.unwrap_or_else(|| Expression::name(NO_ELSE, Holds::Text)),
+                optional(&choice.false_expr)?.unwrap_or_else(|| Expression::name(NO_ELSE)),
             ),
             Expr::Filter(filter) => {
                 let subject = optional(&filter.expr)?.unwrap_or_else(|| Expression::string(""));
-                subject.applied(Applied::Filter, filter.name, inner.arguments(&filter.args)?)
+                filtered(subject, known(Applied::Filter, filter.name)?, inner.arguments(&filter.args)?)
             }
             Expr::Test(test) => {
-                inner.read(&test.expr)?.applied(Applied::Test, test.name, inner.arguments(&test.args)?)
+                filtered(inner.read(&test.expr)?, known(Applied::Test, test.name)?, inner.arguments(&test.args)?)
             }
-            Expr::Call(call) => match &call.expr {
-                // The usual way to read what `varnames` has found.
-                Expr::Var(name)
-                    if let ("query" | "q", [CallArg::Pos(lookup), CallArg::PosSplat(terms)]) =
-                        (name.id, &call.args[..]) =>
-                {
-                    let (lookup, terms) = (inner.read(lookup)?, inner.read(terms)?);
-                    if lookup.plain().map(short_name) != Some("vars") {
-                        return Err(unsupported(NO_SPREADING));
-                    }
-                    Expression::call(name.id, vec![lookup, terms])
-                }
-                Expr::Var(name) => {
-                    Form::Call(name.id.into(), inner.arguments(&call.args)?).holding(Holds::Unknown)
-                }
-                Expr::GetAttr(method) => inner.read(&method.expr)?.applied(
-                    Applied::Method,
-                    method.name,
-                    inner.arguments(&call.args)?,
-                ),
-                _ => return Err(unsupported("only a function or a method can be called")),
-            },
+            Expr::Call(call) => inner.call(&call.expr, &call.args)?,
         })
+    }
+
+    fn call(self, callee: &Expr, arguments: &[CallArg]) -> Converted<Expression> {
+        let is_method = |name| entries().iter().any(|entry| entry.kind.ends_with("method") && entry.names.contains(&name));
+        match callee {
+            Expr::Var(name) if is_lookup(name.id) => {
+                let terms = Self { renders_strings: true, ..self };
+                let arguments = match arguments {
+                    [CallArg::Pos(plugin), CallArg::PosSplat(all), options @ ..] => {
+                        let first = [(None, self.read(plugin)?), (Some("all".into()), self.read(all)?)];
+                        first.into_iter().chain(terms.arguments(options)?).collect()
+                    }
+                    _ => terms.arguments(arguments)?,
+                };
+                Ok(Expression::Call(name.id.into(), arguments))
+            }
+            Expr::Var(name) if function_names().contains(&name.id) => {
+                Ok(Expression::Call(name.id.into(), self.arguments(arguments)?))
+            }
+            Expr::GetAttr(method) if is_method(method.name) => {
+                Ok(self.read(&method.expr)?.applied(Applied::Method, method.name, self.arguments(arguments)?))
+            }
+            _ => Err(unsupported("only a template can make this call")),
+        }
     }
 
     fn arguments(self, written: &[CallArg]) -> Converted<Vec<Argument>> {
         let read = |argument: &CallArg| match argument {
             CallArg::Pos(value) => Ok((None, self.read(value)?)),
             CallArg::Kwarg(name, value) => Ok((Some((*name).to_owned()), self.read(value)?)),
-            CallArg::PosSplat(_) | CallArg::KwargSplat(_) => Err(unsupported(NO_SPREADING)),
+            CallArg::PosSplat(_) | CallArg::KwargSplat(_) => Err(unsupported("only a template can spread arguments")),
         };
         written.iter().map(read).collect()
     }
 }
 
+fn filtered(subject: Expression, (kind, name): (Applied, &str), arguments: Vec<Argument>) -> Expression {
+    match (name, subject, arguments.as_slice()) {
+        // Ansible does not mind that the other one is undefined.
+        ("ternary", subject, [(None, then), (None, otherwise)]) => {
+            Expression::choice(subject, then.clone(), otherwise.clone())
+        }
+        ("default" | "d", Expression::Choice(mut parts), [(None, fallback), ..])
+            if matches!(&parts[2], Expression::Name(name) if name == NO_ELSE) =>
+        {
+            parts[2] = fallback.clone();
+            Expression::Choice(parts).applied(kind, name, arguments)
+        }
+        (_, subject, _) => subject.applied(kind, name, arguments),
+    }
+}
+
 /// The name that stands for the `else` that an inline `if` lacks. It prints as what that gives.
-pub const NO_ELSE: &str = "''";
+const NO_ELSE: &str = "''";
 
 fn operator(kind: BinOpKind) -> &'static str {
     match kind {
@@ -200,7 +191,34 @@ fn compared(left: Expression, kind: CompareOpKind, right: Expression) -> Express
         CompareOpKind::Gt => ">",
         CompareOpKind::Gte => ">=",
         CompareOpKind::In => "in",
-        CompareOpKind::NotIn => return left.binary("in", right).negated(),
+        CompareOpKind::NotIn => return Expression::Not(left.binary("in", right).into()),
     };
     left.binary(operator, right)
+}
+
+/// Ansible once filled in a condition's `{{ }}` before it read the condition.
+pub fn braces_to_brackets(text: &str) -> String {
+    let (mut out, mut quote, mut is_open) = (String::new(), None, false);
+    let mut letters = text.chars().peekable();
+    while let Some(letter) = letters.next() {
+        match (letter, quote) {
+            ('\\', Some(_)) => out.extend(std::iter::once(letter).chain(letters.next())),
+            ('{', None) if !is_open && letters.next_if_eq(&'{').is_some() => {
+                is_open = true;
+                out.push('(');
+            }
+            ('}', None) if is_open && letters.next_if_eq(&'}').is_some() => {
+                is_open = false;
+                out.push(')');
+            }
+            _ => {
+                quote = match quote {
+                    None if matches!(letter, '\'' | '"') => Some(letter),
+                    _ => quote.filter(|open| *open != letter),
+                };
+                out.push(letter);
+            }
+        }
+    }
+    out
 }

@@ -2,15 +2,14 @@
 
 use std::fmt;
 
-use super::expression::{Applied, Argument};
-use super::{Expression, Form, Piece, quote};
+use super::expression::{Applied, Argument, SPREAD};
+use super::{Expression, Piece, quote};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Playbook,
     /// Inside the `{{ }}` of a playbook's string.
     Interpolated,
-    Template,
 }
 
 /// How tightly a form binds, loosest first.
@@ -71,59 +70,58 @@ impl Dialect {
 
     fn write(self, expression: &Expression) -> (Level, String) {
         let any = |expression| self.at(Level::Choice, expression);
-        match &expression.form {
-            Form::Name(name) => (Level::Atom, name.clone()),
-            Form::Literal(value) => {
+        match expression {
+            Expression::Name(name) => (Level::Atom, name.clone()),
+            Expression::Literal(value) => {
                 let text = value.to_string().to_lowercase();
                 (if text.starts_with('-') { Level::Negate } else { Level::Atom }, text)
             }
-            Form::Text(pieces) => self.text(expression, pieces),
-            Form::List(items) => (Level::Atom, format!("[{}]", listed(items.iter().map(any)))),
-            Form::Map(entries) => {
+            Expression::Text(pieces) => self.text(expression, pieces),
+            Expression::List(items) => (Level::Atom, format!("[{}]", listed(items.iter().map(any)))),
+            Expression::Map(entries) => {
                 let entries = entries.iter().map(|(key, item)| format!("{}: {}", self.key(key), any(item)));
                 (Level::Atom, format!("{{{}}}", listed(entries)))
             }
-            Form::Member(parts) => {
+            Expression::Member(parts) => {
                 let subject = self.at(Level::Atom, &parts[0]);
                 match parts[1].plain().filter(|name| is_name(name)) {
                     Some(name) => (Level::Atom, format!("{subject}.{name}")),
                     None => (Level::Atom, format!("{subject}[{}]", any(&parts[1]))),
                 }
             }
-            Form::Slice(subject, bounds) => {
+            Expression::Slice(subject, bounds) => {
                 let [start, stop, step] =
                     bounds.each_ref().map(|bound| bound.as_ref().map(any).unwrap_or_default());
                 let step = if step.is_empty() { step } else { format!(":{step}") };
                 (Level::Atom, format!("{}[{start}:{stop}{step}]", self.at(Level::Atom, subject)))
             }
-            Form::Call(function, arguments) => {
+            Expression::Call(function, arguments) => {
                 (Level::Atom, format!("{function}({})", self.arguments(arguments)))
             }
-            Form::Applied(Applied::Method, subject, name, arguments) => (
+            Expression::Applied(Applied::Method, subject, name, arguments) => (
                 Level::Atom,
                 format!("{}.{name}({})", self.at(Level::Atom, subject), self.arguments(arguments)),
             ),
-            Form::Applied(Applied::Filter, subject, name, arguments) => {
+            Expression::Applied(Applied::Filter, subject, name, arguments) => {
                 self.postfix(subject, "|", name, arguments)
             }
-            Form::Applied(Applied::Test, subject, name, arguments) => {
+            Expression::Applied(Applied::Test, subject, name, arguments) => {
                 self.postfix(subject, "is", name, arguments)
             }
-            Form::Not(operand) => match &operand.form {
-                Form::Applied(Applied::Test, subject, name, arguments) => {
+            Expression::Not(operand) => match &**operand {
+                Expression::Applied(Applied::Test, subject, name, arguments) => {
                     self.postfix(subject, "is not", name, arguments)
                 }
-                Form::Binary("in", sides) => self.infix("not in", sides),
-                Form::Binary(..) => (Level::Not, format!("not {}", self.at(Level::Filter, operand))),
+                Expression::Binary("in", sides) => self.infix("not in", sides),
+                Expression::Binary(..) => (Level::Not, format!("not {}", self.at(Level::Filter, operand))),
                 _ => (Level::Not, format!("not {}", self.at(Level::Not, operand))),
             },
-            Form::Negate(operand) => (Level::Negate, format!("-{}", self.at(Level::Atom, operand))),
-            Form::Binary(operator, sides) => self.infix(operator, sides),
-            Form::Choice(parts) => {
+            Expression::Negate(operand) => (Level::Negate, format!("-{}", self.at(Level::Atom, operand))),
+            Expression::Binary(operator, sides) => self.infix(operator, sides),
+            Expression::Choice(parts) => {
                 let [condition, then, otherwise] = &**parts;
-                let operand = |part: &Expression| match part.form {
-                    Form::Choice(_) => format!("({})", self.at(Level::Choice, part)),
-                    _ if self == Self::Template && std::ptr::eq(part, then) => self.at(Level::Compare, part),
+                let operand = |part: &Expression| match part {
+                    Expression::Choice(_) => format!("({})", self.at(Level::Choice, part)),
                     _ => self.at(Level::Choice, part),
                 };
                 (
@@ -136,9 +134,9 @@ impl Dialect {
 
     fn infix(self, operator: &str, [left, right]: &[Expression; 2]) -> (Level, String) {
         let (own, tighter) = levels(operator);
-        let (left_least, right_least) = match (own, &right.form) {
+        let (left_least, right_least) = match (own, right) {
             (Level::Compare, _) => (tighter, tighter),
-            (Level::Or, Form::Binary("and", _)) => (own, own),
+            (Level::Or, Expression::Binary("and", _)) => (own, own),
             _ => (own, tighter),
         };
         (own, format!("{} {operator} {}", self.at(left_least, left), self.at(right_least, right)))
@@ -154,32 +152,28 @@ impl Dialect {
         let subject = self.at(Level::Filter, subject);
         let arguments =
             if arguments.is_empty() { String::new() } else { format!("({})", self.arguments(arguments)) };
-        // Jinja would read a `-`, an `if` or an `in` after a test as its argument.
         (if word == "|" { Level::Filter } else { Level::Not }, format!("{subject} {word} {name}{arguments}"))
     }
 
     fn arguments(self, arguments: &[Argument]) -> String {
         listed(arguments.iter().map(|(name, value)| match name {
+            Some(name) if name == SPREAD => format!("{SPREAD}{}", self.at(Level::Atom, value)),
             Some(name) => format!("{name}={}", value.written(self)),
             None => value.written(self),
         }))
     }
 
     fn key(self, key: &Expression) -> String {
-        match (key.plain(), &key.form) {
-            _ if self == Self::Template => key.written(self),
+        match (key.plain(), key) {
             (Some(name), _) if is_name(name) => name.into(),
-            (_, Form::Text(_)) => key.written(self),
+            (_, Expression::Text(_)) => key.written(self),
             _ if key.literal().is_some_and(|key| key.is_number()) => key.written(self),
             _ => format!("({})", key.written(self)),
         }
     }
 
     fn text(self, whole: &Expression, pieces: &[Piece]) -> (Level, String) {
-        let quoted = |text: &str| match self {
-            Self::Template => quote::jinja(text),
-            _ => quote::playbook(&[Piece::Text(text.into())], self),
-        };
+        let quoted = |text: &str| quote::playbook(&[Piece::Text(text.into())], self);
         match whole.plain() {
             _ if self == Self::Playbook => (Level::Atom, quote::playbook(pieces, self)),
             Some(text) => (Level::Atom, quoted(text)),

@@ -88,17 +88,3 @@ fn keep_margin(mut body: String) -> String {
     let is_indented = body.lines().all(|line| line.is_empty() || line.starts_with(' '));
     if is_indented { body.replacen(' ', "\\x20", 1) } else { body }
 }
-
-/// A template's string.
-pub fn jinja(text: &str) -> String {
-    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
-    let mut out = String::from(quote);
-    for letter in text.chars() {
-        if letter == quote || letter == '\\' {
-            out.push('\\');
-        }
-        push_visibly(letter, &mut out);
-    }
-    out.push(quote);
-    out
-}

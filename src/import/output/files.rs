@@ -27,10 +27,6 @@ impl Files {
         self.0.insert(path, content);
     }
 
-    pub(in crate::import) fn has_room_for(&self, path: &Path, content: &Content) -> bool {
-        self.0.get(path).is_none_or(|there| there == content)
-    }
-
     pub fn count(&self) -> usize {
         self.0.values().filter(|content| **content != Content::Folder).count()
     }

@@ -1,105 +1,97 @@
-//! What the conversion has made so far: `.play` files, their inputs, and the files that go beside them.
+//! What the conversion has made: `.play` files, and the files that go beside them.
+//!
+//! The result has the project's own layout, so that relative paths hold. Each file is known by where it would lie
+//! in the project; at the end, the directory that holds them all becomes the top.
 
 mod files;
-mod library;
-mod statement;
+mod names;
+pub mod tree;
 mod wrap;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use indexmap::IndexMap;
 
 pub use self::files::{Content, Files};
-pub use self::library::{Library, identifier, is_identifier, numbered};
-pub use self::statement::{Statement, block, paragraphs};
-pub use self::wrap::wrap;
-use super::jinja::Holds;
-use super::project::{Definition, Role, search};
+pub use self::names::{identifier, is_identifier, numbered, relative};
+use self::tree::{Block, Kind, Statement, text_of};
+use super::project::search::folder_of;
 
-/// The playbook's own file among the libraries.
-pub const MAIN: usize = 0;
-
-/// The digest of a variable's definition, and of each that it reads in turn. `None` where it tests for one in vain.
-pub type Behind = BTreeMap<String, Option<u64>>;
-
-pub struct Output {
-    pub libraries: Vec<Library>,
-    pub inputs: IndexMap<String, Input>,
-    /// For each variable that cannot be an input, why not.
-    pub reasons: HashMap<String, String>,
-    pub files: Files,
+/// One `.play` file.
+#[derive(Default)]
+pub struct Document {
+    pub path: PathBuf,
+    /// Each library's path, with its name here.
+    uses: IndexMap<PathBuf, String>,
+    pub inputs: Block,
+    pub body: Block,
 }
 
-pub struct Input {
-    pub kind: &'static str,
-    pub default: Option<String>,
-    pub holds: Holds,
-    pub differences: BTreeSet<String>,
-    /// Where this is otherwise, the default does not hold.
-    pub behind: Behind,
-    /// The library that gives the default.
-    pub home: usize,
-    pub comments: Vec<String>,
-    /// None if it stands for a prompt or for `playbook_dir`.
-    pub definition: Option<Rc<Definition>>,
+#[derive(Default)]
+pub struct Output {
+    pub documents: Vec<Document>,
+    pub copies: BTreeMap<PathBuf, Content>,
+    /// Each role that lies outside the project, with where it goes.
+    pub moved: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Document {
+    pub fn at(path: PathBuf) -> Self {
+        Self { path, ..Self::default() }
+    }
+
+    /// Gives its name here.
+    pub fn library(&mut self, path: &Path, wanted: &str) -> String {
+        let alias = numbered(&identifier(wanted, "tasks"), |name| self.uses.values().any(|other| other == name));
+        self.uses.entry(path.to_owned()).or_insert(alias).clone()
+    }
+
+    pub fn path_to(&self, other: &Path) -> String {
+        relative(&folder_of(&self.path), other)
+    }
+
+    fn text(&self) -> String {
+        let uses = self.uses.iter().map(|(path, alias)| Kind::Use { path: self.path_to(path), alias: alias.clone() });
+        let head: Block = [Kind::UseAnsible].into_iter().chain(uses).map(Statement::from).collect();
+        let sections = [&head, &self.inputs, &self.body].map(|section| text_of(section));
+        let text = sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n";
+        // What does not parse is left for `check` to point at.
+        crate::syntax::format_as_saved(&self.path.to_string_lossy(), &text).unwrap_or(text)
+    }
 }
 
 impl Output {
-    pub fn new(playbook: &Path) -> Self {
-        let path = Path::new(playbook.file_name().unwrap_or_default()).with_extension("play");
-        Self {
-            libraries: vec![Library::new(path, String::new(), None)],
-            inputs: IndexMap::new(),
-            reasons: HashMap::new(),
-            files: Files::default(),
-        }
+    /// Where a file of the project goes.
+    pub fn place(&self, original: &Path) -> PathBuf {
+        let moved = self.moved.iter().filter_map(|(from, to)| Some((original.strip_prefix(from).ok()?, to)));
+        let nearest = moved.min_by_key(|(inside, _)| inside.as_os_str().len());
+        nearest.map_or_else(|| original.to_owned(), |(inside, to)| to.join(inside).components().collect())
     }
 
-    /// `is_variable` tells the names that the library's own must avoid.
-    pub fn library_of(&mut self, role: &Rc<Role>, is_variable: impl Fn(&str) -> bool) -> usize {
-        let is_it = |library: &Library| library.role.as_ref().is_some_and(|own| Rc::ptr_eq(own, role));
-        self.libraries.iter().position(is_it).unwrap_or_else(|| {
-            let path = |name: &str| Path::new("roles").join(search::confined(name)).join("main.play");
-            let folder =
-                numbered(&role.name, |name| self.libraries.iter().any(|other| other.path == path(name)));
-            let plain = identifier(&role.name, "role");
-            let alias = if is_variable(&plain) { format!("{plain}_role") } else { plain };
-            let is_taken =
-                |name: &str| is_variable(name) || self.libraries.iter().any(|other| other.alias == name);
-            let library = Library::new(path(&folder), numbered(&alias, is_taken), Some(Rc::clone(role)));
-            self.libraries.push(library);
-            self.libraries.len() - 1
-        })
-    }
-
-    /// Whether one library is the other or uses it, at any remove.
-    pub fn reaches(&self, from: usize, to: usize) -> bool {
-        let mut seen = vec![false; self.libraries.len()];
-        let mut open = vec![from];
-        while let Some(library) = open.pop() {
-            if !std::mem::replace(&mut seen[library], true) {
-                open.extend(&self.libraries[library].uses);
+    /// The playbook is always at the top. Where it lay deeper in its project, one there calls it.
+    pub fn finish(mut self, mut playbook: Document) -> (PathBuf, Files) {
+        let home = folder_of(&playbook.path);
+        let paths = || self.documents.iter().map(|document| &document.path).chain(self.copies.keys());
+        let top = home.ancestors().find(|top| paths().all(|path| path.starts_with(top))).unwrap_or(&home).to_owned();
+        let name = PathBuf::from(playbook.path.file_name().unwrap_or_default());
+        if top != home {
+            let mut caller = Document::at(top.join(&name));
+            caller.body = vec![Statement::call(&format!("{}.main", caller.library(&playbook.path, "playbook")), vec![])];
+            playbook.body = vec![Kind::Routine { word: "flow", name: "main".into(), body: playbook.body }.into()];
+            self.documents.push(caller);
+            // They count only beside the playbook that is run.
+            for part in ["group_vars", "host_vars"] {
+                let inside = self.copies.extract_if(.., |path, _| path.starts_with(home.join(part)));
+                let moved: Vec<_> = inside.filter_map(|(path, content)| Some((top.join(path.strip_prefix(&home).ok()?), content))).collect();
+                self.copies.extend(moved);
             }
         }
-        seen[to]
-    }
-
-    /// Adds the `.play` files to the others. Gives the playbook's path too.
-    pub fn finish(mut self, plays: &[String]) -> (PathBuf, Files) {
-        for library in 0..self.libraries.len() {
-            if !self.reaches(MAIN, library) {
-                self.libraries[MAIN].uses.insert(library);
-            }
+        let texts = self.documents.iter().chain([&playbook]).map(|document| (document.path.clone(), Content::Text(document.text())));
+        let mut files = Files::default();
+        for (path, content) in self.copies.into_iter().chain(texts) {
+            files.add(path.strip_prefix(&top).unwrap_or(&path).to_owned(), content);
         }
-        for index in 0..self.libraries.len() {
-            let text = self.text_of(index, if index == MAIN { plays } else { &[] });
-            let path = self.libraries[index].path.clone();
-            // What does not parse is left for `check` to point at.
-            let text = crate::syntax::format_as_saved(&path.to_string_lossy(), &text).unwrap_or(text);
-            self.files.add(path, Content::Text(text));
-        }
-        (self.libraries.swap_remove(MAIN).path, self.files)
+        (name, files)
     }
 }

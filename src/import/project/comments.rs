@@ -85,12 +85,12 @@ fn take(comments: &mut [Comment], text: &str) -> Vec<String> {
     taken
 }
 
-/// The YAML from one node to another as a comment, without its indentation.
-pub fn quoted(first: &Node, last: &Node) -> String {
+/// The YAML from one node to another, without its indentation.
+pub fn dedented(first: &Node, last: &Node) -> String {
     let text = &first.span.source.text[yaml::lines(first, last)];
     let margin = &text[..text.len() - text.trim_start_matches(' ').len()];
     let lines: Vec<_> = text.lines().map(|line| line.strip_prefix(margin).unwrap_or(line)).collect();
-    comment(&lines.join("\n"))
+    lines.join("\n")
 }
 
 /// Any text as lines of comment.

@@ -1,56 +1,87 @@
 //! The Ansible project on disk. Each file is read once, so that a place in it has one identity.
 
 mod comments;
-mod definition;
-mod inventory;
 mod role;
 pub mod search;
 pub mod yaml;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use self::comments::{Comments, comment, quoted};
-pub use self::definition::{Definition, Definitions};
+use indexmap::IndexSet;
+
+pub use self::comments::{Comments, comment, dedented};
 pub use self::role::Role;
 use super::Converted;
 use crate::diag::{Diagnostic, Source, file};
-use crate::graph::Place;
+use crate::inventory::{locate, value_in_config};
 use crate::value::vault;
 use crate::value::yaml::{Node, compose};
 
 pub struct Project {
     pub playbook: PathBuf,
     pub comments: Comments,
-    /// The words that stand before a `:` or `=` in the inventories near the playbook.
-    pub inventory_names: HashSet<String>,
-    roles_paths: Vec<PathBuf>,
     /// Where the playbook's `ansible.cfg` is, or else the playbook.
-    root: PathBuf,
+    pub root: PathBuf,
+    /// The text of that `ansible.cfg`.
+    config: String,
+    roles_paths: Vec<PathBuf>,
+    /// The directories of its playbooks and roles, each of which may have modules.
+    pub homes: IndexSet<PathBuf>,
+    pub collections: IndexSet<String>,
     documents: HashMap<PathBuf, Converted<Node>>,
-    definitions: HashMap<Place, Definitions>,
     roles: HashMap<PathBuf, Rc<Role>>,
 }
 
 impl Project {
     pub fn new(playbook: &Path, roles_paths: &[PathBuf]) -> Self {
-        let folder = search::folder_of(playbook);
-        let absolute = search::identity(&folder);
-        let configured = [Path::new(".")].into_iter().chain(absolute.ancestors().take(3));
-        let root = configured.into_iter().find(|folder| folder.join("ansible.cfg").is_file());
-        let root = root.unwrap_or(&folder).to_owned();
-        let mut roles_paths = roles_paths.to_vec();
-        roles_paths.extend(inventory::configured(&root, "roles_path", ':'));
-        Self {
-            playbook: playbook.to_owned(),
+        let folder = search::identity(&search::folder_of(playbook));
+        let here = search::identity(Path::new("."));
+        let configured = [here.as_path()].into_iter().chain(folder.ancestors().take(3));
+        let configured = configured.into_iter().find(|folder| folder.join("ansible.cfg").is_file()).map(Path::to_owned);
+        let root = configured.unwrap_or_else(|| folder.clone());
+        let mut project = Self {
+            playbook: folder.join(playbook.file_name().unwrap_or_default()),
             comments: Comments::default(),
-            inventory_names: inventory::names(&[&folder, &root]),
-            roles_paths,
+            config: file::read_text(&root.join("ansible.cfg")).unwrap_or_default(),
+            roles_paths: roles_paths.to_vec(),
             root,
+            homes: IndexSet::new(),
+            collections: IndexSet::new(),
             documents: HashMap::new(),
-            definitions: HashMap::new(),
             roles: HashMap::new(),
+        };
+        let usual = "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles";
+        project.roles_paths.extend(project.paths("roles_path", usual));
+        project
+    }
+
+    /// From its `ANSIBLE_` variable, or from `ansible.cfg`.
+    pub fn setting(&self, name: &str) -> Option<String> {
+        let variable = std::env::var(format!("ANSIBLE_{}", name.to_uppercase())).ok();
+        variable.or_else(|| value_in_config(name, &self.config).map(str::to_owned))
+    }
+
+    pub fn is_set(&self, name: &str) -> bool {
+        self.setting(name).and_then(|text| yaml::flag_in(&text)) == Some(true)
+    }
+
+    pub fn paths(&self, setting: &str, usual: &str) -> Vec<PathBuf> {
+        let listed = self.setting(setting).unwrap_or_else(|| usual.to_owned());
+        let paths = listed.split([':', ',']).map(str::trim).filter(|path| !path.is_empty());
+        paths.map(|path| locate(path, &self.root)).collect()
+    }
+
+    pub fn module_search(&self) -> crate::ansible::Search {
+        let own = self.homes.iter().map(|home| home.join("library"));
+        // Those of the collection that the project is.
+        let collected = self.homes.iter().flat_map(|home| home.ancestors().take(4)).map(|top| top.join("plugins/modules"));
+        let libraries: IndexSet<_> = own.chain(self.paths("library", "")).chain(collected).collect();
+        crate::ansible::Search {
+            collections: self.collections.iter().cloned().collect(),
+            libraries: libraries.into_iter().filter(|library| library.is_dir()).collect(),
+            project: Some(self.root.clone()),
         }
     }
 
@@ -59,9 +90,7 @@ impl Project {
         let read = || {
             let name = search::shown(path);
             if vault::is_encrypted_file(path) {
-                return Err(unreadable(format!(
-                    "{name} is encrypted; move it to group_vars, or pass it with `-e @`"
-                )));
+                return Err(unreadable(format!("{name} is encrypted; decrypt it, and keep its secrets in variables")));
             }
             let source = Source::new(name, &file::read_text(path).map_err(unreadable)?);
             let root = compose(&source)?.root;
@@ -70,20 +99,8 @@ impl Project {
         };
         self.documents.entry(search::identity(path)).or_insert_with(read).clone()
     }
-
-    /// From the top of the project, if it lies there.
-    pub fn name_of(&self, file: &Path) -> String {
-        match search::identity(file).strip_prefix(search::identity(&self.root)) {
-            Ok(inside) => inside.display().to_string(),
-            Err(_) => search::shown(file),
-        }
-    }
-
-    pub fn has_read(&self, path: &Path) -> bool {
-        self.documents.contains_key(&search::identity(path))
-    }
 }
 
-pub fn unreadable(message: String) -> Diagnostic {
+fn unreadable(message: String) -> Diagnostic {
     Diagnostic::error("unreadable-file", message)
 }

@@ -1,22 +1,18 @@
-//! Finds a role and reads its variables and dependencies.
+//! Finds a role and reads its dependencies.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::yaml::{Keywords, refusal};
-use super::{Definitions, Project, search};
+use super::{Project, search};
 use crate::import::Converted;
 use crate::value::yaml::Node;
 
 pub struct Role {
-    /// As it was first named, without the folders that only lead to it.
+    /// As it was first named, without directories or a collection.
     pub name: String,
     pub folder: PathBuf,
-    pub defaults: Definitions,
-    pub vars: Definitions,
-    /// Those of its variable files that stand by no variable.
-    pub comments: Vec<String>,
     pub dependencies: Vec<Node>,
     pub allows_duplicates: bool,
 }
@@ -46,6 +42,7 @@ impl Project {
         );
         // A collection names its own roles `namespace.collection.role`.
         let short = written.splitn(3, '.').nth(2).filter(|_| !written.contains('/'));
+        places.extend(self.collection_roles(written));
         let mut paths = [written]
             .into_iter()
             .chain(short)
@@ -57,16 +54,11 @@ impl Project {
                 at,
             ));
         };
-        if let Some(role) = self.known_role(&folder) {
-            return Ok(role);
+        if let Some(role) = self.roles.get(&folder) {
+            return Ok(Rc::clone(role));
         }
-        let name = match written.rsplit_once("roles/") {
-            _ if written.starts_with(['.', '/']) => {
-                folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
-            }
-            Some((_, name)) => name.to_owned(),
-            None => written.to_owned(),
-        };
+        let last = Path::new(short.filter(|short| folder.ends_with(short)).unwrap_or(written)).file_name();
+        let name = last.or(folder.file_name()).unwrap_or_default().to_string_lossy().into_owned();
         let role = Rc::new(self.read_role(name, &folder)?);
         self.roles.insert(folder, Rc::clone(&role));
         Ok(role)
@@ -91,35 +83,30 @@ impl Project {
             .collect()
     }
 
-    pub fn known_role(&self, folder: &Path) -> Option<Rc<Role>> {
-        self.roles.get(folder).cloned()
+    /// Where installed collections keep a role of this name.
+    fn collection_roles(&self, written: &str) -> Vec<PathBuf> {
+        let named = written.rsplit_once('.').map(|(collection, _)| collection);
+        let collections = named.into_iter().chain(self.collections.iter().map(String::as_str));
+        let mut tops = self.paths("collections_path", "~/.ansible/collections:/usr/share/ansible/collections");
+        tops.insert(0, search::folder_of(&self.playbook).join("collections"));
+        let inside = |collection: &str| format!("ansible_collections/{}/roles", collection.replace('.', "/"));
+        let installed = collections.flat_map(|collection| tops.iter().map(move |top| top.join(inside(collection))));
+        // The playbook may be part of the collection.
+        let own = self.playbook.ancestors().take(5).filter(|top| top.join("galaxy.yml").is_file());
+        installed.chain(own.map(|top| top.join("roles"))).collect()
     }
 
     fn read_role(&mut self, name: String, folder: &Path) -> Converted<Role> {
-        let mut comments = Vec::new();
-        let mut variables = |part: &str| -> Converted<Definitions> {
-            let mut all = Vec::new();
-            for file in
-                entry_point(&folder.join(part), "main").iter().flat_map(|path| search::yaml_files_under(path))
-            {
-                let root = self.document(&file)?;
-                all.extend(self.definitions(&root)?.iter().cloned());
-                comments.extend(self.comments.take_rest(&root));
-            }
-            Ok(all.into())
-        };
-        let (defaults, vars) = (variables("defaults")?, variables("vars")?);
         let meta = entry_point(&folder.join("meta"), "main").map(|file| self.document(&file)).transpose()?;
         let meta = meta
             .filter(|meta| !meta.is_null())
             .map(|meta| Keywords::of(&meta, "a role's meta"))
             .transpose()?;
+        let collections = meta.iter().flat_map(|meta| meta.list("collections"));
+        self.collections.extend(collections.map(|collection| collection.text().to_owned()));
         Ok(Role {
             name,
             folder: folder.to_owned(),
-            defaults,
-            vars,
-            comments,
             dependencies: meta.as_ref().map(|meta| meta.list("dependencies")).unwrap_or_default(),
             allows_duplicates: meta.is_some_and(|meta| meta.flag("allow_duplicates") == Some(true)),
         })

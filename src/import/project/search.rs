@@ -13,15 +13,19 @@ pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
+/// Absolute, and with `..` worked out. A link keeps its own name.
+pub fn spelled(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+        if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
+    }
+    plain
+}
+
 /// From the current folder, if it lies there.
 pub fn shown(path: &Path) -> String {
     let (real, here) = (identity(path), identity(Path::new(".")));
     real.strip_prefix(here).unwrap_or(&real).display().to_string()
-}
-
-/// Without what could lead out of the folder that it is joined to.
-pub fn confined(path: &str) -> PathBuf {
-    Path::new(path).components().filter(|part| matches!(part, Component::Normal(_))).collect()
 }
 
 /// The path itself if it is a file. In order, and through links.
@@ -66,15 +70,15 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 }
 
 /// The folders at the start of a pattern that hold no wildcard, with the last `/`, and the rest.
-pub fn split(pattern: &str) -> (&str, &str) {
+fn split(pattern: &str) -> (&str, &str) {
     let fixed = pattern.find(['*', '?', '[']).unwrap_or(pattern.len());
     pattern.split_at(pattern[..fixed].rfind('/').map_or(0, |slash| slash + 1))
 }
 
 /// What the pattern names in the folder, each as it would be written and as it is found.
 pub fn matching(folder: &Path, pattern: &str, is_deep: bool) -> Vec<(String, PathBuf)> {
-    if !pattern.contains('*') && folder.join(pattern).exists() {
-        return vec![(pattern.to_owned(), folder.join(pattern))];
+    if !pattern.contains('*') && spelled(&folder.join(pattern)).exists() {
+        return vec![(pattern.to_owned(), spelled(&folder.join(pattern)))];
     }
     let (fixed, rest) = split(pattern);
     if !rest.contains(['*', '?', '[']) {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::diag::Diagnostic;
-use crate::graph::Place;
 use crate::import::jinja::{Converted, unsupported};
 use crate::value::yaml::{Kind, Node};
 
@@ -46,10 +45,6 @@ impl Keywords {
         self.get(keyword).map(one_or_many).unwrap_or_default()
     }
 
-    pub fn site(&self) -> Place {
-        Place::of(&self.node.span)
-    }
-
     pub fn only(&self, is_kept: impl Fn(&str) -> bool) -> Self {
         let entries = self.entries.iter().filter(|(key, _)| is_kept(key.text())).cloned().collect();
         Self { node: self.node.clone(), entries }
@@ -84,7 +79,11 @@ pub fn is_templated(node: &Node) -> bool {
 
 /// `None` for what only a run can tell.
 pub fn literal_flag(node: &Node) -> Option<bool> {
-    match node.text().to_lowercase().as_str() {
+    flag_in(node.text())
+}
+
+pub fn flag_in(text: &str) -> Option<bool> {
+    match text.to_lowercase().as_str() {
         "true" | "yes" | "on" | "y" | "1" => Some(true),
         "false" | "no" | "off" | "n" | "0" => Some(false),
         _ => None,

@@ -39,7 +39,8 @@ fn check(linter: &Linter) {
     for routine in linter.own_routines() {
         for node in routine.body.descendants() {
             let NodeKind::Play(play) = &node.kind else { continue };
-            if play.handlers.is_empty() {
+            // Under `use ansible`, only the run knows who is notified.
+            if play.handlers.is_empty() || play.settings.ansible.is_some() {
                 continue;
             }
             let notified = notices.among(std::slice::from_ref(node));

@@ -103,6 +103,7 @@ impl<'a> Tracer<'a> {
                 let operand = self.term(operand, frame);
                 verdict(operand.truth.map(|truth| !truth), &[operand])
             }
+            TermKind::Convert(_, operand) => self.term(operand, frame),
             TermKind::Negate(operand) => Fact::marked(self.term(operand, frame).marks),
             TermKind::And(left, right) => self.short_circuit(left, false, right, frame),
             TermKind::Or(left, right) => self.short_circuit(left, true, right, frame),

@@ -24,6 +24,8 @@ pub struct Meeting {
     contenders: RefCell<BTreeSet<(u64, usize)>>,
     /// How many of the hosts wait for others.
     pub(super) waiting: Cell<usize>,
+    /// A second host has joined.
+    has_company: Cell<bool>,
 }
 
 /// Counts a host as standing at a `once`, while it lives.
@@ -44,12 +46,13 @@ impl Drop for Contender {
 
 impl Meeting {
     pub fn new(run: &Rc<Run>) -> Rc<Self> {
-        let (hosts, last_passed, contenders, waiting) = Default::default();
-        Rc::new(Self { run: Rc::clone(run), hosts, last_passed, contenders, waiting })
+        let (hosts, last_passed, contenders, waiting, has_company) = Default::default();
+        Rc::new(Self { run: Rc::clone(run), hosts, last_passed, contenders, waiting, has_company })
     }
 
     pub fn shift(&self, from: Option<&Position>, to: Option<&Position>) {
         let mut hosts = self.hosts.borrow_mut();
+        self.has_company.update(|has| has || from.is_none() && !hosts.is_empty());
         if let Some(to) = to {
             *hosts.entry(to.clone()).or_default() += 1;
         }
@@ -105,10 +108,19 @@ impl Walker {
         let Some(seat) = self.seat.clone().filter(|seat| seat.rollout.play.lockstep && !cx.awaited) else {
             return Ok(());
         };
+        let is_ansible = node.modifiers.ansible.is_some();
+        // With nobody to wait for, its steps may still be sent ahead.
+        if is_ansible && !seat.meeting.has_company.get() {
+            self.run.world.publish();
+            return Ok(());
+        }
         self.settle().await?;
         let position = cx.position(node.id);
         seat.arrive(&position);
         self.wait_until("lockstep", &node.span, cx, || seat.meeting.nobody_behind(&position)).await?;
+        if is_ansible && seat.rollout.exceeded() && seat.is_held_back() && !cx.in_recovery && !cx.cleanup {
+            return Err(Halt::Stopped);
+        }
         seat.meeting.pass(&position);
         Ok(())
     }

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use self::meeting::Position;
-use self::rollout::{Pacing, Rollout};
+use self::rollout::{Budget, Pacing, Rollout};
 pub use self::roster::roster;
 pub use self::seat::Seat;
 pub use self::throttle::{Closure, Throttle};
@@ -29,6 +29,7 @@ use crate::value::{Unknown, Value};
 impl Walker {
     pub async fn play(&mut self, node: &'static Node, play: &'static Play, outer: &Context) -> Flow<Held> {
         self.settle().await?;
+        let outer = &Box::pin(self.before_ansible_play(play, outer)).await?;
         let label = self.text(&play.label, outer).await?;
         // Counted even if the play is skipped, so that those after it keep their identities.
         let hosts_as_written: String = play.hosts.span.text().split(['"', '\'', ' ', '\n']).collect();
@@ -38,7 +39,7 @@ impl Walker {
             return Ok(self.pass_over(node, outer, Status::Unknown));
         }
         let run = Rc::clone(&self.run);
-        let select = || roster(&run.world, &named, &run.options, &run.dropped.borrow());
+        let select = || roster(&run.world, (play, &named), &run.options, &run.dropped.borrow());
         let mut hosts = self.compute(&play.hosts.span, outer, |_| Ok(select()?)).await?;
         if hosts.is_empty() {
             let reason = named.as_str().map_or("its list of hosts is empty".into(), |pattern| {
@@ -52,10 +53,14 @@ impl Walker {
         let sizes =
             sizes.unwrap_or_else(|| vec![Share::Hosts(if play.serial.is_some() { 1 } else { hosts.len() })]);
         let window = self.optional_setting(play.window.as_ref(), outer, |size| count(size, 1)).await?;
-        let budget = self
-            .optional_setting(play.max_fail.as_ref(), outer, Share::read)
-            .await?
-            .map_or(0, |share| share.of(hosts.len()));
+        let max_fail = self.optional_setting(play.max_fail.as_ref(), outer, Share::read).await?;
+        let budget = match &play.settings.ansible {
+            Some(_) => Budget::OfEachBatch(max_fail),
+            None => Budget::Of(max_fail.map_or(0, |share| share.of(hosts.len()))),
+        };
+        let all = ("ansible_play_hosts_all", hosts.iter().collect());
+        let named = play.settings.ansible.as_ref().map(|_| outer.with_magic([("ansible_play_name", label.as_str().into()), all]));
+        let outer = named.as_ref().unwrap_or(outer);
 
         run.world.publish();
         let trail = Trail::at(outer.trail.show(&label), identity);

@@ -20,7 +20,8 @@ pub type Onces = RefCell<HashMap<u64, Rc<OnceCell<Flow<Held>>>>>;
 impl Walker {
     pub async fn once(&mut self, node: &'static Node, seat: &Seat, cx: &Context) -> Flow<Held> {
         self.settle().await?;
-        let batch = node.modifiers.once_per_batch.then(|| seat.rollout.batch.get());
+        let is_ansible = node.modifiers.ansible.is_some();
+        let batch = (node.modifiers.once_per_batch || is_ansible).then(|| seat.rollout.batch.get());
         let site = cx.site_of((node.id, batch));
         let is_in_step = seat.rollout.play.lockstep && !cx.awaited;
         let contender = is_in_step.then(|| seat.meeting.contend(site, seat.rank));
@@ -49,7 +50,8 @@ impl Walker {
             return outcome.get().cloned().unwrap_or(Err(Halt::Interrupted));
         }
         let once = self.run.ledger.mark(key, Kind::Once { play: seat.play().into() }, &cx.scope);
-        let flow = self.limited(node, &Context { awaited: true, in_once: true, ..cx.clone() }).await;
+        let inner = &Context { awaited: true, in_once: true, ..cx.clone() };
+        let flow = if is_ansible { Box::pin(self.repeated(node, inner)).await } else { self.limited(node, inner).await };
         let mut flow = self.conclude(flow).await;
         if let Ok(held) = &mut flow {
             self.run.ledger.share(once, node, batch, held, cx);

@@ -14,7 +14,8 @@ use super::grouping::Keys;
 use super::meeting::Meeting;
 use super::once::Onces;
 use super::{Seat, Throttle};
-use crate::graph::{NodeId, Play};
+use crate::syntax::Keyword;
+use crate::graph::{Share, NodeId, Play};
 use crate::journal::Kind;
 use crate::run::event::{Event, HostStatus};
 use crate::run::halt::{Cause, Failure, Flow, Halt};
@@ -29,7 +30,11 @@ pub struct Rollout {
     pub label: String,
     /// The controller's, at the play.
     pub context: Context,
-    pub budget: usize,
+    budget: Budget,
+    /// How many hosts may have failed by now.
+    pub allowed: Cell<usize>,
+    /// By `any_errors_fatal`.
+    pub is_aborted: Cell<bool>,
     pub pacing: OnceCell<Pacing>,
     /// The place of the batch that is under way.
     pub batch: Cell<usize>,
@@ -40,6 +45,13 @@ pub struct Rollout {
     /// By node and by the value of its `per`, so that one throttle holds across loop passes and calls.
     pub throttles: RefCell<HashMap<(NodeId, String), Rc<Throttle>>>,
     pub onces: Onces,
+}
+
+#[derive(Clone, Copy)]
+pub enum Budget {
+    Of(usize),
+    /// As in Ansible. Whatever the share, one host of the batch must be left.
+    OfEachBatch(Option<Share>),
 }
 
 pub struct Pacing {
@@ -53,7 +65,7 @@ impl Rollout {
         run: &Rc<Run>,
         (play, label): (&'static Play, String),
         context: Context,
-        budget: usize,
+        budget: Budget,
     ) -> Rc<Self> {
         let (pacing, batch, failed, failures, throttles, onces) = Default::default();
         Rc::new(Self {
@@ -62,6 +74,8 @@ impl Rollout {
             label,
             context,
             budget,
+            allowed: Cell::new(if let Budget::Of(hosts) = budget { hosts } else { usize::MAX }),
+            is_aborted: Cell::new(false),
             pacing,
             batch,
             failed,
@@ -73,7 +87,7 @@ impl Rollout {
     }
 
     pub fn exceeded(&self) -> bool {
-        self.failed.get() > self.budget
+        self.failed.get() > self.allowed.get() || self.is_aborted.get()
     }
 
     /// Whether its hosts take turns.
@@ -102,6 +116,10 @@ impl Rollout {
         let mut unstarted = Vec::new();
         for (index, batch) in batches.iter().enumerate() {
             self.batch.set(index);
+            if let (Budget::OfEachBatch(share), false) = (self.budget, self.exceeded()) {
+                let most = share.map_or(usize::MAX, |share| share.of(batch.len()));
+                self.allowed.set(self.failed.get() + most.min(batch.len().saturating_sub(1)));
+            }
             self.run.world.set_batch(index + 1, batches.len(), batch);
             let meeting = Meeting::new(&self.run);
             let mut waiting = IndexMap::<_, VecDeque<_>>::new();
@@ -158,6 +176,7 @@ impl Rollout {
             let message = format!("these handlers were notified but have not run: {}", unhandled.join(", "));
             self.run.emit(Event::Warning { host: Some(host.to_string()), message });
         }
+        self.is_aborted.update(|aborted| aborted || matches!(flow, Err(Halt::Failed(_))) && seat.failed_fatally.get());
         // Counted before it leaves its seat, so that hosts at a barrier wake to the new count.
         let held = self.finish(host, &seat.past, flow);
         seat.leave();
@@ -173,13 +192,29 @@ impl Rollout {
             ..self.context.clone()
         };
         own.frame.clear(self.play.body.slots.clone());
-        let Some(cx) = walker.inherit(&self.play.settings, &own).await? else {
+        let is_ansible = self.play.settings.ansible.is_some();
+        let cx = if is_ansible {
+            Box::pin(walker.enter_ansible_play(self.play, &own)).await?
+        } else {
+            walker.inherit(&self.play.settings, &own).await?
+        };
+        let Some(cx) = cx else {
             return Ok(Held::ready(Unknown));
         };
         seat.settle_in(&cx);
         let flow = walker.block(&self.play.body, &cx).await;
         let held = match walker.conclude(flow).await {
+            Err(Halt::Ended) if is_ansible => {
+                seat.notified.take();
+                Held::ready(())
+            }
             Err(Halt::Ended) => Held::ready(()),
+            Err(Halt::Failed(failure)) if !failure.is_loss() && self.play.settings.has(Keyword::ForceHandlers) => {
+                let cx = Context { cleanup: true, ..cx };
+                let flushed = walker.flush(NodeId::MAX, &cx).await;
+                _ = walker.conclude(flushed).await;
+                return Err(Halt::Failed(failure));
+            }
             flow => flow?,
         };
         walker.wind_up(Ok(()), 0).await?;

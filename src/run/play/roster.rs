@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use crate::diag::{Diagnostic, did_you_mean};
+use crate::graph::Play;
 use crate::inventory::{Inventory, Pattern};
 use crate::run::Options;
 use crate::run::world::World;
@@ -14,7 +15,7 @@ use crate::value::{self, Value};
 /// A pattern is narrowed by `--limit` and by earlier failures. A list is exact, so there either is an error.
 pub fn roster(
     world: &World,
-    named: &Value,
+    (play, named): (&Play, &Value),
     options: &Options,
     dropped: &HashSet<Arc<str>>,
 ) -> Result<Vec<Arc<str>>, Diagnostic> {
@@ -27,7 +28,9 @@ pub fn roster(
         let limited_out = |host: &Arc<str>| allowed.as_ref().is_some_and(|allowed| !allowed.contains(host));
         match (named.as_str(), names) {
             (Some(pattern), _) => {
-                let mut hosts = inventory.select(&Pattern::parse(pattern)?)?;
+                let mut pattern = Pattern::parse(pattern)?;
+                pattern.allows_unknown = play.settings.ansible.is_some();
+                let mut hosts = inventory.select(&pattern)?;
                 hosts.retain(|host| !limited_out(host) && !dropped.contains(host));
                 Ok(hosts)
             }

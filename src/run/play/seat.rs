@@ -1,5 +1,6 @@
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -32,6 +33,11 @@ pub struct Seat {
     pub(super) flushes: Cell<u32>,
     /// The context of the play's own statements, in which handlers run.
     pub(super) home: OnceCell<Context>,
+    /// Under `use ansible`: each role that has run, with what tells that use of it from others.
+    pub finished_roles: RefCell<HashSet<(PathBuf, String)>>,
+    pub tasks_run: Cell<u64>,
+    /// Its latest failure was under `any_errors_fatal`.
+    pub(super) failed_fatally: Cell<bool>,
 }
 
 /// Counts a host as waiting for others, while it lives.
@@ -65,6 +71,9 @@ impl Seat {
             failed: RefCell::default(),
             flushes: Cell::new(0),
             home: OnceCell::new(),
+            finished_roles: RefCell::default(),
+            tasks_run: Cell::new(0),
+            failed_fatally: Cell::new(false),
         })
     }
 
@@ -83,10 +92,10 @@ impl Seat {
 
     /// How many hosts the play lets be down at once, here.
     pub fn limits(&self, throttle: Option<&Throttle>) -> Vec<Limit> {
-        let Rollout { pacing, batch, budget, .. } = &*self.rollout;
+        let Rollout { pacing, batch, allowed, .. } = &*self.rollout;
         let Some(Pacing { batches, window, window_keys }) = pacing.get() else { return vec![] };
         let all = || batches.iter().flatten().cloned();
-        let limit = |word, width, hosts| Limit { word, width, budget: *budget, hosts };
+        let limit = |word, width, hosts| Limit { word, width, budget: allowed.get(), hosts };
         let own = window_keys.get(&self.host);
         let serial = batches.get(batch.get()).filter(|_| batches.len() > 1);
         let limits = [
@@ -97,6 +106,25 @@ impl Seat {
             throttle.map(|it| limit("throttle", it.limit.get(), it.hosts.borrow().iter().cloned().collect())),
         ];
         limits.into_iter().flatten().collect()
+    }
+
+    pub fn handlers(&self) -> &'static [Handler] {
+        &self.rollout.play.handlers
+    }
+
+    pub fn batch(&self) -> Vec<Arc<str>> {
+        let batches = self.rollout.pacing.get().map(|pacing| &pacing.batches);
+        batches.and_then(|batches| batches.get(self.rollout.batch.get())).cloned().unwrap_or_default()
+    }
+
+    pub fn home(&self) -> Option<&Context> {
+        self.home.get()
+    }
+
+    /// The other hosts must stop at once, and not only after this one's `always`.
+    pub fn note_failure(&self, is_fatal: bool, may_be_rescued: bool) {
+        self.failed_fatally.set(is_fatal);
+        self.rollout.is_aborted.update(|aborted| aborted || is_fatal && !may_be_rescued);
     }
 
     pub(super) fn settle_in(&self, home: &Context) {

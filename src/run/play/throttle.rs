@@ -71,7 +71,7 @@ impl Walker {
             let mark = walker.jobs_so_far();
             let flow = walker.launched(node, inner).await;
             let flow = walker.wind_up(flow, mark).await;
-            if let Ok(_) | Err(Halt::Ended) = flow {
+            if matches!(flow, Ok(_) | Err(Halt::Ended)) && node.modifiers.ansible.is_none() {
                 let flushed = Box::pin(walker.run_handlers(node.id, Some(&throttle), inner)).await;
                 walker.wind_up(flushed, mark).await?;
             }

@@ -126,7 +126,7 @@ impl<'a> Survey<'a> {
         for host in &hosts {
             self.inputs(host, inputs);
             let destination =
-                Destination { host: Arc::clone(host), controller: false, run_as: RunAs::Unsaid };
+                Destination::plain(host, RunAs::Unsaid);
             if let Err(Blocked::Error(error)) = route(&self.world.view(host), &destination, self.options)
                 && (error.code == INVALID_CONNECTION || self.outside && error.code == vault::LOCKED)
             {
@@ -145,6 +145,7 @@ impl<'a> Survey<'a> {
         let is_fixed = reads.iter().all(|name| groups_are_fixed && *name == Ref::Builtin(Builtin::Groups));
         let may_change = program.adds_hosts || !program.assigned.is_empty() || !self.outside;
         let is_known = !play.hosts.is_impure()
+            && !reads.contains(&Ref::Builtin(Builtin::Variables))
             && !reads.iter().any(|name| matches!(name, Ref::Slot(_)))
             && (is_fixed || !may_change);
         let computed = || {
@@ -153,7 +154,7 @@ impl<'a> Survey<'a> {
                 .filter(|named| !Unknown::is(named))
         };
         let named = program.types.of(&play.hosts).literal().or_else(|| is_known.then(computed)?)?;
-        match roster(&self.world, &named, self.options, &HashSet::new()) {
+        match roster(&self.world, (play, &named), self.options, &HashSet::new()) {
             Ok(hosts) => Some(hosts),
             // `add_host` may yet supply the name, unless it looks like a slip for a known group.
             Err(error) if program.adds_hosts && !self.suggests_a_group(&error) => None,

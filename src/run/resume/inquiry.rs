@@ -123,7 +123,8 @@ impl Destination {
             Some("") => RunAs::Login,
             Some(user) => RunAs::User(user.into()),
         };
-        Self { host: if controller { CONTROLLER } else { &target.host }.into(), controller, run_as }
+        let host = if controller { CONTROLLER } else { &target.host }.into();
+        Self { host, controller, run_as, variables: target.variables.clone() }
     }
 
     /// Without the receipt's name.
@@ -134,6 +135,8 @@ impl Destination {
             RunAs::User(user) => Some(user.to_string()),
         };
         let host = if self.controller { "" } else { &self.host };
-        Target { name: String::new(), host: host.into(), user }
+        let mut variables = self.variables.clone();
+        variables.retain(|name, _| !crate::inventory::is_password(name));
+        Target { name: String::new(), host: host.into(), user, variables }
     }
 }

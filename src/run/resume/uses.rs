@@ -90,7 +90,8 @@ impl BackwardPass<'_> {
     }
 
     fn node(&mut self, node: &Node, mut matters: bool, rescued: bool) -> bool {
-        let mut acts = !node.modifiers.notify.is_empty();
+        let mut acts = node.modifiers.has(Keyword::Notify) || node.assigns();
+        matters |= node.modifiers.register().is_some();
         match &node.kind {
             NodeKind::Step(step) => {
                 let only_reads = step.only_reads() || node.modifiers.has(Keyword::Readonly);

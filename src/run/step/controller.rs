@@ -29,6 +29,12 @@ impl Walker {
             "debug" => self.debug(step, cx).await,
             "declare" | "explore" | "playbook" => Box::pin(self.test_step(errand)).await,
             "group_by" => self.group_by(errand).await,
+            "include_vars" => Box::pin(self.include_vars(errand)).await,
+            "set_fact" => self.set_fact(errand).await,
+            "reset_connection" => {
+                self.run.world.log_in_again(&self.destination(cx).host);
+                Ok(saying(None))
+            }
             "pause" | "wait_for_connection" => Box::pin(self.journaled_wait(errand)).await,
             "fail" => self
                 .message(step, "msg", cx)

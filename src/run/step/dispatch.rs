@@ -77,6 +77,7 @@ impl Walker {
             .as_ref()
             .is_some_and(|term| result.is_some_and(|slot| term.reads().contains(&slot)));
         let judged = judges_result
+            || modifiers.register().is_some()
             || modifiers.failed_when.is_some()
             || !cx.unread_verdicts(node).is_empty()
             || modifiers.retry.is_some()
@@ -256,7 +257,7 @@ impl Walker {
             env: cx.env.iter().map(|(name, value)| (name.clone(), value.clone())).collect(),
             dry: shape.predicted,
             readonly: call.node.modifiers.has(Keyword::Readonly),
-            diff: options.diff && !secret,
+            diff: cx.ansible.as_ref().and_then(|ansible| ansible.diff).unwrap_or(options.diff) && !secret,
             stream: options.verbosity > 0 && !secret,
             tolerate_failure,
             timeout_ms: cx

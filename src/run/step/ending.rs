@@ -75,7 +75,7 @@ impl Walker {
             changes: Rc::clone(&cx.changes),
             seat: self.seat.clone(),
             throttle: cx.throttle.clone(),
-            ignores_errors: node.modifiers.has(Keyword::IgnoreErrors),
+            ignores_errors: cx.ignores_errors(node),
             silent: module.is_none() && node.modifiers.label.is_none(),
         }
     }

@@ -51,9 +51,11 @@ impl Walker {
         }
         // The host's own steps will most likely use the agent of the current user next.
         let destination = if host == self.host() {
-            self.destination(&Context { target: None, ..cx.clone() })
+            // Ansible's are gathered as the play's user, whichever task reads them first.
+            let play = self.seat.as_ref().and_then(|seat| seat.home()).filter(|home| home.ansible.is_some());
+            self.destination(&Context { target: None, ..play.unwrap_or(cx).clone() })
         } else {
-            Destination { host: Arc::clone(host), controller: false, run_as: RunAs::Login }
+            Destination::plain(host, RunAs::Login)
         };
         let key = (host.to_string(), format!("#facts{}", *times + 1));
         // The first facts serve the whole run, so they do not start again with the step or block that needed them.

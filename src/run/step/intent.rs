@@ -63,7 +63,7 @@ impl Walker {
         let role = match plain.role {
             _ if holds => Role::Lock,
             Role::Other
-                if !(change || fetches || cx.handled || call.node.modifiers.has(Keyword::IgnoreErrors)) =>
+                if !(change || fetches || cx.handled || cx.ignores_errors(call.node)) =>
             {
                 Role::Check
             }

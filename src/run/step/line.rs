@@ -26,7 +26,8 @@ impl Walker {
     pub(super) fn destination(&self, cx: &Context) -> Destination {
         let host = Arc::clone(cx.target.as_ref().unwrap_or(self.host()));
         let controller = &*host == CONTROLLER && (cx.target.is_some() || self.seat.is_none());
-        Destination { host, controller, run_as: cx.run_as.clone() }
+        let variables = cx.ansible.as_ref().map(|ansible| ansible.connection.clone()).unwrap_or_default();
+        Destination { host, controller, run_as: cx.run_as.clone(), variables }
     }
 
     pub async fn open_line(

@@ -24,6 +24,7 @@ mod source;
 mod spread;
 mod transfer;
 mod unmade;
+mod variables;
 
 use tokio::time::Instant;
 

@@ -18,12 +18,15 @@ pub struct Prepared {
     pub arguments: Arguments,
     pub cargo: Cargo,
     pub destination: Destination,
+    /// From `check_mode`, where that differs from the run's.
+    pub dry: Option<bool>,
 }
 
 impl Prepared {
     pub fn only_reads(&self) -> bool {
         let module = self.step.module;
         self.node.modifiers.has(Keyword::Readonly)
+            || self.dry.is_some()
             || schema::only_reads(
                 module,
                 module.params.first().and_then(|first| self.arguments.text(first.name)),
@@ -34,7 +37,7 @@ impl Prepared {
         Shape {
             module: self.step.module,
             secret: self.arguments.secret,
-            predicted: dry && !self.node.modifiers.has(Keyword::Readonly),
+            predicted: self.dry.unwrap_or(dry) && !self.node.modifiers.has(Keyword::Readonly),
             fetched_to: if let Cargo::Download(path) = &self.cargo { Some(path.clone()) } else { None },
         }
     }
@@ -86,7 +89,8 @@ impl Walker {
         if let Some(custom) = &step.custom {
             arguments.secret |= cx.env_is_secret || handles_secret(custom, &arguments);
         }
-        Ok(Some(Prepared { node, step, arguments, cargo, destination }))
+        let dry = cx.ansible.as_ref().and_then(|ansible| ansible.check_mode).filter(|dry| *dry != self.run.options.dry);
+        Ok(Some(Prepared { node, step, arguments, cargo, destination, dry }))
     }
 }
 

@@ -72,7 +72,7 @@ impl Walker {
         if let Some(custom) = &step.custom {
             return Ok(Some(Cargo::Upload(custom.folder.clone(), custom.contract.program.clone())));
         }
-        let folder = &step.surroundings.folder;
+        let folder = &self.compute(&node.span, cx, |names| Ok(names.scope(&step.surroundings).folder)).await?;
         let Some(source) = arguments.text("src").map(str::to_owned) else { return Ok(Some(Cargo::None)) };
         Ok(Some(match step.module.transfer {
             Transfer::Upload
@@ -97,7 +97,7 @@ impl Walker {
                 Cargo::Rendered(Secret::opened(&text).to_string())
             }
             Transfer::Download => {
-                let path = download_path(folder, &source, arguments, &destination.host);
+                let path = download_path(&folder.unsearched(), &source, arguments, &destination.host);
                 Cargo::Download(
                     self.compute(&node.span, cx, |_| path.clone().map_err(|why| invalid(why, &node.span)))
                         .await?,

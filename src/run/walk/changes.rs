@@ -1,18 +1,16 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::syntax::Name;
-
 /// Whether anything has changed inside a region, and which handlers a change there notifies.
 #[derive(Default)]
 pub struct Changes {
     any: Cell<bool>,
-    notify: &'static [Name],
+    notify: Vec<&'static str>,
     outer: Option<Rc<Changes>>,
 }
 
 impl Changes {
-    pub fn inner(self: &Rc<Self>, notify: &'static [Name]) -> Rc<Self> {
+    pub fn inner(self: &Rc<Self>, notify: Vec<&'static str>) -> Rc<Self> {
         Rc::new(Self { any: Cell::new(false), notify, outer: Some(Rc::clone(self)) })
     }
 
@@ -27,7 +25,7 @@ impl Changes {
     }
 
     pub fn handlers(&self) -> Vec<&'static str> {
-        self.outwards().flat_map(|region| region.notify).map(|name| name.text.as_str()).collect()
+        self.outwards().flat_map(|region| &region.notify).copied().collect()
     }
 
     fn outwards(&self) -> impl Iterator<Item = &Self> {

@@ -8,7 +8,9 @@ use tokio::time::Instant;
 use super::frame::Frame;
 use super::trail::Trail;
 use super::{Changes, Requirement};
-use crate::graph::{NodeId, Routine, Selection};
+use super::AnsibleContext;
+use crate::syntax::Keyword;
+use crate::graph::{Node, NodeKind, NodeId, Routine, Selection};
 use crate::journal::Serial;
 use crate::run::halt::{Caller, Cause, Halt};
 use crate::run::play::{Position, Throttle};
@@ -33,6 +35,8 @@ pub struct Context {
     /// The same with loop items for pass numbers, so that hosts agree on it even if their lists differ.
     pub site: u64,
 
+    /// Under `use ansible`.
+    pub ansible: Option<Rc<AnsibleContext>>,
     /// From `on`.
     pub target: Option<Arc<str>>,
     pub run_as: RunAs,
@@ -106,6 +110,7 @@ impl Context {
             scope: Rc::default(),
             path: Rc::default(),
             site: 0,
+            ansible: None,
             target: None,
             run_as: RunAs::Unsaid,
             env: Rc::default(),
@@ -143,6 +148,13 @@ impl Context {
     #[must_use]
     pub fn placed_at(&self, other: &Self) -> Self {
         Self { path: Rc::clone(&other.path), site: other.site, ..self.clone() }
+    }
+
+    pub fn ignores_errors(&self, node: &Node) -> bool {
+        match (&self.ansible, &node.kind) {
+            (Some(ansible), NodeKind::Step(_)) if node.modifiers.ansible.is_some() => ansible.ignores_errors,
+            _ => node.modifiers.has(Keyword::IgnoreErrors),
+        }
     }
 
     pub fn position(&self, node: NodeId) -> Position {

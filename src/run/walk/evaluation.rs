@@ -15,7 +15,7 @@ use crate::run::world::View;
 use crate::value::{Blocked, Value, observe, open};
 
 struct Names<'a> {
-    view: &'a View,
+    view: View,
     frame: &'a Frame,
 }
 
@@ -60,7 +60,7 @@ impl Walker {
     ) -> Flow<T> {
         let evaluation = self.evaluation(cx);
         loop {
-            let names = Names { view: &self.view, frame: &cx.frame };
+            let names = self.names(cx);
             let computed = evaluation.round(|| computation(&names));
             for kind in evaluation.take_marks() {
                 let trail = Rc::clone(&cx.trail);
@@ -154,7 +154,12 @@ impl Walker {
         cx: &Context,
         computation: impl FnOnce(&dyn Bindings) -> Evaluated<T>,
     ) -> Option<T> {
-        self.evaluation(cx).round(|| computation(&Names { view: &self.view, frame: &cx.frame })).ok()
+        self.evaluation(cx).round(|| computation(&self.names(cx))).ok()
+    }
+
+    fn names<'a>(&self, cx: &'a Context) -> Names<'a> {
+        let scoped = cx.ansible.as_ref().map(|ansible| self.view.within(&ansible.variables));
+        Names { view: scoped.unwrap_or_else(|| self.view.clone()), frame: &cx.frame }
     }
 
     fn evaluation(&self, cx: &Context) -> Rc<Evaluation> {

@@ -80,6 +80,7 @@ impl Walker {
             message: crate::value::mask_all(&failure.error.message),
         });
         cx.frame.bind(Some(error), Held::ready(failure.describe()));
+        self.register_failure(&failure, cx);
         if self.run.ledger.is_rehearsing() {
             inner.scope.reads(&cx.scope.origins.so_far());
         }

@@ -23,6 +23,9 @@ impl Walker {
             .as_ref()
             .is_none_or(|failure| matches!(failure.cause, Cause::Step | Cause::Play(_)));
         attempt.restate();
+        if node.modifiers.register().is_some() {
+            attempt.add_ansible_fields(modifiers.retry.as_ref().map(|_| tries));
+        }
         if !overrulable || attempt.judged || Unknown::is(&attempt.value) {
             return Ok(());
         }
@@ -36,8 +39,11 @@ impl Walker {
             attempt.changed = changed;
             attempt.restate();
         }
-        match (self.verdict(modifiers.failed_when.as_ref(), node, attempt, cx).await?, &modifiers.failed_when)
-        {
+        let fails = self.verdict(modifiers.failed_when.as_ref(), node, attempt, cx).await?;
+        if let Some(fails) = fails.filter(|_| node.modifiers.register().is_some()) {
+            attempt.add_field("failed_when_result", fails.into());
+        }
+        match (fails, &modifiers.failed_when) {
             (Some(true), Some(term)) if attempt.failure.is_none() => {
                 attempt.failure = Some(unmet(format!("`{}` is true", term.span.text()), term).into());
             }
@@ -83,6 +89,7 @@ impl Walker {
     ) -> Flow<Option<bool>> {
         let Some(condition) = condition else { return Ok(None) };
         cx.frame.bind(node.modifiers.result, Held::ready(&attempt.value));
+        self.register_attempt(node, attempt, cx);
         match self.condition(condition, cx).await {
             // A step that failed early lacks most of its result, and its own failure says more than that.
             Err(Halt::Failed(failure))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Context, Held, Walker};
 use crate::diag::did_you_mean;
+use crate::expr::Term;
 use crate::graph::{Modifiers, Node, NodeKind};
 use crate::inventory::Inventory;
 use crate::run::event::Status;
@@ -16,6 +17,9 @@ use crate::value::{self, Declared, Secret, Value, observe, open};
 
 impl Walker {
     pub(super) async fn conditional(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+        if let Some(ansible) = &node.modifiers.ansible {
+            return Box::pin(self.ansible_node(node, ansible, cx)).await;
+        }
         if node.modifiers.written.is_empty() {
             return self.bare(node, cx).await;
         }
@@ -62,7 +66,7 @@ impl Walker {
 
     /// The context under `on`, `become`, `env` and `notify`. `None` if a dry run cannot tell one of them.
     pub async fn inherit(&mut self, modifiers: &'static Modifiers, outer: &Context) -> Flow<Option<Context>> {
-        let mut cx = Context { changes: outer.changes.inner(&modifiers.notify), ..outer.clone() };
+        let mut cx = Context { changes: outer.changes.inner(modifiers.notify.iter().map(|name| name.text.as_str()).collect()), ..outer.clone() };
         if let Some(term) = &modifiers.on {
             let world = Arc::clone(&self.run.world);
             let Some(host) = self
@@ -77,27 +81,37 @@ impl Walker {
             let Some(run_as) = self.setting(term, outer, run_as).await? else { return Ok(None) };
             cx.run_as = run_as;
         }
-        if let Some(term) = &modifiers.env {
-            let given = self.value(term, outer).await?;
-            let read = |_: &dyn crate::expr::Bindings| {
-                let (variables, observed) = observe(|| environment(&open(&given)));
-                let secret = observed.secret;
-                Ok(observed
-                    .settle(variables.map_err(|why| crate::expr::invalid(why, &term.span)))?
-                    .map(|variables| (variables, secret)))
-            };
-            let Some((variables, secret)) = self.compute(&term.span, outer, read).await? else {
-                return Ok(None);
-            };
-            Secret::admit_those_in(&given);
-            Rc::make_mut(&mut cx.env).extend(variables);
-            cx.env_is_secret |= secret;
+        match &modifiers.env {
+            Some(term) => {
+                let given = self.value(term, outer).await?;
+                self.with_environment(&given, term, cx).await
+            }
+            None => Ok(Some(cx)),
         }
+    }
+
+    pub(super) async fn with_environment(
+        &mut self,
+        given: &Value,
+        term: &'static Term,
+        mut cx: Context,
+    ) -> Flow<Option<Context>> {
+        let read = |_: &dyn crate::expr::Bindings| {
+            let (variables, observed) = observe(|| environment(&open(given)));
+            let secret = observed.secret;
+            Ok(observed
+                .settle(variables.map_err(|why| crate::expr::invalid(why, &term.span)))?
+                .map(|variables| (variables, secret)))
+        };
+        let Some((variables, secret)) = self.compute(&term.span, &cx, read).await? else { return Ok(None) };
+        Secret::admit_those_in(given);
+        Rc::make_mut(&mut cx.env).extend(variables);
+        cx.env_is_secret |= secret;
         Ok(Some(cx))
     }
 }
 
-fn known_host(inventory: &Inventory, name: &Value) -> Result<Arc<str>, String> {
+pub(super) fn known_host(inventory: &Inventory, name: &Value) -> Result<Arc<str>, String> {
     let name =
         Declared::String.fit(name).map_err(|why| format!("`on` takes a host's name: {why}"))?.to_string();
     inventory.host(&name).ok_or_else(|| {

@@ -1,5 +1,6 @@
 //! Walks the graph for one host, or for the controller.
 
+mod ansible;
 mod attempt;
 mod changes;
 mod context;
@@ -23,6 +24,7 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::OwnedSemaphorePermit;
 
+pub use self::ansible::AnsibleContext;
 pub use self::attempt::Attempt;
 pub use self::changes::Changes;
 pub use self::context::{Context, Deadline};
@@ -71,7 +73,7 @@ impl Walker {
         outer: &'a Context,
     ) -> LocalBoxFuture<'a, Flow<Held>> {
         async move {
-            let cx = Context { changes: outer.changes.inner(&[]), ..outer.clone() };
+            let cx = Context { changes: outer.changes.inner(vec![]), ..outer.clone() };
             let mut last = Held::ready(StepResult::default());
             for node in &block.nodes {
                 let held = self.node(node, &cx).await?;
@@ -134,7 +136,7 @@ impl Walker {
         }
         let adds_a_fact =
             matches!(&node.kind, NodeKind::Step(step) if crate::schema::adds_a_fact(step.module));
-        if adds_a_fact || matches!(node.kind, NodeKind::Set(..)) {
+        if adds_a_fact || node.assigns() {
             self.run.ledger.note_assignment(&scope.origins);
         }
         Ok(held)
@@ -148,7 +150,7 @@ impl Walker {
         let is_shared = matches!(node.kind, NodeKind::Set(..))
             || node.reads().contains(&Ref::Builtin(Builtin::Inventory));
         // `once` keeps step itself, when it has counted the host in.
-        if is_shared && (node.modifiers.when.is_some() || !node.modifiers.has(Keyword::Once)) {
+        if node.modifiers.ansible.is_none() && is_shared && (node.modifiers.when.is_some() || !node.modifiers.has(Keyword::Once)) {
             self.keep_step(node, cx).await?;
         }
         let mut cx = self.prepare_reads(node.reads(), cx).await?;

@@ -8,7 +8,7 @@ use crate::expr::{Call, Slot, Stored, Term, display, loop_counter, passes};
 use crate::graph::{Block, Node, Routine};
 use crate::run::event::Status;
 use crate::run::halt::{Caller, Flow};
-use crate::value::{self, Lazy, Omit, StepResult, Unknown};
+use crate::value::{self, Value, Lazy, Omit, StepResult, Unknown};
 
 impl Walker {
     pub(super) async fn branch(
@@ -46,29 +46,35 @@ impl Walker {
         let passes = self.compute(&source.span, cx, |_| passes(&items, names.len(), &source.span)).await?;
         let mut values = Vec::with_capacity(passes.len());
         for (index, pass) in passes.iter().enumerate() {
-            // A loop with no step in it never waits, and would keep signals from being seen.
-            tokio::task::consume_budget().await;
-            self.heed_interrupt(cx).await?;
+            let inner = self.next_pass(node, (&names[0].0, pass.first(), index), cx).await?;
             cx.frame.bind(Some(counter), Held::ready(loop_counter(index, passes.len())));
             for ((_, slot), value) in names.iter().zip(pass) {
                 cx.frame.bind(Some(*slot), Held::ready(value).doubted(cx.doubtful));
             }
-            let item = pass
-                .first()
-                .filter(|item| !cx.secret && Lazy::of(item).is_none())
-                .and_then(|item| display(item, false).ok());
-            let label = format!("{}={}", names[0].0, item.unwrap_or_else(|| format!("[{index}]")));
-            let data = pass.first().and_then(Stored::of);
-            let item = data.map_or_else(|| format!("[{index}]"), |item| self.run.ledger.hash(&item));
-            let name = format!("{}={item}", names[0].0);
-            let trail = self.enter(&value::mask_credentials(&value::mask(&label)), &name, cx);
-            let segment = trail.identity().rsplit('/').next().map(str::to_owned);
-            values.push(self.block(body, &Context { trail, ..cx.round(node.id, index, segment) }).await?);
+            values.push(self.block(body, &inner).await?);
         }
         let doubtful = values.iter().any(|held| held.doubtful);
         Ok(self
             .pipeline
             .then(doubtful, move || values.iter().map(|held| held.get().unwrap_or_default()).collect()))
+    }
+
+    /// The context of the pass for this item, which goes by `name`.
+    pub(super) async fn next_pass(
+        &mut self,
+        node: &Node,
+        (name, item, index): (&str, Option<&Value>, usize),
+        cx: &Context,
+    ) -> Flow<Context> {
+        // A loop with no step in it never waits, and would keep signals from being seen.
+        tokio::task::consume_budget().await;
+        self.heed_interrupt(cx).await?;
+        let shown = item.filter(|item| !cx.secret && Lazy::of(item).is_none()).and_then(|item| display(item, false).ok());
+        let label = format!("{name}={}", shown.unwrap_or_else(|| format!("[{index}]")));
+        let hash = item.and_then(Stored::of).map_or_else(|| format!("[{index}]"), |item| self.run.ledger.hash(&item));
+        let trail = self.enter(&value::mask_credentials(&value::mask(&label)), &format!("{name}={hash}"), cx);
+        let segment = trail.identity().rsplit('/').next().map(str::to_owned);
+        Ok(Context { trail, ..cx.round(node.id, index, segment) })
     }
 
     pub(super) async fn call(

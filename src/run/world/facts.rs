@@ -46,6 +46,10 @@ impl World {
         state.facts.insert(Arc::clone(host), whole);
     }
 
+    pub(super) fn added_fact(&self, host: &str, name: &str) -> Option<Value> {
+        self.state().added_facts.get(host)?.get(name).cloned()
+    }
+
     /// It outlasts [`Self::forget_facts`].
     pub fn add_fact(&self, host: &Arc<str>, name: String, fact: Value) {
         self.state().added_facts.entry(Arc::clone(host)).or_default().insert(name, fact);

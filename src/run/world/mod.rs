@@ -4,11 +4,14 @@
 
 mod builtins;
 mod facts;
+mod magic;
 mod progress;
+mod scope;
 mod state;
 mod variables;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexMap;
@@ -17,11 +20,13 @@ use super::Options;
 use crate::expr::jinja::{self, Scope};
 use crate::expr::{Bindings, Evaluated, Function, Ref, Slot, Surroundings};
 use crate::graph::Program;
-use crate::inventory::{Inventory, Variable};
+use crate::inventory::{Inventory, Variable, Variables};
 use crate::value::{Blocked, LazyMap, Value};
 
 pub use self::facts::GATHERER;
 use self::progress::Progress;
+use self::scope::Scoped;
+pub use self::scope::{Rank, Source, VariableScope};
 pub use self::state::{HostState, SavedState};
 pub use self::variables::MISSING_INPUT;
 
@@ -37,6 +42,8 @@ pub struct World {
     run: LazyLock<Value, Box<dyn FnOnce() -> Value + Send>>,
     /// From `-e`.
     extra: IndexMap<String, Variable>,
+    /// Ansible's names for the command line's options.
+    flags: HashMap<&'static str, Value>,
     state: Mutex<State>,
 }
 
@@ -50,6 +57,11 @@ struct State {
     /// Whether the two differ.
     has_news: bool,
     assignments: u64,
+    /// What `include_vars` has given each host.
+    included: HashMap<Arc<str>, Variables>,
+    variable_files: HashMap<PathBuf, Arc<Variables>>,
+    /// How often each host has been told to log in again.
+    logins: HashMap<Arc<str>, u32>,
     facts: HashMap<Arc<str>, Value>,
     /// What `package_facts` and its like have found.
     added_facts: HashMap<Arc<str>, IndexMap<String, Value>>,
@@ -69,6 +81,8 @@ pub struct View {
     pub host: Arc<str>,
     /// Whether this is another host's look at it, through `inventory`.
     published: bool,
+    /// Under `use ansible`.
+    scoped: Option<Arc<Scoped>>,
 }
 
 impl World {
@@ -86,7 +100,7 @@ impl World {
             Value::from_pairs([("id", name), ("started", started), ("dry", dry.into()), ("limit", limit)])
         }));
         let state = Mutex::new(State { inventory, ..State::default() });
-        Arc::new(Self { program, id, run, extra: options.variables.clone(), state })
+        Arc::new(Self { program, id, run, extra: options.variables.clone(), flags: magic::flags(options), state })
     }
 
     /// Never held while anything is evaluated, as evaluation comes back here.
@@ -95,7 +109,7 @@ impl World {
     }
 
     pub fn view(self: &Arc<Self>, host: &Arc<str>) -> View {
-        View { world: Arc::clone(self), host: Arc::clone(host), published: false }
+        View { world: Arc::clone(self), host: Arc::clone(host), published: false, scoped: None }
     }
 
     pub fn inventory<T>(&self, read: impl FnOnce(&Inventory) -> T) -> T {
@@ -117,6 +131,20 @@ impl World {
         Arc::make_mut(state.assigned.entry(Arc::clone(host)).or_default()).insert(name.to_owned(), value);
     }
 
+    pub fn include(&self, host: &Arc<str>, variables: Variables) {
+        let mut state = self.state();
+        state.resolved.clear();
+        state.included.entry(Arc::clone(host)).or_default().extend(variables);
+    }
+
+    pub fn logins(&self, host: &str) -> u32 {
+        self.state().logins.get(host).copied().unwrap_or_default()
+    }
+
+    pub fn log_in_again(&self, host: &Arc<str>) {
+        *self.state().logins.entry(Arc::clone(host)).or_default() += 1;
+    }
+
     /// Lets every host see what the others have `set`.
     pub fn publish(&self) {
         let state = &mut *self.state();
@@ -134,6 +162,9 @@ impl View {
         surroundings: &Arc<Surroundings>,
         slot: impl Fn(Slot) -> Option<Value>,
     ) -> Scope {
+        if surroundings.is_ansible {
+            return self.ansible_scope(surroundings.folder.on_disk("."));
+        }
         let slots = surroundings.names.slots().map(|place| (place, slot(place))).collect();
         let names = CallerNames { view: self.clone(), surroundings: Arc::clone(surroundings), slots };
         Scope { names: Arc::new(names), folder: surroundings.folder.clone() }

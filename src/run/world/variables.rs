@@ -3,10 +3,9 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::builtins::InventoryNames;
 use super::{CONTROLLER, View};
 use crate::diag::Diagnostic;
-use crate::expr::jinja::{self, Scope};
+use crate::expr::jinja;
 use crate::expr::outside::{self, Owner};
 use crate::expr::{Evaluated, evaluate};
 use crate::graph::Parameter;
@@ -26,6 +25,9 @@ thread_local! {
 impl View {
     /// `host.vars.name`. An input has its declared type and its default here too.
     pub fn variable(&self, name: &str) -> Evaluated<Option<Value>> {
+        if self.scoped.is_some() {
+            return Self { scoped: None, ..self.clone() }.variable(name);
+        }
         let side = usize::from(self.published);
         if let Some(value) =
             self.world.state().resolved.get(&self.host).and_then(|known| known[side].get(name))
@@ -55,6 +57,7 @@ impl View {
         names.extend(
             assigned.iter().flat_map(|assigned| assigned.keys()).chain(self.world.extra.keys()).cloned(),
         );
+        names.extend(state.included.get(&self.host).into_iter().flat_map(|included| included.keys().cloned()));
         names.extend(defaulted.map(|input| input.name.clone()));
         names.sort();
         names.dedup();
@@ -98,6 +101,12 @@ impl View {
         let Some(variable) = self.given(name)? else {
             return input.map_or(Ok(None), |input| self.default(input));
         };
+        let value = self.worked_out(name, &variable)?;
+        self.converted(name, &variable, value)
+    }
+
+    /// With its templates filled in.
+    pub(super) fn worked_out(&self, name: &str, variable: &Variable) -> Evaluated {
         let placed = |blocked| match (blocked, &variable.origin) {
             // Both the message and the line that it points at could quote the value.
             (Blocked::Error(error), origin) if variable.decrypted && error.code != vault::LOCKED => {
@@ -124,7 +133,12 @@ impl View {
         } else {
             variable.value.clone()
         };
-        let value = variable.protect(name, value)?;
+        Ok(variable.protect(name, value)?)
+    }
+
+    /// To the type of its input, if it has one.
+    fn converted(&self, name: &str, variable: &Variable, value: Value) -> Evaluated<Option<Value>> {
+        let input = self.world.program.input_named(name);
         let Some(parameter) = input.map(|input| &self.world.program.inputs[input].parameter) else {
             return Ok(Some(value));
         };
@@ -160,7 +174,8 @@ impl View {
         let state = self.world.state();
         let assigned = if self.published { &state.published } else { &state.assigned };
         let overriding = (self.world.extra.get(name).cloned())
-            .or_else(|| assigned.get(&self.host)?.get(name).cloned().map(Variable::data));
+            .or_else(|| assigned.get(&self.host)?.get(name).cloned().map(Variable::data))
+            .or_else(|| state.included.get(&self.host)?.get(name).cloned());
         if overriding.is_none() {
             state.inventory.unlocked_for(&self.host)?;
         }
@@ -184,11 +199,7 @@ impl View {
     /// Renders every string inside an inventory value. As in Ansible, its paths start at the playbook.
     fn render(&self, value: &Value) -> Evaluated {
         if let Some(text) = value.as_str().filter(|text| text.contains("{{") || text.contains("{%")) {
-            let folder = self.world.program.folder.clone();
-            return jinja::render_inline(
-                text,
-                &Scope { names: Arc::new(InventoryNames(self.clone())), folder },
-            );
+            return jinja::render_inline(text, &self.ansible_scope(None));
         }
         if let Some(entries) = value::entries(value) {
             let entries = entries.into_iter().map(|(key, item)| Ok((key, self.render(&item)?)));
@@ -200,7 +211,7 @@ impl View {
             .map_or_else(|| Ok(value.clone()), |items| items.iter().map(|item| self.render(item)).collect())
     }
 
-    fn without_cycle<T>(&self, name: &str, resolve: impl FnOnce() -> Evaluated<T>) -> Evaluated<T> {
+    pub(super) fn without_cycle<T>(&self, name: &str, resolve: impl FnOnce() -> Evaluated<T>) -> Evaluated<T> {
         UNDER_WAY.with_borrow_mut(|chain| {
             if let Some(start) = chain.iter().position(|(host, open)| *host == self.host && open == name) {
                 let cycle: Vec<&str> =

@@ -46,6 +46,7 @@ impl Builder<'_> {
                 path: self.plain_string(pair, "a library's path")?,
                 alias: child(pair, Rule::name).map(|alias| self.name(&alias)),
             },
+            Rule::use_ansible => StatementKind::UseAnsible,
             Rule::input => StatementKind::Input(self.parameter(&self.part(pair, Rule::parameter)?)?),
             Rule::definition => StatementKind::Definition(Definition {
                 kind: match self.first(pair)?.as_rule() {

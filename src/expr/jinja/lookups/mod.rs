@@ -1,6 +1,7 @@
 //! Lookups read from the controller. What they find is data, and is never rendered.
 
 mod loops;
+mod merged;
 mod password;
 mod paths;
 mod query;
@@ -42,6 +43,7 @@ const OUTSIDE: &[Row<Run>] = &[
     ("first_found(*terms, files=none, paths=none, skip=false)", |args, scope| paths::first_found(args, &scope.folder).map_err(failure), "The path of the first file that exists, trying each in each of `paths`. An error if none does, unless `skip`."),
     ("vars(*names, default=none)", |args, scope| each(args, |name| variable(name, args, scope)), "The values of names."),
     ("varnames(*patterns)", |args, scope| varnames(args, scope).map_err(failure), "The names that match regular expressions."),
+    ("merge_variables(*patterns, pattern_type='regex', initial_value=none, override='error', groups=none)", merged::merge_variables, "For each pattern, the lists or maps of the variables that it matches, merged in the order of their names. `pattern_type` may be `prefix` or `suffix`. With `groups`, those of their hosts."),
     ("inventory_hostnames(*patterns)", inventory_hostnames, "The names of the hosts that [patterns](inventory.md#patterns) select."),
 ];
 
@@ -67,7 +69,9 @@ pub fn lookup(args: &Args, scope: &Scope) -> Result<Value, Blocked> {
     let (signature, run) = LOOKUPS.find(&name).map_err(failure)?;
     let is_strict =
         args.choice("errors", &[("strict", true), ("ignore", false), ("warn", false)]).map_err(failure)?;
-    let terms = Args::bind(signature, &Value::UNDEFINED, &args.forward(&args.rest)).map_err(failure)?;
+    let spread = args.optional("all").map(|all| value::items(all).unwrap_or_else(|| vec![all.clone()]));
+    let given = [args.rest.clone(), spread.unwrap_or_default()].concat();
+    let terms = Args::bind(signature, &Value::UNDEFINED, &args.forward(&given)).map_err(failure)?;
     if value::is_provisional() {
         return Err(failure("its arguments are not known yet".into()));
     }
@@ -140,7 +144,8 @@ fn in_table(args: &Args, scope: &Scope, find: fn(&str, &Settings) -> Outcome<Vec
 }
 
 fn inventory_hostnames(args: &Args, scope: &Scope) -> Values {
-    let inventory = scope.names.get("inventory")?.unwrap_or_default();
+    let name = if matches!(scope.folder, Folder::Searched(..)) { "hostvars" } else { "inventory" };
+    let inventory = scope.names.get(name)?.unwrap_or_default();
     let inventory = Lazy::of(&inventory).ok_or_else(|| failure("`inventory` is hidden here".into()))?;
     Ok(inventory.0.select(&terms(args).map_err(failure)?.join(","))?.into_iter().map(Value::from).collect())
 }
@@ -168,14 +173,15 @@ fn template(args: &Args, scope: &Scope) -> Values {
     let added =
         args.optional("template_vars").map(data::map).transpose().map_err(failure)?.unwrap_or_default();
     let names = Arc::new(Overlay { over: Value::from_pairs(added), under: Arc::clone(&scope.names) });
-    let scope = Scope { names, folder: scope.folder.clone() };
+    let scope = Scope { names, folder: scope.folder.searching("templates") };
     each(args, |path| Ok(value::open(&render_file(path, &scope)?)))
 }
 
 fn variable(name: &str, args: &Args, scope: &Scope) -> Result<Value, Blocked> {
     let found = scope.names.get(name)?.filter(|value| !value.is_undefined());
     let found = found.as_ref().map(value::open).or_else(|| args.given("default").cloned());
-    found.ok_or_else(|| failure(suggesting(&format!("`{name}` is undefined"), name, scope.names.keys())))
+    let missing = || suggesting(&format!("`{name}` is undefined"), name, scope.names.keys());
+    found.ok_or_else(|| crate::diag::Diagnostic::error(value::MISSING, missing()).into())
 }
 
 fn varnames(args: &Args, scope: &Scope) -> Outcome<Vec<Value>> {

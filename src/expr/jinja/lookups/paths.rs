@@ -12,15 +12,24 @@ pub fn absolute(path: &Path) -> Value {
     std::path::absolute(path).unwrap_or_else(|_| path.into()).to_string_lossy().into()
 }
 
+/// Each pattern's files are those of the first place that has any.
 pub fn fileglob(args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
+    let mut files = Vec::new();
+    for pattern in terms(args)? {
+        let mut found = folder.places().into_iter().map(|place| matching(&pattern, &place));
+        files.extend(found.find(|found| !found.as_ref().is_ok_and(Vec::is_empty)).transpose()?);
+    }
+    Ok(files.concat())
+}
+
+fn matching(pattern: &str, folder: &Folder) -> Outcome<Vec<Value>> {
     // The calling file's folder is no pattern, whatever is in its name.
     let literal = match folder {
         Folder::Disk(path) => Folder::Disk(glob::Pattern::escape(&path.to_string_lossy()).into()),
-        Folder::Embedded(_) => folder.clone(),
+        _ => folder.clone(),
     };
     let mut files = Vec::new();
-    for pattern in terms(args)? {
-        let full = literal.on_disk(&pattern).ok_or("the standard library's files cannot be listed")?;
+        let full = literal.on_disk(pattern).ok_or("the standard library's files cannot be listed")?;
         let matches = glob::glob(&full.to_string_lossy())
             .map_err(|error| format!("`{pattern}` is not a pattern: {}", error.msg))?;
         let wants_hidden = pattern.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
@@ -31,7 +40,6 @@ pub fn fileglob(args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
                 files.push(absolute(&path));
             }
         }
-    }
     Ok(files)
 }
 

@@ -68,7 +68,13 @@ pub(super) fn answer(name: &str, run: Run, args: Args, scope: &Scope) -> Result<
     let Some(name) = READING_LOOKUPS.into_iter().find(|reading| *reading == name) else {
         return run(&args, scope);
     };
-    let Found { values, decrypted } = outside::find(Query { name, args, folder: scope.folder.clone(), run })?;
+    let folder = match name {
+        "pipe" | "lines" | "password" => scope.folder.unsearched(),
+        // It looks where its step's own files are.
+        "first_found" => scope.folder.clone(),
+        _ => scope.folder.searching("files"),
+    };
+    let Found { values, decrypted } = outside::find(Query { name, args, folder, run })?;
     if decrypted {
         // The enclosing `observe` learns that it met a secret.
         value::open(&Secret::wrap(().into()));
