@@ -2,6 +2,7 @@
 //!
 //! docs/architecture.md says how the modules fit together.
 
+mod ansible;
 mod cli;
 mod diag;
 mod expr;

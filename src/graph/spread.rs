@@ -8,7 +8,7 @@ use minijinja::value::ValueKind;
 use super::{Argument, ArgumentValue, Routine, Step};
 use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::expr::{Call, Evaluated, Ref, Slot, Term, TermKind};
-use crate::schema::{Field, Type};
+use crate::schema::{self, Field, Module, Type};
 use crate::syntax::ansible_form;
 use crate::value::{self, Secret, Unknown, Value};
 
@@ -19,7 +19,7 @@ pub struct Spread {
     /// Holds their entries, by parameter, while the step runs.
     pub slot: Slot,
     /// The step with the entries written out, for each set of parameters and maps so far.
-    written_out: Mutex<HashMap<Vec<(usize, usize)>, &'static Step>>,
+    written_out: Mutex<HashMap<Vec<(&'static str, usize)>, &'static Step>>,
 }
 
 /// Where the entries of a call's maps go.
@@ -27,11 +27,14 @@ pub(super) struct Matcher<'a> {
     callee: &'a str,
     /// Each parameter's name and aliases, and whether it has been given.
     parameters: Vec<(&'a str, &'a [&'a str], bool)>,
+    /// The module, if it takes any argument. Those that it does not declare join `parameters`.
+    takes_any: Option<&'static Module>,
 }
 
 /// An entry, with the number of its parameter and of its map.
 struct Entry {
     parameter: usize,
+    name: String,
     map: usize,
     value: Value,
 }
@@ -39,14 +42,17 @@ struct Entry {
 impl<'a> Matcher<'a> {
     pub fn of_step(step: &'a Step) -> Self {
         let parameter = |field: &'a Field| (field.name, field.aliases, step.argument(field.name).is_some());
-        Self { callee: step.module.name, parameters: step.module.params.iter().map(parameter).collect() }
+        let (module, written) = (step.module, step.arguments.iter().map(|argument| argument.parameter));
+        let undeclared = written.filter(|given| module.params.iter().all(|field| field.name != given.name));
+        let parameters = module.params.iter().chain(undeclared).map(parameter).collect();
+        Self { callee: module.name, parameters, takes_any: module.takes_any.then_some(module) }
     }
 
     pub fn of_call(call: &'a Call, routine: &'a Routine) -> Self {
         let parameters = routine.parameters.iter().zip(&call.arguments);
         let parameters =
             parameters.map(|(parameter, given)| (parameter.name.as_str(), &[][..], given.is_some()));
-        Self { callee: &call.name, parameters: parameters.collect() }
+        Self { callee: &call.name, parameters: parameters.collect(), takes_any: None }
     }
 
     /// The number of the parameter that the key gives.
@@ -54,6 +60,10 @@ impl<'a> Matcher<'a> {
         let found =
             self.parameters.iter().position(|(name, aliases, _)| *name == key || aliases.contains(&key));
         let Some(index) = found else {
+            if let Some(field) = self.takes_any.and_then(|module| schema::parameter(module, key)) {
+                self.parameters.push((field.name, &[], true));
+                return Ok(self.parameters.len() - 1);
+            }
             let known: Vec<&str> = self.parameters.iter().map(|(name, ..)| *name).collect();
             return Err(unknown_parameter(self.callee, key, &known));
         };
@@ -80,6 +90,7 @@ impl<'a> Matcher<'a> {
                 })?;
                 entries.push(Entry {
                     parameter,
+                    name: self.parameters[parameter].0.into(),
                     map,
                     value: if is_secret { Secret::wrap(value) } else { value },
                 });
@@ -99,18 +110,19 @@ impl Spread {
     pub fn write_out(&self, step: &Step, maps: &[Value]) -> Evaluated<Option<(&'static Step, Value)>> {
         let Some(mut entries) = Matcher::of_step(step).entries(&self.maps, maps)? else { return Ok(None) };
         entries.sort_by_key(|entry| entry.parameter);
-        let field = |entry: &Entry| &step.module.params[entry.parameter];
-        for entry in &entries {
+        let field = |entry: Entry| Some((schema::parameter(step.module, &entry.name)?, entry));
+        let entries: Vec<(&Field, Entry)> = entries.into_iter().filter_map(field).collect();
+        for (field, entry) in &entries {
             let is_text = Secret::opened(&entry.value).as_str().is_some();
-            if is_text && matches!(field(entry).kind, Type::CommandLine | Type::Script) {
+            if is_text && matches!(field.kind, Type::CommandLine | Type::Script) {
                 return Err(Argument::computed_command(&self.maps[entry.map].span).into());
             }
         }
-        let key = entries.iter().map(|entry| (entry.parameter, entry.map)).collect();
+        let key = entries.iter().map(|(field, entry)| (field.name, entry.map)).collect();
         let mut known = self.written_out.lock().unwrap_or_else(PoisonError::into_inner);
         // Like the program, it lasts as long as the run.
         let written = *known.entry(key).or_insert_with(|| {
-            let added = entries.iter().map(|entry| self.argument(field(entry), &self.maps[entry.map].span));
+            let added = entries.iter().map(|(field, entry)| self.argument(field, &self.maps[entry.map].span));
             Box::leak(Box::new(Step {
                 module: step.module,
                 arguments: step.arguments.iter().cloned().chain(added).collect(),
@@ -119,7 +131,7 @@ impl Spread {
                 custom: step.custom.clone(),
             }))
         });
-        let values = Value::from_pairs(entries.iter().map(|entry| (field(entry).name, entry.value.clone())));
+        let values = Value::from_pairs(entries.into_iter().map(|(field, entry)| (field.name, entry.value)));
         Ok(Some((written, values)))
     }
 
@@ -142,7 +154,7 @@ impl Routine {
         let Some(entries) = Matcher::of_call(call, self).entries(&call.spreads, maps)? else {
             return Ok(None);
         };
-        for Entry { parameter, map, value } in entries {
+        for Entry { parameter, map, value, .. } in entries {
             given[parameter] = Some((value, &call.spreads[map].span));
         }
         let is_missing = |slot: &usize| {

@@ -21,15 +21,16 @@ pub struct Step {
     pub custom: Option<Arc<Custom>>,
 }
 
-/// A module that is a program of the playbook's own.
+/// A module that is a program of the playbook's own, or one of Ansible's.
 #[derive(Debug)]
 pub struct Custom {
     pub module: &'static Module,
     /// Where the program's path starts.
     pub folder: Folder,
-    /// For each parameter, in its wire form.
+    /// What is sent for a parameter that is left out, in its wire form.
     pub defaults: Fields,
     pub contract: Contract,
+    pub ansible: Option<crate::ansible::Source>,
 }
 
 #[derive(Debug, Clone)]

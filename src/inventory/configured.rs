@@ -64,6 +64,8 @@ pub struct ConnectionDefaults {
     pub becomes: bool,
     pub become_user: Option<String>,
     pub become_method: Option<String>,
+    /// For Ansible modules.
+    pub python: Option<String>,
 }
 
 impl Configured {
@@ -168,6 +170,7 @@ impl Settings {
             becomes: self.flag(&[(BECOME, "become", "ANSIBLE_BECOME")])?.unwrap_or(false),
             become_user: self.text((BECOME, "become_user", "ANSIBLE_BECOME_USER")),
             become_method: self.text((BECOME, "become_method", "ANSIBLE_BECOME_METHOD")),
+            python: self.text((DEFAULTS, "interpreter_python", "ANSIBLE_PYTHON_INTERPRETER")),
         })
     }
 

@@ -26,11 +26,11 @@ impl<'a> Declaration<'a> {
             StatementKind::Let(name, _) => (name, "let", String::new()),
             StatementKind::Definition(definition) => {
                 let kind = definition.kind.word();
-                (&definition.name, kind, bracketed(&definition.parameters))
+                (&definition.name, kind, bracketed(&definition.parameters, false))
             }
-            StatementKind::Module(CustomModule { name, parameters, result, .. }) => {
-                let result = (!result.is_empty()).then(|| format!(" -> {}", bracketed(result)));
-                (name, "module", bracketed(parameters) + &result.unwrap_or_default())
+            StatementKind::Module(CustomModule { name, parameters, takes_any, result, .. }) => {
+                let result = (!result.is_empty()).then(|| format!(" -> {}", bracketed(result, false)));
+                (name, "module", bracketed(parameters, *takes_any) + &result.unwrap_or_default())
             }
             _ => return None,
         };
@@ -53,8 +53,9 @@ impl<'a> Declaration<'a> {
     }
 }
 
-fn bracketed(parameters: &[Parameter]) -> String {
-    let each: Vec<_> = parameters.iter().map(|one| one.name.text.clone() + &type_and_default(one)).collect();
+fn bracketed(parameters: &[Parameter], takes_any: bool) -> String {
+    let each = parameters.iter().map(|one| one.name.text.clone() + &type_and_default(one));
+    let each: Vec<_> = each.chain(takes_any.then(|| "**".into())).collect();
     format!("({})", each.join(", "))
 }
 

@@ -3,6 +3,7 @@
 //! It reaches hosts only through [`Transport`], the controller only through [`Effects`], and prints
 //! nothing. Everything here runs on one thread, inside a tokio `LocalSet`.
 
+mod bridge;
 mod effects;
 pub mod event;
 mod halt;
@@ -23,6 +24,7 @@ use std::rc::Rc;
 
 use tokio::time::Instant;
 
+pub use self::bridge::Bridge;
 pub use self::effects::{Effects, Simulation, System};
 use self::event::{Event, Sink};
 use self::halt::{Flow, Halt};

@@ -36,6 +36,8 @@ pub struct Options {
     pub become_password: Option<String>,
     /// For what neither the inventory nor the command line says.
     pub configured: ConnectionDefaults,
+    /// The Ansible modules that it calls. A simulation has none.
+    pub bridge: Arc<super::Bridge>,
     /// What the run's output masks.
     pub secrets: Secrets,
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rollplay_agent::ansible::Python;
+
 use super::Options;
 use super::world::{CONTROLLER, View};
 use crate::diag::Diagnostic;
@@ -44,6 +46,19 @@ pub fn route(view: &View, destination: &Destination, options: &Options) -> Evalu
         }
         other => other,
     })
+}
+
+/// What runs Ansible modules there. As under Ansible, the controller's is by default Ansible's own.
+pub fn python(view: &View, destination: &Destination, options: &Options) -> Evaluated<Python> {
+    let is_controller =
+        destination.controller || view.world.inventory(|all| all.is_implicit_localhost(&view.host));
+    let interpreter = Settings(view)
+        .text(&["ansible_python_interpreter"])?
+        .or_else(|| options.bridge.controller_python.clone().filter(|_| is_controller))
+        .or_else(|| options.configured.python.clone());
+    let asks_for_discovery =
+        |word: &str| ["auto", "auto_silent", "auto_legacy", "auto_legacy_silent"].contains(&word);
+    Ok(Python { interpreter: interpreter.filter(|word| !asks_for_discovery(word)) })
 }
 
 /// Which machine a host's name stands for. `None` if that cannot be told now.

@@ -36,6 +36,8 @@ pub struct Run {
     pub unmade: RefCell<Unmade>,
     /// Held while a host's facts are gathered, so that they are gathered once.
     pub gathering: RefCell<HashMap<Arc<str>, Rc<Mutex<Gathering>>>>,
+    /// The hosts whose Python is yet to be looked for, each with whether a change must wait for one.
+    pub unprobed: RefCell<HashMap<Arc<str>, bool>>,
     /// Held while the operator is asked something.
     terminal: Mutex<()>,
     ask: fn(&Question) -> Result<String, String>,
@@ -49,6 +51,7 @@ impl Run {
         Rc::new(Self {
             world,
             forks: options.forks.map(|forks| Semaphore::new(forks.clamp(1, Semaphore::MAX_PERMITS)).into()),
+            unprobed: options.bridge.python_hosts.clone().into(),
             options,
             transport: harness.transport,
             effects: harness.effects,

@@ -5,6 +5,7 @@ mod reference;
 mod rules;
 pub mod services;
 pub mod testing;
+mod undeclared;
 mod wire;
 
 #[cfg(test)]
@@ -37,13 +38,14 @@ pub fn runs_user_code(module: &Module) -> bool {
     module.params.iter().any(|field| matches!(field.kind, Type::CommandLine | Type::Script))
 }
 
-/// Whether its result is also a fact of the host from then on.
+/// Whether its result may also be a fact of the host from then on.
 pub fn adds_a_fact(module: &Module) -> bool {
-    ["package_facts", "service_facts", "getent"].contains(&module.name)
+    module.is_ansible || ["package_facts", "service_facts", "getent"].contains(&module.name)
 }
 
 pub fn parameter(module: &'static Module, name: &str) -> Option<&'static Field> {
-    module.params.iter().find(|field| field.name == name || field.aliases.contains(&name))
+    let declared = module.params.iter().find(|field| field.name == name || field.aliases.contains(&name));
+    declared.or_else(|| module.takes_any.then(|| undeclared::field(name)))
 }
 
 /// Whether a call only reads, given its first argument if that is known text.

@@ -14,6 +14,12 @@ pub fn describe(module: &Module) -> String {
             list(fields, are_parameters, "", &mut page);
         }
     }
+    if module.takes_any {
+        page += "\nIt takes any other argument too.\n";
+    }
+    if module.is_ansible {
+        page += "\nIt is an Ansible module, so its result may have any field.\n";
+    }
     if !module.actions.is_empty() {
         page += "\n| Action | What it does | Its result |\n|---|---|---|\n";
     }

@@ -107,7 +107,8 @@ fn bad_mock(message: String) -> Diagnostic {
 
 pub fn result_field(module: &'static Module, name: &str) -> Result<&'static Field, Diagnostic> {
     let fields = || module.result.iter().chain([&CHANGED]);
-    fields().find(|field| field.name == name).ok_or_else(|| {
+    let undeclared = || (module.is_ansible && name != "failed").then(|| super::undeclared::field(name));
+    fields().find(|field| field.name == name).or_else(undeclared).ok_or_else(|| {
         let names: Vec<_> = fields().map(|field| field.name).collect();
         let help = match name {
             "failed" => "to fail the step, call `fail(\"why\")`".into(),

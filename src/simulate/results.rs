@@ -22,6 +22,9 @@ pub fn arguments(Request { origin, content, .. }: &Request) -> Value {
         let given = origin.arguments.get(field.name).map(value::from_json);
         (field.name, given.or_else(|| Some(value::from_json(&default(field.default?)))).unwrap_or(().into()))
     });
+    let is_undeclared = |name: &str| origin.module.params.iter().all(|field| field.name != name);
+    let others = origin.arguments.iter().filter(|(name, _)| origin.module.takes_any && is_undeclared(name));
+    let parameters = parameters.chain(others.map(|(name, given)| (name.as_str(), value::from_json(given))));
     Value::from_pairs(parameters.chain(content.as_ref().map(|text| ("content", Value::from(text)))))
 }
 
@@ -53,8 +56,13 @@ pub fn success(
 ) -> Reply {
     let (is_mocked, mut fields) = (given.is_some(), given.unwrap_or_default());
     let assumed = |name| negated.is_empty() || !negated.contains(&assumption(origin.span, name));
-    let mut gaps =
-        Unmocked { module: origin.module, step: origin.span.clone(), missing: vec![], assumed: vec![] };
+    let mut gaps = Unmocked {
+        module: origin.module,
+        step: origin.span.clone(),
+        missing: vec![],
+        assumed: vec![],
+        lacks_any: origin.module.is_ansible && !is_mocked,
+    };
     let changed = match fields.shift_remove("changed") {
         Some(changed) => changed == true,
         None if origin.changes && varies_changed && !is_mocked => {
@@ -82,7 +90,7 @@ pub fn success(
         .get("rc")
         .and_then(Json::as_i64)
         .filter(|code| *code != 0 && schema::runs_user_code(origin.module));
-    if !(gaps.missing.is_empty() && gaps.assumed.is_empty()) {
+    if gaps.lacks_any || !(gaps.missing.is_empty() && gaps.assumed.is_empty()) {
         fields.insert(UNMOCKED_FIELD.into(), unmocked::register(gaps).into());
     }
     let failure = code.map(|code| format!("the command exited with status {code}"));

@@ -89,12 +89,16 @@ pub struct RecordDeclaration {
     pub fields: Vec<Parameter>,
 }
 
-/// A module that is a program of the playbook's own.
+/// A module that is a program of the playbook's own, or one of Ansible's.
 #[derive(Debug)]
 pub struct CustomModule {
     pub name: Name,
     pub parameters: Vec<Parameter>,
+    /// Its parameters end in `**`.
+    pub takes_any: bool,
     pub result: Vec<Parameter>,
+    /// It comes `from ansible`, so `program` is a module's name unless it has a `/`.
+    pub is_ansible: bool,
     pub program: Name,
     /// `predicts` or `readonly`.
     pub flag: Option<Name>,

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use rollplay_agent::schema::{Field, Module, Type};
 
 use super::StepResult;
+use super::step_result::FLAGS;
 use crate::diag::{Diagnostic, Span};
 
 /// The code of the error.
@@ -21,6 +22,8 @@ pub struct Unmocked {
     pub step: Span,
     pub missing: Vec<&'static Field>,
     pub assumed: Vec<&'static str>,
+    /// The real module could give any other field too.
+    pub lacks_any: bool,
 }
 
 thread_local! {
@@ -45,14 +48,15 @@ impl StepResult {
     pub(super) fn unmocked_read(&self, name: &str) -> Option<Diagnostic> {
         let id = self.unmocked?;
         RESULTS.with_borrow(|results| {
-            let Unmocked { module, step, missing, assumed } = results.get(id)?;
+            let Unmocked { module, step, missing, assumed, lacks_any } = results.get(id)?;
             READ.with_borrow_mut(|read| {
                 read.extend(assumed.iter().find(|it| **it == name).map(|it| (id, *it)));
             });
-            let field = missing.iter().find(|field| field.name == name)?;
+            let is_lacking = *lacks_any && !FLAGS.contains(&name) && !self.fields.contains_key(name);
+            let kind = missing.iter().find(|field| field.name == name).map(|field| field.kind);
+            let kind = kind.or(is_lacking.then_some(Type::String))?;
             let mock = if module.name == "setup" { "facts" } else { module.name };
-            let help =
-                format!("add to the test: mock {mock} {{ yield {{{name}: {}}} }}", example(field.kind));
+            let help = format!("add to the test: mock {mock} {{ yield {{{name}: {}}} }}", example(kind));
             let error = Diagnostic::error(
                 UNMOCKED,
                 format!("the playbook reads `{name}` of `{mock}`, which no mock gives"),

@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking")]
 
 mod ansible_cfg;
+mod ansible_modules;
 mod case;
 mod check;
 mod custom_modules;

@@ -4,6 +4,7 @@ pub mod differential;
 pub mod harness;
 
 mod accounts;
+mod ansible_modules;
 mod certificates;
 mod checkouts;
 mod containers;

@@ -7,7 +7,7 @@ use crate::diag::Diagnostic;
 use crate::graph::{NodeKind, Program};
 use crate::inventory;
 use crate::journal::{Invocation, Writer};
-use crate::run::{Identity, Journal, Resume};
+use crate::run::{Bridge, Identity, Journal, Resume};
 
 pub fn prepare(arguments: &Arguments) -> Result<Prepared, Vec<Diagnostic>> {
     let one = |error| vec![error];
@@ -79,6 +79,7 @@ fn check(
         let message = format!("{} has no step or play to run", program.main.name);
         setting.warnings.push(Diagnostic::warning("nothing-to-run", message));
     }
+    setting.options.bridge = Bridge::prepare(program, &setting.inventory, &setting.options)?.into();
     setting.ask_passwords().map_err(one)?;
     Ok(setting)
 }

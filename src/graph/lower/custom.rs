@@ -7,6 +7,7 @@ use rollplay_agent::custom::{Conduct, Contract, Promised};
 use serde_json::Value as Json;
 
 use super::Lowering;
+use crate::ansible::{self, Source};
 use crate::diag::Span;
 use crate::expr::constant_value;
 use crate::graph::Custom;
@@ -30,11 +31,7 @@ impl Lowering<'_> {
     pub(super) fn declare_module(&mut self, declared: &CustomModule, doc: &str, span: &Span) {
         self.require_free(&declared.name);
         let (folder, path) = (self.unit().folder.clone(), &declared.program.text);
-        if !folder.on_disk(path).map_or_else(|| folder.exists(path), |file| file.is_file()) {
-            let message = format!("there is no file {}", folder.name_of(path));
-            let help = "the path starts at the folder of the file that declares the module";
-            self.error_with("unreadable-file", message, &declared.program.span, Some(help.into()));
-        }
+        let ansible = self.program_of(declared);
         let (parameters, result) = (self.members(&declared.parameters), self.members(&declared.result));
         for field in &result {
             self.require_answerable(field);
@@ -56,9 +53,17 @@ impl Lowering<'_> {
                 rules: &[],
                 actions: &[],
                 verdicts: &[],
+                takes_any: declared.takes_any,
+                is_ansible: declared.is_ansible,
             }))
         });
-        let defaults = parameters.into_iter().map(|one| (one.written.name.text.clone(), one.default.into()));
+        // An Ansible module has defaults of its own, and takes null for a value.
+        let is_sent =
+            |one: &Member| !declared.is_ansible || one.default.as_ref().is_some_and(|it| !it.is_null());
+        let defaults = parameters
+            .into_iter()
+            .filter(is_sent)
+            .map(|one| (one.written.name.text.clone(), one.default.into()));
         let promised = |Member { written, kind, default }: Member| Promised {
             name: written.name.text.clone(),
             kind: kind.to_string(),
@@ -67,8 +72,43 @@ impl Lowering<'_> {
         };
         let contract =
             Contract { program: path.clone(), conduct, result: result.into_iter().map(promised).collect() };
-        let custom = Arc::new(Custom { module, folder, defaults: defaults.collect(), contract });
+        let custom = Arc::new(Custom { module, folder, defaults: defaults.collect(), contract, ansible });
         self.here_mut().modules.insert(declared.name.text.clone(), (custom, declared.name.span.clone()));
+    }
+
+    /// Checks what follows `from`, and gives it if it is a module for Ansible.
+    fn program_of(&mut self, declared: &CustomModule) -> Option<Source> {
+        let (folder, path) = (&self.unit().folder, &declared.program.text);
+        let span = &declared.program.span;
+        if declared.takes_any && !declared.is_ansible {
+            let help = Some("declare each parameter, or take a `map`".into());
+            self.error_with(
+                "misplaced",
+                "`**` is only for a module `from ansible`",
+                &declared.name.span,
+                help,
+            );
+        }
+        if declared.is_ansible && !path.contains('/') {
+            if !ansible::is_module_name(path) {
+                let help =
+                    "write a name such as \"community.general.ufw\", or a path such as \"./library/kube.py\"";
+                self.error_with(
+                    "type",
+                    format!("`{path}` is not the name of an Ansible module"),
+                    span,
+                    Some(help.into()),
+                );
+            }
+            return Some(Source::Named(path.clone()));
+        }
+        let file = folder.on_disk(path);
+        if !file.as_ref().map_or_else(|| folder.exists(path), |file| file.is_file()) {
+            let message = format!("there is no file {}", folder.name_of(path));
+            let help = "the path starts at the folder of the file that declares the module";
+            self.error_with("unreadable-file", message, span, Some(help.into()));
+        }
+        declared.is_ansible.then(|| Source::File(file.unwrap_or_default()))
     }
 
     fn members<'p>(&mut self, list: &'p [Parameter]) -> Vec<Member<'p>> {

@@ -26,7 +26,9 @@ impl Checker<'_> {
         };
         let entries = self.spreads(step.spreads(), Matcher::of_step(step));
         for (index, shape, map) in &entries.known {
-            self.shape_against(&module.params[*index], shape, map);
+            if let Some(parameter) = module.params.get(*index) {
+                self.shape_against(parameter, shape, map);
+            }
         }
         let callee = span.text().split('(').next().unwrap_or_default().trim_end();
         self.rules(step, &given, &entries, &span.source.span(span.start..span.start + callee.len()));
@@ -81,7 +83,10 @@ impl Checker<'_> {
             return;
         }
         let is_given = |name: &str| {
-            let is_spread = entries.known.iter().any(|(index, ..)| step.module.params[*index].name == name);
+            let is_spread = entries
+                .known
+                .iter()
+                .any(|(index, ..)| step.module.params.get(*index).is_some_and(|it| it.name == name));
             let Some(shape) = shape(name) else { return (!is_spread && !entries.is_open).then_some(false) };
             let takes_none =
                 step.argument(name).is_some_and(|given| matches!(given.parameter.kind, Type::Any));

@@ -35,8 +35,18 @@ static RESULTS: LazyLock<HashMap<&str, Shape>> = LazyLock::new(|| {
 
 static SKIPPED: LazyLock<Shape> = LazyLock::new(|| flagged(&[], Origin::Flags));
 
-static HOST: LazyLock<Shape> = LazyLock::new(|| {
-    let facts = schema::module("setup").map_or(Shape::UNKNOWN, |setup| record(setup.result).into());
+static HOST: LazyLock<Shape> = LazyLock::new(|| host(false));
+
+/// An Ansible module may add facts of any name.
+static HOST_WITH_ANY_FACT: LazyLock<Shape> = LazyLock::new(|| host(true));
+
+fn any_other_field() -> (Shape, Shape) {
+    (Kind::String.into(), Shape::UNKNOWN)
+}
+
+fn host(has_any_fact: bool) -> Shape {
+    let facts = |setup: &Module| Record { rest: has_any_fact.then(any_other_field), ..record(setup.result) };
+    let facts = schema::module("setup").map_or(Shape::UNKNOWN, |setup| facts(setup).into());
     documented([
         ("name", Kind::String.into(), "Its name in the inventory."),
         ("address", Shape::UNKNOWN, "Its `ansible_host`, or else its name."),
@@ -44,7 +54,7 @@ static HOST: LazyLock<Shape> = LazyLock::new(|| {
         ("vars", Shape::map(Kind::String.into(), Shape::UNKNOWN, Origin::Fixed), "Its variables."),
         ("facts", facts, "What `setup` gives, gathered on first use."),
     ])
-});
+}
 
 static LOOP: LazyLock<Shape> = LazyLock::new(|| {
     documented([
@@ -126,6 +136,10 @@ impl Shape {
             let fields = module.result.iter().filter(|field| action.result.contains(&field.name));
             return flagged(fields, Origin::Result(module.name));
         }
+        if module.is_ansible {
+            let known = flagged(module.result, Origin::Result(module.name)).as_record().cloned();
+            return Record { rest: Some(any_other_field()), ..known.unwrap_or_default() }.into();
+        }
         RESULTS
             .get(module.name)
             .cloned()
@@ -156,11 +170,12 @@ impl Shape {
         ])
     }
 
-    pub(super) fn builtin(builtin: Builtin) -> Self {
+    pub(super) fn builtin(builtin: Builtin, has_any_fact: bool) -> Self {
+        let host = || if has_any_fact { HOST_WITH_ANY_FACT.clone() } else { HOST.clone() };
         match builtin {
-            Builtin::Host => HOST.clone(),
+            Builtin::Host => host(),
             Builtin::Groups => Self::map(Kind::String.into(), Self::strings(), Origin::Groups),
-            Builtin::Inventory => Self::map(Kind::String.into(), HOST.clone(), Origin::Inventory),
+            Builtin::Inventory => Self::map(Kind::String.into(), host(), Origin::Inventory),
             Builtin::Omit => Kind::Omit.into(),
             Builtin::Run => documented([
                 ("id", Kind::String.into(), "Names this run."),

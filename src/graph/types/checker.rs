@@ -11,7 +11,7 @@ use super::templates::{Rendering, Template};
 use super::{Expectation, Expected, Place, Reach, Shape, Types};
 use crate::diag::{Diagnostic, Span};
 use crate::expr::Ref;
-use crate::graph::{Program, Routine, dataflow};
+use crate::graph::{Node, NodeKind, Program, Routine, dataflow};
 
 pub(super) struct Checker<'a> {
     pub program: &'a Program,
@@ -75,9 +75,11 @@ pub(super) struct Summary {
 
 impl<'a> Checker<'a> {
     pub fn new(program: &'a Program, follows_calls: bool) -> Self {
+        let calls_ansible =
+            |node: &Node| matches!(&node.kind, NodeKind::Step(step) if step.module.is_ansible);
         Self {
             program,
-            types: Types::default(),
+            types: Types { has_any_fact: program.nodes().any(calls_ansible), ..Types::default() },
             frame: Frame::default(),
             callees: program.routines.iter().filter(|_| follows_calls).map(|_| Callee::default()).collect(),
             templates: HashMap::new(),

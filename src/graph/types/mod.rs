@@ -70,6 +70,8 @@ pub struct Types {
     shapes: HashMap<Place, Shape>,
     constants: Vec<Shape>,
     inputs: Vec<Shape>,
+    /// The program calls an Ansible module.
+    has_any_fact: bool,
     /// What the playbook needs of an inventory.
     pub expectations: Vec<Expectation>,
 }
@@ -97,7 +99,7 @@ impl Types {
             Ref::Slot(slot) => (slots, slot),
             Ref::Constant(id) => (self.constants.as_slice(), id),
             Ref::Input(id) => (self.inputs.as_slice(), id),
-            Ref::Builtin(builtin) => return Shape::builtin(builtin),
+            Ref::Builtin(builtin) => return Shape::builtin(builtin, self.has_any_fact),
         };
         shapes.get(index).cloned().unwrap_or_default()
     }

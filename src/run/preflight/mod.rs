@@ -60,11 +60,8 @@ pub(super) fn reach(
     inventory: &Inventory,
     options: &Options,
 ) -> HashSet<Arc<str>> {
-    let mut survey = Survey::new(program, inventory, options, true);
     let needs = Needs::of(program, &Selection::new(program, &options.tags));
-    let rosters: Option<Vec<_>> =
-        rehearse(|| needs.plays.iter().map(|(play, _)| survey.hosts(play)).collect());
-    match rosters {
+    match rosters(program, &needs, inventory, options).into_iter().collect::<Option<Vec<_>>>() {
         Some(rosters) => rosters.into_iter().flatten().collect(),
         None => options
             .allowed(inventory)
@@ -72,6 +69,17 @@ pub(super) fn reach(
             .flatten()
             .unwrap_or_else(|| inventory.host_names().into_iter().collect()),
     }
+}
+
+/// The hosts of each play, unless only the run can tell.
+pub(super) fn rosters(
+    program: &'static Program,
+    needs: &Needs,
+    inventory: &Inventory,
+    options: &Options,
+) -> Vec<Option<Vec<Arc<str>>>> {
+    let mut survey = Survey::new(program, inventory, options, true);
+    rehearse(|| needs.plays.iter().map(|(play, _)| survey.hosts(play)).collect())
 }
 
 struct Survey<'a> {

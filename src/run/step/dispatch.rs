@@ -38,7 +38,7 @@ impl Walker {
         // What its arguments look up is done again with the step.
         let cx = &Context { scope: cx.scope.inner(), ..cx.clone() };
         let destination = self.destination(cx);
-        let ahead = self.can_send_ahead(node, step, cx);
+        let ahead = self.can_send_ahead(node, step, cx) && !self.awaits_probe(&destination);
         // A step on the controller's own machine may be writing the file that this one uploads.
         let reads_local_files =
             step.module.transfer != Transfer::None && self.pipeline.line().is_some_and(|line| line.is_local);
@@ -88,7 +88,7 @@ impl Walker {
             || self.run.ledger.is_rehearsing() && matches!(step.module.effect, Effect::Holds)
             || self.run.options.dry
             || step.module.name == "reboot"
-            || schema::adds_a_fact(step.module)
+            || schema::adds_a_fact(step.module) && self.packed(step).is_none_or(|it| it.may_set_facts)
             || step.module.transfer == Transfer::Download)
     }
 
@@ -225,6 +225,11 @@ impl Walker {
             Some(opened) => opened,
             None => self.open_line(&call.destination, &call.node.span, cx).await?,
         };
+        if let Ok(line) = &opened
+            && let Some(why) = Box::pin(self.missing_python(call, line, cx)).await?
+        {
+            return Ok(Err(ending.step_failed(why)));
+        }
         Ok(match opened {
             Ok(line) => match cx.deadline.filter(|deadline| deadline.passed()) {
                 Some(deadline) => Err(ending.step_failed(deadline.complaint())),

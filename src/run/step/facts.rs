@@ -29,6 +29,9 @@ impl Walker {
         }
         let value = held.filter(|_| schema::adds_a_fact(module)).and_then(Held::get).unwrap_or_default();
         let Some(StepResult { fields, failed: false, .. }) = StepResult::of(&value) else { return };
+        if module.is_ansible {
+            return fields.get("ansible_facts").into_iter().for_each(|facts| self.add_ansible_facts(facts));
+        }
         for (name, fact) in fields {
             match (name.as_str(), fields.get("database").and_then(|it| it.as_str())) {
                 ("packages" | "services", _) => world.add_fact(host, name.clone(), fact.clone()),

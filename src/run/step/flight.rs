@@ -17,6 +17,7 @@ use crate::run::resume::Sent;
 use crate::run::shared::{Run, millis};
 use crate::run::walk::{Attempt, Deadline, Requirement};
 use crate::transport::{Loss, Progress, Ticket};
+use crate::value;
 
 /// The agent keeps a `timeout` itself. If it has not answered this much later, it is taken to be hung.
 const TIMEOUT_GRACE: Duration = Duration::from_secs(10);
@@ -108,6 +109,12 @@ impl Flight {
                 let has_file = ["checksum", "dest"].iter().any(|name| reply.fields.contains_key(*name));
                 if let Some(path) = self.shape.fetched_to.as_ref().filter(|_| has_file) {
                     reply.fields.insert("dest".into(), path.display().to_string().into());
+                }
+                if self.shape.module.is_ansible && !ending.is_secret() {
+                    let mask = if self.shape.secret { value::mask_pieces } else { value::mask_all };
+                    for warning in super::ansible::warnings(&reply.fields) {
+                        run.warn(&ending.step.host, format!("{}: {}", self.shape.module.name, mask(warning)));
+                    }
                 }
                 let attempt = self.shape.attempt(&mut reply, ending);
                 self.note(run, reply.into(), started);

@@ -107,6 +107,9 @@ impl Walker {
     }
 
     pub(super) fn content_hash(&self, call: &Prepared, work: &Work) -> Option<String> {
+        if let Cargo::Ansible(packed, _) = &call.cargo {
+            return Some(self.run.ledger.hash(&packed.sha256));
+        }
         let files = files(work, call.arguments.text("mode") == Some("preserve"));
         (!files.is_empty()).then(|| self.run.ledger.hash(&files))
     }

@@ -1,5 +1,6 @@
 //! One module call: its arguments, its journey to an agent, and its result.
 
+mod ansible;
 mod arguments;
 mod command_line;
 mod connection;

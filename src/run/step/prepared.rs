@@ -1,3 +1,4 @@
+use rollplay_agent::ansible;
 use rollplay_agent::custom::{self, Call, Conduct};
 use rollplay_agent::protocol::Fields;
 
@@ -59,10 +60,20 @@ impl Prepared {
         let given = self.arguments.fields.clone();
         let Some(custom) = &self.step.custom else { return (self.step.module.name.into(), given) };
         let arguments = custom.defaults.clone().into_iter().chain(given).collect();
-        match serde_json::to_value(Call { contract: custom.contract.clone(), arguments }) {
-            Ok(serde_json::Value::Object(call)) => (custom::MODULE.into(), call),
-            _ => (custom::MODULE.into(), Fields::new()),
-        }
+        let call = Call { contract: custom.contract.clone(), arguments };
+        let Cargo::Ansible(packed, python) = &self.cargo else {
+            return (custom::MODULE.into(), to_fields(&call));
+        };
+        let call = ansible::Call { call, entry: packed.entry.clone(), python: python.clone() };
+        (ansible::MODULE.into(), to_fields(&call))
+    }
+}
+
+pub(super) fn to_fields(args: &impl serde::Serialize) -> Fields {
+    if let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(args) {
+        fields
+    } else {
+        Fields::new()
     }
 }
 
@@ -86,13 +97,17 @@ impl Walker {
         if let Some(custom) = &step.custom {
             arguments.secret |= cx.env_is_secret || handles_secret(custom, &arguments);
         }
+        if step.module.is_ansible {
+            super::ansible::mask_credentials(&arguments.fields);
+        }
         Ok(Some(Prepared { node, step, arguments, cargo, destination }))
     }
 }
 
-/// Unlike a built-in module, a custom one is not known to keep a credential out of its answer.
+/// Unlike a built-in module or one of Ansible's, a custom one is not known to keep a credential out of its answer.
 fn handles_secret(custom: &Custom, arguments: &Arguments) -> bool {
     let is_secret = |field: &&Field| matches!(field.kind, Type::Secret);
-    custom.module.params.iter().filter(is_secret).any(|field| arguments.fields.contains_key(field.name))
+    let is_given = |field: &Field| arguments.fields.contains_key(field.name);
+    !custom.module.is_ansible && custom.module.params.iter().filter(is_secret).any(is_given)
         || custom.module.result.iter().any(|field| is_secret(&field))
 }

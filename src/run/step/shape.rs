@@ -27,6 +27,7 @@ impl Shape {
             |json| if self.secret { Secret::wrap(value::from_json(json)) } else { value::from_json(json) };
         let mut result =
             StepResult { changed: reply.changed, withheld: reply.withheld, ..StepResult::default() };
+        result.skipped = self.module.is_ansible && reply.fields.get("skipped").is_some_and(|it| *it == true);
         result.unmocked = reply.fields.get(UNMOCKED_FIELD).and_then(|id| id.as_u64()?.try_into().ok());
         let flags = ["changed", "skipped", "failed", UNMOCKED_FIELD];
         result.fields.reserve(reply.fields.len());

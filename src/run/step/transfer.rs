@@ -3,11 +3,14 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use rollplay_agent::ansible::Python;
+
 use super::arguments::Arguments;
 use super::encrypted;
 use crate::expr::jinja::{self, Scope, Spacing};
 use crate::expr::{Evaluated, Folder, invalid};
 use crate::graph::{Node, Step};
+use crate::run::bridge::Packed;
 use crate::run::effects::Effects;
 use crate::run::halt::Flow;
 use crate::run::route::Destination;
@@ -24,6 +27,8 @@ pub enum Cargo {
     Encrypted(PathBuf),
     Rendered(String),
     Download(PathBuf),
+    /// A module's bundle, and what is to run it.
+    Ansible(Arc<Packed>, Python),
 }
 
 impl Cargo {
@@ -41,6 +46,7 @@ impl Cargo {
                 encrypted::decrypt(&mut work, path)?;
             }
             Self::Rendered(text) => work.attach_bytes(text.clone().into_bytes()),
+            Self::Ansible(packed, _) => work = packed.work.clone(),
             Self::Download(path) => {
                 work.request.held_sha256 = file_sha256(path).await;
                 work.download = Some(path.clone());
@@ -69,6 +75,9 @@ impl Walker {
         destination: &Destination,
         cx: &Context,
     ) -> Flow<Option<Cargo>> {
+        if step.module.is_ansible {
+            return self.ansible_cargo(node, step, destination, cx).await.map(Some);
+        }
         if let Some(custom) = &step.custom {
             return Ok(Some(Cargo::Upload(custom.folder.clone(), custom.contract.program.clone())));
         }

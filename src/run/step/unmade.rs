@@ -11,6 +11,7 @@ use crate::run::walk::{Attempt, Context, Walker};
 use crate::run::world::CONTROLLER;
 use crate::schema::{self, Effect, Module, Transfer, Type};
 use crate::syntax::Keyword;
+use crate::value::StepResult;
 
 #[derive(Default)]
 pub struct Unmade(HashMap<Arc<str>, OnHost>);
@@ -57,7 +58,9 @@ impl Unmade {
                 *attempt = Attempt::unknown();
             }
         }
-        if !reads && (attempt.changed || attempt.doubtful && attempt.failure.is_some()) {
+        // An Ansible module that cannot predict skips itself.
+        let is_skipped = module.is_ansible && StepResult::of(&attempt.value).is_some_and(|it| it.skipped);
+        if !reads && (attempt.changed || is_skipped || attempt.doubtful && attempt.failure.is_some()) {
             // `fetch` leaves its host alone, and writes on the controller.
             let fetches = module.transfer == Transfer::Download;
             let changed =

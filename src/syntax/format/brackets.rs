@@ -55,6 +55,8 @@ fn is_item(token: &Pair) -> bool {
         Rule::expr
             | Rule::argument
             | Rule::parameter
+            | Rule::option
+            | Rule::spread
             | Rule::entry
             | Rule::colon
             | Rule::for_clause

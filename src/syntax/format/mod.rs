@@ -54,6 +54,7 @@ impl Formatter<'_> {
                 self.spread = outer;
             }
             Rule::parameters
+            | Rule::options
             | Rule::fields
             | Rule::arguments
             | Rule::list
@@ -114,7 +115,7 @@ impl Formatter<'_> {
                 self.page.join(" ");
             }
             (_, Rule::negate | Rule::identity | Rule::spread, _)
-            | (_, Rule::name, Rule::parameters)
+            | (_, Rule::name, Rule::parameters | Rule::options)
             | (.., Rule::arguments | Rule::subscript | Rule::attribute | Rule::colon) => {
                 self.page.join("");
             }

@@ -112,16 +112,19 @@ fn phrase(rule: Rule) -> Option<&'static str> {
         Rule::expr | Rule::operation | Rule::action | Rule::argument | Rule::arm | Rule::number => "a value",
         Rule::entry => "a key",
         Rule::string => "a string",
-        Rule::name | Rule::parameter | Rule::member | Rule::mocked => "a name",
+        Rule::name | Rule::parameter | Rule::option | Rule::option_name | Rule::member | Rule::mocked => {
+            "a name"
+        }
         Rule::annotation | Rule::type_name => "a type",
         Rule::filter_name => "a filter",
         Rule::test_name => "a test",
         Rule::module_from => "`from`",
+        Rule::module_kind => "`ansible`",
         Rule::arrow => "`->`",
         Rule::kw_in => "`in`",
         Rule::block | Rule::fields | Rule::block_open => "`{`",
         Rule::block_close | Rule::map_close => "`}`",
-        Rule::parameters | Rule::paren_open => "`(`",
+        Rule::parameters | Rule::options | Rule::paren_open => "`(`",
         Rule::paren_close => "`)`",
         Rule::bracket_close => "`]`",
         Rule::interpolation_close => "`}}`",

@@ -63,11 +63,15 @@ impl Builder<'_> {
                 fields: self.parameters(&self.part(pair, Rule::fields)?),
             }),
             Rule::module => {
-                let mut lists = children(pair, Rule::parameters).map(|list| self.parameters(&list));
+                let options = self.part(pair, Rule::options)?;
                 StatementKind::Module(CustomModule {
                     name: name()?,
-                    parameters: lists.next().unwrap_or_default(),
-                    result: lists.next().unwrap_or_default(),
+                    parameters: self.parameters(&options),
+                    takes_any: child(&options, Rule::spread).is_some(),
+                    result: child(pair, Rule::parameters)
+                        .map(|list| self.parameters(&list))
+                        .unwrap_or_default(),
+                    is_ansible: child(pair, Rule::module_kind).is_some(),
                     program: self.plain_string(pair, "a module's path")?,
                     flag: child(pair, Rule::module_flag).map(|flag| self.name(&flag)),
                 })
@@ -127,7 +131,7 @@ impl Builder<'_> {
         for inner in list.clone().into_inner() {
             match inner.as_rule() {
                 Rule::COMMENT => lines.extend(inner.as_str().strip_prefix("##")),
-                Rule::parameter => {
+                Rule::parameter | Rule::option => {
                     let doc = doc_text(lines.drain(..));
                     parameters
                         .extend(self.noting(self.parameter(&inner)).map(|one| Parameter { doc, ..one }));
@@ -140,7 +144,7 @@ impl Builder<'_> {
 
     fn parameter(&self, pair: &Pair) -> Parsed<Parameter> {
         Ok(Parameter {
-            name: self.name(&self.part(pair, Rule::name)?),
+            name: self.name(&self.first(pair)?),
             annotation: self.annotation(&self.part(pair, Rule::annotation)?)?,
             default: child(pair, Rule::expr).map(|default| self.expr(&default)).transpose()?,
             doc: String::new(),

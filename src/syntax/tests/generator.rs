@@ -21,6 +21,7 @@ const STATEMENTS: [&str; 17] = [
     "task t·(·p·:·int·,·q·:·any·=·E¿·)·B",
     "flow g·(·)·B",
     "module m·(·p·:·int·=·1¿·)·->·(·q·:·list¿·)·from·'m.sh'·predicts",
+    "module m·(·in·:·any·,·**¿·)·from ansible·'m'",
     "use·\"std/kubernetes/inputs\" as k",
 ];
 

@@ -43,6 +43,10 @@ fn blank_lines() {
         "module m ( a :int )->( b:int )from'm.sh'  predicts",
         "module m(a: int) -> (b: int) from 'm.sh' predicts\n",
     );
+    lays_out(
+        "module m( in :any=none,** ,)from  ansible'm'",
+        "module m(in: any = none, **) from ansible 'm'\n",
+    );
     lays_out("a()\n## T.\ntask t() {\n\nb()\n\n}\nc()", "a()\n\n## T.\ntask t() {\n  b()\n}\n\nc()\n");
     lays_out(" \n", "");
 }

@@ -18,6 +18,15 @@ pub fn command(program: &str) -> Command {
     command
 }
 
+/// Makes it the `ansible` of the lab's controller.
+pub fn install(lab: &Lab) {
+    let script =
+        lab.write("ansible.sh", format!("#!/bin/sh\nexec '{}' \"${{0##*/}}\" \"$@\"\n", LAUNCHER.display()));
+    for program in ["ansible", "ansible-doc"] {
+        Output::of(Command::new("install").arg(&script).arg(lab.folder().join("bin").join(program))).exits(0);
+    }
+}
+
 /// Runs a playbook on the lab's hosts. The output is one JSON document.
 pub(super) fn play(lab: &Lab, playbook: &str) -> Output {
     let mut command = lab.command(&*LAUNCHER);

@@ -10,7 +10,7 @@ use crate::custom::{Call, Conduct, Contract, Promised};
 use crate::protocol::{Diff, Fields, Reply};
 
 /// Of what a program printed, in an error.
-const QUOTED_CHARACTERS: usize = 200;
+pub(super) const QUOTED_CHARACTERS: usize = 200;
 const QUOTED_LINES: usize = 20;
 
 #[derive(Deserialize)]
@@ -90,7 +90,7 @@ fn take<T: for<'de> Deserialize<'de>>(answer: &mut Fields, name: &str) -> Result
     serde_json::from_value(given).map_err(|why| format!("gave a bad `{name}`: {why}"))
 }
 
-fn declared(result: &[Promised], mut answer: Fields, is_whole: bool) -> Result<Fields, String> {
+pub(super) fn declared(result: &[Promised], mut answer: Fields, is_whole: bool) -> Result<Fields, String> {
     if let Some(name) = answer.keys().find(|name| result.iter().all(|field| field.name != **name)) {
         return Err(format!("gave `{name}`, which its declaration does not have"));
     }
@@ -134,7 +134,11 @@ fn describe(value: &Value) -> &'static str {
 }
 
 fn last_words(output: &Output) -> String {
-    let said = output.stderr.text();
+    last_lines(&output.stderr.text())
+}
+
+/// To follow a message, on lines of their own.
+pub(super) fn last_lines(said: &str) -> String {
     let lines: Vec<_> = said.trim().lines().collect();
     let last = lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n");
     if last.is_empty() { last } else { format!("\n{last}") }

@@ -24,12 +24,15 @@ pub fn enter<Args: Run>(context: &Context, given: Fields) -> Result<Reply> {
 
 /// Runs the module of this name.
 pub fn dispatch(entries: Entries, context: &Context, module: &str, args: Fields) -> Result<Reply> {
-    let mut reply = if module == crate::custom::MODULE {
-        super::custom::run(context, args)?
-    } else {
-        let found = entries.iter().find(|(name, _)| *name == module);
-        let (_, entry) = found.ok_or_else(|| format!("the agent has no module `{module}`"))?;
-        entry(context, args)?
+    let mut reply = match module {
+        crate::custom::MODULE => super::custom::run(context, args)?,
+        crate::ansible::MODULE => super::ansible::run(context, args)?,
+        crate::ansible::PROBE => super::ansible::probe(context, args)?,
+        _ => {
+            let found = entries.iter().find(|(name, _)| *name == module);
+            let (_, entry) = found.ok_or_else(|| format!("the agent has no module `{module}`"))?;
+            entry(context, args)?
+        }
     };
     reply.diffs.retain(|diff| context.diff && diff.before != diff.after);
     if super::private_keys::hide(&mut reply.diffs).is_err() {

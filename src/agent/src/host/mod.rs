@@ -1,6 +1,7 @@
 //! What modules are written with: their context, their outcome, processes, accounts and files.
 
 pub mod accounts;
+mod ansible;
 mod arguments;
 mod changes;
 pub mod compression;

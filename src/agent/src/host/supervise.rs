@@ -17,7 +17,7 @@ use super::{Context, Output};
 use crate::protocol::Stream;
 
 /// How long a process group has between TERM and KILL.
-const GRACE: Duration = Duration::from_secs(2);
+pub(super) const GRACE: Duration = Duration::from_secs(2);
 
 /// How long output is awaited after the program's exit. What still holds the pipe then is a daemon.
 const LINGER: Duration = Duration::from_millis(250);

@@ -24,6 +24,10 @@ pub struct Module {
     /// For a module whose first parameter chooses what it does. `result` then has the fields of them all.
     pub actions: &'static [Action],
     pub verdicts: &'static [Verdict],
+    /// It takes arguments beside `params`.
+    pub takes_any: bool,
+    /// It is one of Ansible's, so its result may have any field, and may set facts.
+    pub is_ansible: bool,
 }
 
 #[derive(Debug)]

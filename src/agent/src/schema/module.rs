@@ -68,6 +68,8 @@ macro_rules! module {
                 rules: &[$($($rule),*)?],
                 actions: [$($actions,)? &[] as &[$crate::schema::Action]][0],
                 verdicts: &[$($($crate::schema::Verdict { passed: stringify!($passed), reason: stringify!($reason) }),*)?],
+                takes_any: false,
+                is_ansible: false,
             }
         };
         $crate::__declare!(structs $($args)? { $($params)* } $($output)? $({ $($result)* })?);

@@ -1,0 +1,67 @@
+"""Runs Ansible modules on a host, each in a fork of this interpreter.
+
+A request is a line of JSON on stdin: the module's import name, and the text that it reads.
+Two lines answer it: the process group of the fork, and then its status, stdout and stderr.
+"""
+
+import contextlib
+import gc
+import importlib
+import io
+import json
+import os
+import runpy
+import site
+import sys
+import tempfile
+from typing import IO
+
+ROOT = os.path.dirname(os.path.abspath(__file__))
+SCRATCH, OUTPUT_LIMIT = sys.argv[1], int(sys.argv[2])
+
+
+def answer(value: object) -> None:
+    # The mark sets it apart from whatever else the interpreter prints.
+    print("\n\x1e" + json.dumps(value), flush=True)
+
+
+def text_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read(OUTPUT_LIMIT).decode(errors="replace")
+
+
+def serve() -> str:
+    """Returns only in a fork, with the name of the module to run."""
+    for line in sys.stdin.buffer:
+        name, arguments = json.loads(line)
+        with tempfile.TemporaryFile(dir=SCRATCH) as out, tempfile.TemporaryFile(dir=SCRATCH) as err:
+            fork = os.fork()
+            if fork == 0:
+                os.setpgid(0, 0)
+                answer(os.getpid())
+                with open(os.devnull) as null:
+                    for number, file in enumerate((null, out, err)):
+                        os.dup2(file.fileno(), number)
+                sys.stdin = io.TextIOWrapper(io.BytesIO(arguments.encode()), encoding="utf-8")
+                return str(name)
+            _, status = os.waitpid(fork, 0)
+            code = os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status)
+            answer([code, text_of(out), text_of(err)])
+    sys.exit()
+
+
+del sys.argv[1:]
+sys.path.insert(0, ROOT)
+# The module's own import then fails in the same way, and reports it.
+with contextlib.suppress(Exception):
+    importlib.import_module("ansible.module_utils.basic")
+# Spares each fork a walk over these objects as it exits.
+getattr(gc, "freeze", gc.collect)()
+
+module = serve()
+# An earlier step may have installed a library.
+site.main()
+importlib.invalidate_caches()
+# A module that starts itself again under another Python reads these two.
+context = {"_module_fqn": module, "_modlib_path": ROOT}
+runpy.run_module(module, context, "__main__", alter_sys=True)
