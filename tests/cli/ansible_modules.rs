@@ -49,9 +49,9 @@ open("x", again=1, **{again: 2})
         "there is no file",
         "`community.general` is not the name of an Ansible module",
     ] {
-        checked.exits(2).shows(error);
+        checked.exits(1).shows(error);
     }
-    without_ansible("module m(**, a: any) from ansible 'm'").check().exits(2).shows("expected `)`");
+    without_ansible("module m(**, a: any) from ansible 'm'").check().exits(1).shows("expected `)`");
 }
 
 #[test]
