@@ -56,8 +56,9 @@ pub fn describe(names: &[&str], search: &Search) -> Vec<Result<ModuleDoc, Error>
         Ok(module)
     };
     let located: Vec<Result<Located, Error>> = names.iter().map(locate).collect();
-    let documented: Vec<&Located> =
+    let mut documented: Vec<&Located> =
         located.iter().flatten().filter(|module| ansible.is_ok() && has_documentation(module)).collect();
+    documented.sort_by_key(|module| module.is_legacy());
     let pages = pages(&documented, project);
     located.into_iter().map(|module| module.map(|module| summarise(&module, &pages))).collect()
 }
@@ -74,14 +75,15 @@ fn doc_name(module: &Located) -> String {
     }
 }
 
-/// By [`doc_name`]. One page that cannot be parsed fails the whole call, so then each half is asked for apart.
+/// By [`doc_name`]. One page that cannot be parsed fails the whole call, so then they are asked for in
+/// parts. Those outside any collection, which come last, are the likeliest cause.
 fn pages(modules: &[&Located], project: &Path) -> serde_json::Map<String, Json> {
     if modules.is_empty() {
         return serde_json::Map::new();
     }
     let mut command = Command::new("ansible-doc");
     command.current_dir(project).args(["--json", "--type", "module", "--playbook-dir", "."]);
-    for module in modules.iter().filter(|module| module.import_name.starts_with("ansible.legacy.")) {
+    for module in modules.iter().filter(|module| module.is_legacy()) {
         if let Some(library) = std::path::absolute(&module.path).ok().as_deref().and_then(Path::parent) {
             command.arg("--module-path").arg(library);
         }
@@ -90,7 +92,11 @@ fn pages(modules: &[&Located], project: &Path) -> serde_json::Map<String, Json> 
     match output_of(&mut command).ok().and_then(|text| serde_json::from_str(&text).ok()) {
         Some(found) => found,
         None if modules.len() == 1 => serde_json::Map::new(),
-        None => modules.chunks(modules.len().div_ceil(2)).flat_map(|half| pages(half, project)).collect(),
+        None => {
+            let first_own = modules.iter().position(|module| module.is_legacy()).filter(|at| *at > 0);
+            let (front, back) = modules.split_at(first_own.unwrap_or(modules.len() / 2));
+            pages(front, project).into_iter().chain(pages(back, project)).collect()
+        }
     }
 }
 

@@ -39,6 +39,10 @@ impl Located {
         }
     }
 
+    pub fn is_legacy(&self) -> bool {
+        split_name(&self.import_name).is_some_and(|(collection, _)| collection == LEGACY)
+    }
+
     /// The Python file of such a module holds only its documentation.
     pub fn is_powershell(&self) -> bool {
         let has_python = || {

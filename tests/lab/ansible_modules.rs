@@ -15,7 +15,7 @@ if module.params["run"]:
     subprocess.check_call(module.params["run"], shell=True)
 module.warn("logs in with %s" % module.params["login"])
 module.exit_json(
-    seen=[getpass.getuser(), os.environ.get("COLOR"), module.params["size"]],
+    seen=[getpass.getuser(), os.environ.get("COLOR"), module.params["size"], 2**70, "\udcff"],
     ansible_facts={"greeting": GREETING, "ansible_connection": "local"},
 )
 "#;
@@ -61,7 +61,10 @@ fn they_predict_change_and_converge_from_a_private_cache() {
         run(&["-vv"]).exits(1).says("own: logs in with {'password': '********'}").never_says("hunter2");
     assert_eq!(real.step("host1", "limits")["status"], "changed");
     assert_eq!(real.step("host1", "known")["status"], "ok");
-    assert_eq!(real.step("host1", "seen")["message"], json!([["app", "red", 7], "hello", false]).to_string());
+    assert_eq!(
+        real.step("host1", "seen")["message"],
+        json!([["app", "red", 7, "1180591620717411303424", "?"], "hello", false]).to_string()
+    );
     assert!(real.step("host1", "slow")["message"].as_str().unwrap().contains("timed out"), "{real}");
     assert!(
         real.step("host1", "crash")["message"].as_str().unwrap().contains("CalledProcessError"),

@@ -135,6 +135,11 @@ impl Builder<'_> {
                     let doc = doc_text(lines.drain(..));
                     parameters
                         .extend(self.noting(self.parameter(&inner)).map(|one| Parameter { doc, ..one }));
+                    // The comments between a parameter and its comma are parsed as a part of it.
+                    let parts: Vec<_> = inner.into_inner().flatten().collect();
+                    let end =
+                        parts.iter().rposition(|part| part.as_rule() != Rule::COMMENT).map_or(0, |at| at + 1);
+                    lines.extend(parts[end..].iter().filter_map(|part| part.as_str().strip_prefix("##")));
                 }
                 _ => {}
             }

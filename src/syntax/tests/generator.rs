@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 /// In a pattern, a capital letter stands for a part: `E` an expression, `P` an operand, `B` a block, `M`
 /// modifiers. A space is a needed blank, `·` an optional one, and `¿` an optional trailing comma.
-const STATEMENTS: [&str; 17] = [
+const STATEMENTS: [&str; 18] = [
     "debug·(·E¿·)M",
     "let v·=·E",
     "let r·=·stat·(·E·,·follow·=·E¿·)M",

@@ -6,14 +6,14 @@ use super::interpreter::Ended;
 use crate::custom::Contract;
 use crate::host::custom::{QUOTED_CHARACTERS, declared, last_lines};
 use crate::host::{Context, MAX_CAPTURED_BYTES, Output, Result};
-use crate::protocol::{Diff, Fields, Reply};
+use crate::protocol::{Diff, Reply};
 
 /// In what ansible-core 2.19 and later print, it marks an object of Ansible's own.
 const TYPE_KEY: &str = "__ansible_type";
 
-pub(super) fn reply(contract: &Contract, ended: &Ended, context: &Context) -> Result<Reply> {
+pub(super) fn reply(contract: &Contract, ended: Ended, context: &Context) -> Result<Reply> {
     let name = &contract.program;
-    let mut fields = parse(&ended.stdout).ok_or_else(|| {
+    let mut fields = ended.result.ok_or_else(|| {
         if ended.stdout.len() >= MAX_CAPTURED_BYTES {
             return format!("{name} printed more than the limit of {} MiB", MAX_CAPTURED_BYTES >> 20);
         }
@@ -52,13 +52,6 @@ pub(super) fn reply(contract: &Contract, ended: &Ended, context: &Context) -> Re
         Err(_) => {}
     }
     Ok(Reply { changed, failure, fields, diffs, ..Reply::default() })
-}
-
-/// As under Ansible, other lines may stand around the object.
-fn parse(stdout: &str) -> Option<Fields> {
-    let mut starts =
-        stdout.match_indices('{').map(|(at, _)| at).filter(|at| *at == 0 || stdout[..*at].ends_with('\n'));
-    starts.find_map(|at| serde_json::Deserializer::from_str(&stdout[at..]).into_iter().next()?.ok())
 }
 
 /// Gives warnings, deprecations and tagged values the plain form that a playbook sees under Ansible.

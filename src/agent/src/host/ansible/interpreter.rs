@@ -17,6 +17,7 @@ use super::python::CommandLine;
 use crate::ansible::RUNNER;
 use crate::host::custom::last_lines;
 use crate::host::{Context, MAX_CAPTURED_BYTES, OrFail, Result, supervise};
+use crate::protocol::Fields;
 
 /// Starts each of the runner's own lines.
 const MARK: u8 = 0x1e;
@@ -45,6 +46,7 @@ pub(super) struct Interpreter {
 #[derive(Deserialize)]
 pub(super) struct Ended {
     pub rc: i32,
+    pub result: Option<Fields>,
     pub stdout: String,
     pub stderr: String,
 }

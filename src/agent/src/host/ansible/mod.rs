@@ -52,5 +52,5 @@ pub(super) fn run(context: &Context, args: Fields) -> Result<Reply> {
     if context.stream && !ended.stderr.is_empty() {
         context.peer.output(Stream::Stderr, ended.stderr.as_bytes());
     }
-    answer::reply(&contract, &ended, context).map_err(|failure| failure.changed(may_have_changed))
+    answer::reply(&contract, ended, context).map_err(|failure| failure.changed(may_have_changed))
 }
