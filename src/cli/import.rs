@@ -35,7 +35,11 @@ pub fn import(arguments: &Arguments) -> u8 {
     let Checked { errors, warnings, .. } = lint::check_file(&playbook, &lint::QUORUM_SERVICES);
     let errors = errors.iter().filter(|error| error.code != "unconverted").count();
     let mut report = String::new();
-    for (heading, lines) in [("left out", &summary.left_out), ("differs", &summary.differences), ("not converted", &summary.unconverted)] {
+    for (heading, lines) in [
+        ("left out", &summary.left_out),
+        ("differs", &summary.differences),
+        ("not converted", &summary.unconverted),
+    ] {
         lines.iter().for_each(|line| _ = writeln!(report, "{heading}: {line}"));
     }
     let _ = writeln!(

@@ -178,7 +178,10 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
 }
 
 /// Computes from opened operands; the result is secret or unknown if one of them was.
-pub(super) fn derive(operands: &[Value], operation: impl FnOnce(&[Value]) -> Result<Value, String>) -> Evaluated {
+pub(super) fn derive(
+    operands: &[Value],
+    operation: impl FnOnce(&[Value]) -> Result<Value, String>,
+) -> Evaluated {
     let (output, observed) = observe(|| operation(&operands.iter().map(open).collect::<Vec<_>>()));
     observed.conclude(output.map_err(failure))
 }

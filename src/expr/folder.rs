@@ -97,7 +97,11 @@ impl Folder {
     /// For files of another kind.
     #[must_use]
     pub fn searching(&self, kind: &'static str) -> Self {
-        if let Self::Searched(search, _) = self { Self::Searched(Arc::clone(search), kind) } else { self.clone() }
+        if let Self::Searched(search, _) = self {
+            Self::Searched(Arc::clone(search), kind)
+        } else {
+            self.clone()
+        }
     }
 
     /// For what is run or written, which is never searched for.

@@ -61,7 +61,8 @@ fn missing(subject: &Value, key: &Value, path: &str) -> Diagnostic {
                 subject.try_iter().into_iter().flatten().map(|key| key.to_string()).collect();
             // Under `use ansible`, a bare name is such a read.
             if key.as_str() == Some(path) {
-                return error(format!("the variable `{path}` is undefined")).maybe_help(did_you_mean(path, &keys));
+                return error(format!("the variable `{path}` is undefined"))
+                    .maybe_help(did_you_mean(path, &keys));
             }
             error(format!("`{path}` has no key `{key}`"))
                 .maybe_help(missing_key_help(&key.to_string(), &keys))

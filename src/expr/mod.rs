@@ -18,12 +18,12 @@ mod stored;
 mod surroundings;
 mod term;
 
+pub use conversion::Conversion;
 #[cfg(test)]
 pub use evaluate::NoNames;
 pub use evaluate::{
     Bindings, Evaluated, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
 };
-pub use conversion::Conversion;
 pub use folder::{Folder, SearchPath};
 pub use iteration::{Items, loop_counter, passes};
 pub use locals::{Function, Locals};

@@ -1,8 +1,8 @@
 //! Values as text for the operator. Only the secret parts are masked.
 
+use super::Conversion;
 use super::jinja::data::{MAX_DEPTH, too_deep};
 use super::{Bindings, Evaluated, Term, TermKind, evaluate};
-use super::Conversion;
 use crate::diag::Diagnostic;
 use crate::value::{self, Lazy, Value};
 

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::Conversion;
 use super::Surroundings;
 use super::jinja::{Callable, Purity, delegation};
-use super::Conversion;
 use crate::diag::Span;
 use crate::syntax::{Arithmetic, Comparison};
 use crate::value::Value;
@@ -184,7 +184,9 @@ impl Term {
             | TermKind::Test(_, arguments) => {
                 arguments.positional.iter().chain(arguments.named.iter().map(|(_, term)| term)).collect()
             }
-            TermKind::Not(operand) | TermKind::Negate(operand) | TermKind::Convert(_, operand) => vec![operand],
+            TermKind::Not(operand) | TermKind::Negate(operand) | TermKind::Convert(_, operand) => {
+                vec![operand]
+            }
             TermKind::Member(left, right)
             | TermKind::And(left, right)
             | TermKind::Or(left, right)

@@ -34,8 +34,8 @@ pub use locked::unchecked;
 pub use pattern::Pattern;
 use variable::Variables;
 pub use variable::{Variable, Variables, is_password, read_variables};
-pub use vars_folder::read_variable_files;
 use vars_folder::VarsFolder;
+pub use vars_folder::read_variable_files;
 
 use crate::diag::{Diagnostic, Span};
 

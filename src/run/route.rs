@@ -78,10 +78,12 @@ pub fn address_of(view: &View, options: &Options) -> Option<String> {
 /// Options for `ssh` are part of it, as they may lead to another network.
 pub fn address(view: &View, machine: &Machine) -> Option<String> {
     Some(match machine {
-        Machine::Controller => match Settings(view, &BTreeMap::new()).text(&["ansible_host", "ansible_ssh_host"]).ok()? {
-            Some(address) => format!("the controller, as {address}"),
-            None => "the controller".into(),
-        },
+        Machine::Controller => {
+            match Settings(view, &BTreeMap::new()).text(&["ansible_host", "ansible_ssh_host"]).ok()? {
+                Some(address) => format!("the controller, as {address}"),
+                None => "the controller".into(),
+            }
+        }
         Machine::Ssh(SshTarget { address, port, arguments, .. }) => {
             let port = port.map(|port| format!("port {port}"));
             [address].into_iter().chain(&port).chain(arguments).cloned().collect::<Vec<_>>().join(" ")

@@ -30,14 +30,18 @@ pub fn coerce(kind: Type, value: &Value) -> Result<Value, String> {
             let separated = |text: &str| {
                 text.split(',').map(str::trim).filter(|part| !part.is_empty()).map(Value::from).collect()
             };
-            let items = text.map(separated).or_else(|| value::items(value)).unwrap_or_else(|| vec![value.clone()]);
+            let items =
+                text.map(separated).or_else(|| value::items(value)).unwrap_or_else(|| vec![value.clone()]);
             Some(items.iter().map(|each| coerce(*item, each)).collect::<Result<_, _>>()?)
         }
         (Type::Map(_), Some(text)) => serde_json::from_str(text).ok().as_ref().map(value::from_json),
         (Type::Map(item), None) => value::entries(value).map(|all| entries(all, |_| *item)).transpose()?,
         (Type::Record(fields), None) => {
             let kind_of = |key: &Value| {
-                fields.iter().find(|field| key.as_str() == Some(field.name)).map_or(Type::Any, |field| field.kind)
+                fields
+                    .iter()
+                    .find(|field| key.as_str() == Some(field.name))
+                    .map_or(Type::Any, |field| field.kind)
             };
             value::entries(value).map(|all| entries(all, kind_of)).transpose()?
         }
@@ -53,7 +57,9 @@ fn entries(all: Vec<(Value, Value)>, kind_of: impl Fn(&Value) -> Type) -> Result
 
 fn flag(text: &str) -> Option<bool> {
     let word = text.trim().to_lowercase();
-    [(TRUE, true), (FALSE, false)].into_iter().find_map(|(words, flag)| words.contains(&&*word).then_some(flag))
+    [(TRUE, true), (FALSE, false)]
+        .into_iter()
+        .find_map(|(words, flag)| words.contains(&&*word).then_some(flag))
 }
 
 fn number(text: &str) -> Option<Value> {

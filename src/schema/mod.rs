@@ -9,12 +9,12 @@ pub mod testing;
 mod undeclared;
 mod wire;
 
+pub use coerce::coerce;
 #[cfg(test)]
 pub use reference::assert_generated;
 pub use reference::{describe, describe_parameter};
 pub use rollplay_agent::schema::{Effect, Field, Module, Transfer, Type, Verdict};
 pub use rules::broken_rules;
-pub use coerce::coerce;
 pub use wire::to_wire;
 
 pub fn modules() -> impl Iterator<Item = &'static Module> {

@@ -87,7 +87,17 @@ impl Keyword {
     pub fn takes_value(self) -> bool {
         !matches!(
             self,
-            Self::IgnoreErrors | Self::Readonly | Self::Once | Self::Async | Self::Secret | Self::Lockstep | Self::AllowDuplicates | Self::Dynamic | Self::GatherFacts | Self::ForceHandlers | Self::MergeVars
+            Self::IgnoreErrors
+                | Self::Readonly
+                | Self::Once
+                | Self::Async
+                | Self::Secret
+                | Self::Lockstep
+                | Self::AllowDuplicates
+                | Self::Dynamic
+                | Self::GatherFacts
+                | Self::ForceHandlers
+                | Self::MergeVars
         )
     }
 
@@ -98,7 +108,8 @@ impl Keyword {
 
 /// Whether it always starts a statement, or is a modifier or a setting.
 pub fn is_keyword(word: &str) -> bool {
-    let is_contextual = CONTEXTUAL_WORDS.contains(&word) || Keyword::ANSIBLE.iter().any(|known| known.word() == word);
+    let is_contextual =
+        CONTEXTUAL_WORDS.contains(&word) || Keyword::ANSIBLE.iter().any(|known| known.word() == word);
     all_words().any(|known| known == word) && !is_contextual
 }
 

@@ -84,7 +84,12 @@ impl Object for StepResult {
     fn enumerate(self: &Arc<Self>) -> Enumerator {
         self.miss_fields();
         Enumerator::Values(
-            FLAGS.into_iter().filter(|flag| !self.lacks(flag)).chain(self.fields.keys().map(String::as_str)).map(Value::from).collect(),
+            FLAGS
+                .into_iter()
+                .filter(|flag| !self.lacks(flag))
+                .chain(self.fields.keys().map(String::as_str))
+                .map(Value::from)
+                .collect(),
         )
     }
 }

@@ -26,7 +26,11 @@ const ROWS: &[Row<Run>] = &[
 pub static FUNCTIONS: LazyLock<Table<Run>> = LazyLock::new(|| Table::new("function", &[("", ROWS)]));
 
 fn as_line(value: Value) -> Value {
-    value.as_str().filter(|text| !text.ends_with('\n')).map(|text| format!("{text}\n").into()).unwrap_or(value)
+    value
+        .as_str()
+        .filter(|text| !text.ends_with('\n'))
+        .map(|text| format!("{text}\n").into())
+        .unwrap_or(value)
 }
 
 fn range(args: &Args) -> Outcome {

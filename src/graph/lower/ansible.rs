@@ -44,8 +44,9 @@ impl Lowering<'_> {
             (Conversion::Label | Conversion::Pattern, Some(_)) => return term,
             (Conversion::Argument(kind), Some(literal)) if let Ok(value) = schema::coerce(kind, literal) => {
                 let item = |item| Term::literal(item, &expr.span);
-                value::items(&value)
-                    .map_or(TermKind::Literal(value), |items| TermKind::List(items.into_iter().map(item).collect()))
+                value::items(&value).map_or(TermKind::Literal(value), |items| {
+                    TermKind::List(items.into_iter().map(item).collect())
+                })
             }
             _ => TermKind::Convert(conversion, term.into()),
         };
@@ -67,7 +68,9 @@ impl Lowering<'_> {
             (kind, _) => self.converted(Conversion::Argument(kind), expr),
         };
         match (parameter.kind, &term.kind) {
-            (Type::Script, TermKind::Literal(text)) => ArgumentValue::Line(vec![LinePiece::Text(text.to_string())]),
+            (Type::Script, TermKind::Literal(text)) => {
+                ArgumentValue::Line(vec![LinePiece::Text(text.to_string())])
+            }
             (Type::Script, _) | (Type::CommandLine, TermKind::Convert(..)) => {
                 ArgumentValue::Line(vec![LinePiece::Raw(term)])
             }
@@ -101,7 +104,8 @@ impl Lowering<'_> {
             _ => self.term(value),
         };
         if term.known_reads().iter().any(|name| matches!(name, Ref::Slot(_))) {
-            let message = format!("`{}` is worked out anew for each task, so it cannot read a `let`", keyword.word());
+            let message =
+                format!("`{}` is worked out anew for each task, so it cannot read a `let`", keyword.word());
             self.error_with("misplaced", message, &value.span, Some("store the value with `set`".into()));
         }
         ansible.terms.push((keyword, term));
@@ -117,7 +121,8 @@ impl Lowering<'_> {
         let is_whole = |(keyword, _): &(Keyword, Span)| {
             judges(*keyword) || matches!(keyword, Keyword::Dynamic | Keyword::Loop | Keyword::Register)
         };
-        let reads_let = node.modifiers.terms().flat_map(Term::known_reads).any(|name| matches!(name, Ref::Slot(_)));
+        let reads_let =
+            node.modifiers.terms().flat_map(Term::known_reads).any(|name| matches!(name, Ref::Slot(_)));
         let is_static = holds_tasks && !reads_let && !node.modifiers.written.iter().any(is_whole);
         self.complete(&mut node.modifiers, is_static);
         node

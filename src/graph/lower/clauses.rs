@@ -2,9 +2,9 @@
 
 use super::Lowering;
 use crate::diag::{Diagnostic, Span};
-use crate::schema::Type;
 use crate::expr::{Conversion, Slot, Term, TermKind};
 use crate::graph::{Modifiers, Node, NodeKind};
+use crate::schema::Type;
 use crate::syntax::{Clause, Expr, ExprKind, Keyword, Name};
 use crate::value::Unknown;
 
@@ -56,7 +56,8 @@ impl Lowering<'_> {
         let mut modifiers = Modifiers::default();
         for clause in clauses {
             // Under `use ansible`, a `set` is a task like any other.
-            let is_task = owner == Owner::Set && self.uses_ansible() && !super::ansible::judges(clause.keyword);
+            let is_task =
+                owner == Owner::Set && self.uses_ansible() && !super::ansible::judges(clause.keyword);
             if let Some(why) = owner.refusal(clause.keyword).filter(|_| !is_task) {
                 let message = format!("`{}` cannot be used here", clause.keyword.word());
                 self.error_with("misplaced", message, &clause.span, Some(why.into()));
@@ -95,7 +96,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn note_clause(&mut self, clause: &Clause, modifiers: &mut Modifiers) {
-        let may_repeat = matches!(clause.keyword, Keyword::Notify | Keyword::Require | Keyword::Per | Keyword::Vars | Keyword::Defaults);
+        let may_repeat = matches!(
+            clause.keyword,
+            Keyword::Notify | Keyword::Require | Keyword::Per | Keyword::Vars | Keyword::Defaults
+        );
         self.require_dialect(clause);
         if let Some(first) = modifiers.find(clause.keyword).filter(|_| !may_repeat) {
             let error =
@@ -124,9 +128,17 @@ impl Lowering<'_> {
             }
             Keyword::ChangedWhen => into.changed_when = Some(self.judge(value, &mut into.result, bound)),
             Keyword::FailedWhen => into.failed_when = Some(self.judge(value, &mut into.result, bound)),
-            Keyword::Retries => into.retry.get_or_insert_default().retries = Some(self.converted(Conversion::Argument(Type::Int), value)),
-            Keyword::Delay => into.retry.get_or_insert_default().delay = Some(self.converted(Conversion::Argument(Type::Duration), value)),
-            Keyword::Timeout => into.timeout = Some(self.converted(Conversion::Argument(Type::Duration), value)),
+            Keyword::Retries => {
+                into.retry.get_or_insert_default().retries =
+                    Some(self.converted(Conversion::Argument(Type::Int), value))
+            }
+            Keyword::Delay => {
+                into.retry.get_or_insert_default().delay =
+                    Some(self.converted(Conversion::Argument(Type::Duration), value))
+            }
+            Keyword::Timeout => {
+                into.timeout = Some(self.converted(Conversion::Argument(Type::Duration), value))
+            }
             Keyword::Throttle => into.throttle = Some(self.term(value)),
             Keyword::On => into.on = Some(self.term(value)),
             Keyword::Become => into.run_as = Some(self.term(value)),

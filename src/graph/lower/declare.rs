@@ -14,7 +14,8 @@ impl<'a> Lowering<'a> {
     /// Gives the file's own statements; its declarations go into the program.
     pub(super) fn file(&mut self, unit: usize) -> Routine {
         let statements = &self.units[unit].file.body;
-        self.globals.push(Globals { uses_ansible: self.units[unit].file.uses_ansible(), ..Globals::default() });
+        self.globals
+            .push(Globals { uses_ansible: self.units[unit].file.uses_ansible(), ..Globals::default() });
         self.frame = Frame::default();
         self.libraries();
         for statement in statements {

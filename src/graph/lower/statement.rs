@@ -154,7 +154,10 @@ impl Lowering<'_> {
             ActionKind::Expr(expr) => self.step_or_value(expr),
             ActionKind::Play { label, settings, body } => self.play(label, settings, body),
             ActionKind::If { arms, otherwise } => NodeKind::If {
-                arms: arms.iter().map(|(condition, body)| (self.condition(condition), self.block(body))).collect(),
+                arms: arms
+                    .iter()
+                    .map(|(condition, body)| (self.condition(condition), self.block(body)))
+                    .collect(),
                 otherwise: otherwise.as_ref().map(|body| self.block(body)),
             },
             ActionKind::For { names, items, body } => {

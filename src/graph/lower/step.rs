@@ -21,7 +21,8 @@ impl Lowering<'_> {
         let errors = self.errors.len();
         let (spreads, written): (Vec<_>, Vec<_>) = written.iter().partition(|argument| argument.is_spread);
         if !spreads.is_empty() {
-            let maps = spreads.iter().map(|map| self.converted(Conversion::Arguments(module), &map.value)).collect();
+            let maps =
+                spreads.iter().map(|map| self.converted(Conversion::Arguments(module), &map.value)).collect();
             step.spread = Some(Spread::new(maps, self.frame.allocate("**")).into());
         }
         for (position, syntax::Argument { name, value, .. }) in written.into_iter().enumerate() {

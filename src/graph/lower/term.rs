@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::diag::{Span, did_you_mean};
-use crate::expr::{Conversion, Arguments, Clause, Comprehension, Ref, Term, TermKind, jinja};
+use crate::expr::{Arguments, Clause, Comprehension, Conversion, Ref, Term, TermKind, jinja};
 use crate::schema;
 use crate::syntax::{self, Argument, ComprehensionClause, Expr, ExprKind, Literal, Name, Piece};
 use crate::value::Unknown;

@@ -150,7 +150,9 @@ impl Search<'_> {
             | TermKind::And(..)
             | TermKind::Or(..) => is_sure = false,
             TermKind::Filter(name, _) if name == "default" || name == "d" => is_sure = false,
-            TermKind::Function(name, arguments, surroundings) if jinja::is_lookup(name) && !surroundings.is_ansible => {
+            TermKind::Function(name, arguments, surroundings)
+                if jinja::is_lookup(name) && !surroundings.is_ansible =>
+            {
                 let [kind, paths @ ..] = arguments.positional.as_slice() else { return };
                 let is_strict = arguments.named.iter().all(|(name, _)| name != "errors");
                 match self.types.of(kind).text().as_deref() {

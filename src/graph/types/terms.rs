@@ -5,7 +5,7 @@ use super::finding::Finding;
 use super::shape::{Origin, Record};
 use super::{Kind, Reach, Shape};
 use crate::diag::Diagnostic;
-use crate::expr::{Conversion, Clause, Comprehension, Ref, Term, TermKind, not_a_condition};
+use crate::expr::{Clause, Comprehension, Conversion, Ref, Term, TermKind, not_a_condition};
 use crate::value::{Unknown, Value};
 
 type Judge<'j, 'a> = &'j dyn Fn(&mut Checker<'a>, &Term, &Shape);

@@ -34,7 +34,8 @@ impl Arguments {
     pub fn add(&mut self, name: &str, node: &Node) -> Converted<()> {
         let Module { name: module, params, .. } = self.module;
         let Some(parameter) = self.parameter(name) else {
-            let hint = did_you_mean(name, params.iter().map(|field| field.name)).map(|hint| format!("; {hint}"));
+            let hint =
+                did_you_mean(name, params.iter().map(|field| field.name)).map(|hint| format!("; {hint}"));
             let message = format!("`{module}` has no parameter `{name}`{}", hint.unwrap_or_default());
             return Err(unsupported(message).at(&node.span));
         };
@@ -47,7 +48,8 @@ impl Arguments {
             None => jinja::value(node)?,
         };
         if let Some(literal) = value.literal() {
-            let refusal = |why| unsupported(format!("`{}` of `{module}`: {why}", parameter.name)).at(&node.span);
+            let refusal =
+                |why| unsupported(format!("`{}` of `{module}`: {why}", parameter.name)).at(&node.span);
             let coerced = schema::coerce(parameter.kind, &literal).map_err(refusal)?;
             if !coerced.is_none() {
                 schema::to_wire(parameter.kind, &coerced).map_err(refusal)?;
@@ -71,7 +73,8 @@ impl Arguments {
         }
         let first = self.module.params.first().map(|field| field.name);
         self.given.sort_by_key(|(name, _)| Some(*name) != first);
-        let named = self.given.into_iter().map(|(name, value)| ((Some(name) != first).then(|| name.into()), value));
+        let named =
+            self.given.into_iter().map(|(name, value)| ((Some(name) != first).then(|| name.into()), value));
         Ok(Expression::Call(self.module.name.into(), named.chain(spread).collect()))
     }
 }

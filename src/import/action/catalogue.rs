@@ -32,8 +32,11 @@ pub struct Catalogue {
 impl Action {
     pub fn other_system(&self) -> Option<&'static str> {
         let name = self.written.rsplit('.').next().unwrap_or_default();
-        let found = OTHER_SYSTEMS.iter().find(|(starts, _)| starts.iter().any(|start| name.starts_with(start)));
-        let is_windows = ["ansible.windows.", "community.windows.", "microsoft."].iter().any(|start| self.written.starts_with(start));
+        let found =
+            OTHER_SYSTEMS.iter().find(|(starts, _)| starts.iter().any(|start| name.starts_with(start)));
+        let is_windows = ["ansible.windows.", "community.windows.", "microsoft."]
+            .iter()
+            .any(|start| self.written.starts_with(start));
         found.map(|(_, system)| *system).or(is_windows.then_some("Windows"))
     }
 
@@ -41,11 +44,14 @@ impl Action {
     pub fn foreign_arguments(&self, module: &ModuleDoc) -> Converted<Vec<jinja::Argument>> {
         let (mut arguments, mut unnameable) = (Vec::new(), Vec::new());
         for (name, node) in &self.arguments {
-            let documented = module.parameters.iter().find(|known| known.name == *name || known.aliases.contains(name));
+            let documented =
+                module.parameters.iter().find(|known| known.name == *name || known.aliases.contains(name));
             if documented.is_none() && !module.takes_any {
                 let hint = did_you_mean(name, module.parameters.iter().map(|known| &known.name));
                 let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
-                return Err(unsupported(format!("`{}` has no parameter `{name}`{hint}", self.module)).at(&node.span));
+                return Err(
+                    unsupported(format!("`{}` has no parameter `{name}`{hint}", self.module)).at(&node.span)
+                );
             }
             match (documented.map_or(name, |known| &known.name), jinja::value(node)?) {
                 (name, value) if is_name(name) => arguments.push((Some(name.clone()), value)),
@@ -55,7 +61,8 @@ impl Action {
         if let Some(text) = &self.free_form {
             arguments.push((Some("_raw_params".into()), jinja::value(text)?));
         }
-        arguments.extend((!unnameable.is_empty()).then(|| (Some(SPREAD.into()), Expression::Map(unnameable))));
+        arguments
+            .extend((!unnameable.is_empty()).then(|| (Some(SPREAD.into()), Expression::Map(unnameable))));
         arguments.extend(self.spread_argument()?);
         Ok(arguments)
     }
@@ -81,12 +88,12 @@ impl Catalogue {
                 refusal(format!("`{name}` does its work in a plugin of Ansible's on the controller"))
             }
             Some(Ok(module)) => Ok(module.clone()),
-            Some(Err(Error::NoAnsible)) => {
-                refusal(format!("`{name}` is no module of rollplay's; install Ansible and import again, to use its own"))
-            }
-            Some(Err(Error::NoSuchModule(_))) => {
-                refusal(format!("neither rollplay nor Ansible has a module `{name}`; install its collection and import again"))
-            }
+            Some(Err(Error::NoAnsible)) => refusal(format!(
+                "`{name}` is no module of rollplay's; install Ansible and import again, to use its own"
+            )),
+            Some(Err(Error::NoSuchModule(_))) => refusal(format!(
+                "neither rollplay nor Ansible has a module `{name}`; install its collection and import again"
+            )),
             Some(Err(error)) => refusal(error.to_string()),
             None => {
                 self.wanted.insert(name.clone());
@@ -115,6 +122,12 @@ pub fn declaration(name: &str, module: &ModuleDoc, locate: impl FnOnce(&Path) ->
         Source::File(file) => locate(file),
     };
     let takes_any = module.takes_any || module.takes_free_form || !others.is_empty();
-    let kind = Kind::Module { name: name.into(), parameters: named.into_iter().map(parameter).collect(), takes_any, source, flag };
+    let kind = Kind::Module {
+        name: name.into(),
+        parameters: named.into_iter().map(parameter).collect(),
+        takes_any,
+        source,
+        flag,
+    };
     Statement::from(kind).below((!module.summary.is_empty()).then(|| doc_comment(&module.summary)))
 }

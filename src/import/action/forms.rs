@@ -47,7 +47,8 @@ pub fn convert(action: &Action, arguments: &mut Arguments) -> Converted<()> {
             ("assert", "that") => assertions(node, arguments)?,
             // Ansible shows a missing variable as missing, and goes on.
             ("debug", "var") => {
-                arguments.put("var", jinja::bare(node)?.filter("default", vec![Expression::string("undefined")]));
+                arguments
+                    .put("var", jinja::bare(node)?.filter("default", vec![Expression::string("undefined")]));
             }
             ("command", "argv") => arguments.put("cmd", jinja::value(node)?),
             ("script", "cmd") => free_form(node, arguments)?,
@@ -65,7 +66,8 @@ pub fn convert(action: &Action, arguments: &mut Arguments) -> Converted<()> {
     }
     // Ansible's `stat` asks for these by default, and ours only on request.
     let is_read = |field: &&str| action.span.source.text.contains(field);
-    if module == "stat" && arguments.get("get_mime").is_none() && ["mimetype", "charset"].iter().any(is_read) {
+    if module == "stat" && arguments.get("get_mime").is_none() && ["mimetype", "charset"].iter().any(is_read)
+    {
         arguments.put("get_mime", Expression::boolean(true));
     }
     if module == "debug" && action.arguments.iter().all(|(name, node)| name == "verbosity" || node.is_null())

@@ -81,7 +81,10 @@ impl Action {
         }
         let more = std::mem::replace(&mut action.arguments, own);
         action.fall_back_on(more);
-        if !action.is_command() && !action.module.starts_with("include") && !action.module.starts_with("import_") {
+        if !action.is_command()
+            && !action.module.starts_with("include")
+            && !action.module.starts_with("import_")
+        {
             action.spread = action.free_form.take_if(|text| is_lone_expression(text)).or(action.spread);
         }
         Ok(action)
@@ -90,7 +93,10 @@ impl Action {
     /// Adds those that it lacks.
     pub fn fall_back_on(&mut self, more: impl IntoIterator<Item = (String, Node)>) {
         let canonical = |module: Option<&Module>, name: &str| {
-            module.and_then(|module| schema::parameter(module, name)).map_or(name, |field| field.name).to_owned()
+            module
+                .and_then(|module| schema::parameter(module, name))
+                .map_or(name, |field| field.name)
+                .to_owned()
         };
         for (name, value) in more {
             let module = self.schema();
@@ -176,7 +182,8 @@ impl Action {
         let mut map = jinja::inline(map.text().trim())?;
         let own = self.arguments.iter().map(|(name, _)| Expression::string(name));
         if !self.arguments.is_empty() {
-            let test = vec![Expression::string("key"), Expression::string("in"), Expression::List(own.collect())];
+            let test =
+                vec![Expression::string("key"), Expression::string("in"), Expression::List(own.collect())];
             map = map.filter("dict2items", vec![]).filter("rejectattr", test).filter("items2dict", vec![]);
         }
         Ok(Some((Some(SPREAD.into()), map)))

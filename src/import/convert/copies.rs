@@ -67,7 +67,12 @@ impl Converter<'_> {
         let root = self.project.root.clone();
         if self.project.playbook.starts_with(&root) {
             self.copy(&root.join("ansible.cfg"));
-            for inventory in self.project.paths("inventory", "").iter().filter(|path| search::spelled(path).starts_with(&root)) {
+            for inventory in self
+                .project
+                .paths("inventory", "")
+                .iter()
+                .filter(|path| search::spelled(path).starts_with(&root))
+            {
                 self.copy(inventory);
                 for part in ["group_vars", "host_vars"] {
                     self.copy_variables(&search::folder_of(inventory).join(part));
@@ -111,7 +116,8 @@ impl Converter<'_> {
         };
         let folders: Vec<_> = self.anchor_folder(anchor).map_or_else(usual, |folder| vec![folder]);
         let found = folders.iter().flat_map(|folder| search::matching(folder, &pattern, false));
-        let holds_project = |path: &PathBuf| self.project.homes.iter().any(|home| home.starts_with(search::spelled(path)));
+        let holds_project =
+            |path: &PathBuf| self.project.homes.iter().any(|home| home.starts_with(search::spelled(path)));
         found.map(|(_, path)| path).filter(|path| !holds_project(path)).collect()
     }
 
@@ -135,9 +141,15 @@ impl Converter<'_> {
         if ["lookup", "query", "q(", "include", "import", "extends"].iter().any(|word| text.contains(word)) {
             let is_anchored = text.contains("playbook_dir") || text.contains("role_path");
             for part in jinja::strings_in(text).iter().filter(|part| part.contains(['.', '/'])) {
-                let words = if part.contains("{{") { vec![part.split(" length=").next().unwrap_or_default()] } else { part.split([' ', '=']).collect() };
+                let words = if part.contains("{{") {
+                    vec![part.split(" length=").next().unwrap_or_default()]
+                } else {
+                    part.split([' ', '=']).collect()
+                };
                 for word in words {
-                    found.extend(self.named_by(if is_anchored { word.trim_start_matches('/') } else { word }, "files"));
+                    found.extend(
+                        self.named_by(if is_anchored { word.trim_start_matches('/') } else { word }, "files"),
+                    );
                 }
             }
         }
@@ -146,13 +158,19 @@ impl Converter<'_> {
 
     /// For the paths of `vars_files` and `include_vars`.
     pub fn copy_path(&mut self, paths: &Node) {
-        for path in yaml::scalars(paths).into_iter().flat_map(|path| self.named_by(path.text(), "vars")).collect::<Vec<_>>() {
+        for path in yaml::scalars(paths)
+            .into_iter()
+            .flat_map(|path| self.named_by(path.text(), "vars"))
+            .collect::<Vec<_>>()
+        {
             self.copy_variables(&path);
         }
     }
 
     pub fn copy_files_of(&mut self, task: &Keywords, action: &mut Action) -> Converted<()> {
-        let searches = |word: &str| ["first_found", "fileglob", "filetree", "file"].iter().any(|lookup| word.ends_with(lookup));
+        let searches = |word: &str| {
+            ["first_found", "fileglob", "filetree", "file"].iter().any(|lookup| word.ends_with(lookup))
+        };
         if let Some((_, terms)) = loop_of(task).filter(|(word, _)| searches(word)) {
             self.copy_path(terms);
         }
@@ -165,7 +183,11 @@ impl Converter<'_> {
                 paths.into_iter().flatten().for_each(|path| self.copy_path(path));
             }
             (Transfer::Upload, Some(source)) if !is_remote => {
-                let pattern = if action.module == "script" { source.text().split(' ').next().unwrap_or_default() } else { source.text() };
+                let pattern = if action.module == "script" {
+                    source.text().split(' ').next().unwrap_or_default()
+                } else {
+                    source.text()
+                };
                 self.named_by(pattern, "files").iter().for_each(|path| self.copy(path));
             }
             (Transfer::Render, Some(source)) => return self.copy_templates(&source, action),
@@ -175,19 +197,30 @@ impl Converter<'_> {
     }
 
     fn copy_templates(&mut self, source: &Node, action: &mut Action) -> Converted<()> {
-        let is_delimiter = |(name, _): &mut (String, Node)| name.ends_with("_start_string") || name.ends_with("_end_string");
-        let delimiters = action.arguments.extract_if(.., is_delimiter).map(|(name, text)| format!("{name}: '{}'", text.text()));
+        let is_delimiter =
+            |(name, _): &mut (String, Node)| name.ends_with("_start_string") || name.ends_with("_end_string");
+        let delimiters = action
+            .arguments
+            .extract_if(.., is_delimiter)
+            .map(|(name, text)| format!("{name}: '{}'", text.text()));
         let header = delimiters.collect::<Vec<_>>().join(", ");
         let found = self.named_by(source.text(), "templates");
         if !header.is_empty() && found.is_empty() {
-            return Err(refusal("cannot find the template, whose first line must name these delimiters", source));
+            return Err(refusal(
+                "cannot find the template, whose first line must name these delimiters",
+                source,
+            ));
         }
         for path in found.iter().filter(|path| path.is_file()) {
             self.copy(path);
-            let Some(text) = file::read_text(path).ok().filter(|_| !vault::is_encrypted_file(path)) else { continue };
+            let Some(text) = file::read_text(path).ok().filter(|_| !vault::is_encrypted_file(path)) else {
+                continue;
+            };
             self.copy_named_by(&text);
             if !header.is_empty() {
-                let text = text.strip_prefix("#jinja2:").map_or_else(|| format!("\n{text}"), |own| format!(",{own}"));
+                let text = text
+                    .strip_prefix("#jinja2:")
+                    .map_or_else(|| format!("\n{text}"), |own| format!(",{own}"));
                 let content = Content::Rewritten(format!("#jinja2: {header}{text}"), path.clone());
                 self.output.copies.insert(self.output.place(&search::spelled(path)), content);
             } else if let Err(error) = jinja::require_template(&text) {
@@ -203,6 +236,8 @@ impl Converter<'_> {
         self.output.copies.retain(|_, content| !is_converted(content));
         let files = self.project.homes.iter().flat_map(|home| search::yaml_files_under(&home.join("tasks")));
         let unused = files.filter(|file| !self.converted.contains(&search::identity(file)));
-        self.summary.left_out.extend(unused.map(|file| format!("{}: nothing names it", search::shown(&file))));
+        self.summary
+            .left_out
+            .extend(unused.map(|file| format!("{}: nothing names it", search::shown(&file))));
     }
 }

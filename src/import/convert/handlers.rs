@@ -33,18 +33,25 @@ impl Converter<'_> {
         all.extend(own.into_iter().map(|handler| (handler, None)));
         let (mut statements, mut names) = (Block::new(), Vec::new());
         for (index, (handler, role)) in all.iter().enumerate() {
-            let mut later = all[index + 1..].iter().filter(|(later, _)| later.name == handler.name && !later.name.is_empty());
+            let mut later = all[index + 1..]
+                .iter()
+                .filter(|(later, _)| later.name == handler.name && !later.name.is_empty());
             let name = match (later.clone().next(), role) {
-                (None, _) if handler.name.is_empty() => handler.topics.first().and_then(Expression::plain).unwrap_or("handler").to_owned(),
+                (None, _) if handler.name.is_empty() => {
+                    handler.topics.first().and_then(Expression::plain).unwrap_or("handler").to_owned()
+                }
                 (None, _) => handler.name.clone(),
                 // The last of a name counts. One that an include brings may never be there.
-                (_, Some(used)) if later.all(|(_, other)| other.as_ref().is_some_and(|other| !other.is_public)) => {
+                (_, Some(used))
+                    if later.all(|(_, other)| other.as_ref().is_some_and(|other| !other.is_public)) =>
+                {
                     format!("{} : {}", used.role.name, handler.name)
                 }
                 _ => continue,
             };
             let is_taken = |name: &str| {
-                names.iter().any(|other| other == name) || handler.name.is_empty() && all.iter().any(|(other, _)| other.name == name)
+                names.iter().any(|other| other == name)
+                    || handler.name.is_empty() && all.iter().any(|(other, _)| other.name == name)
             };
             let name = numbered(&name, is_taken);
             names.push(name.clone());
@@ -54,7 +61,8 @@ impl Converter<'_> {
                 several => Some(Expression::List(several.to_vec())),
             };
             let kind = Kind::Handler { name, body: vec![handler.body.clone()] };
-            statements.push(Statement::from(kind).with(topics.map(|topics| Modifier::of(Keyword::Listen, topics))));
+            statements
+                .push(Statement::from(kind).with(topics.map(|topics| Modifier::of(Keyword::Listen, topics))));
         }
         Ok(statements)
     }
@@ -74,7 +82,9 @@ impl Converter<'_> {
         let role = Modifier::of(Keyword::Role, self.role_path(&used.role));
         let calling = |handler: Handler| {
             let Kind::Routine { name, .. } = &handler.body.kind else { return None };
-            let call = Statement::call(&format!("{alias}.{name}"), vec![]).with([role.clone()]).with(used.modifiers.clone());
+            let call = Statement::call(&format!("{alias}.{name}"), vec![])
+                .with([role.clone()])
+                .with(used.modifiers.clone());
             Some(Handler { body: call, ..handler })
         };
         Ok(handlers.into_iter().filter_map(calling).collect())
@@ -90,9 +100,13 @@ impl Converter<'_> {
             })?;
             let mut names = Vec::new();
             for handler in &mut handlers {
-                let name = numbered(&identifier(&handler.name, "handler"), |name| names.iter().any(|other| other == name));
+                let name = numbered(&identifier(&handler.name, "handler"), |name| {
+                    names.iter().any(|other| other == name)
+                });
                 names.push(name.clone());
-                handler.body = Kind::Routine { word: "task", name, body: vec![std::mem::take(&mut handler.body)] }.into();
+                handler.body =
+                    Kind::Routine { word: "task", name, body: vec![std::mem::take(&mut handler.body)] }
+                        .into();
             }
             Ok(handlers.iter().map(|handler| handler.body.clone()).collect())
         })?;
@@ -105,15 +119,23 @@ impl Converter<'_> {
         for node in yaml::items(list, "handlers")? {
             let task = Keywords::of(&node, "a handler")?;
             let inside = [around, std::slice::from_ref(&task)].concat();
-            let is_static = |module: &str| module == "import_tasks" || module == "include" && task.first_of(&["name", "listen"]).is_none();
+            let is_static = |module: &str| {
+                module == "import_tasks"
+                    || module == "include" && task.first_of(&["name", "listen"]).is_none()
+            };
             let import = action_of(&task).ok().filter(|action| is_static(&action.module));
-            if let Some(path) = import.and_then(|action| action.free_form.clone().or(action.argument("file").cloned())) {
+            if let Some(path) =
+                import.and_then(|action| action.free_form.clone().or(action.argument("file").cloned()))
+            {
                 let file = self.find_tasks(&path)?;
                 self.in_file(&file, |this, root| {
                     handlers.extend(this.handlers_in(root, &inside)?);
                     Ok(vec![])
                 })?;
-            } else if let Some(block) = task.get("block").filter(|_| is_block(&task) && task.first_of(&["rescue", "always"]).is_none()) {
+            } else if let Some(block) = task
+                .get("block")
+                .filter(|_| is_block(&task) && task.first_of(&["rescue", "always"]).is_none())
+            {
                 handlers.extend(self.handlers_in(block, &inside)?);
             } else {
                 handlers.push(self.handler(&task, around)?);

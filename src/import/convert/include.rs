@@ -30,13 +30,15 @@ impl Converter<'_> {
         let path = action.free_form.as_ref().or(action.argument("file"));
         let path = path.ok_or_else(|| refusal(format!("`{}` names no file", action.module), &task.node))?;
         let (is_old, parameters) = (action.module == "include", inline_parameters(action, Keyword::Params)?);
-        let is_dynamic = loop_of(task).is_some() || yaml::is_templated(path) || task.flag("static") == Some(false);
+        let is_dynamic =
+            loop_of(task).is_some() || yaml::is_templated(path) || task.flag("static") == Some(false);
         if action.module == "import_tasks" || is_old && !is_dynamic {
             let modifiers = self.modifiers(task, Keyword::Vars)?.into_iter().chain(parameters).collect();
             let (body, _) = self.chosen_tasks(task, path)?;
             return Ok(Statement::around(body, modifiers));
         }
-        let applied = if is_old { task.only(|word| !FOR_THE_INCLUDE.contains(&word)) } else { applied(task, action)? };
+        let applied =
+            if is_old { task.only(|word| !FOR_THE_INCLUDE.contains(&word)) } else { applied(task, action)? };
         let applied = self.modifiers(&applied, Keyword::Vars)?.into_iter().chain(parameters).collect();
         let (body, took_loop) = self.chosen_tasks(task, path)?;
         let repeated = if took_loop { vec![] } else { repetition(task)? };
@@ -44,7 +46,9 @@ impl Converter<'_> {
     }
 
     pub fn include_role(&mut self, task: &Keywords, action: &Action) -> Converted<Statement> {
-        if let Some((other, value)) = action.arguments.iter().find(|(name, _)| !ROLE_OPTIONS.contains(&name.as_str())) {
+        if let Some((other, value)) =
+            action.arguments.iter().find(|(name, _)| !ROLE_OPTIONS.contains(&name.as_str()))
+        {
             return Err(refusal(format!("`{}` has no option `{other}`", action.module), value));
         }
         let name = action.argument("name").or(action.argument("role"));
@@ -78,7 +82,8 @@ impl Converter<'_> {
         mut modifiers: Vec<Modifier>,
         (mut body, applied): (Block, Vec<Modifier>),
     ) -> Converted<Statement> {
-        modifiers.extend(self.modifiers(&task.only(|word| FOR_THE_INCLUDE.contains(&word)), Keyword::Params)?);
+        modifiers
+            .extend(self.modifiers(&task.only(|word| FOR_THE_INCLUDE.contains(&word)), Keyword::Params)?);
         modifiers.extend(super::keywords::verdicts(&task.only(|word| word == "register"))?);
         modifiers.insert(0, Modifier(Keyword::Dynamic, None));
         if !applied.is_empty() {
@@ -87,10 +92,13 @@ impl Converter<'_> {
         // A role's own modifiers mean the same beside these, and `dynamic` lets it repeat.
         if let [only] = body.as_mut_slice()
             && only.modifiers.iter().any(|Modifier(keyword, _)| *keyword == Keyword::AllowDuplicates)
-            && only.modifiers.iter().all(|Modifier(keyword, _)| matches!(keyword, Keyword::Role | Keyword::Roles | Keyword::AllowDuplicates))
+            && only.modifiers.iter().all(|Modifier(keyword, _)| {
+                matches!(keyword, Keyword::Role | Keyword::Roles | Keyword::AllowDuplicates)
+            })
             && modifiers.iter().all(|Modifier(keyword, _)| !matches!(keyword, Keyword::When | Keyword::Loop))
         {
-            let role = only.modifiers.drain(..).filter(|Modifier(keyword, _)| *keyword != Keyword::AllowDuplicates);
+            let role =
+                only.modifiers.drain(..).filter(|Modifier(keyword, _)| *keyword != Keyword::AllowDuplicates);
             modifiers.splice(..0, role);
         }
         Ok(Statement::around(body, modifiers))
@@ -98,12 +106,15 @@ impl Converter<'_> {
 }
 
 fn applied(task: &Keywords, action: &Action) -> Converted<Keywords> {
-    action.argument("apply").map_or_else(|| Ok(Keywords::none_at(&task.node)), |apply| Keywords::of(apply, "`apply`"))
+    action
+        .argument("apply")
+        .map_or_else(|| Ok(Keywords::none_at(&task.node)), |apply| Keywords::of(apply, "`apply`"))
 }
 
 /// As in `include: users.yml name=ada`.
 pub fn inline_parameters(action: &Action, keyword: Keyword) -> Converted<Option<Modifier>> {
     let given = action.arguments.iter().filter(|(name, _)| !matches!(name.as_str(), "file" | "apply"));
-    let given: Vec<_> = given.map(|(name, value)| Ok((name.as_str(), jinja::value(value)?))).collect::<Converted<_>>()?;
+    let given: Vec<_> =
+        given.map(|(name, value)| Ok((name.as_str(), jinja::value(value)?))).collect::<Converted<_>>()?;
     Ok((!given.is_empty()).then(|| Modifier::of(keyword, Expression::record(given))))
 }

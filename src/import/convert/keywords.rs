@@ -37,10 +37,29 @@ const CONNECTION: [(&[&str], &str, &[&str]); 4] = [
 ];
 /// Each with the values that ask for nothing.
 const REFUSED: [(&str, &[&str]); 2] = [("become_exe", &["sudo"]), ("become_flags", &["", "-H -S -n"])];
-pub const FOR_TASKS_ONLY: [&str; 10] =
-    ["async", "changed_when", "delay", "failed_when", "loop", "loop_control", "poll", "register", "retries", "until"];
+pub const FOR_TASKS_ONLY: [&str; 10] = [
+    "async",
+    "changed_when",
+    "delay",
+    "failed_when",
+    "loop",
+    "loop_control",
+    "poll",
+    "register",
+    "retries",
+    "until",
+];
 const OTHERS: [&str; 11] = [
-    "always_run", "collections", "debugger", "listen", "module_defaults", "name", "no_log", "static", "tags", "vars",
+    "always_run",
+    "collections",
+    "debugger",
+    "listen",
+    "module_defaults",
+    "name",
+    "no_log",
+    "static",
+    "tags",
+    "vars",
     "when",
 ];
 
@@ -62,7 +81,9 @@ impl Converter<'_> {
             }
         }
         self.context.module_defaults.extend(keywords.list("module_defaults"));
-        self.project.collections.extend(keywords.list("collections").iter().map(|name| name.text().to_owned()));
+        self.project
+            .collections
+            .extend(keywords.list("collections").iter().map(|name| name.text().to_owned()));
         let mut all = Vec::new();
         all.extend(condition(keywords, "when", Keyword::When)?);
         if let Some(given) = keywords.get("vars") {
@@ -116,7 +137,8 @@ impl Converter<'_> {
             self.output.copies.insert(beside(&name), Content::Text(text));
             return Ok(Some(Expression::string(&format!("{name}.yml"))));
         }
-        let entries = entries.iter().map(|(key, value)| Ok((Expression::string(key.text()), jinja::value(value)?)));
+        let entries =
+            entries.iter().map(|(key, value)| Ok((Expression::string(key.text()), jinja::value(value)?)));
         let entries: Vec<_> = entries.collect::<Converted<_>>()?;
         Ok((!entries.is_empty()).then_some(Expression::Map(entries)))
     }
@@ -127,7 +149,9 @@ fn connection(keywords: &Keywords) -> Converted<Option<Modifier>> {
     let keywords = keywords.only(|word| is_play || word != "user");
     let mut entries = Vec::new();
     for (words, variable, idle) in CONNECTION {
-        if let Some(value) = keywords.first_of(words).filter(|value| !idle.contains(&jinja::short_name(value.text()))) {
+        if let Some(value) =
+            keywords.first_of(words).filter(|value| !idle.contains(&jinja::short_name(value.text())))
+        {
             entries.push((variable, jinja::value(value)?));
         }
     }
@@ -135,7 +159,8 @@ fn connection(keywords: &Keywords) -> Converted<Option<Modifier>> {
 }
 
 fn condition(keywords: &Keywords, word: &str, keyword: Keyword) -> Converted<Option<Modifier>> {
-    let given = keywords.get(word).filter(|given| !matches!(&given.kind, Kind::List(items) if items.is_empty()));
+    let given =
+        keywords.get(word).filter(|given| !matches!(&given.kind, Kind::List(items) if items.is_empty()));
     Ok(given.map(jinja::condition).transpose()?.map(|condition| Modifier::of(keyword, condition)))
 }
 
@@ -146,16 +171,21 @@ pub fn loop_of(task: &Keywords) -> Option<(&str, &Node)> {
 }
 
 pub fn loop_control(task: &Keywords) -> Converted<Keywords> {
-    task.get("loop_control").map_or_else(|| Ok(Keywords::none_at(&task.node)), |control| Keywords::of(control, "`loop_control`"))
+    task.get("loop_control")
+        .map_or_else(|| Ok(Keywords::none_at(&task.node)), |control| Keywords::of(control, "`loop_control`"))
 }
 
 pub fn repetition(task: &Keywords) -> Converted<Vec<Modifier>> {
     let Some((keyword, written)) = loop_of(task) else { return Ok(vec![]) };
-    let items = keyword.strip_prefix("with_").map_or_else(|| jinja::value(written), |name| jinja::looked_up(name, written))?;
+    let items = keyword
+        .strip_prefix("with_")
+        .map_or_else(|| jinja::value(written), |name| jinja::looked_up(name, written))?;
     let (control, mut options) = (loop_control(task)?, Vec::new());
     for (key, value) in control.entries.iter() {
         match key.text() {
-            name @ ("loop_var" | "index_var" | "pause" | "extended") => options.push((name, jinja::value(value)?)),
+            name @ ("loop_var" | "index_var" | "pause" | "extended") => {
+                options.push((name, jinja::value(value)?))
+            }
             // A label often keeps a password out of the log.
             "label" => options.push(("hide_item", Expression::boolean(true))),
             "break_when" | "extended_allitems" => {}
@@ -163,7 +193,9 @@ pub fn repetition(task: &Keywords) -> Converted<Vec<Modifier>> {
         }
     }
     let mut all = vec![Modifier::of(Keyword::Loop, items)];
-    all.extend((!options.is_empty()).then(|| Modifier::of(Keyword::LoopControl, Expression::record(options))));
+    all.extend(
+        (!options.is_empty()).then(|| Modifier::of(Keyword::LoopControl, Expression::record(options))),
+    );
     all.extend(condition(&control, "break_when", Keyword::BreakWhen)?);
     Ok(all)
 }

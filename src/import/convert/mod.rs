@@ -127,10 +127,17 @@ impl Converter<'_> {
     }
 
     fn folder(&self) -> PathBuf {
-        self.context.files.last().map_or_else(|| self.context.playbook_folder.clone(), |file| search::folder_of(file))
+        self.context
+            .files
+            .last()
+            .map_or_else(|| self.context.playbook_folder.clone(), |file| search::folder_of(file))
     }
 
-    fn in_file(&mut self, file: &Path, convert: impl FnOnce(&mut Self, &Node) -> Converted<Block>) -> Converted<Block> {
+    fn in_file(
+        &mut self,
+        file: &Path,
+        convert: impl FnOnce(&mut Self, &Node) -> Converted<Block>,
+    ) -> Converted<Block> {
         let (root, identity) = (self.project.document(file)?, search::identity(file));
         if self.context.files.contains(&identity) || self.context.files.len() >= DEEPEST {
             let message = format!("{} includes itself, or lies too deep among includes", search::shown(file));
@@ -148,7 +155,11 @@ impl Converter<'_> {
     }
 
     /// Writes a file of its own for the original. `convert` gives its declarations.
-    fn library(&mut self, file: &Path, convert: impl FnOnce(&mut Self) -> Converted<Block>) -> Converted<Library> {
+    fn library(
+        &mut self,
+        file: &Path,
+        convert: impl FnOnce(&mut Self) -> Converted<Block>,
+    ) -> Converted<Library> {
         let place = self.output.place(&search::identity(file));
         let named = |stem: &str| place.with_file_name(format!("{stem}.play"));
         let is_taken = |stem: &str| {
@@ -180,13 +191,18 @@ impl Converter<'_> {
             let library = self.library(file, |this| {
                 let body = this.in_file(file, convert)?;
                 let is_empty = body.iter().all(Statement::is_nothing);
-                Ok((!is_empty).then(|| Kind::Routine { word, name: "main".into(), body }.into()).into_iter().collect())
+                Ok((!is_empty)
+                    .then(|| Kind::Routine { word, name: "main".into(), body }.into())
+                    .into_iter()
+                    .collect())
             })?;
             self.libraries.insert(key.clone(), library);
         }
         let Library { path, roles } = self.libraries[&key].clone();
         self.note_roles(roles);
-        let call = |path: PathBuf| Statement::call(&format!("{}.main", self.document.library(&path, &title(&path))), vec![]);
+        let call = |path: PathBuf| {
+            Statement::call(&format!("{}.main", self.document.library(&path, &title(&path))), vec![])
+        };
         Ok(path.map(call).unwrap_or_default())
     }
 

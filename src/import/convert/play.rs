@@ -30,13 +30,15 @@ const PLAY_KEYWORDS: [&str; 14] = [
 
 impl Converter<'_> {
     pub fn play(&mut self, play: &Keywords) -> Converted<Statement> {
-        let is_known = |word: &str| is_keyword(word) || PLAY_KEYWORDS.contains(&word) || TASK_LISTS.contains(&word);
+        let is_known =
+            |word: &str| is_keyword(word) || PLAY_KEYWORDS.contains(&word) || TASK_LISTS.contains(&word);
         if let Some((key, _)) = play.entries.iter().find(|(key, _)| !is_known(key.text())) {
             return Err(refusal(format!("a play has no keyword `{}`", key.text()), key));
         }
         let mut settings = pacing(play)?;
         settings.extend(self.flags(play));
-        let (own, around): (Vec<_>, Vec<_>) = self.modifiers(play, Keyword::Vars)?.into_iter().map(as_setting).partition(is_setting);
+        let (own, around): (Vec<_>, Vec<_>) =
+            self.modifiers(play, Keyword::Vars)?.into_iter().map(as_setting).partition(is_setting);
         settings.extend(own);
         for file in play.list("vars_files") {
             self.copy_path(&file);
@@ -47,7 +49,9 @@ impl Converter<'_> {
         }
         self.roles.clear();
         let mut sections = vec![self.tasks(play.get("pre_tasks"))?, vec![]];
-        for role in play.get("roles").map(|roles| yaml::items(roles, "roles")).transpose()?.unwrap_or_default() {
+        for role in
+            play.get("roles").map(|roles| yaml::items(roles, "roles")).transpose()?.unwrap_or_default()
+        {
             sections[1].push(self.listed_role(&role, true));
         }
         sections[1].extend(self.tasks(play.get("tasks"))?);
@@ -60,7 +64,8 @@ impl Converter<'_> {
         let between: Block = (!handlers.is_empty()).then(|| Kind::Flush.into()).into_iter().collect();
         let mut body = sections.join(between.as_slice());
         if let Some(path) = play.get("fact_path") {
-            let gather = Expression::Call("setup".into(), vec![(Some("fact_path".into()), jinja::value(path)?)]);
+            let gather =
+                Expression::Call("setup".into(), vec![(Some("fact_path".into()), jinja::value(path)?)]);
             let always = Modifier::of(Keyword::Tags, Expression::string("always"));
             body.insert(0, Statement::from(Kind::Call(gather)).with([always]));
         }
@@ -79,17 +84,25 @@ impl Converter<'_> {
         let strategy = play.get("strategy").map(|own| own.text().to_owned()).or(project.setting("strategy"));
         let is_explicit = project.setting("gathering").is_some_and(|how| how == "explicit");
         let flags = [
-            (Keyword::Lockstep, !strategy.is_some_and(|name| name.ends_with("free") || name.ends_with("host_pinned"))),
+            (
+                Keyword::Lockstep,
+                !strategy.is_some_and(|name| name.ends_with("free") || name.ends_with("host_pinned")),
+            ),
             // Where it is computed, they are gathered when they are first read.
-            (Keyword::GatherFacts, play.get("gather_facts").map_or(!is_explicit, |own| yaml::literal_flag(own) == Some(true))),
+            (
+                Keyword::GatherFacts,
+                play.get("gather_facts").map_or(!is_explicit, |own| yaml::literal_flag(own) == Some(true)),
+            ),
             (Keyword::ForceHandlers, play.flag("force_handlers").unwrap_or(project.is_set("force_handlers"))),
             (Keyword::MergeVars, project.setting("hash_behaviour").is_some_and(|how| how == "merge")),
         ];
-        let mut all: Vec<_> = flags.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| Modifier(flag, None)).collect();
+        let mut all: Vec<_> =
+            flags.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| Modifier(flag, None)).collect();
         if project.is_set("any_errors_fatal") && play.get("any_errors_fatal").is_none() {
             all.push(Modifier::of(Keyword::AnyErrorsFatal, Expression::boolean(true)));
         }
-        let managed = project.setting("ansible_managed").map(|text| ("ansible_managed", Expression::string(&text)));
+        let managed =
+            project.setting("ansible_managed").map(|text| ("ansible_managed", Expression::string(&text)));
         all.extend(managed.map(|managed| Modifier::of(Keyword::Defaults, Expression::record([managed]))));
         all
     }
@@ -98,7 +111,10 @@ impl Converter<'_> {
     fn prompt(&mut self, prompt: &Keywords) -> Converted<Modifier> {
         let name = prompt.get("name").map_or("", Node::text);
         if !is_identifier(name) || prompt.get("encrypt").is_some() {
-            return Err(refusal("only a prompt with a `name` and without `encrypt` can become an input", &prompt.node));
+            return Err(refusal(
+                "only a prompt with a `name` and without `encrypt` can become an input",
+                &prompt.node,
+            ));
         }
         let input = Parameter {
             doc: prompt.get("prompt").map_or("", Node::text).to_owned(),
@@ -136,7 +152,8 @@ fn pacing(play: &Keywords) -> Converted<Vec<Modifier>> {
     };
     settings.extend(key.map(jinja::inline).transpose()?.map(|key| Modifier::of(Keyword::OrderBy, key)));
     if let Some(share) = play.get("max_fail_percentage") {
-        let pieces = vec![Piece::Value(jinja::inline(share.text().trim_end_matches('%'))?), Piece::Text("%".into())];
+        let pieces =
+            vec![Piece::Value(jinja::inline(share.text().trim_end_matches('%'))?), Piece::Text("%".into())];
         settings.push(Modifier::of(Keyword::MaxFail, Expression::interpolation(pieces)));
     }
     Ok(settings)

@@ -66,11 +66,15 @@ impl Converter<'_> {
 
     fn import_playbook(&mut self, import: &Keywords) -> Converted<Statement> {
         let action = action_of(import)?;
-        let path = action.free_form.as_ref().ok_or_else(|| refusal("this names no playbook", &import.node))?;
+        let path =
+            action.free_form.as_ref().ok_or_else(|| refusal("this names no playbook", &import.node))?;
         let written = path.text().trim();
         // A collection names its own playbooks `namespace.collection.name`.
         let collected = written.splitn(3, '.').nth(2).map(|name| format!("{name}.yml"));
-        let mut files = [unanchored(written).1.to_owned()].into_iter().chain(collected).map(|name| self.folder().join(name));
+        let mut files = [unanchored(written).1.to_owned()]
+            .into_iter()
+            .chain(collected)
+            .map(|name| self.folder().join(name));
         let file = files.find(|file| file.is_file());
         let file = file.ok_or_else(|| refusal(format!("cannot find the playbook `{written}`"), path))?;
         let folder = search::folder_of(&search::identity(&file));

@@ -53,7 +53,8 @@ impl Converter<'_> {
     }
 
     fn lent<'r>(&self, roles: impl Iterator<Item = &'r Rc<Role>>) -> Option<Modifier> {
-        let has_variables = |role: &&Rc<Role>| ["defaults", "vars"].iter().any(|part| role.file(part, "main").is_some());
+        let has_variables =
+            |role: &&Rc<Role>| ["defaults", "vars"].iter().any(|part| role.file(part, "main").is_some());
         let paths: Vec<_> = roles.filter(has_variables).map(|role| self.role_path(role)).collect();
         (!paths.is_empty()).then(|| Modifier::of(Keyword::Roles, Expression::List(paths)))
     }
@@ -70,8 +71,13 @@ impl Converter<'_> {
             let is_parameter = |word: &str| word != "role" && !is_keyword(word) || word == "port";
             let mut modifiers = this.modifiers(&all.only(|word| !is_parameter(word)), Keyword::Vars)?;
             let parameters = all.entries.iter().filter(|(key, _)| is_parameter(key.text()));
-            let parameters: Vec<_> = parameters.map(|(key, value)| Ok((key.text(), jinja::value(value)?))).collect::<Converted<_>>()?;
-            modifiers.extend((!parameters.is_empty()).then(|| Modifier::of(Keyword::Params, Expression::record(parameters))));
+            let parameters: Vec<_> = parameters
+                .map(|(key, value)| Ok((key.text(), jinja::value(value)?)))
+                .collect::<Converted<_>>()?;
+            modifiers.extend(
+                (!parameters.is_empty())
+                    .then(|| Modifier::of(Keyword::Params, Expression::record(parameters))),
+            );
             let name = all.first_of(&["role", "name"]).unwrap_or(node);
             let calls = this.chosen_role(name, &Entry { modifiers, is_public, ..Entry::default() })?;
             Ok(Statement::around(calls, vec![]))
@@ -126,17 +132,34 @@ impl Converter<'_> {
         self.context.roles.push(Rc::clone(role));
         self.copy_role(role);
         let callers = std::mem::take(&mut self.roles);
-        let mut body: Block = role.dependencies.iter().map(|dependency| self.listed_role(dependency, entry.is_public)).collect();
+        let mut body: Block = role
+            .dependencies
+            .iter()
+            .map(|dependency| self.listed_role(dependency, entry.is_public))
+            .collect();
         let dependencies = std::mem::replace(&mut self.roles, callers);
         let lent = self.lent(dependencies.values().filter(|used| !used.is_public).map(|used| &used.role));
         self.note_roles(dependencies);
         let is_passed = |Modifier(keyword, _): &&Modifier| {
-            matches!(keyword, Keyword::Params | Keyword::Vars | Keyword::Defaults | Keyword::Become | Keyword::BecomeUser | Keyword::Env)
+            matches!(
+                keyword,
+                Keyword::Params
+                    | Keyword::Vars
+                    | Keyword::Defaults
+                    | Keyword::Become
+                    | Keyword::BecomeUser
+                    | Keyword::Env
+            )
         };
         let used = UsedRole {
             role: Rc::clone(role),
             is_public: entry.is_public,
-            handlers: entry.handlers.as_ref().map(|name| part_of(role, "handlers", name)).transpose()?.or(role.file("handlers", "main")),
+            handlers: entry
+                .handlers
+                .as_ref()
+                .map(|name| part_of(role, "handlers", name))
+                .transpose()?
+                .or(role.file("handlers", "main")),
             modifiers: entry.modifiers.iter().chain(&entry.for_handlers).filter(is_passed).cloned().collect(),
         };
         self.note_roles(Roles::from([(role.folder.clone(), used)]));
@@ -144,12 +167,15 @@ impl Converter<'_> {
         self.context = outer;
         body.extend(tasks?);
         body.retain(|statement| !statement.is_nothing());
-        let mut modifiers: Vec<_> = lent.into_iter().chain([Modifier::of(Keyword::Role, self.role_path(role))]).collect();
+        let mut modifiers: Vec<_> =
+            lent.into_iter().chain([Modifier::of(Keyword::Role, self.role_path(role))]).collect();
         for (keyword, name) in [(Keyword::Defaults, &entry.defaults), (Keyword::Vars, &entry.vars)] {
             let Some(name) = name else { continue };
             modifiers.push(Modifier::of(keyword, variable_file(role, keyword.word(), name)?));
         }
-        modifiers.extend((entry.may_repeat || role.allows_duplicates).then_some(Modifier(Keyword::AllowDuplicates, None)));
+        modifiers.extend(
+            (entry.may_repeat || role.allows_duplicates).then_some(Modifier(Keyword::AllowDuplicates, None)),
+        );
         Ok(Statement::around(body, modifiers.into_iter().chain(entry.modifiers.clone()).collect()))
     }
 
@@ -174,17 +200,22 @@ impl Converter<'_> {
 }
 
 fn part_of(role: &Role, part: &str, name: &Node) -> Converted<PathBuf> {
-    role.file(part, name.text())
-        .ok_or_else(|| refusal(format!("the role `{}` has no file `{part}/{}`", role.name, name.text()), name))
+    role.file(part, name.text()).ok_or_else(|| {
+        refusal(format!("the role `{}` has no file `{part}/{}`", role.name, name.text()), name)
+    })
 }
 
 /// Its ending may have been left out.
 fn variable_file(role: &Role, part: &str, name: &Node) -> Converted<Expression> {
     if !yaml::is_templated(name) {
         let file = part_of(role, part, name)?;
-        return Ok(Expression::string(&file.strip_prefix(role.folder.join(part)).unwrap_or(&file).to_string_lossy()));
+        return Ok(Expression::string(
+            &file.strip_prefix(role.folder.join(part)).unwrap_or(&file).to_string_lossy(),
+        ));
     }
     let name = jinja::value(name)?;
-    let ending_in = |ending: &str| Expression::interpolation(vec![Piece::Value(name.clone()), Piece::Text(ending.into())]);
+    let ending_in = |ending: &str| {
+        Expression::interpolation(vec![Piece::Value(name.clone()), Piece::Text(ending.into())])
+    };
     Ok(Expression::List([".yml", ".yaml", ""].map(ending_in).into()))
 }

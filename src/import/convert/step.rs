@@ -27,7 +27,12 @@ impl Converter<'_> {
         self.copy_files_of(task, &mut action)?;
         let call = match action.other_system() {
             Some(system) => {
-                modifiers.retain(|Modifier(keyword, _)| !matches!(keyword, Keyword::FailedWhen | Keyword::Until | Keyword::Retries | Keyword::Delay));
+                modifiers.retain(|Modifier(keyword, _)| {
+                    !matches!(
+                        keyword,
+                        Keyword::FailedWhen | Keyword::Until | Keyword::Retries | Keyword::Delay
+                    )
+                });
                 let why = format!("`{}` is for {system}, which rollplay does not run on", action.module);
                 Expression::call("fail", vec![Expression::string(&why)])
             }
@@ -51,7 +56,10 @@ impl Converter<'_> {
         if task.get("poll").is_some_and(|poll| poll.text() == "0") {
             modifiers.push(Modifier(Keyword::Async, None));
             if task.get("register").is_none() {
-                self.summary.differs(&limit.span, "the host waits for this job before it leaves the play, and its failure counts");
+                self.summary.differs(
+                    &limit.span,
+                    "the host waits for this job before it leaves the play, and its failure counts",
+                );
             }
         }
         Ok(())
@@ -63,11 +71,16 @@ impl Converter<'_> {
             for (name, arguments) in Keywords::of(defaults, "`module_defaults`")?.entries.iter() {
                 let name = name.text();
                 if name.starts_with("group/") && action.schema().is_none() {
-                    return Err(refusal(format!("cannot tell whether `{name}` of `module_defaults` has this module"), arguments));
+                    return Err(refusal(
+                        format!("cannot tell whether `{name}` of `module_defaults` has this module"),
+                        arguments,
+                    ));
                 }
                 if name.rsplit('.').next() == action.written.rsplit('.').next() {
                     let arguments = Keywords::of(arguments, "a module's defaults")?;
-                    action.fall_back_on(arguments.entries.iter().map(|(key, value)| (key.text().to_owned(), value.clone())));
+                    action.fall_back_on(
+                        arguments.entries.iter().map(|(key, value)| (key.text().to_owned(), value.clone())),
+                    );
                     return Ok(());
                 }
             }
@@ -97,7 +110,8 @@ impl Converter<'_> {
                 self.copy(file);
                 self.copy(&search::folder_of(file).with_file_name("module_utils"));
             }
-            let locate = |file: &std::path::Path| document.path_to(&self.output.place(&search::spelled(file)));
+            let locate =
+                |file: &std::path::Path| document.path_to(&self.output.place(&search::spelled(file)));
             let declared = declaration(&name, &module, locate);
             document.body.push(declared);
         }
@@ -107,7 +121,9 @@ impl Converter<'_> {
 
 fn as_set(call: &Expression) -> Option<Kind> {
     let Expression::Call(module, arguments) = call else { return None };
-    let ("set_fact", [(None, Expression::Map(facts))]) = (module.as_str(), arguments.as_slice()) else { return None };
+    let ("set_fact", [(None, Expression::Map(facts))]) = (module.as_str(), arguments.as_slice()) else {
+        return None;
+    };
     let [(name, value)] = facts.as_slice() else { return None };
     Some(Kind::Set(name.plain().filter(|name| is_identifier(name))?.to_owned(), value.clone()))
 }
@@ -118,5 +134,6 @@ fn label(task: &Keywords) -> Converted<Option<Modifier>> {
     let parts: Vec<_> = task.get("name").into_iter().chain(item).map(|part| part.text().trim()).collect();
     let text = parts.join(": ");
     let label = jinja::inline(&text).unwrap_or_else(|_| Expression::string(&text));
-    Ok((!parts.is_empty()).then(|| Modifier::of(Keyword::As, Expression::interpolation(vec![Piece::Value(label)]))))
+    Ok((!parts.is_empty())
+        .then(|| Modifier::of(Keyword::As, Expression::interpolation(vec![Piece::Value(label)]))))
 }

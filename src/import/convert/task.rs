@@ -26,7 +26,9 @@ impl Converter<'_> {
             }
             let action = action_of(&task)?;
             let statement = match action.module.as_str() {
-                "include" | "include_tasks" | "import_tasks" => this.include_tasks(&task, &action)?.below(heading(&task)),
+                "include" | "include_tasks" | "import_tasks" => {
+                    this.include_tasks(&task, &action)?.below(heading(&task))
+                }
                 "include_role" | "import_role" => this.include_role(&task, &action)?.below(heading(&task)),
                 "meta" => this.meta(&task, &action)?.below(heading(&task)),
                 _ => this.step(&task, action)?,
@@ -38,7 +40,8 @@ impl Converter<'_> {
 
     fn block(&mut self, keywords: &Keywords) -> Converted<Statement> {
         let is_foreign = |word: &str| {
-            !BLOCK_PARTS.contains(&word) && (!is_keyword(word) || FOR_TASKS_ONLY.contains(&word) || word.starts_with("with_"))
+            !BLOCK_PARTS.contains(&word)
+                && (!is_keyword(word) || FOR_TASKS_ONLY.contains(&word) || word.starts_with("with_"))
         };
         if let Some((key, _)) = keywords.entries.iter().find(|(key, _)| is_foreign(key.text())) {
             return Err(refusal(format!("a block cannot have `{}`", key.text()), key));
@@ -51,7 +54,8 @@ impl Converter<'_> {
     }
 
     fn meta(&mut self, task: &Keywords, action: &Action) -> Converted<Statement> {
-        let mut modifiers = self.modifiers(&task.only(|word| matches!(word, "when" | "tags" | "vars")), Keyword::Vars)?;
+        let mut modifiers =
+            self.modifiers(&task.only(|word| matches!(word, "when" | "tags" | "vars")), Keyword::Vars)?;
         let statement = match action.free_form.as_ref().map_or("", Node::text).trim() {
             "flush_handlers" => Kind::Flush.into(),
             "end_host" => Statement::call("end", vec![]),

@@ -22,8 +22,24 @@ pub type Converted<T> = Result<T, Diagnostic>;
 
 /// What they give is never text.
 const NOT_TEXT: [&str; 18] = [
-    "bool", "combine", "dict2items", "difference", "flatten", "float", "int", "intersect", "items2dict", "length",
-    "list", "map", "reject", "rejectattr", "select", "selectattr", "union", "unique",
+    "bool",
+    "combine",
+    "dict2items",
+    "difference",
+    "flatten",
+    "float",
+    "int",
+    "intersect",
+    "items2dict",
+    "length",
+    "list",
+    "map",
+    "reject",
+    "rejectattr",
+    "select",
+    "selectattr",
+    "union",
+    "unique",
 ];
 
 /// Any YAML value. A string that is one `{{ }}` keeps that value's type.
@@ -63,7 +79,8 @@ pub fn inline(text: &str) -> Converted<Expression> {
     let ends_in_text = parts.last().is_some_and(|last| last.plain().is_some());
     let is_lone = parts.len() == 1;
     let whole = parts.pop_if(|_| is_lone);
-    let whole = whole.unwrap_or_else(|| Expression::interpolation(parts.into_iter().map(Piece::Value).collect()));
+    let whole =
+        whole.unwrap_or_else(|| Expression::interpolation(parts.into_iter().map(Piece::Value).collect()));
     Ok(match &whole {
         _ if body == doubled => whole,
         Expression::Text(_) if ends_in_text => {
@@ -92,7 +109,10 @@ fn is_never_text(value: &Expression) -> bool {
         Expression::Binary("+" | "and" | "or", sides) => sides.iter().all(is_never_text),
         Expression::Binary(operator, _) => !matches!(*operator, "~" | "%" | "*"),
         Expression::Choice(parts) => parts[1..].iter().all(is_never_text),
-        other => matches!(other, Expression::List(_) | Expression::Map(_) | Expression::Literal(_) | Expression::Not(_)),
+        other => matches!(
+            other,
+            Expression::List(_) | Expression::Map(_) | Expression::Literal(_) | Expression::Not(_)
+        ),
     }
 }
 
@@ -123,11 +143,14 @@ pub fn bare(node: &Node) -> Converted<Expression> {
 /// The list that `with_NAME` loops over.
 pub fn looked_up(name: &str, terms: &Node) -> Converted<Expression> {
     placed(plugins::require_lookup(name), &terms.span)?;
-    let is_flat = |item: &Expression| matches!(item, Expression::Text(_) | Expression::Literal(_) | Expression::Map(_));
+    let is_flat =
+        |item: &Expression| matches!(item, Expression::Text(_) | Expression::Literal(_) | Expression::Map(_));
     let name = short_name(name);
     let terms = match (name, value(terms)?) {
         ("list", list @ Expression::List(_)) => return Ok(list),
-        ("items", Expression::List(items)) if items.iter().all(is_flat) => return Ok(Expression::List(items)),
+        ("items", Expression::List(items)) if items.iter().all(is_flat) => {
+            return Ok(Expression::List(items));
+        }
         ("first_found", terms) => vec![(Some("all".into()), where_defined(terms))],
         (_, Expression::List(terms)) => terms.into_iter().map(|term| (None, term)).collect(),
         (_, term) if is_flat(&term) || name == "dict" => vec![(None, term)],

@@ -100,15 +100,19 @@ impl Reader {
                 let subject = optional(&filter.expr)?.unwrap_or_else(|| Expression::string(""));
                 filtered(subject, known(Applied::Filter, filter.name)?, inner.arguments(&filter.args)?)
             }
-            Expr::Test(test) => {
-                filtered(inner.read(&test.expr)?, known(Applied::Test, test.name)?, inner.arguments(&test.args)?)
-            }
+            Expr::Test(test) => filtered(
+                inner.read(&test.expr)?,
+                known(Applied::Test, test.name)?,
+                inner.arguments(&test.args)?,
+            ),
             Expr::Call(call) => inner.call(&call.expr, &call.args)?,
         })
     }
 
     fn call(self, callee: &Expr, arguments: &[CallArg]) -> Converted<Expression> {
-        let is_method = |name| entries().iter().any(|entry| entry.kind.ends_with("method") && entry.names.contains(&name));
+        let is_method = |name| {
+            entries().iter().any(|entry| entry.kind.ends_with("method") && entry.names.contains(&name))
+        };
         match callee {
             Expr::Var(name) if is_lookup(name.id) => {
                 let terms = Self { renders_strings: true, ..self };
@@ -135,7 +139,9 @@ impl Reader {
         let read = |argument: &CallArg| match argument {
             CallArg::Pos(value) => Ok((None, self.read(value)?)),
             CallArg::Kwarg(name, value) => Ok((Some((*name).to_owned()), self.read(value)?)),
-            CallArg::PosSplat(_) | CallArg::KwargSplat(_) => Err(unsupported("only a template can spread arguments")),
+            CallArg::PosSplat(_) | CallArg::KwargSplat(_) => {
+                Err(unsupported("only a template can spread arguments"))
+            }
         };
         written.iter().map(read).collect()
     }
@@ -147,8 +153,7 @@ fn filtered(subject: Expression, (kind, name): (Applied, &str), arguments: Vec<A
         ("ternary", subject, [(None, then), (None, otherwise)]) => {
             Expression::choice(subject, then.clone(), otherwise.clone())
         }
-        ("default" | "d", Expression::Choice(mut parts), [(None, fallback), ..])
-            if matches!(&parts[2], Expression::Name(name) if name == NO_ELSE) =>
+        ("default" | "d", Expression::Choice(mut parts), [(None, fallback), ..]) if matches!(&parts[2], Expression::Name(name) if name == NO_ELSE) =>
         {
             parts[2] = fallback.clone();
             Expression::Choice(parts).applied(kind, name, arguments)

@@ -8,8 +8,13 @@ use super::{Converted, short_name, unsupported};
 use crate::expr::jinja::{entries, filter_names, is_lookup, test_names};
 
 /// They come from programs or parts of Ansible that rollplay does not ask.
-const LACKING: [&str; 5] =
-    ["ansible_config_file", "ansible_collection_name", "ansible_dependent_role_names", "ansible_search_path", "ansible_facter"];
+const LACKING: [&str; 5] = [
+    "ansible_config_file",
+    "ansible_collection_name",
+    "ansible_dependent_role_names",
+    "ansible_search_path",
+    "ansible_facter",
+];
 
 /// Old playbooks write tests as filters.
 pub(super) fn known(kind: Applied, name: &str) -> Converted<(Applied, &str)> {
@@ -60,7 +65,9 @@ pub fn require_plugins(text: &str) -> Converted<()> {
             [_, Token::Ident(function), Token::ParenOpen, name, Token::Comma, ..] if is_lookup(function) => {
                 string_in(name).map(require_lookup).transpose()?;
             }
-            [_, Token::Ident(name), ..] if LACKING.contains(name) || name.starts_with("facter_") || name.starts_with("ohai_") => {
+            [_, Token::Ident(name), ..]
+                if LACKING.contains(name) || name.starts_with("facter_") || name.starts_with("ohai_") =>
+            {
                 return Err(unsupported(format!("rollplay has nothing like `{name}`")));
             }
             _ => {}
@@ -71,7 +78,9 @@ pub fn require_plugins(text: &str) -> Converted<()> {
 
 fn dotted(tokens: &[Token]) -> String {
     match tokens {
-        [Token::Ident(name), Token::Dot, rest @ ..] => format!("{name}.{}", dotted(&rest[..rest.len().min(8)])),
+        [Token::Ident(name), Token::Dot, rest @ ..] => {
+            format!("{name}.{}", dotted(&rest[..rest.len().min(8)]))
+        }
         [Token::Ident(name), ..] => (*name).to_owned(),
         _ => String::new(),
     }

@@ -43,7 +43,8 @@ impl Document {
 
     /// Gives its name here.
     pub fn library(&mut self, path: &Path, wanted: &str) -> String {
-        let alias = numbered(&identifier(wanted, "tasks"), |name| self.uses.values().any(|other| other == name));
+        let alias =
+            numbered(&identifier(wanted, "tasks"), |name| self.uses.values().any(|other| other == name));
         self.uses.entry(path.to_owned()).or_insert(alias).clone()
     }
 
@@ -52,10 +53,15 @@ impl Document {
     }
 
     fn text(&self) -> String {
-        let uses = self.uses.iter().map(|(path, alias)| Kind::Use { path: self.path_to(path), alias: alias.clone() });
+        let uses = self
+            .uses
+            .iter()
+            .map(|(path, alias)| Kind::Use { path: self.path_to(path), alias: alias.clone() });
         let head: Block = [Kind::UseAnsible].into_iter().chain(uses).map(Statement::from).collect();
         let sections = [&head, &self.inputs, &self.body].map(|section| text_of(section));
-        let text = sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n";
+        let text =
+            sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n")
+                + "\n";
         // What does not parse is left for `check` to point at.
         crate::syntax::format_as_saved(&self.path.to_string_lossy(), &text).unwrap_or(text)
     }
@@ -73,21 +79,35 @@ impl Output {
     pub fn finish(mut self, mut playbook: Document) -> (PathBuf, Files) {
         let home = folder_of(&playbook.path);
         let paths = || self.documents.iter().map(|document| &document.path).chain(self.copies.keys());
-        let top = home.ancestors().find(|top| paths().all(|path| path.starts_with(top))).unwrap_or(&home).to_owned();
+        let top = home
+            .ancestors()
+            .find(|top| paths().all(|path| path.starts_with(top)))
+            .unwrap_or(&home)
+            .to_owned();
         let name = PathBuf::from(playbook.path.file_name().unwrap_or_default());
         if top != home {
             let mut caller = Document::at(top.join(&name));
-            caller.body = vec![Statement::call(&format!("{}.main", caller.library(&playbook.path, "playbook")), vec![])];
-            playbook.body = vec![Kind::Routine { word: "flow", name: "main".into(), body: playbook.body }.into()];
+            caller.body = vec![Statement::call(
+                &format!("{}.main", caller.library(&playbook.path, "playbook")),
+                vec![],
+            )];
+            playbook.body =
+                vec![Kind::Routine { word: "flow", name: "main".into(), body: playbook.body }.into()];
             self.documents.push(caller);
             // They count only beside the playbook that is run.
             for part in ["group_vars", "host_vars"] {
                 let inside = self.copies.extract_if(.., |path, _| path.starts_with(home.join(part)));
-                let moved: Vec<_> = inside.filter_map(|(path, content)| Some((top.join(path.strip_prefix(&home).ok()?), content))).collect();
+                let moved: Vec<_> = inside
+                    .filter_map(|(path, content)| Some((top.join(path.strip_prefix(&home).ok()?), content)))
+                    .collect();
                 self.copies.extend(moved);
             }
         }
-        let texts = self.documents.iter().chain([&playbook]).map(|document| (document.path.clone(), Content::Text(document.text())));
+        let texts = self
+            .documents
+            .iter()
+            .chain([&playbook])
+            .map(|document| (document.path.clone(), Content::Text(document.text())));
         let mut files = Files::default();
         for (path, content) in self.copies.into_iter().chain(texts) {
             files.add(path.strip_prefix(&top).unwrap_or(&path).to_owned(), content);

@@ -23,19 +23,46 @@ pub enum Kind {
     #[default]
     Nothing,
     UseAnsible,
-    Use { path: String, alias: String },
+    Use {
+        path: String,
+        alias: String,
+    },
     Input(Parameter),
     /// `flag` is `predicts`, `readonly` or empty.
-    Module { name: String, parameters: Vec<Parameter>, takes_any: bool, source: String, flag: &'static str },
+    Module {
+        name: String,
+        parameters: Vec<Parameter>,
+        takes_any: bool,
+        source: String,
+        flag: &'static str,
+    },
     /// `word` is `task` or `flow`.
-    Routine { word: &'static str, name: String, body: Block },
-    Play { label: Expression, settings: Vec<Modifier>, body: Block },
-    Handler { name: String, body: Block },
+    Routine {
+        word: &'static str,
+        name: String,
+        body: Block,
+    },
+    Play {
+        label: Expression,
+        settings: Vec<Modifier>,
+        body: Block,
+    },
+    Handler {
+        name: String,
+        body: Block,
+    },
     Call(Expression),
     Let(String, Expression),
     Set(String, Expression),
-    If { arms: Vec<(Expression, Block)>, otherwise: Option<Block> },
-    Do { body: Block, rescue: Option<Block>, always: Option<Block> },
+    If {
+        arms: Vec<(Expression, Block)>,
+        otherwise: Option<Block>,
+    },
+    Do {
+        body: Block,
+        rescue: Option<Block>,
+        always: Option<Block>,
+    },
     Flush,
 }
 
@@ -72,13 +99,17 @@ impl Statement {
         let is_lone = body.len() == 1;
         let takes_them = |only: &mut Self| {
             let is_bare = only.modifiers.is_empty() && only.comments.is_empty();
-            is_lone && (modifiers.is_empty() || is_bare && matches!(only.kind, Kind::Call(_) | Kind::Do { .. }))
+            is_lone
+                && (modifiers.is_empty() || is_bare && matches!(only.kind, Kind::Call(_) | Kind::Do { .. }))
         };
         if let Some(only) = body.pop_if(takes_them) {
             return only.with(modifiers);
         }
         if body.iter().all(Self::is_nothing) {
-            return Self { comments: body.into_iter().flat_map(|empty| empty.comments).collect(), ..Self::default() };
+            return Self {
+                comments: body.into_iter().flat_map(|empty| empty.comments).collect(),
+                ..Self::default()
+            };
         }
         Self::from(Kind::Do { body, rescue: None, always: None }).with(modifiers)
     }
@@ -110,7 +141,11 @@ impl Statement {
             Kind::Module { name, parameters, takes_any, source, flag } => {
                 let lines = parameters.iter().map(|parameter| parameter.written(""));
                 let lines: Vec<_> = lines.chain(takes_any.then(|| "**".into())).collect();
-                let listed = if parameters.is_empty() { lines.concat() } else { format!("\n{},\n", lines.join(",\n")) };
+                let listed = if parameters.is_empty() {
+                    lines.concat()
+                } else {
+                    format!("\n{},\n", lines.join(",\n"))
+                };
                 format!("module {name}({listed}) from ansible {} {flag}", string(source))
             }
             Kind::Routine { word, name, body } => format!("{word} {name}() {}", braces(body)),
@@ -123,12 +158,15 @@ impl Statement {
             Kind::Let(name, given) => format!("let {name} = {}", value(given, name.len() + 9)),
             Kind::Set(name, given) => format!("set {name} = {}", value(given, name.len() + 9)),
             Kind::If { arms, otherwise } => {
-                let arms = arms.iter().map(|(condition, body)| format!("if {} {}", value(condition, 4), braces(body)));
+                let arms = arms
+                    .iter()
+                    .map(|(condition, body)| format!("if {} {}", value(condition, 4), braces(body)));
                 arms.chain(otherwise.as_deref().map(braces)).collect::<Vec<_>>().join(" else ")
             }
             Kind::Do { body, rescue, always } => {
                 let parts = [("do", Some(body)), ("rescue", rescue.as_ref()), ("always", always.as_ref())];
-                let parts = parts.into_iter().filter_map(|(word, body)| Some(format!("{word} {}", braces(body?))));
+                let parts =
+                    parts.into_iter().filter_map(|(word, body)| Some(format!("{word} {}", braces(body?))));
                 parts.collect::<Vec<_>>().join(" ")
             }
             Kind::Flush => "flush".into(),
@@ -139,7 +177,8 @@ impl Statement {
 impl Display for Statement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let head = self.head();
-        let modifiers: Vec<_> = self.modifiers.iter().filter(|_| !self.is_nothing()).map(Modifier::to_string).collect();
+        let modifiers: Vec<_> =
+            self.modifiers.iter().filter(|_| !self.is_nothing()).map(Modifier::to_string).collect();
         let last = head.rsplit('\n').next().unwrap_or_default();
         let length = last.len() + modifiers.iter().map(|modifier| modifier.len() + 1).sum::<usize>();
         let fits = length <= WIDTH && !modifiers.iter().any(|modifier| modifier.contains('\n'));
@@ -155,7 +194,9 @@ impl Display for Modifier {
         let Some(value) = &self.1 else { return f.write_str(word) };
         let value = wrap(&value.to_string(), word.len() + 5);
         // After a word of `use ansible`, the grammar takes no number or sign outside brackets.
-        if Keyword::ANSIBLE.contains(&self.0) && value.starts_with(|first: char| first == '-' || first.is_ascii_digit()) {
+        if Keyword::ANSIBLE.contains(&self.0)
+            && value.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+        {
             return write!(f, "{word} ({value})");
         }
         write!(f, "{word} {value}")

@@ -39,7 +39,8 @@ impl Project {
         let folder = search::identity(&search::folder_of(playbook));
         let here = search::identity(Path::new("."));
         let configured = [here.as_path()].into_iter().chain(folder.ancestors().take(3));
-        let configured = configured.into_iter().find(|folder| folder.join("ansible.cfg").is_file()).map(Path::to_owned);
+        let configured =
+            configured.into_iter().find(|folder| folder.join("ansible.cfg").is_file()).map(Path::to_owned);
         let root = configured.unwrap_or_else(|| folder.clone());
         let mut project = Self {
             playbook: folder.join(playbook.file_name().unwrap_or_default()),
@@ -76,7 +77,11 @@ impl Project {
     pub fn module_search(&self) -> crate::ansible::Search {
         let own = self.homes.iter().map(|home| home.join("library"));
         // Those of the collection that the project is.
-        let collected = self.homes.iter().flat_map(|home| home.ancestors().take(4)).map(|top| top.join("plugins/modules"));
+        let collected = self
+            .homes
+            .iter()
+            .flat_map(|home| home.ancestors().take(4))
+            .map(|top| top.join("plugins/modules"));
         let libraries: IndexSet<_> = own.chain(self.paths("library", "")).chain(collected).collect();
         crate::ansible::Search {
             collections: self.collections.iter().cloned().collect(),
@@ -90,7 +95,9 @@ impl Project {
         let read = || {
             let name = search::shown(path);
             if vault::is_encrypted_file(path) {
-                return Err(unreadable(format!("{name} is encrypted; decrypt it, and keep its secrets in variables")));
+                return Err(unreadable(format!(
+                    "{name} is encrypted; decrypt it, and keep its secrets in variables"
+                )));
             }
             let source = Source::new(name, &file::read_text(path).map_err(unreadable)?);
             let root = compose(&source)?.root;

@@ -87,10 +87,12 @@ impl Project {
     fn collection_roles(&self, written: &str) -> Vec<PathBuf> {
         let named = written.rsplit_once('.').map(|(collection, _)| collection);
         let collections = named.into_iter().chain(self.collections.iter().map(String::as_str));
-        let mut tops = self.paths("collections_path", "~/.ansible/collections:/usr/share/ansible/collections");
+        let mut tops =
+            self.paths("collections_path", "~/.ansible/collections:/usr/share/ansible/collections");
         tops.insert(0, search::folder_of(&self.playbook).join("collections"));
         let inside = |collection: &str| format!("ansible_collections/{}/roles", collection.replace('.', "/"));
-        let installed = collections.flat_map(|collection| tops.iter().map(move |top| top.join(inside(collection))));
+        let installed =
+            collections.flat_map(|collection| tops.iter().map(move |top| top.join(inside(collection))));
         // The playbook may be part of the collection.
         let own = self.playbook.ancestors().take(5).filter(|top| top.join("galaxy.yml").is_file());
         installed.chain(own.map(|top| top.join("roles"))).collect()

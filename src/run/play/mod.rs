@@ -59,7 +59,11 @@ impl Walker {
             None => Budget::Of(max_fail.map_or(0, |share| share.of(hosts.len()))),
         };
         let all = ("ansible_play_hosts_all", hosts.iter().collect());
-        let named = play.settings.ansible.as_ref().map(|_| outer.with_magic([("ansible_play_name", label.as_str().into()), all]));
+        let named = play
+            .settings
+            .ansible
+            .as_ref()
+            .map(|_| outer.with_magic([("ansible_play_name", label.as_str().into()), all]));
         let outer = named.as_ref().unwrap_or(outer);
 
         run.world.publish();

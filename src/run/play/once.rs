@@ -51,7 +51,11 @@ impl Walker {
         }
         let once = self.run.ledger.mark(key, Kind::Once { play: seat.play().into() }, &cx.scope);
         let inner = &Context { awaited: true, in_once: true, ..cx.clone() };
-        let flow = if is_ansible { Box::pin(self.repeated(node, inner)).await } else { self.limited(node, inner).await };
+        let flow = if is_ansible {
+            Box::pin(self.repeated(node, inner)).await
+        } else {
+            self.limited(node, inner).await
+        };
         let mut flow = self.conclude(flow).await;
         if let Ok(held) = &mut flow {
             self.run.ledger.share(once, node, batch, held, cx);

@@ -14,14 +14,14 @@ use super::grouping::Keys;
 use super::meeting::Meeting;
 use super::once::Onces;
 use super::{Seat, Throttle};
-use crate::syntax::Keyword;
-use crate::graph::{Share, NodeId, Play};
+use crate::graph::{NodeId, Play, Share};
 use crate::journal::Kind;
 use crate::run::event::{Event, HostStatus};
 use crate::run::halt::{Cause, Failure, Flow, Halt};
 use crate::run::resume::Past;
 use crate::run::shared::Run;
 use crate::run::walk::{Context, Held, Walker};
+use crate::syntax::Keyword;
 use crate::value::Unknown;
 
 pub struct Rollout {
@@ -176,7 +176,8 @@ impl Rollout {
             let message = format!("these handlers were notified but have not run: {}", unhandled.join(", "));
             self.run.emit(Event::Warning { host: Some(host.to_string()), message });
         }
-        self.is_aborted.update(|aborted| aborted || matches!(flow, Err(Halt::Failed(_))) && seat.failed_fatally.get());
+        self.is_aborted
+            .update(|aborted| aborted || matches!(flow, Err(Halt::Failed(_))) && seat.failed_fatally.get());
         // Counted before it leaves its seat, so that hosts at a barrier wake to the new count.
         let held = self.finish(host, &seat.past, flow);
         seat.leave();
@@ -209,7 +210,9 @@ impl Rollout {
                 Held::ready(())
             }
             Err(Halt::Ended) => Held::ready(()),
-            Err(Halt::Failed(failure)) if !failure.is_loss() && self.play.settings.has(Keyword::ForceHandlers) => {
+            Err(Halt::Failed(failure))
+                if !failure.is_loss() && self.play.settings.has(Keyword::ForceHandlers) =>
+            {
                 let cx = Context { cleanup: true, ..cx };
                 let flushed = walker.flush(NodeId::MAX, &cx).await;
                 _ = walker.conclude(flushed).await;

@@ -133,8 +133,7 @@ impl<'a> Survey<'a> {
         let Some(hosts) = self.hosts(play) else { return self.inputs_of_unknown_hosts(inputs) };
         for host in &hosts {
             self.inputs(host, inputs);
-            let destination =
-                Destination::plain(host, RunAs::Unsaid);
+            let destination = Destination::plain(host, RunAs::Unsaid);
             if let Err(Blocked::Error(error)) = route(&self.world.view(host), &destination, self.options)
                 && (error.code == INVALID_CONNECTION || self.outside && error.code == vault::LOCKED)
             {

@@ -62,11 +62,7 @@ impl Walker {
         };
         let role = match plain.role {
             _ if holds => Role::Lock,
-            Role::Other
-                if !(change || fetches || cx.handled || cx.ignores_errors(call.node)) =>
-            {
-                Role::Check
-            }
+            Role::Other if !(change || fetches || cx.handled || cx.ignores_errors(call.node)) => Role::Check,
             role => role,
         };
         let unkeyed = run.ledger.names_by_label.then(|| unkeyed(call, cx));

@@ -100,7 +100,11 @@ impl Walker {
         if let Some(custom) = &step.custom {
             arguments.secret |= cx.env_is_secret || handles_secret(custom, &arguments);
         }
-        let dry = cx.ansible.as_ref().and_then(|ansible| ansible.check_mode).filter(|dry| *dry != self.run.options.dry);
+        let dry = cx
+            .ansible
+            .as_ref()
+            .and_then(|ansible| ansible.check_mode)
+            .filter(|dry| *dry != self.run.options.dry);
         if step.module.is_ansible {
             super::ansible::mask_credentials(&arguments.fields);
         }

@@ -81,7 +81,8 @@ impl Walker {
         if let Some(custom) = &step.custom {
             return Ok(Some(Cargo::Upload(custom.folder.clone(), custom.contract.program.clone())));
         }
-        let folder = &self.compute(&node.span, cx, |names| Ok(names.scope(&step.surroundings).folder)).await?;
+        let folder =
+            &self.compute(&node.span, cx, |names| Ok(names.scope(&step.surroundings).folder)).await?;
         let Some(source) = arguments.text("src").map(str::to_owned) else { return Ok(Some(Cargo::None)) };
         Ok(Some(match step.module.transfer {
             Transfer::Upload

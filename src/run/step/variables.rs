@@ -29,14 +29,20 @@ impl Walker {
         Ok(attempt)
     }
 
-    pub(super) async fn include_vars(&mut self, Errand { node, step, ending, cx }: Errand<'_>) -> Flow<Attempt> {
-        let Some(arguments) = self.arguments(node, step, &[], cx).await? else { return Ok(Attempt::unknown()) };
+    pub(super) async fn include_vars(
+        &mut self,
+        Errand { node, step, ending, cx }: Errand<'_>,
+    ) -> Flow<Attempt> {
+        let Some(arguments) = self.arguments(node, step, &[], cx).await? else {
+            return Ok(Attempt::unknown());
+        };
         let folder = self.compute(&node.span, cx, |names| Ok(names.scope(&step.surroundings).folder)).await?;
         let name = arguments.text("file").or(arguments.text("dir")).unwrap_or_default().trim();
         let Some(path) = folder.on_disk(name).filter(|path| path.exists()) else {
             return Ok(ending.step_failed(format!("there is no file of variables {name}")));
         };
-        let files = if arguments.text("dir").is_some() { files_in(&path, &arguments) } else { Ok(vec![path]) };
+        let files =
+            if arguments.text("dir").is_some() { files_in(&path, &arguments) } else { Ok(vec![path]) };
         let read = |files: Vec<PathBuf>| {
             let all = files.iter().map(|file| read_variable_files(file).map_err(|error| error.to_string()));
             Ok((all.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect::<Variables>(), files))
@@ -58,9 +64,13 @@ impl Walker {
 
 fn files_in(directory: &Path, arguments: &Arguments) -> Result<Vec<PathBuf>, String> {
     let depth = arguments.fields.get("depth").and_then(|depth| depth.as_u64()?.try_into().ok());
-    let entries = walkdir::WalkDir::new(directory).max_depth(depth.filter(|depth| *depth > 0).unwrap_or(usize::MAX));
-    let entries = entries.follow_links(true).sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
-    let endings = arguments.names("extensions").unwrap_or_else(|| ["json", "yaml", "yml"].map(String::from).into());
+    let entries =
+        walkdir::WalkDir::new(directory).max_depth(depth.filter(|depth| *depth > 0).unwrap_or(usize::MAX));
+    let entries = entries
+        .follow_links(true)
+        .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
+    let endings =
+        arguments.names("extensions").unwrap_or_else(|| ["json", "yaml", "yml"].map(String::from).into());
     let ignored = arguments.names("ignore_files").unwrap_or_default();
     let mut files = Vec::new();
     for entry in entries {

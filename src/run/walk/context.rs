@@ -5,17 +5,17 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use tokio::time::Instant;
 
+use super::AnsibleContext;
 use super::frame::Frame;
 use super::trail::Trail;
 use super::{Changes, Requirement};
-use super::AnsibleContext;
-use crate::syntax::Keyword;
-use crate::graph::{Node, NodeKind, NodeId, Routine, Selection};
+use crate::graph::{Node, NodeId, NodeKind, Routine, Selection};
 use crate::journal::Serial;
 use crate::run::halt::{Caller, Cause, Halt};
 use crate::run::play::{Position, Throttle};
 use crate::run::resume::{Scope, Uses};
 use crate::run::route::RunAs;
+use crate::syntax::Keyword;
 use crate::value::Duration;
 
 /// What a node inherits from the regions and calls around it.

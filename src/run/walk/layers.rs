@@ -66,7 +66,10 @@ impl Walker {
 
     /// The context under `on`, `become`, `env` and `notify`. `None` if a dry run cannot tell one of them.
     pub async fn inherit(&mut self, modifiers: &'static Modifiers, outer: &Context) -> Flow<Option<Context>> {
-        let mut cx = Context { changes: outer.changes.inner(modifiers.notify.iter().map(|name| name.text.as_str()).collect()), ..outer.clone() };
+        let mut cx = Context {
+            changes: outer.changes.inner(modifiers.notify.iter().map(|name| name.text.as_str()).collect()),
+            ..outer.clone()
+        };
         if let Some(term) = &modifiers.on {
             let world = Arc::clone(&self.run.world);
             let Some(host) = self

@@ -150,7 +150,10 @@ impl Walker {
         let is_shared = matches!(node.kind, NodeKind::Set(..))
             || node.reads().contains(&Ref::Builtin(Builtin::Inventory));
         // `once` keeps step itself, when it has counted the host in.
-        if node.modifiers.ansible.is_none() && is_shared && (node.modifiers.when.is_some() || !node.modifiers.has(Keyword::Once)) {
+        if node.modifiers.ansible.is_none()
+            && is_shared
+            && (node.modifiers.when.is_some() || !node.modifiers.has(Keyword::Once))
+        {
             self.keep_step(node, cx).await?;
         }
         let mut cx = self.prepare_reads(node.reads(), cx).await?;

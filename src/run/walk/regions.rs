@@ -8,7 +8,7 @@ use crate::expr::{Call, Slot, Stored, Term, display, loop_counter, passes};
 use crate::graph::{Block, Node, Routine};
 use crate::run::event::Status;
 use crate::run::halt::{Caller, Flow};
-use crate::value::{self, Value, Lazy, Omit, StepResult, Unknown};
+use crate::value::{self, Lazy, Omit, StepResult, Unknown, Value};
 
 impl Walker {
     pub(super) async fn branch(
@@ -69,9 +69,13 @@ impl Walker {
         // A loop with no step in it never waits, and would keep signals from being seen.
         tokio::task::consume_budget().await;
         self.heed_interrupt(cx).await?;
-        let shown = item.filter(|item| !cx.secret && Lazy::of(item).is_none()).and_then(|item| display(item, false).ok());
+        let shown = item
+            .filter(|item| !cx.secret && Lazy::of(item).is_none())
+            .and_then(|item| display(item, false).ok());
         let label = format!("{name}={}", shown.unwrap_or_else(|| format!("[{index}]")));
-        let hash = item.and_then(Stored::of).map_or_else(|| format!("[{index}]"), |item| self.run.ledger.hash(&item));
+        let hash = item
+            .and_then(Stored::of)
+            .map_or_else(|| format!("[{index}]"), |item| self.run.ledger.hash(&item));
         let trail = self.enter(&value::mask_credentials(&value::mask(&label)), &format!("{name}={hash}"), cx);
         let segment = trail.identity().rsplit('/').next().map(str::to_owned);
         Ok(Context { trail, ..cx.round(node.id, index, segment) })

@@ -97,4 +97,3 @@ impl LazyMap for Hosts {
         self.0.inventory(|inventory| inventory.select(&pattern))
     }
 }
-

@@ -94,7 +94,9 @@ impl View {
             ("ansible_connection", _) if world.inventory(|all| all.is_implicit_localhost(&self.host)) => {
                 Some("local".into())
             }
-            ("ansible_connection", _) if is_own => Some(world.flags.get(name).cloned().unwrap_or("ssh".into())),
+            ("ansible_connection", _) if is_own => {
+                Some(world.flags.get(name).cloned().unwrap_or("ssh".into()))
+            }
             ("ansible_user", _) if !is_own => None,
             _ if let Some(flag) = world.flags.get(name) => Some(flag.clone()),
             ("ansible_facts", _) => Some(self.facts()?),

@@ -100,7 +100,14 @@ impl World {
             Value::from_pairs([("id", name), ("started", started), ("dry", dry.into()), ("limit", limit)])
         }));
         let state = Mutex::new(State { inventory, ..State::default() });
-        Arc::new(Self { program, id, run, extra: options.variables.clone(), flags: magic::flags(options), state })
+        Arc::new(Self {
+            program,
+            id,
+            run,
+            extra: options.variables.clone(),
+            flags: magic::flags(options),
+            state,
+        })
     }
 
     /// Never held while anything is evaluated, as evaluation comes back here.

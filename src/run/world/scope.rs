@@ -77,9 +77,10 @@ impl Source {
 
     fn get(&self, name: &str) -> Option<Definition> {
         match self {
-            Self::Terms(entries) => {
-                entries.iter().rfind(|(key, _)| name_of(key) == Some(name)).map(|(_, term)| Definition::Term(term))
-            }
+            Self::Terms(entries) => entries
+                .iter()
+                .rfind(|(key, _)| name_of(key) == Some(name))
+                .map(|(_, term)| Definition::Term(term)),
             Self::Variables(variables) => variables.get(name).cloned().map(Definition::Variable),
         }
     }
@@ -106,7 +107,9 @@ impl VariableScope {
 impl Scoped {
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.scope.layers().flat_map(|layer| match &layer.source {
-            Source::Terms(entries) => entries.iter().filter_map(|(key, _)| name_of(key)).map(str::to_owned).collect(),
+            Source::Terms(entries) => {
+                entries.iter().filter_map(|(key, _)| name_of(key)).map(str::to_owned).collect()
+            }
             Source::Variables(variables) => variables.keys().cloned().collect::<Vec<_>>(),
         })
     }

@@ -57,7 +57,8 @@ impl View {
         names.extend(
             assigned.iter().flat_map(|assigned| assigned.keys()).chain(self.world.extra.keys()).cloned(),
         );
-        names.extend(state.included.get(&self.host).into_iter().flat_map(|included| included.keys().cloned()));
+        names
+            .extend(state.included.get(&self.host).into_iter().flat_map(|included| included.keys().cloned()));
         names.extend(defaulted.map(|input| input.name.clone()));
         names.sort();
         names.dedup();
@@ -211,7 +212,11 @@ impl View {
             .map_or_else(|| Ok(value.clone()), |items| items.iter().map(|item| self.render(item)).collect())
     }
 
-    pub(super) fn without_cycle<T>(&self, name: &str, resolve: impl FnOnce() -> Evaluated<T>) -> Evaluated<T> {
+    pub(super) fn without_cycle<T>(
+        &self,
+        name: &str,
+        resolve: impl FnOnce() -> Evaluated<T>,
+    ) -> Evaluated<T> {
         UNDER_WAY.with_borrow_mut(|chain| {
             if let Some(start) = chain.iter().position(|(host, open)| *host == self.host && open == name) {
                 let cycle: Vec<&str> =

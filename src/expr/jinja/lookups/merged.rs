@@ -16,13 +16,19 @@ pub fn merge_variables(args: &Args, scope: &Scope) -> Values {
     let sources = sources(args, scope)?;
     let merged = |pattern: &String| {
         let is_literal = !(start.is_empty() && end.is_empty());
-        let pattern = if is_literal { format!("{start}{}{end}", fancy_regex::escape(pattern)) } else { pattern.clone() };
+        let pattern = if is_literal {
+            format!("{start}{}{end}", fancy_regex::escape(pattern))
+        } else {
+            pattern.clone()
+        };
         let mut whole = args.optional("initial_value").cloned();
         for source in &sources {
             let mut names = source.keys();
             names.sort();
             for name in names {
-                if perform_test("search", &[name.as_str().into(), pattern.as_str().into()]).map_err(failure)? {
+                if perform_test("search", &[name.as_str().into(), pattern.as_str().into()])
+                    .map_err(failure)?
+                {
                     let found = value::open(&source.get(&name)?.unwrap_or_default());
                     whole = Some(match whole {
                         Some(whole) => merge(&whole, found, may_override, &name).map_err(failure)?,
@@ -53,7 +59,11 @@ fn merge(earlier: &Value, later: Value, may_override: bool, path: &str) -> Outco
         return Ok([first, second].concat().into());
     }
     let (Some(first), Some(second)) = (value::entries(earlier), value::entries(&later)) else {
-        return if may_override { Ok(later) } else { Err(format!("`{path}` would replace an earlier value")) };
+        return if may_override {
+            Ok(later)
+        } else {
+            Err(format!("`{path}` would replace an earlier value"))
+        };
     };
     let mut all: IndexMap<_, _> = first.into_iter().collect();
     for (key, item) in second {

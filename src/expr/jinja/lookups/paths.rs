@@ -29,17 +29,17 @@ fn matching(pattern: &str, folder: &Folder) -> Outcome<Vec<Value>> {
         _ => folder.clone(),
     };
     let mut files = Vec::new();
-        let full = literal.on_disk(pattern).ok_or("the standard library's files cannot be listed")?;
-        let matches = glob::glob(&full.to_string_lossy())
-            .map_err(|error| format!("`{pattern}` is not a pattern: {}", error.msg))?;
-        let wants_hidden = pattern.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
-        for path in matches {
-            let path = path.map_err(|error| error.to_string())?;
-            let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            if path.is_file() && is_hidden == wants_hidden {
-                files.push(absolute(&path));
-            }
+    let full = literal.on_disk(pattern).ok_or("the standard library's files cannot be listed")?;
+    let matches = glob::glob(&full.to_string_lossy())
+        .map_err(|error| format!("`{pattern}` is not a pattern: {}", error.msg))?;
+    let wants_hidden = pattern.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
+    for path in matches {
+        let path = path.map_err(|error| error.to_string())?;
+        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        if path.is_file() && is_hidden == wants_hidden {
+            files.push(absolute(&path));
         }
+    }
     Ok(files)
 }
 

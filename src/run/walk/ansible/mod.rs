@@ -68,8 +68,12 @@ impl Walker {
         let cx = self.with_variables(&node.modifiers, ansible, false, outer).await?;
         let role = cx.ansible.as_ref().and_then(|all| all.variables.roles.last().cloned());
         let role = role.filter(|_| node.modifiers.has(Keyword::Role)).map(|role| (role, role_use(node)));
-        let Some((role, seat)) = role.zip(self.seat.clone()) else { return self.entered(node, ansible, &cx).await };
-        let may_repeat = cx.in_handler || node.modifiers.has(Keyword::AllowDuplicates) || node.modifiers.has(Keyword::Dynamic);
+        let Some((role, seat)) = role.zip(self.seat.clone()) else {
+            return self.entered(node, ansible, &cx).await;
+        };
+        let may_repeat = cx.in_handler
+            || node.modifiers.has(Keyword::AllowDuplicates)
+            || node.modifiers.has(Keyword::Dynamic);
         if !may_repeat && seat.finished_roles.borrow().contains(&role) {
             return Ok(Held::ready(StepResult::skipped()));
         }
@@ -97,5 +101,8 @@ fn role_use(node: &Node) -> String {
     // A block has its dependencies first.
     let last = node.blocks().first().and_then(|block| block.nodes.last()).unwrap_or(node);
     let routine = if let NodeKind::Call(call) = &last.kind { Some(call.routine) } else { None };
-    format!("{routine:?} {:?}", written.flat_map(|(_, span)| span.text().split_whitespace()).collect::<Vec<_>>())
+    format!(
+        "{routine:?} {:?}",
+        written.flat_map(|(_, span)| span.text().split_whitespace()).collect::<Vec<_>>()
+    )
 }

@@ -43,16 +43,21 @@ impl Control {
 
     /// The variables of one pass, which its result has too.
     fn variables<'a>(&'a self, items: &[Value], index: usize) -> Vec<(&'a str, Value)> {
-        let mut all = vec![(&*self.item, items[index].clone()), ("ansible_loop_var", self.item.as_str().into())];
+        let mut all =
+            vec![(&*self.item, items[index].clone()), ("ansible_loop_var", self.item.as_str().into())];
         if let Some(name) = &self.index {
             all.extend([(name.as_str(), index.into()), ("ansible_index_var", name.as_str().into())]);
         }
         if self.is_extended {
             let counters = value::entries(&loop_counter(index, items.len())).unwrap_or_default();
             let neighbours = [("previtem", index.wrapping_sub(1)), ("nextitem", index + 1)];
-            let neighbours = neighbours.into_iter().filter_map(|(name, at)| Some((name.into(), items.get(at)?.clone())));
+            let neighbours =
+                neighbours.into_iter().filter_map(|(name, at)| Some((name.into(), items.get(at)?.clone())));
             let whole = [("allitems".into(), items.iter().cloned().collect())];
-            all.push(("ansible_loop", Value::from_pairs(counters.into_iter().chain(neighbours).chain(whole))));
+            all.push((
+                "ansible_loop",
+                Value::from_pairs(counters.into_iter().chain(neighbours).chain(whole)),
+            ));
         }
         all
     }
@@ -61,16 +66,22 @@ impl Control {
 impl Walker {
     /// Inside `once`.
     pub async fn repeated(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
-        let Some(source) = node.modifiers.all_of(Keyword::Loop).next() else { return self.pass(node, cx).await };
+        let Some(source) = node.modifiers.all_of(Keyword::Loop).next() else {
+            return self.pass(node, cx).await;
+        };
         self.settle().await?;
         let items = match self.items(source, cx).await {
             Ok(Some(items)) => items,
             Ok(None) => return Ok(self.pass_over(node, cx, Status::Unknown)),
             // The list need not exist if the task is skipped anyway.
-            Err(Halt::Failed(_)) if matches!(self.is_wanted(cx).await, Ok(Some(false))) => return Ok(self.skip(node, cx)),
+            Err(Halt::Failed(_)) if matches!(self.is_wanted(cx).await, Ok(Some(false))) => {
+                return Ok(self.skip(node, cx));
+            }
             Err(halt) => return Err(halt),
         };
-        let control = self.optional_setting(node.modifiers.all_of(Keyword::LoopControl).next(), cx, Control::read).await?;
+        let control = self
+            .optional_setting(node.modifiers.all_of(Keyword::LoopControl).next(), cx, Control::read)
+            .await?;
         let control = control.unwrap_or_default();
         let is_leaf = matches!(node.kind, NodeKind::Step(_) | NodeKind::Set(..));
         let (mut results, mut first_failure) = (Vec::new(), None::<Box<Failure>>);
@@ -88,10 +99,12 @@ impl Walker {
             match (flow, &mut first_failure) {
                 (Ok(_), _) => {}
                 // The other items still get their turn.
-                (Err(Halt::Failed(failure)), first) if is_leaf && failure.cause != Cause::Unreachable => match first {
-                    Some(first) => first.redo.extend(failure.redo),
-                    None => *first = Some(failure),
-                },
+                (Err(Halt::Failed(failure)), first) if is_leaf && failure.cause != Cause::Unreachable => {
+                    match first {
+                        Some(first) => first.redo.extend(failure.redo),
+                        None => *first = Some(failure),
+                    }
+                }
                 (Err(halt), _) => return Err(halt),
             }
             let value = value.unwrap_or_default();
@@ -118,7 +131,9 @@ impl Walker {
         }
         let read = || match value::Secret::opened(&list) {
             plain if value::is_list(plain) => passes(&list, 1, &source.span),
-            other => Err(invalid(format!("`loop` takes a list, not {}", value::describe(other)), &source.span)),
+            other => {
+                Err(invalid(format!("`loop` takes a list, not {}", value::describe(other)), &source.span))
+            }
         };
         let passes = self.compute(&source.span, cx, |_| read()).await?;
         Ok(Some(passes.into_iter().flatten().collect()))
@@ -126,10 +141,17 @@ impl Walker {
 }
 
 fn summed_up(results: Vec<Value>) -> StepResult {
-    let flags: Vec<_> = results.iter().map(|result| StepResult::of(result).cloned().unwrap_or_default()).collect();
+    let flags: Vec<_> =
+        results.iter().map(|result| StepResult::of(result).cloned().unwrap_or_default()).collect();
     let failed = flags.iter().any(|result| result.failed);
     let skipped = flags.iter().all(|result| result.skipped);
-    let msg = if failed { "One or more items failed" } else if skipped { "All items skipped" } else { "All items completed" };
+    let msg = if failed {
+        "One or more items failed"
+    } else if skipped {
+        "All items skipped"
+    } else {
+        "All items completed"
+    };
     // A loop says whether it was skipped even where it was not.
     let fields = [("results", results.into()), ("msg", msg.into()), ("skipped", Value::from(skipped))];
     let fields: IndexMap<_, _> = fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();

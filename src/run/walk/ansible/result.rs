@@ -52,7 +52,10 @@ pub(super) fn shaped(node: &Node, value: &Value, cx: &Context) -> Value {
                 headers.filter(|(name, _)| !fields.contains_key(name)).collect()
             }
             "user" if let Some(groups) = fields.get("groups").and_then(value::items) => {
-                vec![("groups".into(), groups.iter().map(Value::to_string).collect::<Vec<_>>().join(",").into())]
+                vec![(
+                    "groups".into(),
+                    groups.iter().map(Value::to_string).collect::<Vec<_>>().join(",").into(),
+                )]
             }
             _ => vec![],
         },
@@ -96,7 +99,11 @@ impl Walker {
     pub(in crate::run::walk) fn register_failure(&self, failure: &Failure, cx: &Context) {
         if cx.ansible.is_some() {
             let world = &self.run.world;
-            world.assign(self.host(), "ansible_failed_task", Value::from_pairs([("name", failure.step.as_str())]));
+            world.assign(
+                self.host(),
+                "ansible_failed_task",
+                Value::from_pairs([("name", failure.step.as_str())]),
+            );
             let result = StepResult { is_sparse: true, ..failure.result.clone() };
             world.assign(self.host(), "ansible_failed_result", result.into());
         }

@@ -55,7 +55,12 @@ impl Walker {
     }
 
     /// `short` is the modifier that means `keyword true`.
-    pub(super) async fn switch(&mut self, keyword: Keyword, short: Keyword, cx: &Context) -> Flow<Option<bool>> {
+    pub(super) async fn switch(
+        &mut self,
+        keyword: Keyword,
+        short: Keyword,
+        cx: &Context,
+    ) -> Flow<Option<bool>> {
         let says = |modifiers: &&Modifiers| modifiers.has(keyword) || modifiers.has(short);
         match cx.inherited().rev().find(says) {
             Some(modifiers) if !modifiers.has(keyword) => Ok(Some(true)),
@@ -76,7 +81,8 @@ impl Walker {
         let name = Secret::opened(&name);
         let name = if matches!(name.as_str(), Some("127.0.0.1" | "::1")) { &CONTROLLER.into() } else { name };
         let found = self.run.world.inventory(|inventory| known_host(inventory, name));
-        let target = self.compute(span, cx, |_| found.clone().map_err(|why| crate::expr::invalid(why, span))).await?;
+        let target =
+            self.compute(span, cx, |_| found.clone().map_err(|why| crate::expr::invalid(why, span))).await?;
         Ok(Some(Context { target: Some(target), ..cx.clone() }))
     }
 
@@ -101,7 +107,8 @@ impl Walker {
         };
         let mut connection: std::collections::BTreeMap<_, _> = self.compute(span, cx, |_| read()).await?;
         let options = &self.run.options;
-        let (by_default, usual) = (options.become_by_default || options.configured.becomes, options.configured.become_user.clone());
+        let (by_default, usual) =
+            (options.become_by_default || options.configured.becomes, options.configured.become_user.clone());
         let becomes = match connection.remove("ansible_become") {
             Some(flag) => is_true(&flag.into()),
             None => self.switch(Keyword::Become, Keyword::Become, cx).await?.unwrap_or(by_default),
@@ -123,18 +130,27 @@ impl Walker {
         let check_mode = self.switch(Keyword::CheckMode, Keyword::CheckMode, cx).await?;
         let diff = self.switch(Keyword::Diff, Keyword::Diff, cx).await?;
         let inner = self.with_connection(cx).await?;
-        let mut inner = inner.changing_ansible(|ansible| (ansible.check_mode, ansible.diff) = (check_mode, diff));
+        let mut inner =
+            inner.changing_ansible(|ansible| (ansible.check_mode, ansible.diff) = (check_mode, diff));
         for term in cx.inherited().flat_map(|modifiers| modifiers.all_of(Keyword::Env)) {
             let given = self.value(term, cx).await?;
             let maps = value::items(&given).unwrap_or_else(|| vec![given]);
-            for map in maps.iter().filter(|map| !map.is_none() && !Omit::is(map) && map.as_str() != Some("")) {
+            for map in maps.iter().filter(|map| !map.is_none() && !Omit::is(map) && map.as_str() != Some(""))
+            {
                 let Some(next) = self.with_environment(map, term, inner).await? else { return Ok(None) };
                 inner = next;
             }
         }
         // The step applies its own.
         if let Some(term) = cx.inherited().rev().skip(1).find_map(|modifiers| modifiers.timeout.as_ref()) {
-            let seconds = self.setting(term, cx, |limit| Duration::of(limit).map_or_else(|| count(limit, 0).map(|seconds| seconds as u64 * 1000), |limit| Ok(limit.millis))).await?;
+            let seconds = self
+                .setting(term, cx, |limit| {
+                    Duration::of(limit).map_or_else(
+                        || count(limit, 0).map(|seconds| seconds as u64 * 1000),
+                        |limit| Ok(limit.millis),
+                    )
+                })
+                .await?;
             let allowed = seconds.filter(|millis| *millis > 0).map(|millis| Duration { millis });
             inner.deadline = Deadline::within(inner.deadline, allowed);
         }

@@ -46,9 +46,16 @@ impl Walker {
     }
 
     /// Gives the task's result to its own host, and from inside a `once` to the hosts that are not there.
-    async fn store(&mut self, node: &'static Node, flow: &Flow<Held>, is_shared: bool, cx: &Context) -> Flow<()> {
+    async fn store(
+        &mut self,
+        node: &'static Node,
+        flow: &Flow<Held>,
+        is_shared: bool,
+        cx: &Context,
+    ) -> Flow<()> {
         let Some(value) = result::of(flow) else { return Ok(()) };
-        let is_delegated = self.is_on(Keyword::DelegateFacts, cx).await? && cx.innermost(Keyword::On).is_some();
+        let is_delegated =
+            self.is_on(Keyword::DelegateFacts, cx).await? && cx.innermost(Keyword::On).is_some();
         for host in self.receivers(cx) {
             if (is_shared || cx.in_once) && !is_delegated {
                 self.store_facts(node, &host, &value);
@@ -79,7 +86,10 @@ impl Walker {
         let is_leaf = matches!(node.kind, NodeKind::Step(_) | NodeKind::Set(..));
         // One that cannot be worked out matters only if the task runs.
         let ignores_errors = is_leaf
-            && self.switch(Keyword::IgnoreWhen, Keyword::IgnoreErrors, cx).await.is_ok_and(|flag| flag == Some(true));
+            && self
+                .switch(Keyword::IgnoreWhen, Keyword::IgnoreErrors, cx)
+                .await
+                .is_ok_and(|flag| flag == Some(true));
         let ignores_loss = is_leaf && self.is_on(Keyword::IgnoreUnreachable, cx).await?;
         if !(ignores_errors || ignores_loss) {
             return self.conditionally(node, cx).await;
@@ -93,7 +103,9 @@ impl Walker {
                 failure.result.fields.insert("unreachable".into(), true.into());
                 Ok(Held::ready(failure.result))
             }
-            Err(Halt::Failed(failure)) if failure.cause == Cause::Evaluation && ignores_errors && !self.run.ledger.is_resuming() => {
+            Err(Halt::Failed(failure))
+                if failure.cause == Cause::Evaluation && ignores_errors && !self.run.ledger.is_resuming() =>
+            {
                 self.run.warn(self.host(), format!("ignored: {}", failure.error.message));
                 Ok(Held::ready(failure.result))
             }
@@ -137,7 +149,10 @@ impl Walker {
             _ if node.modifiers.has(Keyword::Async) => {
                 let job = Box::pin(self.notifying(node, &inner)).await?.get().unwrap_or_default();
                 let fields = [("ansible_job_id", job), ("started", true.into()), ("finished", false.into())];
-                Held::ready(result::with_fields(&StepResult { changed: true, ..StepResult::default() }.into(), fields))
+                Held::ready(result::with_fields(
+                    &StepResult { changed: true, ..StepResult::default() }.into(),
+                    fields,
+                ))
             }
             _ => Box::pin(self.notifying(node, &inner)).await?,
         };
@@ -169,7 +184,8 @@ impl Walker {
         if !cx.changes.any() || held.get().is_some_and(|value| Unknown::is(&value)) {
             return Ok(held);
         }
-        let error = Diagnostic::error("unknown-handler", format!("no handler of the play answers to \"{topic}\""));
+        let error =
+            Diagnostic::error("unknown-handler", format!("no handler of the play answers to \"{topic}\""));
         self.fail(Cause::Evaluation, error, &node.span, cx).await
     }
 }

@@ -29,7 +29,11 @@ impl Walker {
     }
 
     /// Where a host starts the play.
-    pub async fn enter_ansible_play(&mut self, play: &'static Play, outer: &Context) -> Flow<Option<Context>> {
+    pub async fn enter_ansible_play(
+        &mut self,
+        play: &'static Play,
+        outer: &Context,
+    ) -> Flow<Option<Context>> {
         let mut cx = self.with_connection(outer).await?;
         if play.settings.has(Keyword::GatherFacts) {
             let host = Arc::clone(self.host());
@@ -119,12 +123,23 @@ impl Walker {
     }
 
     /// Unless it is entered, the role only lends its variables.
-    async fn with_role(&mut self, role: PathBuf, enters: bool, term: &'static Term, cx: &Context) -> Flow<Context> {
-        let ranks =
-            if enters { [Rank::Defaults, Rank::Role] } else { [Rank::OtherRolesDefaults, Rank::OtherRolesVariables] };
+    async fn with_role(
+        &mut self,
+        role: PathBuf,
+        enters: bool,
+        term: &'static Term,
+        cx: &Context,
+    ) -> Flow<Context> {
+        let ranks = if enters {
+            [Rank::Defaults, Rank::Role]
+        } else {
+            [Rank::OtherRolesDefaults, Rank::OtherRolesVariables]
+        };
         let (mut cx, world) = (cx.clone(), Arc::clone(&self.run.world));
         for (part, rank) in ["defaults", "vars"].into_iter().zip(ranks) {
-            let mut files = ["main.yml", "main.yaml", "main.json", "main"].map(|name| role.join(part).join(name)).into_iter();
+            let mut files = ["main.yml", "main.yaml", "main.json", "main"]
+                .map(|name| role.join(part).join(name))
+                .into_iter();
             if let Some(file) = files.find(|file| file.exists()) {
                 let variables = self.compute(&term.span, &cx, |_| Ok(world.variables_in(&file)?)).await?;
                 cx = cx.changing_variables(|scope| scope.push(rank, Source::Variables(variables)));
@@ -134,11 +149,19 @@ impl Walker {
             return Ok(cx);
         }
         let parents = cx.ansible.iter().flat_map(|ansible| ansible.variables.roles.iter().rev());
-        let (names, paths): (Vec<_>, Vec<_>) = parents.map(|parent| (name_of(parent), path_of(parent))).unzip();
+        let (names, paths): (Vec<_>, Vec<_>) =
+            parents.map(|parent| (name_of(parent), path_of(parent))).unzip();
         if !names.is_empty() {
-            cx = cx.with_magic([("ansible_parent_role_names", names.into()), ("ansible_parent_role_paths", paths.into())]);
+            cx = cx.with_magic([
+                ("ansible_parent_role_names", names.into()),
+                ("ansible_parent_role_paths", paths.into()),
+            ]);
         }
-        let own = [("role_name", name_of(&role)), ("ansible_role_name", name_of(&role)), ("role_path", path_of(&role))];
+        let own = [
+            ("role_name", name_of(&role)),
+            ("ansible_role_name", name_of(&role)),
+            ("role_path", path_of(&role)),
+        ];
         Ok(cx.with_magic(own).changing_variables(|scope| scope.roles.push(role)))
     }
 }
