@@ -81,7 +81,9 @@ fn they_predict_change_and_converge_from_a_private_cache() {
     assert!(!bare.succeeds("test -e ~deploy/first"));
 
     let before = host.bytes_received();
-    assert_eq!(run(&["-l", "host1"]).exits(0).step("host1", "limits")["status"], "ok");
+    lab.write("host_vars/host1.yml", "ansible_python_interpreter: '{{ ansible_playbook_python }}'");
+    let again = run(&["-l", "host1"]);
+    assert_eq!(again.exits(0).step("host1", "limits")["status"], "ok");
     assert!(host.bytes_received() - before < 100_000);
 
     let missing = "module a() from ansible 'no.such.thing'\nmodule b() from ansible 'community.general.nothing'

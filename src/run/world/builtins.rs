@@ -128,6 +128,7 @@ impl LazyMap for InventoryNames {
                 Some(Lazy::value(Hosts(Arc::clone(&view.world), |view| Lazy::value(Self(view)))))
             }
             ("ansible_host", _) => Some(view.address()?),
+            ("ansible_playbook_python", _) => view.world.ansible_python.as_deref().map(Value::from),
             ("ansible_facts", _) => Some(view.facts()?),
             (_, Some(fact)) if is_fact(fact) => view.fact(fact)?,
             _ => Builtin::named(key).map(|builtin| view.builtin(builtin)),

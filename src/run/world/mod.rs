@@ -37,6 +37,8 @@ pub struct World {
     run: LazyLock<Value, Box<dyn FnOnce() -> Value + Send>>,
     /// From `-e`.
     extra: IndexMap<String, Variable>,
+    /// Known only to a run that calls Ansible modules.
+    ansible_python: Option<String>,
     state: Mutex<State>,
 }
 
@@ -86,7 +88,8 @@ impl World {
             Value::from_pairs([("id", name), ("started", started), ("dry", dry.into()), ("limit", limit)])
         }));
         let state = Mutex::new(State { inventory, ..State::default() });
-        Arc::new(Self { program, id, run, extra: options.variables.clone(), state })
+        let ansible_python = options.bridge.controller_python.clone();
+        Arc::new(Self { program, id, run, extra: options.variables.clone(), ansible_python, state })
     }
 
     /// Never held while anything is evaluated, as evaluation comes back here.
