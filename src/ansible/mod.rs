@@ -2,7 +2,6 @@
 
 mod bundle;
 mod credentials;
-#[allow(dead_code, reason = "only the importer reads it")]
 mod describe;
 mod imports;
 mod installation;
@@ -12,7 +11,6 @@ use std::path::PathBuf;
 
 pub use self::bundle::bundles;
 pub use self::credentials::is_credential;
-#[allow(unused_imports, reason = "only the importer reads it")]
 pub use self::describe::{ModuleDoc, Parameter, describe};
 pub use self::installation::Installation;
 pub use self::routing::is_module_name;

@@ -32,7 +32,6 @@ pub use discover::discover;
 use indexmap::{IndexMap, IndexSet};
 pub use locked::unchecked;
 pub use pattern::Pattern;
-use variable::Variables;
 pub use variable::{Variable, Variables, is_password, read_variables};
 use vars_folder::VarsFolder;
 pub use vars_folder::read_variable_files;

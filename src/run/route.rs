@@ -61,7 +61,7 @@ pub fn route(view: &View, destination: &Destination, options: &Options) -> Evalu
 pub fn python(view: &View, destination: &Destination, options: &Options) -> Evaluated<Python> {
     let is_controller =
         destination.controller || view.world.inventory(|all| all.is_implicit_localhost(&view.host));
-    let interpreter = Settings(view)
+    let interpreter = Settings(view, &destination.variables)
         .text(&["ansible_python_interpreter"])?
         .or_else(|| options.bridge.controller_python.clone().filter(|_| is_controller))
         .or_else(|| options.configured.python.clone());

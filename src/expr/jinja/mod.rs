@@ -30,7 +30,7 @@ pub use manual::{Entry, entries};
 pub use pipe::capture;
 pub use table::{Purity, short_name};
 pub use template::{
-    Binding, Outline, Part, Spacing, leftmost, mentioned_names, outline, parse_template, range, render_file,
+    Binding, Outline, Part, Spacing, mentioned_names, outline, parse_template, range, render_file,
     render_file_as, render_inline,
 };
 pub use timestamp::timestamp;

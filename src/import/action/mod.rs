@@ -92,7 +92,7 @@ impl Action {
 
     /// Adds those that it lacks.
     pub fn fall_back_on(&mut self, more: impl IntoIterator<Item = (String, Node)>) {
-        let canonical = |module: Option<&Module>, name: &str| {
+        let canonical = |module: Option<&'static Module>, name: &str| {
             module
                 .and_then(|module| schema::parameter(module, name))
                 .map_or(name, |field| field.name)

@@ -9,7 +9,7 @@ fn action(task: &str) -> crate::import::jinja::Converted<Action> {
 
 #[test]
 fn calls() {
-    assert_cases(include_str!("cases.txt"), true, |task, names| action(task)?.call(names));
+    assert_cases(include_str!("cases.txt"), |task| action(task)?.call());
 }
 
 #[test]

@@ -14,7 +14,6 @@ use crate::run::resume::{Intent, Role, Unkeyed};
 use crate::run::route::{address, route};
 use crate::run::walk::{Context, Walker};
 use crate::schema::{self, Effect, Module, Transfer, Type};
-use crate::syntax::Keyword;
 use crate::transport::{Machine, Route, Work};
 use crate::value::Blocked;
 

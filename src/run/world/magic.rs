@@ -28,7 +28,7 @@ pub(super) fn flags(options: &Options) -> HashMap<&'static str, Value> {
         ("ansible_skip_tags", listed(&options.tags.skip)),
         ("ansible_version", version),
         ("ansible_managed", "Ansible managed".into()),
-        ("ansible_playbook_python", "python3".into()),
+        ("ansible_playbook_python", options.bridge.controller_python.as_deref().unwrap_or("python3").into()),
     ]);
     let user = options.user.as_ref().or(options.configured.user.as_ref());
     flags.extend(user.map(|user| ("ansible_user", user.as_str().into())));

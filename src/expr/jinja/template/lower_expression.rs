@@ -20,7 +20,7 @@ pub fn extent(expression: &Expr) -> Range<usize> {
 }
 
 /// The operand that the expression starts with.
-pub fn leftmost<'t, 'a>(mut first: &'t Expr<'a>) -> &'t Expr<'a> {
+fn leftmost<'t, 'a>(mut first: &'t Expr<'a>) -> &'t Expr<'a> {
     loop {
         first = match first {
             Expr::Slice(slice) => &slice.expr,

@@ -30,7 +30,6 @@ use minijinja::{Error, ErrorKind};
 pub use self::allowance::off_the_clock;
 use self::cache::{Lowered, Origin};
 use self::context::{Context, Failure};
-pub use self::lower_expression::leftmost;
 use self::lower_statement::Form;
 pub use self::outline::{Binding, Outline, Part, outline};
 pub use self::parse::{Spacing, range};

@@ -169,12 +169,12 @@ impl Walker {
             // A role's own handler goes by `role : name` where another has its name.
             let role = cx.ansible.as_ref().and_then(|ansible| ansible.variables.roles.last()?.file_name());
             let own = format!("{} : {topic}", role.unwrap_or_default().to_string_lossy());
-            let tried = [&own, &topic, topic.split_once(" : ").map_or("", |(_, name)| name)];
+            let tried = [&*own, &*topic, topic.split_once(" : ").map_or("", |(_, name)| name)];
             let name = tried.into_iter().find(|name| handlers.iter().any(|handler| handler.name == *name));
             let answers = |handler: &&Handler| {
                 let listened = handler.node.modifiers.all_of(Keyword::Listen);
                 let mut listened = listened.filter_map(|term| self.glance(cx, |names| evaluate(term, names)));
-                name == Some(&handler.name) || listened.any(|all| texts(&all).contains(&topic))
+                name == Some(&*handler.name) || listened.any(|all| texts(&all).contains(&topic))
             };
             let before = names.len();
             names.extend(handlers.iter().filter(answers).map(|handler| handler.name.as_str()));
