@@ -34,6 +34,13 @@ pub struct Retry {
     pub delay: Option<Term>,
 }
 
+impl Retry {
+    /// `retries 0` alone only says that a resume may repeat the step.
+    pub fn tries_once(&self) -> bool {
+        self.until.is_none() && self.retries.as_ref().and_then(Term::as_literal) == Some(&0.into())
+    }
+}
+
 impl Modifiers {
     pub fn find(&self, keyword: Keyword) -> Option<&Span> {
         self.written.iter().find(|(written, _)| *written == keyword).map(|(_, span)| span)

@@ -158,7 +158,7 @@ fn absurd_nesting_is_refused_not_crashed_on() {
     let calls = (0..2000)
         .fold("task t2000() { }\n".to_owned(), |text, n| text + &format!("task t{n}() {{ t{}() }}\n", n + 1));
     let deep = [
-        "debug(".to_owned() + &"(".repeat(100_000),
+        format!("debug({}1{})", "(".repeat(100_000), ")".repeat(100_000)),
         format!("debug({}1)", "1 + ".repeat(50_000)),
         format!("debug({}true)", "not ".repeat(50_000)),
         "do {".repeat(5000) + &"}".repeat(5000),

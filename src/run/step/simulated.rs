@@ -49,7 +49,7 @@ impl Walker {
             limits: self.seat.as_ref().map(|seat| seat.limits(cx.throttle.as_deref())).unwrap_or_default(),
             changes: !call.only_reads(),
             is_repeatable: call.only_reads() || call.is_idempotent() || cx.recurs,
-            waits: call.node.modifiers.retry.is_some(),
+            waits: call.node.modifiers.retry.as_ref().is_some_and(|retry| !retry.tries_once()),
             ignores_errors: ending.ignores_errors,
             is_secret: cx.secret,
             ..self.origin_of_read(call.step.module, &call.node.span)
