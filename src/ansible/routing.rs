@@ -52,9 +52,11 @@ impl Located {
         self.path.with_extension("ps1").is_file() && !has_python()
     }
 
-    /// With its files on the host, which is the default, `assemble`'s plugin only calls the module.
+    /// With its files on the host, which is the default, `assemble`'s plugin only calls the module. So
+    /// does that of `kubernetes.core`.
     pub fn needs_action_plugin(&self) -> bool {
-        self.has_action && self.import_name != rollplay_agent::ansible::ASSEMBLE
+        let is_kubernetes = self.import_name.starts_with("ansible_collections.kubernetes.core.");
+        self.has_action && self.import_name != rollplay_agent::ansible::ASSEMBLE && !is_kubernetes
     }
 
     pub fn name(&self) -> String {

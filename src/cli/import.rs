@@ -37,6 +37,8 @@ pub fn import(arguments: &Arguments) -> u8 {
     let mut report = String::new();
     for (heading, lines) in [
         ("left out", &summary.left_out),
+        ("needs Ansible", &summary.needs_ansible),
+        ("fails, as in Ansible", &summary.mistakes),
         ("differs", &summary.differences),
         ("not converted", &summary.unconverted),
     ] {

@@ -15,6 +15,10 @@ pub struct Summary {
     pub unconverted: IndexSet<String>,
     /// Where the result may do something other than Ansible did.
     pub differences: IndexSet<String>,
+    /// The original's own, in tasks that have a condition. Each fails if a host comes to it, as under Ansible.
+    pub mistakes: IndexSet<String>,
+    /// The modules and plugins for which a run needs Ansible.
+    pub needs_ansible: IndexSet<String>,
     /// Files of tasks that the playbook never reaches.
     pub left_out: IndexSet<String>,
 }
@@ -34,6 +38,10 @@ impl Summary {
 
     pub(super) fn differs(&mut self, span: &Span, how: &str) {
         self.differences.insert(format!("{}: {how}", line_of(span)));
+    }
+
+    pub(super) fn mistake(&mut self, span: &Span, error: &Diagnostic) {
+        self.mistakes.insert(format!("{}: {}", line_of(span), error.message));
     }
 
     /// Gives the line that it will show.

@@ -38,6 +38,8 @@ const IGNORED: [(Key, &[&str]); 20] = [
     ((BECOME, "become_exe", "ANSIBLE_BECOME_EXE"), &["sudo"]),
     ((BECOME, "become_flags", "ANSIBLE_BECOME_FLAGS"), &["-H -S -n"]),
 ];
+/// `rollplay import` writes these into its plays.
+const IMPORTED: [&str; 4] = ["hash_behaviour", "any_errors_fatal", "force_handlers", "strategy"];
 const TRUE: [&str; 6] = ["true", "yes", "on", "1", "y", "t"];
 const FALSE: [&str; 6] = ["false", "no", "off", "0", "n", "f"];
 
@@ -69,7 +71,7 @@ pub struct ConnectionDefaults {
 }
 
 impl Configured {
-    pub fn load() -> Result<Self, Diagnostic> {
+    pub fn load(is_imported: bool) -> Result<Self, Diagnostic> {
         let settings = Settings(ConfigFile::in_force()?);
         let flag = |key| Ok::<_, Diagnostic>(settings.flag(&[key])?.unwrap_or(false));
         Ok(Self {
@@ -77,7 +79,7 @@ impl Configured {
             forks: settings.number(&[(DEFAULTS, "forks", "ANSIBLE_FORKS")])?.map(NonZeroUsize::get),
             asks_ssh_password: flag((DEFAULTS, "ask_pass", "ANSIBLE_ASK_PASS"))?,
             asks_become_password: flag((BECOME, "become_ask_pass", "ANSIBLE_BECOME_ASK_PASS"))?,
-            warnings: settings.warnings(),
+            warnings: settings.warnings(is_imported),
         })
     }
 }
@@ -174,8 +176,9 @@ impl Settings {
         })
     }
 
-    fn warnings(&self) -> Vec<Diagnostic> {
-        let ignored = IGNORED.iter().filter_map(|(key, harmless)| {
+    fn warnings(&self, is_imported: bool) -> Vec<Diagnostic> {
+        let ignored = IGNORED.iter().filter(|((_, name, _), _)| !(is_imported && IMPORTED.contains(name)));
+        let ignored = ignored.filter_map(|(key, harmless)| {
             let found = self.find(&[*key]).filter(|found| !found.is_among(harmless))?;
             Some(format!("rollplay does not follow {}", found.place))
         });

@@ -94,7 +94,8 @@ impl Shared {
         identity: Identity,
     ) -> Result<Setting, Vec<Diagnostic>> {
         let one = |error| vec![error];
-        let configured = Configured::load().map_err(one)?;
+        let configured =
+            Configured::load(program.nodes().any(|node| node.modifiers.ansible.is_some())).map_err(one)?;
         self.vault.load_with_configured().map_err(one)?;
         let inventory = Inventory::load(&given.inventory, folder).map_err(one)?;
         let (variables, warnings) =

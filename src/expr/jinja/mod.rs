@@ -62,6 +62,12 @@ pub fn function_names() -> Vec<&'static str> {
 }
 
 /// The first argument is the subject.
+impl Scope {
+    pub fn is_ansible(&self) -> bool {
+        matches!(self.folder, Folder::Searched(..))
+    }
+}
+
 pub fn apply_filter(name: &str, args: &[Value]) -> Result<Value, String> {
     let (subject, args) = args.split_first().ok_or("a filter needs a value")?;
     let result = run(name, filters::FILTERS.find(name)?, subject, args)?;

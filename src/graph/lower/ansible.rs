@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::diag::Span;
-use crate::expr::{Builtin, Conversion, Ref, Term, TermKind};
+use crate::expr::{Arguments, Builtin, Conversion, Ref, Term, TermKind};
 use crate::graph::{ArgumentValue, LinePiece, Modifiers, Node, NodeKind};
 use crate::schema::{self, Field, Type};
 use crate::syntax::{Clause, Expr, ExprKind, Keyword, ansible_form};
@@ -57,6 +57,18 @@ impl Lowering<'_> {
         self.converted(Conversion::Truth, expr)
     }
 
+    /// Ansible takes a float for the version that it prints as.
+    pub(super) fn compare_as_text(&self, test: &str, arguments: &mut Arguments) {
+        for term in arguments
+            .positional
+            .iter_mut()
+            .take(2)
+            .filter(|_| self.uses_ansible() && test.starts_with("version"))
+        {
+            term.kind = TermKind::Convert(Conversion::Argument(Type::String), term.clone().into());
+        }
+    }
+
     pub(super) fn ansible_argument(&mut self, parameter: &Field, expr: &Expr) -> ArgumentValue {
         let term = match (parameter.kind, &expr.kind) {
             (Type::Any | Type::Text, _) => self.term(expr),
@@ -103,11 +115,6 @@ impl Lowering<'_> {
             (Keyword::BreakWhen, _) => self.condition(value),
             _ => self.term(value),
         };
-        if term.known_reads().iter().any(|name| matches!(name, Ref::Slot(_))) {
-            let message =
-                format!("`{}` is worked out anew for each task, so it cannot read a `let`", keyword.word());
-            self.error_with("misplaced", message, &value.span, Some("store the value with `set`".into()));
-        }
         ansible.terms.push((keyword, term));
     }
 
@@ -121,9 +128,16 @@ impl Lowering<'_> {
         let is_whole = |(keyword, _): &(Keyword, Span)| {
             judges(*keyword) || matches!(keyword, Keyword::Dynamic | Keyword::Loop | Keyword::Register)
         };
-        let reads_let =
-            node.modifiers.terms().flat_map(Term::known_reads).any(|name| matches!(name, Ref::Slot(_)));
-        let is_static = holds_tasks && !reads_let && !node.modifiers.written.iter().any(is_whole);
+        let is_let = |term: &Term| term.known_reads().iter().any(|name| matches!(name, Ref::Slot(_)));
+        let terms = node.modifiers.ansible.iter().flat_map(|ansible| &ansible.terms);
+        for (keyword, term) in terms.filter(|(keyword, term)| *keyword != Keyword::Loop && is_let(term)) {
+            let message =
+                format!("`{}` is worked out anew for each task, so it cannot read a `let`", keyword.word());
+            self.error_with("misplaced", message, &term.span, Some("store the value with `set`".into()));
+        }
+        let is_static = holds_tasks
+            && !node.modifiers.terms().any(is_let)
+            && !node.modifiers.written.iter().any(is_whole);
         self.complete(&mut node.modifiers, is_static);
         node
     }

@@ -130,14 +130,14 @@ impl Lowering<'_> {
             Keyword::FailedWhen => into.failed_when = Some(self.judge(value, &mut into.result, bound)),
             Keyword::Retries => {
                 into.retry.get_or_insert_default().retries =
-                    Some(self.converted(Conversion::Argument(Type::Int), value))
+                    Some(self.converted(Conversion::Argument(Type::Int), value));
             }
             Keyword::Delay => {
                 into.retry.get_or_insert_default().delay =
-                    Some(self.converted(Conversion::Argument(Type::Duration), value))
+                    Some(self.converted(Conversion::Argument(Type::Duration), value));
             }
             Keyword::Timeout => {
-                into.timeout = Some(self.converted(Conversion::Argument(Type::Duration), value))
+                into.timeout = Some(self.converted(Conversion::Argument(Type::Duration), value));
             }
             Keyword::Throttle => into.throttle = Some(self.term(value)),
             Keyword::On => into.on = Some(self.term(value)),

@@ -70,7 +70,8 @@ impl Lowering<'_> {
                 TermKind::Filter(name.text.clone(), arguments)
             }
             ExprKind::Test { subject, name, arguments, negated } => {
-                let arguments = self.arguments(Some(subject), arguments);
+                let mut arguments = self.arguments(Some(subject), arguments);
+                self.compare_as_text(&name.text, &mut arguments);
                 self.require_known(
                     "test",
                     name,

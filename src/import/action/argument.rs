@@ -69,7 +69,11 @@ impl Arguments {
         };
         let broken = schema::broken_rules(self.module, is_given, |name| self.get(name)?.plain());
         if let Some(broken) = broken.first() {
-            return Err(unsupported(broken.message.clone()));
+            return Err(if self.given.len() < 2 {
+                jinja::mistake(&broken.message)
+            } else {
+                unsupported(&broken.message)
+            });
         }
         let first = self.module.params.first().map(|field| field.name);
         self.given.sort_by_key(|(name, _)| Some(*name) != first);

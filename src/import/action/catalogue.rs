@@ -7,8 +7,9 @@ use indexmap::{IndexMap, IndexSet};
 use super::Action;
 use crate::ansible::{self, Error, ModuleDoc, Search, Source};
 use crate::diag::did_you_mean;
-use crate::import::jinja::{self, Converted, Expression, SPREAD, is_name, unsupported};
+use crate::import::jinja::{self, Converted, Expression, SPREAD, is_name, mistake, unsupported};
 use crate::import::output::tree::{Kind, Parameter, Statement, doc_comment};
+use crate::import::project::collection_at;
 
 /// Starts of the names of modules for systems that rollplay does not run on, each with its system.
 const OTHER_SYSTEMS: [(&[&str], &str); 8] = [
@@ -50,7 +51,7 @@ impl Action {
                 let hint = did_you_mean(name, module.parameters.iter().map(|known| &known.name));
                 let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
                 return Err(
-                    unsupported(format!("`{}` has no parameter `{name}`{hint}", self.module)).at(&node.span)
+                    mistake(format!("`{}` has no parameter `{name}`{hint}", self.module)).at(&node.span)
                 );
             }
             match (documented.map_or(name, |known| &known.name), jinja::value(node)?) {
@@ -72,7 +73,18 @@ impl Catalogue {
     /// Tells whether there was anything to ask.
     pub fn ask_ansible(&mut self, search: &Search) -> bool {
         let wanted = std::mem::take(&mut self.wanted);
-        let answers = ansible::describe(&wanted.iter().map(String::as_str).collect::<Vec<_>>(), search);
+        // The project may itself be the collection that it names.
+        let is_own = |(collection, module): &(&str, &str)| {
+            search.libraries.iter().any(|library| {
+                library.join(format!("{module}.py")).is_file()
+                    && library.parent().and_then(Path::parent).and_then(collection_at).as_deref()
+                        == Some(collection)
+            })
+        };
+        let asked = wanted
+            .iter()
+            .map(|name| name.rsplit_once('.').filter(is_own).map_or(&**name, |(_, module)| module));
+        let answers = ansible::describe(&asked.collect::<Vec<_>>(), search);
         self.known.extend(wanted.into_iter().zip(answers));
         !self.known.is_empty()
     }
@@ -84,6 +96,7 @@ impl Catalogue {
             return refusal(format!("there is no module `{name}`"));
         }
         match self.known.get(name) {
+            Some(Ok(module)) if module.is_windows_only => refusal(format!("`{name}` runs only on Windows")),
             Some(Ok(module)) if module.needs_action_plugin => {
                 refusal(format!("`{name}` does its work in a plugin of Ansible's on the controller"))
             }

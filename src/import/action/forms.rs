@@ -6,7 +6,8 @@ use crate::import::jinja::{self, Converted, Expression, unsupported};
 use crate::value::yaml::{Kind, Node};
 
 /// Parameters that change nothing about the outcome here. They are dropped if the module lacks them.
-const IDLE: [(&[&str], &[&str]); 10] = [
+const IDLE: [(&[&str], &[&str]); 11] = [
+    (&["fetch"], &["mode", "owner", "group"]),
     (&["set_fact"], &["cacheable"]),
     (&["command", "shell", "raw"], &["warn"]),
     (&["package"], &["use"]),
@@ -45,11 +46,7 @@ pub fn convert(action: &Action, arguments: &mut Arguments) -> Converted<()> {
                 if is_lacking
                     && IDLE.iter().any(|(of, idle)| of.contains(&module) && idle.contains(&name)) => {}
             ("assert", "that") => assertions(node, arguments)?,
-            // Ansible shows a missing variable as missing, and goes on.
-            ("debug", "var") => {
-                arguments
-                    .put("var", jinja::bare(node)?.filter("default", vec![Expression::string("undefined")]));
-            }
+            ("debug", "var") => arguments.put("var", jinja::bare(node)?),
             ("command", "argv") => arguments.put("cmd", jinja::value(node)?),
             ("script", "cmd") => free_form(node, arguments)?,
             ("await", "jid") => arguments.add("job", node)?,

@@ -56,7 +56,9 @@ impl Converter<'_> {
             let Ok(root) = self.project.document(&file) else { continue };
             self.copy_named_in(&root);
             for scalar in yaml::scalars(&root).into_iter().filter(|scalar| yaml::is_templated(scalar)) {
-                if let Err(error) = jinja::value(scalar) {
+                if let Err(error) =
+                    jinja::value(scalar).and_then(|_| self.require_plugins_in(scalar.text(), &scalar.span))
+                {
                     self.summary.refuse(&scalar.span, &error);
                 }
             }
@@ -93,6 +95,7 @@ impl Converter<'_> {
 
     fn copy_usual(&mut self, home: &Path, variables: &[&str]) {
         self.project.homes.insert(home.to_owned());
+        self.copy_plugins(home);
         for part in ["files", "templates"] {
             self.copy(&home.join(part));
         }
@@ -153,7 +156,9 @@ impl Converter<'_> {
                 }
             }
         }
-        found.iter().for_each(|path| self.copy(path));
+        for path in &found {
+            self.copy(path);
+        }
     }
 
     /// For the paths of `vars_files` and `include_vars`.
@@ -223,8 +228,13 @@ impl Converter<'_> {
                     .map_or_else(|| format!("\n{text}"), |own| format!(",{own}"));
                 let content = Content::Rewritten(format!("#jinja2: {header}{text}"), path.clone());
                 self.output.copies.insert(self.output.place(&search::spelled(path)), content);
-            } else if let Err(error) = jinja::require_template(&text) {
-                self.summary.refuse(&Source::new(search::shown(path), &text).span(0..0), &error);
+                continue;
+            }
+            let span = Source::new(search::shown(path), &text).span(0..0);
+            if let Err(error) =
+                jinja::require_template(&text).and_then(|()| self.require_plugins_in(&text, &span))
+            {
+                self.summary.refuse(&span, &error);
             }
         }
         Ok(())

@@ -1,13 +1,20 @@
 //! `import_tasks`, `include_tasks`, the old `include`, and the same for roles.
 
+use std::path::Path;
+
 use super::Converter;
 use super::keywords::{loop_of, repetition};
 use super::roles::Entry;
+use super::task::{action_of, is_block};
+use crate::graph::Place;
 use crate::import::action::Action;
 use crate::import::jinja::{self, Converted, Expression};
-use crate::import::output::tree::{Block, Modifier, Statement};
+use crate::import::output::identifier;
+use crate::import::output::tree::{Block, Kind, Modifier, Statement};
+use crate::import::project::search;
 use crate::import::project::yaml::{self, Keywords, refusal};
 use crate::syntax::Keyword;
+use crate::value::yaml::Node;
 
 const ROLE_OPTIONS: [&str; 10] = [
     "name",
@@ -22,6 +29,9 @@ const ROLE_OPTIONS: [&str; 10] = [
     "rolespec_validate",
 ];
 
+/// Of a file that includes itself.
+const MOST_ROUNDS: u32 = 1000;
+
 /// The others say how to find the file, and are not passed on.
 const FOR_THE_INCLUDE: [&str; 4] = ["when", "tags", "vars", "run_once"];
 
@@ -29,6 +39,13 @@ impl Converter<'_> {
     pub fn include_tasks(&mut self, task: &Keywords, action: &Action) -> Converted<Statement> {
         let path = action.free_form.as_ref().or(action.argument("file"));
         let path = path.ok_or_else(|| refusal(format!("`{}` names no file", action.module), &task.node))?;
+        if self.repeats == Some(Place::of(&task.node.span)) {
+            let again = Kind::Set(
+                again(&self.context.files.last().map(|file| super::title(file)).unwrap_or_default()),
+                Expression::boolean(true),
+            );
+            return Ok(Statement::from(again).with(self.modifiers(task, Keyword::Vars)?));
+        }
         let (is_old, parameters) = (action.module == "include", inline_parameters(action, Keyword::Params)?);
         let is_dynamic =
             loop_of(task).is_some() || yaml::is_templated(path) || task.flag("static") == Some(false);
@@ -43,6 +60,20 @@ impl Converter<'_> {
         let (body, took_loop) = self.chosen_tasks(task, path)?;
         let repeated = if took_loop { vec![] } else { repetition(task)? };
         self.dynamic(task, repeated, (body, applied))
+    }
+
+    /// Ansible has no `retries` for a block, so a file may include itself as the last thing that it does.
+    pub fn last_include_of(&self, file: &Path, tasks: &Node) -> Option<Place> {
+        let last = Keywords::of(yaml::one_or_many(tasks).last()?, "").ok()?;
+        if is_block(&last) {
+            return self.last_include_of(file, last.first_of(&["always", "rescue", "block"])?);
+        }
+        let action = action_of(&last).ok().filter(|action| action.module == "include_tasks")?;
+        let included = self.find_tasks(action.free_form.as_ref().or(action.argument("file"))?).ok()?;
+        let is_plain =
+            loop_of(&last).is_none() && last.get("vars").is_none() && action.argument("apply").is_none();
+        (is_plain && search::identity(&included) == search::identity(file))
+            .then(|| Place::of(&last.node.span))
     }
 
     pub fn include_role(&mut self, task: &Keywords, action: &Action) -> Converted<Statement> {
@@ -103,6 +134,31 @@ impl Converter<'_> {
         }
         Ok(Statement::around(body, modifiers))
     }
+}
+
+fn again(title: &str) -> String {
+    format!("{}_again", identifier(title, "tasks"))
+}
+
+/// Runs the tasks until they no longer ask for it.
+pub fn repeating(mut body: Block, title: &str) -> Block {
+    let (name, always) = (again(title), || Modifier::of(Keyword::Tags, Expression::string("always")));
+    let asked = Expression::name(&name).filter("default", vec![Expression::boolean(false)]);
+    body.insert(0, Statement::from(Kind::Set(name, Expression::boolean(false))).with([always()]));
+    let rounds = Expression::call("range", vec![Expression::Literal(MOST_ROUNDS.into())]);
+    let modifiers = vec![
+        Modifier::of(Keyword::Loop, rounds),
+        Modifier::of(
+            Keyword::LoopControl,
+            Expression::record([("loop_var", Expression::string("round_number"))]),
+        ),
+        Modifier::of(Keyword::BreakWhen, Expression::Not(asked.clone().into())),
+    ];
+    let endless = Statement::call(
+        "fail",
+        vec![Expression::string(&format!("this has been repeated {MOST_ROUNDS} times"))],
+    );
+    vec![Statement::around(body, modifiers), endless.with([Modifier::of(Keyword::When, asked), always()])]
 }
 
 fn applied(task: &Keywords, action: &Action) -> Converted<Keywords> {

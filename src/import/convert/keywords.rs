@@ -80,6 +80,7 @@ impl Converter<'_> {
                 return Err(refusal(format!("`{keyword}` has no counterpart"), value));
             }
         }
+        self.require_plugins(keywords)?;
         self.context.module_defaults.extend(keywords.list("module_defaults"));
         self.project
             .collections
@@ -184,7 +185,7 @@ pub fn repetition(task: &Keywords) -> Converted<Vec<Modifier>> {
     for (key, value) in control.entries.iter() {
         match key.text() {
             name @ ("loop_var" | "index_var" | "pause" | "extended") => {
-                options.push((name, jinja::value(value)?))
+                options.push((name, jinja::value(value)?));
             }
             // A label often keeps a password out of the log.
             "label" => options.push(("hide_item", Expression::boolean(true))),

@@ -7,6 +7,7 @@ mod include;
 mod keywords;
 mod play;
 mod playbook;
+mod plugins;
 mod roles;
 mod step;
 mod task;
@@ -52,6 +53,8 @@ pub fn convert(project: &mut Project, catalogue: &mut Catalogue) -> Converted<Im
         converted: HashSet::new(),
         copied: HashSet::new(),
         mentioned: BTreeSet::new(),
+        plugins: HashSet::new(),
+        repeats: None,
         entries: 0,
     };
     converter.document.body = converter.main_playbook()?;
@@ -84,6 +87,10 @@ struct Converter<'a> {
     copied: HashSet<PathBuf>,
     /// The short strings of all YAML so far, among which a computed name of a file or role is looked for.
     mentioned: BTreeSet<String>,
+    /// The name and text of each of the project's own filter, test and lookup plugins.
+    plugins: HashSet<String>,
+    /// The task by which the file in hand includes itself at its end.
+    repeats: Option<Place>,
     entries: usize,
 }
 
@@ -207,7 +214,13 @@ impl Converter<'_> {
     }
 
     fn task_file(&mut self, file: &Path) -> Converted<Statement> {
-        self.call_of(file, "task", |this, root| this.tasks(Some(root)))
+        self.call_of(file, "task", |this, root| {
+            let again = this.last_include_of(file, root);
+            let outer = std::mem::replace(&mut this.repeats, again);
+            let body = this.tasks(Some(root));
+            this.repeats = outer;
+            Ok(if again.is_some() { include::repeating(body?, &title(file)) } else { body? })
+        })
     }
 }
 

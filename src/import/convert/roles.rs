@@ -10,9 +10,11 @@ use crate::import::jinja::{self, Converted, Expression, Piece};
 use crate::import::output::numbered;
 use crate::import::output::tree::{Block, Modifier, Statement};
 use crate::import::project::yaml::{self, Keywords, refusal};
-use crate::import::project::{Role, search};
+use crate::import::project::{Role, collection_at, search};
 use crate::syntax::Keyword;
 use crate::value::yaml::Node;
+
+const COLLECTION: &str = "ansible_collection_name";
 
 #[derive(Clone, Default)]
 pub struct Entry {
@@ -169,6 +171,12 @@ impl Converter<'_> {
         body.retain(|statement| !statement.is_nothing());
         let mut modifiers: Vec<_> =
             lent.into_iter().chain([Modifier::of(Keyword::Role, self.role_path(role))]).collect();
+        let collection =
+            role.folder.ancestors().nth(2).and_then(collection_at).map(|name| Expression::string(&name));
+        if let Some(name) = collection.filter(|_| self.mentioned.iter().any(|text| text.contains(COLLECTION)))
+        {
+            modifiers.push(Modifier::of(Keyword::Defaults, Expression::record([(COLLECTION, name)])));
+        }
         for (keyword, name) in [(Keyword::Defaults, &entry.defaults), (Keyword::Vars, &entry.vars)] {
             let Some(name) = name else { continue };
             modifiers.push(Modifier::of(keyword, variable_file(role, keyword.word(), name)?));

@@ -1,5 +1,7 @@
 //! A task that calls a module.
 
+use std::path::{Path, PathBuf};
+
 use super::Converter;
 use super::keywords::{loop_control, loop_of, repetition, verdicts};
 use super::task::heading;
@@ -9,8 +11,11 @@ use crate::import::jinja::{self, Converted, Expression, Piece};
 use crate::import::output::tree::{Kind, Modifier, Statement};
 use crate::import::output::{Document, identifier, is_identifier, numbered};
 use crate::import::project::search;
-use crate::import::project::yaml::{Keywords, refusal};
+use crate::import::project::yaml::{self, Keywords, refusal};
 use crate::syntax::Keyword;
+
+/// They are about Ansible's own `ssh`.
+const IDLE_FOR_RSYNC: [&str; 3] = ["use_ssh_args", "ssh_connection_multiplexing", "verify_host"];
 
 impl Converter<'_> {
     pub fn step(&mut self, task: &Keywords, mut action: Action) -> Converted<Statement> {
@@ -38,10 +43,16 @@ impl Converter<'_> {
             }
             // Ansible shows these only on request.
             None if action.module == "set_stats" => return Ok(Statement::default().below(heading(task))),
-            None => action.call().or_else(|error| {
-                let foreign = self.foreign_call(&action);
-                foreign.map_err(|own| if action.schema().is_some() { error } else { own })
-            })?,
+            None if action.module == "synchronize" => self.synchronize(&action)?,
+            None => match self.call(&action) {
+                // The original may be right for every host that it is run on.
+                Err(error) if error.code == jinja::MISTAKE && task.get("when").is_some() => {
+                    modifiers.retain(|Modifier(keyword, _)| *keyword != Keyword::FailedWhen);
+                    self.summary.mistake(&task.node.span, &error);
+                    Expression::call("fail", vec![Expression::string(&error.message)])
+                }
+                call => call?,
+            },
         };
         if let Some(set) = as_set(&call).filter(|_| is_plain) {
             return Ok(Statement::from(set).with(modifiers).below(heading(task)));
@@ -88,6 +99,45 @@ impl Converter<'_> {
         Ok(())
     }
 
+    /// Ansible's own module stands in where ours lacks a parameter or a choice.
+    fn call(&mut self, action: &Action) -> Converted<Expression> {
+        action.call().or_else(|error| {
+            let foreign = self.foreign_call(action);
+            foreign.map_err(
+                |own| if action.schema().is_some() && own.code != jinja::MISTAKE { error } else { own },
+            )
+        })
+    }
+
+    fn synchronize(&mut self, action: &Action) -> Converted<Expression> {
+        let mut arguments = Vec::new();
+        for (name, value) in
+            action.arguments.iter().filter(|(name, _)| !IDLE_FOR_RSYNC.contains(&name.as_str()))
+        {
+            let value = yaml::literal_flag(value)
+                .filter(|_| !matches!(&**name, "src" | "dest" | "dest_port" | "rsync_timeout"))
+                .map_or_else(|| jinja::value(value), |flag| Ok(Expression::boolean(flag)))?;
+            arguments.push((Some(name.clone()), value));
+        }
+        let source = action.argument("src").ok_or_else(|| jinja::mistake("`synchronize` needs `src`"))?;
+        self.copy_path(source);
+        let found = Expression::Call(
+            "query".into(),
+            vec![
+                (None, Expression::string("first_found")),
+                (None, jinja::value(source)?),
+                (Some("skip".into()), Expression::boolean(true)),
+            ],
+        );
+        arguments.extend((!source.text().starts_with('/')).then(|| (Some("found".into()), found)));
+        arguments
+            .push((Some("delegate".into()), jinja::inline("{{ ansible_delegated_host | default(none) }}")?));
+        Ok(Expression::Call(
+            format!("{}.synchronize", self.document.library(Path::new("std/rsync"), "rsync")),
+            arguments,
+        ))
+    }
+
     fn foreign_call(&mut self, action: &Action) -> Converted<Expression> {
         let module = self.catalogue.find(action)?;
         let arguments = action.foreign_arguments(&module)?;
@@ -95,11 +145,12 @@ impl Converter<'_> {
         let is_other = |name: &str| self.modules.get(name).is_some_and(|known| known.source != module.source);
         let name = numbered(&identifier(short, "module"), is_other);
         let library = self.document.library(&self.modules_path(), "modules");
+        self.summary.needs_ansible.insert(format!("the module `{short}`"));
         self.modules.entry(name.clone()).or_insert(module);
         Ok(Expression::Call(format!("{library}.{name}"), arguments))
     }
 
-    fn modules_path(&self) -> std::path::PathBuf {
+    fn modules_path(&self) -> PathBuf {
         self.project.playbook.with_file_name("ansible_modules.play")
     }
 
@@ -110,8 +161,7 @@ impl Converter<'_> {
                 self.copy(file);
                 self.copy(&search::folder_of(file).with_file_name("module_utils"));
             }
-            let locate =
-                |file: &std::path::Path| document.path_to(&self.output.place(&search::spelled(file)));
+            let locate = |file: &Path| document.path_to(&self.output.place(&search::spelled(file)));
             let declared = declaration(&name, &module, locate);
             document.body.push(declared);
         }

@@ -10,7 +10,7 @@ use crate::import::project::yaml::{self, Keywords, refusal};
 use crate::syntax::Keyword;
 use crate::value::yaml::Node;
 
-const BLOCK_PARTS: [&str; 3] = ["block", "rescue", "always"];
+pub const BLOCK_PARTS: [&str; 3] = ["block", "rescue", "always"];
 
 impl Converter<'_> {
     pub fn tasks(&mut self, list: Option<&Node>) -> Converted<Block> {

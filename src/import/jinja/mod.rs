@@ -12,7 +12,7 @@ use minijinja::machinery::ast::Stmt;
 
 use self::expression::Applied;
 pub use self::expression::{Argument, Expression, Piece, SPREAD};
-pub use self::plugins::{require_plugins, strings_in};
+pub use self::plugins::{foreign_plugins, strings_in};
 pub use self::print::is_name;
 use crate::diag::{Diagnostic, Span};
 pub use crate::expr::jinja::short_name;
@@ -60,9 +60,8 @@ pub fn value(node: &Node) -> Converted<Expression> {
     }
 }
 
-/// Fails unless rollplay can render it.
 pub fn require_template(text: &str) -> Converted<()> {
-    parse::statements(text).and_then(|_| require_plugins(text))
+    parse::statements(text).map(drop)
 }
 
 pub fn inline(text: &str) -> Converted<Expression> {
@@ -70,7 +69,6 @@ pub fn inline(text: &str) -> Converted<Expression> {
         return Ok(Expression::string(text));
     }
     let doubled = parse::double_backslashes(text);
-    require_template(&doubled)?;
     // Ansible renders it without its last newline, and gives that back to text that then lacks one.
     let body = doubled.strip_suffix('\n').unwrap_or(&doubled);
     let Some(mut parts) = printed(&parse::statements(body)?, false) else {
@@ -135,17 +133,18 @@ pub fn condition(node: &Node) -> Converted<Expression> {
 /// An expression without `{{ }}` around it.
 pub fn bare(node: &Node) -> Converted<Expression> {
     let text = format!("{{{{ {} }}}}", parse::braces_to_brackets(node.text().trim()));
-    placed(require_template(&text), &node.span)?;
-    let parts = printed(&parse::statements(&text)?, true).and_then(|mut parts| parts.pop());
+    let was_filled_in = node.text().contains("{{");
+    let tree =
+        parse::statements(&text).map_err(|error| if was_filled_in { mistake(&error.message) } else { error });
+    let parts = printed(&placed(tree, &node.span)?, true).and_then(|mut parts| parts.pop());
     Ok(parts.unwrap_or_else(|| Expression::call("render", vec![Expression::string(&text)])))
 }
 
 /// The list that `with_NAME` loops over.
 pub fn looked_up(name: &str, terms: &Node) -> Converted<Expression> {
-    placed(plugins::require_lookup(name), &terms.span)?;
     let is_flat =
         |item: &Expression| matches!(item, Expression::Text(_) | Expression::Literal(_) | Expression::Map(_));
-    let name = short_name(name);
+    let name = plugins::known_lookup(name).unwrap_or(name);
     let terms = match (name, value(terms)?) {
         ("list", list @ Expression::List(_)) => return Ok(list),
         ("items", Expression::List(items)) if items.iter().all(is_flat) => {
@@ -177,6 +176,13 @@ pub fn where_defined(terms: Expression) -> Expression {
 
 pub fn unsupported(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("unsupported", message)
+}
+
+pub const MISTAKE: &str = "mistake";
+
+/// One that Ansible would meet too, when it came to the task.
+pub fn mistake(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(MISTAKE, message)
 }
 
 /// An error that has no place yet gets this one.

@@ -7,14 +7,8 @@ use super::expression::Applied;
 use super::{Converted, short_name, unsupported};
 use crate::expr::jinja::{entries, filter_names, is_lookup, test_names};
 
-/// They come from programs or parts of Ansible that rollplay does not ask.
-const LACKING: [&str; 5] = [
-    "ansible_config_file",
-    "ansible_collection_name",
-    "ansible_dependent_role_names",
-    "ansible_search_path",
-    "ansible_facter",
-];
+/// They come from parts of Ansible that rollplay has nothing like.
+const LACKING: [&str; 3] = ["ansible_config_file", "ansible_dependent_role_names", "ansible_search_path"];
 
 /// Old playbooks write tests as filters.
 pub(super) fn known(kind: Applied, name: &str) -> Converted<(Applied, &str)> {
@@ -28,10 +22,9 @@ pub(super) fn known(kind: Applied, name: &str) -> Converted<(Applied, &str)> {
     }
 }
 
-pub fn require_lookup(name: &str) -> Converted<()> {
+pub(super) fn known_lookup(name: &str) -> Option<&str> {
     let name = short_name(name);
-    let is_known = entries().iter().any(|entry| entry.kind == "lookup" && entry.names.contains(&name));
-    if is_known { Ok(()) } else { Err(unsupported(format!("there is no lookup `{name}`"))) }
+    entries().iter().any(|entry| entry.kind == "lookup" && entry.names.contains(&name)).then_some(name)
 }
 
 fn tokens(text: &str) -> Vec<Token<'_>> {
@@ -51,19 +44,28 @@ pub fn strings_in(text: &str) -> Vec<String> {
     tokens(text).iter().filter_map(string_in).map(str::to_owned).collect()
 }
 
-pub fn require_plugins(text: &str) -> Converted<()> {
-    let tokens = tokens(text);
+/// The kind and name of each that rollplay lacks. The error is a variable of Ansible's that it lacks.
+pub fn foreign_plugins(text: &str) -> Converted<Vec<(&'static str, String)>> {
+    let (tokens, mut foreign) = (tokens(text), Vec::new());
     for start in 0..tokens.len() {
+        let mut applied = |kind, word, name: String| {
+            // A template may write `is None`.
+            if known(kind, &name).is_err() && known(kind, &name.to_lowercase()).is_err() {
+                foreign.push((word, name));
+            }
+        };
         match &tokens[start..] {
-            [Token::Pipe, rest @ ..] => _ = known(Applied::Filter, &dotted(rest))?,
+            [Token::Pipe, rest @ ..] => applied(Applied::Filter, "filter", dotted(rest)),
             [Token::Dot, ..] => {}
-            [_, Token::Ident("is"), Token::Ident("not"), rest @ ..] | [_, Token::Ident("is"), rest @ ..]
-                if matches!(rest.first(), Some(Token::Ident(_))) =>
-            {
-                known(Applied::Test, &dotted(rest).to_lowercase())?;
+            [_, Token::Ident("is"), Token::Ident("not"), rest @ ..] | [_, Token::Ident("is"), rest @ ..] => {
+                applied(Applied::Test, "test", dotted(rest));
             }
             [_, Token::Ident(function), Token::ParenOpen, name, Token::Comma, ..] if is_lookup(function) => {
-                string_in(name).map(require_lookup).transpose()?;
+                foreign.extend(
+                    string_in(name)
+                        .filter(|name| known_lookup(name).is_none())
+                        .map(|name| ("lookup", name.into())),
+                );
             }
             [_, Token::Ident(name), ..]
                 if LACKING.contains(name) || name.starts_with("facter_") || name.starts_with("ohai_") =>
@@ -73,7 +75,8 @@ pub fn require_plugins(text: &str) -> Converted<()> {
             _ => {}
         }
     }
-    Ok(())
+    foreign.retain(|(_, name)| !name.is_empty());
+    Ok(foreign)
 }
 
 fn dotted(tokens: &[Token]) -> String {

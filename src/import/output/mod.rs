@@ -49,7 +49,12 @@ impl Document {
     }
 
     pub fn path_to(&self, other: &Path) -> String {
-        relative(&folder_of(&self.path), other)
+        // Only the standard library's are relative.
+        if other.is_relative() {
+            other.display().to_string()
+        } else {
+            relative(&folder_of(&self.path), other)
+        }
     }
 
     fn text(&self) -> String {

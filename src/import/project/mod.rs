@@ -108,6 +108,13 @@ impl Project {
     }
 }
 
+/// The name of the collection whose top this is.
+pub fn collection_at(top: &Path) -> Option<String> {
+    let galaxy = compose(&Source::read(&top.join("galaxy.yml")).ok()?).ok()?.root;
+    let galaxy = yaml::Keywords::of(&galaxy, "").ok()?;
+    Some(format!("{}.{}", galaxy.get("namespace")?.text(), galaxy.get("name")?.text()))
+}
+
 fn unreadable(message: String) -> Diagnostic {
     Diagnostic::error("unreadable-file", message)
 }

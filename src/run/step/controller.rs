@@ -81,7 +81,15 @@ impl Walker {
             return Ok(Attempt::of(StepResult::skipped()));
         }
         let message = match term(step, "var") {
-            Some(variable) => format!("{} = {}", variable.span.text(), self.text(variable, cx).await?),
+            Some(variable) => match self.text(variable, cx).await {
+                // Ansible shows that it is missing, and goes on.
+                Err(Halt::Failed(failure))
+                    if failure.error.code == value::MISSING && step.surroundings.is_ansible =>
+                {
+                    format!("{} is undefined", variable.span.text())
+                }
+                text => format!("{} = {}", variable.span.text(), text?),
+            },
             None => self.message(step, "msg", cx).await?.unwrap_or_default(),
         };
         let shown = Attempt::giving(false, [("msg", message.as_str().into())]);

@@ -1,5 +1,6 @@
 //! Lookups read from the controller. What they find is data, and is never rendered.
 
+mod ansible;
 mod loops;
 mod merged;
 mod password;
@@ -12,6 +13,7 @@ mod url;
 
 use std::sync::{Arc, LazyLock};
 
+pub use self::ansible::call_plugin;
 pub use self::query::{Found, Query, READING_LOOKUPS};
 use self::settings::Settings;
 use super::args::Args;
@@ -38,6 +40,7 @@ const OUTSIDE: &[Row<Run>] = &[
     ("ini(*keys, file='ansible.ini', section='global', type='ini', default='', re=false, case_sensitive=false)", |args, scope| in_table(args, scope, tables::ini), "Values in an INI file or, with `type='properties'`, a Java one. With `re`, those of all keys that match."),
     ("csvfile(*keys, file='ansible.csv', col=1, keycol=0, delimiter='TAB', default=none)", |args, scope| in_table(args, scope, tables::csvfile), "Column `col` of the first row that has the key in column `keycol`."),
     ("password(*paths, length=20, chars=none, encrypt=none, seed=none)", |args, scope| each(args, |term| password::password(&Settings::read(term, args).map_err(failure)?, &scope.folder)), "The password in a file, as a secret. A missing file is made, in a dry run too, unless it is `/dev/null`. With `encrypt` (`sha512_crypt` or `sha256_crypt`), its hash."),
+    ("ansible(kind, plugin, arguments, options)", ansible::lookup, "What a `filter`, `test` or `lookup` of the Ansible on the controller gives for a list of arguments and a map of options. Under `use ansible`, one that rollplay lacks is called so."),
     ("filetree(*folders)", |args, scope| terms(args).and_then(|roots| tree::filetree(&roots, &scope.folder)).map_err(failure), "A map for all that is under the folders: `root`, `path`, `state`, `src`, `mode`, `owner`, `group`, `uid`, `gid`, `size`, `mtime` and `ctime`."),
     ("fileglob(*patterns)", |args, scope| paths::fileglob(args, &scope.folder).map_err(failure), "The absolute paths of the files that match, in order."),
     ("first_found(*terms, files=none, paths=none, skip=false)", |args, scope| paths::first_found(args, &scope.folder).map_err(failure), "The path of the first file that exists, trying each in each of `paths`. An error if none does, unless `skip`."),
@@ -66,16 +69,23 @@ pub static LOOKUPS: LazyLock<Table<Run>> =
 
 pub fn lookup(args: &Args, scope: &Scope) -> Result<Value, Blocked> {
     let name = args.text("name").map_err(failure)?;
-    let (signature, run) = LOOKUPS.find(&name).map_err(failure)?;
     let is_strict =
         args.choice("errors", &[("strict", true), ("ignore", false), ("warn", false)]).map_err(failure)?;
     let spread = args.optional("all").map(|all| value::items(all).unwrap_or_else(|| vec![all.clone()]));
     let given = [args.rest.clone(), spread.unwrap_or_default()].concat();
-    let terms = Args::bind(signature, &Value::UNDEFINED, &args.forward(&given)).map_err(failure)?;
     if value::is_provisional() {
         return Err(failure("its arguments are not known yet".into()));
     }
-    let found = match query::answer(short_name(&name), *run, terms, scope) {
+    let found = match LOOKUPS.find(&name) {
+        Ok((signature, run)) => {
+            let terms = Args::bind(signature, &Value::UNDEFINED, &args.forward(&given)).map_err(failure)?;
+            query::answer(short_name(&name), *run, terms, scope)
+        }
+        Err(_) if scope.is_ansible() => call_plugin("lookup", &name, &args.forward(&given), scope)
+            .map(|all| value::items(&all).unwrap_or_default()),
+        Err(why) => return Err(failure(why)),
+    };
+    let found = match found {
         Err(Blocked::Error(_)) if !is_strict && !args.flag("wantlist") => return Ok(().into()),
         Err(Blocked::Error(_)) if !is_strict => Vec::new(),
         found => found?,
@@ -144,7 +154,7 @@ fn in_table(args: &Args, scope: &Scope, find: fn(&str, &Settings) -> Outcome<Vec
 }
 
 fn inventory_hostnames(args: &Args, scope: &Scope) -> Values {
-    let name = if matches!(scope.folder, Folder::Searched(..)) { "hostvars" } else { "inventory" };
+    let name = if scope.is_ansible() { "hostvars" } else { "inventory" };
     let inventory = scope.names.get(name)?.unwrap_or_default();
     let inventory = Lazy::of(&inventory).ok_or_else(|| failure("`inventory` is hidden here".into()))?;
     Ok(inventory.0.select(&terms(args).map_err(failure)?.join(","))?.into_iter().map(Value::from).collect())

@@ -13,7 +13,8 @@ use crate::expr::{Folder, outside};
 use crate::value::{self, Blocked, Secret, Value, observe};
 
 /// The others only compute.
-pub const READING_LOOKUPS: [&str; 11] = [
+pub const READING_LOOKUPS: [&str; 12] = [
+    "ansible",
     "env",
     "file",
     "pipe",

@@ -179,7 +179,13 @@ fn undefined_if_missing(subject: Value) -> Value {
 }
 
 fn filter(state: &State, subject: Value, site: usize, name: &str, rest: Arguments) -> Helped {
-    let apply = |operands: &[Value]| jinja::apply_filter(name, operands).map_err(failure);
+    let apply = |operands: &[Value]| match jinja::filters::FILTERS
+        .get(name)
+        .map_or_else(|| ansible_scope(state), |_| None)
+    {
+        Some(scope) => jinja::lookups::call_plugin("filter", name, operands, &scope),
+        None => jinja::apply_filter(name, operands).map_err(failure),
+    };
     // These may not need an operand that is missing, or pass it on as their result.
     match jinja::short_name(name) {
         "default" | "d" => conclude(state, site, apply(&operands(undefined_if_missing(subject), rest))),
@@ -196,8 +202,25 @@ fn test(state: &State, subject: Value, site: usize, name: &str, rest: Arguments)
     let subject =
         if matches!(name, "defined" | "undefined") { undefined_if_missing(subject) } else { subject };
     operate(state, site, &operands(subject, rest), |operands| {
-        jinja::perform_test(name, operands).map(Value::from).map_err(failure)
+        let is_known = jinja::predicates::TESTS.get(name).is_some();
+        let compares_versions = jinja::short_name(name).starts_with("version");
+        let passes = match (!is_known || compares_versions).then(|| ansible_scope(state)).flatten() {
+            Some(scope) if !is_known => return jinja::lookups::call_plugin("test", name, operands, &scope),
+            // Ansible takes a float for the version that it prints as.
+            Some(_) => {
+                let text = |operand: &Value| {
+                    if operand.is_number() { operand.to_string().into() } else { operand.clone() }
+                };
+                jinja::perform_test(name, &operands.iter().map(text).collect::<Vec<_>>())
+            }
+            None => jinja::perform_test(name, operands),
+        };
+        passes.map(Value::from).map_err(failure)
     })
+}
+
+fn ansible_scope(state: &State) -> Option<jinja::Scope> {
+    Context::of(state).ok().map(|context| context.scope.clone()).filter(jinja::Scope::is_ansible)
 }
 
 fn method(state: &mut State, receiver: &Value, _site: usize, name: &str, rest: Arguments) -> Helped {

@@ -83,7 +83,8 @@ impl Walker {
         let found = self.run.world.inventory(|inventory| known_host(inventory, name));
         let target =
             self.compute(span, cx, |_| found.clone().map_err(|why| crate::expr::invalid(why, span))).await?;
-        Ok(Some(Context { target: Some(target), ..cx.clone() }))
+        let cx = cx.with_magic([("ansible_delegated_host", Value::from(&target))]);
+        Ok(Some(Context { target: Some(target), ..cx }))
     }
 
     /// A variable outranks `become` and `become_user`, whoever sets it.

@@ -123,15 +123,19 @@ impl Walker {
         let step = match &node.kind {
             NodeKind::Step(step) => Some(step),
             NodeKind::Set(..) => None,
+            NodeKind::Call(_) if !node.modifiers.has(Keyword::Dynamic) => None,
             _ => {
-                let inner = cx.changing_ansible(|ansible| _ = ansible.modifiers.pop());
+                let is_dynamic = node.modifiers.has(Keyword::Dynamic);
+                let inner = cx.changing_ansible(|ansible| _ = ansible.modifiers.pop_if(|_| is_dynamic));
                 return Box::pin(self.launched(node, &inner)).await;
             }
         };
         let is_delegated = node.assigns() && self.is_on(Keyword::DelegateFacts, cx).await?;
-        let is_remote = step.is_some_and(|step| {
-            !schema::runs_on_controller(step.module) || step.module.name.ends_with("_connection")
-        });
+        // A task without `use ansible` takes its settings from its call.
+        let is_remote = matches!(node.kind, NodeKind::Call(_))
+            || step.is_some_and(|step| {
+                !schema::runs_on_controller(step.module) || step.module.name.ends_with("_connection")
+            });
         let mut inner = Some(cx.clone());
         if is_remote || is_delegated {
             inner = self.with_target(cx).await?;
