@@ -5,21 +5,22 @@ use crate::case::{Case, Ran};
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/differential/cases");
 
-fn playbook(yaml: &str) -> Case {
+pub fn playbook(yaml: &str) -> Case {
     Case::new("").file("site.yml", yaml).hosts(&["web1", "web2"])
 }
 
 /// A play on `web` with these tasks.
-fn tasks(tasks: &str) -> Case {
+pub fn tasks(tasks: &str) -> Case {
     playbook(&format!("- hosts: web\n  tasks:\n{}\n", tasks.trim_matches('\n')))
 }
 
 impl Case {
-    fn import(&self) -> Ran {
-        self.rollplay(&["import", "site.yml", "-o", "new"])
+    pub fn import(&self) -> Ran {
+        // What is converted must not depend on whether this machine has Ansible.
+        self.bash("PATH=$(dirname \"$(command -v rollplay)\") rollplay import site.yml -o new")
     }
 
-    fn run_imported(&self, flags: &[&str]) -> Ran {
+    pub fn run_imported(&self, flags: &[&str]) -> Ran {
         self.rollplay(&[&["run", "new/site.play", "--json"], flags].concat())
     }
 }
@@ -33,13 +34,13 @@ fn the_control_flow_cases_are_formatted_and_pass_check() {
         case.bash(&import).exits(0);
         case.rollplay(&["fmt", "--check", "new"]).exits(0);
         case.rollplay(&["check", "new"]).exits(0);
-        let listing = case.bash("cd new && find . -type f | LC_ALL=C sort | xargs tail -v -n +1");
+        let listing = case.bash("cd new && find . -name '*.play' | LC_ALL=C sort | xargs tail -v -n +1");
         insta::assert_snapshot!(name, listing.stdout);
     }
 }
 
 #[test]
-fn what_cannot_be_converted_is_listed_and_marked_and_stops_check() {
+fn what_cannot_be_converted_is_listed_and_stops_check() {
     let case = tasks(
         "
     # Keep me.
@@ -57,54 +58,16 @@ fn what_cannot_be_converted_is_listed_and_marked_and_stops_check() {
 }
 
 #[test]
-fn check_finds_a_wrong_parameter_and_a_result_that_is_registered_twice() {
-    let case = playbook(
-        "
-- hosts: web
-  tasks:
-    - action: \"{{ ansible_pkg_mgr }} name=app ensure=latest\"
-    - command: app --version
-      register: installed
-      when: not boxed | bool
-    - command: podman exec app app --version
-      register: installed
-      when: boxed | bool
-- hosts: web
-  tasks:
-    - debug: msg={{ installed.stdout | default('99') }}
-",
-    );
-    case.import().exits(1);
-    let checked = case.rollplay(&["check", "new"]);
-    checked.exits(1).shows("no parameter `ensure`").shows("state=\"latest\"").shows("[overwritten-result]");
-}
-
-#[test]
 fn nothing_is_overwritten_and_a_second_import_is_harmless() {
     let case = tasks("    - copy: src=run.sh dest=copied").program_file("run.sh", "echo hi\n");
     case.import().exits(0);
-    assert_eq!(fs::metadata(case.path("new/files/run.sh")).unwrap().permissions().mode() & 0o111, 0o111);
+    assert_eq!(fs::metadata(case.path("new/run.sh")).unwrap().permissions().mode() & 0o111, 0o111);
     case.import().exits(0);
-    fs::remove_file(case.path("new/files/run.sh")).unwrap();
+    fs::remove_file(case.path("new/run.sh")).unwrap();
     let case = case.file("new/site.play", "mine");
     case.import().exits(2).shows("new/site.play exists with other content");
     assert_eq!(case.read("new/site.play"), "mine");
-    assert!(!case.path("new/files/run.sh").exists());
-}
-
-#[test]
-fn no_path_in_the_yaml_leads_out_of_the_result() {
-    let case = Case::new("")
-        .file(
-            "old/deep/site.yml",
-            "- hosts: all\n  roles: [../../far]\n  tasks:\n    - copy: src=../../note dest=/x",
-        )
-        .file("far/tasks/main.yml", "- template: src=../note dest=/y")
-        .file("note", "text");
-    case.rollplay(&["import", "old/deep/site.yml", "-o", "a/b/new"]).exits(0);
-    let written = case.bash("cd a && find . -type f | LC_ALL=C sort").stdout;
-    let expected = ["files/note", "roles/far/main.play", "roles/far/templates/note", "site.play"];
-    assert_eq!(written, expected.map(|path| format!("./b/new/{path}\n")).concat());
+    assert!(!case.path("new/run.sh").exists());
 }
 
 #[test]
@@ -151,16 +114,6 @@ fn passwords_that_ansible_has_kept_are_found_again() {
         .file("files/motd", "hello\n");
     case.import().exits(0);
     case.run_imported(&[]).exits(0);
-    let lost = tasks("    - debug: msg={{ lookup('password', folder + '/db') }}");
-    lost.import().exits(0);
-    assert!(lost.read("new/site.play").contains("# differs: a password's file"));
-}
-
-#[test]
-fn a_file_of_variables_that_would_not_have_replaced_a_fact_says_so() {
-    let case = tasks("    - set_fact: port=1\n    - include_vars: {dir: more}").file("more/a.yml", "port: 2");
-    case.import().exits(0);
-    assert!(case.read("new/site.play").contains("# differs: this replaces what `set_fact` gave `port`"));
 }
 
 #[test]
@@ -204,6 +157,28 @@ fn input_that_is_no_playbook_or_has_no_end_is_refused_by_its_cause() {
     refused("- hosts: [all", "site.yml:1");
     refused("$ANSIBLE_VAULT;1.1;AES256\n00", "is encrypted");
     Case::new("").import().exits(2).shows("cannot read site.yml");
-    let looped = tasks("    - include_tasks: again.yml").file("again.yml", "- include_tasks: again.yml");
+    let looped = tasks("    - include_tasks: again.yml").file("again.yml", "- include_tasks: again.yml\n- debug:");
     looped.import().exits(1).shows("again.yml:1: again.yml includes itself");
+}
+
+#[test]
+fn files_above_the_playbook_keep_their_paths_and_stay_inside_the_result() {
+    let case = Case::new("")
+        .hosts(&["web1"])
+        .file("old/deep/site.yml", "- hosts: all\n  roles: [../../far]\n  tasks:\n    - debug: msg={{ lookup('file', '../note') }}{{ a }}")
+        .file("old/deep/group_vars/all.yml", "a: '!'")
+        .file("far/tasks/main.yml", "- debug: msg={{ role_name }}")
+        .file("old/note", "text");
+    case.rollplay(&["import", "old/deep/site.yml", "-o", "a/new"]).exits(0);
+    assert_eq!(case.bash("ls a; rm -r old far").stdout, "new\n");
+    assert_eq!(case.rollplay(&["run", "a/new/site.play", "--json"]).exits(0).said("web1"), ["far", "text!"]);
+}
+
+#[test]
+fn a_mistake_of_the_original_blocks_the_run_unless_a_condition_guards_it() {
+    let case = tasks("    - assert: {msg: no}\n      when: inventory_hostname == 'web2'\n    - win_ping:\n      when: false\n    - debug: msg=on");
+    case.import().exits(0).shows("fails, as in Ansible: site.yml:3: `assert` needs `that`");
+    let ran = case.run_imported(&[]);
+    assert_eq!([ran.exits(1).said("web1"), ran.said("web2")], [vec!["on"], vec![]]);
+    tasks("    - package: name=app ensure=latest").import().exits(1).shows("`package` has no parameter `ensure`");
 }

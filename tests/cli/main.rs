@@ -17,6 +17,7 @@ mod functions;
 mod graph;
 mod grouping;
 mod import;
+mod imported_runs;
 mod init;
 mod inputs;
 mod inventory;

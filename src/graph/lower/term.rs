@@ -206,7 +206,7 @@ impl Lowering<'_> {
     fn unknown_callee(&mut self, callee: &Expr) {
         let written = callee.span.text();
         if written == "unconverted" {
-            let help = "write what the YAML in the comment above did, in place of this mark";
+            let help = "replace this with what the YAML in the comment above did";
             return self.error_with(
                 "unconverted",
                 "`rollplay import` could not convert this",

@@ -98,15 +98,16 @@ impl Catalogue {
         match self.known.get(name) {
             Some(Ok(module)) if module.is_windows_only => refusal(format!("`{name}` runs only on Windows")),
             Some(Ok(module)) if module.needs_action_plugin => {
+                action.foreign_arguments(module)?;
                 refusal(format!("`{name}` does its work in a plugin of Ansible's on the controller"))
             }
             Some(Ok(module)) => Ok(module.clone()),
             Some(Err(Error::NoAnsible)) => refusal(format!(
                 "`{name}` is no module of rollplay's; install Ansible and import again, to use its own"
             )),
-            Some(Err(Error::NoSuchModule(_))) => refusal(format!(
-                "neither rollplay nor Ansible has a module `{name}`; install its collection and import again"
-            )),
+            Some(Err(error @ (Error::NoSuchModule(_) | Error::NoCollection { .. }))) => {
+                Err(mistake(format!("{error}; install what it needs, and import again")).at(&action.span))
+            }
             Some(Err(error)) => refusal(error.to_string()),
             None => {
                 self.wanted.insert(name.clone());

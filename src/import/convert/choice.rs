@@ -11,7 +11,7 @@ use super::playbook::is_surely_a_play;
 use crate::import::jinja::{self, Converted, Expression};
 use crate::import::output::tree::{Block, Kind, Statement};
 use crate::import::project::search;
-use crate::import::project::yaml::{self, Keywords, refusal};
+use crate::import::project::yaml::{self, Keywords};
 use crate::value::yaml::{self as nodes, Node};
 
 /// The name of the `let` that holds what was computed.
@@ -66,7 +66,7 @@ impl Converter<'_> {
         let (anchor, rest) = unanchored(path.text().trim());
         let folders = self.anchor_folder(anchor).map_or_else(|| self.task_folders(), |folder| vec![folder]);
         let found = folders.into_iter().map(|folder| folder.join(rest)).find(|file| file.is_file());
-        found.ok_or_else(|| refusal(format!("cannot find the file `{}`", path.text()), path))
+        found.ok_or_else(|| jinja::mistake(format!("cannot find the file `{}`", path.text())).at(&path.span))
     }
 
     /// Also tells whether the task's loop was only the way to find the file.

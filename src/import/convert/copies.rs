@@ -67,6 +67,7 @@ impl Converter<'_> {
 
     pub fn copy_configuration(&mut self) {
         let root = self.project.root.clone();
+        self.copy_plugins(&self.context.playbook_folder.clone());
         if self.project.playbook.starts_with(&root) {
             self.copy(&root.join("ansible.cfg"));
             for inventory in self

@@ -57,7 +57,8 @@ impl Converter<'_> {
         let applied =
             if is_old { task.only(|word| !FOR_THE_INCLUDE.contains(&word)) } else { applied(task, action)? };
         let applied = self.modifiers(&applied, Keyword::Vars)?.into_iter().chain(parameters).collect();
-        let (body, took_loop) = self.chosen_tasks(task, path)?;
+        self.context.is_conditional |= task.get("when").is_some() || yaml::is_templated(path);
+        let (body, took_loop) = self.chosen_tasks(task, path).or_else(|error| self.failing_block(task, error).map(|body| (body, false)))?;
         let repeated = if took_loop { vec![] } else { repetition(task)? };
         self.dynamic(task, repeated, (body, applied))
     }
@@ -102,8 +103,13 @@ impl Converter<'_> {
             return Ok(Statement::around(self.chosen_role(name, &entry)?, vec![]));
         }
         entry.for_handlers = self.modifiers(&task.only(|word| word == "vars"), Keyword::Params)?;
-        let body = self.chosen_role(name, &entry)?;
+        self.context.is_conditional |= task.get("when").is_some() || yaml::is_templated(name);
+        let body = self.chosen_role(name, &entry).or_else(|error| self.failing_block(task, error))?;
         self.dynamic(task, repetition(task)?, (body, vec![]))
+    }
+
+    fn failing_block(&mut self, task: &Keywords, error: crate::diag::Diagnostic) -> Converted<Block> {
+        Ok(vec![Kind::Call(self.failing(&task.node, error)?).into()])
     }
 
     /// An include that is decided when the run comes to it. Only the `applied` modifiers pass to its tasks.

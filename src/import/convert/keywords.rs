@@ -81,6 +81,7 @@ impl Converter<'_> {
             }
         }
         self.require_plugins(keywords)?;
+        self.context.is_conditional |= keywords.get("when").is_some();
         self.context.module_defaults.extend(keywords.list("module_defaults"));
         self.project
             .collections

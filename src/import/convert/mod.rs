@@ -23,7 +23,8 @@ use self::roles::UsedRole;
 #[cfg(test)]
 pub use self::task::action_of;
 use super::action::Catalogue;
-use super::jinja::Expression;
+use super::jinja::{Expression, MISTAKE};
+use crate::diag::Diagnostic;
 use super::output::tree::{Block, Kind, Statement};
 use super::output::{Document, Output, numbered};
 use super::project::yaml::refusal;
@@ -103,6 +104,8 @@ struct Context {
     /// Outermost first.
     roles: Vec<Rc<Role>>,
     module_defaults: Vec<Node>,
+    /// Whether a host may never come here.
+    is_conditional: bool,
 }
 
 /// A converted file.
@@ -131,6 +134,15 @@ impl Converter<'_> {
             Statement::call("unconverted", vec![reason]).below([comment(&dedented(node, node))])
         });
         statement.below(self.project.comments.take(node, node))
+    }
+
+    /// Where Ansible too would fail only a host that comes to it, the original may be right for all of its hosts.
+    fn failing(&mut self, task: &Node, error: Diagnostic) -> Converted<Expression> {
+        if error.code != MISTAKE || !self.context.is_conditional {
+            return Err(error);
+        }
+        self.summary.mistake(&task.span, &error);
+        Ok(Expression::call("fail", vec![Expression::string(&error.message)]))
     }
 
     fn folder(&self) -> PathBuf {

@@ -44,15 +44,10 @@ impl Converter<'_> {
             // Ansible shows these only on request.
             None if action.module == "set_stats" => return Ok(Statement::default().below(heading(task))),
             None if action.module == "synchronize" => self.synchronize(&action)?,
-            None => match self.call(&action) {
-                // The original may be right for every host that it is run on.
-                Err(error) if error.code == jinja::MISTAKE && task.get("when").is_some() => {
-                    modifiers.retain(|Modifier(keyword, _)| *keyword != Keyword::FailedWhen);
-                    self.summary.mistake(&task.node.span, &error);
-                    Expression::call("fail", vec![Expression::string(&error.message)])
-                }
-                call => call?,
-            },
+            None => self.call(&action).or_else(|error| {
+                modifiers.retain(|Modifier(keyword, _)| *keyword != Keyword::FailedWhen);
+                self.failing(&task.node, error)
+            })?,
         };
         if let Some(set) = as_set(&call).filter(|_| is_plain) {
             return Ok(Statement::from(set).with(modifiers).below(heading(task)));

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::yaml::{Keywords, refusal};
 use super::{Project, search};
-use crate::import::Converted;
+use crate::import::jinja::{Converted, mistake};
 use crate::value::yaml::Node;
 
 pub struct Role {
@@ -49,10 +49,8 @@ impl Project {
             .flat_map(|name| places.iter().map(move |place| place.join(name)));
         let Some(folder) = paths.find(|folder| folder.is_dir()).map(|folder| search::identity(&folder))
         else {
-            return Err(refusal(
-                format!("cannot find the role `{written}`; name its folder with `--roles-path`"),
-                at,
-            ));
+            let message = format!("cannot find the role `{written}`; install it, or name its directory with `--roles-path`");
+            return Err(mistake(message).at(&at.span));
         };
         if let Some(role) = self.roles.get(&folder) {
             return Ok(Rc::clone(role));

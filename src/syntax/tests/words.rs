@@ -49,8 +49,9 @@ fn the_trees_keywords_are_the_grammars() {
     assert_eq!(words(Keyword::MODIFIERS), modifiers());
     assert_eq!(words(Keyword::SETTINGS), settings());
     assert_eq!(split(STATEMENT_WORDS), statements());
+    assert_eq!(words(Keyword::ANSIBLE), grammar("ansible_"));
     let flags = Keyword::all().filter(|keyword| !keyword.takes_value()).map(Keyword::word);
-    assert_eq!(split(flags), &grammar("modifier_flag") | &grammar("setting_flag"));
+    assert_eq!(split(flags), &(&grammar("modifier_flag") | &grammar("setting_flag")) | &grammar("ansible_flag"));
 }
 
 #[test]
@@ -60,6 +61,7 @@ fn the_editors_highlight_the_grammars_words() {
         ("Statement", statements()),
         ("Setting", settings()),
         ("Modifier", modifiers()),
+        ("Ansible", grammar("ansible_")),
         ("Program", &grammar("module_") - &modifiers()),
         ("Operator", &(&grammar("reserved") - &constants) - &statements()),
         ("Constant", constants),

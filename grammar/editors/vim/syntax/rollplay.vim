@@ -10,6 +10,7 @@ syntax match rollplayCall "\<\h\w*\ze("
 syntax match rollplayStatement "\v[.]@1<!<%(use|input|let|play|task|flow|fn|type|module|if|else|for|do|rescue|always|yield|set|barrier|handler|flush|test|mock|invariant)>[=:.]@!"
 syntax match rollplaySetting "\v%(^|\{)@1<=\s*<%(hosts|serial\s+by|serial|window|order\s+by|max_fail|lockstep)>[=:.,)]@!"
 syntax match rollplayModifier "\v%(%(^|[^=:,|[:space:]])\s+)@80<=<%(as|when|until|retries|delay|timeout|changed_when|failed_when|ignore_errors|readonly|on|once|throttle|become|env|tags|notify|async|secret|require|per)>%([=:.,)]|\s+\=)@!"
+syntax match rollplayAnsible "\v%(%(^|[^=:,|[:space:]])\s+)@80<=<%(vars|defaults|params|roles|role|allow_duplicates|dynamic|register|loop_control|loop|break_when|listen|become_user|check_mode|diff|run_once|ignore_when|ignore_unreachable|any_errors_fatal|delegate_facts|gather_facts|force_handlers|merge_vars)>%([=:.,()]|\s+\=)@!"
 syntax match rollplayProgram "\v%([)"']\s|from\s)@5<=%(from|ansible|predicts)>"
 syntax match rollplayOperator "\v[.]@1<!<%(and|or|not|in|is)>"
 syntax match rollplayConstant "\v[.]@1<!<%(true|false|none|True|False|None)>"
@@ -39,6 +40,7 @@ highlight default link rollplayStatement Statement
 highlight default link rollplayInlineIf Statement
 highlight default link rollplaySetting Keyword
 highlight default link rollplayModifier Keyword
+highlight default link rollplayAnsible Keyword
 highlight default link rollplayProgram Keyword
 highlight default link rollplayOperator Operator
 highlight default link rollplayConstant Boolean
