@@ -55,7 +55,8 @@ impl Located {
     /// With its files on the host, which is the default, `assemble`'s plugin only calls the module. So
     /// do those of two collections, which otherwise only upload a file that the module would not find.
     pub fn needs_action_plugin(&self) -> bool {
-        let is_within = |collection| self.import_name.starts_with(&format!("ansible_collections.{collection}."));
+        let is_within =
+            |collection| self.import_name.starts_with(&format!("ansible_collections.{collection}."));
         let only_calls = ["kubernetes.core", "amazon.aws"].into_iter().any(is_within);
         self.has_action && self.import_name != rollplay_agent::ansible::ASSEMBLE && !only_calls
     }

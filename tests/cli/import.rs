@@ -157,7 +157,8 @@ fn input_that_is_no_playbook_or_has_no_end_is_refused_by_its_cause() {
     refused("- hosts: [all", "site.yml:1");
     refused("$ANSIBLE_VAULT;1.1;AES256\n00", "is encrypted");
     Case::new("").import().exits(2).shows("cannot read site.yml");
-    let looped = tasks("    - include_tasks: again.yml").file("again.yml", "- include_tasks: again.yml\n- debug:");
+    let looped =
+        tasks("    - include_tasks: again.yml").file("again.yml", "- include_tasks: again.yml\n- debug:");
     looped.import().exits(1).shows("again.yml:1: again.yml includes itself");
 }
 
@@ -176,9 +177,14 @@ fn files_above_the_playbook_keep_their_paths_and_stay_inside_the_result() {
 
 #[test]
 fn a_mistake_of_the_original_blocks_the_run_unless_a_condition_guards_it() {
-    let case = tasks("    - assert: {msg: no}\n      when: inventory_hostname == 'web2'\n    - win_ping:\n      when: false\n    - debug: msg=on");
+    let case = tasks(
+        "    - assert: {msg: no}\n      when: inventory_hostname == 'web2'\n    - win_ping:\n      when: false\n    - debug: msg=on",
+    );
     case.import().exits(0).shows("fails, as in Ansible: site.yml:3: `assert` needs `that`");
     let ran = case.run_imported(&[]);
     assert_eq!([ran.exits(1).said("web1"), ran.said("web2")], [vec!["on"], vec![]]);
-    tasks("    - package: name=app ensure=latest").import().exits(1).shows("`package` has no parameter `ensure`");
+    tasks("    - package: name=app ensure=latest")
+        .import()
+        .exits(1)
+        .shows("`package` has no parameter `ensure`");
 }

@@ -26,9 +26,12 @@ fn role(defaults: &str, tasks: &str) -> Case {
 
 #[test]
 fn the_inventory_may_give_a_default_any_type() {
-    role("bind: '::1'\nproxy: x\ncount: 2\nnames: [a]", "- debug: msg=\"{{ 'on' if bind else 'off' }} <{{ proxy }}> {{ count }} {{ names }}\"")
-        .file("group_vars/all.yml", "bind: false\nproxy:\ncount: many\nnames: b")
-        .gives(&["off <> many b"]);
+    role(
+        "bind: '::1'\nproxy: x\ncount: 2\nnames: [a]",
+        "- debug: msg=\"{{ 'on' if bind else 'off' }} <{{ proxy }}> {{ count }} {{ names }}\"",
+    )
+    .file("group_vars/all.yml", "bind: false\nproxy:\ncount: many\nnames: b")
+    .gives(&["off <> many b"]);
 }
 
 #[test]
@@ -166,10 +169,13 @@ fn a_notice_may_be_computed_and_needs_a_handler_only_after_a_change() {
 
 #[test]
 fn ansible_cfg_merges_maps_and_forces_handlers() {
-    let case = role("site: {a: 1, b: 1}", "- {debug: {msg: '{{ site }} {{ ansible_managed }}'}, changed_when: true, notify: h}\n- fail:")
-        .file("roles/app/handlers/main.yml", "- {name: h, debug: msg=handled}")
-        .file("group_vars/all.yml", "site: {b: 2}")
-        .file("ansible.cfg", "[defaults]\nhash_behaviour = merge\nforce_handlers = yes\nansible_managed = Ours");
+    let case = role(
+        "site: {a: 1, b: 1}",
+        "- {debug: {msg: '{{ site }} {{ ansible_managed }}'}, changed_when: true, notify: h}\n- fail:",
+    )
+    .file("roles/app/handlers/main.yml", "- {name: h, debug: msg=handled}")
+    .file("group_vars/all.yml", "site: {b: 2}")
+    .file("ansible.cfg", "[defaults]\nhash_behaviour = merge\nforce_handlers = yes\nansible_managed = Ours");
     assert_eq!(case.shown(&[], 1)[0], ["{'a': 1, 'b': 2} Ours", "handled"]);
 }
 
@@ -178,7 +184,10 @@ fn a_dependency_runs_once_unless_it_was_skipped_or_has_other_parameters() {
     playbook("- hosts: web\n  roles: [{role: a, when: false}, a, b, {role: base, n: 2}]")
         .file("roles/a/meta/main.yml", "dependencies: [base]")
         .file("roles/b/meta/main.yml", "dependencies: [base]")
-        .file("roles/base/tasks/main.yml", "- debug: msg={{ ansible_parent_role_names | default([]) | join }}{{ n | default(1) }}")
+        .file(
+            "roles/base/tasks/main.yml",
+            "- debug: msg={{ ansible_parent_role_names | default([]) | join }}{{ n | default(1) }}",
+        )
         .gives(&["a1", "2"]);
 }
 
@@ -214,7 +223,9 @@ fn a_file_may_include_itself_to_try_again() {
     - assert: {that: round == 3}
   rescue:
     - include_tasks: again.yml";
-    tasks("    - include_tasks: again.yml\n    - debug: msg={{ round }}").file("again.yml", again).gives(&["3"]);
+    tasks("    - include_tasks: again.yml\n    - debug: msg={{ round }}")
+        .file("again.yml", again)
+        .gives(&["3"]);
 }
 
 #[test]

@@ -65,6 +65,7 @@ fn the_examples_of_secrets_work() {
 #[test]
 fn the_language_references_examples_work() {
     run_examples(include_str!("../../docs/language.md"));
+    run_examples(include_str!("../../docs/use-ansible.md"));
 }
 
 #[test]

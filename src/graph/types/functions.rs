@@ -48,7 +48,9 @@ impl Checker<'_> {
     fn lookup(&mut self, call: &Use, surroundings: &Surroundings) -> Shape {
         // Ansible may have one that we lack.
         let is_checked = !surroundings.is_ansible && call.named.iter().all(|(name, _)| name != "all");
-        let Some(mut inner) = call.delegate(0, Shape::UNKNOWN).filter(|_| is_checked) else { return Shape::UNKNOWN };
+        let Some(mut inner) = call.delegate(0, Shape::UNKNOWN).filter(|_| is_checked) else {
+            return Shape::UNKNOWN;
+        };
         inner.named.retain(|(name, _)| !is_among("wantlist errors", name));
         if !self.is_well_formed(&inner, Callable::Lookup) || inner.named.len() < call.named.len() {
             return Shape::UNKNOWN;

@@ -58,7 +58,9 @@ impl Converter<'_> {
             if is_old { task.only(|word| !FOR_THE_INCLUDE.contains(&word)) } else { applied(task, action)? };
         let applied = self.modifiers(&applied, Keyword::Vars)?.into_iter().chain(parameters).collect();
         self.context.is_conditional |= task.get("when").is_some() || yaml::is_templated(path);
-        let (body, took_loop) = self.chosen_tasks(task, path).or_else(|error| self.failing_block(task, error).map(|body| (body, false)))?;
+        let (body, took_loop) = self
+            .chosen_tasks(task, path)
+            .or_else(|error| self.failing_block(task, error).map(|body| (body, false)))?;
         let repeated = if took_loop { vec![] } else { repetition(task)? };
         self.dynamic(task, repeated, (body, applied))
     }

@@ -24,13 +24,13 @@ use self::roles::UsedRole;
 pub use self::task::action_of;
 use super::action::Catalogue;
 use super::jinja::{Expression, MISTAKE};
-use crate::diag::Diagnostic;
 use super::output::tree::{Block, Kind, Statement};
 use super::output::{Document, Output, numbered};
 use super::project::yaml::refusal;
 use super::project::{Project, Role, comment, dedented, search};
 use super::{Converted, Imported, Summary};
 use crate::ansible::ModuleDoc;
+use crate::diag::Diagnostic;
 use crate::graph::Place;
 use crate::value::yaml::Node;
 

@@ -49,7 +49,9 @@ impl Project {
             .flat_map(|name| places.iter().map(move |place| place.join(name)));
         let Some(folder) = paths.find(|folder| folder.is_dir()).map(|folder| search::identity(&folder))
         else {
-            let message = format!("cannot find the role `{written}`; install it, or name its directory with `--roles-path`");
+            let message = format!(
+                "cannot find the role `{written}`; install it, or name its directory with `--roles-path`"
+            );
             return Err(mistake(message).at(&at.span));
         };
         if let Some(role) = self.roles.get(&folder) {

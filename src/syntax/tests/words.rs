@@ -51,7 +51,10 @@ fn the_trees_keywords_are_the_grammars() {
     assert_eq!(split(STATEMENT_WORDS), statements());
     assert_eq!(words(Keyword::ANSIBLE), grammar("ansible_"));
     let flags = Keyword::all().filter(|keyword| !keyword.takes_value()).map(Keyword::word);
-    assert_eq!(split(flags), &(&grammar("modifier_flag") | &grammar("setting_flag")) | &grammar("ansible_flag"));
+    assert_eq!(
+        split(flags),
+        &(&grammar("modifier_flag") | &grammar("setting_flag")) | &grammar("ansible_flag")
+    );
 }
 
 #[test]
