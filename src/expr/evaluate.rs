@@ -189,6 +189,16 @@ fn call(
 ) -> Evaluated {
     let positional =
         arguments.positional.iter().map(|term| evaluate(term, names)).collect::<Evaluated<Vec<_>>>()?;
+    call_with(&positional, arguments, names, callee)
+}
+
+/// For positional arguments that have been evaluated.
+fn call_with(
+    positional: &[Value],
+    arguments: &Arguments,
+    names: &dyn Bindings,
+    callee: impl FnOnce(&[Value]) -> Evaluated,
+) -> Evaluated {
     let named = arguments.named.iter().map(|(name, term)| Ok((name.as_str(), evaluate(term, names)?)));
     let named = named.collect::<Evaluated<Vec<_>>>()?;
     let (opened, operands) = observe(|| {
@@ -208,8 +218,20 @@ fn call(
 }
 
 fn filter(name: &str, arguments: &Arguments, names: &dyn Bindings) -> Evaluated {
+    let apply = |arguments: &[Value]| jinja::apply_filter(name, arguments).map_err(failure);
+    if let [Term { kind: TermKind::Filter(inner, mapped), .. }, rest @ ..] = arguments.positional.as_slice()
+        && jinja::short_name(inner) == "map"
+        && rest
+            .first()
+            .and_then(Term::as_literal)
+            .is_some_and(|first| jinja::takes_missing_items(name, first))
+    {
+        let items = call(mapped, names, |arguments| jinja::map_keeping_missing(arguments).map_err(failure));
+        let positional = std::iter::once(items).chain(rest.iter().map(|term| evaluate(term, names)));
+        return call_with(&positional.collect::<Evaluated<Vec<_>>>()?, arguments, names, apply);
+    }
     let ("default" | "d", [subject, rest @ ..]) = (name, arguments.positional.as_slice()) else {
-        return call(arguments, names, |arguments| jinja::apply_filter(name, arguments).map_err(failure));
+        return call(arguments, names, apply);
     };
     let argument = |index: usize, keyword: &str| {
         let named = || arguments.named.iter().find(|(name, _)| name == keyword).map(|(_, term)| term);

@@ -103,7 +103,7 @@ pub fn passes(source: &Value, names: usize, span: &Span) -> Evaluated<Vec<Vec<Va
                 if names > 1 { lazy.0.get(&key)?.unwrap_or_default() } else { Value::UNDEFINED },
             ])
         };
-        return lazy.0.keys().into_iter().map(entry).collect();
+        return lazy.0.exact_keys()?.into_iter().map(entry).collect();
     }
     if let Some(entries) = value::entries(source) {
         return Ok(entries.into_iter().map(|(key, item)| vec![key, item]).collect());

@@ -39,7 +39,7 @@ pub fn route(view: &View, destination: &Destination, options: &Options) -> Evalu
         })
     })();
     route.map_err(|blocked| match blocked {
-        Blocked::Facts(host) if host == view.host => {
+        Blocked::Facts(host) | Blocked::SlowFacts(host) if host == view.host => {
             settings.invalid("a connection variable needs the host's facts, which need a connection")
         }
         other => other,

@@ -39,7 +39,7 @@ pub fn runs_user_code(module: &Module) -> bool {
 
 /// Whether its result is also a fact of the host from then on.
 pub fn adds_a_fact(module: &Module) -> bool {
-    ["package_facts", "service_facts", "getent"].contains(&module.name)
+    ["package_facts", "service_facts", "getent", "setup"].contains(&module.name)
 }
 
 pub fn parameter(module: &'static Module, name: &str) -> Option<&'static Field> {

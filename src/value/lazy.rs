@@ -9,11 +9,13 @@ use minijinja::value::{Enumerator, Object};
 use super::observe;
 use crate::diag::Diagnostic;
 
-/// Why a value cannot be had. For the first two, the scheduler supplies the need and evaluates again.
+/// Why a value cannot be had. For all but the last, the scheduler supplies the need and evaluates again.
 #[derive(Debug, Clone)]
 pub enum Blocked {
     /// The facts of this host have not been gathered.
     Facts(Arc<str>),
+    /// Its slow facts have not.
+    SlowFacts(Arc<str>),
     /// A step that was sent ahead has not finished.
     Pending,
     Error(Diagnostic),
@@ -27,6 +29,11 @@ impl From<Diagnostic> for Blocked {
 
 pub trait LazyMap: Send + Sync {
     fn keys(&self) -> Vec<String>;
+
+    /// The keys, for a reader that needs just those that have a value.
+    fn exact_keys(&self) -> Result<Vec<String>, Blocked> {
+        Ok(self.keys())
+    }
 
     fn get(&self, key: &str) -> Result<Option<Value>, Blocked>;
 
@@ -68,6 +75,12 @@ impl Object for Lazy {
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Values(self.0.keys().into_iter().map(Value::from).collect())
+        let keys = self.0.exact_keys().unwrap_or_else(|blocked| {
+            if observe::is_observing() {
+                observe::block(blocked);
+            }
+            self.0.keys()
+        });
+        Enumerator::Values(keys.into_iter().map(Value::from).collect())
     }
 }

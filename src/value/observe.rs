@@ -47,7 +47,8 @@ impl Observed {
     /// of an error is withheld if it could quote a secret.
     pub fn settle<T>(self, output: Result<T, Blocked>) -> Result<Option<T>, Blocked> {
         match (self.blocked, output) {
-            (Some(blocked), _) | (None, Err(blocked @ (Blocked::Facts(_) | Blocked::Pending))) => {
+            (Some(blocked), _)
+            | (None, Err(blocked @ (Blocked::Facts(_) | Blocked::SlowFacts(_) | Blocked::Pending))) => {
                 Err(blocked)
             }
             _ if self.unknown => Ok(None),

@@ -165,5 +165,5 @@ pub fn within(part: &str, converted: Result<Value, Blocked>) -> Result<Value, Bl
 pub fn read_entries(map: &Value) -> Result<Vec<(Value, Value)>, Blocked> {
     let Some(lazy) = Lazy::of(map) else { return Ok(entries(map).unwrap_or_default()) };
     let entry = |key: String| Ok(lazy.0.get(&key)?.map(|item| (Value::from(key), item)));
-    lazy.0.keys().into_iter().filter_map(|key| entry(key).transpose()).collect()
+    lazy.0.exact_keys()?.into_iter().filter_map(|key| entry(key).transpose()).collect()
 }

@@ -11,6 +11,7 @@ mod etcd;
 mod exact_resume;
 mod exec;
 mod expressions;
+mod facts;
 mod fmt;
 mod functions;
 mod graph;

@@ -92,7 +92,7 @@ debug("{{ ran.stdout | length }} {{ [ran] | selectattr('changed') | map(attribut
 fn copy_and_template_keep_line_ends_and_odd_bytes_and_can_keep_a_link() {
     let playbook = r#"
 copy("copied", src="odd", follow=true)
-template("rendered", src="crlf.j2", follow=true)"#;
+template("rendered", src="crlf.j2", follow=true, newline_sequence="\r\n")"#;
     let odd = b"a\r\n\xff\n\r";
     let case = Case::new(playbook).file("odd", odd).file("crlf.j2", "a={{ 1 }}\r\nb\r\n");
     let case = case.file("real/copied", "old").file("real/rendered", "old");

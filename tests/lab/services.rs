@@ -191,12 +191,14 @@ fn a_unit_that_does_not_start_says_why() {
     it.changes(r#"service("looping", state="started")"#);
 
     let skipped = it.step(r#"service("guarded", state="started")"#, &[]);
-    assert_eq!((&skipped["status"], &skipped["result"]["state"]), (&"ok".into(), &"stopped".into()));
+    assert_eq!((&skipped["status"], &skipped["result"]["state"]), (&"changed".into(), &"stopped".into()));
     host.sh("touch /absent && systemctl start guarded && rm /absent");
     assert_says(
         &it.step(r#"service("guarded", state="restarted")"#, &[]),
         "is now stopped because a condition",
     );
+    host.sh("touch /absent && systemctl start guarded && rm /absent");
+    assert_eq!(it.step(r#"service("guarded", state="restarted", verify=false)"#, &[])["status"], "changed");
     assert_says(&it.step(r#"service("garbled", state="started")"#, &[]), "bad unit file setting");
     assert_eq!(it.step(r#"service("once", state="started")"#, &[])["status"], "changed");
     assert!(host.succeeds("test -e /run/ran"));

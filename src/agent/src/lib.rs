@@ -9,6 +9,7 @@ pub mod custom;
 mod encoding;
 #[cfg(feature = "host")]
 mod host;
+pub mod ini;
 pub mod modules;
 pub mod partial;
 pub mod pieces;

@@ -66,6 +66,14 @@ pub fn catches_missing(name: &str) -> bool {
     matches!(name, "default" | "d" | "defined" | "undefined")
 }
 
+/// Whether the filter, with this first argument, drops or replaces each item that is missing.
+pub fn takes_missing_items(filter: &str, first: &Value) -> bool {
+    matches!(
+        (short_name(filter), first.as_str()),
+        ("select", Some("defined")) | ("reject", Some("undefined")) | ("map", Some("default" | "d"))
+    )
+}
+
 /// Whether the function's first argument names a lookup.
 pub fn is_lookup(function: &str) -> bool {
     matches!(function, "lookup" | "query" | "q")

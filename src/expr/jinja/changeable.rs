@@ -32,6 +32,7 @@ pub const MAP: Rows = &[
     ("__setitem__(key, value)", |args| put(args, vec![(args.value("key"), args.value("value"))]), "Adds or replaces one entry."),
     ("setdefault(key, default=none)", setdefault, "Adds the entry unless the key is there, and gives what the key holds."),
     ("pop(key, default=none)", pop, "Removes an entry, and gives its value or `default`."),
+    ("popitem", popitem, "Removes the last entry, and gives it as a pair."),
     ("clear", clear::<Map>, "Empties it."),
 ];
 
@@ -168,6 +169,11 @@ fn pop(args: &Args) -> Outcome {
     let found = data::item(&args.subject, &key).or_else(|why| args.given("default").cloned().ok_or(why))?;
     receiver::<Map>(args)?.content().shift_remove(&key);
     Ok(found)
+}
+
+fn popitem(args: &Args) -> Outcome {
+    let (key, item) = receiver::<Map>(args)?.content().pop().ok_or("the map is empty")?;
+    Ok(vec![key, item].into())
 }
 
 impl Object for Changeable<List> {

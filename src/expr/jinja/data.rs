@@ -119,7 +119,9 @@ pub fn bounded(value: Value) -> Outcome {
 /// A list of the items, refused as soon as it is too large: they are not all made first.
 pub fn gather(items: impl Iterator<Item = Outcome>) -> Outcome {
     let mut size = Size::default();
-    items.map(|item| item.and_then(|item| size.add(&item).map(|()| item))).collect()
+    let mut counted =
+        |item: Value| if item.is_undefined() { Ok(item) } else { size.add(&item).map(|()| item) };
+    items.map(|item| counted(item?)).collect()
 }
 
 /// That of a list or a map which is being made.

@@ -5,6 +5,8 @@ use super::data::{self, Outcome};
 use super::filters::{convert, map};
 use super::table::{Row, Table};
 use super::{Scope, failure, lookups, timestamp};
+use crate::diag::Diagnostic;
+use crate::expr::evaluate::MISSING;
 use crate::value::{Blocked, Value};
 
 pub type Run = fn(&Args, &Scope) -> Result<Value, Blocked>;
@@ -15,12 +17,17 @@ const ROWS: &[Row<Run>] = &[
     ("dict(*maps, **entries)", |args, _| map::entries_given(args).map(Value::from_pairs).map_err(failure), "A map made of maps, lists of pairs and named arguments."),
     ("version(value)", |args, _| convert::version(&args.value("value")).map(Value::from).map_err(failure), "A version, which orders by its numbers."),
     ("duration(value)", |args, _| convert::duration(&args.value("value")).map(Value::from).map_err(failure), "A duration, from text such as `1h30m` or from seconds."),
+    ("undef(hint='a variable that must be set has not been')", undef, "A missing value. Using it is an error that says `hint`."),
     ("impure now(utc=false, fmt=none)", |args, _| timestamp::now(args).map_err(failure), "A timestamp, with `year`, `month`, `day`, `hour`, `minute`, `second` and `microsecond`; with `fmt`, text."),
     ("impure lookup(name, *terms, wantlist=false, errors='strict', **options)", lookups::lookup, "What a lookup finds, with several strings joined by commas. With `errors='ignore'` a failure gives `none`."),
     ("impure query|q(name, *terms, wantlist=true, errors='strict', **options)", lookups::lookup, "What a lookup finds, as a list."),
 ];
 
 pub static FUNCTIONS: LazyLock<Table<Run>> = LazyLock::new(|| Table::new("function", &[("", ROWS)]));
+
+fn undef(args: &Args, _: &Scope) -> Result<Value, Blocked> {
+    Err(Diagnostic::error(MISSING, args.text("hint").map_err(failure)?).into())
+}
 
 fn range(args: &Args) -> Outcome {
     let (start, end) = match args.optional("stop") {

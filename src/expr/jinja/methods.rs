@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use minijinja::formatting::FormatStyle;
-use minijinja::value::ValueKind;
+use minijinja::value::{Kwargs, ValueKind};
 
 use super::args::Args;
 use super::changeable;
@@ -27,16 +27,20 @@ const STRING: Rows = &[
     ("rstrip(chars=none) -> string", |args| text::strip(args, false, true), "As `strip`, at the end."),
     ("removeprefix(affix) -> string", |args| remove(args, |text, affix| text.strip_prefix(affix)), "Without `affix` at the start."),
     ("removesuffix(affix) -> string", |args| remove(args, |text, affix| text.strip_suffix(affix)), "Without `affix` at the end."),
-    ("startswith(affix) -> bool", |args| has_affix(args, |text, affix| text.starts_with(affix)), "Whether it starts with `affix`, or with one of a list."),
-    ("endswith(affix) -> bool", |args| has_affix(args, |text, affix| text.ends_with(affix)), "Whether it ends with `affix`, or with one of a list."),
+    ("startswith(affix, start=0, end=none) -> bool", |args| has_affix(args, |text, affix| text.starts_with(affix)), "Whether it starts with `affix`, or with one of a list."),
+    ("endswith(affix, start=0, end=none) -> bool", |args| has_affix(args, |text, affix| text.ends_with(affix)), "Whether it ends with `affix`, or with one of a list."),
     ("find(sub, start=0, end=none) -> int", |args| Ok(find(args, false)?.map_or((-1).into(), Value::from)), "Where `sub` first is, or -1."),
     ("rfind(sub, start=0, end=none) -> int", |args| Ok(find(args, true)?.map_or((-1).into(), Value::from)), "Where `sub` last is, or -1."),
     ("index(sub, start=0, end=none) -> int", |args| found(find(args, false)?, &args.value("sub")), "Where `sub` first is; an error if nowhere."),
     ("rindex(sub, start=0, end=none) -> int", |args| found(find(args, true)?, &args.value("sub")), "Where `sub` last is; an error if nowhere."),
-    ("count(sub) -> int", |args| Ok(args.string()?.matches(&args.text("sub")?).count().into()), "How often `sub` occurs."),
+    ("count(sub, start=0, end=none) -> int", |args| Ok(window(args)?.unwrap_or_default().1.matches(&args.text("sub")?).count().into()), "How often `sub` occurs."),
     ("replace(old, new, count=-1) -> string", text::replace, "With every `old`, or the first `count`, replaced."),
     ("format(*values, **named) -> string", |args| text::format(args, FormatStyle::StrFormat), "Fills in `{}`, `{0}`, `{name:>8}` and the like."),
-    ("lower -> string", text::lower, "In lower case."),
+    ("format_map(mapping) -> string", format_map, "As `format`, with the names of a map."),
+    ("encode|decode(encoding='utf-8') -> string", recode, "The same text, as there are no byte strings."),
+    ("expandtabs(tabsize=8) -> string", expandtabs, "With spaces up to the next stop in place of each tab."),
+    ("swapcase -> string", swapcase, "With each letter in the other case."),
+    ("lower|casefold -> string", text::lower, "In lower case."),
     ("upper -> string", text::upper, "In upper case."),
     ("capitalize -> string", text::capitalize, "The first character in upper case, and the rest in lower."),
     ("title -> string", |args| text::title(args, |c| !c.is_alphabetic()), "Each run of letters capitalized."),
@@ -48,6 +52,9 @@ const STRING: Rows = &[
     ("isalpha -> bool", |args| consists_of(args, char::is_alphabetic), "Whether it is all letters, and not empty."),
     ("isalnum -> bool", |args| consists_of(args, char::is_alphanumeric), "Whether it is all letters and digits, and not empty."),
     ("isspace -> bool", |args| consists_of(args, char::is_whitespace), "Whether it is all white space, and not empty."),
+    ("isascii -> bool", |args| Ok(args.string()?.is_ascii().into()), "Whether it is all ASCII."),
+    ("isidentifier -> bool", |args| Ok(is_identifier(&args.string()?).into()), "Whether it could name a variable."),
+    ("istitle -> bool", istitle, "Whether it has letters, and `title` would not change it."),
     ("islower -> bool", |args| Ok(is_lower(args)?.into()), "Whether it has letters, all in lower case."),
     ("isupper -> bool", |args| Ok(is_upper(args)?.into()), "Whether it has letters, all in upper case."),
 ];
@@ -58,14 +65,14 @@ const MAP: Rows = &[
     ("keys", |args| Ok(args.items()?.into()), "A list of the keys."),
     ("values", |args| Ok(map::items_or_values(&args.subject)?.into()), "A list of the values."),
     ("items|iteritems", map::items, "A list of key and value pairs."),
-    ("copy", |args| Ok(args.subject.clone()), "The same map."),
+    ("copy", |args| Ok(Value::from_pairs(data::map(&args.subject)?)), "Another map with the same entries."),
 ];
 
 #[rustfmt::skip]
 const LIST: Rows = &[
-    ("index(item) -> int", |args| found(args.items()?.iter().position(is_item(args)), &args.value("item")), "Where `item` first is; an error if nowhere."),
+    ("index(item, start=0) -> int", position, "Where `item` first is; an error if nowhere."),
     ("count(item) -> int", |args| Ok(args.items()?.into_iter().filter(is_item(args)).count().into()), "How often `item` occurs."),
-    ("copy", |args| Ok(args.subject.clone()), "The same list."),
+    ("copy", |args| Ok(args.items()?.into()), "Another list with the same items."),
 ];
 
 pub static METHODS: LazyLock<[Table<Run>; 6]> = LazyLock::new(|| {
@@ -134,15 +141,15 @@ fn remove(args: &Args, strip: for<'a> fn(&'a str, &str) -> Option<&'a str>) -> O
 }
 
 fn has_affix(args: &Args, has: fn(&str, &str) -> bool) -> Outcome {
-    let text = args.string()?;
+    let Some((_, text)) = window(args)? else { return Ok(false.into()) };
     let affixes =
         data::one_or_many(&args.value("affix")).iter().map(data::text).collect::<Outcome<Vec<_>>>()?;
     Ok(affixes.iter().any(|affix| has(&text, affix)).into())
 }
 
-/// In characters.
-fn find(args: &Args, from_end: bool) -> Outcome<Option<usize>> {
-    let (text, sub) = (args.string()?, args.text("sub")?);
+/// The characters from `start` to `end`, and where they start. `None` if that is past their end.
+fn window(args: &Args) -> Outcome<Option<(usize, String)>> {
+    let text = args.string()?;
     let length = text.chars().count();
     let bound = |name| {
         let index = args.integer(name)?;
@@ -150,9 +157,66 @@ fn find(args: &Args, from_end: bool) -> Outcome<Option<usize>> {
         Ok::<_, String>(if index < 0 { length.saturating_sub(distance) } else { distance })
     };
     let (start, end) = (bound("start")?, args.optional("end").map_or(Ok(length), |_| bound("end"))?);
-    let part: String = text.chars().take(end).skip(start).collect();
+    Ok((start <= end.min(length)).then(|| (start, text.chars().take(end).skip(start).collect())))
+}
+
+/// In characters.
+fn find(args: &Args, from_end: bool) -> Outcome<Option<usize>> {
+    let sub = args.text("sub")?;
+    let Some((start, part)) = window(args)? else { return Ok(None) };
     let offset = if from_end { part.rfind(&sub) } else { part.find(&sub) };
-    Ok(offset.filter(|_| start <= end.min(length)).map(|offset| start + part[..offset].chars().count()))
+    Ok(offset.map(|offset| start + part[..offset].chars().count()))
+}
+
+fn position(args: &Args) -> Outcome {
+    let start = args.size("start")?;
+    found(args.items()?.iter().skip(start).position(is_item(args)).map(|at| start + at), &args.value("item"))
+}
+
+fn swapcase(args: &Args) -> Outcome {
+    let swapped = |it: char| {
+        if it.is_uppercase() { it.to_lowercase().to_string() } else { it.to_uppercase().to_string() }
+    };
+    Ok(args.string()?.chars().map(swapped).collect::<String>().into())
+}
+
+fn istitle(args: &Args) -> Outcome {
+    let has_case = args.string()?.contains(char::is_uppercase);
+    Ok((has_case && text::title(args, |c| !c.is_alphabetic())? == args.subject).into())
+}
+
+fn expandtabs(args: &Args) -> Outcome {
+    let (size, mut column) = (args.size("tabsize")?, 0_usize);
+    let expanded = |letter: char| {
+        let spaces = column.checked_rem(size).map_or(0, |used| size - used);
+        column = match letter {
+            '\n' | '\r' => 0,
+            '\t' => column + spaces,
+            _ => column + 1,
+        };
+        Ok(if letter == '\t' { " ".repeat(spaces) } else { letter.into() })
+    };
+    data::concatenate(args.string()?.chars().map(expanded), "")
+}
+
+fn format_map(args: &Args) -> Outcome {
+    let entries = data::map(&args.value("mapping"))?.into_iter().map(|(key, item)| (key.to_string(), item));
+    super::call_method(&args.subject, "format", &[entries.collect::<Kwargs>().into()])
+}
+
+/// There are no byte strings, and text is UTF-8 already.
+fn recode(args: &Args) -> Outcome {
+    let (encoding, text) = (args.text("encoding")?, args.string()?);
+    match encoding.to_lowercase().replace(['-', '_'], "").as_str() {
+        "utf8" => Ok(text.into()),
+        "ascii" | "latin1" if text.is_ascii() => Ok(text.into()),
+        _ => Err(format!("the text cannot be held in {encoding}; `b64encode` takes an `encoding`")),
+    }
+}
+
+pub fn is_identifier(text: &str) -> bool {
+    text.starts_with(|first: char| !first.is_numeric())
+        && text.chars().all(|it| it.is_alphanumeric() || it == '_')
 }
 
 fn found(index: Option<usize>, sought: &Value) -> Outcome {

@@ -24,14 +24,14 @@ mod twister;
 
 use std::sync::Arc;
 
-pub use callable::{Callable, catches_missing, delegation, is_lookup};
+pub use callable::{Callable, catches_missing, delegation, is_lookup, takes_missing_items};
 pub use lookups::{Found, Query, READING_LOOKUPS};
 pub use manual::{Entry, entries};
 pub use pipe::capture;
 pub use table::{Purity, short_name};
 pub use template::{
     Binding, Outline, Part, Spacing, leftmost, mentioned_names, outline, parse_template, range, render_file,
-    render_file_as, render_inline,
+    render_inline,
 };
 pub use timestamp::timestamp;
 pub(super) use timestamp::{Timestamp, on_timestamps};
@@ -66,6 +66,14 @@ pub fn apply_filter(name: &str, args: &[Value]) -> Result<Value, String> {
     let (subject, args) = args.split_first().ok_or("a filter needs a value")?;
     let result = run(name, filters::FILTERS.find(name)?, subject, args)?;
     derived(name, subject, result)
+}
+
+/// `map`, with an undefined item for each that is missing. Only for a filter that [`takes_missing_items`].
+pub fn map_keeping_missing(args: &[Value]) -> Result<Value, String> {
+    let (subject, args) = args.split_first().ok_or("a filter needs a value")?;
+    let (signature, _) = filters::FILTERS.find("map")?;
+    let mapped = Args::bind(signature, subject, args).and_then(|args| filters::select::map(&args, true));
+    mapped.inspect(|items| value::remember_derived(subject, items)).map_err(|why| format!("`map`: {why}"))
 }
 
 fn derived(name: &str, subject: &Value, result: Value) -> Result<Value, String> {

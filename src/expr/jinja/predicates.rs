@@ -11,7 +11,7 @@ use super::args::Args;
 use super::data::{self, Outcome};
 use super::filters::regex::{self, Reach};
 use super::filters::set::{Set, members};
-use super::filters::{FILTERS, convert};
+use super::filters::{FILTERS, address, convert};
 use super::methods;
 use super::table::{Row, Table};
 use crate::expr::operators::holds;
@@ -51,7 +51,7 @@ const COMPARISONS: Rows = &[
     (">|gt|greaterthan(other)", |args| against(args, Greater), "It is greater than `other`."),
     (">=|ge(other)", |args| against(args, GreaterEqual), "It is at least `other`."),
     ("sameas(other)", |args| Ok(args.subject.kind() == args.value("other").kind() && against(args, Equal)?), "It equals `other`, and is of its type."),
-    ("version|version_compare(version, operator='eq', strict=false, version_type='loose')", version, "Compares as versions, by `<`, `lt`, `<=`, `le`, `>`, `gt`, `>=`, `ge`, `==`, `=`, `eq`, `!=`, `<>` or `ne`."),
+    ("version|version_compare(version, operator='eq', strict=false, version_type=none)", version, "Compares as versions, by `<`, `lt`, `<=`, `le`, `>`, `gt`, `>=`, `ge`, `==`, `=`, `eq`, `!=`, `<>` or `ne`. With `version_type='loose'` it takes any text or number and compares as Ansible does, where 3.5 is below 3.5.0."),
     ("odd", |args| Ok(data::integer(&args.subject)? % 2 != 0), "It is odd."),
     ("even", |args| Ok(data::integer(&args.subject)? % 2 == 0), "It is even."),
     ("divisibleby(num)", divisible_by, "It is a multiple of `num`."),
@@ -85,6 +85,11 @@ const RESULTS: Rows = &[
     ("failed|failure", |args| flagged(&args.subject, "failed"), "The step failed. For a loop's value: some pass did."),
     ("succeeded|success|successful", |args| Ok(!flagged(&args.subject, "failed")?), "It has not failed; a skipped step counts."),
     ("skipped|skip", |args| flagged(&args.subject, "skipped"), "The step was skipped. For a loop's value: every pass was."),
+    ("unreachable", |args| flagged(&args.subject, "unreachable"), "Its `unreachable` is true."),
+    ("reachable", |args| Ok(!flagged(&args.subject, "unreachable")?), "It is not."),
+    ("timedout", |args| flagged(&args.subject, "timedout"), "Its `timedout` is true."),
+    ("finished", |args| unless_denied(&args.subject, "finished"), "Its `finished` is true, or it has none."),
+    ("started", |args| unless_denied(&args.subject, "started"), "Its `started` is true, or it has none."),
 ];
 
 #[rustfmt::skip]
@@ -104,6 +109,7 @@ pub static TESTS: LazyLock<Table<Run>> = LazyLock::new(|| {
         ("Types", TYPES),
         ("Comparisons", COMPARISONS),
         ("Text", TEXT),
+        ("Addresses and networks", address::TESTS),
         ("Lists", LISTS),
         ("Results of steps", RESULTS),
         ("Paths", PATHS),
@@ -132,19 +138,33 @@ fn version(args: &Args) -> Outcome<bool> {
         (">", Greater), ("gt", Greater), (">=", GreaterEqual), ("ge", GreaterEqual),
         ("==", Equal), ("=", Equal), ("eq", Equal), ("!=", NotEqual), ("<>", NotEqual), ("ne", NotEqual),
     ];
-    let types =
-        [("loose", false), ("strict", false), ("pep440", false), ("semver", true), ("semantic", true)];
-    let is_semantic = args.choice("version_type", &types)?;
+    let operator = args.choice("operator", &operators)?;
+    let types = ["loose", "strict", "pep440", "semver", "semantic"].map(|name| (name, name));
+    let kind = args.optional("version_type").map(|_| args.choice("version_type", &types)).transpose()?;
+    if kind == Some("loose") && !args.flag("strict") {
+        return holds(&loose_parts(&args.subject)?, operator, &loose_parts(&args.value("version"))?);
+    }
+    let is_semantic = matches!(kind, Some("semver" | "semantic"));
     let read = |value: &Value| match value.as_str().filter(|_| is_semantic) {
         // There, build data does not count, and whatever follows a dash is a pre-release.
         Some(text) => convert::version(&text.split('+').next().unwrap_or(text).replacen('-', "~", 1).into()),
         None => convert::version(value),
     };
-    holds(
-        &read(&args.subject)?.into(),
-        args.choice("operator", &operators)?,
-        &read(&args.value("version"))?.into(),
-    )
+    holds(&read(&args.subject)?.into(), operator, &read(&args.value("version"))?.into())
+}
+
+/// Each run of digits as a number, and each run of small letters or of anything but dots as text.
+fn loose_parts(version: &Value) -> Outcome {
+    let letters: Vec<_> = data::text(version)?.chars().collect();
+    if letters.is_empty() {
+        return Err("a version cannot be empty".into());
+    }
+    let class = |letter: &char| (letter.is_ascii_digit(), letter.is_ascii_lowercase(), *letter == '.');
+    let runs = letters.chunk_by(|one, next| class(one) == class(next)).filter(|run| run[0] != '.');
+    Ok(runs
+        .map(String::from_iter)
+        .map(|run| run.parse::<u128>().map_or_else(|_| run.into(), Value::from))
+        .collect())
 }
 
 /// Its scheme and its host, unless the scheme is not among those wanted.
@@ -178,6 +198,10 @@ fn flagged(result: &Value, flag: &str) -> Outcome<bool> {
         return Err(data::expected("the result of a step", result));
     }
     Ok(result.get_attr(flag).is_ok_and(|flag| flag.is_true()))
+}
+
+fn unless_denied(result: &Value, flag: &str) -> Outcome<bool> {
+    Ok(flagged(result, flag)? || data::item(result, &flag.into()).is_err())
 }
 
 /// A test does not know which file called it, so it cannot tell where a relative path starts.

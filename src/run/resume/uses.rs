@@ -8,7 +8,6 @@ use std::rc::Rc;
 
 use crate::expr::{Ref, Slot};
 use crate::graph::{Block, Node, NodeId, NodeKind, Program};
-use crate::run::world::GATHERER;
 use crate::schema::{self, Effect};
 use crate::syntax::Keyword;
 
@@ -95,7 +94,7 @@ impl BackwardPass<'_> {
             NodeKind::Step(step) => {
                 let only_reads = step.only_reads() || node.modifiers.has(Keyword::Readonly);
                 acts |= !only_reads || matches!(step.module.effect, Effect::Holds);
-                matters |= schema::adds_a_fact(step.module) || step.module.name == GATHERER;
+                matters |= schema::adds_a_fact(step.module);
             }
             NodeKind::Call(call) => acts |= self.analyses.routine(call.routine, matters).acts,
             NodeKind::Set(..) | NodeKind::Barrier | NodeKind::Flush => acts = true,

@@ -100,6 +100,11 @@ fn convert(
             {
                 Ok(None)
             }
+            // An inventory's `0644` has become 420 by now. `check` refuses an integer that a playbook writes.
+            (_, [bits]) if matches!(parameter.kind, Type::Mode) && bits.is_integer() => {
+                let mode = bits.as_usize().map_or_else(|| bits.to_string(), |bits| format!("{bits:04o}"));
+                schema::to_wire(parameter.kind, &mode.into()).map(Some)
+            }
             (_, values) => values.first().map(|value| schema::to_wire(parameter.kind, value)).transpose(),
         }
     });

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rollplay_agent::protocol::{Outcome, Reply, Request};
+use rollplay_agent::modules::SLOW_FACTS;
+use rollplay_agent::protocol::{Fields, Outcome, Reply, Request};
 use serde_json::Value as Json;
 
 use crate::diag::{Diagnostic, Span};
@@ -14,7 +15,7 @@ use crate::run::walk::{Context, Held, Walker};
 use crate::run::world::GATHERER;
 use crate::schema::{self, Module};
 use crate::transport::{Work, outcome_of};
-use crate::value::{self, StepResult};
+use crate::value::{self, StepResult, Value};
 
 /// How often one host's facts have been gathered so far.
 pub type Gathering = usize;
@@ -31,7 +32,9 @@ impl Walker {
         let Some(StepResult { fields, failed: false, .. }) = StepResult::of(&value) else { return };
         for (name, fact) in fields {
             match (name.as_str(), fields.get("database").and_then(|it| it.as_str())) {
-                ("packages" | "services", _) => world.add_fact(host, name.clone(), fact.clone()),
+                ("packages" | "services" | "ansible_local", _) => {
+                    world.add_fact(host, name.clone(), fact.clone());
+                }
                 ("entries", Some(database)) => {
                     world.add_fact(host, format!("getent_{database}"), fact.clone());
                 }
@@ -49,47 +52,86 @@ impl Walker {
         if world.has_facts(host) {
             return Ok(());
         }
-        // The host's own steps will most likely use the agent of the current user next.
-        let destination = if host == self.host() {
-            self.destination(&Context { target: None, ..cx.clone() })
-        } else {
-            Destination { host: Arc::clone(host), controller: false, run_as: RunAs::Login }
-        };
+        let quick = || Fields::from_iter([("slow".into(), false.into())]);
         let key = (host.to_string(), format!("#facts{}", *times + 1));
         // The first facts serve the whole run, so they do not start again with the step or block that needed them.
         let scope = if *times == 0 { Rc::default() } else { Rc::clone(&cx.scope) };
         let facts = match self.run.ledger.visit(&key, &scope).map(|logged| logged.entry.kind) {
             // Format 1 left the environment out.
             Some(Kind::Facts { mut facts }) if facts.get("env").is_some_and(Json::is_null) => {
-                let now = self.ask_for_facts(&destination, span, cx).await?.fields;
+                let now = self.ask_for_facts(host, quick(), span, cx).await?.fields;
                 facts.extend(now.into_iter().filter(|(name, _)| name == "env"));
                 facts
             }
             Some(Kind::Facts { facts }) => facts,
             _ => {
                 self.may_go_on(cx).await?;
-                let facts = self.ask_for_facts(&destination, span, cx).await?.fields;
+                let facts = self.ask_for_facts(host, quick(), span, cx).await?.fields;
                 self.run.ledger.enter(key, Kind::Facts { facts: facts.clone() }, &scope);
                 facts
             }
         };
         *times += 1;
         world.store_facts(host, &value::from_json(&facts.into()));
+        // A mock gives all its facts at once.
+        if self.run.effects.simulation().is_some() {
+            world.store_slow_facts(host, Value::UNDEFINED);
+        }
+        Ok(())
+    }
+
+    pub async fn gather_slow_facts(
+        &mut self,
+        host: &Arc<str>,
+        span: &'static Span,
+        cx: &Context,
+    ) -> Flow<()> {
+        let world = Arc::clone(&self.run.world);
+        self.gather_facts(host, span, cx).await?;
+        let turn = Rc::clone(self.run.gathering.borrow_mut().entry(Arc::clone(host)).or_default());
+        let times = turn.lock().await;
+        if world.has_slow_facts(host) {
+            return Ok(());
+        }
+        let key = (host.to_string(), format!("#slow-facts{times}"));
+        let scope = if *times == 1 { Rc::default() } else { Rc::clone(&cx.scope) };
+        let facts = if let Some(Kind::Facts { facts }) =
+            self.run.ledger.visit(&key, &scope).map(|it| it.entry.kind)
+        {
+            facts
+        } else {
+            self.may_go_on(cx).await?;
+            let python = world.view(host).variable("ansible_python_interpreter").ok().flatten();
+            let args =
+                python.and_then(|it| Some(("python".into(), it.as_str()?.into()))).into_iter().collect();
+            let mut facts = self.ask_for_facts(host, args, span, cx).await?.fields;
+            facts.retain(|name, _| SLOW_FACTS.contains(&name.as_str()));
+            self.run.ledger.enter(key, Kind::Facts { facts: facts.clone() }, &scope);
+            facts
+        };
+        world.store_slow_facts(host, value::from_json(&facts.into()));
         Ok(())
     }
 
     async fn ask_for_facts(
         &mut self,
-        destination: &Destination,
+        host: &Arc<str>,
+        args: Fields,
         span: &'static Span,
         cx: &Context,
     ) -> Flow<Reply> {
-        let line = match self.open_line(destination, span, cx).await? {
+        // The host's own steps will most likely use the agent of the current user next.
+        let destination = if host == self.host() {
+            self.destination(&Context { target: None, ..cx.clone() })
+        } else {
+            Destination { host: Arc::clone(host), controller: false, run_as: RunAs::Login }
+        };
+        let line = match self.open_line(&destination, span, cx).await? {
             Ok(line) => line,
             Err((cause, error)) => return self.fail(cause, error, span, cx).await,
         };
         let request =
-            Request { lane: line.lane, module: GATHERER.into(), readonly: true, ..Request::default() };
+            Request { lane: line.lane, module: GATHERER.into(), args, readonly: true, ..Request::default() };
         let module = self.run.effects.simulation().and_then(|_| schema::module(GATHERER));
         let origin = module.map(|module| self.origin_of_read(module, span).into());
         let (cause, why) = match outcome_of(line.link.send(Work { request, origin, ..Work::default() })).await

@@ -130,9 +130,9 @@ impl Walker {
                 ));
             }
             let Scope { names: outer, folder } = names.scope(&step.surroundings);
-            jinja::render_file_as(
+            jinja::render_file(
                 source,
-                spacing(arguments).map_err(|why| invalid(why, &node.span))?,
+                &spacing(arguments).map_err(|why| invalid(why, &node.span))?,
                 &Scope { names: Arc::new(WithVariables { extra: extra.clone(), outer }), folder },
             )
         })
@@ -140,18 +140,13 @@ impl Walker {
     }
 }
 
-fn spacing(arguments: &Arguments) -> Result<Spacing, &'static str> {
-    let newline = arguments.text("newline_sequence").map(|given| {
-        // Ansible also takes them with the backslash as text.
-        let given = given.replace(r"\r", "\r").replace(r"\n", "\n");
-        let known = ["\n", "\r", "\r\n"].into_iter().find(|end| *end == given);
-        known.ok_or(r#"`newline_sequence` must be "\n", "\r" or "\r\n""#)
-    });
-    Ok(Spacing {
-        keeps_tag_ends: arguments.flag("trim_blocks") == Some(false),
-        strips_tag_starts: arguments.flag("lstrip_blocks") == Some(true),
-        newline: newline.transpose()?,
-    })
+fn spacing(arguments: &Arguments) -> Result<Spacing, String> {
+    let mut spacing = Spacing::default();
+    for name in ["trim_blocks", "lstrip_blocks"] {
+        arguments.flag(name).map(|flag| spacing.set(name, &flag.to_string())).transpose()?;
+    }
+    arguments.text("newline_sequence").map(|end| spacing.set("newline_sequence", end)).transpose()?;
+    Ok(spacing)
 }
 
 /// A template's `vars`, over the caller's names.

@@ -80,6 +80,10 @@ impl Walker {
                     Box::pin(self.gather_facts(&host, span, cx)).await?;
                     continue;
                 }
+                Err(Blocked::SlowFacts(host)) => {
+                    Box::pin(self.gather_slow_facts(&host, span, cx)).await?;
+                    continue;
+                }
                 Err(Blocked::Pending) if !self.pipeline.is_empty() => {
                     self.settle().await?;
                     continue;

@@ -51,6 +51,7 @@ struct State {
     has_news: bool,
     assignments: u64,
     facts: HashMap<Arc<str>, Value>,
+    slow_facts: HashMap<Arc<str>, Value>,
     /// What `package_facts` and its like have found.
     added_facts: HashMap<Arc<str>, IndexMap<String, Value>>,
     constants: HashMap<usize, Value>,

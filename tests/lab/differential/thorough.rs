@@ -8,7 +8,7 @@ macro_rules! thorough {
     };
 }
 
-thorough!(accounts, .probe("cat /etc/{passwd,group,shadow} | cut -d: -f1,2,4-; id one; id two; crontab -l"));
+thorough!(accounts, .probe("cat /etc/{passwd,group,shadow} | cut -d: -f1,2,4-; id one; id two; crontab -l; ssh-keygen -y -P 'two words' -f /var/tmp/keys/one | cut -c-19"));
 thorough!(apt_options, .family(Family::Python).watch("/etc/apt/sources.list.d").probe("dpkg -l 'lab-*'; ls /var/cache/apt/archives"));
 thorough!(archives);
 thorough!(attributes, .probe("lsattr /srv/*.txt"));
@@ -23,5 +23,6 @@ thorough!(ini);
 thorough!(kernel, .family(Family::Python).watch("/etc/modprobe.d").watch("/etc/modules-load.d").watch("/etc/selinux"));
 thorough!(machine, .family(Family::Python).probe("readlink /etc/localtime; ls /etc/systemd/system"));
 thorough!(pip, .family(Family::Python).probe("ls /usr/local/lib/python3*/dist-packages"));
+thorough!(ppa, .family(Family::Python).watch("/etc/apt/sources.list.d").probe("gpg --show-keys /etc/apt/trusted.gpg 2>&1 | grep uid"));
 thorough!(rules, .family(Family::Python).probe("for table in filter nat mangle; do iptables -t $table -S; done; ip6tables -S"));
 thorough!(virtualenvs, .family(Family::Python).probe("cd /opt/envs; grep system-site */pyvenv.cfg; stat -c '%n %a' */lib/*/site-packages/*lab*"));

@@ -22,7 +22,8 @@ fn apt_takes_a_signed_repository_only_with_its_key() {
 
     let source = r#"apt_repository("deb file:///srv/repo ./")"#;
     assert_says(&it.harmless(source, &[], "ignored"), "the source was taken back");
-    it.refuses(r#"apt_repository("ppa:a/b")"#, "is not a line of the form");
+    it.refuses(r#"apt_repository("a/b")"#, "is not a line of the form");
+    it.refuses(r#"apt_repository("ppa:a/../b")"#, "cannot be a PPA's");
     it.refuses(r#"apt_key("file:///srv/key.asc", id="0123456789ABCDEF")"#, "does not hold the key");
     it.refuses(r#"apt_key(file="/etc/hostname")"#, "holds no OpenPGP public key");
     let added = it.changes(r#"apt_key("file:///srv/key.asc")"#);

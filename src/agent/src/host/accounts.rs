@@ -48,6 +48,11 @@ pub fn entry(context: &Context, database: &str, name: &str) -> Option<Vec<String
     row(context, database, NAME, name).filter(|row| row.first().is_some_and(|found| found == name))
 }
 
+/// Whether the host's own file has the name, whatever a directory service has.
+pub fn is_local(database: &str, name: &str) -> bool {
+    text_of(database).lines().any(|line| line.split(':').next() == Some(name))
+}
+
 /// The local groups that list the user as a member.
 pub fn memberships(user: &str) -> BTreeSet<String> {
     let lists =

@@ -54,25 +54,32 @@ impl Stopwatch {
 }
 
 impl Invocation<'_> {
-    /// `result` makes the module's result from the status, stdout and stderr.
+    /// `result` makes the module's result from the status, stdout, stderr and the reason for not running.
     pub fn run<'a, T: ToWire>(
         &self,
         context: &'a Context,
         prepare: impl FnOnce() -> Result<Process<'a>>,
-        result: impl Fn(i32, Printed, Printed) -> T,
+        result: impl Fn(i32, Printed, Printed, String) -> T,
     ) -> Result<Done<T>> {
-        if let Some(text) = self.reason_to_skip() {
+        if let Some((path, found)) = self.reason_to_skip() {
+            let (path, text) = (path.display(), format!("skipped, since {} {found}", path.display()));
             let said = Printed { lines: vec![text.clone()], text, ..Printed::default() };
-            return Ok(Done::unchanged(result(0, said, Printed::default())));
+            return Ok(Done::unchanged(result(
+                0,
+                said,
+                Printed::default(),
+                format!("Did not run command since '{path}' {found}"),
+            )));
         }
         if context.dry && !context.readonly {
             return Ok(Done::unknown(true));
         }
         let output = self.configure(prepare).and_then(Process::attempt).map_err(|failure| {
             let rc = failure.rc().unwrap_or(126);
-            failure.with_result(&result(rc, Printed::default(), Printed::default()))
+            failure.with_result(&result(rc, Printed::default(), Printed::default(), String::new()))
         })?;
-        let ran = result(output.rc, self.printed(&output.stdout), self.printed(&output.stderr));
+        let ran =
+            result(output.rc, self.printed(&output.stdout), self.printed(&output.stderr), String::new());
         let failure = (!output.success()).then(|| Failure::new(format!("the command {}", output.status())));
         match output.cut_short.or(failure) {
             Some(failure) => Err(failure.with_result(&ran).changed(!context.readonly)),
@@ -94,13 +101,13 @@ impl Invocation<'_> {
         })
     }
 
-    fn reason_to_skip(&self) -> Option<String> {
+    fn reason_to_skip(&self) -> Option<(&Path, &str)> {
         let given = |path: &&Path| !path.as_os_str().is_empty();
         if let Some(path) = self.creates.filter(given).filter(|path| self.exists(path)) {
-            return Some(format!("skipped, since {} exists", path.display()));
+            return Some((path, "exists"));
         }
         let path = self.removes.filter(given).filter(|path| !self.exists(path))?;
-        Some(format!("skipped, since {} does not exist", path.display()))
+        Some((path, "does not exist"))
     }
 
     fn exists(&self, pattern: &Path) -> bool {

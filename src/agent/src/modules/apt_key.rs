@@ -34,6 +34,12 @@ crate::module! {
     result: Trusted {
         /// The last 16 digits of the key's fingerprint, or `id` if the key is nowhere to be seen.
         key_id: String,
+        /// Its last 8 digits.
+        short_id: String,
+        /// The same as `key_id`.
+        fp: String,
+        /// `id` as it was given, or else `key_id`.
+        id: String,
         /// The IDs of the primary keys that were trusted before the step.
         before: Vec<String>,
         /// Those that are trusted after it.
@@ -91,7 +97,14 @@ mod run {
                     );
                 }
                 let key_id = wanted.first().map(|key| key.long_id().to_owned()).or(id).unwrap_or_default();
-                Ok(Trusted { key_id, before, after: ids(&rings) })
+                Ok(Trusted {
+                    short_id: key_id.get(key_id.len().saturating_sub(8)..).unwrap_or_default().to_owned(),
+                    fp: key_id.clone(),
+                    id: self.id.clone().unwrap_or_else(|| key_id.clone()),
+                    key_id,
+                    before,
+                    after: ids(&rings),
+                })
             })
         }
     }

@@ -7,8 +7,8 @@ crate::module! {
     name: "firewalld",
     effect: Changes,
     rules: [
-        AtMostOne(&["port", "service", "source", "interface", "protocol", "rich_rule", "icmp_block", "masquerade", "forward", "target"]),
-        AtLeastOne(&["port", "service", "source", "interface", "protocol", "rich_rule", "icmp_block", "masquerade", "forward", "target", "zone"]),
+        AtMostOne(&["port", "service", "source", "interface", "protocol", "rich_rule", "icmp_block", "icmp_block_inversion", "port_forward", "masquerade", "forward", "target"]),
+        AtLeastOne(&["port", "service", "source", "interface", "protocol", "rich_rule", "icmp_block", "icmp_block_inversion", "port_forward", "masquerade", "forward", "target", "zone"]),
     ],
     params: Args {
         /// A port or a range, with its protocol: `2379/tcp`.
@@ -37,6 +37,10 @@ crate::module! {
         rich_rule: Option<String>,
         /// A type of ICMP message to block.
         icmp_block: Option<String>,
+        /// Whether the zone blocks just the other types. `disabled` means the opposite.
+        icmp_block_inversion: Option<bool>,
+        /// Ports to forward.
+        port_forward: Option<Vec<Forward>>,
         /// Whether the zone masquerades. `disabled` means the opposite.
         masquerade: Option<bool>,
         /// Whether packets pass between the zone's interfaces. `disabled` means the opposite.
@@ -47,9 +51,22 @@ crate::module! {
     result: Configured {},
 }
 
+crate::record! {
+    pub struct Forward {
+        /// The port or range that packets arrive at.
+        port: String,
+        /// `tcp` or `udp`.
+        proto: String,
+        /// The port that they go to.
+        toport: String,
+        /// The address that they go to. The default is this host.
+        toaddr: Option<String>,
+    }
+}
+
 #[cfg(feature = "host")]
 mod run {
-    use super::{Args, Configured};
+    use super::{Args, Configured, Forward};
     use crate::host::firewalld::{self, Store};
     use crate::host::{Changes, Context, Done, Result, Run};
     use crate::modules::firewall::State;
@@ -67,19 +84,15 @@ mod run {
             }
             let stores = Store::chosen(is_running, is_immediate, self.permanent);
             Changes::to("firewalld").track(context, |changes| {
-                match (self.item(), &stores[..]) {
-                    (Some((kind, name, wanted)), _) => {
-                        let item = firewalld::Item {
-                            zone: self.zone.as_deref(),
-                            kind,
-                            name,
-                            timeout: self.timeout.0,
-                        };
-                        stores.iter().try_for_each(|store| item.set(context, *store, wanted, changes))?;
-                    }
-                    (None, [store @ (Store::Saved | Store::Offline)]) => {
-                        self.set_zone(context, *store, changes)?;
-                    }
+                let items = self.items();
+                for (kind, name, wanted) in &items {
+                    let (zone, name) = (self.zone.as_deref(), name.as_deref());
+                    let item = firewalld::Item { zone, kind, name, timeout: self.timeout.0 };
+                    stores.iter().try_for_each(|store| item.set(context, *store, *wanted, changes))?;
+                }
+                match &stores[..] {
+                    _ if !items.is_empty() || self.port_forward.is_some() => {}
+                    [store @ (Store::Saved | Store::Offline)] => self.set_zone(context, *store, changes)?,
                     _ => return Err("a zone and its `target` need permanent=true and immediate=false".into()),
                 }
                 Ok(Configured {})
@@ -88,8 +101,8 @@ mod run {
     }
 
     impl Args {
-        /// What kind of thing the step is about, its name, and whether the zone should have it.
-        fn item(&self) -> Option<(&'static str, Option<&str>, bool)> {
+        /// The kind and name of each thing that the step is about, and whether the zone should have it.
+        fn items(&self) -> Vec<(&'static str, Option<String>, bool)> {
             let is_wanted = self.state == State::Enabled;
             let named = [
                 ("port", &self.port),
@@ -100,10 +113,21 @@ mod run {
                 ("rich-rule", &self.rich_rule),
                 ("icmp-block", &self.icmp_block),
             ];
-            let named =
-                named.into_iter().find_map(|(kind, name)| Some((kind, Some(name.as_deref()?), is_wanted)));
-            let mut switches = [("masquerade", self.masquerade), ("forward", self.forward)].into_iter();
-            named.or_else(|| switches.find_map(|(kind, is_on)| Some((kind, None, is_on? == is_wanted))))
+            let named = named.into_iter().filter_map(|(kind, name)| Some((kind, name.clone()?)));
+            let forwards =
+                self.port_forward.iter().flatten().map(|Forward { port, proto, toport, toaddr }| {
+                    let toaddr =
+                        toaddr.as_ref().map(|address| format!(":toaddr={address}")).unwrap_or_default();
+                    ("forward-port", format!("port={port}:proto={proto}:toport={toport}{toaddr}"))
+                });
+            let switches = [
+                ("masquerade", self.masquerade),
+                ("forward", self.forward),
+                ("icmp-block-inversion", self.icmp_block_inversion),
+            ];
+            let switches =
+                switches.into_iter().filter_map(|(kind, is_on)| Some((kind, None, is_on? == is_wanted)));
+            named.chain(forwards).map(|(kind, name)| (kind, Some(name), is_wanted)).chain(switches).collect()
         }
 
         fn set_zone(&self, context: &Context, store: Store, changes: &mut Changes) -> Result<()> {

@@ -22,6 +22,8 @@ crate::module! {
         gid_min: Option<u32>,
         /// The highest.
         gid_max: Option<u32>,
+        /// Look for the group only in /etc/group, and not in a directory service.
+        local: bool = false,
     },
     result: Group {
         /// The group's name.
@@ -44,7 +46,7 @@ mod run {
         fn run(self, context: &Context) -> Result<Done<Group>> {
             accounts::check_name("group", &self.name)?;
             let current = || accounts::entry(context, "group", &self.name)?.get(2)?.parse::<u32>().ok();
-            let before = current();
+            let before = (!self.local || accounts::is_local("group", &self.name)).then(current).flatten();
             let mut changes = Changes::to(format!("group {}", self.name));
             changes.note("state", before.map_or(State::Absent, |_| State::Present), self.state);
 

@@ -7,6 +7,8 @@ crate::module! {
     params: Args {
         /// The name, short or full.
         name: String,
+        /// How to set it: through systemd, or by writing /etc/hostname. The default is systemd where that runs.
+        r#use: Option<Method>,
     },
     result: Named {
         /// The name.
@@ -14,11 +16,15 @@ crate::module! {
     },
 }
 
+crate::choice! {
+    pub enum Method { Systemd = "systemd" | "debian", File = "alpine" | "sles" }
+}
+
 #[cfg(feature = "host")]
 mod run {
     use std::path::Path;
 
-    use super::{Args, Named};
+    use super::{Args, Method, Named};
     use crate::host::files::{Document, Writer};
     use crate::host::{Changes, Context, Done, OrFail, Result, Run, platform};
 
@@ -43,7 +49,7 @@ mod run {
                 &self.name,
             );
             if changes.any() && !context.dry {
-                if platform::runs_systemd() {
+                if self.r#use.map_or_else(platform::runs_systemd, |method| method == Method::Systemd) {
                     let options =
                         ["--no-ask-password", "--static", "--transient", "set-hostname", &self.name];
                     context.tool("hostnamectl").args(options).succeed()?;

@@ -77,6 +77,7 @@ mod yum_repository;
 
 pub use self::fetch::SizeLimit;
 pub use self::reboot::BOOT_ID_COMMAND;
+pub use self::setup::SLOW_FACTS;
 
 macro_rules! list {
     ($schemas:ident, $entries:ident: $($name:ident),* $(,)?) => {

@@ -9,6 +9,8 @@ crate::module! {
         state: bool,
         /// Also after the next boot. That needs the program semanage.
         persistent: bool = false,
+        /// With `persistent`, change only the saved value where `SELinux` is not running, as in a chroot.
+        ignore_selinux_state: bool = false,
     },
     result: Switched {
         /// The switch.
@@ -27,14 +29,19 @@ mod run {
 
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Switched>> {
-            let Self { name, state, persistent } = self;
+            let Self { name, state, persistent, ignore_selinux_state } = self;
             if name.is_empty() || !name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_') {
                 return Err(format!("{name:?} is not the name of an SELinux boolean").into());
             }
             let wanted = if state { "on" } else { "off" };
             let mut changes = Changes::to(&name);
-            let now = context.tool("getsebool").arg(&name).succeed()?.stdout.text();
-            changes.note("now", now.split_whitespace().nth(2).unwrap_or_default(), wanted);
+            let now = match context.tool("getsebool").arg(&name).succeed() {
+                Err(_) if persistent && ignore_selinux_state => None,
+                asked => Some(asked?.stdout.text()),
+            };
+            if let Some(now) = &now {
+                changes.note("now", now.split_whitespace().nth(2).unwrap_or_default(), wanted);
+            }
             if persistent {
                 // A row is `NAME (NOW , AT_BOOT) DESCRIPTION`.
                 let rows = context.tool("semanage").args(["boolean", "--list"]).succeed()?.stdout.text();
@@ -43,7 +50,8 @@ mod run {
                 changes.note("at boot", saved.unwrap_or_default(), wanted);
             }
             if changes.any() && !context.dry {
-                context.tool("setsebool").args(persistent.then_some("-P")).args([&name, wanted]).succeed()?;
+                let options = [persistent.then_some("-P"), now.is_none().then_some("-N")];
+                context.tool("setsebool").args(options.iter().flatten()).args([&name, wanted]).succeed()?;
             }
             Ok(changes.done(Switched { name, state, persistent }))
         }

@@ -12,6 +12,9 @@ crate::module! {
         policy: Option<String>,
         /// The configuration file. Policies are looked for beside it, and in /etc/selinux.
         configfile | conf | file: PathBuf = "/etc/selinux/config",
+        /// Also add `selinux=0` to each kernel's parameters for `disabled`, and otherwise remove it, if the host has
+        /// grubby.
+        update_kernel_param: bool = false,
     },
     result: Configured {
         /// The mode that is configured.
@@ -20,6 +23,8 @@ crate::module! {
         policy: Option<String>,
         /// The mode takes effect only after a reboot.
         reboot_required: bool,
+        /// The configuration file.
+        configfile: PathBuf,
     },
 }
 
@@ -42,8 +47,12 @@ mod run {
             let is_off = self.state == State::Disabled;
             let policy = self.policy.clone().or_else(|| setting(&document.text, "SELINUXTYPE"));
             let reboot_required = is_off != (running == State::Disabled);
-            let result =
-                Configured { state: self.state.to_string(), policy: policy.clone(), reboot_required };
+            let result = Configured {
+                state: self.state.to_string(),
+                policy: policy.clone(),
+                reboot_required,
+                configfile: self.configfile.clone(),
+            };
             if !document.exists() {
                 let path = self.configfile.display();
                 return if is_off && !reboot_required {
@@ -78,8 +87,23 @@ mod run {
                 let switched = context.process("setenforce").arg(if enforce { "1" } else { "0" }).succeed();
                 switched.map_err(|failure| failure.changed(is_written))?;
             }
+            if self.update_kernel_param && platform::has_program(context, "grubby") {
+                let updated = update_kernels(context, is_off, &mut changes);
+                updated.map_err(|failure| failure.changed(is_written))?;
+            }
             Ok(changes.done(result))
         }
+    }
+
+    fn update_kernels(context: &Context, is_off: bool, changes: &mut Changes) -> Result<()> {
+        let kernels = context.tool("grubby").arg("--info=ALL").succeed()?.stdout.text();
+        let mut lines = kernels.lines().filter_map(|line| line.strip_prefix("args="));
+        let differs = lines.any(|line| line.split([' ', '"']).any(|word| word == "selinux=0") != is_off);
+        if differs && changes.note("selinux=0 at boot", !is_off, is_off) && !context.dry {
+            let change = if is_off { "--args=selinux=0" } else { "--remove-args=selinux" };
+            context.tool("grubby").args(["--update-kernel=ALL", change]).succeed()?;
+        }
+        Ok(())
     }
 
     fn running(context: &Context) -> Result<State> {

@@ -24,7 +24,8 @@ writing_module! {
         trim_blocks: bool = true,
         /// Drop the indentation before one.
         lstrip_blocks: bool = false,
-        /// What each line of the template is to end in: `"\n"`, `"\r"` or `"\r\n"`. The default is what it has.
+        /// What each line of the template is to end in: `"\n"`, `"\r"` or `"\r\n"`. The default is `"\n"`,
+        /// unless it has no tag at all.
         newline_sequence: Option<String>,
         /// The encoding of the file that is written.
         output_encoding: Encoding = "utf-8",

@@ -53,6 +53,8 @@ macro_rules! program_module {
                 end: String,
                 /// How long it took, such as `0:00:01.500000`.
                 delta: String,
+                /// Why it did not run or succeed, or an empty string.
+                msg: String,
             },
         }
 
@@ -74,7 +76,7 @@ macro_rules! program_module {
                     strip_empty_ends: self.strip_empty_ends,
                 };
                 let stopwatch = crate::host::Stopwatch::start();
-                invocation.run(context, prepare, |rc, stdout, stderr| {
+                invocation.run(context, prepare, |rc, stdout, stderr, msg| {
                     let [start, end, delta] = stopwatch.read();
                     let incomplete = [stdout.truncated_fields("stdout"), stderr.truncated_fields("stderr")].concat();
                     Ran {
@@ -89,6 +91,7 @@ macro_rules! program_module {
                         start,
                         end,
                         delta,
+                        msg,
                     }
                 })
             }

@@ -6,4 +6,4 @@ mod quote;
 pub(crate) mod tree;
 
 pub use plain::{boolean, float, integer, is_null};
-pub use quote::quote;
+pub use quote::{quote, reads_as_other_type};

@@ -27,7 +27,7 @@ pub fn quote(text: &str, in_brackets: bool) -> String {
 }
 
 /// To a reader of YAML 1.1 or of 1.2.
-fn reads_as_other_type(text: &str) -> bool {
+pub fn reads_as_other_type(text: &str) -> bool {
     const WORDS: [&str; 13] =
         ["", "~", "=", "<<", "null", "true", "false", "yes", "no", "on", "off", ".inf", ".nan"];
     let lower = text.to_lowercase();

@@ -1,5 +1,7 @@
 //! Hashes of passwords, as /etc/shadow holds them.
 
+use base64::Engine as _;
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 use sha_crypt::{Sha256Params, Sha512Params, sha256_crypt_b64, sha512_crypt_b64};
 
 use crate::expr::jinja::args::Args;
@@ -9,6 +11,7 @@ use crate::expr::outside;
 
 const SALT_CHARACTERS: &str = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 pub const LONGEST_SALT: usize = 16;
+const BCRYPT_SALT: usize = 22;
 /// The work grows with the square of the length.
 const LONGEST_PASSWORD: usize = 4096;
 const FEWEST_ROUNDS: usize = 1000;
@@ -16,15 +19,38 @@ const FEWEST_ROUNDS: usize = 1000;
 const IMPLIED_ROUNDS: usize = 5000;
 
 pub fn password_hash(args: &Args) -> Outcome {
+    let is_bcrypt = matches!(args.text("hashtype")?.as_str(), "bcrypt" | "blowfish");
     let salt = if let Some(salt) = args.optional_text("salt")? {
         salt
     } else {
         let (alphabet, mut below) = (SALT_CHARACTERS.as_bytes(), outside::random_numbers());
         let mut pick = || alphabet[usize::try_from(below(alphabet.len() as u64)).unwrap_or(0)];
-        (0..args.size("salt_size")?).map(|_| char::from(pick())).collect()
+        (0..if is_bcrypt { BCRYPT_SALT } else { args.size("salt_size")? })
+            .map(|_| char::from(pick()))
+            .collect()
     };
     let rounds = args.optional("rounds").map(|_| args.size("rounds")).transpose()?;
+    if is_bcrypt {
+        let versions = [("2b", "2b"), ("2a", "2a"), ("2y", "2y")];
+        return Ok(
+            bcrypt(&args.string()?, &salt, rounds.unwrap_or(12), args.choice("ident", &versions)?)?.into()
+        );
+    }
     Ok(crypt(&args.string()?, &args.text("hashtype")?, &salt, rounds)?.into())
+}
+
+/// The versions differ only in their names.
+fn bcrypt(password: &str, salt: &str, cost: usize, version: &str) -> Outcome<String> {
+    let config = NO_PAD.with_decode_allow_trailing_bits(true);
+    let bytes = GeneralPurpose::new(&base64::alphabet::BCRYPT, config).decode(salt).ok();
+    let salt = (bytes.and_then(|bytes| bytes.try_into().ok()))
+        .ok_or_else(|| format!("a salt of bcrypt is {BCRYPT_SALT} letters, digits, dots and slashes"))?;
+    // Each one more doubles the work, and 18 takes a quarter of a minute.
+    let cost = u32::try_from(cost).ok().filter(|cost| (4..=18).contains(cost));
+    let cost = cost.ok_or("`rounds` of bcrypt is from 4 to 18")?;
+    let hash =
+        off_the_clock(|| bcrypt::hash_with_salt(password, cost, salt)).map_err(|error| error.to_string())?;
+    Ok(hash.format_for_version(bcrypt::Version::TwoB).replacen("2b", version, 1))
 }
 
 /// Without `rounds`, as many as Ansible takes.
@@ -57,10 +83,11 @@ pub fn new_salt(length: usize) -> Outcome<String> {
 
 /// Text from the system's source of randomness.
 pub fn unguessable(alphabet: &[char], length: usize) -> Outcome<String> {
-    let pick = |_| {
-        let number = getrandom::u64().map_err(|error| format!("cannot get random bytes: {error}"))?;
-        let index = number.checked_rem(alphabet.len() as u64).and_then(|index| usize::try_from(index).ok());
-        index.map(|index| alphabet[index]).ok_or_else(|| "there are no characters to choose from".to_owned())
-    };
-    (0..length).map(pick).collect()
+    (0..length).map(|_| Ok(alphabet[unguessable_index(alphabet.len())?])).collect()
+}
+
+pub fn unguessable_index(length: usize) -> Outcome<usize> {
+    let number = getrandom::u64().map_err(|error| format!("cannot get random bytes: {error}"))?;
+    let index = number.checked_rem(length as u64).and_then(|index| usize::try_from(index).ok());
+    index.ok_or_else(|| "there are no characters to choose from".to_owned())
 }

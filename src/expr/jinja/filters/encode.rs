@@ -14,9 +14,10 @@ pub const ROWS: Rows = &[
     ("b64encode(encoding='utf-8', urlsafe=false) -> string", b64encode, "The text in base64, encoded as `utf-8`, `utf-16-le` or `latin-1`."),
     ("b64decode(encoding='utf-8', urlsafe=false) -> string", b64decode, "The text that base64 holds."),
     ("hash(hashtype='sha1') -> string", hash, "The hex digest by `md5`, `sha1`, `sha224`, `sha256`, `sha384` or `sha512`."),
+    ("crc32 -> string", |args| Ok(format!("{:x}", crc32fast::hash(args.string()?.as_bytes())).into()), "The CRC-32, in hex."),
     ("checksum|sha1 -> string", digest::<Sha1>, "The SHA-1 hex digest."),
     ("md5 -> string", digest::<Md5>, "The MD5 hex digest."),
-    ("impure password_hash(hashtype='sha512', salt=none, salt_size=16, rounds=none) -> string", super::crypt::password_hash, "As /etc/shadow keeps a password, by `sha512` or `sha256`. Without a `salt` it differs each time."),
+    ("impure password_hash(hashtype='sha512', salt=none, salt_size=16, rounds=none, ident='2b') -> string", super::crypt::password_hash, "As /etc/shadow keeps a password, by `sha512`, `sha256` or `bcrypt`. Without a `salt` it differs each time."),
     ("to_uuid(namespace='361e6d51-faec-444a-9079-341386da8e2e') -> string", to_uuid, "The UUID of version 5 for this name."),
 ];
 

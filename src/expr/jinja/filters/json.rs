@@ -10,8 +10,8 @@ use crate::value::{self, Omit, Value};
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("to_json(indent=none, sort_keys=false, ensure_ascii=true, separators=none) -> string", |args| Ok(to_json(args, false)?.into()), "As JSON on one line."),
-    ("to_nice_json(indent=4, sort_keys=true, ensure_ascii=true, separators=none) -> string", |args| Ok(to_json(args, false)?.into()), "As indented JSON."),
+    ("to_json(indent=none, sort_keys=false, ensure_ascii=true, separators=none, vault_to_text=true, preprocess_unsafe=true) -> string", |args| Ok(to_json(args, false)?.into()), "As JSON on one line. The last two arguments are for Ansible's sake, and change nothing."),
+    ("to_nice_json(indent=4, sort_keys=true, ensure_ascii=true, separators=none, vault_to_text=true, preprocess_unsafe=true) -> string", |args| Ok(to_json(args, false)?.into()), "As indented JSON."),
     ("tojson(indent=none, sort_keys=true, ensure_ascii=true) -> string", |args| Ok(to_json(args, true)?.into()), "As JSON that is safe inside HTML."),
     ("from_json", from_json, "The value that JSON text holds."),
 ];

@@ -8,7 +8,7 @@ pub const ROWS: Rows = &[
     ("center(width=80) -> string", center, "Padded with spaces on both sides."),
     ("truncate(length=255, killwords=false, end='...', leeway=5) -> string", truncate, "Cut to `length` at the end of a word, if more than `leeway` too long."),
     ("wordwrap(width=79, break_long_words=true, wrapstring=none) -> string", wordwrap, "Wrapped at spaces."),
-    ("comment(style='plain', decoration=none, beginning=none, end=none, prefix=none, postfix=none, prefix_count=1, postfix_count=1) -> string", comment, "As a comment: `plain` (`#`), `c`, `cblock`, `erlang` or `xml`."),
+    ("comment(style='plain', decoration=none, beginning=none, end=none, prefix=none, postfix=none, prefix_count=1, postfix_count=1, newline='\\n') -> string", comment, "As a comment: `plain` (`#`), `c`, `cblock`, `erlang` or `xml`."),
 ];
 
 fn indent(args: &Args) -> Outcome {
@@ -94,28 +94,25 @@ fn comment(args: &Args) -> Outcome {
     let part =
         |name: &str, usual: &str| args.optional_text(name).map(|given| given.unwrap_or_else(|| usual.into()));
     let decoration = part("decoration", decoration)?;
-    let frame = |name: &str, usual: &str, count: usize| -> Outcome<Vec<String>> {
-        let line = part(name, usual)?;
-        data::afford(count, line.len())?;
-        Ok(if line.is_empty() { Vec::new() } else { vec![line; count] })
-    };
+    let (newline, bare) = (args.text("newline")?, decoration.trim_end());
+    let (beginning, prefix, postfix, end) =
+        (part("beginning", beginning)?, part("prefix", bare)?, part("postfix", bare)?, part("end", end)?);
+    let repeated = |line: String, count: usize| data::afford(count, line.len()).map(|()| line.repeat(count));
     let text = args.string()?;
-    let count = text.split('\n').count();
-    data::afford(count, decoration.len() + data::ITEM_BYTES)?;
-    let body = text.split('\n').enumerate().map(|(index, line)| {
-        // Ansible leaves the space on a last line that is empty; matching it keeps files unchanged.
-        if line.is_empty() && index + 1 < count {
-            decoration.trim_end().into()
-        } else {
-            format!("{decoration}{line}")
-        }
-    });
-    let lines = [
-        frame("beginning", beginning, 1)?,
-        frame("prefix", decoration.trim_end(), args.size("prefix_count")?)?,
-        body.collect(),
-        frame("postfix", decoration.trim_end(), args.size("postfix_count")?)?,
-        frame("end", end, 1)?,
+    data::afford(text.matches(&newline).count(), decoration.len() + newline.len())?;
+    // Ansible leaves the space on a last line that is empty; matching it keeps files unchanged.
+    let body = format!("{decoration}{}", text.replace(&newline, &format!("{newline}{decoration}")))
+        .replace(&format!("{decoration}{newline}"), &format!("{bare}{newline}"));
+    let own_line = |line: &str| match line {
+        _ if line.is_empty() || line == newline => line.to_owned(),
+        _ => format!("{line}{newline}"),
+    };
+    let parts = [
+        own_line(&beginning),
+        repeated(own_line(&prefix), args.size("prefix_count")?)?,
+        body,
+        repeated(format!("{newline}{postfix}"), args.size("postfix_count")?)?,
+        if end.is_empty() { end } else { format!("{newline}{end}") },
     ];
-    Ok(lines.concat().join("\n").into())
+    Ok(parts.concat().into())
 }

@@ -14,8 +14,9 @@ pub const ROWS: Rows = &[
     ("join(d='', attribute=none)", join, "The items as text, with `d` between them."),
     ("reverse", reverse, "A list or a string backwards."),
     ("sum(attribute=none, start=0)", sum, "The total of numbers or durations or, with `start=[]`, of lists."),
+    ("accumulate", accumulate, "The sum of the items up to each."),
     ("flatten(levels=none, skip_nulls=true)", flatten, "With nested lists replaced by their items."),
-    ("zip(*others)", |args| zip(args, Iterator::min), "Lists of the items at each position, until one list ends."),
+    ("zip(*others, strict=false)", |args| zip(args, Iterator::min), "Lists of the items at each position, until one list ends. With `strict`, all must be of one length."),
     ("zip_longest(*others, fillvalue=none)", |args| zip(args, Iterator::max), "As `zip`, until every list ends."),
     ("product(*others, repeat=1)", product, "Every way to pick one item from each list."),
     ("combinations(set_size)", |args| arrangements(args, "set_size", false), "Every way to pick `set_size` items, in the list's order."),
@@ -85,11 +86,22 @@ fn all_lists(args: &Args) -> Outcome<Vec<Vec<Value>>> {
 fn zip(args: &Args, length: fn(std::vec::IntoIter<usize>) -> Option<usize>) -> Outcome {
     let lists = all_lists(args)?;
     let length = length(lists.iter().map(Vec::len).collect::<Vec<_>>().into_iter()).unwrap_or(0);
+    if args.flag("strict") && lists.iter().any(|list| list.len() != length) {
+        return Err("the lists differ in length".into());
+    }
     data::afford(length, lists.len() * data::ITEM_BYTES)?;
     let fill = args.value("fillvalue");
     Ok((0..length)
         .map(|index| lists.iter().map(|list| list.get(index).unwrap_or(&fill)).collect::<Value>())
         .collect())
+}
+
+fn accumulate(args: &Args) -> Outcome {
+    let mut sum: Option<Value> = None;
+    data::gather(args.items()?.into_iter().map(|item| {
+        let next = sum.as_ref().map_or(Ok(item.clone()), |sum| arithmetic(sum, Arithmetic::Add, &item))?;
+        Ok(sum.insert(next).clone())
+    }))
 }
 
 fn product(args: &Args) -> Outcome {

@@ -14,7 +14,7 @@ pub const ROWS: Rows = &[
 ];
 
 /// Gives numbers below a bound.
-fn draws(args: &Args) -> Outcome<Box<dyn FnMut(u64) -> u64>> {
+pub fn draws(args: &Args) -> Outcome<Box<dyn FnMut(u64) -> u64>> {
     if let Some(seed) = args.optional("seed") {
         let mut twister = Twister::new(seed)?;
         return Ok(Box::new(move |bound| twister.below(bound)));

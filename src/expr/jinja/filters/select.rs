@@ -6,7 +6,7 @@ use crate::value::Value;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("map(*filter, **options)", map, "Each item through a filter, or each item's `attribute=`, with an optional `default=`."),
+    ("map(*filter, **options)", |args| map(args, false), "Each item through a filter, or each item's `attribute=`, with an optional `default=`. A missing one is an error, unless `select('defined')` or `map('default', …)` follows."),
     ("extract(container, morekeys=none)", extract, "What `container` holds under this key, and then under `morekeys`."),
     ("attr(name)", |args| Ok(data::item(&args.subject, &args.value("name")).unwrap_or_default()), "The value's `name`; undefined if it has none."),
     ("select(*test, **options)", |args| select(args, true), "The items that pass a test or, without one, are true."),
@@ -31,13 +31,14 @@ fn delegate(args: &Args) -> Outcome<Option<(&str, Vec<Value>)>> {
     Ok(Some((name, args.forward(&args.rest))))
 }
 
-fn map(args: &Args) -> Outcome {
+pub fn map(args: &Args, keeps_missing: bool) -> Outcome {
     let items = args.items()?.into_iter();
     if let Some((filter, mut arguments)) = delegate(args)? {
         super::FILTERS.find(filter)?;
         let apply = |item| {
             arguments[0] = item;
-            let result = Some(apply_filter(filter, &arguments)?).filter(|result| !result.is_undefined());
+            let result = Some(apply_filter(filter, &arguments)?)
+                .filter(|result| keeps_missing || !result.is_undefined());
             result.ok_or_else(|| {
                 let missing =
                     arguments.get(1).filter(|_| filter.ends_with("extract")).and_then(|container| {
@@ -57,6 +58,7 @@ fn map(args: &Args) -> Outcome {
         item_attribute(&item, path).or_else(|why| {
             default
                 .cloned()
+                .or(keeps_missing.then_some(Value::UNDEFINED))
                 .ok_or(format!("{why} (give a `default=`, or first use `selectattr('{path}', 'defined')`)"))
         })
     };

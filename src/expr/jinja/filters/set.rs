@@ -16,6 +16,10 @@ pub const ROWS: Rows = &[
     ("intersect(other)", |args| combine(args, |here, there| here && there), "The items of both lists, once each."),
     ("difference(other)", |args| combine(args, |_, there| !there), "The items that are not in `other`, once each."),
     ("symmetric_difference(other)", |args| combine(args, |here, there| here != there), "The items of just one list, once each."),
+    ("lists_union(*others, flatten=false)", |args| fold(args, |_, _| true), "As `union`, of any number of lists or, with `flatten`, of a list of lists."),
+    ("lists_intersect(*others, flatten=false)", |args| fold(args, |here, there| here && there), "The same for `intersect`."),
+    ("lists_difference(*others, flatten=false)", |args| fold(args, |_, there| !there), "The same for `difference`."),
+    ("lists_symmetric_difference(*others, flatten=false)", |args| fold(args, |here, there| here != there), "The same for `symmetric_difference`."),
 ];
 
 /// Lists and maps in a set are compared with each other one by one.
@@ -79,7 +83,20 @@ fn comparable(items: Vec<Value>) -> Outcome<Vec<Value>> {
 }
 
 fn combine(args: &Args, keep: fn(bool, bool) -> bool) -> Outcome {
-    let (left, right) = (members(&args.subject)?, members(&args.value("other"))?);
+    combined(&args.subject, &args.value("other"), keep)
+}
+
+fn fold(args: &Args, keep: fn(bool, bool) -> bool) -> Outcome {
+    let mut lists = [std::slice::from_ref(&args.subject), &args.rest].concat();
+    if args.flag("flatten") {
+        lists = lists.iter().map(data::list).collect::<Outcome<Vec<_>>>()?.concat();
+    }
+    let Some((first, others)) = lists.split_first() else { return Ok(lists.into()) };
+    others.iter().try_fold(first.clone(), |so_far, next| combined(&so_far, next, keep))
+}
+
+fn combined(left: &Value, right: &Value, keep: fn(bool, bool) -> bool) -> Outcome {
+    let (left, right) = (members(left)?, members(right)?);
     let (here, there, mut seen) = (Set::of(&left), Set::of(&right), Set::default());
     Ok(left
         .iter()

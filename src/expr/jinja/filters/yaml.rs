@@ -1,9 +1,10 @@
-//! YAML laid out as Ansible does it, except that a long or multi-line string stays on one line.
+//! YAML laid out as Ansible does it, by a port of the same emitter, so that a file which it wrote stays unchanged.
 
 use std::sync::Arc;
 
+use libyaml_safer::{Emitter, Encoding, Event, MappingStyle, ScalarStyle, SequenceStyle};
 use minijinja::value::ValueKind;
-use rollplay_agent::yaml::quote;
+use rollplay_agent::yaml::reads_as_other_type;
 
 use super::Rows;
 use super::order::sorted_by_key;
@@ -14,8 +15,8 @@ use crate::value::{self, Value};
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[
-    ("to_yaml(indent=2, sort_keys=true, default_flow_style=none, explicit_start=false, width=none) -> string", to_yaml, "As YAML, with the innermost lists and maps in brackets. Lines are never folded, whatever the `width`."),
-    ("to_nice_yaml(indent=4, sort_keys=true, default_flow_style=false, explicit_start=false, width=none) -> string", to_yaml, "As YAML, one item a line."),
+    ("to_yaml(indent=2, sort_keys=true, default_flow_style=none, explicit_start=false, explicit_end=false, width=80, default_style=none) -> string", to_yaml, "As YAML, with the innermost lists and maps in brackets. Strings are folded at spaces past `width`."),
+    ("to_nice_yaml(indent=4, sort_keys=true, default_flow_style=false, explicit_start=false, explicit_end=false, width=80, default_style=none) -> string", to_yaml, "As YAML, one item a line."),
     ("from_yaml", |args| from_yaml(args, value::yaml::parse), "The value that YAML text holds. Anything but text is left as it is."),
     ("from_yaml_all", |args| from_yaml(args, value::yaml::parse_all), "A list with the value of each document."),
 ];
@@ -29,105 +30,93 @@ fn from_yaml(args: &Args, parse: fn(&Arc<Source>) -> Result<Value, Diagnostic>) 
     })
 }
 
-struct Writer {
-    indent: usize,
+struct Writer<'a> {
+    emitter: Emitter<'a>,
     sort_keys: bool,
     /// `None` puts in brackets what holds only scalars.
     flow: Option<bool>,
+    style: ScalarStyle,
+}
+
+/// Fails once the text is too large, as each level of nesting makes every line longer.
+struct Output(Vec<u8>);
+
+impl std::io::Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        data::afford(1, self.0.len() + bytes.len()).map_err(std::io::Error::other)?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
 }
 
 fn to_yaml(args: &Args) -> Outcome {
-    let writer = Writer {
-        indent: Some(args.size("indent")?).filter(|indent| (2..10).contains(indent)).unwrap_or(2),
-        sort_keys: args.flag("sort_keys"),
-        flow: args.optional("default_flow_style").map(Value::is_true),
-    };
-    let value = data::expand(&args.subject)?;
-    let is_block = writer.is_block(&value);
-    let body = if is_block { writer.block(&value)?.join("\n") } else { writer.inline(&value, false)? };
-    let start = match (args.flag("explicit_start"), is_block) {
-        (false, _) => "",
-        (true, true) => "---\n",
-        (true, false) => "--- ",
-    };
-    Ok(format!("{start}{body}\n").into())
+    // Not `>`: the emitter can lose a line break in that style.
+    let styles = [
+        ("", ScalarStyle::Any),
+        ("'", ScalarStyle::SingleQuoted),
+        ("\"", ScalarStyle::DoubleQuoted),
+        ("|", ScalarStyle::Literal),
+    ];
+    let style = args.optional("default_style").map(|_| args.choice("default_style", &styles)).transpose()?;
+    let (mut output, mut emitter) = (Output(Vec::new()), Emitter::new());
+    emitter.set_output(&mut output);
+    emitter.set_unicode(true);
+    emitter.set_indent(args.integer("indent")?.try_into().unwrap_or(2));
+    if let Some(width) = args.optional("width") {
+        let width = data::truncated(data::numeric(width)?).and_then(|width| width.try_into().ok());
+        emitter.set_width(width.unwrap_or(i32::MAX));
+    }
+    let flow = args.optional("default_flow_style").map(Value::is_true);
+    let mut writer =
+        Writer { emitter, sort_keys: args.flag("sort_keys"), flow, style: style.unwrap_or(ScalarStyle::Any) };
+    writer.emit(Event::stream_start(Encoding::Utf8))?;
+    writer.emit(Event::document_start(None, &[], !args.flag("explicit_start")))?;
+    writer.value(&data::expand(&args.subject)?)?;
+    writer.emit(Event::document_end(!args.flag("explicit_end")))?;
+    writer.emit(Event::stream_end())?;
+    drop(writer);
+    Ok(String::from_utf8_lossy(&output.0).into())
 }
 
-/// Each level of nesting makes every line longer.
-fn afforded(lines: Vec<String>) -> Outcome<Vec<String>> {
-    data::afford(1, lines.iter().map(String::len).sum()).map(|()| lines)
-}
-
-fn is_collection(value: &Value) -> bool {
-    value::is_list(value) || value.kind() == ValueKind::Map
-}
-
-impl Writer {
-    fn is_block(&self, value: &Value) -> bool {
-        let members: Vec<_> = value
-            .as_object()
-            .and_then(minijinja::value::DynObject::try_iter_pairs)
-            .into_iter()
-            .flatten()
-            .collect();
-        !members.is_empty()
-            && self.flow.map_or_else(|| members.iter().any(|(_, item)| is_collection(item)), |flow| !flow)
+impl Writer<'_> {
+    fn emit(&mut self, event: Event) -> Outcome<()> {
+        self.emitter.emit(event).map_err(|error| error.to_string())
     }
 
-    fn entries(&self, map: &Value) -> Outcome<Vec<(Value, Value)>> {
-        let entries = data::map(map)?;
-        // Keys of mixed types have no order, and stay as they are.
-        Ok(if self.sort_keys { sorted_by_key(entries.clone()).unwrap_or(entries) } else { entries })
+    fn value(&mut self, value: &Value) -> Outcome<()> {
+        let is_flow = |members: &[Value]| {
+            let is_scalar = |item: &Value| !value::is_list(item) && item.kind() != ValueKind::Map;
+            self.flow.unwrap_or_else(|| self.style == ScalarStyle::Any && members.iter().all(is_scalar))
+        };
+        let (start, members, end) = if let Some(entries) = value::entries(value) {
+            // Keys of mixed types have no order, and stay as they are.
+            let entries =
+                if self.sort_keys { sorted_by_key(entries.clone()).unwrap_or(entries) } else { entries };
+            let members: Vec<_> = entries.into_iter().flat_map(<[Value; 2]>::from).collect();
+            let style = if is_flow(&members) { MappingStyle::Flow } else { MappingStyle::Block };
+            (Event::mapping_start(None, None, true, style), members, Event::mapping_end())
+        } else if let Some(items) = value::items(value) {
+            let style = if is_flow(&items) { SequenceStyle::Flow } else { SequenceStyle::Block };
+            (Event::sequence_start(None, None, true, style), items, Event::sequence_end())
+        } else {
+            return self.scalar(value);
+        };
+        self.emit(start)?;
+        members.iter().try_for_each(|member| self.value(member))?;
+        self.emit(end)
     }
 
-    fn block(&self, value: &Value) -> Outcome<Vec<String>> {
-        let margin = " ".repeat(self.indent);
-        let mut lines = Vec::new();
-        if let Some(items) = value::items(value) {
-            for item in &items {
-                if self.is_block(item) {
-                    let leads = std::iter::once(format!("-{}", &margin[1..]))
-                        .chain(std::iter::repeat(margin.clone()));
-                    lines.extend(leads.zip(self.block(item)?).map(|(lead, line)| lead + &line));
-                } else {
-                    lines.push(format!("- {}", self.inline(item, false)?));
-                }
-            }
-            return afforded(lines);
-        }
-        for (key, item) in &self.entries(value)? {
-            let key = self.inline(key, false)?;
-            if self.is_block(item) {
-                let margin = if value::is_list(item) { "" } else { &margin };
-                lines.push(format!("{key}:"));
-                lines.extend(self.block(item)?.iter().map(|line| format!("{margin}{line}")));
-            } else {
-                lines.push(format!("{key}: {}", self.inline(item, false)?));
-            }
-        }
-        afforded(lines)
-    }
-
-    fn inline(&self, value: &Value, in_brackets: bool) -> Outcome<String> {
-        Ok(match value.kind() {
-            ValueKind::Map => {
-                let entries = self.entries(value)?;
-                let entries = entries.iter().map(|(key, item)| {
-                    Ok(format!("{}: {}", self.inline(key, true)?, self.inline(item, true)?))
-                });
-                format!("{{{}}}", entries.collect::<Outcome<Vec<_>>>()?.join(", "))
-            }
-            ValueKind::Seq => {
-                let items = data::list(value)?
-                    .iter()
-                    .map(|item| self.inline(item, true))
-                    .collect::<Outcome<Vec<_>>>()?;
-                format!("[{}]", items.join(", "))
-            }
-            ValueKind::None => "null".into(),
-            ValueKind::Bool => value.is_true().to_string(),
-            ValueKind::Number => value.to_string().replace("inf", ".inf").replace("NaN", ".nan"),
-            _ => quote(&data::text(value)?, in_brackets),
-        })
+    fn scalar(&mut self, value: &Value) -> Outcome<()> {
+        let (text, is_string) = match value.kind() {
+            ValueKind::None => ("null".into(), false),
+            ValueKind::Bool => (value.is_true().to_string(), false),
+            ValueKind::Number => (value.to_string().replace("inf", ".inf").replace("NaN", ".nan"), false),
+            _ => (data::text(value)?, true),
+        };
+        let may_be_plain = !is_string || !reads_as_other_type(&text);
+        self.emit(Event::scalar(None, None, &text, may_be_plain, is_string, self.style))
     }
 }

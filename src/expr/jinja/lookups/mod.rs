@@ -4,6 +4,7 @@ mod loops;
 mod password;
 mod paths;
 mod query;
+mod random_string;
 mod settings;
 mod tables;
 mod tree;
@@ -19,7 +20,7 @@ use super::filters::{convert, regex};
 use super::pipe::pipe;
 use super::table::{Row, Table, short_name, suggesting};
 use super::template::off_the_clock;
-use super::{Scope, failure, render_file};
+use super::{Scope, Spacing, failure, render_file};
 use crate::expr::Folder;
 use crate::value::{self, Blocked, Lazy, LazyMap, Value};
 
@@ -30,13 +31,15 @@ pub type Run = fn(&Args, &Scope) -> Values;
 const OUTSIDE: &[Row<Run>] = &[
     ("env(*names, default='')", |args, _| each(args, |name| env(name, args).map_err(failure)), "Environment variables."),
     ("file(*paths, lstrip=false, rstrip=true)", |args, scope| each(args, |path| file(path, args, &scope.folder)), "The text of files. That of an encrypted one is a secret."),
+    ("unvault(*paths)", |args, scope| each(args, |path| Ok(scope.folder.read_opened(path)?.0.into())), "The same, with their last line ends."),
     ("pipe(*commands, timeout=60)", commands, "What shell commands print. They run in a dry run too, and nothing in them is quoted for you. Each may take `timeout`, in seconds or as a duration."),
     ("lines(*commands, timeout=60)", lines, "As `pipe`, with an item for each line."),
     ("url(*urls, split_lines=true, timeout=10, headers=none, http_agent='rollplay', username=none, password=none, force_basic_auth=false, use_netrc=true, use_proxy=true, validate_certs=true, ca_path=none)", |args, scope| pages(args, &scope.folder).map_err(failure), "The lines that web servers answer, or without `split_lines` their text. It needs curl on the controller. Each may take `timeout`."),
-    ("template(*paths, template_vars=none, convert_data=false)", template, "Template files, rendered with the caller's names and `template_vars`. The result is text, whatever `convert_data` says."),
+    ("template(*paths, template_vars=none, convert_data=false, jinja2_native=false, **settings)", template, "Template files, rendered with the caller's names and `template_vars`. The result is text, whatever `convert_data` and `jinja2_native` say. `settings` are those of a `#jinja2:` line."),
     ("ini(*keys, file='ansible.ini', section='global', type='ini', default='', re=false, case_sensitive=false)", |args, scope| in_table(args, scope, tables::ini), "Values in an INI file or, with `type='properties'`, a Java one. With `re`, those of all keys that match."),
     ("csvfile(*keys, file='ansible.csv', col=1, keycol=0, delimiter='TAB', default=none)", |args, scope| in_table(args, scope, tables::csvfile), "Column `col` of the first row that has the key in column `keycol`."),
     ("password(*paths, length=20, chars=none, encrypt=none, seed=none)", |args, scope| each(args, |term| password::password(&Settings::read(term, args).map_err(failure)?, &scope.folder)), "The password in a file, as a secret. A missing file is made, in a dry run too, unless it is `/dev/null`. With `encrypt` (`sha512_crypt` or `sha256_crypt`), its hash."),
+    ("random_string(length=8, upper=true, lower=true, numbers=true, special=true, min_numeric=0, min_upper=0, min_lower=0, min_special=0, override_special=none, override_all=none, ignore_similar_chars=false, similar_chars='il1LoO0', base64=false, seed=none)", |args, _| Ok(vec![random_string::random_string(args).map_err(failure)?]), "Random text, fit for a password unless it has a `seed`."),
     ("filetree(*folders)", |args, scope| terms(args).and_then(|roots| tree::filetree(&roots, &scope.folder)).map_err(failure), "A map for all that is under the folders: `root`, `path`, `state`, `src`, `mode`, `owner`, `group`, `uid`, `gid`, `size`, `mtime` and `ctime`."),
     ("fileglob(*patterns)", |args, scope| paths::fileglob(args, &scope.folder).map_err(failure), "The absolute paths of the files that match, in order."),
     ("first_found(*terms, files=none, paths=none, skip=false)", |args, scope| paths::first_found(args, &scope.folder).map_err(failure), "The path of the first file that exists, trying each in each of `paths`. An error if none does, unless `skip`."),
@@ -169,7 +172,11 @@ fn template(args: &Args, scope: &Scope) -> Values {
         args.optional("template_vars").map(data::map).transpose().map_err(failure)?.unwrap_or_default();
     let names = Arc::new(Overlay { over: Value::from_pairs(added), under: Arc::clone(&scope.names) });
     let scope = Scope { names, folder: scope.folder.clone() };
-    each(args, |path| Ok(value::open(&render_file(path, &scope)?)))
+    let mut spacing = Spacing::default();
+    for (name, value) in &args.options {
+        spacing.set(name, &value.to_string()).map_err(failure)?;
+    }
+    each(args, |path| Ok(value::open(&render_file(path, &spacing, &scope)?)))
 }
 
 fn variable(name: &str, args: &Args, scope: &Scope) -> Result<Value, Blocked> {

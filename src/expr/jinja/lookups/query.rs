@@ -13,9 +13,11 @@ use crate::expr::{Folder, outside};
 use crate::value::{self, Blocked, Secret, Value, observe};
 
 /// The others only compute.
-pub const READING_LOOKUPS: [&str; 11] = [
+pub const READING_LOOKUPS: [&str; 13] = [
     "env",
     "file",
+    "unvault",
+    "random_string",
     "pipe",
     "lines",
     "url",

@@ -7,14 +7,15 @@ use indexmap::IndexMap;
 
 use super::CODE;
 use super::lower_statement::{Form, Writer};
-use super::parse::{Spacing, Text, parse};
+use super::parse::{Text, parse};
+use super::spacing::{Spacing, final_line_feeds, with_line_feeds};
 use crate::diag::{Diagnostic, Privacy, Span};
 use crate::expr::Folder;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Origin {
     Inline,
-    File { name: String, folder: Folder, privacy: Privacy, spacing: Spacing },
+    File { name: String, folder: Folder, privacy: Privacy, spacing: Box<Spacing> },
 }
 
 pub struct Lowered {
@@ -27,8 +28,8 @@ pub struct Lowered {
     pub changes_values: bool,
     pub thaws: bool,
     text: Text,
-    /// The line ends that the text closes with.
-    ending: String,
+    /// How many line feeds the text closes with.
+    ending: usize,
     /// Places in the code, in order, and the text that each came from.
     sites: Vec<(usize, Range<usize>)>,
 }
@@ -43,12 +44,14 @@ impl Lowered {
         self.index.to_string()
     }
 
-    /// Gives back the last line ends that a tag has trimmed, as Ansible does.
+    /// Jinja drops the text's last line end. Ansible then adds those that the output is short of.
     pub fn restore_ending(&self, output: &mut String) {
-        if !output.is_empty() {
-            let kept = ending_of(output).matches('\n').count();
-            output.extend(self.ending.split_inclusive('\n').skip(kept).filter(|end| end.ends_with('\n')));
-        }
+        let missing = self.ending.saturating_sub(final_line_feeds(output));
+        output.push_str(&self.spacing().newline().repeat(missing));
+    }
+
+    pub fn spacing(&self) -> &Spacing {
+        &self.text.spacing
     }
 
     pub fn site(&self, site: usize) -> Span {
@@ -61,26 +64,27 @@ impl Lowered {
     }
 }
 
-fn ending_of(text: &str) -> &str {
-    &text[text.trim_end_matches(['\r', '\n']).len()..]
-}
-
 pub fn get(key: &str) -> Option<Arc<Lowered>> {
     let cache = CACHE.read().unwrap_or_else(PoisonError::into_inner);
     cache.get_index(key.parse().ok()?).map(|(_, template)| Arc::clone(template))
 }
 
-pub fn load(folder: &Folder, path: &str) -> Result<Arc<Lowered>, Diagnostic> {
-    load_as(folder, path, Spacing::default())
+pub fn load(folder: &Folder, path: &str, spacing: Spacing) -> Result<Arc<Lowered>, Diagnostic> {
+    read(folder, path, spacing).and_then(|(origin, text)| lower(origin, &text))
 }
 
-pub fn load_as(folder: &Folder, path: &str, spacing: Spacing) -> Result<Arc<Lowered>, Diagnostic> {
+pub fn read(folder: &Folder, path: &str, spacing: Spacing) -> Result<(Origin, String), Diagnostic> {
     folder.require_regular(path).map_err(|why| Diagnostic::error("unreadable-file", why))?;
-    let (mut text, privacy) = folder.read_opened(path)?;
-    if let Some(newline) = spacing.newline {
-        text = text.replace("\r\n", "\n").replace('\n', newline);
-    }
-    lower(Origin::File { name: folder.name_of(path), folder: folder.beside(path), privacy, spacing }, &text)
+    let (text, privacy) = folder.read_opened(path)?;
+    Ok((
+        Origin::File {
+            name: folder.name_of(path),
+            folder: folder.beside(path),
+            privacy,
+            spacing: spacing.into(),
+        },
+        text,
+    ))
 }
 
 pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> {
@@ -89,12 +93,13 @@ pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> 
         return Ok(Arc::clone(template));
     }
     let (name, privacy, spacing) = match &origin {
-        Origin::File { name, privacy, spacing, .. } => (name.as_str(), *privacy, *spacing),
-        Origin::Inline => ("<value>", Privacy::Code, Spacing::default()),
+        Origin::File { name, privacy, spacing, .. } => (name.as_str(), *privacy, &**spacing),
+        Origin::Inline => ("<value>", Privacy::Code, &Spacing::default()),
     };
-    let (text, tree) = parse(name, written, privacy, spacing)?;
+    let lines = with_line_feeds(written);
+    let (text, tree) = parse(name, &lines, privacy, spacing)?;
     let Writer { code, sites, form, reads_any_name, changes_values, thaws, refusal, .. } =
-        Writer::lower(&tree, &written[text.start..], origin == Origin::Inline);
+        Writer::lower(&tree, &lines[text.start..], &text.spacing, origin == Origin::Inline);
     if let Some((why, place)) = refusal {
         return Err(Diagnostic::error(CODE, why).at(&text.span(place)));
     }
@@ -108,7 +113,7 @@ pub fn lower(origin: Origin, written: &str) -> Result<Arc<Lowered>, Diagnostic> 
         changes_values,
         thaws,
         text,
-        ending: ending_of(written).into(),
+        ending: final_line_feeds(written),
         sites,
     };
     Ok(Arc::clone(cache.entry(key).or_insert(Arc::new(template))))

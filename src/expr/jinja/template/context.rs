@@ -41,7 +41,7 @@ impl Context {
         })
     }
 
-    /// The values of the `{{ }}`s of inventory text so far.
+    /// The values of the `{{ }}`s so far.
     pub fn printed(&self) -> MutexGuard<'_, Vec<Value>> {
         lock(&self.printed)
     }

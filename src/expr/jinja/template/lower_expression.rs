@@ -12,6 +12,7 @@ use super::parse::range;
 use super::runtime::NAMESPACE;
 use crate::expr::jinja::changeable::is_changing_method;
 use crate::expr::jinja::functions::FUNCTIONS;
+use crate::expr::jinja::{short_name, takes_missing_items};
 use crate::syntax::Comparison;
 
 /// The whole of an expression's text. The tree's own spans start at the last operator, or before the first.
@@ -175,6 +176,13 @@ impl<'a> Writer<'a> {
                 if test.value.as_str() == Some("defined") =>
             {
                 return self.list(&list.items, "", whole).put("|__present");
+            }
+            (Some(mapped @ Expr::Filter(inner)), name, [CallArg::Pos(Expr::Const(first)), ..])
+                if short_name(inner.name) == "map"
+                    && takes_missing_items(name, &first.value)
+                    && let Some(subject) = &inner.expr =>
+            {
+                self.expression(subject).helper("map_keeping_missing", extent(mapped)).arguments(&inner.args)
             }
             (Some(subject), ..) => self.expression(subject),
             (None, ..) => self,

@@ -7,6 +7,7 @@ use minijinja::machinery::ast::{Expr, ForLoop, IfCond, Macro, Stmt};
 
 use super::lower_expression::extent;
 use super::parse::range;
+use super::spacing::Spacing;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Form {
@@ -31,6 +32,7 @@ pub struct Writer<'a> {
     /// The first thing that parses, but that minijinja would get wrong or panic on.
     pub refusal: Option<(&'static str, Range<usize>)>,
     is_loop_body: bool,
+    spacing: Spacing,
     pub(super) text: &'a str,
     pub(super) form: Form,
     /// Ansible reads the strings in inventory text's `{{ }}` without escapes.
@@ -40,14 +42,14 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn lower(tree: &Stmt<'a>, text: &'a str, is_inline: bool) -> Self {
+    pub fn lower(tree: &Stmt<'a>, text: &'a str, spacing: &Spacing, is_inline: bool) -> Self {
         let form = match tree {
             _ if !is_inline => Form::File,
             Stmt::Template(all) if matches!(all.children[..], [Stmt::EmitExpr(_)]) => Form::Lone,
             _ => Form::Inline,
         };
         let write = |thaws| {
-            let mut writer = Self { thaws, text, form, ..Self::default() };
+            let mut writer = Self { thaws, text, form, spacing: spacing.clone(), ..Self::default() };
             writer.statement(tree);
             writer
         };
@@ -105,7 +107,7 @@ impl<'a> Writer<'a> {
     fn statement(&mut self, statement: &Stmt<'a>) {
         match statement {
             Stmt::Template(all) => return all.children.iter().for_each(|child| self.statement(child)),
-            Stmt::EmitRaw(raw) => return self.put("{{ ").string(raw.raw).code.push_str(" }}"),
+            Stmt::EmitRaw(raw) => return self.literal(raw.raw, range(raw.span()).start),
             Stmt::EmitExpr(emit) => return self.print(&emit.expr),
             Stmt::ForLoop(each) => self.for_loop(each),
             Stmt::IfCond(branch) => self.branches(branch),
@@ -179,14 +181,27 @@ impl<'a> Writer<'a> {
         self.put(" %}");
     }
 
+    /// `start` is where it stands in the text.
+    fn literal(&mut self, text: &str, start: usize) {
+        let [opener, closer, ..] = self.spacing.delimiters();
+        let follows_raw_tag = || {
+            let tag = self.text.get(..start)?.strip_suffix('\n')?.strip_suffix(closer)?;
+            let before = tag.trim_end().strip_suffix("raw")?.trim_end();
+            before.trim_end_matches(['-', '+']).strip_suffix(opener)
+        };
+        // Jinja keeps the line end after `{% raw %}`, and minijinja trims it.
+        let kept = if follows_raw_tag().is_some() { "\n" } else { "" };
+        let text = format!("{kept}{text}").replace('\n', self.spacing.newline());
+        self.put("{{ ").string(&text).put(" }}");
+    }
+
     fn print(&mut self, expression: &Expr<'a>) {
         self.site(extent(expression));
         self.has_raw_strings = self.form != Form::File;
         self.put("{{ ").expression(expression);
         self.has_raw_strings = false;
         self.put(match self.form {
-            Form::File => " }}",
-            Form::Inline => "|__keep(true) }}",
+            Form::File | Form::Inline => "|__keep(true) }}",
             Form::Lone => "|__keep(false) }}",
         });
     }

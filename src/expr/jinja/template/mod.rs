@@ -16,6 +16,7 @@ mod outline_term;
 mod parse;
 mod repeaters;
 mod runtime;
+mod spacing;
 #[cfg(test)]
 mod tests;
 
@@ -33,8 +34,9 @@ use self::context::{Context, Failure};
 pub use self::lower_expression::leftmost;
 use self::lower_statement::Form;
 pub use self::outline::{Binding, Outline, Part, outline};
-pub use self::parse::{Spacing, range};
+pub use self::parse::range;
 use self::runtime::ENVIRONMENT;
+pub use self::spacing::Spacing;
 use super::{Scope, data, failure};
 use crate::diag::{Diagnostic, Privacy};
 use crate::expr::evaluate::MISSING;
@@ -53,15 +55,24 @@ thread_local! {
 }
 
 /// A string, made secret or unknown by what the template read.
-pub fn render_file(path: &str, scope: &Scope) -> Result<Value, Blocked> {
-    render_file_as(path, Spacing::default(), scope)
-}
-
-pub fn render_file_as(path: &str, spacing: Spacing, scope: &Scope) -> Result<Value, Blocked> {
+pub fn render_file(path: &str, spacing: &Spacing, scope: &Scope) -> Result<Value, Blocked> {
     let rendered = guarded(|| {
-        let template = cache::load_as(&scope.folder, path, spacing)?;
-        let (mut output, _) = render(Arc::clone(&template), scope)?;
-        template.restore_ending(&mut output);
+        let (origin, text) = cache::read(&scope.folder, path, spacing.clone())?;
+        if spacing.is_plain(&text) {
+            let converted = spacing.newline.map(|end| spacing::with_line_feeds(&text).replace('\n', end));
+            return Ok(converted.unwrap_or(text).into());
+        }
+        let template = cache::lower(origin, &text)?;
+        let (mut output, printed) = render(Arc::clone(&template), scope)?;
+        let is_text = match printed.as_slice() {
+            [] => !output.is_empty(),
+            [value] => !is_all(value, &output),
+            _ => true,
+        };
+        // As in Ansible, no line end follows nothing, or a lone number, list or the like.
+        if is_text {
+            template.restore_ending(&mut output);
+        }
         Ok(output.into())
     });
     rendered.map_err(|blocked| match blocked {
@@ -76,27 +87,35 @@ pub fn render_file_as(path: &str, spacing: Spacing, scope: &Scope) -> Result<Val
 
 /// Inventory text. If all it gives is one expression's value, that keeps its type.
 pub fn render_inline(text: &str, scope: &Scope) -> Result<Value, Blocked> {
-    if !["{{", "{%", "{#"].iter().any(|opener| text.contains(opener)) {
+    if Spacing::default().is_plain(text) {
         return Ok(text.into());
     }
     guarded(|| {
         let template = cache::lower(Origin::Inline, text)?;
-        let is_lone = template.form == Form::Lone;
-        let (output, mut printed) = render(template, scope)?;
+        let (mut output, mut printed) = render(Arc::clone(&template), scope)?;
         // `{{ list.append(x) }}` and the like print nothing.
         if printed.len() > 1 {
             printed.retain(|value| !value.is_none());
         }
-        let is_all = |value: &Value| {
-            value.as_str().is_none()
-                && runtime::printed(value)
-                    .is_ok_and(|text| output.strip_suffix('\n').unwrap_or(&output) == text)
-        };
         match printed.as_slice() {
-            [value] if is_lone || is_all(value) => data::settle(value).map_err(failure),
-            _ => Ok(output.into()),
+            [value] if template.form == Form::Lone && (value.as_str().is_none() || !text.ends_with('\n')) => {
+                return data::settle(value).map_err(failure);
+            }
+            [value] if template.form == Form::Lone => output = value.to_string(),
+            [value] if is_all(value, output.strip_suffix('\n').unwrap_or(&output)) => {
+                return data::settle(value).map_err(failure);
+            }
+            [] if output.is_empty() => return Ok(output.into()),
+            _ => {}
         }
+        template.restore_ending(&mut output);
+        Ok(output.into())
     })
+}
+
+/// Whether the output is just this value, which is no string.
+fn is_all(value: &Value, output: &str) -> bool {
+    value.as_str().is_none() && runtime::printed(value).is_ok_and(|text| text == output)
 }
 
 /// The caller's names that a template may read. `None` if it is invalid or encrypted, or can reach others, as by an include.
@@ -114,7 +133,9 @@ pub fn mentioned_names(template_text: &str) -> Option<BTreeSet<String>> {
 
 /// A template's statements, and the offset in its text from which their places count.
 pub fn parse_template(text: &str) -> Result<(Stmt<'_>, usize), Diagnostic> {
-    with_stack(|| parse::parse("template", text, Privacy::Code, Spacing::default()))
+    let mut spacing = Spacing::default();
+    spacing.keeps_last_newline = true;
+    with_stack(|| parse::parse("template", text, Privacy::Code, &spacing))
         .map(|(text, tree)| (tree, text.start))
 }
 
@@ -138,7 +159,7 @@ fn guarded(compute: impl FnOnce() -> Result<Value, Blocked>) -> Result<Value, Bl
     observed.conclude(output)
 }
 
-/// The output and, for inventory text, the values that were printed.
+/// The output, and the values that were printed.
 fn render(template: Arc<Lowered>, scope: &Scope) -> Result<(String, Vec<Value>), Blocked> {
     let compiled = ENVIRONMENT.get_template(&template.key());
     let context = Arc::new(Context::new(scope.clone(), template));

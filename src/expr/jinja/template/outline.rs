@@ -94,9 +94,10 @@ impl Outliner {
             return vec![];
         }
         // What a name holds may then change at any call.
-        let loaded = cache::load(folder, path).inspect(|template| self.is_open |= template.changes_values);
+        let loaded = cache::load(folder, path, super::Spacing::default())
+            .inspect(|template| self.is_open |= template.changes_values);
         match loaded
-            .and_then(|_| parse(&folder.name_of(path), written, Privacy::Code, super::Spacing::default()))
+            .and_then(|_| parse(&folder.name_of(path), written, Privacy::Code, &super::Spacing::default()))
         {
             Ok((text, tree)) => {
                 self.body(std::slice::from_ref(&tree), &File { text, folder: folder.beside(path) })

@@ -6,25 +6,20 @@ use std::sync::Arc;
 use minijinja::machinery::{self, Token, ast};
 use minijinja::syntax::SyntaxConfig;
 
+use super::spacing::Spacing;
 use super::{CODE, message};
 use crate::diag::{Diagnostic, Privacy, Source, Span};
 
 /// Operators in one tag, or `elif`s in one template. Each deepens the tree, which is walked by recursion.
 const MAX_CHAIN: usize = 1000;
 
-/// How a `template` step wants its file's white space. A `#jinja2:` line overrides it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Spacing {
-    pub keeps_tag_ends: bool,
-    pub strips_tag_starts: bool,
-    pub newline: Option<&'static str>,
-}
-
 /// Turns the tree's offsets into spans. A [`Source`] drops byte order marks and CRs; a template keeps them.
 pub struct Text {
     source: Arc<Source>,
     /// Where the body starts, after any `#jinja2:` line.
     pub start: usize,
+    /// With what that line changes.
+    pub spacing: Spacing,
     /// The offsets of the bytes that the source lacks.
     dropped: Vec<usize>,
 }
@@ -46,16 +41,18 @@ pub fn parse<'a>(
     name: &str,
     written: &'a str,
     privacy: Privacy,
-    spacing: Spacing,
+    spacing: &Spacing,
 ) -> Result<(Text, ast::Stmt<'a>), Diagnostic> {
     let header = &written[..if written.starts_with("#jinja2:") { first_line_length(written) } else { 0 }];
     let mark = written.len() - written.strip_prefix('\u{feff}').unwrap_or(written).len();
     let dropped = (0..mark).chain(written.match_indices("\r\n").map(|(offset, _)| offset)).collect();
-    let text = Text { source: Source::with_privacy(name, written, privacy), start: header.len(), dropped };
+    let source = Source::with_privacy(name, written, privacy);
     let invalid = |message: String, span: Span| Diagnostic::error(CODE, message).at(&span);
-    let syntax =
-        syntax(header, spacing).map_err(|why| invalid(why, text.source.span(0..header.trim_end().len())))?;
-    let body = &written[header.len()..];
+    let (syntax, spacing) = (spacing.clone().with_header(header))
+        .and_then(|spacing| Ok((spacing.syntax()?, spacing)))
+        .map_err(|why| invalid(why, source.span(0..header.trim_end().len())))?;
+    let text = Text { source, start: header.len(), spacing, dropped };
+    let body = with_plain_spaces(&written[header.len()..], &syntax);
     if let Some(place) = overlong_chain(body, syntax.clone()) {
         let why =
             format!("this is past the limit of {MAX_CHAIN} operators in a tag, or `elif`s in a template");
@@ -75,38 +72,29 @@ fn first_line_length(text: &str) -> usize {
     text.find(['\n', '\r']).map_or(text.len(), |end| end + 1 + usize::from(text[end..].starts_with("\r\n")))
 }
 
-/// Ansible's settings, changed by a line such as `#jinja2: lstrip_blocks: True, variable_start_string: '[%'`.
-fn syntax(header: &str, spacing: Spacing) -> Result<SyntaxConfig, String> {
-    let mut builder = SyntaxConfig::builder();
-    builder
-        .trim_blocks(!spacing.keeps_tag_ends)
-        .lstrip_blocks(spacing.strips_tag_starts)
-        .keep_trailing_newline(true);
-    let mut delimiters = ["{%", "%}", "{{", "}}", "{#", "#}"].map(String::from);
-    for setting in
-        header.trim_start_matches("#jinja2:").split(',').filter(|setting| !setting.trim().is_empty())
-    {
-        let (name, value) = setting.split_once(':').unwrap_or((setting, ""));
-        let (name, value) = (name.trim(), value.trim().trim_matches(['"', '\'']));
-        let flag = || value.to_lowercase().parse().map_err(|_| format!("`{name}` is True or False"));
-        let sides =
-            ["block_start", "block_end", "variable_start", "variable_end", "comment_start", "comment_end"];
-        match (name, sides.iter().position(|side| name.strip_suffix("_string") == Some(side))) {
-            ("trim_blocks", _) => _ = builder.trim_blocks(flag()?),
-            ("lstrip_blocks", _) => _ = builder.lstrip_blocks(flag()?),
-            ("keep_trailing_newline", _) => _ = builder.keep_trailing_newline(flag()?),
-            (_, Some(_)) if value.is_empty() => return Err(format!("`{name}` cannot be empty")),
-            (_, Some(side)) => delimiters[side] = value.into(),
-            (_, None) => {
-                return Err(format!(
-                    "`{name}` is not a setting; use trim_blocks, lstrip_blocks or a delimiter such as variable_start_string"
-                ));
-            }
-        }
+/// In a tag, Jinja takes any of Unicode's spaces, such as a no-break space, and minijinja only ASCII's.
+/// Each becomes as many plain ones as it has bytes, so that no offset moves.
+fn with_plain_spaces<'a>(body: &'a str, syntax: &SyntaxConfig) -> &'a str {
+    let is_odd = |letter: char| letter.is_whitespace() && !letter.is_ascii();
+    if !body.contains(is_odd) {
+        return body;
     }
-    let [block, block_end, variable, variable_end, comment, comment_end] = delimiters;
-    builder.block_delimiters(block, block_end).variable_delimiters(variable, variable_end);
-    builder.comment_delimiters(comment, comment_end).build().map_err(|error| message(&error))
+    let widths = body.chars().map(|letter| match letter {
+        _ if is_odd(letter) => " ".repeat(letter.len_utf8()),
+        _ => letter.into(),
+    });
+    let (blanked, mut plain) = (widths.collect::<String>(), body.to_owned());
+    let mut last_in_tag = None;
+    for (token, span) in machinery::tokenize(&blanked, false, syntax.clone()).map_while(Result::ok) {
+        let gap = last_in_tag.map(|end| end..range(span).start);
+        if let Some(gap) = gap.filter(|gap| body.get(gap.clone()).is_some()) {
+            plain.replace_range(gap.clone(), &blanked[gap]);
+        }
+        let ends_tag = matches!(token, Token::VariableEnd | Token::BlockEnd | Token::TemplateData(_));
+        last_in_tag = (!ends_tag).then(|| range(span).end);
+    }
+    // The tree borrows it. Such text is rare, and every template is kept until the run ends anyway.
+    if plain == body { body } else { plain.leak() }
 }
 
 fn overlong_chain(body: &str, syntax: SyntaxConfig) -> Option<Range<usize>> {

@@ -7,6 +7,7 @@ use minijinja::{Environment, Error, ErrorKind, State};
 
 use super::cache::{self, Origin};
 use super::context::{Context, Failure};
+use super::lower_statement::Form;
 use super::operator::{ARITHMETIC, COMPARISONS};
 use super::{allowance, repeaters};
 use crate::diag::{Source, Span, did_you_mean};
@@ -27,7 +28,8 @@ type Arguments = Rest<ValueOrKwargs>;
 /// Takes the subject and then its arguments, none of them missing.
 type Operation = fn(&[Value]) -> Outcome;
 
-const OPERATIONS: [(&str, Operation); 9] = [
+const OPERATIONS: [(&str, Operation); 10] = [
+    ("__map_keeping_missing", jinja::map_keeping_missing),
     ("__slice", operators::slice),
     ("__not", |operands| Ok((!operands[0].is_true()).into())),
     ("__negate", |operands| operators::negate(&operands[0])),
@@ -132,7 +134,12 @@ fn need(value: Value) -> Helped {
 
 fn keep(state: &State, value: Value, is_printed: bool) -> Helped {
     let value = need(value)?;
-    Context::of(state)?.printed().push(value.clone());
+    let context = Context::of(state)?;
+    let mut printed = context.printed();
+    // Of a file it only matters whether it printed nothing, one value or more.
+    if context.root.form != Form::File || printed.len() < 2 {
+        printed.push(value.clone());
+    }
     Ok(if is_printed { value } else { "".into() })
 }
 
@@ -239,7 +246,9 @@ fn locate(state: &State, names: &Value, site: usize, is_optional: bool) -> Helpe
         Some((folder, name)) => conclude(
             state,
             site,
-            cache::load(folder, name).map(|template| template.key().into()).map_err(Blocked::from),
+            cache::load(folder, name, context.root.spacing().clone())
+                .map(|template| template.key().into())
+                .map_err(Blocked::from),
         ),
         None => Ok("".into()),
     }

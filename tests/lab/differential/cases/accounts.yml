@@ -24,6 +24,7 @@
         generate_ssh_key: true
         ssh_key_type: ecdsa
         ssh_key_bits: 384
+        ssh_key_passphrase: two words
         ssh_key_file: /var/tmp/keys/one
       register: one
     - name: Its key

@@ -65,3 +65,17 @@
         timeout: 20
         throttle: 50%
         bandwidth: 1M
+        async: true
+        http_caching: all
+        mirrorlist_expire: 3
+        metadata_expire_filter: never
+        ssl_check_cert_permissions: true
+        ui_repoid_vars: releasever
+        deltarpm_percentage: 75
+        deltarpm_metadata_percentage: 100
+    - name: List
+      dnf: {list: "{{ item }}"}
+      loop: [installed, lab-alpha, updates, repos]
+      register: listed
+    - name: The lists
+      debug: {msg: "{{ listed.results | map(attribute='results') | list }}"}

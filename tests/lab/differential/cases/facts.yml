@@ -13,6 +13,18 @@
           security: "{{ [ansible_selinux, ansible_apparmor, ansible_fips] }}"
           user: "{{ [ansible_user_id, ansible_user_uid, ansible_user_gid, ansible_user_dir, ansible_user_shell, ansible_user_gecos, ansible_env.HOME] }}"
           time: "{{ [ansible_date_time.tz, ansible_date_time.tz_offset, ansible_date_time.iso8601_micro | length] }}"
+    - name: The rest
+      debug:
+        msg:
+          python: "{{ [ansible_python.version, ansible_python.version_info, ansible_python.type, ansible_python.has_sslcontext, ansible_systemd, ansible_system_capabilities_enforced, ansible_lvm] }}"
+          file: "{{ [ansible_distribution_file_path, ansible_distribution_file_variety, ansible_distribution_file_parsed] }}"
+          kernel: "{{ [ansible_is_chroot, ansible_userspace_architecture | default(''), ansible_cmdline, ansible_proc_cmdline] }}"
+          hardware: "{{ [ansible_processor, ansible_memory_mb.real.total, ansible_loadavg | sort, ansible_devices | sort, ansible_device_links] }}"
+          firmware: "{{ [ansible_bios_version, ansible_board_name, ansible_chassis_vendor, ansible_form_factor, ansible_virtualization_tech_guest | sort] }}"
+          names: "{{ [ansible_iscsi_iqn, ansible_hostnqn, ansible_fibre_channel_wwn, ansible_ssh_host_key_ed25519_public_keytype] }}"
+          user: "{{ [ansible_real_user_id, ansible_effective_group_id, ansible_date_time.tz_dst] }}"
+          mounts: "{{ ansible_mounts | selectattr('mount', 'ne', '/') | map(attribute='inode_total') | list }}"
+          network: "{{ [ansible_locally_reachable_ips.ipv4, ansible_eth0.speed, ansible_eth0.promisc] }}"
     - name: The network
       debug:
         msg:
@@ -33,7 +45,7 @@
     - name: Groups
       debug: {msg: "{{ [group_names, grouped.add_group, grouped.parent_groups] }}"}
     - name: Rename
-      hostname: {name: "{{ item }}"}
+      hostname: {name: "{{ item }}", use: systemd}
       loop: [other.lab.test, host1]
 
 - hosts: os-RedHat

@@ -37,6 +37,14 @@
         state: enabled
     - name: No pings
       ansible.posix.firewalld: {icmp_block: echo-request, zone: peers, permanent: true, immediate: true, state: enabled}
+    - name: Only pings
+      ansible.posix.firewalld: {icmp_block_inversion: true, zone: peers, permanent: true, immediate: true, state: enabled}
+    - name: A forwarded port
+      ansible.posix.firewalld:
+        port_forward: [{port: 443, proto: tcp, toport: 8443, toaddr: 198.51.100.1}]
+        permanent: true
+        immediate: true
+        state: enabled
     - name: Masquerade
       ansible.posix.firewalld: {masquerade: true, zone: peers, permanent: true, immediate: true, state: enabled}
     - name: No masquerade

@@ -30,3 +30,13 @@ echo 'options old a=1' >/etc/modprobe.d/earlier.conf
 
 mkdir -p /etc/selinux/{targeted,mls}/policy
 printf '# SELINUX=x\nSELINUX=enforcing\nSELINUXTYPE=targeted\n' >/etc/selinux/config
+echo 'args="ro"' >kernels
+cat >/usr/local/bin/grubby <<'SCRIPT'
+#!/bin/sh
+case $* in
+  --info=ALL) cat /srv/kernels ;;
+  *--args?selinux=0) echo 'args="ro selinux=0"' >/srv/kernels ;;
+  *) exit 1 ;;
+esac
+SCRIPT
+chmod +x /usr/local/bin/grubby

@@ -18,7 +18,7 @@
       ignore_errors: true
 
     - name: Turn off
-      ansible.posix.selinux: {state: disabled}
+      ansible.posix.selinux: {state: disabled, update_kernel_param: true}
       register: turned_off
     - name: A second file, afresh
       copy: {dest: /srv/second, src: /etc/selinux/config, remote_src: true, mode: "0644"}

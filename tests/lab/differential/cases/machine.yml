@@ -4,7 +4,7 @@
     - name: A line, with a backup
       ansible.posix.mount: {path: /srv/later, src: LABEL=x, fstype: xfs, dump: "1", state: present, fstab: /srv/fstab, backup: true}
     - name: A time zone
-      community.general.timezone: {name: Asia/Tokyo}
+      community.general.timezone: {name: Asia/Tokyo, hwclock: UTC}
     - name: Start without waiting, after systemd has run itself anew
       systemd: {name: one, state: started, no_block: true, daemon_reexec: true, scope: system}
     - name: Take another unit's alias

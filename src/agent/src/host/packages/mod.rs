@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub use version::{Format, Version};
 
 use super::platform::{self, Distribution};
-use super::{Context, Result};
+use super::{Context, Output, Result};
 
 /// One version of a package, installed or on offer.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -164,7 +164,12 @@ pub trait Manager {
     /// Does to `packages` what the transaction would do to the host.
     fn rehearse(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()>;
 
-    fn apply(&self, transaction: &Transaction) -> Result<()>;
+    fn apply(&self, transaction: &Transaction) -> Result<Output>;
+
+    /// What the `list` parameter gives.
+    fn list(&self, _what: &str) -> Result<Vec<serde_json::Value>> {
+        Err("only dnf has `list`; use `package_info` or `package_facts`".into())
+    }
 }
 
 /// As in the fact `pkg_mgr`.

@@ -13,6 +13,25 @@ pub fn read(path: impl AsRef<Path>) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).trim().to_owned()
 }
 
+pub fn read_if_any(path: impl AsRef<Path>) -> Option<String> {
+    Some(read(path)).filter(|text| !text.is_empty())
+}
+
+/// In order. A directory that cannot be read has none.
+pub fn names_in(directory: impl AsRef<Path>) -> Vec<String> {
+    let children = super::files::paths::children(directory.as_ref()).unwrap_or_default();
+    children.iter().filter_map(|path| last_part(path)).collect()
+}
+
+/// The last part of a symbolic link's target.
+pub fn link_name(link: impl AsRef<Path>) -> Option<String> {
+    last_part(&fs::read_link(link).ok()?)
+}
+
+fn last_part(path: &Path) -> Option<String> {
+    Some(path.file_name()?.to_string_lossy().into_owned())
+}
+
 /// The system is an ostree image, which a package manager cannot change.
 pub fn is_atomic() -> bool {
     Path::new("/run/ostree-booted").exists()
@@ -20,8 +39,12 @@ pub fn is_atomic() -> bool {
 
 /// Whether the step's `PATH` leads to this program.
 pub fn has_program(context: &super::Context, program: &str) -> bool {
+    find_program(context, program).is_some()
+}
+
+pub fn find_program(context: &super::Context, program: &str) -> Option<PathBuf> {
     let path = context.var("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|directory| directory.join(program).exists())
+    std::env::split_paths(&path).map(|directory| directory.join(program)).find(|path| path.exists())
 }
 
 pub fn runs_systemd() -> bool {

@@ -45,6 +45,10 @@ crate::module! {
         missing: Vec<PathBuf>,
         /// The directory that its names start from.
         arcroot: PathBuf,
+        /// `archive`, `compress` for a single file, or `incomplete` if a path is missing.
+        dest_state: String,
+        /// `path`, with its patterns expanded.
+        expanded_paths: Vec<PathBuf>,
     },
 }
 

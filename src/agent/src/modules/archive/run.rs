@@ -43,9 +43,12 @@ impl Run for Args {
         if self.remove {
             roots.iter().try_for_each(|root| require_removable(root, &arcroot))?;
         }
-        let items = self.gather(context, roots, &arcroot, &dest)?;
+        let items = self.gather(context, roots.clone(), &arcroot, &dest)?;
         let archived = items.iter().map(|item| item.path.display().to_string()).collect();
-        let result = Packed { dest: dest.clone(), archived, missing, arcroot };
+        let whole = if lone.is_some() && !self.force_archive { "compress" } else { "archive" };
+        let dest_state = if missing.is_empty() { whole } else { "incomplete" }.to_owned();
+        let result =
+            Packed { dest: dest.clone(), archived, missing, arcroot, dest_state, expanded_paths: roots };
         let guarded = self.remove && dest.exists();
         if guarded && items.iter().all(|item| item.found.is_dir()) {
             return Ok(Done::unchanged(result));

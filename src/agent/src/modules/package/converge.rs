@@ -14,11 +14,21 @@ pub struct Converge<'a> {
     /// The database before the first transaction that got the lock.
     before: Option<Vec<Package>>,
     pub report: Report,
+    pub stdout: String,
+    pub stderr: String,
 }
 
 impl<'a> Converge<'a> {
     pub fn new(args: &'a Args, goal: Goal<'a>, dry: bool) -> Self {
-        Self { args, goal, dry, before: None, report: Report::default() }
+        Self {
+            args,
+            goal,
+            dry,
+            before: None,
+            report: Report::default(),
+            stdout: String::new(),
+            stderr: String::new(),
+        }
     }
 
     pub fn attempt(&mut self) -> Result<()> {
@@ -50,7 +60,7 @@ impl<'a> Converge<'a> {
 
         if self.args.download_only {
             if !self.dry {
-                transactions.iter().try_for_each(|transaction| manager.apply(transaction))?;
+                transactions.iter().try_for_each(|transaction| manager.apply(transaction).map(drop))?;
             }
             self.report.downloaded =
                 forecast.changes().filter(|change| change.after.is_some()).cloned().collect();
@@ -93,7 +103,10 @@ impl<'a> Converge<'a> {
         let manager = self.goal.manager;
         let mut after = Vec::new();
         for transaction in transactions {
-            let outcome = manager.apply(transaction);
+            let outcome = manager.apply(transaction).map(|output| {
+                self.stdout += &output.stdout.text();
+                self.stderr += &output.stderr.text();
+            });
             if outcome.as_ref().is_err_and(lock::is_busy) {
                 return outcome;
             }

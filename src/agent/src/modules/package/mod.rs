@@ -34,8 +34,8 @@ crate::module! {
     name: "package",
     effect: Changes,
     rules: [
-        AtLeastOne(&["name", "deb", "upgrade", "autoremove", "autoclean", "clean", "update_cache", "cache_valid_time"]),
-        AtMostOne(&["name", "deb"]),
+        AtLeastOne(&["name", "deb", "upgrade", "autoremove", "autoclean", "clean", "update_cache", "cache_valid_time", "list"]),
+        AtMostOne(&["name", "deb", "list"]),
         AtMostOne(&["best", "nobest"]),
         Needs("version", "name"),
     ],
@@ -133,6 +133,9 @@ crate::module! {
         download_dir: Option<PathBuf>,
         /// With dnf or yum, the release to take packages from.
         releasever: Option<String>,
+        /// With dnf, change nothing and give as `results` the packages that are `installed`, `available` or
+        /// `updates`, or that match a name; or the `repos`.
+        list: Option<String>,
     },
     result: Report {
         /// `apt`, `dnf`, `dnf5` or `yum`.
@@ -150,11 +153,20 @@ crate::module! {
         /// What `download_only` made ready.
         downloaded: Vec<Change>,
         /// The same in words, such as `Installed: etcd-3.4.23-4`. An upgrade is an installation and a removal.
-        results: Vec<String>,
+        /// With `list`, a map for each package or repository.
+        results: Vec<serde_json::Value>,
         /// When the indexes were last fetched, in seconds since 1970, or 0.
         cache_update_time: u64,
         /// 0, or 1 after a failed transaction.
         rc: i32,
+        /// What the manager printed while it made the changes.
+        stdout: String,
+        /// The same for its error stream.
+        stderr: String,
+        /// `stdout` as a list of lines.
+        stdout_lines: Vec<String>,
+        /// `stderr` as a list of lines.
+        stderr_lines: Vec<String>,
     },
 }
 

@@ -45,6 +45,11 @@ impl Args {
             lock::refresh(context, &*manager, self.lock_timeout.0, tries)?;
         }
 
+        if let Some(what) = &self.list {
+            let (results, manager) = (manager.list(what)?, manager.name().to_owned());
+            return Ok(Done::unchanged(Report { manager, cache_updated, results, ..Report::default() }));
+        }
+
         let mut run = Converge::new(&self, goal, context.dry);
         let outcome = lock::patiently(context, self.lock_timeout.0, || {
             run.attempt()?;
@@ -56,7 +61,11 @@ impl Args {
             manager: manager.name().to_owned(),
             cache_updated,
             cache_update_time: refreshed.unwrap_or_default().as_secs(),
-            results: run.report.in_words(),
+            results: run.report.in_words().into_iter().map(Into::into).collect(),
+            stdout_lines: run.stdout.lines().map(str::to_owned).collect(),
+            stderr_lines: run.stderr.lines().map(str::to_owned).collect(),
+            stdout: run.stdout,
+            stderr: run.stderr,
             rc: outcome.is_err().into(),
             ..run.report
         };

@@ -57,6 +57,12 @@ crate::module! {
         stdout: String,
         /// Its warnings.
         stderr: String,
+        /// As it was given.
+        version: Option<String>,
+        /// Likewise.
+        requirements: Option<PathBuf>,
+        /// Likewise.
+        virtualenv: Option<PathBuf>,
     },
 }
 

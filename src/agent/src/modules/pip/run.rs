@@ -16,7 +16,14 @@ impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Installed>> {
         let name = self.wants()?;
         umask::check(self.umask.as_deref())?;
-        let mut result = Installed { cmd: self.command(&name)?, name, ..Installed::default() };
+        let mut result = Installed {
+            cmd: self.command(&name)?,
+            name,
+            version: self.version.clone(),
+            requirements: self.requirements.clone(),
+            virtualenv: self.virtualenv.clone(),
+            ..Installed::default()
+        };
         let mut changes = Changes::to("Python packages");
         let unmade = self.environment().filter(|path| !path.join("bin/activate").exists());
         if result.name.is_empty() && self.requirements.is_none()

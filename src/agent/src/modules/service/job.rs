@@ -1,6 +1,6 @@
 //! Brings a unit into the wanted running state.
 
-use super::State;
+use super::{Args, State};
 use crate::host::Result;
 use crate::host::systemd::{Systemd, Unit};
 
@@ -64,7 +64,7 @@ impl Job {
         }
     }
 
-    pub fn run(self, systemd: &Systemd, unit: &Unit, no_block: bool) -> Result<Outcome> {
+    pub fn run(self, systemd: &Systemd, unit: &Unit, args: &Args) -> Result<Outcome> {
         let id = unit.id();
         let verb = match self {
             Self::Start | Self::Join => "start",
@@ -76,11 +76,10 @@ impl Job {
             // This fails for a unit that is not loaded, which has no failures to forget.
             let _ = systemd.change(&["reset-failed", "--", id]);
         }
-        let outcome = if no_block {
-            systemd.change(&[verb, "--no-block", "--", id]).map(|()| Outcome::Done)
-        } else {
-            systemd.change(&[verb, "--", id]).and_then(|()| self.verify(systemd, unit))
-        };
+        let words = [&[verb], args.no_block.then_some("--no-block").as_slice(), &["--", id]].concat();
+        let outcome = systemd.change(&words).and_then(|()| {
+            if args.verify && !args.no_block { self.verify(systemd, unit) } else { Ok(Outcome::Done) }
+        });
         outcome.map_err(|mut failure| {
             // The journal follows, so the advice to go and read it is noise.
             let reason: Vec<_> = failure.message.lines().filter(|line| !line.starts_with("See ")).collect();

@@ -11,7 +11,8 @@ crate::module! {
     /// It reloads systemd, unmasks, enables or disables, starts or stops, and masks, in that order.
     /// Before a start it clears the unit's failures, so the start-rate limit does not refuse it.
     /// A unit that does not start is a failure that quotes the end of its journal. A stopped one whose
-    /// `Condition…=` is not met stays stopped, as the result's `state` says, and that is no failure.
+    /// `Condition…=` is not met stays stopped, as the result's `state` says. As in Ansible, the attempt is a
+    /// change and no failure.
     name: "service",
     effect: Changes,
     rules: [
@@ -39,6 +40,9 @@ crate::module! {
         scope: Scope = "system",
         /// Let enabling replace the links of another unit, such as an alias.
         force: bool = false,
+        /// Fail if the unit is not in that state once systemd has answered: it died at once, or a restart left it
+        /// stopped. Ansible does not look.
+        verify: bool = true,
     },
     result: Service {
         /// The unit, as it was given. Without one, the result is empty.

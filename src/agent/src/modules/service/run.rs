@@ -54,7 +54,7 @@ struct Change {
 
 impl Converge<'_> {
     fn converge(&mut self) -> Result<()> {
-        let Args { state, enabled, masked, no_block, .. } = *self.args;
+        let Args { state, enabled, masked, .. } = *self.args;
         self.refuse_the_impossible()?;
         let stays_masked = masked.unwrap_or(self.unit.is_masked());
         let job = state.map(|state| Job::choose(&self.unit, state, stays_masked)).transpose()?.flatten();
@@ -73,8 +73,10 @@ impl Converge<'_> {
                 let before = before.replace("inactive", "stopped");
                 self.changes.push(Change { setting: "state", before, after: outcome.to_owned() });
             }
-            if !self.dry && job.run(&self.systemd, &self.unit, no_block)? == Outcome::Skipped {
-                self.changes.retain(|change| change.setting != "state");
+            if !self.dry && job.run(&self.systemd, &self.unit, self.args)? == Outcome::Skipped {
+                for change in self.changes.iter_mut().filter(|change| change.setting == "state") {
+                    change.after = "stopped, as a condition is not met".into();
+                }
                 self.was_skipped = true;
             }
         }

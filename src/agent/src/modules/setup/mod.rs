@@ -1,4 +1,10 @@
 #[cfg(feature = "host")]
+mod devices;
+#[cfg(feature = "host")]
+mod fact_files;
+#[cfg(feature = "host")]
+mod kernel;
+#[cfg(feature = "host")]
 mod machine;
 #[cfg(feature = "host")]
 mod mounts;
@@ -6,19 +12,41 @@ mod mounts;
 mod names;
 #[cfg(feature = "host")]
 mod network;
+#[cfg(feature = "host")]
+mod python;
 mod records;
 #[cfg(feature = "host")]
 mod run;
 #[cfg(feature = "host")]
 mod software;
+mod storage_records;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
-use self::records::{AppArmor, DateTime, DefaultAddress, Dns, Interface, Lsb, Mount, Selinux};
+use self::records::{
+    AppArmor, DateTime, DefaultAddress, Dns, Interface, Lsb, Memory, Python, Reachable, Selinux, Systemd,
+};
+use self::storage_records::{Device, DeviceLinks, Mount};
 use super::getent::Entries;
+use crate::protocol::Fields;
+
+/// The facts that start a program or read every disk. `host.facts` asks for them only when one is read.
+pub const SLOW_FACTS: [&str; 11] = [
+    "lsb",
+    "python",
+    "python_version",
+    "discovered_interpreter_python",
+    "systemd",
+    "system_capabilities",
+    "system_capabilities_enforced",
+    "devices",
+    "device_links",
+    "lvm",
+    "ansible_local",
+];
 
 crate::module! {
     /// Gathers the host's facts. The first use of `host.facts` calls it; call it yourself for fresh values.
@@ -27,8 +55,12 @@ crate::module! {
     name: "setup",
     effect: Read,
     params: Args {
-        /// Where `local_facts` keeps its files.
-        fact_path: PathBuf = "/etc/rollplay/facts.d",
+        /// The directory for `local` and `ansible_local`, in place of /etc/rollplay/facts.d and /etc/ansible/facts.d.
+        fact_path: Option<PathBuf>,
+        /// Also gathers the facts that are marked as slow.
+        slow: bool = true,
+        /// The Python to describe. By default it is the one that Ansible would find.
+        python: Option<String>,
     },
     result: Facts {
         /// Such as `Debian`, `Ubuntu`, `RedHat`, `CentOS` or `Fedora`.
@@ -87,8 +119,8 @@ crate::module! {
         local: BTreeMap<String, Value>,
         /// Such as `11`, if the version has a second part.
         distribution_minor_version: Option<String>,
-        /// What /etc/lsb-release or `lsb_release` says. Without either it is empty.
-        lsb: Lsb,
+        /// Slow. What /etc/lsb-release or `lsb_release` says. Without either it is empty.
+        lsb: Option<Lsb>,
         /// `fqdn` after its first dot.
         domain: String,
         /// The same as `architecture`.
@@ -141,12 +173,124 @@ crate::module! {
         user_shell: String,
         /// That user's description.
         user_gecos: String,
-        /// That of `python3`, if the host has it.
+        /// Slow. Such as `3.11.2`, if the host has Python.
         python_version: Option<String>,
         /// The kernel is in FIPS mode.
         fips: bool,
         /// The state of `AppArmor`.
         apparmor: AppArmor,
+        /// The file that names the distribution.
+        distribution_file_path: String,
+        /// Its kind, such as `Debian`, `RedHat` or `NA`.
+        distribution_file_variety: String,
+        /// It could be read.
+        distribution_file_parsed: bool,
+        /// The words in it that mark Red Hat's or Oracle's.
+        distribution_file_search_string: Option<String>,
+        /// `x86_64` or `i386`. Other processors have none.
+        userspace_architecture: Option<String>,
+        /// The root directory is not that of process 1.
+        is_chroot: bool,
+        /// The kernel's parameters. One without a value is `true`, and the last of a name counts.
+        cmdline: Fields,
+        /// The same, with a list for a name that is repeated.
+        proc_cmdline: Fields,
+        /// The load averages, under `1m`, `5m` and `15m`.
+        loadavg: BTreeMap<String, f64>,
+        /// The memory and the swap space in MiB.
+        memory_mb: Memory,
+        /// The number, maker and model of each logical processor, in one flat list.
+        processor: Vec<String>,
+        /// The processor's features.
+        flags: Vec<String>,
+        /// The firmware's date, or `NA`.
+        bios_date: String,
+        /// Its maker, or `NA`.
+        bios_vendor: String,
+        /// Its version, or `NA`.
+        bios_version: String,
+        /// The mainboard's model, or `NA`.
+        board_name: String,
+        /// Its maker, or `NA`.
+        board_vendor: String,
+        /// Its version, or `NA`.
+        board_version: String,
+        /// Its serial number, or `NA`.
+        board_serial: String,
+        /// Its asset tag, or `NA`.
+        board_asset_tag: String,
+        /// The chassis' maker, or `NA`.
+        chassis_vendor: String,
+        /// Its version, or `NA`.
+        chassis_version: String,
+        /// Its serial number, or `NA`.
+        chassis_serial: String,
+        /// Its asset tag, or `NA`.
+        chassis_asset_tag: String,
+        /// The version of the machine's model, or `NA`.
+        product_version: String,
+        /// Such as `Rack Mount Chassis` or `Other`, or `NA`.
+        form_factor: String,
+        /// What the host runs in, such as `kvm`, or `docker` and `container`.
+        virtualization_tech_guest: Vec<String>,
+        /// What it can run guests with.
+        virtualization_tech_host: Vec<String>,
+        /// The host's own addresses, and the loopback's network.
+        locally_reachable_ips: Reachable,
+        /// The host's public RSA key in Base64, if it has one.
+        ssh_host_key_rsa_public: Option<String>,
+        /// That key's type.
+        ssh_host_key_rsa_public_keytype: Option<String>,
+        /// The host's public ECDSA key in Base64, if it has one.
+        ssh_host_key_ecdsa_public: Option<String>,
+        /// That key's type.
+        ssh_host_key_ecdsa_public_keytype: Option<String>,
+        /// The host's public Ed25519 key in Base64, if it has one.
+        ssh_host_key_ed25519_public: Option<String>,
+        /// That key's type.
+        ssh_host_key_ed25519_public_keytype: Option<String>,
+        /// The host's public DSA key in Base64, if it has one.
+        ssh_host_key_dsa_public: Option<String>,
+        /// That key's type.
+        ssh_host_key_dsa_public_keytype: Option<String>,
+        /// The iSCSI initiator's name, or an empty string.
+        iscsi_iqn: String,
+        /// The host's name for `NVMe` over fabrics, or an empty string.
+        hostnqn: String,
+        /// The names of the Fibre Channel ports.
+        fibre_channel_wwn: Vec<String>,
+        /// The real user ID of the process that gathered the facts.
+        real_user_id: u32,
+        /// Its effective user ID.
+        effective_user_id: u32,
+        /// Its real group ID.
+        real_group_id: u32,
+        /// Its effective group ID.
+        effective_group_id: u32,
+        /// Always true, as `selinux` needs no library.
+        selinux_python_present: bool,
+        /// Always true. Ansible's playbooks test it to learn that facts were gathered.
+        module_setup: bool,
+        /// Always `["all"]`.
+        gather_subset: Vec<String>,
+        /// Slow. The host's Python, if it has one.
+        python: Option<Python>,
+        /// Slow. Its path, unless `python` named it.
+        discovered_interpreter_python: Option<String>,
+        /// Slow. The version of systemd, if that runs.
+        systemd: Option<Systemd>,
+        /// Slow. The capabilities that `capsh` lists, or `N/A` without it.
+        system_capabilities: Option<Value>,
+        /// Slow. `True` if they are limited, `False`, or `N/A`.
+        system_capabilities_enforced: Option<String>,
+        /// Slow. The block devices, by name.
+        devices: Option<BTreeMap<String, Device>>,
+        /// Slow. The other names of each device and partition.
+        device_links: Option<DeviceLinks>,
+        /// Slow. `vgs`, `lvs` and `pvs`, each by name; or `N/A` without LVM or root.
+        lvm: Option<Value>,
+        /// Slow. What each of Ansible's `.fact` files holds or prints, by name.
+        ansible_local: Option<BTreeMap<String, Value>>,
         /// Only in `host.facts`, after `package_facts`.
         packages: Option<BTreeMap<String, Vec<super::package_facts::Installed>>>,
         /// Only in `host.facts`, after `service_facts`.

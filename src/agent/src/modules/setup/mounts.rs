@@ -1,14 +1,16 @@
 //! The mounted file systems and their sizes.
 
+use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::records::Mount;
+use super::devices::names_by_device;
+use super::storage_records::Mount;
 use crate::host::platform::mounts::rows;
 
 /// How long all the file systems together may take to tell their sizes.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Kinds whose answer does not depend on a server or a daemon.
 const LOCAL: [&str; 9] = ["btrfs", "ext2", "ext3", "ext4", "overlay", "squashfs", "vfat", "xfs", "zfs"];
@@ -27,19 +29,39 @@ pub fn parse(table: &str) -> Vec<Mount> {
     mounts
 }
 
-pub fn measure(mounts: Vec<Mount>) -> Vec<Mount> {
-    measure_with(mounts, PATIENCE, |path| {
+pub fn measure(mut mounts: Vec<Mount>) -> Vec<Mount> {
+    let uuids = names_by_device("/dev/disk/by-uuid".as_ref());
+    for mount in &mut mounts {
+        let uuid = || {
+            let device = Path::new(&mount.device);
+            let device = device.starts_with("/dev").then(|| device.canonicalize().ok())??;
+            uuids.get(device.file_name()?.to_str()?)?.first().cloned()
+        };
+        mount.uuid = uuid().unwrap_or("N/A".into());
+    }
+    measure_with(mounts, TIMEOUT, |path| {
         let stats = rustix::fs::statvfs(path).ok()?;
-        Some([stats.f_blocks, stats.f_bavail].map(|blocks| blocks.saturating_mul(stats.f_frsize)))
+        Some([stats.f_frsize, stats.f_blocks, stats.f_bavail, stats.f_files, stats.f_favail])
     })
 }
 
+/// The bytes in a block, then all and the available blocks, then the same of inodes.
+type Sizes = [u64; 5];
+
+impl Mount {
+    fn set_sizes(&mut self, [block, blocks, free_blocks, inodes, free_inodes]: Sizes) {
+        self.size_total = Some(blocks.saturating_mul(block));
+        self.size_available = Some(free_blocks.saturating_mul(block));
+        (self.block_size, self.block_total, self.block_available) =
+            (Some(block), Some(blocks), Some(free_blocks));
+        self.block_used = Some(blocks.saturating_sub(free_blocks));
+        (self.inode_total, self.inode_available) = (Some(inodes), Some(free_inodes));
+        self.inode_used = Some(inodes.saturating_sub(free_inodes));
+    }
+}
+
 /// A dead server blocks its caller for good, so each remote mount is asked by a thread that can be left behind.
-fn measure_with(
-    mut mounts: Vec<Mount>,
-    patience: Duration,
-    sizes: fn(&str) -> Option<[u64; 2]>,
-) -> Vec<Mount> {
+fn measure_with(mut mounts: Vec<Mount>, timeout: Duration, sizes: fn(&str) -> Option<Sizes>) -> Vec<Mount> {
     let is_local = |mount: &Mount| LOCAL.contains(&mount.fstype.as_str());
     let remote: Vec<_> =
         mounts.iter().filter(|mount| !is_local(mount)).map(|mount| format!("{}/", mount.mount)).collect();
@@ -55,10 +77,10 @@ fn measure_with(
         }
     }
     drop(sender);
-    let deadline = Instant::now() + patience;
+    let deadline = Instant::now() + timeout;
     while let Ok((index, sizes)) = answers.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-        if let (Some(mount), Some([total, available])) = (mounts.get_mut(index), sizes) {
-            (mount.size_total, mount.size_available) = (Some(total), Some(available));
+        if let (Some(mount), Some(sizes)) = (mounts.get_mut(index), sizes) {
+            mount.set_sizes(sizes);
         }
     }
     mounts
@@ -90,7 +112,7 @@ mod tests {
             while path.starts_with("/dead") {
                 thread::park();
             }
-            Some([9, 4])
+            Some([1, 9, 4, 0, 0])
         });
         let sizes: Vec<_> = mounts.iter().map(|mount| mount.size_total.zip(mount.size_available)).collect();
         assert_eq!(sizes, [Some((9, 4)), Some((9, 4)), None, None]);

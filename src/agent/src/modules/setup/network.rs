@@ -1,19 +1,25 @@
 //! Interfaces, addresses and routes, from the kernel alone.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use if_addrs::IfAddr;
 
-use super::records::{DefaultAddress, Interface, Ipv4, Ipv6};
-use crate::host::platform::read;
+use super::records::{DefaultAddress, Interface, Ipv4, Ipv6, Reachable};
+use crate::host::platform::{link_name, names_in, read, read_if_any};
+use crate::shared::ordering::Gather;
 
 /// The route flag that marks a destination as unreachable.
 const REJECT: u32 = 0x200;
 
+/// The flag of an interface that takes all packets.
+const PROMISCUOUS: u32 = 0x100;
+
 pub struct Network(Vec<Address>);
 
 struct Address {
-    interface: String,
+    /// The interface's name, or a label such as `eth0:1`.
+    label: String,
     ip: IpAddr,
     prefix: u8,
     broadcast: Option<Ipv4Addr>,
@@ -29,8 +35,7 @@ impl Network {
     /// A sandbox that forbids netlink has no addresses to report.
     pub fn read() -> Self {
         let addresses = if_addrs::get_if_addrs().unwrap_or_default().into_iter().map(|found| Address {
-            // The name may carry a label, as in `eth0:1`.
-            interface: found.name.split(':').next().unwrap_or_default().to_owned(),
+            label: found.name.clone(),
             ip: found.ip(),
             broadcast: if let IfAddr::V4(address) = &found.addr { address.broadcast } else { None },
             prefix: match found.addr {
@@ -49,9 +54,35 @@ impl Network {
         self.0.iter().filter(|address| !address.ip.is_loopback())
     }
 
-    pub fn interface(&self, name: &str) -> Interface {
-        let link = |property| read(format!("/sys/class/net/{name}/{property}"));
-        let own = self.0.iter().filter(|address| address.interface == name);
+    pub fn reachable(&self) -> Reachable {
+        let of_family = |is_ipv4| {
+            let own = self.0.iter().filter(|address| address.ip.is_ipv4() == is_ipv4);
+            let routes = own.flat_map(|address| {
+                let network = address.network_of(address.ip);
+                let whole = (is_ipv4 && address.label == "lo" && address.prefix < 32)
+                    .then(|| (network, format!("{network}/{}", address.prefix)));
+                whole.into_iter().chain([(address.ip, address.ip.to_string())])
+            });
+            routes.gather::<BTreeSet<_>>().into_iter().map(|(_, text)| text).collect()
+        };
+        Reachable { ipv4: of_family(true), ipv6: of_family(false) }
+    }
+
+    /// The interfaces and then the labels, which Ansible counts among them. `table` is `/proc/net/dev`.
+    pub fn interfaces(&self, table: &str) -> (Vec<String>, BTreeMap<String, Interface>) {
+        let mut names: Vec<_> =
+            table.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();
+        let labels = self.0.iter().map(|address| address.label.as_str()).filter(|label| label.contains(':'));
+        names.extend(labels.gather::<BTreeSet<_>>());
+        let described =
+            names.iter().map(|name| (name.replace(['-', ':'], "_"), self.interface(name))).gather();
+        (names.iter().map(|name| name.replace(':', "_")).collect(), described)
+    }
+
+    fn interface(&self, name: &str) -> Interface {
+        let path = |property: &str| format!("/sys/class/net/{}/{property}", without_label(name));
+        let link = |property| read(path(property));
+        let own = self.0.iter().filter(|address| address.label == name);
         let mut ipv4 = own.clone().filter_map(Address::as_ipv4);
         let ipv6: Vec<_> = own.filter_map(Address::as_ipv6).collect();
         let kind = match (link("type").as_str(), link("uevent")) {
@@ -64,8 +95,27 @@ impl Network {
             ("65534", _) => "tunnel",
             _ => "unknown",
         };
+        let of_kind = |wanted, property: &str| (kind == wanted).then(|| read(path(property)));
+        // The kernel follows each setting's name with its number.
+        let bonding = |property| Some(of_kind("bonding", property)?.split(' ').next()?.to_owned());
         Interface {
             device: name.to_owned(),
+            promisc: hex(link("flags").trim_start_matches("0x"))
+                .is_some_and(|flags| flags & PROMISCUOUS != 0),
+            speed: link("speed").parse().ok(),
+            pciid: link_name(path("device")),
+            module: link_name(path("device/driver/module")),
+            id: of_kind("bridge", "bridge/bridge_id"),
+            interfaces: (kind == "bridge").then(|| names_in(path("brif"))),
+            stp: of_kind("bridge", "bridge/stp_state").map(|state| state == "1"),
+            slaves: of_kind("bonding", "bonding/slaves")
+                .map(|all| all.split_whitespace().map(str::to_owned).collect()),
+            mode: bonding("bonding/mode"),
+            miimon: bonding("bonding/miimon"),
+            lacp_rate: bonding("bonding/lacp_rate"),
+            primary: bonding("bonding/primary").filter(|name| !name.is_empty()),
+            all_slaves_active: bonding("bonding/all_slaves_active").map(|flag| flag == "1"),
+            perm_macaddress: read_if_any(path("bonding_slave/perm_hwaddr")),
             active: link("operstate") != "down",
             r#type: kind.to_owned(),
             macaddress: Some(link("address")).filter(|address| !address.is_empty() && kind != "loopback"),
@@ -113,7 +163,7 @@ impl Network {
         let same_family = self.outward().filter(|address| address.ip.is_ipv4() == route.gateway.is_ipv4());
         let source = same_family.min_by_key(|address| {
             let off_link = address.network_of(address.ip) != address.network_of(route.gateway);
-            (address.is_link_local(), address.interface != route.interface, off_link)
+            (address.is_link_local(), address.interface() != route.interface, off_link)
         });
         let (ipv4, interface) = (source.and_then(Address::as_ipv4), self.interface(route.interface));
         DefaultAddress {
@@ -125,6 +175,7 @@ impl Network {
             network: ipv4.as_ref().map(|it| it.network.clone()),
             alias: ipv4.as_ref().map(|_| interface.device),
             broadcast: ipv4.map(|it| it.broadcast),
+            scope: source.and_then(Address::as_ipv6).map(|it| it.scope),
             macaddress: interface.macaddress,
             mtu: interface.mtu,
             r#type: Some(interface.r#type),
@@ -133,6 +184,10 @@ impl Network {
 }
 
 impl Address {
+    fn interface(&self) -> &str {
+        without_label(&self.label)
+    }
+
     fn as_ipv4(&self) -> Option<Ipv4> {
         // Without a broadcast address, the C library repeats the address or gives zeros.
         let broadcast = self.broadcast.filter(|it| !it.is_unspecified() && self.ip != *it);
@@ -176,9 +231,8 @@ fn hex(digits: &str) -> Option<u32> {
     u32::from_str_radix(digits, 16).ok()
 }
 
-/// Reads `/proc/net/dev`, which also lists interfaces that have no address.
-pub fn interface_names(table: &str) -> Vec<String> {
-    table.lines().filter_map(|line| Some(line.split_once(':')?.0.trim().to_owned())).collect()
+fn without_label(name: &str) -> &str {
+    name.split(':').next().unwrap_or(name)
 }
 
 #[cfg(test)]
@@ -197,7 +251,7 @@ mod tests {
             ("fast0", "2001:db8::2", 64),
         ];
         let address = |(name, ip, prefix): (&str, &str, u8)| Address {
-            interface: name.into(),
+            label: name.into(),
             ip: ip.parse().unwrap(),
             prefix,
             broadcast: None,
@@ -235,7 +289,7 @@ mod tests {
         assert_eq!(
             network().default_ipv6(&table).to_wire(),
             json!({"address": "2001:db8::2", "interface": "fast0", "gateway": "fe80::1", "prefix": "64",
-                   "type": "unknown"})
+                   "scope": "global",                   "type": "unknown"})
         );
     }
 }

@@ -1,5 +1,9 @@
 //! The facts that have parts.
 
+use serde_json::Value;
+
+use crate::protocol::Fields;
+
 crate::record! {
     pub struct DefaultAddress {
         /// The host's address.
@@ -24,23 +28,8 @@ crate::record! {
         alias: Option<String>,
         /// The broadcast address or an empty string, for IPv4.
         broadcast: Option<String>,
-    }
-}
-
-crate::record! {
-    pub struct Mount {
-        /// Where it is mounted.
-        mount: String,
-        /// What is mounted.
-        device: String,
-        /// The kind of file system.
-        fstype: String,
-        /// The mount options, separated by commas.
-        options: String,
-        /// Its size in bytes. It is absent if the file system does not answer at once.
-        size_total: Option<u64>,
-        /// The bytes free for users other than root. It is absent when `size_total` is.
-        size_available: Option<u64>,
+        /// `global` or `link`, for IPv6.
+        scope: Option<String>,
     }
 }
 
@@ -75,6 +64,34 @@ crate::record! {
         ipv4_secondaries: Option<Vec<Ipv4>>,
         /// Its IPv6 addresses.
         ipv6: Option<Vec<Ipv6>>,
+        /// It takes packets for other addresses too.
+        promisc: bool,
+        /// In Mbit/s, if it is up. It is -1 if the driver does not know.
+        speed: Option<i64>,
+        /// Its device's address on the bus.
+        pciid: Option<String>,
+        /// Its driver's kernel module.
+        module: Option<String>,
+        /// A bridge's ID.
+        id: Option<String>,
+        /// A bridge's ports.
+        interfaces: Option<Vec<String>>,
+        /// The bridge runs the spanning tree protocol.
+        stp: Option<bool>,
+        /// A bond's members.
+        slaves: Option<Vec<String>>,
+        /// A bond's mode.
+        mode: Option<String>,
+        /// The milliseconds between a bond's link checks.
+        miimon: Option<String>,
+        /// A bond's `slow` or `fast`.
+        lacp_rate: Option<String>,
+        /// A bond's preferred member.
+        primary: Option<String>,
+        /// The bond takes packets from inactive members too.
+        all_slaves_active: Option<bool>,
+        /// The own hardware address of a bond's member.
+        perm_macaddress: Option<String>,
     }
 }
 
@@ -142,6 +159,8 @@ crate::record! {
         iso8601_basic: String,
         /// The time zone's abbreviation.
         tz: String,
+        /// The same in summer time.
+        tz_dst: String,
         /// Such as `+0200`.
         tz_offset: String,
     }
@@ -170,6 +189,10 @@ crate::record! {
         search: Option<Vec<String>>,
         /// The host's own.
         domain: Option<String>,
+        /// The networks whose addresses come first.
+        sortlist: Option<Vec<String>>,
+        /// Each with its value, or `true`.
+        options: Option<Fields>,
     }
 }
 
@@ -177,5 +200,77 @@ crate::record! {
     pub struct AppArmor {
         /// `enabled` or `disabled`.
         status: String,
+    }
+}
+
+crate::record! {
+    pub struct Memory {
+        /// The memory.
+        real: Usage,
+        /// The same, with buffers and caches counted as free.
+        nocache: Usage,
+        /// The swap space.
+        swap: Usage,
+    }
+}
+
+crate::record! {
+    pub struct Usage {
+        /// All of it. `nocache` has none.
+        total: Option<u64>,
+        /// The part in use.
+        used: u64,
+        /// The rest.
+        free: u64,
+        /// For `swap`, the part that is also in memory.
+        cached: Option<u64>,
+    }
+}
+
+crate::record! {
+    pub struct Reachable {
+        /// Those of IPv4.
+        ipv4: Vec<String>,
+        /// Those of IPv6.
+        ipv6: Vec<String>,
+    }
+}
+
+crate::record! {
+    pub struct Systemd {
+        /// Such as 252.
+        version: u32,
+        /// What it was built with, such as `+PAM -XKBCOMMON`.
+        features: String,
+    }
+}
+
+crate::record! {
+    pub struct Python {
+        /// Its path.
+        executable: String,
+        /// Such as `cpython`.
+        r#type: String,
+        /// It can speak TLS.
+        has_sslcontext: bool,
+        /// Its version.
+        version: PythonVersion,
+        /// The same five values as a list.
+        version_info: Vec<Value>,
+    }
+}
+
+crate::record! {
+    pub struct PythonVersion {
+        /// Such as 3.
+        major: u64,
+        /// Such as 11.
+        minor: u64,
+        /// Such as 2.
+        micro: u64,
+        /// Such as `final`.
+        releaselevel: String,
+        /// The number of a pre-release.
+        serial: u64,
     }
 }

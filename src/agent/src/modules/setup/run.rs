@@ -1,100 +1,177 @@
 use std::net::IpAddr;
 use std::path::Path;
 
-use super::network::{self, Network};
+use rustix::process::{getegid, geteuid, getgid, getuid};
+
+use super::network::Network;
 use super::records::{AppArmor, Selinux};
-use super::{Args, Facts, machine, mounts, names, software};
-use crate::host::platform::{self, Distribution, read};
+use super::{Args, Facts, devices, fact_files, kernel, machine, mounts, names, python, software};
+use crate::host::platform::{self, Distribution, read, read_if_any};
 use crate::host::{Context, Done, Result, Run, accounts};
 use crate::modules::local_facts::store;
 use crate::shared::ordering::Gather;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Facts>> {
+        let mut facts = Facts {
+            local: store::read_all(self.fact_path.as_deref().unwrap_or("/etc/rollplay/facts.d".as_ref())),
+            module_setup: true,
+            gather_subset: vec!["all".to_owned()],
+            ..Facts::default()
+        };
+        facts.add_distribution();
+        facts.add_kernel();
+        facts.add_hardware();
+        facts.add_firmware();
+        facts.add_names();
+        facts.add_network();
+        facts.add_user(context);
+        if self.slow {
+            facts.add_slow(context, &self);
+        }
+        Ok(Done::unchanged(facts))
+    }
+}
+
+impl Facts {
+    fn add_distribution(&mut self) {
         let distribution = Distribution::detect();
+        let (path, variety, words) = software::distribution_file(&distribution);
+        (self.distribution_file_path, self.distribution_file_variety) = (path.into(), variety.into());
+        self.distribution_file_parsed = Path::new(path).exists();
+        self.distribution_file_search_string = words.map(str::to_owned);
+        self.distribution_major_version = distribution.major_version().into();
+        self.distribution_minor_version = distribution.version.split('.').nth(1).map(str::to_owned);
+        self.pkg_mgr = platform::package_manager(&distribution.family).into();
+        self.service_mgr = platform::service_manager().into();
+        self.is_atomic = platform::is_atomic();
+        (self.distribution, self.os_family) = (distribution.name, distribution.family);
+        (self.distribution_version, self.distribution_release) = (distribution.version, distribution.release);
+    }
+
+    fn add_kernel(&mut self) {
         let uname = rustix::system::uname();
-        let nodename = uname.nodename().to_string_lossy();
+        [self.system, self.kernel, self.kernel_version, self.machine, self.nodename] =
+            [uname.sysname(), uname.release(), uname.version(), uname.machine(), uname.nodename()]
+                .map(|text| text.to_string_lossy().into_owned());
+        self.architecture.clone_from(&self.machine);
+        self.userspace_architecture = (self.machine == "x86_64").then(|| self.machine.clone());
+        self.userspace_bits = usize::BITS.to_string();
+        [self.cmdline, self.proc_cmdline] = kernel::parameters(&read("/proc/cmdline"));
+        self.loadavg = kernel::load(&read("/proc/loadavg"));
+        self.uptime_seconds =
+            read("/proc/uptime").split('.').next().and_then(|it| it.parse().ok()).unwrap_or(0);
+        self.date_time = software::date_time(&jiff::Zoned::now());
+        let table = platform::mounts::table();
+        (self.mounts, self.is_chroot) = (mounts::measure(mounts::parse(&table)), kernel::is_chroot(&table));
+        self.fips = read("/proc/sys/crypto/fips_enabled") == "1";
+        let has_apparmor = Path::new("/sys/kernel/security/apparmor").exists();
+        self.apparmor = AppArmor { status: if has_apparmor { "enabled" } else { "disabled" }.to_owned() };
+        self.selinux = selinux(&read("/sys/fs/selinux/enforce"), &read("/etc/selinux/config"));
+        self.selinux_python_present = true;
+    }
+
+    fn add_hardware(&mut self) {
+        let (cpuinfo, meminfo) = (read("/proc/cpuinfo"), read("/proc/meminfo"));
+        self.processor_vcpus = machine::count_processors(&read("/proc/stat"));
+        self.processor_nproc = std::thread::available_parallelism().map_or(self.processor_vcpus, usize::from);
+        [self.processor_count, self.processor_cores, self.processor_threads_per_core] =
+            machine::topology(&cpuinfo, self.processor_vcpus);
+        (self.processor, self.flags) = (machine::processors(&cpuinfo), machine::flags(&cpuinfo));
+        [self.memtotal_mb, self.memfree_mb, self.swaptotal_mb, self.swapfree_mb] =
+            ["MemTotal", "MemFree", "SwapTotal", "SwapFree"].map(|key| machine::mebibytes(&meminfo, key));
+        self.memory_mb = machine::memory(&meminfo);
+    }
+
+    fn add_firmware(&mut self) {
+        for (fact, field) in [
+            (&mut self.bios_date, "bios_date"),
+            (&mut self.bios_vendor, "bios_vendor"),
+            (&mut self.bios_version, "bios_version"),
+            (&mut self.board_name, "board_name"),
+            (&mut self.board_vendor, "board_vendor"),
+            (&mut self.board_version, "board_version"),
+            (&mut self.board_serial, "board_serial"),
+            (&mut self.board_asset_tag, "board_asset_tag"),
+            (&mut self.chassis_vendor, "chassis_vendor"),
+            (&mut self.chassis_version, "chassis_version"),
+            (&mut self.chassis_serial, "chassis_serial"),
+            (&mut self.chassis_asset_tag, "chassis_asset_tag"),
+            (&mut self.product_version, "product_version"),
+            (&mut self.product_name, "product_name"),
+            (&mut self.product_serial, "product_serial"),
+            (&mut self.product_uuid, "product_uuid"),
+            (&mut self.system_vendor, "sys_vendor"),
+        ] {
+            *fact = machine::firmware(field);
+        }
+        self.form_factor = machine::form_factor();
+        let found = machine::virtualization(&format!("{} {}", self.product_name, self.system_vendor));
+        (self.virtualization_type, self.virtualization_role) = (found.kind.into(), found.role.into());
+        (self.virtualization_tech_guest, self.virtualization_tech_host) = (found.as_guest, found.as_host);
+    }
+
+    /// After `add_kernel`, which reads `nodename`.
+    fn add_names(&mut self) {
+        self.hostname = self.nodename.split('.').next().unwrap_or_default().into();
+        self.fqdn = names::full_name(&self.nodename, &read("/etc/hosts")).into();
+        self.domain = self.fqdn.split_once('.').unwrap_or_default().1.into();
+        self.machine_id = read_if_any("/etc/machine-id");
+        (self.iscsi_iqn, self.hostnqn) = (names::iscsi_initiator(), names::nvme_host());
+        self.fibre_channel_wwn = names::fibre_channel_ports();
+        [self.ssh_host_key_rsa_public_keytype, self.ssh_host_key_rsa_public] = names::host_key("rsa");
+        [self.ssh_host_key_ecdsa_public_keytype, self.ssh_host_key_ecdsa_public] = names::host_key("ecdsa");
+        [self.ssh_host_key_ed25519_public_keytype, self.ssh_host_key_ed25519_public] =
+            names::host_key("ed25519");
+        [self.ssh_host_key_dsa_public_keytype, self.ssh_host_key_dsa_public] = names::host_key("dsa");
+    }
+
+    fn add_network(&mut self) {
         let network = Network::read();
-        let uid = rustix::process::geteuid().as_raw();
-        let user = accounts::user_name(context, uid);
+        (self.interfaces, self.by_interface) = network.interfaces(&read("/proc/net/dev"));
+        self.default_ipv4 = network.default_ipv4(&read("/proc/net/route"));
+        self.default_ipv6 = network.default_ipv6(&read("/proc/net/ipv6_route"));
+        self.all_ipv4_addresses = network.addresses(IpAddr::is_ipv4);
+        self.all_ipv6_addresses = network.addresses(IpAddr::is_ipv6);
+        self.locally_reachable_ips = network.reachable();
+        self.dns = names::dns(&read("/etc/resolv.conf"));
+    }
+
+    fn add_user(&mut self, context: &Context) {
+        (self.user_uid, self.user_gid) = (geteuid().as_raw(), getegid().as_raw());
+        (self.effective_user_id, self.effective_group_id) = (self.user_uid, self.user_gid);
+        (self.real_user_id, self.real_group_id) = (getuid().as_raw(), getgid().as_raw());
+        let user = accounts::user_name(context, self.user_uid);
         let account =
             user.as_ref().and_then(|user| accounts::entry(context, "passwd", user)).unwrap_or_default();
-        let column = |index: usize| account.get(index).cloned().unwrap_or_default();
-        let fqdn = names::full_name(&nodename, &read("/etc/hosts")).to_owned();
-        let interfaces = network::interface_names(&read("/proc/net/dev"));
-        let (meminfo, processors) = (read("/proc/meminfo"), machine::count_processors(&read("/proc/stat")));
-        let [sockets, cores, threads] = machine::topology(&read("/proc/cpuinfo"), processors);
-        let (virtualization_type, virtualization_role) = machine::virtualization();
-        let has_apparmor = Path::new("/sys/kernel/security/apparmor").exists();
+        [self.user_gecos, self.user_shell] =
+            [4, 6].map(|index| account.get(index).cloned().unwrap_or_default());
+        self.user_dir = accounts::home(context, user.as_deref()).unwrap_or_default();
+        self.user_id = user.unwrap_or_else(|| self.user_uid.to_string());
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-        Ok(Done::unchanged(Facts {
-            distribution_minor_version: distribution.version.split('.').nth(1).map(str::to_owned),
-            lsb: software::lsb(context),
-            domain: fqdn.split_once('.').unwrap_or_default().1.to_owned(),
-            machine: uname.machine().to_string_lossy().into_owned(),
-            machine_id: Some(read("/etc/machine-id")).filter(|id| !id.is_empty()),
-            kernel_version: uname.version().to_string_lossy().into_owned(),
-            userspace_bits: usize::BITS.to_string(),
-            virtualization_type: virtualization_type.to_owned(),
-            virtualization_role: virtualization_role.to_owned(),
-            product_name: machine::firmware("product_name"),
-            product_uuid: machine::firmware("product_uuid"),
-            product_serial: machine::firmware("product_serial"),
-            system_vendor: machine::firmware("sys_vendor"),
-            processor_count: sockets,
-            processor_cores: cores,
-            processor_threads_per_core: threads,
-            processor_nproc: std::thread::available_parallelism().map_or(processors, usize::from),
-            memfree_mb: machine::mebibytes(&meminfo, "MemFree"),
-            swaptotal_mb: machine::mebibytes(&meminfo, "SwapTotal"),
-            swapfree_mb: machine::mebibytes(&meminfo, "SwapFree"),
-            uptime_seconds: read("/proc/uptime")
-                .split('.')
-                .next()
-                .and_then(|it| it.parse().ok())
-                .unwrap_or(0),
-            by_interface: interfaces
-                .iter()
-                .map(|name| (name.replace('-', "_"), network.interface(name)))
-                .gather(),
-            dns: names::dns(&read("/etc/resolv.conf")),
-            date_time: software::date_time(&jiff::Zoned::now()),
-            env: std::env::vars_os().map(|(name, value)| (text(name), text(value))).gather(),
-            user_gid: rustix::process::getegid().as_raw(),
-            user_gecos: column(4),
-            user_shell: column(6),
-            python_version: software::python_version(context),
-            fips: read("/proc/sys/crypto/fips_enabled") == "1",
-            apparmor: AppArmor { status: if has_apparmor { "enabled" } else { "disabled" }.to_owned() },
-            pkg_mgr: platform::package_manager(&distribution.family).to_owned(),
-            service_mgr: platform::service_manager().to_owned(),
-            is_atomic: platform::is_atomic(),
-            distribution_major_version: distribution.major_version().to_owned(),
-            distribution: distribution.name,
-            distribution_version: distribution.version,
-            distribution_release: distribution.release,
-            os_family: distribution.family,
-            hostname: nodename.split('.').next().unwrap_or_default().to_owned(),
-            fqdn,
-            nodename: nodename.into_owned(),
-            architecture: uname.machine().to_string_lossy().into_owned(),
-            system: uname.sysname().to_string_lossy().into_owned(),
-            kernel: uname.release().to_string_lossy().into_owned(),
-            default_ipv4: network.default_ipv4(&read("/proc/net/route")),
-            default_ipv6: network.default_ipv6(&read("/proc/net/ipv6_route")),
-            all_ipv4_addresses: network.addresses(IpAddr::is_ipv4),
-            all_ipv6_addresses: network.addresses(IpAddr::is_ipv6),
-            interfaces,
-            processor_vcpus: processors,
-            memtotal_mb: machine::mebibytes(&meminfo, "MemTotal"),
-            mounts: mounts::measure(mounts::parse(&platform::mounts::table())),
-            user_dir: accounts::home(context, user.as_deref()).unwrap_or_default(),
-            user_id: user.unwrap_or_else(|| uid.to_string()),
-            user_uid: uid,
-            selinux: selinux(&read("/sys/fs/selinux/enforce"), &read("/etc/selinux/config")),
-            local: store::read_all(&self.fact_path),
-            ..Facts::default()
-        }))
+        self.env = std::env::vars_os().map(|(name, value)| (text(name), text(value))).gather();
+    }
+
+    /// Those of [`super::SLOW_FACTS`].
+    fn add_slow(&mut self, context: &Context, args: &Args) {
+        (self.lsb, self.systemd) = (Some(software::lsb(context)), software::systemd(context));
+        // `auto`, `auto_silent` and the like ask for the usual search.
+        let (discovered, described) = match args.python.as_ref().filter(|name| !name.starts_with("auto")) {
+            Some(named) => (None, python::describe(context, named)),
+            None => python::discover(context).unzip(),
+        };
+        self.discovered_interpreter_python = discovered;
+        (self.python, self.python_version) = described.unzip();
+        let (capabilities, enforced) = software::capabilities(context);
+        (self.system_capabilities, self.system_capabilities_enforced) =
+            (Some(capabilities), Some(enforced.into()));
+        let (root, controllers) =
+            (Path::new("/"), software::says(context, "lspci", &["-D"]).unwrap_or_default());
+        let links = devices::links(root);
+        (self.devices, self.device_links) = (Some(devices::devices(root, &links, &controllers)), Some(links));
+        self.lvm = Some(devices::lvm(context));
+        let directory = args.fact_path.as_deref().unwrap_or("/etc/ansible/facts.d".as_ref());
+        self.ansible_local = Some(fact_files::read_all(context, directory));
     }
 }
 

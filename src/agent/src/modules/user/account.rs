@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{State, User};
+use super::User;
 use crate::host::{Context, Result, accounts};
 
 /// The default stands for a user who does not exist yet.
@@ -48,17 +48,15 @@ impl Account {
             .ok_or("cannot read the user's entry in /etc/shadow; add `become \"root\"`")?)
     }
 
-    pub fn describe(self, name: String) -> User {
+    pub fn describe(self, given: User) -> User {
         User {
-            name,
             uid: self.uid.parse().ok(),
             group: self.gid.parse().ok(),
             groups: Some(self.groups.into_iter().collect()),
             comment: Some(self.comment),
             home: Some(self.home.into()),
             shell: Some(self.shell),
-            state: State::Present.to_string(),
-            ..User::default()
+            ..given
         }
     }
 }

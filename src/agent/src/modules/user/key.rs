@@ -28,8 +28,17 @@ impl Args {
         let usual =
             || format!("rollplay-generated on {}", rustix::system::uname().nodename().to_string_lossy());
         let comment = self.ssh_key_comment.clone().unwrap_or_else(usual);
-        let keygen =
-            context.tool("ssh-keygen").args(["-q", "-N", "", "-t", &self.ssh_key_type, "-C", &comment]);
+        let keygen = match self.ssh_key_passphrase.as_ref().filter(|phrase| !phrase.0.is_empty()) {
+            Some(phrase) if phrase.0.contains(['\n', '\r']) => {
+                return Err("`ssh_key_passphrase` cannot hold a line break".into());
+            }
+            // Without a terminal it reads stdin, which keeps the passphrase out of the process list.
+            Some(phrase) => (context.tool("setsid").args(["--wait", "ssh-keygen"]))
+                .env("SSH_ASKPASS_REQUIRE", "never")
+                .stdin(format!("{0}\n{0}\n", phrase.0)),
+            None => context.tool("ssh-keygen").args(["-N", ""]),
+        };
+        let keygen = keygen.args(["-q", "-t", &self.ssh_key_type, "-C", &comment]);
         keygen.args(self.ssh_key_bits.map(|bits| format!("-b{bits}"))).arg("-f").arg(&made).succeed()?;
         // The private half goes last, as it tells a rerun that the key is there.
         for (from, to, mode) in [(public(&made), public(file), "0644"), (made, file.to_owned(), "0600")] {

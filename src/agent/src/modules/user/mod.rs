@@ -75,7 +75,7 @@ crate::module! {
         password_expire_warn: Option<i32>,
         /// How many days after that the account is disabled.
         password_expire_account_disable: Option<i32>,
-        /// Make the user an SSH key without a passphrase, unless its file exists.
+        /// Make the user an SSH key, unless its file exists.
         generate_ssh_key: bool = false,
         /// Such as `ed25519`.
         ssh_key_type: String = "rsa",
@@ -85,6 +85,10 @@ crate::module! {
         ssh_key_file: Option<PathBuf>,
         /// Its comment. The default names the host.
         ssh_key_comment: Option<String>,
+        /// Its passphrase.
+        ssh_key_passphrase: Option<Secret>,
+        /// Look for the user only in /etc/passwd, and not in a directory service.
+        local: bool = false,
     },
     result: User {
         /// The user's name.
@@ -109,6 +113,18 @@ crate::module! {
         ssh_public_key: Option<String>,
         /// The key's size, fingerprint and comment.
         ssh_fingerprint: Option<String>,
+        /// As it was given.
+        append: bool,
+        /// Likewise.
+        create_home: bool,
+        /// Likewise.
+        move_home: bool,
+        /// Likewise.
+        system: bool,
+        /// Likewise.
+        force: bool,
+        /// Likewise.
+        remove: bool,
     },
 }
 

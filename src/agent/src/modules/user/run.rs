@@ -8,7 +8,8 @@ use crate::host::{Changes, Context, Done, Result, Run, accounts};
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<User>> {
         accounts::check_name("user", &self.name)?;
-        let found = Account::find(context, &self.name);
+        let may_exist = !self.local || accounts::is_local("passwd", &self.name);
+        let found = may_exist.then(|| Account::find(context, &self.name)).flatten();
         let is_new = found.is_none();
         let mut changes = Changes::to(format!("user {}", self.name));
         changes.note("state", if is_new { State::Absent } else { State::Present }, self.state);
@@ -22,11 +23,7 @@ impl Run for Args {
                 let flags = [self.remove.then_some("--remove"), self.force.then_some("--force")];
                 context.process("userdel").args(flags.iter().flatten()).arg(&self.name).succeed()?;
             }
-            return Ok(changes.done(User {
-                name: self.name,
-                state: self.state.to_string(),
-                ..User::default()
-            }));
+            return Ok(changes.done(self.as_given()));
         }
 
         let before = found.unwrap_or(Account { shadow: Some(Shadow::default()), ..Account::default() });
@@ -77,11 +74,18 @@ impl Run for Args {
             unmade.map_or(Ok(()), |file| self.make_key(context, &after, file))
         });
         finished.map_err(|failure| failure.changed(true))?;
-        Ok(changes.done(after.describe(self.name).with_key(context, key_file)))
+        Ok(changes.done(after.describe(self.as_given()).with_key(context, key_file)))
     }
 }
 
 impl Args {
+    /// The part of the result that repeats the arguments.
+    fn as_given(&self) -> User {
+        let Self { append, create_home, move_home, system, force, remove, .. } = *self;
+        let (name, state) = (self.name.clone(), self.state.to_string());
+        User { name, state, append, create_home, move_home, system, force, remove, ..User::default() }
+    }
+
     /// What `useradd` and `usermod` both take, for each value that differs.
     fn options(&self, context: &Context, before: &Account, changes: &mut Changes) -> Result<Vec<String>> {
         let gid = self.group.as_ref().map(|group| accounts::group_id(context, group)).transpose()?;

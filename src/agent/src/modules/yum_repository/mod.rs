@@ -104,6 +104,22 @@ crate::module! {
         throttle: Option<String>,
         /// The network's rate, in bytes per second.
         bandwidth: Option<String>,
+        /// For yum 3, whether downloads run side by side.
+        r#async: Option<bool>,
+        /// For yum 3, what proxies may keep: `all`, `packages` or `none`.
+        http_caching: Option<String>,
+        /// For yum 3, how long its list of mirrors is good for.
+        mirrorlist_expire: Option<String>,
+        /// For yum 3, the commands that go without a fresh index.
+        metadata_expire_filter: Option<String>,
+        /// For yum 3, whether to check that the certificates' files can be read.
+        ssl_check_cert_permissions: Option<bool>,
+        /// For yum 3, the variables that are shown after its ID.
+        ui_repoid_vars: Option<String>,
+        /// The size, in percent of the package's, above which a delta is not used.
+        deltarpm_percentage: Option<String>,
+        /// For yum 3, the same for the index of deltas.
+        deltarpm_metadata_percentage: Option<String>,
     },
     result: Configured {
         /// The repository's ID.

@@ -44,16 +44,19 @@ impl Args {
             include includepkgs ip_resolve keepalive keepcache metadata_expire metalink mirrorlist module_hotfixes
             password priority protect proxy proxy_password proxy_username repo_gpgcheck retries s3_enabled
             skip_if_unavailable sslcacert sslclientcert sslclientkey sslverify throttle timeout username
+            http_caching mirrorlist_expire metadata_expire_filter ssl_check_cert_permissions ui_repoid_vars
+            deltarpm_percentage deltarpm_metadata_percentage
         );
-        let texts = given.into_iter().chain([("name", self.description.as_deref().into())]).filter_map(
-            |(key, value)| {
+        let texts = given
+            .into_iter()
+            .chain([("name", self.description.as_deref().into()), ("async", self.r#async.into())])
+            .filter_map(|(key, value)| {
                 let separator = if matches!(key, "baseurl" | "gpgkey") { "\n" } else { " " };
                 let text = repository::text(&value, ["0", "1"], separator)?;
                 let lines: Vec<_> =
                     text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).collect();
                 Some((key.to_owned(), lines.join("\n")))
-            },
-        );
+            });
         let settings: Settings = texts.gather();
         if ["baseurl", "metalink", "mirrorlist"]
             .iter()

@@ -1,9 +1,13 @@
 //! IP addresses and networks, as in the collection ansible.utils.
 
 mod network;
+mod predicates;
 mod query;
 
-use self::network::Network;
+use std::net::{Ipv4Addr, Ipv6Addr};
+
+pub use self::network::Network;
+pub use self::predicates::TESTS;
 use self::query::{answerer, or_false, usable_at, wrapped};
 use super::Rows;
 use crate::expr::jinja::args::Args;
@@ -24,6 +28,10 @@ pub const ROWS: Rows = &[
     ("network_in_network(test)", |args| holds(args, |net| Some((net.first(), net.last()))), "Whether the network holds the address or network `test`."),
     ("network_in_usable(test)", |args| holds(args, Network::usable), "The same, without its first and last address."),
     ("cidr_merge(action='merge')", cidr_merge, "The fewest networks that cover just these or, with `span`, the one that covers them all."),
+    ("reduce_on_network(network)", reduce_on_network, "The addresses and networks that `network` holds."),
+    ("usable_range", usable_range, "A map of `usable_ips`, which are all the network's addresses, and `number_of_ips`."),
+    ("ip4_hex(delimiter='') -> string", ip4_hex, "An IPv4 address in hex."),
+    ("ipv6form(format) -> string", ipv6form, "An IPv6 address in the form `expand`, `compress` or `x509`."),
 ];
 
 fn required(value: &Value) -> Outcome<Network> {
@@ -130,4 +138,32 @@ fn cidr_merge(args: &Args) -> Outcome {
         merged.push(net);
     }
     Ok(merged.iter().map(|net| net.cidr()).collect())
+}
+
+fn reduce_on_network(args: &Args) -> Outcome {
+    let outer = required(&args.value("network"))?;
+    let is_held = |item: &Value| Network::read(item, 32).is_some_and(|net| outer.contains(net));
+    Ok(data::list(&args.subject)?.into_iter().filter(is_held).collect())
+}
+
+fn usable_range(args: &Args) -> Outcome {
+    let net = required(&args.subject)?;
+    data::afford_items(usize::try_from(net.hostmask()).unwrap_or(usize::MAX))?;
+    let all: Vec<_> = (net.first()..=net.last()).map(|address| Value::from(net.show(address))).collect();
+    let count = all.len();
+    Ok(Value::from_pairs([("usable_ips", Value::from(all)), ("number_of_ips", count.into())]))
+}
+
+fn ip4_hex(args: &Args) -> Outcome {
+    let address: Ipv4Addr =
+        args.string()?.parse().map_err(|_| data::expected("an IPv4 address", &args.subject))?;
+    Ok(address.octets().map(|byte| format!("{byte:02x}")).join(&args.text("delimiter")?).into())
+}
+
+fn ipv6form(args: &Args) -> Outcome {
+    let address: Ipv6Addr =
+        args.string()?.parse().map_err(|_| data::expected("an IPv6 address", &args.subject))?;
+    let digits = args.choice("format", &[("expand", Some(4)), ("x509", Some(1)), ("compress", None)])?;
+    let in_full = |digits| address.segments().map(|group| format!("{group:0digits$x}")).join(":");
+    Ok(digits.map_or_else(|| address.to_string(), in_full).into())
 }

@@ -5,11 +5,11 @@ use crate::expr::jinja::data::Outcome;
 use crate::expr::jinja::table::suggesting;
 use crate::value::Value;
 
-const LOOPBACK: &str = "127.0.0.0/8 ::1/128";
+pub const LOOPBACK: &str = "127.0.0.0/8 ::1/128";
 const LINK_LOCAL: &str = "169.254.0.0/16 fe80::/10";
-const MULTICAST: &str = "224.0.0.0/4 ff00::/8";
+pub const MULTICAST: &str = "224.0.0.0/4 ff00::/8";
 /// What IANA's special-purpose registries do not call globally reachable.
-const PRIVATE: &str = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 \
+pub const PRIVATE: &str = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 \
     192.0.2.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4 ::/127 ::ffff:0:0/96 \
     100::/64 2001::/23 2001:db8::/32 fc00::/7 fe80::/10";
 

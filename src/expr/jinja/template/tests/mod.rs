@@ -47,7 +47,7 @@ impl Site {
 
     fn render(&self, text: &str) -> Result<Value, Blocked> {
         self.write("main.j2", text);
-        render_file("main.j2", &self.scope())
+        render_file("main.j2", &Spacing::default(), &self.scope())
     }
 
     fn error(&self, text: &str) -> Diagnostic {
@@ -71,17 +71,65 @@ fn text_is_laid_out_as_in_ansible() {
     Site::with(&[]).renders(&[
         ("", ""),
         ("a\n{% if true %}\n  b\n  {% endif %}\nc\n", "a\n  b\n  c\n"),
-        ("\u{feff}a\r\n{% if true %}\r\nb\r\n{% endif %}\r\n", "\u{feff}a\r\nb\r\n"),
+        ("\u{feff}a\r\n{% if true %}\r\nb\r\n{% endif %}\r\n", "\u{feff}a\nb\n"),
         ("a  {{- 1 -}}  b{# note #}\nc", "a1bc"),
         ("{% raw %}{{ \"x\" }} \\n {% if %}{% endraw %}\0\u{7f}😀", "{{ \"x\" }} \\n {% if %}\0\u{7f}😀"),
         ("{{ '<&>' }} {{ true }} [{{ none }}] {{ [none, 'a'] }} {{ 'a\\tb' }}", "<&> True [] [None, 'a'] a\tb"),
         ("{{ data }} {{ data | lower }}", "{{ 1 + 1 }}{% raw %} {{ 1 + 1 }}{% raw %}"),
         ("{% if true %}a{% endif %}\n", "a\n"),
-        ("{% if true %}a{% endif -%}\r\n\r\n", "a\r\n\r\n"),
+        ("{% if true %}a{% endif -%}\n\n", "a\n\n"),
         ("{% if false %}a{% endif %}\n", ""),
         ("#jinja2: lstrip_blocks: \"True\"\n  {% if true %}\na\n  {% endif %}\n", "a\n"),
-        ("#jinja2: lstrip_blocks: True\ra\rb\r", "a\rb\r"),
+        ("#jinja2: lstrip_blocks: True\ra\rb\n", "a\nb\n"),
         ("#jinja2:variable_start_string:'[%', variable_end_string:'%]'\n{{ .Name }} [% 1 %]", "{{ .Name }} 1"),
+    ]);
+}
+
+/// Each output is that of ansible-core 2.19.
+#[test]
+#[rustfmt::skip]
+fn line_ends_and_spaces_are_ansibles() {
+    let included = [("inc.j2", "i\n"), ("inc2.j2", "i\n\n"), ("inc3.j2", "  {% if true %}i{% endif %}\n")];
+    Site::with(&included).renders(&[
+        ("a=1\n{{ '' }}\n", "a=1\n"),
+        ("a=1\n{{ 'x=1\\n' }}\n", "a=1\nx=1\n"),
+        ("a=1\n{{ 'x=1\\n' }}", "a=1\nx=1\n"),
+        ("a=1\n{{ 'x=1\\n' }}\n\n", "a=1\nx=1\n\n"),
+        ("a\n\n\n{{ '' }}\n", "a\n\n\n"),
+        ("a\n{{ '' }}\n\n", "a\n\n"),
+        ("{{ '' }}\n", "\n"),
+        ("{{ '' }}", ""),
+        ("\n\n", "\n\n"),
+        ("{# c #}\n\n", ""),
+        ("a\n{% if true %}\nb\n{% endif %}\n\n", "a\nb\n\n"),
+        ("a\n{{ none }}\n", "a\n"),
+        ("{{ none }}\n", ""),
+        ("{{ [1,'a'] }}\n", "[1, 'a']"),
+        ("{{ 1 }}\n", "1"),
+        ("a\r\nb\r\n", "a\r\nb\r\n"),
+        ("a\r\n{{ 'x=1\\n' }}\r\n", "a\nx=1\n"),
+        ("a\r\n\r\n", "a\r\n\r\n"),
+        ("{{ 'x\r\ny' }}\n", "x\ny\n"),
+        ("#jinja2: keep_trailing_newline: False\na\n", "a\n"),
+        ("#jinja2: keep_trailing_newline: True\na\n{{ '' }}\n", "a\n\n"),
+        ("#jinja2:trim_blocks: False\n{% if true %}\na\n{% endif %}\n", "\na\n"),
+        ("#jinja2:line_statement_prefix:'%%'\n%% if true\na\n%% endif\n", "a\n"),
+        ("a\n{% include 'inc.j2' %}\nb\n", "a\nib\n"),
+        ("a\n{% include 'inc.j2' %}\n", "a\ni\n"),
+        ("{% include 'inc2.j2' %}b\n", "i\nb\n"),
+        ("#jinja2: lstrip_blocks: True\n{% include 'inc3.j2' %}b\n", "ib\n"),
+        ("[{{ lookup('template','inc.j2') }}]\n", "[i\n]\n"),
+        ("{{ lookup('template','inc.j2') }}\n", "i\n"),
+        ("{{\u{a0}1 +\u{a0}1\u{a0}}}\n", "2"),
+        ("{%\u{a0}if true\u{2003}%}a\u{a0}{% endif %}\n", "a\u{a0}\n"),
+        ("a\u{a0}{%- if true -%}\u{a0}b{% endif %}\n", "ab\n"),
+        ("{{ 'a\u{a0}b' }}", "a\u{a0}b"),
+        ("  {%+ if true +%}\na{% endif %}\n", "  \na\n"),
+        ("{% raw %}\n{{ a }}\n{% endraw %}\n", "\n{{ a }}\n"),
+        ("{% macro m() %}\nx\n{% endmacro %}\n{{ m() }}\n", "x\n"),
+        ("a\n{{ '' -}}\n", "a\n"),
+        ("{% if true %}  \na{% endif %}\n", "  \na\n"),
+        ("#jinja2: newline_sequence: '\\r\\n'\na\nb\n", "a\r\nb\r\n"),
     ]);
 }
 
@@ -167,7 +215,7 @@ fn other_files_are_found_beside_the_template() {
         ),
         ("base.j2", "<{% block a %}base{% endblock %}>"),
     ]);
-    assert_eq!(render_file("t/top.j2", &site.scope()).unwrap(), Value::from("80 80 "));
+    assert_eq!(render_file("t/top.j2", &Spacing::default(), &site.scope()).unwrap(), Value::from("80 80 "));
     site.renders(&[
         ("{% include 'gone.j2' ignore missing %}{% include ['gone.j2', 'base.j2'] %}", "<base>"),
         (
@@ -179,7 +227,7 @@ fn other_files_are_found_beside_the_template() {
     let span = site.error("{% import 'macros.j2' as m %}{{ m.bad() }}").span.clone().unwrap();
     assert!(span.to_string().ends_with("macros.j2:3:4"), "{span}");
     site.write("t/parts/b.j2", "new");
-    assert_eq!(render_file("t/top.j2", &site.scope()).unwrap(), Value::from("newnew"));
+    assert_eq!(render_file("t/top.j2", &Spacing::default(), &site.scope()).unwrap(), Value::from("newnew"));
 }
 
 #[test]

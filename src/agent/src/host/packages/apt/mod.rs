@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use self::overrides::Overrides;
 use self::policy_rc::PolicyRc;
 use super::{Format, Manager, Options, Package, Transaction, Verb, lock};
-use crate::host::{Context, OrFail, Process, Result, platform};
+use crate::host::{Context, OrFail, Output, Process, Result, platform};
 
 const KEEP_CONFIGURATION: [&str; 2] = ["--force-confdef", "--force-confold"];
 
@@ -203,7 +203,7 @@ impl Manager for Apt<'_> {
         Ok(())
     }
 
-    fn apply(&self, transaction: &Transaction) -> Result<()> {
+    fn apply(&self, transaction: &Transaction) -> Result<Output> {
         // The policy would also apply to an installation that has begun since the rehearsal.
         lock::check_free(self.lock_files())?;
         let policy = self.options.policy_rc_d.map(PolicyRc::impose).transpose()?;
@@ -223,6 +223,6 @@ impl Manager for Apt<'_> {
             run()
         });
         let restored = policy.map_or(Ok(()), PolicyRc::lift);
-        outcome.and(restored)
+        outcome.and_then(|output| restored.map(|()| output))
     }
 }

@@ -5,8 +5,10 @@ mod output;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
+
 use super::{Format, Manager, Options, Package, Transaction, Verb, lock};
-use crate::host::{Context, Failure, OrFail, Process, Result};
+use crate::host::{Context, Failure, OrFail, Output, Process, Result};
 
 const RPM_ROW: &str = "%{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\\n";
 
@@ -208,17 +210,38 @@ impl Manager for Dnf<'_> {
         Ok(())
     }
 
-    fn apply(&self, transaction: &Transaction) -> Result<()> {
+    fn list(&self, what: &str) -> Result<Vec<Value>> {
+        if self.is_yum() {
+            return Err("yum 3 has no `list` here; use `package_info` or `package_facts`".into());
+        }
+        let query = |selection: &[&str]| {
+            let query =
+                self.dnf("repoquery")?.args(["--quiet", "--assumeyes", output::LISTED]).args(selection);
+            let state = if selection.contains(&"--installed") { "installed" } else { "available" };
+            Ok(output::listed(&query.succeed()?.stdout.text(), state))
+        };
+        match what {
+            "repos" | "repositories" => {
+                let table = self.dnf("repolist")?.arg("--quiet").succeed()?.stdout.text();
+                let ids = table.lines().skip(1).filter_map(|row| row.split(' ').next());
+                Ok(ids.map(|id| json!({"repoid": id, "state": "enabled"})).collect())
+            }
+            "installed" => query(&["--installed"]),
+            "available" => query(&["--available"]),
+            "updates" | "upgrades" => query(&["--upgrades"]),
+            name => {
+                super::check_name(name)?;
+                Ok([query(&["--installed", name])?, query(&["--available", name])?].concat())
+            }
+        }
+    }
+
+    fn apply(&self, transaction: &Transaction) -> Result<Output> {
         let download = self.options.download_only.then_some("--downloadonly");
         let option = if self.is_dnf5() { "--setopt=destdir" } else { "--downloaddir" };
         let directory = download
             .and(self.options.download_dir.as_ref())
             .map(|path| format!("{option}={}", path.display()));
-        self.transact(transaction, "--assumeyes")?
-            .args(download)
-            .args(directory)
-            .streamed()
-            .succeed()
-            .map(drop)
+        self.transact(transaction, "--assumeyes")?.args(download).args(directory).streamed().succeed()
     }
 }

@@ -9,6 +9,22 @@ pub fn rows(text: &str) -> Vec<Package> {
     text.lines().filter_map(|line| row(&line.split(' ').collect::<Vec<_>>())).collect()
 }
 
+pub const LISTED: &str = "--queryformat=%{name} %{epoch} %{version} %{release} %{arch} %{repoid}\\n";
+
+/// The rows of [`LISTED`], in Ansible's form.
+pub fn listed(text: &str, state: &str) -> Vec<serde_json::Value> {
+    let entry = |line: &str| {
+        let [name, epoch, version, release, arch, repo] =
+            line.split(' ').collect::<Vec<_>>().try_into().ok()?;
+        let whole = format!("{epoch}:{name}-{version}-{release}.{arch}");
+        Some(serde_json::json!({
+            "name": name, "epoch": epoch, "version": version, "release": release, "arch": arch, "repo": repo,
+            "envra": whole, "nevra": whole, "yumstate": state,
+        }))
+    };
+    text.lines().filter_map(entry).collect()
+}
+
 fn row(words: &[&str]) -> Option<Package> {
     match *words {
         [_, "src" | "nosrc" | "(none)", ..] => None,

@@ -1,3 +1,6 @@
+#[cfg(feature = "host")]
+mod ppa;
+
 use crate::schema::{Mode, Seconds};
 use crate::shared::State;
 
@@ -8,7 +11,8 @@ crate::module! {
     name: "apt_repository",
     effect: Changes,
     params: Args {
-        /// Such as `deb [arch=amd64] https://example.org/debian stable main`. `ppa:` names are not supported.
+        /// Such as `deb [arch=amd64] https://example.org/debian stable main`, or `ppa:OWNER/NAME`, whose key
+        /// is fetched too.
         repo: String,
         /// `present` enables a line that is commented out. `absent` also removes a file that it leaves empty.
         state: State = "present",
@@ -22,6 +26,10 @@ crate::module! {
         update_cache_retries: u32 = 1,
         /// The longest pause between those tries.
         update_cache_retry_max_delay: Seconds = 12s,
+        /// For a PPA, the release to take packages for. The default is the host's.
+        codename: Option<String>,
+        /// For a PPA, whether Launchpad's certificate is checked.
+        validate_certs: bool = true,
     },
     result: Listed {
         /// The line, as it was given.
@@ -40,6 +48,7 @@ mod run {
     use std::path::{Path, PathBuf};
     use std::time::Duration;
 
+    use super::ppa::Ppa;
     use super::{Args, Listed, State};
     use crate::host::files::{Document, Writer, paths};
     use crate::host::packages::{self, Options, lock, repository};
@@ -53,7 +62,9 @@ mod run {
 
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Listed>> {
-            let source = source_of(&self.repo).filter(|_| !self.repo.trim().contains('\n'));
+            let ppa = Ppa::parse(&self.repo, self.codename.as_deref())?;
+            let line = ppa.as_ref().map_or_else(|| self.repo.clone(), Ppa::source);
+            let source = source_of(&line).filter(|_| !line.trim().contains('\n'));
             let (source, url) =
                 source.as_deref().and_then(|source| Some((source, url_of(source)?))).ok_or_else(|| {
                     format!(
@@ -64,7 +75,14 @@ mod run {
             let mut listed =
                 Listed { repo: self.repo.clone(), state: self.state.to_string(), ..Listed::default() };
             let (mut changes, mut originals) = (Changes::to("sources"), Vec::new());
-            for path in self.files_to_edit(source, url)? {
+            let files =
+                self.files_to_edit(source, &ppa.as_ref().map_or_else(|| url.to_owned(), Ppa::name))?;
+            if let Some(ppa) =
+                ppa.filter(|_| self.state == State::Present && !files.is_empty() && !context.dry)
+            {
+                ppa.trust(context, self.validate_certs)?;
+            }
+            for path in files {
                 let document = Document::open(context, &path)?;
                 let text = edited(&document.text, source, self.state);
                 originals.push((path.clone(), document.exists().then(|| document.text.clone())));
@@ -90,7 +108,8 @@ mod run {
     }
 
     impl Args {
-        fn files_to_edit(&self, source: &str, url: &str) -> Result<Vec<PathBuf>> {
+        /// A new file is named after `origin`.
+        fn files_to_edit(&self, source: &str, origin: &str) -> Result<Vec<PathBuf>> {
             let mut files = paths::children(Path::new(PARTS))?;
             files.retain(|file| file.extension().is_some_and(|extension| extension == "list"));
             files.insert(0, MAIN.into());
@@ -105,7 +124,7 @@ mod run {
             if !enabled.is_empty() {
                 return Ok(Vec::new());
             }
-            let name = self.filename.clone().unwrap_or_else(|| file_name(url));
+            let name = self.filename.clone().unwrap_or_else(|| file_name(origin));
             let own = || Path::new(PARTS).join(format!("{name}.list"));
             Ok(vec![having(is_disabled).into_iter().next().unwrap_or_else(own)])
         }
