@@ -42,7 +42,7 @@ pub fn runs_user_code(module: &Module) -> bool {
 
 /// Whether its result may also be a fact of the host from then on.
 pub fn adds_a_fact(module: &Module) -> bool {
-    module.is_ansible || ["package_facts", "service_facts", "getent"].contains(&module.name)
+    module.is_ansible || ["package_facts", "service_facts", "getent", "setup"].contains(&module.name)
 }
 
 pub fn parameter(module: &'static Module, name: &str) -> Option<&'static Field> {

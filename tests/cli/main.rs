@@ -12,6 +12,7 @@ mod etcd;
 mod exact_resume;
 mod exec;
 mod expressions;
+mod facts;
 mod fmt;
 mod functions;
 mod graph;

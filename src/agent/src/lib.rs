@@ -10,6 +10,7 @@ pub mod custom;
 mod encoding;
 #[cfg(feature = "host")]
 mod host;
+pub mod ini;
 pub mod modules;
 pub mod partial;
 pub mod pieces;

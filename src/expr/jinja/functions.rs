@@ -5,6 +5,8 @@ use super::data::{self, Outcome};
 use super::filters::{convert, map};
 use super::table::{Row, Table};
 use super::{Scope, failure, lookups, timestamp};
+use crate::diag::Diagnostic;
+use crate::expr::evaluate::MISSING;
 use crate::value::{Blocked, Value};
 
 pub type Run = fn(&Args, &Scope) -> Result<Value, Blocked>;
@@ -17,7 +19,7 @@ const ROWS: &[Row<Run>] = &[
     ("duration(value)", |args, _| convert::duration(&args.value("value")).map(Value::from).map_err(failure), "A duration, from text such as `1h30m` or from seconds."),
     ("render(text)", |args, scope| super::render_inline(&args.text("text").map_err(failure)?, scope).map(|found| crate::value::open(&found)), "Jinja text, rendered as an inventory's value is: `{% %}` works, and a lone value keeps its type. Never give it text that a host returned."),
     ("as_line(value)", |args, _| Ok(as_line(args.value("value"))), "Text with a line end after it, unless it has one. Any other value stays as it is."),
-    ("undef(hint='a value is required here')", |args, _| Err(crate::diag::Diagnostic::error(crate::value::MISSING, args.value("hint").to_string()).into()), "No value: an error where it is read, unless `default` or `is defined` guards it."),
+    ("undef(hint='a variable that must be set has not been')", undef, "A missing value. Using it is an error that says `hint`."),
     ("impure now(utc=false, fmt=none)", |args, _| timestamp::now(args).map_err(failure), "A timestamp, with `year`, `month`, `day`, `hour`, `minute`, `second` and `microsecond`; with `fmt`, text."),
     ("impure lookup(name, *terms, all=none, wantlist=false, errors='strict', **options)", lookups::lookup, "What a lookup finds, with several strings joined by commas. The items of `all` are further terms. With `errors='ignore'` a failure gives `none`."),
     ("impure query|q(name, *terms, all=none, wantlist=true, errors='strict', **options)", lookups::lookup, "What a lookup finds, as a list."),
@@ -31,6 +33,10 @@ fn as_line(value: Value) -> Value {
         .filter(|text| !text.ends_with('\n'))
         .map(|text| format!("{text}\n").into())
         .unwrap_or(value)
+}
+
+fn undef(args: &Args, _: &Scope) -> Result<Value, Blocked> {
+    Err(Diagnostic::error(MISSING, args.text("hint").map_err(failure)?).into())
 }
 
 fn range(args: &Args) -> Outcome {

@@ -63,6 +63,7 @@ struct State {
     /// How often each host has been told to log in again.
     logins: HashMap<Arc<str>, u32>,
     facts: HashMap<Arc<str>, Value>,
+    slow_facts: HashMap<Arc<str>, Value>,
     /// What `package_facts` and its like have found.
     added_facts: HashMap<Arc<str>, IndexMap<String, Value>>,
     constants: HashMap<usize, Value>,

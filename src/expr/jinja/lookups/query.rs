@@ -13,10 +13,12 @@ use crate::expr::{Folder, outside};
 use crate::value::{self, Blocked, Secret, Value, observe};
 
 /// The others only compute.
-pub const READING_LOOKUPS: [&str; 12] = [
+pub const READING_LOOKUPS: [&str; 14] = [
     "ansible",
     "env",
     "file",
+    "unvault",
+    "random_string",
     "pipe",
     "lines",
     "url",
