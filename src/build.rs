@@ -1,8 +1,7 @@
-//! Builds the two static agents, which `src/transport/agent_binary.rs` embeds.
+//! Builds the static agent, which `src/transport/agent_binary.rs` embeds.
 
 use std::error::Error;
 use std::io::Write;
-use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
@@ -29,7 +28,7 @@ const OUTER_NAMES: [&str; 9] = [
 ];
 
 fn main() -> ExitCode {
-    match embed_agents() {
+    match embed_agent() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             println!("cargo::error={error}");
@@ -38,7 +37,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn embed_agents() -> Result<()> {
+fn embed_agent() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let target = env::var("TARGET")?;
@@ -50,8 +49,7 @@ fn embed_agents() -> Result<()> {
 
     // `include_dir!` embeds the last two, and cannot ask for a rebuild itself.
     let watched = ["Cargo.lock", "Cargo.toml", "stdlib", "playbooks"].map(|name| root.join(name));
-    let sources =
-        ["src", "Cargo.toml", "build.rs", "no-unwinding.ld", "profiles.toml"].map(|name| agent.join(name));
+    let sources = ["src", "Cargo.toml", "build.rs", "profiles.toml"].map(|name| agent.join(name));
     for path in sources.iter().chain(&watched) {
         // Cargo takes a missing path as changed on every build.
         if path.exists() {
@@ -60,31 +58,17 @@ fn embed_agents() -> Result<()> {
     }
 
     require_protoc()?;
-    let is_release = env::var("PROFILE")? == "release";
-    let profile = if is_release { "agent" } else { "agent-dev" };
-    let built = build(&agent, profile, &target, &nested_target_folder(&out))?;
-    for (edition, program) in [("FULL", "rollplay-agent"), ("LIGHT", "rollplay-agent-light")] {
-        let binary = fs::read(built.join(program))?;
-        let compressed = if is_release { gzip_tightly(&binary)? } else { gzip_quickly(&binary)? };
-        fs::write(out.join(format!("{edition}.gz")), compressed)?;
-        println!("cargo::rustc-env=ROLLPLAY_{edition}_SIZE={}", binary.len());
-        println!("cargo::rustc-env=ROLLPLAY_{edition}_SHA256={:x}", Sha256::digest(&binary));
-    }
+    let (profile, level) = match &*env::var("PROFILE")? {
+        "release" => ("agent", Compression::default()),
+        _ => ("agent-dev", Compression::fast()),
+    };
+    let binary = fs::read(build(&agent, profile, &target, &nested_target_folder(&out))?)?;
+    let mut compressed = GzEncoder::new(Vec::new(), level);
+    compressed.write_all(&binary)?;
+    fs::write(out.join("agent.gz"), compressed.finish()?)?;
+    println!("cargo::rustc-env=ROLLPLAY_AGENT_SIZE={}", binary.len());
+    println!("cargo::rustc-env=ROLLPLAY_AGENT_SHA256={:x}", Sha256::digest(&binary));
     Ok(())
-}
-
-fn gzip_quickly(binary: &[u8]) -> Result<Vec<u8>> {
-    let mut compressed = GzEncoder::new(Vec::new(), Compression::fast());
-    compressed.write_all(binary)?;
-    Ok(compressed.finish()?)
-}
-
-fn gzip_tightly(binary: &[u8]) -> Result<Vec<u8>> {
-    // Further passes take long and gain little.
-    let options = zopfli::Options { iteration_count: NonZeroU64::MIN, ..zopfli::Options::default() };
-    let mut compressed = Vec::new();
-    zopfli::compress(options, zopfli::Format::Gzip, binary, &mut compressed)?;
-    Ok(compressed)
 }
 
 fn require_protoc() -> Result<()> {
@@ -108,11 +92,9 @@ fn nested_target_folder(out: &Path) -> PathBuf {
     build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("embedded-agent")
 }
 
-/// Gives the folder that holds the programs.
+/// Gives the program's path.
 fn build(agent: &Path, profile: &str, target: &str, folder: &Path) -> Result<PathBuf> {
-    let static_linking = target.contains("-linux-").then_some("-Ctarget-feature=+crt-static");
-    let no_unwinding = (profile == "agent").then_some("-Cforce-unwind-tables=no");
-    let flags = static_linking.into_iter().chain(no_unwinding).collect::<Vec<_>>().join("\x1f");
+    let flags = if target.contains("-linux-") { "-Ctarget-feature=+crt-static" } else { "" };
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--locked", "--bins", "--features", "host"]);
     // An explicit target keeps the flag away from build scripts and macros, which cannot be static.
@@ -129,5 +111,5 @@ fn build(agent: &Path, profile: &str, target: &str, folder: &Path) -> Result<Pat
     if !cargo.status()?.success() {
         return Err("the agent did not build; the compiler's messages follow".into());
     }
-    Ok(folder.join(target).join(profile))
+    Ok(folder.join(target).join(profile).join("rollplay-agent"))
 }

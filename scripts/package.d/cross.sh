@@ -29,7 +29,7 @@ cross_build_agent() (
   fi
 
   unset CARGO_ENCODED_RUSTFLAGS
-  export RUSTFLAGS='-Ctarget-feature=+crt-static -Cforce-unwind-tables=no'
+  export RUSTFLAGS='-Ctarget-feature=+crt-static'
   cargo build --locked --package rollplay-agent --bin rollplay-agent --features host \
     --config src/agent/profiles.toml --profile agent \
     --config "target.$target.linker = '$linker'" --target "$target" --target-dir "$2/cross" "${options[@]}"

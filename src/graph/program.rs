@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use super::{Block, GroupForm, NodeKind, Suite, Types};
+use super::{Block, GroupForm, Suite, Types};
 use crate::diag::Span;
 use crate::expr::{Dependencies, Evaluated, Folder, Ref, Slot, Term};
 use crate::schema::Module;
@@ -163,17 +163,6 @@ impl Program {
             Ref::Input(id) => &self.inputs[id].parameter.name,
             Ref::Builtin(builtin) => builtin.name(),
         }
-    }
-
-    /// The name of each step's module, in routines that nothing calls too.
-    pub fn called_modules(&self) -> Vec<&'static str> {
-        let names: BTreeSet<_> = self
-            .nodes()
-            .filter_map(
-                |node| if let NodeKind::Step(step) = &node.kind { Some(step.module.name) } else { None },
-            )
-            .collect();
-        names.into_iter().collect()
     }
 
     pub fn is_secret_input(&self, name: &str) -> bool {

@@ -1,4 +1,4 @@
-//! The agent's executable: one of the two that are embedded, or one for another platform.
+//! The agent's executable: the embedded one, or one for another platform.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -9,7 +9,6 @@ use std::{env, fs, io};
 
 use flate2::Compression;
 use flate2::bufread::{GzDecoder, GzEncoder};
-use rollplay_agent::modules::{LIGHT_SCHEMAS, SCHEMAS};
 
 use super::attach::unreadable;
 use super::digest::{off_thread, sha256};
@@ -37,38 +36,24 @@ pub struct AgentBinary {
     other: OnceLock<Option<Vec<u8>>>,
 }
 
-macro_rules! embedded {
-    ($edition:literal) => {
-        LazyLock::new(|| {
-            Arc::new(AgentBinary {
-                sha256: env!(concat!("ROLLPLAY_", $edition, "_SHA256")).into(),
-                size: env!(concat!("ROLLPLAY_", $edition, "_SIZE")).parse().unwrap_or_default(),
-                held: (
-                    Packing::Gzip,
-                    Cow::Borrowed(include_bytes!(concat!(env!("OUT_DIR"), "/", $edition, ".gz"))),
-                ),
-                other: OnceLock::new(),
-            })
-        })
-    };
-}
-
-static FULL: LazyLock<Arc<AgentBinary>> = embedded!("FULL");
-static LIGHT: LazyLock<Arc<AgentBinary>> = embedded!("LIGHT");
+static EMBEDDED: LazyLock<Arc<AgentBinary>> = LazyLock::new(|| {
+    Arc::new(AgentBinary {
+        sha256: env!("ROLLPLAY_AGENT_SHA256").into(),
+        size: env!("ROLLPLAY_AGENT_SIZE").parse().unwrap_or_default(),
+        held: (Packing::Gzip, Cow::Borrowed(include_bytes!(concat!(env!("OUT_DIR"), "/agent.gz")))),
+        other: OnceLock::new(),
+    })
+});
 
 /// Each file is read once, however many hosts get it.
 static FOREIGN: Mutex<BTreeMap<PathBuf, Arc<AgentBinary>>> = Mutex::new(BTreeMap::new());
 
 impl AgentBinary {
-    /// The smaller of the embedded agents that holds those of `modules` that run on a host.
-    pub fn embedded(modules: &[&str]) -> Arc<Self> {
-        let is_light = |name| LIGHT_SCHEMAS.iter().any(|light| light.name == name);
-        let needs_full =
-            SCHEMAS.iter().any(|module| modules.contains(&module.name) && !is_light(module.name));
-        Arc::clone(if needs_full { &FULL } else { &LIGHT })
+    pub fn embedded() -> Arc<Self> {
+        Arc::clone(&EMBEDDED)
     }
 
-    /// What `uname -sm` prints where the embedded agents run.
+    /// What `uname -sm` prints where the embedded agent runs.
     pub fn embedded_platform() -> String {
         let system = rustix::system::uname();
         format!("{} {}", system.sysname().to_string_lossy(), system.machine().to_string_lossy())

@@ -54,11 +54,10 @@ struct Machines {
 type Credentials = (String, Option<String>, Option<Password>);
 
 impl Connections {
-    /// `modules` are all that the run may call.
-    pub fn new(modules: &[&str]) -> Self {
+    pub fn new() -> Self {
         let most_links = room::most_links();
         let machines = Machines {
-            agent: AgentBinary::embedded(modules),
+            agent: AgentBinary::embedded(),
             masters: Attempts::new(),
             guardian: OnceCell::new(),
             handshakes: Handshakes::new(),

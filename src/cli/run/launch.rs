@@ -41,9 +41,8 @@ pub fn launch(
             tokio::task::spawn_local(follow_stop(request, interrupt.clone(), Rc::downgrade(&sink)));
         }
         let patience = Duration::from_secs(shared.reconnect_timeout.into());
-        let modules = program.called_modules();
         let (transport, most_hosts) = Threaded::start(move || {
-            let connections = Connections::new(&modules);
+            let connections = Connections::new();
             let most_hosts = connections.most_hosts_at_work();
             (Rc::new(Reconnecting::new(Rc::new(connections), patience)) as Rc<dyn Transport>, most_hosts)
         })

@@ -46,12 +46,12 @@ impl Host {
     }
 
     fn agent(&self) -> PathBuf {
-        self.cache().join(AgentBinary::embedded(&[]).name())
+        self.cache().join(AgentBinary::embedded().name())
     }
 
     fn fell_back(&self) -> bool {
         let folder = format!("tmp/rollplay-{}", rustix::process::getuid().as_raw());
-        self.path(&folder).join(AgentBinary::embedded(&[]).name()).exists()
+        self.path(&folder).join(AgentBinary::embedded().name()).exists()
     }
 
     /// Written by another process, since a program that this one has open for writing cannot be run.
@@ -68,7 +68,7 @@ impl Host {
         shell.env("HOME", self.path("it's home")).env("TMPDIR", self.path("tmp"));
         shell.env("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap()));
         locally(async {
-            let agent = AgentBinary::embedded(&[]);
+            let agent = AgentBinary::embedded();
             let mut channel = Channel::local(shell).unwrap();
             start_agent(&mut channel, &agent, run_as).await?;
             let link = AgentLink::over(channel);
@@ -105,7 +105,7 @@ fn the_agent_is_uploaded_once_and_kept_private() {
     let first = host.agent().metadata().unwrap().ino();
     host.connect();
     assert_eq!(host.agent().metadata().unwrap().ino(), first);
-    assert_eq!(names_in(&host.cache()), [AgentBinary::embedded(&[]).name()]);
+    assert_eq!(names_in(&host.cache()), [AgentBinary::embedded().name()]);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_cached_agent_that_is_cut_short_or_writable_by_others_is_replaced() {
     assert_eq!(mode(&host.agent()), 0o700);
     fs::write(host.agent(), "").unwrap();
     host.connect();
-    assert_eq!(host.agent().metadata().unwrap().len(), AgentBinary::embedded(&[]).size);
+    assert_eq!(host.agent().metadata().unwrap().len(), AgentBinary::embedded().size);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_host_without_gzip_gets_the_agent_as_it_is() {
 done
 PATH=${PATH%%:*}"#;
     host.connect_with(profile, None).unwrap();
-    assert_eq!(host.agent().metadata().unwrap().len(), AgentBinary::embedded(&[]).size);
+    assert_eq!(host.agent().metadata().unwrap().len(), AgentBinary::embedded().size);
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn a_noisy_profile_is_skipped() {
 #[test]
 fn a_profile_that_never_stops_printing_is_given_up_on() {
     let error = locally(async {
-        let agent = AgentBinary::embedded(&[]);
+        let agent = AgentBinary::embedded();
         let mut channel = Channel::local(Channel::shell("exec yes")).unwrap();
         tokio::time::pause();
         let clock = async {
@@ -260,12 +260,4 @@ fn becoming_oneself_needs_no_sudo() {
     host.sudo("me", None).unwrap();
     host.sudo("me", Some("unused")).unwrap();
     assert_eq!(host.sudo("you", None).unwrap_err(), "cannot become you: sudo ended without a reason");
-}
-
-#[test]
-fn only_a_module_that_the_light_agent_lacks_brings_the_full_one() {
-    let size = |modules| AgentBinary::embedded(modules).size;
-    // The scheduler itself sends the first three.
-    assert_eq!(size(&["setup", "shell", "stat", "debug", "a_custom_one"]), size(&[]));
-    assert!(size(&["stat", "etcdctl"]) > size(&[]));
 }

@@ -10,15 +10,13 @@ use super::{Host, Lab};
 
 const CACHE: &str = "root/.rollplay";
 
-/// The name and content of the light agent and of the full one, as real uploads leave them.
-static UPLOADED: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
+/// The agent's name and content, as a real upload leaves them.
+static UPLOADED: LazyLock<(String, Vec<u8>)> = LazyLock::new(|| {
     let lab = Lab::of(1).untouched().boot();
-    for step in ["stat('/')", "etcdctl('unit') ignore_errors"] {
-        lab.play(&format!("play 'Upload' {{\n  hosts 'all'\n  {step}\n}}\n")).run().exits(0);
-    }
-    let folder = root_of(&lab, &lab.host(1)).join(CACHE);
-    let names = lab.host(1).sh("cd /root/.rollplay && ls agent-*");
-    names.lines().map(|name| (name.into(), fs::read(folder.join(name)).unwrap())).collect()
+    lab.play("play 'Upload' {\n  hosts 'all'\n  ping()\n}\n").run().exits(0);
+    let name = lab.host(1).sh("cd /root/.rollplay && ls agent-*");
+    let content = fs::read(root_of(&lab, &lab.host(1)).join(CACHE).join(&name)).unwrap();
+    (name, content)
 });
 
 fn root_of(lab: &Lab, host: &Host) -> PathBuf {
@@ -32,10 +30,9 @@ impl Lab {
             fs::create_dir(root.join("run/compiled")).unwrap();
             let folder = root.join(CACHE);
             DirBuilder::new().mode(0o700).create(&folder).unwrap();
-            for (name, content) in &*UPLOADED {
-                let file = File::options().write(true).create_new(true).mode(0o700).open(folder.join(name));
-                file.unwrap().write_all(content).unwrap();
-            }
+            let (name, content) = &*UPLOADED;
+            let file = File::options().write(true).create_new(true).mode(0o700).open(folder.join(name));
+            file.unwrap().write_all(content).unwrap();
         }
     }
 }

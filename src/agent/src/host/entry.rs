@@ -13,7 +13,7 @@ pub trait Run: Params {
     fn run(self, context: &Context) -> Result<Done<Self::Result>>;
 }
 
-/// The modules that an agent holds, by name.
+/// The modules, by name.
 pub type Entries = &'static [(&'static str, fn(&Context, Fields) -> Result<Reply>)];
 
 pub fn enter<Args: Run>(context: &Context, given: Fields) -> Result<Reply> {
@@ -23,11 +23,11 @@ pub fn enter<Args: Run>(context: &Context, given: Fields) -> Result<Reply> {
 }
 
 /// Runs the module of this name.
-pub fn dispatch(entries: Entries, context: &Context, module: &str, args: Fields) -> Result<Reply> {
+pub fn dispatch(context: &Context, module: &str, args: Fields) -> Result<Reply> {
     let mut reply = if module == crate::custom::MODULE {
         super::custom::run(context, args)?
     } else {
-        let found = entries.iter().find(|(name, _)| *name == module);
+        let found = crate::modules::ENTRIES.iter().find(|(name, _)| *name == module);
         let (_, entry) = found.ok_or_else(|| format!("the agent has no module `{module}`"))?;
         entry(context, args)?
     };

@@ -121,15 +121,12 @@ pub trait OrFail<T>: Sized {
 
 impl<T, E: Display> OrFail<T> for Result<T, E> {
     fn or_fail(self, what: impl Display) -> Result<T> {
-        self.map_err(|error| explain(&what, &error))
+        self.map_err(|error| {
+            let error = error.to_string();
+            let reason = error.split(" (os error ").next().unwrap_or_default();
+            Failure::new(format!("{what}: {reason}"))
+        })
     }
-}
-
-/// Kept apart from [`OrFail::or_fail`], which is compiled anew for each pair of types.
-fn explain(what: &dyn Display, error: &dyn Display) -> Failure {
-    let error = error.to_string();
-    let reason = error.split(" (os error ").next().unwrap_or_default();
-    Failure::new(format!("{what}: {reason}"))
 }
 
 fn to_fields(result: &dyn ToWire) -> Fields {

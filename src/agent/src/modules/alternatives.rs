@@ -43,7 +43,6 @@ mod run {
     use super::{Args, Chosen, Follower, State};
     use crate::host::files::paths;
     use crate::host::{Changes, Context, Done, Result, Run};
-    use crate::shared::ordering::Gather;
 
     const PROGRAM: &str = "update-alternatives";
 
@@ -115,8 +114,8 @@ mod run {
                 [it.link.display().to_string(), it.name.clone(), it.path.display().to_string()]
             };
             let followers: BTreeSet<_> = match &self.subcommands {
-                Some(followers) => followers.iter().map(given).gather(),
-                None => followers.into_iter().map(|(name, path)| [link_of(&name), name, path]).gather(),
+                Some(followers) => followers.iter().map(given).collect(),
+                None => followers.into_iter().map(|(name, path)| [link_of(&name), name, path]).collect(),
             };
             let priority = self.priority.unwrap_or(priority);
             let link =
@@ -128,7 +127,7 @@ mod run {
                 words.extend(follower.clone());
             }
             Ok((
-                describe(priority, &followers.into_iter().map(|[_, name, path]| (name, path)).gather()),
+                describe(priority, &followers.into_iter().map(|[_, name, path]| (name, path)).collect()),
                 words,
             ))
         }

@@ -33,7 +33,6 @@ crate::module! {
 mod run {
     use super::{Args, BTreeMap, Entries, Found, Value};
     use crate::host::{Context, Done, Result, Run};
-    use crate::shared::ordering::Gather;
 
     const NO_SUCH_KEY: i32 = 2;
 
@@ -45,7 +44,7 @@ mod run {
             let entries = match (output.rc, &self.key) {
                 (0, _) => self.parse(&output.stdout.text()),
                 (NO_SUCH_KEY, Some(key)) if !self.fail_key => {
-                    std::iter::once((key.clone(), Value::Null)).gather()
+                    std::iter::once((key.clone(), Value::Null)).collect()
                 }
                 (NO_SUCH_KEY, Some(key)) => return Err(format!("`{key}` is not in {}", self.database).into()),
                 _ => {
@@ -70,7 +69,7 @@ mod run {
             }
             rows.into_iter()
                 .map(|(key, mut all)| (key, if all.len() == 1 { all.remove(0) } else { all.into() }))
-                .gather()
+                .collect()
         }
     }
 }

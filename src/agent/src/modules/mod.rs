@@ -79,20 +79,13 @@ pub use self::fetch::SizeLimit;
 pub use self::reboot::BOOT_ID_COMMAND;
 
 macro_rules! list {
-    ($schemas:ident, $entries:ident: $($name:ident),* $(,)?) => {
-        pub const $schemas: &[&crate::schema::Module] = &[$(&$name::SCHEMA),*];
+    ($($name:ident),*) => {
+        pub const SCHEMAS: &[&crate::schema::Module] = &[$(&$name::SCHEMA),*];
 
         #[cfg(feature = "host")]
-        pub(crate) const $entries: crate::host::Entries =
+        pub(crate) const ENTRIES: crate::host::Entries =
             &[$(($name::SCHEMA.name, crate::host::enter::<$name::Args>)),*];
     };
 }
 
 include!(concat!(env!("OUT_DIR"), "/modules.rs"));
-
-// A playbook that calls no others gets the light agent. None of these brings in TLS or an archive format.
-list!(LIGHT_SCHEMAS, LIGHT_ENTRIES:
-    blockinfile, command, copy, fetch, file, find, getent, group, ini_file, lineinfile, local_facts, lock, ping,
-    raw, reboot, replace, script, service, service_facts, service_info, setup, shell, slurp, stat, sysctl,
-    systemd, systemd_service, tempfile, template, user, wait_for,
-);

@@ -37,7 +37,6 @@ mod run {
     use super::{Args, Persistent, Probed, State};
     use crate::host::files::{Attributes, Document, Writer, paths};
     use crate::host::{Changes, Context, Done, Result, Run, platform};
-    use crate::shared::ordering::Gather;
 
     const LOADED_AT_BOOT: &str = "/etc/modules-load.d";
     const OPTIONS: &str = "/etc/modprobe.d";
@@ -116,9 +115,9 @@ mod run {
             let wanted: Vec<_> = self.params.split_whitespace().filter(|_| stays).collect();
             let texts: Vec<_> = files(OPTIONS).map(platform::read).collect();
             let lines = texts.iter().flat_map(|text| text.lines());
-            let found: BTreeSet<_> = lines.filter_map(|line| self.options_in(line)).flatten().gather();
+            let found: BTreeSet<_> = lines.filter_map(|line| self.options_in(line)).flatten().collect();
             // Without `params`, options that were set by other means stay.
-            if found != wanted.iter().copied().gather() && (!stays || !wanted.is_empty()) {
+            if found != wanted.iter().copied().collect() && (!stays || !wanted.is_empty()) {
                 let line = stays.then(|| format!("options {} {}", self.name, wanted.join(" ")));
                 self.replace(
                     context,
@@ -142,7 +141,7 @@ mod run {
         ) -> Result<()> {
             let own = Path::new(directory).join(format!("{}.conf", self.name));
             let mut paths: BTreeSet<_> =
-                files(directory).filter(|it| platform::read(it).lines().any(&is_old)).gather();
+                files(directory).filter(|it| platform::read(it).lines().any(&is_old)).collect();
             if new.is_some() {
                 Attributes::default().make_directories(context, Path::new(directory))?;
                 paths.insert(own.clone());

@@ -61,7 +61,6 @@ mod run {
     use super::{Args, Info, Offer, Versions};
     use crate::host::packages::{self, Format, Options, Package, Version, lock};
     use crate::host::{Context, Done, Result, Run};
-    use crate::shared::ordering::sorted_by;
 
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Info>> {
@@ -97,8 +96,8 @@ mod run {
 
     fn oldest_first(packages: &[Package], name: &str, format: Format) -> Vec<Offer> {
         let named = packages.iter().filter(|package| package.name == name && package.is_whole());
-        let versions: Vec<_> = named.map(|package| package.version.as_str()).collect();
-        let mut versions = sorted_by(versions, |left, right| format.compare(left, right));
+        let mut versions: Vec<_> = named.map(|package| package.version.as_str()).collect();
+        versions.sort_by(|left, right| format.compare(left, right));
         versions.dedup();
         let offer = |full: &str| Offer {
             version: Version::parse(full).plain().to_owned(),

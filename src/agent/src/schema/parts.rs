@@ -1,7 +1,4 @@
 //! The macros that declare a module's own types.
-//!
-//! They derive nothing from serde, whose code for each of a thousand fields would be sent to every host.
-//! Nor does what they give the agent refer to a schema, so the linker leaves those and their prose out.
 
 /// Declares a struct that can be a parameter or a field of a result. Fields are as in [`crate::module!`].
 macro_rules! record {

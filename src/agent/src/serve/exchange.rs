@@ -8,11 +8,11 @@ use super::crash;
 use super::lanes::{Lanes, Turn};
 use super::outbox::Outbox;
 use super::receipts::{self, Claim};
-use crate::host::{self, Context, Entries, Failure, KillSwitch, OrFail, Peer, Result};
+use crate::host::{self, Context, Failure, KillSwitch, OrFail, Peer, Result};
 use crate::protocol::{self, FrameError, FromAgent, Lane, Outcome, Reply, Request, RequestId, Stream};
 
 /// Returns when the lane is idle.
-pub(super) fn work(modules: Entries, lanes: &Lanes, outbox: &Outbox, lane: Lane) {
+pub(super) fn work(lanes: &Lanes, outbox: &Outbox, lane: Lane) {
     let mut holds_a_change = false;
     while let Some(turn) = lanes.next(lane) {
         let answered = match turn {
@@ -28,9 +28,8 @@ pub(super) fn work(modules: Entries, lanes: &Lanes, outbox: &Outbox, lane: Lane)
                     let _ = outbox.flush();
                 }
                 let exchange = Exchange { lanes, outbox, lane, id, abandoned: AtomicBool::new(false) };
-                let outcome = kill
-                    .or_fail("cannot start the step")
-                    .and_then(|kill| exchange.run(modules, &mut request, &kill));
+                let outcome =
+                    kill.or_fail("cannot start the step").and_then(|kill| exchange.run(&mut request, &kill));
                 match outcome.unwrap_or_else(|failure| Outcome::Finished(failure.into())) {
                     Outcome::Finished(reply) => {
                         holds_a_change |= reply.changed;
@@ -81,14 +80,12 @@ struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    fn run(&self, modules: Entries, request: &mut Request, kill: &KillSwitch) -> Result<Outcome> {
+    fn run(&self, request: &mut Request, kill: &KillSwitch) -> Result<Outcome> {
         let args = mem::take(&mut request.args);
         let context = Context::new(request, self, kill);
         let run = || {
-            crash::blaming(self.id, &request.module, || {
-                host::dispatch(modules, &context, &request.module, args)
-            })
-            .unwrap_or_else(Reply::from)
+            crash::blaming(self.id, &request.module, || host::dispatch(&context, &request.module, args))
+                .unwrap_or_else(Reply::from)
         };
         let Some(receipt) = &request.receipt else { return Ok(Outcome::Finished(run())) };
         Ok(match receipts::claim(receipt, |pause| context.sleep(pause))? {

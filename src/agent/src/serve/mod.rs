@@ -19,26 +19,14 @@ use self::crew::Crew;
 use self::lanes::{Chunk, Lanes};
 use self::outbox::Outbox;
 use self::pulse::Pulse;
-use crate::host::Entries;
-use crate::modules::{ENTRIES, LIGHT_ENTRIES};
 use crate::protocol::{self, CHUNK_BYTES, GREETING, Lent, NUDGE, ToAgent};
 
-/// The `main` of the agent that holds every module.
-pub fn full() -> ExitCode {
-    main(ENTRIES)
-}
-
-/// The `main` of the agent that holds only the common ones. The linker drops the others.
-pub fn light() -> ExitCode {
-    main(LIGHT_ENTRIES)
-}
-
-fn main(modules: Entries) -> ExitCode {
+pub fn main() -> ExitCode {
     if std::env::args_os().len() > 1 {
         eprintln!("rollplay-agent takes no arguments: rollplay starts it, and speaks to it over stdin");
         return ExitCode::from(2);
     }
-    match serve(modules) {
+    match serve() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("rollplay-agent: {error}");
@@ -48,7 +36,7 @@ fn main(modules: Entries) -> ExitCode {
 }
 
 /// Serves requests until stdin ends, then waits for those that are running.
-fn serve(modules: Entries) -> io::Result<()> {
+fn serve() -> io::Result<()> {
     // Std's own stdout would flush at every newline in a frame.
     let outbox = Outbox::new(File::from(io::stdout().as_fd().try_clone_to_owned()?))?;
     crash::report_to(Arc::clone(&outbox));
@@ -57,7 +45,7 @@ fn serve(modules: Entries) -> io::Result<()> {
     let mut input = BufReader::with_capacity(64 << 10, pulse.listen_to(io::stdin().lock()));
     outbox.write(GREETING)?;
 
-    let crew = Crew::new(|lane| exchange::work(modules, &lanes, &outbox, lane));
+    let crew = Crew::new(|lane| exchange::work(&lanes, &outbox, lane));
     thread::scope(|scope| {
         let mut receive = || {
             while let Some(body) = read_frame(&mut input)? {

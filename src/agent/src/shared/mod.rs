@@ -3,8 +3,6 @@
 mod algorithm;
 mod cluster;
 mod form;
-#[cfg(feature = "host")]
-pub mod ordering;
 mod program;
 mod requesting;
 #[cfg(feature = "host")]

@@ -2,12 +2,12 @@ use std::fmt::{self, Display};
 
 use super::{Args, Backend, Filtered, State, firewalld, iptables, nftables};
 use crate::host::{Changes, Context, Done, Result, Run};
-use crate::shared::ordering::sorted_by;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Filtered>> {
-        let ports = self.port.iter().flatten().map(|text| Port::parse(text)).collect::<Result<Vec<_>>>()?;
-        let mut ports = sorted_by(ports, Port::cmp);
+        let mut ports =
+            self.port.iter().flatten().map(|text| Port::parse(text)).collect::<Result<Vec<_>>>()?;
+        ports.sort();
         ports.dedup();
         if !self.permanent && !self.immediate {
             return Err("with `permanent` and `immediate` both false there is nothing to change".into());

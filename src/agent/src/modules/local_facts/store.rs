@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use crate::host::files::paths;
 use crate::host::{OrFail, Result};
-use crate::shared::ordering::Gather;
 
 const VERSION: u64 = 1;
 const MAX_BYTES: u64 = 1 << 20;
@@ -25,7 +24,7 @@ pub fn encode(values: &Values) -> Result<String> {
 pub fn decode(bytes: &[u8]) -> Result<Values> {
     let stored: Value = serde_json::from_slice(bytes).or_fail("it is not JSON")?;
     match (stored["version"].as_u64(), stored["values"].as_object()) {
-        (Some(VERSION), Some(values)) => Ok(values.clone().into_iter().gather()),
+        (Some(VERSION), Some(values)) => Ok(values.clone().into_iter().collect()),
         (Some(version), _) if version > VERSION => {
             Err(format!("its format is version {version}, which needs a newer rollplay").into())
         }
@@ -43,5 +42,5 @@ pub fn read_all(folder: &Path) -> Values {
         let name = path.file_name()?.to_str()?.strip_suffix(".json")?;
         Some((name.to_owned(), read(path).map_or_else(|why| why.message.into(), |values| json!(values))))
     };
-    paths::children(folder).unwrap_or_default().iter().filter_map(|path| entry(path)).gather()
+    paths::children(folder).unwrap_or_default().iter().filter_map(|path| entry(path)).collect()
 }

@@ -6,13 +6,13 @@ use std::collections::HashSet;
 use super::{Change, Report};
 use crate::host::packages::{Condition, Format, Package};
 use crate::protocol::Diff;
-use crate::shared::ordering::sorted_by;
 
 /// The packages of `packages` that are not in `others`, by name.
 pub fn only_in<'a>(packages: &'a [Package], others: &[Package]) -> Vec<&'a Package> {
     let others: HashSet<_> = others.iter().collect();
-    let only = packages.iter().filter(|package| !others.contains(package)).collect();
-    sorted_by(only, |left: &&Package, right| left.name.cmp(&right.name))
+    let mut only: Vec<_> = packages.iter().filter(|package| !others.contains(package)).collect();
+    only.sort_by_key(|package| &package.name);
+    only
 }
 
 impl Report {

@@ -7,7 +7,6 @@ use super::State;
 use super::want::{Source, Want};
 use crate::host::packages::{Condition, Manager, Package, Transaction, Verb};
 use crate::host::{Failure, Result};
-use crate::shared::ordering::{Gather, sorted_by};
 
 #[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 pub struct Goal<'a> {
@@ -119,9 +118,8 @@ impl Goal<'_> {
         if !to_look_up.is_empty() {
             let patterns: Vec<_> = to_look_up.iter().map(|want| want.pattern.as_str()).collect();
             let format = self.manager.format();
-            let available = sorted_by(self.manager.available(&patterns)?, |left, right| {
-                format.compare(&left.version, &right.version)
-            });
+            let mut available = self.manager.available(&patterns)?;
+            available.sort_by(|left, right| format.compare(&left.version, &right.version));
             for want in to_look_up {
                 steps.extend(self.choose(want, installed, &available)?);
             }
@@ -134,7 +132,7 @@ impl Goal<'_> {
         let held: Vec<_> =
             installed.iter().filter(|package| package.is_whole() && want.selects(package)).collect();
         let newest: BTreeMap<_, _> =
-            available.iter().filter(|it| want.selects(it)).map(|it| (&it.name, it)).gather();
+            available.iter().filter(|it| want.selects(it)).map(|it| (&it.name, it)).collect();
         if newest.is_empty() && held.is_empty() {
             if self.skip_broken || self.only_upgrade && !installed.iter().any(|it| want.by_name(it).is_some())
             {

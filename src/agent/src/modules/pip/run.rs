@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use super::requirement::{is_operator, normal_name, split_requirements};
 use super::{Args, Installed, State};
 use crate::host::{Changes, Context, Done, Process, Result, Run, platform};
-use crate::shared::ordering::Gather;
 use crate::shared::umask;
 
 /// By the name in its normal form.
@@ -147,7 +146,7 @@ impl Args {
         let listed =
             self.process(context, &self.pip()).args(["list", "--format=freeze"]).succeed()?.stdout.text();
         let pairs = listed.lines().filter_map(|line| line.split_once("=="));
-        Ok(pairs.map(|(name, version)| (normal_name(name), version.to_owned())).gather())
+        Ok(pairs.map(|(name, version)| (normal_name(name), version.to_owned())).collect())
     }
 
     /// `None` if pip cannot tell.

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::host::platform::read;
-use crate::shared::ordering::Gather;
 
 /// A sign in the machine's product or vendor, and Ansible's name for what shows it.
 const HYPERVISORS: [(&str, &str); 12] = [
@@ -64,7 +63,7 @@ pub fn count_processors(stat: &str) -> usize {
 /// Sockets, cores in each, and threads in each core. Where the kernel does not say, each processor is a socket.
 pub fn topology(cpuinfo: &str, processors: usize) -> [usize; 3] {
     let number = |key| values(cpuinfo, key).find_map(|value| value.parse().ok()).unwrap_or(1_usize).max(1);
-    match values(cpuinfo, "physical id").gather::<BTreeSet<_>>().len() {
+    match values(cpuinfo, "physical id").collect::<BTreeSet<_>>().len() {
         0 => [processors, 1, 1],
         sockets => [sockets, number("cpu cores"), (number("siblings") / number("cpu cores")).max(1)],
     }

@@ -7,7 +7,6 @@ use super::{Args, Facts, machine, mounts, names, software};
 use crate::host::platform::{self, Distribution, read};
 use crate::host::{Context, Done, Result, Run, accounts};
 use crate::modules::local_facts::store;
-use crate::shared::ordering::Gather;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Facts>> {
@@ -56,10 +55,10 @@ impl Run for Args {
             by_interface: interfaces
                 .iter()
                 .map(|name| (name.replace('-', "_"), network.interface(name)))
-                .gather(),
+                .collect(),
             dns: names::dns(&read("/etc/resolv.conf")),
             date_time: software::date_time(&jiff::Zoned::now()),
-            env: std::env::vars_os().map(|(name, value)| (text(name), text(value))).gather(),
+            env: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
             user_gid: rustix::process::getegid().as_raw(),
             user_gecos: column(4),
             user_shell: column(6),

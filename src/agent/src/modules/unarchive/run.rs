@@ -9,7 +9,6 @@ use super::read::{self, Kind};
 use super::{Args, Unpacked};
 use crate::host::files::{Content, Permissions, paths};
 use crate::host::{Context, Done, OrFail, Result, Run, compression, http};
-use crate::shared::ordering::sorted_by;
 
 /// The entries to unpack, by their names below `dest`, each with its place in the archive.
 /// Of several with one name, the last counts.
@@ -42,8 +41,8 @@ impl Run for Args {
             check(&plan, name, kind)?;
             placer.check(name, kind)?;
         }
-        let entries: Vec<_> = plan.iter().map(|(name, (index, kind))| (*index, name, kind)).collect();
-        let entries = sorted_by(entries, |left, right| left.0.cmp(&right.0));
+        let mut entries: Vec<_> = plan.iter().map(|(name, (index, kind))| (*index, name, kind)).collect();
+        entries.sort_by_key(|(index, ..)| *index);
         let (mut wanted, mut passed) = (entries.iter().peekable(), 0);
         let outcome = read::each(archive, &mut |entry, reader| {
             let found = wanted.next_if(|(index, ..)| *index == passed);

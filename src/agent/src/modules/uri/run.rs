@@ -4,7 +4,6 @@ use super::{Answer, Args, Following, body};
 use crate::host::files::{Content, Writer, paths};
 use crate::host::http::{Client, Redirects, Response};
 use crate::host::{Context, Done, Failure, OrFail, Result, Run};
-use crate::shared::ordering::Gather;
 
 const NO_ANSWER: i32 = -1;
 
@@ -110,7 +109,7 @@ fn describe(response: &Response) -> Answer {
         msg: response.summary(),
         url: response.url.to_string(),
         redirected: response.redirected,
-        headers: headers.filter_map(|name| Some((name.replace('-', "_"), response.header(name)?))).gather(),
+        headers: headers.filter_map(|name| Some((name.replace('-', "_"), response.header(name)?))).collect(),
         content_type: response.header("content-type"),
         content_length: response.header("content-length"),
         location: response.header("location").map(whole),

@@ -11,7 +11,6 @@ use crate::host::files::paths;
 use crate::host::net::names;
 use crate::host::{Context, Done, Failure, OrFail, Result, Run};
 use crate::regex;
-use crate::shared::ordering::Gather;
 use crate::shared::tcp;
 
 /// Of a file, and of what a port sends.
@@ -158,6 +157,6 @@ fn search(regex: &Regex, bytes: &[u8]) -> Result<Option<Waited>> {
     let groups = captures.iter().skip(1).map(|group| group.map_or("", |group| group.as_str()).to_owned());
     let match_groups: Vec<_> = groups.collect();
     let named = regex.capture_names().skip(1).zip(&match_groups);
-    let match_groupdict = named.filter_map(|(name, text)| Some((name?.to_owned(), text.clone()))).gather();
+    let match_groupdict = named.filter_map(|(name, text)| Some((name?.to_owned(), text.clone()))).collect();
     Ok(Some(Waited { match_groups, match_groupdict, ..Waited::default() }))
 }

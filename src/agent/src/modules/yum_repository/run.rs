@@ -6,7 +6,6 @@ use super::{Args, Configured, State};
 use crate::host::files::{Attributes, Document, Writer, paths};
 use crate::host::packages::repository::{self, settings};
 use crate::host::{Changes, Context, Done, Result, Run};
-use crate::shared::ordering::Gather;
 
 /// The lines of a value are joined by a bare newline.
 type Settings = BTreeMap<String, String>;
@@ -54,7 +53,7 @@ impl Args {
                 Some((key.to_owned(), lines.join("\n")))
             },
         );
-        let settings: Settings = texts.gather();
+        let settings: Settings = texts.collect();
         if ["baseurl", "metalink", "mirrorlist"]
             .iter()
             .all(|key| settings.get(*key).is_none_or(String::is_empty))
@@ -100,7 +99,7 @@ fn parse(lines: &[&str]) -> Settings {
             pairs.push((key.trim().to_lowercase(), value.trim().to_owned()));
         }
     }
-    pairs.into_iter().gather()
+    pairs.into_iter().collect()
 }
 
 /// A section that already says the same keeps its own layout.

@@ -6,7 +6,6 @@ use super::net::Endpoint;
 use crate::host::{Context, Done, Failure, Result};
 use crate::modules::etcdctl::Answer;
 use crate::protocol::{Diff, MAX_FRAME_BYTES};
-use crate::shared::ordering::Gather;
 
 async fn connect(endpoint: &Endpoint<'_>) -> Result<KvClient> {
     Ok(endpoint.client().await?.kv_client().max_decoding_message_size(MAX_FRAME_BYTES / 2))
@@ -36,7 +35,7 @@ pub async fn get(endpoint: &Endpoint<'_>, key: &str, prefix: bool) -> Result<Ans
         exists: Some(found.count() > 0),
         count: Some(found.count()),
         value: entries(&found).find(|(name, _)| name == key).map(|(_, value)| value),
-        entries: Some(entries(&found).gather()),
+        entries: Some(entries(&found).collect()),
         ..at(found.header())
     })
 }

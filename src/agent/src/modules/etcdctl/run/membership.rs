@@ -11,15 +11,15 @@ use crate::host::net::names;
 use crate::host::{Done, OrFail, Result};
 use crate::modules::etcdctl::{Answer, Member};
 use crate::protocol::Diff;
-use crate::shared::ordering::sorted_by;
 
 /// By name. Without a client, through the v2 API.
 pub async fn list(endpoint: &Endpoint<'_>, client: Option<&mut Client>) -> Result<Vec<Member>> {
-    let members: Vec<Member> = match client {
+    let mut members: Vec<Member> = match client {
         Some(client) => client.member_list().await?.members().iter().map(convert).collect(),
         None => v2::members(endpoint).await?,
     };
-    Ok(sorted_by(members, |a, b| (&a.name, &a.id).cmp(&(&b.name, &b.id))))
+    members.sort_by(|a, b| (&a.name, &a.id).cmp(&(&b.name, &b.id)));
+    Ok(members)
 }
 
 fn convert(member: &etcd_client::Member) -> Member {

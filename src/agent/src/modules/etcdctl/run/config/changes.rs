@@ -8,7 +8,6 @@ use super::settings::{Launch, variable};
 use crate::host::Result;
 use crate::modules::etcdctl::Args;
 use crate::regex;
-use crate::shared::ordering::Gather;
 
 /// A value on a command line, with any quotes.
 const WORD: &str = r#"(?:\\?"[^"\n]*"|'[^'\n]*'|[^\s"'\\])+"#;
@@ -22,7 +21,7 @@ pub struct Changes {
 
 impl Changes {
     pub fn of(args: &Args) -> Result<Self> {
-        let set = args.settings.iter().map(|(name, value)| (name.clone(), value.0.clone())).gather();
+        let set = args.settings.iter().map(|(name, value)| (name.clone(), value.0.clone())).collect();
         let changes = Self { rename: args.rename.clone(), unset: args.unset.clone(), set };
         let is_name = |name: &&String| {
             name.starts_with(|c: char| c.is_ascii_lowercase())

@@ -11,7 +11,6 @@ use crate::host::files::{Document, Writer};
 use crate::host::{self, Context, Done, Result, Run};
 use crate::modules::etcdctl::{Answer, Args};
 use crate::modules::yedit;
-use crate::shared::ordering::Gather;
 
 /// Every member has it, so a container's new settings can stand beside it.
 const ANCHOR: &str = "listen-peer-urls";
@@ -83,7 +82,7 @@ fn files_to_edit(
     home: &Path,
 ) -> Result<BTreeSet<PathBuf>> {
     let places = settings.defined_in(&service.files());
-    let mut files: BTreeSet<_> = changes.set.keys().map(|_| home.to_owned()).gather();
+    let mut files: BTreeSet<_> = changes.set.keys().map(|_| home.to_owned()).collect();
     for (name, paths) in changes.old_names().filter_map(|name| places.get_key_value(name)) {
         if paths.is_empty() {
             return Err(format!(

@@ -28,7 +28,6 @@ use super::{hex_id, store};
 use crate::host::net::names;
 use crate::host::{Context, Result};
 use crate::modules::etcdctl::{Answer, Args, Certificate};
-use crate::shared::ordering::Gather;
 
 pub fn current(context: &Context, args: &Args) -> Result<Settings> {
     Service::find(context, args).current()
@@ -87,7 +86,7 @@ pub fn describe(context: &Context, args: &Args) -> Result<Answer> {
 fn paths(settings: &Settings) -> BTreeMap<String, PathBuf> {
     let names = settings.values.keys().filter(|name| name.ends_with("-file") || name.ends_with("-dir"));
     let mut paths: BTreeMap<_, _> =
-        names.filter_map(|name| Some((name.clone(), settings.path(name)?))).gather();
+        names.filter_map(|name| Some((name.clone(), settings.path(name)?))).collect();
     paths.extend(settings.config_file.clone().map(|path| ("config-file".into(), path)));
     paths
 }

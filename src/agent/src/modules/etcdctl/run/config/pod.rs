@@ -12,7 +12,6 @@ use super::settings::Launch;
 use super::syntax::{self, is_etcd};
 use crate::host::files::paths;
 use crate::modules::etcdctl::Pod;
-use crate::shared::ordering::{Gather, sorted_by};
 use crate::yaml::tree;
 
 /// Ends the name of the directory in which the library keeps the manifest of a member that it has stopped.
@@ -47,8 +46,9 @@ impl StaticPod {
         let files = paths::children(place).ok()?.into_iter().filter(|path| !is_hidden(path));
         // `etcd.yaml` comes before `etcd.yaml.bak` and `etcd-events.yaml`.
         let rank = |pod: &Self| (pod.data["metadata"]["name"] != "etcd", pod.manifest.as_os_str().len());
-        let pods = files.filter_map(|path| Self::read(&path)).collect();
-        let mut pods = sorted_by(pods, |a, b| rank(a).cmp(&rank(b))).into_iter();
+        let mut pods: Vec<_> = files.filter_map(|path| Self::read(&path)).collect();
+        pods.sort_by_key(rank);
+        let mut pods = pods.into_iter();
         let pod = pods.next()?;
         let copies = pods.filter(|other| other.name() == pod.name()).map(|other| other.manifest).collect();
         Some(Self { copies, ..pod })
@@ -88,7 +88,7 @@ impl StaticPod {
         let entries = || items(&self.container()["env"]);
         let variables: BTreeMap<String, String> = entries()
             .filter_map(|entry| Some((text(&entry["name"]).into(), entry["value"].as_str()?.into())))
-            .gather();
+            .collect();
         let fill_in = |word: String| {
             variables.iter().fold(word, |word, (name, value)| word.replace(&format!("$({name})"), value))
         };

@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use super::container::View;
 use super::syntax;
 use crate::host::{OrFail, Result};
-use crate::shared::ordering::Gather;
 
 /// What a process is started with.
 #[derive(Debug, Clone, Default)]
@@ -90,7 +89,7 @@ impl Settings {
                 .map(|(file, _)| (*file).clone())
                 .collect(),
         };
-        self.values.keys().map(|name| (name.clone(), places(name))).gather()
+        self.values.keys().map(|name| (name.clone(), places(name))).collect()
     }
 }
 

@@ -7,8 +7,6 @@ use std::str::Chars;
 
 use granit_parser::{Event, Parser, ScanError};
 
-use crate::shared::ordering::Gather;
-
 /// The assignments in a file that systemd reads with `EnvironmentFile=`.
 pub fn env_file(text: &str) -> Vec<(String, String)> {
     let mut chars = text.chars().peekable();
@@ -55,7 +53,7 @@ pub fn assignments(words: &[String]) -> BTreeMap<String, String> {
         .iter()
         .filter_map(|word| word.split_once('='))
         .map(|(name, value)| (name.into(), value.into()))
-        .gather()
+        .collect()
 }
 
 /// To systemd, a variable that is not set is empty.

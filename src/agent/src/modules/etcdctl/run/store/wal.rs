@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use prost::Message;
 
 use crate::host::{OrFail, Result};
-use crate::shared::ordering::sorted_by;
 
 /// Far above etcd's limit on a request, so only a torn length is larger.
 const MAX_RECORD_BYTES: u64 = 1 << 30;
@@ -72,7 +71,9 @@ pub fn files(directory: &Path, extension: &str) -> Vec<(u64, PathBuf)> {
         Some((u64::from_str_radix(stem.to_str()?.split_once('-')?.1, 16).ok()?, path))
     };
     let paths = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
-    sorted_by(paths.filter_map(indexed).collect(), |a, b| a.1.cmp(&b.1))
+    let mut files: Vec<_> = paths.filter_map(indexed).collect();
+    files.sort_by(|a, b| a.1.cmp(&b.1));
+    files
 }
 
 /// They end where the file's unused space, or a record that is half written, begins.

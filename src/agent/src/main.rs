@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    rollplay_agent::serve::full()
+    rollplay_agent::serve::main()
 }
