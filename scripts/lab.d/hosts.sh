@@ -27,7 +27,11 @@ boot_hosts() {
   # A /run of the lab's own keeps nspawn's state and the names of network namespaces apart from the machine's.
   mount -t tmpfs -o mode=755 lab /run
   mkdir "$LAB"/{hosts,tmp,work}
-  mount -t tmpfs -o mode=755 lab "$LAB/hosts"
+  if [[ $ON_DISK ]]; then
+    mount --bind "$LAB/hosts" "$LAB/hosts"
+  else
+    mount -t tmpfs -o mode=755 lab "$LAB/hosts"
+  fi
 
   ip link set lo up
   ip link add lab type bridge

@@ -4,7 +4,7 @@
 read_options() {
   local kinds=package kind_names='package|tarball|kubeadm|container|quadlet|debian'
   count=3 family=redhat etcd='' master='' addresses='' needs_registry='' needs_kubelet='' needs_layers=''
-  MEMBERS='' SCHEME=https KUBELETS='' SETTINGS=()
+  MEMBERS='' ON_DISK='' SCHEME=https KUBELETS='' SETTINGS=()
   while (($#)); do
     case $1 in
       --hosts | --addresses | --family | --etcd | --kind | --setting | --members | --kubernetes)
@@ -22,6 +22,7 @@ read_options() {
       --members) MEMBERS=$2 && shift ;;
       --kubernetes) master=$2 && shift ;;
       --kubelets) KUBELETS=yes ;;
+      --disk) ON_DISK=yes ;;
       --registry) needs_registry=yes ;;
       --plain) SCHEME=http ;;
       *) die "unknown option $1; see scripts/lab --help" ;;

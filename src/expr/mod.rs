@@ -17,10 +17,8 @@ mod stored;
 mod surroundings;
 mod term;
 
-#[cfg(test)]
-pub use evaluate::NoNames;
 pub use evaluate::{
-    Bindings, Evaluated, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
+    Bindings, Evaluated, NoNames, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
 };
 pub use folder::Folder;
 pub use iteration::{Items, loop_counter, passes};

@@ -93,6 +93,8 @@ impl Link for Nothing {
 
     fn kill(&self, _: Lane) {}
 
+    fn decide(&self, _: Lane, _: u64, _: bool) {}
+
     fn is_alive(&self) -> bool {
         true
     }

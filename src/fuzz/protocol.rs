@@ -38,6 +38,6 @@ fn messages_from_the_agent() {
     fuzz_messages(&[
         FromAgent::Done(1, Outcome::Finished(reply)),
         FromAgent::Output(2, Stream::Stderr, b"text".into()),
-        FromAgent::Need(3, 4),
+        FromAgent::Need(3, vec![4, 5]),
     ]);
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use console::{measure_text_width, truncate_str};
 use indexmap::IndexMap;
 
-use super::steps::title;
+use super::steps::{title, transferred};
 use super::style::{ALARM, BOLD, CYAN, DIM, Paint, WIDEST_HOST_COLUMN, YELLOW, one_line, pad, whole_seconds};
 use crate::run::event::{Event, HostStatus, Step};
 
@@ -42,6 +42,7 @@ struct Running {
     is_module: bool,
     since: Instant,
     retry: Option<Retry>,
+    transferred: Option<String>,
 }
 
 struct Retry {
@@ -69,6 +70,9 @@ impl Board {
             Event::HostStarted { host } => self.host(host).in_play = true,
             Event::HostWaiting { host, at } => self.host(host).waiting = Some((at, now)),
             Event::StepStarted { step } => _ = self.running(step, now),
+            Event::Transferring { step, bytes, total } => {
+                self.running(step, now).transferred = Some(transferred(*bytes, *total));
+            }
             Event::Retrying { step, attempt, attempts, delay_ms, .. } => {
                 let (next, delay) = (attempt.saturating_add(1), Duration::from_millis(*delay_ms));
                 self.running(step, now).retry = Some(Retry { next, of: *attempts, since: now, delay });
@@ -115,6 +119,7 @@ impl Board {
                 is_module,
                 since: now,
                 retry: None,
+                transferred: None,
             });
         }
         &mut steps[place]
@@ -171,6 +176,7 @@ impl Board {
         let start = format!("{} {name}  ", paint.with(CYAN, SPINNER[turn]));
         let Some(step) = host.step(now) else { return start.trim_end().into() };
         let mut end = format!("  {}", elapsed(step.since));
+        end.extend(step.transferred.as_ref().map(|text| paint.with(CYAN, &format!("  {text}"))));
         if let Some(retry) = &step.retry {
             let countdown = retry.seconds_left(now).map(|left| format!(" in {}", whole_seconds(left)));
             let text = format!("  attempt {} of {}{}", retry.next, retry.of, countdown.unwrap_or_default());

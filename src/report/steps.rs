@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anstyle::Style;
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
+use indicatif::DecimalBytes;
 use rollplay_agent::protocol::Stream;
 use serde_json::Value;
 
@@ -19,6 +20,8 @@ const WOULD_CHANGE: &str = "would change";
 const NOTABLE_MILLIS: u64 = 1000;
 /// An unchanged reason for retrying is repeated only at every so many attempts.
 const RETRY_REMINDER: u64 = 10;
+/// The log has a line for every so many reports of a transfer.
+const TRANSFER_REMINDER: u64 = 10;
 const TAIL_LINES: usize = 12;
 const TAIL_COLUMNS: usize = 500;
 
@@ -29,14 +32,15 @@ pub struct StepLines {
     /// By step number.
     retry_reasons: HashMap<u64, String>,
     streamed: HashSet<u64>,
+    transfer_reports: HashMap<u64, u64>,
     /// By host, the step whose output was shown last.
     speaking: HashMap<String, u64>,
 }
 
 impl StepLines {
     pub fn new(paint: Paint) -> Self {
-        let (retry_reasons, streamed, speaking) = Default::default();
-        Self { paint, dry: false, host_width: 0, retry_reasons, streamed, speaking }
+        let (retry_reasons, streamed, transfer_reports, speaking) = Default::default();
+        Self { paint, dry: false, host_width: 0, retry_reasons, streamed, transfer_reports, speaking }
     }
 
     /// Starts a section whose lines are aligned for these hosts.
@@ -74,6 +78,15 @@ impl StepLines {
             text += &self.line(&step.host, DIM, word, &printable(line));
         }
         text
+    }
+
+    pub fn transfer(&mut self, step: &Step, bytes: u64, total: Option<u64>) -> Option<String> {
+        let reports = self.transfer_reports.entry(step.number).or_default();
+        *reports += 1;
+        reports.is_multiple_of(TRANSFER_REMINDER).then(|| {
+            let progress = self.paint.with(DIM, &format!("({})", transferred(bytes, total)));
+            self.line(&step.host, DIM, "running", &format!("{}  {progress}", title(step)))
+        })
     }
 
     /// Whether this retry says anything new.
@@ -117,6 +130,7 @@ impl StepLines {
     /// Drops what was kept about a finished step, and says whether its output was shown.
     pub fn forget(&mut self, step: &Step) -> bool {
         self.retry_reasons.remove(&step.number);
+        self.transfer_reports.remove(&step.number);
         self.streamed.remove(&step.number)
     }
 
@@ -139,6 +153,11 @@ impl StepLines {
         }
         text
     }
+}
+
+pub fn transferred(bytes: u64, total: Option<u64>) -> String {
+    let total = total.map(|total| format!(" of {}", DecimalBytes(total)));
+    format!("{}{}", DecimalBytes(bytes), total.unwrap_or_default())
 }
 
 pub fn title(step: &Step) -> String {

@@ -163,6 +163,7 @@ impl Transcript {
                 self.steps.line(host, DIM, "waiting", &format!("at {at}"))
             }
             Event::Output { step, stream, line } if verbose => self.steps.output(step, *stream, line),
+            Event::Transferring { step, bytes, total } => self.steps.transfer(step, *bytes, *total)?,
             Event::Retrying { step, attempt, attempts, delay_ms, reason } => {
                 let shown = verbose || self.steps.retry_is_news(step, *attempt, reason);
                 shown.then(|| self.steps.retry(step, (*attempt, *attempts), *delay_ms, reason))?

@@ -66,6 +66,12 @@ pub enum Event {
         stream: Stream,
         line: String,
     },
+    /// How far an upload, a download or a snapshot has come. About once a second, from its first second on.
+    Transferring {
+        step: Rc<Step>,
+        bytes: u64,
+        total: Option<u64>,
+    },
     /// Attempt `attempt` of `attempts` did not do; the next starts after the delay.
     Retrying {
         step: Rc<Step>,

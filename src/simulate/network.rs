@@ -8,12 +8,14 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
+use rollplay_agent::condition::{Condition, Results, StepNumber};
 use rollplay_agent::protocol::{Lane, Outcome, Reply};
-use tokio::sync::{Mutex, mpsc};
+use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::task::LocalSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::transport::{ConnectError, Link, Loss, Progress, Route, Ticket, Transport, Work};
+use crate::value::UNMOCKED_FIELD;
 
 pub trait Hosts {
     /// `None` if the link breaks before the reply.
@@ -38,12 +40,22 @@ struct Agent {
     host: String,
     turns: HashMap<Lane, Arc<Mutex<()>>>,
     stopped: HashSet<Lane>,
+    results: Results,
+    undecided: HashMap<(Lane, StepNumber), oneshot::Sender<bool>>,
     tickets: Vec<mpsc::WeakUnboundedSender<Progress>>,
     /// Nothing that it says arrives any more.
     is_cut_off: bool,
     /// It knows that, and starts nothing more.
     is_orphaned: bool,
 }
+
+impl Agent {
+    fn is_halted(&self, lane: Lane) -> bool {
+        self.is_orphaned || self.stopped.contains(&lane)
+    }
+}
+
+type News = mpsc::UnboundedSender<Progress>;
 
 fn broken() -> Progress {
     Progress::Lost(Loss::Broken("the link broke".into()))
@@ -61,6 +73,7 @@ impl Fleet {
             let agent = &mut *agent.borrow_mut();
             if host.is_none_or(|host| agent.host == host) {
                 (agent.is_cut_off, agent.is_orphaned) = (true, agent.is_orphaned || notice);
+                agent.undecided.clear();
                 for ticket in agent.tickets.drain(..).filter_map(|ticket| ticket.upgrade()) {
                     let _ = ticket.send(broken());
                 }
@@ -68,12 +81,44 @@ impl Fleet {
         }
     }
 
-    async fn serve(&self, agent: &RefCell<Agent>, work: &Work) -> Progress {
+    /// Whether the step runs. `None` if its lane is halted first.
+    async fn decide(
+        &self,
+        agent: &RefCell<Agent>,
+        lane: Lane,
+        condition: &Condition,
+        news: &News,
+    ) -> Option<bool> {
+        let decided = agent.borrow().results.decide(condition);
+        if decided.is_some() || agent.borrow().is_cut_off {
+            return decided;
+        }
+        let (sender, decision) = oneshot::channel();
+        agent.borrow_mut().undecided.insert((lane, condition.step), sender);
+        sleep(self.latency).await;
+        let _ = news.send(Progress::Undecided);
+        let runs = decision.await.ok();
+        sleep(self.latency).await;
+        runs.filter(|_| !agent.borrow().is_halted(lane))
+    }
+
+    async fn serve(&self, agent: &RefCell<Agent>, work: &Work, news: &News) -> Progress {
         let request = &work.request;
-        let (host, halted) = {
-            let agent = agent.borrow();
-            (agent.host.clone(), agent.is_orphaned || agent.stopped.contains(&request.lane))
-        };
+        let (host, mut halted) = (agent.borrow().host.clone(), agent.borrow().is_halted(request.lane));
+        let has_begun =
+            request.receipt.as_ref().is_some_and(|it| self.receipts.borrow().contains_key(&it.name));
+        if let Some(condition) = request.condition.as_ref().filter(|_| !halted && !has_begun) {
+            match self.decide(agent, request.lane, condition, news).await {
+                Some(false) => {
+                    agent.borrow_mut().results.keep(request.keep, &Outcome::Skipped);
+                    return Progress::Done(Outcome::Skipped);
+                }
+                runs => halted = runs.is_none(),
+            }
+        }
+        if halted && !agent.borrow().stopped.contains(&request.lane) {
+            return broken();
+        }
         let receipt = request.receipt.as_ref().filter(|receipt| !halted || receipt.age_ms.is_some());
         let file = receipt
             .map(|receipt| Rc::clone(self.receipts.borrow_mut().entry(receipt.name.clone()).or_default()));
@@ -89,9 +134,14 @@ impl Fleet {
                 outcome
             }
         };
-        let goes_on = |reply: &Reply| reply.failure.is_none() || request.tolerate_failure;
-        if !matches!(&outcome, Some(Outcome::Finished(reply)) if goes_on(reply)) {
+        if outcome.as_ref().is_none_or(|outcome| outcome.halts(request)) {
             agent.borrow_mut().stopped.insert(request.lane);
+        }
+        // A field that no mock gave gets its value when the controller reads it.
+        if let Some(outcome @ Outcome::Finished(reply)) = &outcome
+            && !reply.fields.contains_key(UNMOCKED_FIELD)
+        {
+            agent.borrow_mut().results.keep(request.keep, outcome);
         }
         outcome.map_or_else(broken, Progress::Done)
     }
@@ -157,7 +207,7 @@ impl Link for Connection {
                 None => turn.await,
             };
             sleep_until(arrival).await;
-            let progress = fleet.serve(&agent, &work).await;
+            let progress = fleet.serve(&agent, &work, &answer).await;
             drop(turn);
             sleep(fleet.latency).await;
             if !agent.borrow().is_cut_off {
@@ -169,7 +219,15 @@ impl Link for Connection {
 
     fn halt(&self, lane: Lane) {
         if self.is_alive() {
-            self.agent.borrow_mut().stopped.insert(lane);
+            let agent = &mut *self.agent.borrow_mut();
+            agent.stopped.insert(lane);
+            agent.undecided.retain(|(waiting, _), _| *waiting != lane);
+        }
+    }
+
+    fn decide(&self, lane: Lane, step: StepNumber, runs: bool) {
+        if let Some(sender) = self.agent.borrow_mut().undecided.remove(&(lane, step)) {
+            let _ = sender.send(runs);
         }
     }
 

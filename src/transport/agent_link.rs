@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
+use rollplay_agent::condition::StepNumber;
 use rollplay_agent::protocol::{self, FromAgent, Lane, PULSE_INTERVAL, RequestId, ToAgent};
 use tokio::io::AsyncReadExt;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
@@ -144,6 +145,10 @@ impl Link for AgentLink {
         let _ = self.state.outbox.post(&ToAgent::Kill(lane));
     }
 
+    fn decide(&self, lane: Lane, step: StepNumber, runs: bool) {
+        let _ = self.state.outbox.post(&ToAgent::Decide(lane, step, runs));
+    }
+
     fn is_alive(&self) -> bool {
         self.state.ended.borrow().is_none()
     }
@@ -189,7 +194,9 @@ impl State {
         match message {
             FromAgent::Pulse => {}
             FromAgent::Output(id, stream, bytes) => self.request(id)?.output(stream, bytes),
-            FromAgent::Need(id, index) => self.request(id)?.serve(index, &self.outbox)?,
+            FromAgent::Need(id, indices) => self.request(id)?.serve(&indices, &self.outbox)?,
+            FromAgent::Undecided(id) => self.request(id)?.ask()?,
+            FromAgent::Transferred(id, transferred) => self.request(id)?.transferred(transferred),
             FromAgent::Chunk(id, piece) => {
                 let download = self.request(id)?.download.take().filter(|download| !download.is_whole());
                 let mut download = download.ok_or("it sent a file that was not asked for")?;

@@ -1,6 +1,8 @@
 //! How much of what a host says about one step is passed on to be shown.
 
-use rollplay_agent::protocol::{Reply, Request};
+use std::time::Instant;
+
+use rollplay_agent::protocol::{Reply, Request, TRANSFER_NEWS_INTERVAL};
 
 const LIVE_BYTES: usize = 16 << 20;
 /// What a piece of output costs while it waits in a queue, however short it is.
@@ -14,17 +16,26 @@ pub struct Allowance {
     /// `None` if live output was not asked for, or has been cut off.
     live_bytes: Option<usize>,
     diffs: bool,
+    last_news: Option<Instant>,
 }
 
 impl Allowance {
     pub fn of(request: &Request) -> Self {
-        Self { live_bytes: request.stream.then_some(LIVE_BYTES), diffs: request.diff }
+        Self { live_bytes: request.stream.then_some(LIVE_BYTES), diffs: request.diff, last_news: None }
     }
 
     /// What to show for this piece of live output.
     pub fn admit(&mut self, piece: Vec<u8>) -> Option<Vec<u8>> {
         self.live_bytes = self.live_bytes?.checked_sub(piece.len() + PIECE_BYTES);
         Some(if self.live_bytes.is_some() { piece } else { END_OF_LIVE_OUTPUT.into() })
+    }
+
+    /// Whether to show how far a transfer has come.
+    pub fn admit_news(&mut self) -> bool {
+        self.last_news.take_if(|last| last.elapsed() >= TRANSFER_NEWS_INTERVAL / 2);
+        let is_due = self.last_news.is_none();
+        self.last_news.get_or_insert_with(Instant::now);
+        is_due
     }
 
     pub fn trim(&self, reply: &mut Reply) {

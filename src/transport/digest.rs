@@ -12,6 +12,9 @@ use sha1::Sha1;
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 
+/// From this size on, a second thread pays for its start.
+const SLOW_TO_HASH_BYTES: u64 = 1 << 20;
+
 #[derive(Clone)]
 pub struct Digests {
     pub sha256: String,
@@ -54,6 +57,15 @@ pub fn of_file(path: &Path, metadata: &Metadata) -> io::Result<Digests> {
     if let Some((_, digests)) = entry.as_ref().filter(|(known, _)| *known == stamp) {
         return Ok(digests.clone());
     }
+    let digests = if metadata.len() < SLOW_TO_HASH_BYTES {
+        of_bytes(&std::fs::read(path)?)
+    } else {
+        of_large_file(path)?
+    };
+    Ok(entry.insert((stamp, digests)).1.clone())
+}
+
+fn of_large_file(path: &Path) -> io::Result<Digests> {
     let (mut sha256, mut sha1, mut crc) = (Sha256::new(), Sha1::new(), crc32fast::Hasher::new());
     // The transfer waits for both hashes, so each gets a core.
     std::thread::scope(|scope| {
@@ -66,7 +78,7 @@ pub fn of_file(path: &Path, metadata: &Metadata) -> io::Result<Digests> {
         second.join().map_err(|_| io::Error::other("hashing it failed"))?
     })?;
     let (sha256, sha1) = (format!("{:x}", sha256.finalize()), format!("{:x}", sha1.finalize()));
-    Ok(entry.insert((stamp, Digests { sha256, sha1, crc32: crc.finalize() })).1.clone())
+    Ok(Digests { sha256, sha1, crc32: crc.finalize() })
 }
 
 fn read(path: &Path, mut consume: impl FnMut(&[u8])) -> io::Result<()> {

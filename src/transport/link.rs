@@ -5,7 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
-use rollplay_agent::protocol::{Lane, Outcome, Request, Stream};
+use rollplay_agent::condition::StepNumber;
+use rollplay_agent::protocol::{Lane, Outcome, Request, Stream, Transferred};
 use tokio::sync::mpsc;
 
 use super::{Origin, Route};
@@ -27,6 +28,9 @@ pub trait Link {
     fn halt(&self, lane: Lane);
 
     fn kill(&self, lane: Lane);
+
+    /// Answers [`Progress::Undecided`].
+    fn decide(&self, lane: Lane, step: StepNumber, runs: bool);
 
     /// Whether what is sent now may reach the host.
     fn is_alive(&self) -> bool;
@@ -72,6 +76,9 @@ pub async fn outcome_of(mut ticket: Ticket) -> Result<Outcome, String> {
 #[derive(Debug)]
 pub enum Progress {
     Output(Stream, Vec<u8>),
+    Transferred(Transferred),
+    /// The agent cannot settle the request's condition.
+    Undecided,
     /// The link broke, for this reason, and is being made again.
     Reconnecting(String),
     /// It has been made again.

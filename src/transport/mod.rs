@@ -7,6 +7,7 @@ mod attach;
 mod attempts;
 mod bootstrap;
 mod channel;
+mod concatenation;
 mod connections;
 mod digest;
 mod download;

@@ -1,18 +1,15 @@
 //! Writes frames to an agent. Requests and halts overtake file content.
 
 use std::io;
-use std::path::PathBuf;
-use std::rc::Rc;
 
-use rollplay_agent::pieces::Pieces;
-use rollplay_agent::protocol::{CHUNK_BYTES, Lent, NUDGE, RequestId, ToAgent, encode};
+use rollplay_agent::protocol::{Lent, NUDGE, RequestId, ToAgent, encode};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use super::Content;
-use super::attach::unreadable;
 use super::channel::Input;
+use super::concatenation::Concatenation;
 
 /// Frames that are ready together go out in one write of about this size at most.
 const BATCH_BYTES: usize = 64 << 10;
@@ -67,43 +64,32 @@ impl Outbox {
         let _ = self.urgent.send(None);
     }
 
-    /// Sends one upload. Content that cannot be read ends early, which the agent notices by its hash.
-    pub async fn upload(self, id: RequestId, content: Rc<Content>) -> Result<(), String> {
-        let sent = match &*content {
-            Content::None => Ok(()),
-            Content::Bytes(bytes) => self.send_bytes(id, bytes).await.map_err(|error| error.to_string()),
-            Content::File(path) => self.send_file(id, path.clone()).await.map_err(unreadable(path)),
-        };
-        let _ = self.send_chunk(chunk(id, &[])).await;
+    /// Sends these as one stream. It ends early at a file that cannot be read, which the agent notices.
+    pub async fn upload(self, id: RequestId, contents: Vec<Content>) -> Result<(), String> {
+        let sent = self.send_all(Concatenation::of(contents), id).await;
+        let _ = self.send_frame(chunk(id, &[])).await;
         sent
     }
 
-    async fn send_bytes(&self, id: RequestId, bytes: &[u8]) -> io::Result<()> {
-        for piece in bytes.chunks(CHUNK_BYTES) {
-            self.send_chunk(chunk(id, piece)).await?;
-        }
-        Ok(())
-    }
-
-    async fn send_file(&self, id: RequestId, path: PathBuf) -> io::Result<()> {
-        let mut pieces = spawn_blocking(move || Pieces::open(&path)).await??;
+    async fn send_all(&self, mut stream: Concatenation, id: RequestId) -> Result<(), String> {
         loop {
             let frame;
-            (pieces, frame) = spawn_blocking(move || {
-                let frame = pieces.read().map(|piece| (!piece.is_empty()).then(|| chunk(id, piece)));
-                (pieces, frame)
+            (stream, frame) = spawn_blocking(move || {
+                let frame = stream.next(|piece| chunk(id, piece));
+                (stream, frame)
             })
-            .await?;
+            .await
+            .map_err(|error| error.to_string())?;
             let Some(frame) = frame? else { return Ok(()) };
-            self.send_chunk(frame).await?;
+            self.send_frame(frame).await?;
         }
     }
 
-    async fn send_chunk(&self, frame: io::Result<Vec<u8>>) -> io::Result<()> {
-        self.content.send(frame?).await.map_err(|_| io::ErrorKind::BrokenPipe.into())
+    async fn send_frame(&self, frame: Result<Vec<u8>, String>) -> Result<(), String> {
+        self.content.send(frame?).await.map_err(|_| "the connection was closed".into())
     }
 }
 
-fn chunk(id: RequestId, piece: &[u8]) -> io::Result<Vec<u8>> {
-    encode(&Lent::Chunk(id, piece)).map_err(io::Error::other)
+fn chunk(id: RequestId, piece: &[u8]) -> Result<Vec<u8>, String> {
+    encode(&Lent::Chunk(id, piece)).map_err(|error| error.to_string())
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rollplay_agent::protocol::{Lane, Outcome, Request, RequestId, Stream, ToAgent};
+use rollplay_agent::protocol::{Lane, Outcome, Request, RequestId, Stream, ToAgent, Transferred};
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, spawn_local};
 
@@ -16,10 +16,11 @@ pub struct Pending {
     id: RequestId,
     pub lane: Lane,
     tolerate_failure: bool,
+    may_ask: bool,
     /// `None` once it has had its `Done` or `Lost`.
     ticket: Option<mpsc::UnboundedSender<Progress>>,
     allowance: Allowance,
-    contents: Vec<Rc<Content>>,
+    contents: Vec<Content>,
     upload: Option<JoinHandle<()>>,
     pub download: Option<Download>,
     /// What went wrong on the controller, which the agent sees only the effect of.
@@ -29,7 +30,8 @@ pub struct Pending {
 impl Pending {
     pub fn send(id: RequestId, work: Work, outbox: &Outbox) -> (Self, Ticket) {
         let Work { request, contents, download, .. } = work;
-        let (lane, tolerate_failure) = (request.lane, request.tolerate_failure);
+        let (lane, tolerate_failure, may_ask) =
+            (request.lane, request.tolerate_failure, request.condition.is_some());
         let (allowance, download) =
             (Allowance::of(&request), download.and_then(|path| Download::to(path, &request)));
         let fault = outbox.post(&ToAgent::Run(id, Box::new(request))).err().map(|error| {
@@ -43,9 +45,10 @@ impl Pending {
             id,
             lane,
             tolerate_failure,
+            may_ask,
             ticket: Some(sender),
             allowance,
-            contents: contents.into_iter().map(Rc::new).collect(),
+            contents,
             upload: None,
             download,
             fault: Rc::new(RefCell::new(fault)),
@@ -59,14 +62,30 @@ impl Pending {
         }
     }
 
+    pub fn transferred(&mut self, transferred: Transferred) {
+        if let Some(ticket) = self.ticket.as_ref().filter(|_| self.allowance.admit_news()) {
+            let _ = ticket.send(Progress::Transferred(transferred));
+        }
+    }
+
     /// The error says how the agent broke the protocol.
-    pub fn serve(&mut self, index: usize, outbox: &Outbox) -> Result<(), &'static str> {
-        let content = self.contents.get(index).filter(|content| !matches!(***content, Content::None));
-        let content = content.ok_or("it asked for a file that was not offered")?;
+    pub fn ask(&mut self) -> Result<(), &'static str> {
+        let ticket = self.ticket.as_ref().filter(|_| std::mem::take(&mut self.may_ask));
+        let _ = ticket.ok_or("it asked about a condition that is not open")?.send(Progress::Undecided);
+        Ok(())
+    }
+
+    /// The error says how the agent broke the protocol.
+    pub fn serve(&mut self, indices: &[usize], outbox: &Outbox) -> Result<(), &'static str> {
+        let offered =
+            |index: &usize| self.contents.get(*index).filter(|it| !matches!(it, Content::None)).cloned();
+        let contents: Option<Vec<_>> = indices.iter().take(self.contents.len()).map(offered).collect();
+        let contents = contents.filter(|contents| contents.len() == indices.len());
+        let contents = contents.ok_or("it asked for a file that was not offered")?;
         if self.upload.as_ref().is_some_and(|upload| !upload.is_finished()) {
             return Err("it asked for two files at once");
         }
-        let (upload, fault) = (outbox.clone().upload(self.id, Rc::clone(content)), Rc::clone(&self.fault));
+        let (upload, fault) = (outbox.clone().upload(self.id, contents), Rc::clone(&self.fault));
         self.upload = Some(spawn_local(async move {
             if let Err(error) = upload.await {
                 fault.replace(Some(error));

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
+use rollplay_agent::condition::StepNumber;
 use rollplay_agent::protocol::{Lane, Outcome, Reply};
 use tokio::sync::mpsc;
 use tokio::task::spawn_local;
@@ -153,6 +154,11 @@ impl Link for Lasting {
         self.0.current.borrow().iter().for_each(|link| link.kill(lane));
     }
 
+    fn decide(&self, lane: Lane, step: StepNumber, runs: bool) {
+        // Without a link it is dropped, as the next agent asks again.
+        self.0.current.borrow().iter().for_each(|link| link.decide(lane, step, runs));
+    }
+
     fn is_alive(&self) -> bool {
         self.0.ended.borrow().is_none()
     }
@@ -188,8 +194,8 @@ impl State {
             Outcome::Finished(Reply { failure: None, .. }) if work.request.holder.is_some() => {
                 self.locks.borrow_mut().push(work);
             }
-            Outcome::Finished(reply) if reply.failure.is_none() || work.request.tolerate_failure => {}
-            _ => _ = self.halted.borrow_mut().insert(work.request.lane),
+            _ if outcome.halts(&work.request) => _ = self.halted.borrow_mut().insert(work.request.lane),
+            _ => {}
         }
         let _ = ticket.send(Progress::Done(outcome));
     }

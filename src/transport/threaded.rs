@@ -5,6 +5,7 @@ use std::io;
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
+use rollplay_agent::condition::StepNumber;
 use rollplay_agent::protocol::Lane;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{LocalSet, spawn_local};
@@ -27,6 +28,7 @@ enum Order {
     Send(Box<Work>, mpsc::UnboundedSender<Progress>),
     Halt(Lane),
     Kill(Lane),
+    Decide(Lane, StepNumber, bool),
 }
 
 impl Threaded {
@@ -83,6 +85,7 @@ async fn obey(link: &dyn Link, mut orders: mpsc::UnboundedReceiver<Order>) {
             }
             Order::Halt(lane) => link.halt(lane),
             Order::Kill(lane) => link.kill(lane),
+            Order::Decide(lane, step, runs) => link.decide(lane, step, runs),
         }
     }
 }
@@ -120,6 +123,10 @@ impl Link for Remote {
 
     fn kill(&self, lane: Lane) {
         let _ = self.0.send(Order::Kill(lane));
+    }
+
+    fn decide(&self, lane: Lane, step: StepNumber, runs: bool) {
+        let _ = self.0.send(Order::Decide(lane, step, runs));
     }
 
     fn is_alive(&self) -> bool {

@@ -28,6 +28,9 @@ pub fn compare(a: &Value, b: &Value) -> Result<Ordering, String> {
 
 /// Deep. A version equals any text that names the same version.
 pub fn equal(a: &Value, b: &Value) -> bool {
+    if (a.kind(), b.kind()) == (ValueKind::String, ValueKind::String) {
+        return a == b;
+    }
     if Version::of(a).or(Version::of(b)).is_some() {
         return compare(a, b).is_ok_and(Ordering::is_eq);
     }

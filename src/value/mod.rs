@@ -12,6 +12,7 @@ mod record;
 mod secret;
 mod secrets;
 mod step_result;
+mod table;
 mod truncated;
 pub mod unmocked;
 pub mod vault;
@@ -32,6 +33,7 @@ pub use record::{MISSING, RecordField, RecordType, read_entries, within};
 pub use secret::Secret;
 pub use secrets::Secrets;
 pub use step_result::{FLAGS, StepResult};
+pub use table::from_table;
 pub use unmocked::{UNMOCKED, UNMOCKED_FIELD};
 pub use version::Version;
 

@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 
 use minijinja::Value;
 
-use super::{Blocked, Lazy, Secret, StepResult, Unknown};
+use super::{Blocked, Lazy, Secret, StepResult, Unknown, table};
 
 #[derive(Debug, Default)]
 pub struct Observed {
@@ -106,7 +106,10 @@ pub(super) fn open_if_observed(value: &Value) -> Value {
 }
 
 fn holds_secret(value: &Value) -> bool {
-    let Some(object) = value.as_object().filter(|_| Lazy::of(value).is_none()) else { return false };
+    let Some(object) = value.as_object().filter(|_| Lazy::of(value).is_none() && !table::is_row(value))
+    else {
+        return false;
+    };
     if let Some(secret) = Secret::of(value) {
         CURRENT.with_borrow_mut(|observed| observed.secret = true);
         holds_secret(secret.reveal());

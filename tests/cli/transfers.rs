@@ -21,6 +21,24 @@ fetch("out/empty", dest="back/empty", flat=true)"#;
 }
 
 #[test]
+fn more_files_than_may_be_open_go_out_and_are_found() {
+    let playbook = r#"
+copy("out", src="tree/", mode="0640")
+let found = find("out", recurse=true, get_checksum=true)
+let last = found.files[-1]
+debug([found.matched, found.files | map(attribute="size") | sum, last.path, last.mode, last.rgrp, last | length])
+let seen = stat(last.path)
+assert(last.checksum == seen.checksum and last == last | to_json | from_json)"#;
+    let content = |number: usize| format!("{number:4000}");
+    let case = (100..400)
+        .fold(Case::new(playbook), |case, number| case.file(&format!("tree/{number}"), content(number)));
+    case.bash("ulimit -n 128; rollplay run site.play")
+        .exits(0)
+        .shows(r#"[300,1200000,"out/399","0640",true,32]"#);
+    assert!((100..400).all(|number| case.read(&format!("out/{number}")) == content(number)));
+}
+
+#[test]
 fn nothing_runs_after_a_fetch_that_the_controller_cannot_store() {
     let playbook = r#"
 fetch("site.play", dest="taken/copy", flat=true)

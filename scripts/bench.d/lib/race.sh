@@ -73,3 +73,20 @@ report() {
 bytes_received() {
   on "$1" cat /sys/class/net/eth0/statistics/rx_bytes
 }
+
+# Usage: write_play NAME STEP... Writes NAME.play, which takes these steps on every host.
+write_play() {
+  printf '%s\n' "play \"$1\" {" 'hosts "all"' "${@:2}" '}' >"$1.play"
+}
+
+# Usage: agent_memory STEP. Prints the peak memory of host1's agent after that step, in MB.
+agent_memory() {
+  # shellcheck disable=SC2016 # The host's shell expands it.
+  write_play memory "$1" 'shell("grep VmHWM /proc/$PPID/status >/srv/memory")'
+  quietly "$ROLLPLAY" run memory.play
+  on host1 cat /srv/memory | awk '{ printf "%.0f", $2 * 1024 / 1e6 }'
+}
+
+on_host1_by_ssh() {
+  ssh -F "$LAB/ssh_config" host1 "$1"
+}

@@ -5,6 +5,7 @@
 
 #![cfg_attr(not(feature = "host"), allow(dead_code, reason = "only the modules' code uses their types"))]
 
+pub mod condition;
 pub mod custom;
 mod encoding;
 #[cfg(feature = "host")]

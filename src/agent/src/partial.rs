@@ -48,16 +48,25 @@ impl PartialFile {
         if let Some(name) = self.name.take() {
             return Ok(name);
         }
-        let link = |path: &Path| {
-            Ok(rustix::fs::linkat(CWD, in_proc(&self.file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
-        };
-        Ok(names(&self.suffix).make_in(&self.directory, link)?.into_temp_path())
+        Ok(names(&self.suffix).make_in(&self.directory, |path| self.link(path))?.into_temp_path())
+    }
+
+    fn link(&self, path: &Path) -> io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, in_proc(&self.file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    /// Moves the file over whatever is at `dest`. The caller syncs before and after.
+    pub fn rename(&mut self, dest: &Path) -> io::Result<()> {
+        if self.name.is_none() && self.link(dest).is_ok() {
+            return Ok(());
+        }
+        Ok(self.take_name()?.persist(dest)?)
     }
 
     /// Syncs the file, and moves it over whatever is at `dest`.
     pub fn persist(&mut self, dest: &Path) -> io::Result<()> {
         self.file.sync_all()?;
-        self.take_name()?.persist(dest)?;
+        self.rename(dest)?;
         // The change is made, and some file systems cannot sync a directory.
         let _ = File::open(&self.directory).and_then(|directory| directory.sync_all());
         Ok(())
@@ -80,11 +89,14 @@ fn names(suffix: &OsStr) -> Builder<'static, '_> {
 
 #[cfg(target_os = "linux")]
 fn nameless(directory: &Path) -> Option<File> {
+    use std::sync::OnceLock;
+
     use rustix::fs::{Mode, OFlags};
 
+    static HAS_PROC: OnceLock<bool> = OnceLock::new();
     let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
     let file = File::from(rustix::fs::open(directory, flags, Mode::RUSR | Mode::WUSR).ok()?);
-    in_proc(&file).exists().then_some(file)
+    HAS_PROC.get_or_init(|| in_proc(&file).exists()).then_some(file)
 }
 
 #[cfg(not(target_os = "linux"))]

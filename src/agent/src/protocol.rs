@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::condition::{Condition, Keep, StepNumber};
+
 /// Marks the start of the frames, so that login banners and noisy profiles can be skipped.
 pub const GREETING: &[u8] = b"\nrollplay-agent ready 1\n";
 
@@ -27,11 +29,24 @@ pub const CHUNK_BYTES: usize = 128 << 10;
 /// How often the controller sends a pulse, and an agent that has had one sends its own.
 pub const PULSE_INTERVAL: Duration = Duration::from_secs(2);
 
+/// How often an agent tells how far a transfer has come.
+pub const TRANSFER_NEWS_INTERVAL: Duration = Duration::from_secs(1);
+
 /// Receipts are kept this long at most.
 pub const RECEIPT_LIFE: Duration = Duration::from_hours(30 * 24);
 
 /// The field in which a result lists those of its fields that are incomplete. Reading one of them is an error.
 pub const TRUNCATED_FIELDS: &str = "truncated_fields";
+
+/// The keys of an object that stands in a result for a list of records, most of whose fields repeat.
+pub mod table {
+    /// Records. Each has every field, so that it gives their order.
+    pub const COMMON: &str = "common";
+    /// The names of the fields that differ from row to row.
+    pub const COLUMNS: &str = "columns";
+    /// Each is an index into `common`, and then a value for each column.
+    pub const ROWS: &str = "rows";
+}
 
 /// A module's arguments or result.
 pub type Fields = serde_json::Map<String, serde_json::Value>;
@@ -48,12 +63,14 @@ pub type Lane = u64;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum ToAgent {
     Run(RequestId, Box<Request>),
-    /// The next piece of the upload that [`FromAgent::Need`] asked for. An empty one ends it.
+    /// The next piece of what [`FromAgent::Need`] asked for. An empty one ends it.
     Chunk(RequestId, #[serde(with = "serde_bytes")] Vec<u8>),
     /// Lets the lane's running request finish, and starts nothing more in it.
     Halt(Lane),
     /// Halts the lane and also ends its running request, process group included.
     Kill(Lane),
+    /// Answers [`FromAgent::Undecided`]: whether the step is to run.
+    Decide(Lane, StepNumber, bool),
     Pulse,
     /// The receipts of this run are no longer needed.
     Discard(String),
@@ -63,12 +80,22 @@ pub enum ToAgent {
 pub enum FromAgent {
     /// Live output of a command, if [`Request::stream`] asked for it.
     Output(RequestId, Stream, #[serde(with = "serde_bytes")] Vec<u8>),
-    /// Asks for the content of this entry of [`Request::uploads`].
-    Need(RequestId, usize),
+    /// Asks for the content of these entries of [`Request::uploads`], one after the other in one stream.
+    Need(RequestId, Vec<usize>),
+    /// The request's [`Condition`] does not cover the results at hand. Its lane waits for the controller.
+    Undecided(RequestId),
+    /// How far a long transfer has come.
+    Transferred(RequestId, Transferred),
     /// The next piece of a fetched file. An empty one ends it.
     Chunk(RequestId, #[serde(with = "serde_bytes")] Vec<u8>),
     Done(RequestId, Outcome),
     Pulse,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Transferred {
+    pub bytes: u64,
+    pub total: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -97,6 +124,9 @@ pub struct Request {
     pub receipt: Option<Receipt>,
     /// For `lock`.
     pub holder: Option<Holder>,
+    /// A later request's condition may read its result.
+    pub keep: Option<Keep>,
+    pub condition: Option<Condition>,
 }
 
 /// Makes a request safe to send twice: if it has run, the agent answers with the reply that it kept.
@@ -162,8 +192,21 @@ pub enum Stream {
 pub enum Outcome {
     Finished(Reply),
     NotRun,
+    /// Its condition is false. The lane goes on.
+    Skipped,
     /// It was sent before and may have run, but its receipt has no reply.
     Unknown,
+}
+
+impl Outcome {
+    /// Whether nothing more runs in the request's lane.
+    pub fn halts(&self, request: &Request) -> bool {
+        match self {
+            Self::Finished(reply) => reply.failure.is_some() && !request.tolerate_failure,
+            Self::Skipped => false,
+            Self::NotRun | Self::Unknown => true,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

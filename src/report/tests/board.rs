@@ -41,6 +41,16 @@ fn each_host_shows_what_holds_it_up() {
 }
 
 #[test]
+fn a_transfer_shows_how_far_it_has_come() {
+    let event = Event::Transferring {
+        step: step(1, "db1", "Snapshot"),
+        bytes: 250_000_000,
+        total: Some(1_000_000_000),
+    };
+    assert!(board(vec![(8, event)], (24, 72)).ends_with("db1  Snapshot  2s  250.00 MB of 1.00 GB"));
+}
+
+#[test]
 fn a_thousand_hosts_fit_with_the_slowest_on_top() {
     let started = |number: u64| Event::StepStarted { step: step(number, &format!("web{number}"), "Install") };
     let events = (0..1000).map(|number| (if number == 777 { 1 } else { 9 }, started(number)));

@@ -27,18 +27,25 @@ pub struct Meeting {
 }
 
 /// Counts a host as standing at a `once`, while it lives.
-pub(super) struct Contender(Rc<Meeting>, (u64, usize));
+pub(super) struct Contender {
+    meeting: Rc<Meeting>,
+    place: (u64, usize),
+    /// The `once` has been taken, so no other contender waits for this one.
+    pub has_lost: bool,
+}
 
 impl Contender {
     pub fn is_first(&self) -> bool {
-        self.0.contenders.borrow().range((self.1.0, 0)..self.1).next().is_none()
+        self.meeting.contenders.borrow().range((self.place.0, 0)..self.place).next().is_none()
     }
 }
 
 impl Drop for Contender {
     fn drop(&mut self) {
-        self.0.contenders.borrow_mut().remove(&self.1);
-        self.0.run.bell.notify_waiters();
+        self.meeting.contenders.borrow_mut().remove(&self.place);
+        if !self.has_lost {
+            self.meeting.run.bell.notify_waiters();
+        }
     }
 }
 
@@ -57,14 +64,17 @@ impl Meeting {
             *left -= 1;
             if *left == 0 {
                 hosts.remove(from);
-                self.run.bell.notify_waiters();
+                // Only then may others have nobody behind them.
+                if hosts.first_key_value().is_none_or(|(last, _)| last > from) {
+                    self.run.bell.notify_waiters();
+                }
             }
         }
     }
 
     pub(super) fn contend(self: &Rc<Self>, site: u64, rank: usize) -> Contender {
         self.contenders.borrow_mut().insert((site, rank));
-        Contender(Rc::clone(self), (site, rank))
+        Contender { meeting: Rc::clone(self), place: (site, rank), has_lost: false }
     }
 
     pub(super) fn all_wait(&self) -> bool {

@@ -23,7 +23,7 @@ impl Walker {
         let batch = node.modifiers.once_per_batch.then(|| seat.rollout.batch.get());
         let site = cx.site_of((node.id, batch));
         let is_in_step = seat.rollout.play.lockstep && !cx.awaited;
-        let contender = is_in_step.then(|| seat.meeting.contend(site, seat.rank));
+        let mut contender = is_in_step.then(|| seat.meeting.contend(site, seat.rank));
         self.keep_step(node, cx).await?;
         let key = self.key(cx.trail.mark("once"));
         let taken = || seat.rollout.onces.borrow().contains_key(&site);
@@ -45,6 +45,9 @@ impl Walker {
             Entry::Vacant(entry) => (Rc::clone(entry.insert(Rc::default())), true),
         };
         if !first {
+            if let Some(contender) = &mut contender {
+                contender.has_lost = true;
+            }
             self.wait_until("once", &node.span, cx, || outcome.get().is_some()).await?;
             return outcome.get().cloned().unwrap_or(Err(Halt::Interrupted));
         }

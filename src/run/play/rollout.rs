@@ -2,9 +2,11 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, VecDeque};
+use std::future::poll_fn;
 use std::iter::repeat_n;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::task::Poll;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -129,7 +131,8 @@ impl Rollout {
                         self.begin_batch(index + 1, batches);
                     }
                     // Seated now, so that a barrier waits for a host that has yet to take its first step.
-                    under_way.push(self.host(host, Seat::new(host, past, self, &meeting, rank)));
+                    under_way
+                        .push(within_budget(self.host(host, Seat::new(host, past, self, &meeting, rank))));
                 }
                 let Some((host, held)) = under_way.next().await else { break };
                 finished.extend(held.map(|held| (Arc::clone(host), held)));
@@ -211,4 +214,17 @@ impl Rollout {
         self.run.emit(Event::HostFinished { host: host.to_string(), status });
         flow.ok()
     }
+}
+
+/// Once tokio's budget for the task is spent, `FuturesUnordered` would poll every other host in vain, and so take
+/// time by the square of their number. It yields instead when a future wakes itself.
+fn within_budget<F: Future>(future: F) -> impl Future<Output = F::Output> {
+    let mut future = Box::pin(future);
+    poll_fn(move |context| {
+        if tokio::task::coop::has_budget_remaining() {
+            return future.as_mut().poll(context);
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
 }

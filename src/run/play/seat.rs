@@ -73,6 +73,10 @@ impl Seat {
         self.rollout.id()
     }
 
+    pub fn keeps_step(&self) -> bool {
+        self.rollout.play.lockstep
+    }
+
     /// By `max_fail` or `rollplay stop`, which do not apply to a host that only retraces an earlier attempt.
     pub(super) fn is_held_back(&self) -> bool {
         let is_cut_short = self.rollout.cut_short.get() && !self.rollout.is_rolling();
@@ -111,7 +115,9 @@ impl Seat {
     pub(super) fn leave(&self) {
         self.meeting.shift(self.position.take().as_ref(), None);
         // Its failure may be the one that exceeds the budget.
-        self.rollout.run.bell.notify_waiters();
+        if self.rollout.exceeded() || self.rollout.cut_short.get() {
+            self.rollout.run.bell.notify_waiters();
+        }
     }
 
     pub fn begin_waiting(&self) -> Waiting {

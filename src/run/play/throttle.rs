@@ -1,9 +1,11 @@
 //! `throttle`: at most so many hosts inside, and none new while a failure from inside is unresolved.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
+
+use tokio::sync::Notify;
 
 use super::Seat;
 use super::grouping::group_key;
@@ -23,8 +25,22 @@ pub struct Throttle {
     pub(super) hosts: RefCell<BTreeSet<Arc<str>>>,
     inside: Cell<usize>,
     closures: Cell<usize>,
-    /// The hosts that wait, each by whether it is new here and by its rank, which is the order of entry.
-    queue: RefCell<Vec<(bool, usize)>>,
+    queue: RefCell<BTreeMap<Place, Rc<Notify>>>,
+    /// How many of those that wait may pass the others, as they hold a closure.
+    overtaking: Cell<usize>,
+}
+
+/// The order of entry: whether the host is new here, its rank, and a number that tells its jobs apart.
+type Place = (bool, usize, u64);
+
+impl Throttle {
+    /// Wakes only those that might enter, as waking all would take time by the square of their number.
+    fn call_next(&self, run: &Run) {
+        self.queue.borrow().values().take(1).for_each(|first| first.notify_one());
+        if self.overtaking.get() > 0 {
+            run.bell.notify_waiters();
+        }
+    }
 }
 
 /// Keeps a throttle closed for as long as the failure that carries it lives.
@@ -59,6 +75,7 @@ impl Walker {
                 inside: 0.into(),
                 closures: 0.into(),
                 queue: RefCell::default(),
+                overtaking: 0.into(),
                 hosts: RefCell::default(),
             })
         };
@@ -100,6 +117,10 @@ impl Walker {
             self.queue(throttle, was_inside, seat, cx).await?;
         }
         let entered = ledger.mark(way_in, Kind::Entered { play: seat.play().into() }, &cx.scope);
+        if was_inside {
+            // Others may have been giving way to it.
+            self.run.bell.notify_waiters();
+        }
         throttle.inside.update(|inside| inside + 1);
         let inner = Context {
             throttle: Some(Rc::clone(throttle)),
@@ -121,7 +142,7 @@ impl Walker {
             Err(Halt::Interrupted | Halt::Stopped) => {}
         }
         throttle.inside.update(|inside| inside - 1);
-        self.run.bell.notify_waiters();
+        throttle.call_next(&self.run);
         flow
     }
 
@@ -131,21 +152,22 @@ impl Walker {
         let begins_turn = !was_inside && cx.throttle.is_none() && !seat.rollout.is_rolling();
         let is_stopped = || begins_turn && seat.rollout.run.is_stopping(cx);
         let barred = || (seat.is_held_back() || is_stopped()) && !cx.cleanup;
-        let its_turn = || {
-            throttle.closures.get() == 0 && throttle.queue.borrow().first() == Some(&(!was_inside, seat.rank))
-        };
+        let own = (!was_inside, seat.rank, self.run.next_number());
+        let its_turn = || throttle.closures.get() == 0 && throttle.queue.borrow().keys().next() == Some(&own);
         let open = || throttle.inside.get() < throttle.limit.get() && (its_turn() || cx.holds_closure);
         if !was_inside && !cx.holds_closure {
             self.give_way(Turn::Throttle, seat, barred, throttle.span, cx).await?;
         }
-        let own = (!was_inside, seat.rank);
-        let place = throttle.queue.borrow().partition_point(|other| *other <= own);
-        throttle.queue.borrow_mut().insert(place, own);
+        let (call, overtakes) = (Rc::<Notify>::default(), usize::from(cx.holds_closure));
+        throttle.queue.borrow_mut().insert(own, Rc::clone(&call));
+        throttle.overtaking.update(|count| count + overtakes);
         // Lets hosts that arrive together, as from a barrier, all join the queue first.
         tokio::task::yield_now().await;
-        let waited = self.wait_until("throttle", throttle.span, cx, || barred() || open()).await;
-        throttle.queue.borrow_mut().retain(|other| *other != own);
-        self.run.bell.notify_waiters();
+        let waited =
+            self.wait_until_called("throttle", throttle.span, cx, &call, || barred() || open()).await;
+        throttle.queue.borrow_mut().remove(&own);
+        throttle.overtaking.update(|count| count - overtakes);
+        throttle.call_next(&self.run);
         waited?;
         if barred() { Err(Halt::Stopped) } else { Ok(()) }
     }

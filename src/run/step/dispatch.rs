@@ -69,7 +69,7 @@ impl Walker {
     }
 
     /// Only if the agent can tell by itself whether the host's next step may run.
-    fn can_send_ahead(&self, node: &Node, step: &Step, cx: &Context) -> bool {
+    pub(super) fn can_send_ahead(&self, node: &Node, step: &Step, cx: &Context) -> bool {
         let modifiers = &node.modifiers;
         let result = modifiers.result.map(Ref::Slot);
         let judges_result = modifiers
@@ -92,11 +92,20 @@ impl Walker {
             || step.module.transfer == Transfer::Download)
     }
 
+    /// The verdict of a `changed_when` that does not read the result.
+    pub(super) async fn changed_in_advance(
+        &mut self,
+        node: &'static Node,
+        cx: &Context,
+    ) -> Flow<Option<bool>> {
+        match &node.modifiers.changed_when {
+            Some(condition) => self.condition(condition, cx).await,
+            None => Ok(None),
+        }
+    }
+
     async fn send_ahead(&mut self, call: &Prepared, ending: Ending, cx: &Context) -> Flow<Held> {
-        let changed = match &call.node.modifiers.changed_when {
-            Some(condition) => self.condition(condition, cx).await?,
-            None => None,
-        };
+        let changed = self.changed_in_advance(call.node, cx).await?;
         let mut intent = self.intent(call, &ending, true, cx).await?;
         if let Source::Known(attempt) = self.source_of_call(call, &mut intent, &ending, cx).await? {
             let started = self.begin(&ending, call.node, cx);
@@ -128,10 +137,11 @@ impl Walker {
                 }
             }
         };
+        let work = ending.keeping(work, call.node, changed);
         match self.launch(call, &intent, (&line, work), ending.ignores_errors, &ending, cx) {
             Ok(flight) => {
                 let held = Held::promised(&ending.promise);
-                self.pipeline.push(line, flight, ending, changed, started);
+                self.pipeline.push(line, flight, ending, (changed, None), started);
                 Ok(held)
             }
             Err(attempt) => {
@@ -234,7 +244,7 @@ impl Walker {
         })
     }
 
-    fn launch(
+    pub(super) fn launch(
         &self,
         call: &Prepared,
         intent: &Intent,
@@ -277,6 +287,7 @@ impl Walker {
             cleanup: cx.cleanup,
             entry: Some(entry),
             requirement: cx.requirement.clone(),
+            runs: true,
         })
     }
 }

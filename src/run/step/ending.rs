@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
+use rollplay_agent::condition::Keep;
 use tokio::time::Instant;
 
 use crate::diag::Diagnostic;
@@ -15,6 +16,7 @@ use crate::run::resume::Scope;
 use crate::run::shared::{Run, millis};
 use crate::run::walk::{Attempt, Changes, Context, Held, Promise, Walker};
 use crate::syntax::Keyword;
+use crate::transport::Work;
 use crate::value::{self, Secret, StepResult, Unknown, Value};
 
 const UNKNOWN_REASON: &str = "depends on a change that was not made";
@@ -86,6 +88,9 @@ impl Walker {
         let label = label.and_then(|label| self.label_at_a_glance(label, cx));
         let label = label.unwrap_or_else(|| self.default_label(node, cx));
         let step = self.labelled(&label, node, cx).step;
+        if let Some(name) = self.conditional_name(node) {
+            self.identify_next(&name, cx);
+        }
         let (value, message): (Value, _) = match status {
             Status::Unknown => (Unknown.into(), Some(UNKNOWN_REASON.to_owned())),
             _ => (StepResult::skipped().into(), None),
@@ -154,6 +159,12 @@ impl Ending {
     pub fn notices(&self) -> Vec<Notice> {
         let notices = |seat: &Rc<Seat>| seat.notices(&self.changes.handlers(), self.throttle.is_some());
         self.seat.as_ref().map(notices).unwrap_or_default()
+    }
+
+    /// Has the agent keep the step's result if it has a name, by which a later `when` could read it.
+    pub fn keeping(&self, mut work: Work, node: &Node, changed: Option<bool>) -> Work {
+        work.request.keep = node.binds.map(|_| Keep { step: self.step.number, changed });
+        work
     }
 
     pub fn is_secret(&self) -> bool {

@@ -19,12 +19,16 @@ use crate::value::{self, StepResult};
 /// How often one host's facts have been gathered so far.
 pub type Gathering = usize;
 
+pub(super) fn outdates_facts(module: &Module) -> bool {
+    [GATHERER, "local_facts", "hostname", "timezone", "reboot"].contains(&module.name)
+}
+
 impl Walker {
     /// Lets `host.facts` follow a step that has been sent. One that adds a fact is never sent ahead.
     pub(super) fn revise_facts(&self, module: &Module, held: Option<&Held>, cx: &Context) {
         let (world, host) = (&self.run.world, cx.target.as_ref().unwrap_or(self.host()));
         // The next read gathers them again, once this step has ended.
-        if [GATHERER, "local_facts", "hostname", "timezone", "reboot"].contains(&module.name) {
+        if outdates_facts(module) {
             world.forget_facts(host);
         }
         let value = held.filter(|_| schema::adds_a_fact(module)).and_then(Held::get).unwrap_or_default();

@@ -4,7 +4,7 @@ use std::future::pending;
 use std::rc::Rc;
 use std::time::Duration;
 
-use rollplay_agent::protocol::Outcome;
+use rollplay_agent::protocol::{Outcome, Transferred};
 use tokio::time::Instant;
 
 use super::line::Line;
@@ -12,11 +12,13 @@ use super::output::Lines;
 use super::{Ending, Shape};
 use crate::diag::Diagnostic;
 use crate::journal::{self, Answer};
+use crate::run::event::Event;
 use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::resume::Sent;
 use crate::run::shared::{Run, millis};
 use crate::run::walk::{Attempt, Deadline, Requirement};
 use crate::transport::{Loss, Progress, Ticket};
+use crate::value::StepResult;
 
 /// The agent keeps a `timeout` itself. If it has not answered this much later, it is taken to be hung.
 const TIMEOUT_GRACE: Duration = Duration::from_secs(10);
@@ -31,6 +33,8 @@ pub struct Flight {
     /// What must run again if the connection is lost.
     pub requirement: Option<Rc<Requirement>>,
     pub resending: Resending,
+    /// False if it went with a condition, and that has turned out so.
+    pub runs: bool,
 }
 
 /// Who sends a request again after a lost connection.
@@ -65,6 +69,10 @@ impl Flight {
                 }
                 progress = self.ticket.recv() => match progress {
                     Some(Progress::Output(stream, bytes)) => output.add(stream, &bytes, run, ending),
+                    Some(Progress::Transferred(Transferred { bytes, total })) => {
+                        run.emit(Event::Transferring { step: Rc::clone(&ending.step), bytes, total });
+                    }
+                    Some(Progress::Undecided) => line.link.decide(line.lane, ending.step.number, self.runs),
                     Some(Progress::Reconnecting(why)) => {
                         run.warn(&line.destination.host, format!("{}; connecting again", why.lines().next().unwrap_or_default()));
                     }
@@ -113,7 +121,11 @@ impl Flight {
                 self.note(run, reply.into(), started);
                 return Ok(attempt);
             }
-            Ok(Outcome::NotRun) => {
+            Ok(Outcome::Skipped) if !self.runs => {
+                self.withdraw(run);
+                return Ok(Attempt::of(StepResult::skipped()));
+            }
+            Ok(Outcome::NotRun | Outcome::Skipped) => {
                 self.withdraw(run);
                 if run.interrupt.requested() {
                     return Err(Halt::Interrupted);

@@ -45,7 +45,9 @@ impl Walker {
         let arguments =
             run.ledger.hash(&(module.name, host, user, sorted(&call.arguments.fields), sorted(&*cx.env)));
         // A change is known by its place, so that an edit shows. A read is known by what it asks.
-        let name = if change { module.name.into() } else { format!("{} {:.12}", module.name, arguments) };
+        let name = self.conditional_name(call.node).unwrap_or_else(|| {
+            if change { module.name.into() } else { format!("{} {:.12}", module.name, arguments) }
+        });
         let plain = self.plain_intent(call.node, module, &name, ending, cx);
         let has_receipt = (change || ahead && !fetches && !holds) && !run.options.dry;
         let entry = StepEntry {

@@ -2,6 +2,8 @@
 
 mod arguments;
 mod command_line;
+mod condition;
+mod conditional;
 mod connection;
 mod controller;
 mod dispatch;

@@ -4,16 +4,18 @@
 
 use std::collections::VecDeque;
 
+use rollplay_agent::condition::StepNumber;
 use tokio::time::Instant;
 
 use super::Ending;
+use super::conditional::Undecided;
 use super::flight::Flight;
 use super::line::Line;
 use crate::run::event::Event;
 use crate::run::halt::{Flow, Halt};
 use crate::run::shared::Run;
 use crate::run::walk::{Attempt, Held, Promise, Walker};
-use crate::value::Value;
+use crate::value::{StepResult, Value};
 
 /// Enough to hide any round trip, and a bound on memory in a long loop.
 const MOST_AHEAD: usize = 512;
@@ -25,6 +27,8 @@ pub struct Pipeline {
     /// The first entry is always a step.
     queue: VecDeque<Entry>,
     steps: usize,
+    /// A step is being prepared that may not be reached, so nothing must wait or take effect for it.
+    in_trial: bool,
 }
 
 enum Entry {
@@ -39,6 +43,7 @@ struct Sent {
     ending: Ending,
     /// From a `changed_when` that does not look at the result.
     changed: Option<bool>,
+    undecided: Option<Undecided>,
     /// `None` until the steps before it are done.
     started: Option<Instant>,
 }
@@ -57,12 +62,41 @@ impl Pipeline {
         line: Line,
         flight: Flight,
         ending: Ending,
-        changed: Option<bool>,
+        (changed, undecided): (Option<bool>, Option<Undecided>),
         started: Option<Instant>,
     ) {
         self.line = Some(line);
         self.steps += 1;
-        self.queue.push_back(Entry::Step(Sent { flight, ending, changed, started }.into()));
+        self.queue.push_back(Entry::Step(Sent { flight, ending, changed, undecided, started }.into()));
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    /// The step whose result this is to be.
+    pub(super) fn step_of(&self, held: &Held) -> Option<StepNumber> {
+        self.queue.iter().rev().find_map(|entry| match entry {
+            Entry::Step(sent) if held.is(&sent.ending.promise) => Some(sent.ending.step.number),
+            _ => None,
+        })
+    }
+
+    /// Gives the mark for [`Self::end_trial`].
+    pub(super) fn begin_trial(&mut self) -> usize {
+        self.in_trial = true;
+        self.len()
+    }
+
+    pub(super) fn end_trial(&mut self, mark: usize, is_sent: bool) {
+        self.in_trial = false;
+        if !is_sent {
+            for entry in self.queue.drain(mark..) {
+                if let Entry::Undo(undo) = entry {
+                    undo();
+                }
+            }
+        }
     }
 
     /// Computes a value once every step so far has succeeded, without waiting for that.
@@ -124,6 +158,9 @@ impl Walker {
     }
 
     async fn settle_while(&mut self, unfinished: impl Fn(&Pipeline) -> bool) -> Flow<()> {
+        if self.pipeline.in_trial {
+            return Err(Halt::Stopped);
+        }
         while let Some(line) = self.pipeline.line.clone().filter(|_| unfinished(&self.pipeline)) {
             self.pipeline.steps = self.pipeline.steps.saturating_sub(1);
             if let Some(Entry::Step(sent)) = self.pipeline.queue.pop_front()
@@ -139,25 +176,36 @@ impl Walker {
         Ok(())
     }
 
-    async fn receive(&self, Sent { mut flight, ending, changed, started }: Sent, line: &Line) -> Flow<()> {
+    async fn receive(&self, sent: Sent, line: &Line) -> Flow<()> {
+        let Sent { mut flight, ending, changed, undecided, started } = sent;
+        let give_up = |halt| {
+            let _ = ending.promise.set(Value::UNDEFINED);
+            Err(halt)
+        };
+        match undecided.map(|undecided| undecided.decide(&ending)).transpose() {
+            Ok(runs) => flight.runs = runs.unwrap_or(true),
+            // The table has no such case, so the agent is waiting and has not begun.
+            Err(halt) => {
+                flight.withdraw(&self.run);
+                return give_up(halt);
+            }
+        }
         let announce = || self.run.emit(Event::StepStarted { step: ending.step.clone() });
         // After an interrupt it most likely never starts, and then nothing is said of it.
-        let in_doubt = started.is_none() && self.run.interrupt.requested() && !flight.cleanup;
+        let in_doubt = !flight.runs || started.is_none() && self.run.interrupt.requested() && !flight.cleanup;
         if started.is_none() && !in_doubt {
             announce();
         }
         let started = started.unwrap_or_else(Instant::now);
-        let attempt = flight.land(&self.run, line, &ending).await;
-        match (&attempt, in_doubt) {
-            (Err(_), true) => {
-                let _ = ending.promise.set(Value::UNDEFINED);
-                return Err(Halt::Interrupted);
+        let attempt = match flight.land(&self.run, line, &ending).await {
+            Ok(attempt) if StepResult::of(&attempt.value).is_some_and(|result| result.skipped) => Ok(attempt),
+            Ok(attempt) => {
+                in_doubt.then(announce);
+                Ok(Attempt { changed: changed.unwrap_or(attempt.changed), ..attempt })
             }
-            (Ok(_), true) => announce(),
-            _ => {}
-        }
-        let attempt =
-            attempt.map(|attempt| Attempt { changed: changed.unwrap_or(attempt.changed), ..attempt });
+            Err(_) if in_doubt => return give_up(Halt::Interrupted),
+            Err(halt) => Err(halt),
+        };
         ending.close_or_abandon(&self.run, attempt, started).map(drop)
     }
 }

@@ -23,8 +23,13 @@ impl Shape {
         if self.predicted && reply.unknown && !reply.changed && reply.failure.is_none() {
             return Attempt::unknown();
         }
-        let field =
-            |json| if self.secret { Secret::wrap(value::from_json(json)) } else { value::from_json(json) };
+        let field = |name: &str, json: &serde_json::Value| {
+            let declared =
+                json.as_object().and_then(|_| self.module.result.iter().find(|it| it.name == name));
+            let table = declared.and_then(|declared| value::from_table(json, declared.kind));
+            let value = table.unwrap_or_else(|| value::from_json(json));
+            if self.secret { Secret::wrap(value) } else { value }
+        };
         let mut result =
             StepResult { changed: reply.changed, withheld: reply.withheld, ..StepResult::default() };
         result.unmocked = reply.fields.get(UNMOCKED_FIELD).and_then(|id| id.as_u64()?.try_into().ok());
@@ -35,7 +40,7 @@ impl Shape {
                 .fields
                 .iter()
                 .filter(|(name, _)| !flags.contains(&name.as_str()))
-                .map(|(name, json)| (name.clone(), field(json))),
+                .map(|(name, json)| (name.clone(), field(name, json))),
         );
         if self.predicted && (reply.unknown || reply.changed) {
             for declared in self.module.result {

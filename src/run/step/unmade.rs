@@ -1,6 +1,7 @@
 //! The changes that a dry run left out, and what they cast doubt on.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,9 +18,19 @@ pub struct Unmade(HashMap<Arc<str>, OnHost>);
 
 #[derive(Default)]
 struct OnHost {
-    paths: Vec<PathBuf>,
+    paths: BTreeSet<PathBuf>,
     /// A command, a package or the like, which might have changed anything.
     anything: bool,
+}
+
+impl OnHost {
+    /// Whether the path, or one above or below it, would have changed.
+    fn touches(&self, path: &Path) -> bool {
+        // Paths order by their components, so those below one follow it directly.
+        let next = self.paths.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).next();
+        next.is_some_and(|next| next.starts_with(path))
+            || path.ancestors().any(|above| self.paths.contains(above))
+    }
 }
 
 impl Unmade {
@@ -46,14 +57,9 @@ impl Unmade {
             matches!(module.effect, Effect::ChangesPaths | Effect::Read | Effect::Holds) && !paths.is_empty();
         let reached = attempt.failure.as_ref().is_none_or(|failure| failure.cause != Cause::Unreachable);
         if let Some(before) = self.0.get(host).filter(|_| reached) {
-            let related = |path: &&Path| {
-                before.paths.iter().any(|changed| path.starts_with(changed) || changed.starts_with(path))
-            };
-            attempt.doubtful = before.anything || !sees_only_paths || paths.iter().any(related);
-            if reads
-                && sees_only_paths
-                && paths.iter().any(|path| before.paths.iter().any(|changed| changed == path))
-            {
+            attempt.doubtful =
+                before.anything || !sees_only_paths || paths.iter().any(|path| before.touches(path));
+            if reads && sees_only_paths && paths.iter().any(|path| before.paths.contains(*path)) {
                 *attempt = Attempt::unknown();
             }
         }

@@ -122,7 +122,12 @@ impl Generator {
                 let read = ["", " readonly", " secret", " readonly secret"][self.rng.usize(..4)];
                 let statement = format!("let r{node} = {}{read}", self.command(place, ""));
                 place.names.push(format!("r{node}"));
-                statement
+                let conditions = ["R.changed", "not R.changed", "R.rc == 0", "R.rc != 0", "R.rc | int == 0"];
+                (0..self.rng.u8(..3)).fold(statement, |text, _| {
+                    let condition =
+                        conditions[self.rng.usize(..conditions.len())].replace('R', &format!("r{node}"));
+                    format!("{text}\n{} when {condition}", self.command(place, ""))
+                })
             }
             5 => self.command(place, "flaky") + " retries 2 delay 1s",
             6 => self.command(&Place { handled: true, ..place.clone() }, "fail") + " ignore_errors",

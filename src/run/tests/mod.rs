@@ -1,5 +1,6 @@
 //! The scheduler against scripted hosts, under tokio's paused clock, so that every time is exact.
 
+mod conditions;
 mod controller;
 mod failures;
 mod generate;

@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::generate::{Failures, Generated, HOSTS, generate};
 use super::stage::KILLED;
-use super::{Cut, Kill, Outcome, Scene, Stage, WhenUnknown, Work, playbook};
+use super::{Cut, Event, Kill, Outcome, Scene, Stage, WhenUnknown, Work, playbook};
 
 fn seeds(usual: Range<u64>) -> Range<u64> {
     let given = std::env::var("ROLLPLAY_SEEDS").ok();
@@ -51,7 +51,9 @@ impl Trial {
 
     fn story(&self, run: &Outcome) -> String {
         let (seed, text, timeline) = (self.seed, &self.program.text, run.timeline());
-        format!("seed {seed}\n{text}\n{timeline}\n{:#?}\n{:#?}", run.failures(), run.refusal)
+        let rescued = run.events.iter().filter(|event| matches!(event, Event::Rescuing { .. }));
+        let rescued: Vec<_> = rescued.collect();
+        format!("seed {seed}\n{text}\n{timeline}\n{rescued:?}\n{:#?}\n{:#?}", run.failures(), run.refusal)
     }
 
     fn cuts(&mut self, within: u64) -> Vec<Cut> {

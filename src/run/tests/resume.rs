@@ -1,5 +1,5 @@
 use super::stage::KILLED;
-use super::{Kill, Outcome, Scene, Stage, WhenUnknown, play, playbook};
+use super::{Cut, Kill, Outcome, Scene, Stage, WhenUnknown, play, playbook};
 
 /// Runs the scene, mends the fleet, and resumes with this one's playbook.
 fn resumed(first: Scene, then: Scene) -> Outcome {
@@ -180,4 +180,10 @@ fn no_change_is_made_without_its_entry() {
         assert_eq!(run.failures().concat().contains("cannot write the journal"), room < 9);
         stage.resume(scene.clone()).did(0, "a:0 a:1 a:2 a:3 a:4");
     }
+}
+
+#[test]
+fn a_second_loss_does_not_withdraw_a_step_that_is_queued() {
+    let cuts = [500, 1000].map(|at_ms| Cut { at_ms, host: "a".into(), agent_notices: true }).into();
+    Scene { cuts, reconnects: true, ..play("a", "command('x 2')\ncommand('y')") }.run().is(0, "a:x@0 a:y@2");
 }

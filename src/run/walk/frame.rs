@@ -36,6 +36,10 @@ impl Held {
         self
     }
 
+    pub fn is(&self, promise: &Promise) -> bool {
+        Rc::ptr_eq(&self.value, promise)
+    }
+
     /// `None` while it is pending.
     pub fn get(&self) -> Option<Value> {
         self.value.get().cloned()

@@ -3,6 +3,8 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
+use tokio::sync::Notify;
+
 use super::{Context, Held, Walker};
 use crate::diag::Span;
 use crate::graph::Node;
@@ -12,6 +14,7 @@ use crate::value::Job;
 #[derive(Default)]
 pub struct JobState {
     outcome: OnceCell<Flow<Held>>,
+    ended: Notify,
     /// Someone has taken its outcome, so its failure is theirs to deal with.
     claimed: Cell<bool>,
 }
@@ -43,14 +46,14 @@ impl Walker {
                 () = run.interrupt.force() => {}
                 outcome = work => drop(job.outcome.set(outcome)),
             }
-            run.bell.notify_waiters();
+            job.ended.notify_waiters();
         });
         Ok(Held::ready(Job(self.run.jobs.borrow().len() - 1)))
     }
 
     pub async fn await_job(&mut self, job: Job, span: &'static Span, cx: &Context) -> Flow<Held> {
         let job = Rc::clone(&self.run.jobs.borrow()[job.0]);
-        self.wait_until("await", span, cx, || job.outcome.get().is_some()).await?;
+        self.wait_until_called("await", span, cx, &job.ended, || job.outcome.get().is_some()).await?;
         job.claimed.set(true);
         job.outcome.get().cloned().unwrap_or(Err(Halt::Interrupted))
     }
@@ -64,10 +67,9 @@ impl Walker {
     pub async fn wind_up<T>(&mut self, flow: Flow<T>, mark: usize) -> Flow<T> {
         let mut flow = self.conclude(flow).await;
         for job in self.jobs.split_off(mark.min(self.jobs.len())) {
-            let run = Rc::clone(&self.run);
             self.idle(async {
                 while job.outcome.get().is_none() {
-                    run.bell.notified().await;
+                    job.ended.notified().await;
                 }
             })
             .await;

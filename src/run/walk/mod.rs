@@ -151,6 +151,12 @@ impl Walker {
         if is_shared && (node.modifiers.when.is_some() || !node.modifiers.has(Keyword::Once)) {
             self.keep_step(node, cx).await?;
         }
+        if node.modifiers.when.is_some()
+            && !self.pipeline.is_empty()
+            && let Some(held) = Box::pin(self.send_conditional(node, cx)).await?
+        {
+            return Ok(held);
+        }
         let mut cx = self.prepare_reads(node.reads(), cx).await?;
         cx.secret |= node.modifiers.has(Keyword::Secret);
         match self.conditional(node, &cx).await {

@@ -3,6 +3,8 @@
 use std::future::pending;
 use std::sync::Arc;
 
+use tokio::sync::Notify;
+
 use super::{Context, Walker};
 use crate::diag::{Diagnostic, Span};
 use crate::run::event::Event;
@@ -67,6 +69,18 @@ impl Walker {
         cx: &Context,
         ready: impl Fn() -> bool,
     ) -> Flow<()> {
+        self.wait_until_called(at, span, cx, &Notify::new(), ready).await
+    }
+
+    /// The same, but `call` can also wake it, and leaves the others asleep.
+    pub async fn wait_until_called(
+        &mut self,
+        at: &'static str,
+        span: &'static Span,
+        cx: &Context,
+        call: &Notify,
+        ready: impl Fn() -> bool,
+    ) -> Flow<()> {
         if ready() {
             return Ok(());
         }
@@ -79,7 +93,7 @@ impl Walker {
             let run = std::rc::Rc::clone(&self.run);
             let rung = async {
                 while !ready() {
-                    run.bell.notified().await;
+                    tokio::select! { biased; () = call.notified() => {}, () = run.bell.notified() => {} }
                 }
             };
             self.wait(rung, span, cx).await?;

@@ -97,12 +97,14 @@ fn when_the_agent_ends_open_and_later_tickets_are_lost() {
 fn an_agent_that_breaks_the_protocol_is_dropped() {
     let frames =
         |messages: &[FromAgent]| messages.iter().flat_map(|it| protocol::encode(it).unwrap()).collect();
-    let offences: [(Vec<u8>, &str); 7] = [
+    let offences: [(Vec<u8>, &str); 9] = [
         (frames(&[done(7, None)]), "not open"),
         (frames(&[chunk("x")]), "not asked for"),
-        (frames(&[FromAgent::Need(0, 1)]), "not offered"),
-        (frames(&[FromAgent::Need(0, usize::MAX)]), "not offered"),
-        (frames(&[FromAgent::Need(0, 0), FromAgent::Need(0, 0)]), "two files at once"),
+        (frames(&[FromAgent::Need(0, vec![1])]), "not offered"),
+        (frames(&[FromAgent::Need(0, vec![usize::MAX])]), "not offered"),
+        (frames(&[FromAgent::Need(0, vec![0]), FromAgent::Need(0, vec![0])]), "two files at once"),
+        (frames(&[FromAgent::Need(0, vec![0, 0])]), "not offered"),
+        (frames(&[FromAgent::Undecided(0)]), "a condition that is not open"),
         (vec![0xff; 4], "over the limit"),
         (vec![0, 0, 0, 1, 0xc1], "malformed"),
     ];
@@ -128,7 +130,7 @@ fn a_kill_overtakes_an_upload_and_the_upload_arrives_whole() {
     locally(async {
         let (link, mut agent) = pair();
         let _ticket = link.send(offer(Content::File(folder.path().join("big"))));
-        agent.say([FromAgent::Need(0, 0)]).await;
+        agent.say([FromAgent::Need(0, vec![0])]).await;
         let (mut received, mut killed_at) = (vec![], None);
         loop {
             match agent.hear().await.unwrap() {
@@ -152,7 +154,7 @@ fn a_source_that_vanished_is_the_reason_for_the_failure() {
     locally(async {
         let (link, mut agent) = pair();
         let ticket = link.send(offer(Content::File("/nonexistent/source".into())));
-        agent.say([FromAgent::Need(0, 0)]).await;
+        agent.say([FromAgent::Need(0, vec![0])]).await;
         agent.hear().await;
         assert!(matches!(agent.hear().await, Some(ToAgent::Chunk(0, piece)) if piece.is_empty()));
         agent.say([done(0, Some("the hash differs"))]).await;

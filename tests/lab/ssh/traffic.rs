@@ -17,9 +17,10 @@ play "Ahead" {
   for round in range(20) {
     file("/srv/{{ round }}", state="directory")
     template("/srv/{{ round }}/app.conf", src="app.conf.j2")
-    stat("/srv/{{ round }}/app.conf")
-    lineinfile("/srv/{{ round }}/app.conf", line="port = 80")
-    command("touch /srv/{{ round }}/done")
+    let settings = stat("/srv/{{ round }}/app.conf")
+    let edit = lineinfile("/srv/{{ round }}/app.conf", line="port = 80") when settings.exists
+    command("false") when settings.size == 0
+    command("touch /srv/{{ round }}/done") when edit.changed
   }
   let last = stat("/srv/19/app.conf")
   copy("/srv/size", content="{{ last.size }}")

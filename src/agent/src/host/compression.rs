@@ -61,7 +61,7 @@ pub fn expand(context: &Context, path: &Path) -> Result<Option<NamedTempFile>> {
 
 /// Stores what an archive holds.
 pub fn spool(context: &Context, reader: &mut dyn Read) -> Result<NamedTempFile> {
-    fill(context, scratch(context)?, reader, "cannot expand the archive")
+    fill(context, scratch(context)?, reader, None, "cannot expand the archive")
 }
 
 /// Copies in pieces, so that the step can be stopped. `unreadable` starts the reader's error.
@@ -69,14 +69,19 @@ pub fn fill(
     context: &Context,
     mut file: NamedTempFile,
     reader: &mut dyn Read,
+    total: Option<u64>,
     unreadable: &str,
 ) -> Result<NamedTempFile> {
-    let mut piece = vec![0; CHUNK_BYTES];
+    let (mut piece, mut copied) = (vec![0; CHUNK_BYTES], 0);
     loop {
         context.check()?;
         match reader.read(&mut piece).or_fail(unreadable)? {
             0 => return Ok(file),
-            length => file.as_file_mut().write_all(&piece[..length]).or_cannot("write", file.path())?,
+            length => {
+                file.as_file_mut().write_all(&piece[..length]).or_cannot("write", file.path())?;
+                copied += length as u64;
+                context.peer.transferred(copied, total.filter(|total| *total >= copied));
+            }
         }
     }
 }

@@ -32,7 +32,7 @@ pub use context::{Context, KillSwitch};
 pub use entry::{Entries, Params, Run, dispatch, enter};
 pub use invocation::{Invocation, Stopwatch};
 pub use outcome::{Done, Failure, OrFail, Result};
-pub use peer::Peer;
+pub use peer::{Chunk, Peer};
 pub use process::{Captured, MAX_CAPTURED_BYTES, Output, Process};
 pub use results::{ToWire, record_to_wire};
 pub use sent_program::SentProgram;

@@ -54,16 +54,22 @@ mod run {
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Fetched>> {
             let src = paths::require("src", &self.src)?;
-            match paths::inspect_file(src)? {
+            let total = match paths::inspect_file(src)? {
                 None if self.fail_on_missing => return Err(paths::missing(src)),
                 None => return Ok(Done::unchanged(Fetched::default())),
-                Some(found) => SizeLimit(self.max_size).check(found.len())?,
-            }
+                Some(found) => found.len(),
+            };
+            SizeLimit(self.max_size).check(total)?;
             let read = |send: bool| {
-                let mut sha1 = Sha1::new();
+                let (mut sha1, mut sent) = (Sha1::new(), 0);
                 let mut consume = |chunk: &[u8]| {
                     sha1.update(chunk);
-                    if send { context.peer.download(chunk) } else { Ok(()) }
+                    if send {
+                        context.peer.download(chunk)?;
+                        sent += chunk.len() as u64;
+                        context.peer.transferred(sent, Some(total));
+                    }
+                    Ok(())
                 };
                 let (size, sha256) =
                     checksum::measure(|each| checksum::each_chunk(context, src, each), &mut consume)?;

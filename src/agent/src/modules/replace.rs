@@ -38,6 +38,7 @@ writing_module! {
 
 #[cfg(feature = "host")]
 mod run {
+    use std::borrow::Cow;
     use std::ops::Range;
 
     use super::{Args, Replaced};
@@ -51,31 +52,40 @@ mod run {
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Replaced>> {
             let writer = self.writer(context, self.mode.as_ref())?;
-            let regexp = regex::compile(&format!("(?m){}", *self.regexp)).or_fail("bad `regexp`")?;
-            regex::Replacement::parse(&regexp, &self.replace)?;
             let document = Document::open_as(context, &self.path, self.encoding, true)?;
             if !document.exists() {
                 return Err(paths::missing(&self.path));
             }
+            let regexp = regex::compile_for(&format!("(?m){}", *self.regexp), &document.text)
+                .or_fail("bad `regexp`")?;
+            regex::Replacement::parse(&regexp, &self.replace)?;
             let crlf = document.is_crlf() && !self.speaks_of(&CARRIAGE_RETURN);
             let (mark, body) = if self.speaks_of(&BYTE_ORDER_MARK) {
                 ("", &*document.text)
             } else {
                 document.mark_and_body()
             };
-            let mut text = if crlf { body.replace("\r\n", "\n") } else { body.to_owned() };
-            let (mut count, mut msg) = (0, "`after` or `before` did not match".to_owned());
+            let text: Cow<str> = if crlf { body.replace("\r\n", "\n").into() } else { body.into() };
+            let mut draft = document.draft(context, &writer);
+            draft.push(mark)?;
+            let mut write = |piece: &str| {
+                if !crlf {
+                    return draft.push(piece);
+                }
+                piece.split_inclusive('\n').try_for_each(|line| match line.strip_suffix('\n') {
+                    Some(line) => draft.push(line).and_then(|()| draft.push("\r\n")),
+                    None => draft.push(line),
+                })
+            };
+            let (mut count, mut msg, mut rest) = (0, "`after` or `before` did not match".to_owned(), &*text);
             if let Some(section) = self.section(&text)? {
-                let replaced;
-                (replaced, count) = regex::substitute(&regexp, &text[section.clone()], &self.replace, 0)?;
-                text.replace_range(section, &replaced);
+                write(&text[..section.start])?;
+                rest = &text[section.end..];
+                count = regex::substitute_into(&regexp, &text[section], &self.replace, 0, &mut write)?;
                 msg = format!("{count} {} made", if count == 1 { "replacement" } else { "replacements" });
             }
-            if crlf {
-                text = text.replace('\n', "\r\n");
-            }
-            text.insert_str(0, mark);
-            let written = document.save(context, &writer, &text)?;
+            write(rest)?;
+            let written = draft.save()?;
             Ok(Replaced { count, msg, ..Replaced::default() }.after(context, written))
         }
     }
@@ -93,7 +103,7 @@ mod run {
         fn section(&self, text: &str) -> Result<Option<Range<usize>>> {
             let compile = |name: &str, pattern: Option<&String>| {
                 let pattern = pattern.filter(|pattern| !pattern.is_empty());
-                let compiled = pattern.map(|pattern| regex::compile(&format!("(?s){pattern}")));
+                let compiled = pattern.map(|pattern| regex::compile_for(&format!("(?s){pattern}"), text));
                 compiled.transpose().or_fail(format_args!("bad `{name}`"))
             };
             let after = compile("after", self.after.as_deref())?;

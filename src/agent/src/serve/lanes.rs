@@ -5,8 +5,9 @@ use std::io;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::host::KillSwitch;
-use crate::protocol::{Lane, Receipt, Request, RequestId};
+use crate::condition::{Condition, Keep, Results, StepNumber};
+use crate::host::{Chunk, KillSwitch};
+use crate::protocol::{Lane, Outcome, Receipt, Request, RequestId};
 
 /// How far an upload may run ahead of the disk, in chunks. Past it, the agent stops reading its input.
 const CHUNKS_AHEAD: usize = 8;
@@ -20,6 +21,7 @@ struct State {
     busy: HashMap<Lane, Busy>,
     closed: HashSet<Lane>,
     shutting_down: bool,
+    results: Results,
 }
 
 #[derive(Default)]
@@ -28,17 +30,11 @@ struct Busy {
     /// Its requests share one, since none runs after a kill.
     kill: Option<Arc<KillSwitch>>,
     upload: Option<(RequestId, SyncSender<Chunk>)>,
-}
-
-/// A piece of an upload, which may still lie in the frame that brought it.
-pub(super) struct Chunk {
-    pub buffer: Vec<u8>,
-    pub start: usize,
+    undecided: Option<(StepNumber, SyncSender<bool>)>,
 }
 
 pub(super) enum Turn {
     Run(RequestId, Box<Request>, io::Result<Arc<KillSwitch>>),
-    /// With the receipt of a request that another agent may have run.
     Refuse(RequestId, Option<Receipt>),
 }
 
@@ -66,11 +62,15 @@ impl Lanes {
         };
         busy.upload = None;
         if closed {
-            return Some(Turn::Refuse(id, request.receipt.filter(|receipt| receipt.age_ms.is_some())));
+            return Some(Turn::Refuse(id, request.receipt));
         }
         let kill = busy.kill.clone().map_or_else(|| KillSwitch::new().map(Arc::new), Ok);
         busy.kill = kill.as_ref().ok().cloned();
         Some(Turn::Run(id, Box::new(request), kill))
+    }
+
+    pub fn is_halted(&self, lane: Lane) -> bool {
+        self.lock().closed.contains(&lane)
     }
 
     pub fn has_queued(&self, lane: Lane) -> bool {
@@ -98,14 +98,47 @@ impl Lanes {
         }
     }
 
-    pub fn halt(&self, lane: Lane) {
-        self.lock().closed.insert(lane);
+    pub fn keep(&self, keep: Option<Keep>, outcome: &Outcome) {
+        self.lock().results.keep(keep, outcome);
     }
 
-    pub fn kill(&self, lane: Lane) {
+    pub fn decide(&self, condition: &Condition) -> Option<bool> {
+        self.lock().results.decide(condition)
+    }
+
+    /// Where the controller's decision will arrive. It disconnects when the lane is halted.
+    pub fn expect_decision(&self, lane: Lane, step: StepNumber) -> Receiver<bool> {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        let mut state = self.lock();
+        if !state.shutting_down
+            && !state.closed.contains(&lane)
+            && let Some(busy) = state.busy.get_mut(&lane)
+        {
+            busy.undecided = Some((step, sender));
+        }
+        receiver
+    }
+
+    /// One that nobody waits for answers an earlier agent, and is dropped.
+    pub fn deliver_decision(&self, lane: Lane, step: StepNumber, runs: bool) {
+        if let Some(busy) = self.lock().busy.get_mut(&lane)
+            && let Some((_, sender)) = busy.undecided.take_if(|(waiting, _)| *waiting == step)
+        {
+            let _ = sender.send(runs);
+        }
+    }
+
+    pub fn halt(&self, lane: Lane) {
         let mut state = self.lock();
         state.closed.insert(lane);
         if let Some(busy) = state.busy.get_mut(&lane) {
+            busy.undecided = None;
+        }
+    }
+
+    pub fn kill(&self, lane: Lane) {
+        self.halt(lane);
+        if let Some(busy) = self.lock().busy.get_mut(&lane) {
             if let Some(kill) = &busy.kill {
                 kill.throw();
             }
@@ -122,7 +155,7 @@ impl Lanes {
         let mut state = self.lock();
         state.shutting_down = true;
         for busy in state.busy.values_mut() {
-            busy.upload = None;
+            (busy.upload, busy.undecided) = (None, None);
         }
     }
 }

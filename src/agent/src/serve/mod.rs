@@ -16,9 +16,10 @@ use std::sync::Arc;
 use std::thread;
 
 use self::crew::Crew;
-use self::lanes::{Chunk, Lanes};
+use self::lanes::Lanes;
 use self::outbox::Outbox;
 use self::pulse::Pulse;
+use crate::host::Chunk;
 use crate::protocol::{self, CHUNK_BYTES, GREETING, Lent, NUDGE, ToAgent};
 
 pub fn main() -> ExitCode {
@@ -47,13 +48,14 @@ fn serve() -> io::Result<()> {
 
     let crew = Crew::new(|lane| exchange::work(&lanes, &outbox, lane));
     thread::scope(|scope| {
+        let deliver = |id, chunk| pulse.while_deaf(|| lanes.deliver(id, chunk));
         let mut receive = || {
             while let Some(body) = read_frame(&mut input)? {
                 if body.len() > CHUNK_BYTES
                     && let Ok(Lent::Chunk(id, bytes)) = protocol::decode(&body)
                     && bytes.as_ptr_range().end == body.as_ptr_range().end
                 {
-                    lanes.deliver(id, Chunk { start: body.len() - bytes.len(), buffer: body });
+                    deliver(id, Chunk { start: body.len() - bytes.len(), buffer: body });
                     continue;
                 }
                 match protocol::decode(&body).map_err(io::Error::other)? {
@@ -63,9 +65,10 @@ fn serve() -> io::Result<()> {
                             crew.assign(lane, scope)?;
                         }
                     }
-                    ToAgent::Chunk(id, buffer) => lanes.deliver(id, Chunk { buffer, start: 0 }),
+                    ToAgent::Chunk(id, buffer) => deliver(id, Chunk { buffer, start: 0 }),
                     ToAgent::Halt(lane) => lanes.halt(lane),
                     ToAgent::Kill(lane) => lanes.kill(lane),
+                    ToAgent::Decide(lane, step, runs) => lanes.deliver_decision(lane, step, runs),
                     ToAgent::Pulse => pulse.keep_up(&lanes, &outbox)?,
                     ToAgent::Discard(run) => receipts::discard(&run),
                 }

@@ -15,6 +15,7 @@ const MOST_SILENT_BEATS: u32 = 15;
 #[derive(Default)]
 pub(super) struct Pulse {
     silent_beats: Arc<AtomicU32>,
+    is_deaf: Arc<AtomicBool>,
     started: AtomicBool,
 }
 
@@ -22,6 +23,13 @@ impl Pulse {
     /// Any byte counts, as one frame can take long on a slow link.
     pub fn listen_to(&self, input: impl Read) -> impl Read {
         Heard { input, silent_beats: Arc::clone(&self.silent_beats) }
+    }
+
+    /// For a wait in which no input is read, so that the silence is not the controller's.
+    pub fn while_deaf(&self, wait: impl FnOnce()) {
+        self.is_deaf.store(true, Relaxed);
+        wait();
+        self.is_deaf.store(false, Relaxed);
     }
 
     /// From the first call on. Two threads, because sending blocks on a link that has gone silent.
@@ -36,8 +44,9 @@ impl Pulse {
                 thread::sleep(PULSE_INTERVAL);
             }
         })?;
+        let is_deaf = Arc::clone(&self.is_deaf);
         thread::Builder::new().spawn(move || {
-            while silent_beats.fetch_add(1, Relaxed) < MOST_SILENT_BEATS {
+            while silent_beats.fetch_add((!is_deaf.load(Relaxed)).into(), Relaxed) < MOST_SILENT_BEATS {
                 thread::sleep(PULSE_INTERVAL);
             }
             lanes.shut_down();

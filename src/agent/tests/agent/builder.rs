@@ -74,11 +74,20 @@ impl Call<'_> {
     }
 
     /// Adds an upload: a file, or without content a directory.
-    pub fn upload(mut self, path: &str, mode: u32, content: Option<&[u8]>) -> Self {
+    pub fn upload(self, path: &str, mode: u32, content: Option<&[u8]>) -> Self {
+        self.attach(path, mode, content, CHUNK_BYTES)
+    }
+
+    /// Adds a file that is sent only on request, however small.
+    pub fn offer(self, path: &str, content: &[u8]) -> Self {
+        self.attach(path, 0o644, Some(content), 0)
+    }
+
+    fn attach(mut self, path: &str, mode: u32, content: Option<&[u8]>, inline_below: usize) -> Self {
         let kind = content.map_or(UploadKind::Directory, |bytes| UploadKind::File {
             size: bytes.len() as u64,
             sha256: sha256(bytes),
-            body: if bytes.len() < CHUNK_BYTES {
+            body: if bytes.len() < inline_below {
                 Body::Inline(bytes.to_vec())
             } else {
                 let mut crc = flate2::Crc::new();
@@ -106,15 +115,17 @@ impl Call<'_> {
         let (mut needs, mut chunks) = (0, Vec::new());
         loop {
             match self.host.receive() {
-                FromAgent::Need(_, index) => {
+                FromAgent::Need(_, indices) => {
                     needs += 1;
-                    for chunk in self.contents[index].chunks(CHUNK_BYTES).chain([&[][..]]) {
+                    let stream: Vec<u8> =
+                        indices.iter().flat_map(|index| self.contents[*index].clone()).collect();
+                    for chunk in stream.chunks(CHUNK_BYTES).chain([&[][..]]) {
                         self.host.send(&ToAgent::Chunk(id, chunk.to_vec()));
                     }
                 }
                 FromAgent::Chunk(_, chunk) => chunks.push(chunk),
                 FromAgent::Done(_, outcome) => return Answer { needs, chunks, ..outcome.into() },
-                FromAgent::Output(..) | FromAgent::Pulse => panic!("nobody asked for live output or a pulse"),
+                other => panic!("nobody asked for {other:?}"),
             }
         }
     }

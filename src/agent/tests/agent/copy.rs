@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rollplay_agent::protocol::{FromAgent, ToAgent};
+use rollplay_agent::protocol::{FromAgent, TRANSFER_NEWS_INTERVAL, ToAgent, Transferred};
 use serde_json::json;
 
 use crate::builder::{Answer, large, sha256};
@@ -100,7 +100,7 @@ fn an_upload_that_breaks_off_leaves_nothing() {
         let mut host = Host::new();
         host.write("f", "old");
         let id = host.call("copy", json!({"dest": "f", "src": "f"})).upload("", 0o644, Some(&large())).send();
-        assert!(matches!(host.receive(), FromAgent::Need(_, 0)));
+        assert!(matches!(host.receive(), FromAgent::Need(_, indices) if indices == [0]));
         host.send(&ToAgent::Chunk(id, b"part".to_vec()));
         // The directory is not locked while content is awaited.
         host.call("file", json!({"path": "f"})).lane(1).keeps();
@@ -124,6 +124,51 @@ fn chunks_for_a_request_that_timed_out_are_dropped() {
         host.send(&ToAgent::Chunk(id, b"late".to_vec()));
     }
     host.call("stat", json!({"path": "f"})).keeps().has(json!({"exists": false}));
+}
+
+#[test]
+fn the_files_of_a_tree_that_differ_come_in_one_stream() {
+    let mut host = Host::new();
+    host.write("out/same", "same");
+    host.write("out/other", "old");
+    let call = host.call("copy", json!({"dest": "out", "src": "d/"})).with(|request| request.diff = false);
+    let call = call.upload("", 0o755, None).offer("same", b"same").offer("other", b"new").offer("empty", b"");
+    let call =
+        call.upload("inline", 0o644, Some(b"inline")).offer("large", &large()).upload("sub", 0o755, None);
+    let call = (0..50)
+        .fold(call, |call, number| call.offer(&format!("sub/{number}"), number.to_string().as_bytes()));
+    assert_eq!(call.converges().needs, 1);
+    let read =
+        ["same", "other", "empty", "inline", "sub/0", "sub/49"].map(|name| host.read(&format!("out/{name}")));
+    assert_eq!(read, ["same", "new", "", "inline", "0", "49"]);
+    assert!(fs::read(host.path("out/large")).unwrap() == large());
+    assert_eq!((host.list().len(), host.mode("out/sub/7")), (57, 0o644));
+}
+
+#[test]
+fn a_tree_whose_stream_breaks_off_has_no_partial_file() {
+    let mut host = Host::new();
+    host.write("out/0", "old");
+    let call = host.call("copy", json!({"dest": "out", "src": "d/"})).upload("", 0o755, None);
+    let id = (0..20).fold(call, |call, number| call.offer(&number.to_string(), b"new")).send();
+    assert!(matches!(host.receive(), FromAgent::Need(..)));
+    host.send(&ToAgent::Chunk(id, b"newnewn".to_vec()));
+    host.hang_up();
+    Answer::from(host.outcome(id)).failed("the controller went away");
+    assert_eq!((host.read("out/0"), host.list().len()), ("old".into(), 2));
+}
+
+#[test]
+fn a_slow_upload_tells_how_far_it_has_come() {
+    let mut host = Host::new();
+    let id = host.call("copy", json!({"dest": "f", "src": "f"})).offer("", b"abc").send();
+    assert!(matches!(host.receive(), FromAgent::Need(..)));
+    std::thread::sleep(TRANSFER_NEWS_INTERVAL);
+    host.send(&ToAgent::Chunk(id, b"ab".to_vec()));
+    assert!(matches!(
+        host.receive_any(),
+        FromAgent::Transferred(_, Transferred { bytes: 2, total: Some(3) })
+    ));
 }
 
 #[test]

@@ -190,3 +190,31 @@ fn no_module_edits_utf_16() {
         }
     }
 }
+
+#[test]
+fn a_large_file_is_held_in_memory_once() {
+    let line =
+        "a setting = its value, and enough of a comment to make a long line\n".repeat(8).replace('\n', " ")
+            + "\n";
+    // Past 32 MiB, glibc gives back what is freed.
+    let text = line.repeat((33 << 20) / line.len());
+    let mut host = Host::new();
+    host.write("f", [&text, "last\n"].concat());
+    host.call("replace", json!({"path": "f", "regexp": "^absent"})).keeps();
+    let held_once = host.peak_memory();
+    host.call("lineinfile", json!({"path": "f", "regexp": "^last$", "line": "final"})).changes();
+    host.call(
+        "blockinfile",
+        json!({"path": "f", "block": "first", "marker": "{mark}", "insertbefore": "BOF"}),
+    )
+    .changes();
+    host.call("replace", json!({"path": "f", "regexp": "^a ", "replace": "one "})).changes();
+    assert!(
+        host.read("f")
+            == format!(
+                "BEGIN\nfirst\nEND\n{}final\n",
+                text.replace("\na ", "\none ").replacen("a ", "one ", 1)
+            )
+    );
+    assert!(held_once < 2 * text.len() && host.peak_memory() < held_once + text.len() / 4);
+}

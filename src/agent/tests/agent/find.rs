@@ -6,7 +6,7 @@ use crate::host::Host;
 fn found(host: &mut Host, mut args: Value) -> String {
     args["paths"] = json!(["top"]);
     let files = host.call("find", args).keeps().reply.fields["files"].take();
-    let names = files.as_array().unwrap().iter().map(|file| &file["path"].as_str().unwrap()["top/".len()..]);
+    let names = files["rows"].as_array().unwrap().iter().map(|row| &row[1].as_str().unwrap()["top/".len()..]);
     names.collect::<Vec<_>>().join(" ")
 }
 
@@ -47,4 +47,17 @@ fn a_missing_directory_is_skipped_and_bad_criteria_are_refused() {
     host.call("find", json!({"paths": ["gone"]})).keeps().has(skipped);
     host.call("find", json!({"paths": ["."], "age": "soon"})).refuses("`age` takes a whole number");
     host.call("find", json!({"paths": [""]})).refuses("`paths` is empty");
+}
+
+#[test]
+fn a_path_takes_little_memory_and_too_many_are_refused() {
+    let mut host = Host::new();
+    (0..1000).for_each(|number| host.write(&format!("top/{number}"), ""));
+    let times = |count| json!({"paths": vec!["top"; count]});
+    host.call("find", times(1)).keeps();
+    let before = host.peak_memory();
+    host.call("find", times(20)).keeps().has(json!({"matched": 20_000}));
+    assert!(host.peak_memory() - before < 20_000 * 1500);
+    host.call("find", times(1000)).fails("more than 250000 paths match");
+    assert!(host.peak_memory() - before < 250_000 * 300);
 }

@@ -57,7 +57,14 @@ impl Host {
         self.agent.stdin.as_ref().unwrap().write_all(bytes).unwrap();
     }
 
+    /// Passes over news of a transfer, which a busy machine may bring about at any time.
     pub fn receive(&mut self) -> FromAgent {
+        std::iter::repeat_with(|| self.receive_any())
+            .find(|it| !matches!(it, FromAgent::Transferred(..)))
+            .unwrap()
+    }
+
+    pub fn receive_any(&mut self) -> FromAgent {
         let stdout = self.agent.stdout.as_mut().unwrap();
         let mut header = [0; 4];
         stdout.read_exact(&mut header).unwrap();
@@ -80,6 +87,13 @@ impl Host {
             FromAgent::Output(_, _, bytes) => String::from_utf8(bytes).unwrap(),
             other => panic!("expected output, got {other:?}"),
         }
+    }
+
+    /// The most memory that the agent has had, in bytes.
+    pub fn peak_memory(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.agent.id())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+        peak.unwrap().parse::<usize>().unwrap() << 10
     }
 
     pub fn hang_up(&mut self) {

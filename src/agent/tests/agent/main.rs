@@ -5,6 +5,7 @@
 mod archive;
 mod builder;
 mod command;
+mod conditions;
 mod copy;
 mod edit;
 mod entries;
@@ -16,6 +17,7 @@ mod http;
 mod kubectl;
 mod local_facts;
 mod read;
+mod receipts;
 mod regex;
 mod runtime;
 mod server;

@@ -18,6 +18,7 @@ mod repeaters;
 mod runtime;
 #[cfg(test)]
 mod tests;
+mod uncharged;
 
 use std::cell::Cell;
 use std::collections::BTreeSet;

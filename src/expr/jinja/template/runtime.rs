@@ -8,6 +8,7 @@ use minijinja::{Environment, Error, ErrorKind, State};
 use super::cache::{self, Origin};
 use super::context::{Context, Failure};
 use super::operator::{ARITHMETIC, COMPARISONS};
+use super::uncharged::uncharged;
 use super::{allowance, repeaters};
 use crate::diag::{Source, Span, did_you_mean};
 use crate::expr::jinja::data::{self, Outcome};
@@ -143,7 +144,11 @@ fn read(state: &State, value: Value, site: usize, name: &str) -> Helped {
             guess.or_else(|| Some("define it, or guard it with `| default(…)` or `is defined`".into()));
         return Ok(Failure::missing(format!("`{name}` is undefined"), &span(state, site), help));
     }
-    conclude(state, site, Failure::of(&value).cloned().map_or(Ok(value), |Failure(blocked)| Err(blocked)))
+    conclude(
+        state,
+        site,
+        Failure::of(&value).cloned().map_or(Ok(uncharged(value)), |Failure(blocked)| Err(blocked)),
+    )
 }
 
 fn read_member(state: &State, subject: Value, site: usize, key: Value) -> Helped {
@@ -151,7 +156,7 @@ fn read_member(state: &State, subject: Value, site: usize, key: Value) -> Helped
         let found =
             member::member(&pair[0], &pair[1], &span(state, site.saturating_sub(1)), &span(state, site))?;
         // What anything else holds was opened with it.
-        Ok(if value::Lazy::of(&pair[0]).is_some() { open(&found) } else { found })
+        Ok(uncharged(if value::Lazy::of(&pair[0]).is_some() { open(&found) } else { found }))
     })
 }
 

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::checksum;
+use super::{Incoming, checksum};
 use crate::host::{Context, OrFail, Result};
 use crate::protocol::{Body, UploadKind};
 
@@ -64,8 +64,24 @@ impl<'a> Content<'a> {
         !matches!(self.source, Source::Bytes(_))
     }
 
+    /// Its place among the request's uploads, if it has yet to come.
+    pub(super) fn upload_index(&self) -> Option<usize> {
+        if let Source::Controller { index, .. } = self.source { Some(index) } else { None }
+    }
+
     /// Fails unless exactly the announced bytes came. `dest` is for errors.
     pub fn write_to(&self, context: &Context, sink: &mut impl Write, dest: &Path) -> Result<()> {
+        self.write_from(context, &mut Incoming::of(context, [self])?, sink, dest)
+    }
+
+    /// The same, for one of several that were asked for together.
+    pub(super) fn write_from(
+        &self,
+        context: &Context,
+        incoming: &mut Incoming,
+        sink: &mut impl Write,
+        dest: &Path,
+    ) -> Result<()> {
         let mut write = |chunk: &[u8]| sink.write_all(chunk).or_cannot("write", dest);
         let is_intact = match self.source {
             Source::Bytes(bytes) => write(bytes).map(|()| true)?,
@@ -73,14 +89,13 @@ impl<'a> Content<'a> {
                 checksum::measure(|consume| checksum::each_chunk(context, path, consume), &mut write)?.1
                     == self.sha256
             }
-            Source::Controller { index, crc32, .. } => {
-                let (mut size, mut crc) = (0, flate2::Crc::new());
-                context.peer.upload(context, index, &mut |chunk| {
-                    size += chunk.len() as u64;
+            Source::Controller { crc32, .. } => {
+                let mut crc = flate2::Crc::new();
+                let is_whole = incoming.take(self.size, &mut |chunk| {
                     crc.update(chunk);
                     write(chunk)
                 })?;
-                (size, crc.sum()) == (self.size, crc32)
+                is_whole && crc.sum() == crc32
             }
         };
         if is_intact {

@@ -1,24 +1,27 @@
 //! A file that is edited as text, whatever bytes it holds.
 
+use std::borrow::Cow;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
-use super::{Attributes, Content, Lock, Writer, Written, paths};
+use super::{Attributes, Draft, Lock, Writer, Written, paths};
 use crate::encoding::Encoding;
-use crate::host::{Context, Failure, OrFail, Result};
+use crate::host::{Context, Failure, Result};
 
-/// An edit holds its file in memory a few times over.
+/// An edit holds its file in memory.
 const MAX_BYTES: u64 = 256 << 20;
 
 /// A byte that is not UTF-8 is edited as this private-use character plus its value.
 const RAW_BYTES: u32 = 0x10_FE00;
+/// In UTF-8, each of those characters starts with this.
+const RAW_LEAD: u8 = 0xF4;
 
 /// Locked from when it is read until it is saved. A symbolic link is followed, and so stays a link.
 pub struct Document {
     /// Empty for a file that does not exist.
     pub text: String,
-    path: PathBuf,
-    found: Option<Metadata>,
+    pub(super) path: PathBuf,
+    pub(super) found: Option<Metadata>,
     encoding: Encoding,
     _lock: Lock,
 }
@@ -42,7 +45,7 @@ impl Document {
                 format!("cannot edit {}: it is UTF-16 or UTF-32 text; {remedy}", path.display()).into()
             );
         }
-        let text = encoding.decode(&bytes).unwrap_or_else(|| decode(&bytes));
+        let text = encoding.decode(&bytes).unwrap_or_else(|| decode(bytes));
         Ok(Self { text, path, found, encoding, _lock: lock })
     }
 
@@ -83,7 +86,8 @@ impl Document {
     }
 
     pub fn save_lines(self, context: &Context, writer: &Writer, lines: &[String]) -> Result<Written> {
-        let ended = lines.iter().flat_map(|line| [line, self.line_end()]);
+        let end = self.line_end();
+        let ended = lines.iter().flat_map(|line| [line, end]);
         let text: String = std::iter::once(self.mark_and_body().0).chain(ended).collect();
         // A last line that lacks its end is no reason to write.
         let text = if self.lines() == lines { self.text.clone() } else { text };
@@ -91,16 +95,23 @@ impl Document {
     }
 
     pub fn save(self, context: &Context, writer: &Writer, text: &str) -> Result<Written> {
-        match &self.found {
-            Some(found) if text == self.text => writer.keep(context, &self.path, found),
-            found => {
-                let bytes = match self.encoding {
-                    Encoding::Utf8 => encode(text),
-                    other => other.encode(text).or_cannot("write", &self.path)?,
-                };
-                writer.replace(context, &self.path, found.as_ref(), &Content::bytes(&bytes), None)
-            }
-        }
+        let mut draft = self.draft(context, writer);
+        draft.push(text)?;
+        draft.save()
+    }
+
+    /// For new text that comes in pieces, and so is never in memory as a whole.
+    pub fn draft<'a>(&'a self, context: &'a Context, writer: &'a Writer) -> Draft<'a> {
+        Draft::new(self, context, writer)
+    }
+
+    /// The bytes that the file holds for this text.
+    pub(super) fn encode<'t>(&self, text: &'t str) -> Result<Cow<'t, [u8]>, String> {
+        Ok(match self.encoding {
+            Encoding::Utf8 if !text.as_bytes().contains(&RAW_LEAD) => text.as_bytes().into(),
+            Encoding::Utf8 => encode(text).into(),
+            other => other.encode(text)?.into(),
+        })
     }
 }
 
@@ -111,14 +122,19 @@ fn is_wide(bytes: &[u8]) -> bool {
         units.iter().filter(|unit| unit[side] == 0 && unit[1 - side] != 0).count() >= (units.len() / 8).max(2)
     };
     let has_mark = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 0, 0xFE, 0xFF, ..]);
-    has_mark || (odd.is_empty() && (has_zeros_at(0) || has_zeros_at(1)))
+    has_mark || (odd.is_empty() && bytes.contains(&0) && (has_zeros_at(0) || has_zeros_at(1)))
 }
 
 fn raw_byte(character: char) -> Option<u8> {
     u32::from(character).checked_sub(RAW_BYTES)?.try_into().ok().filter(|byte: &u8| !byte.is_ascii())
 }
 
-fn decode(bytes: &[u8]) -> String {
+fn decode(bytes: Vec<u8>) -> String {
+    let bytes = match String::from_utf8(bytes) {
+        Ok(text) if !text.as_bytes().contains(&RAW_LEAD) => return text,
+        Ok(text) => text.into_bytes(),
+        Err(invalid) => invalid.into_bytes(),
+    };
     let stand_in = |&byte: &u8| char::from_u32(RAW_BYTES + u32::from(byte));
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {

@@ -1,7 +1,7 @@
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::os::unix::net::UnixDatagram;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::paths;
@@ -20,6 +20,7 @@ const TIMEOUT: Duration = Duration::from_mins(5);
 pub struct Lock {
     _name: Option<UnixDatagram>,
     _directory: Option<File>,
+    covers: Option<PathBuf>,
 }
 
 impl Lock {
@@ -43,6 +44,15 @@ impl Lock {
         }
     }
 
+    /// Becomes the lock on this path, unless it is that already.
+    pub fn move_to(&mut self, context: &Context, path: &Path) -> Result<()> {
+        if self.covers.as_deref() != Some(paths::parent(path)) {
+            *self = Self::default();
+            *self = Self::on(context, path)?;
+        }
+        Ok(())
+    }
+
     /// `None` while another process holds either part. It fails if neither part can be had.
     fn try_on(directory: &Path, found: &std::fs::Metadata) -> io::Result<Option<Self>> {
         let locked = File::open(directory)
@@ -52,7 +62,9 @@ impl Lock {
             (_, Err(TryLockError::WouldBlock)) => Ok(None),
             (Err(error), _) if error.kind() == ErrorKind::AddrInUse => Ok(None),
             (Err(_), Err(TryLockError::Error(error))) => Err(error),
-            (name, locked) => Ok(Some(Self { _name: name.ok(), _directory: locked.ok() })),
+            (name, locked) => {
+                Ok(Some(Self { _name: name.ok(), _directory: locked.ok(), covers: Some(directory.into()) }))
+            }
         }
     }
 }

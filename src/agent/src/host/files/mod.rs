@@ -1,9 +1,12 @@
 //! What the modules that read and change files share.
 
+mod batch;
 pub mod checksum;
 mod content;
 mod document;
+mod draft;
 mod flags;
+mod incoming;
 mod label;
 mod lines;
 mod lock;
@@ -16,11 +19,14 @@ mod staged;
 mod validator;
 mod writer;
 
+pub use batch::Batch;
 pub use content::Content;
 pub use document::Document;
+pub use draft::Draft;
 pub use flags::Flags;
+pub use incoming::Incoming;
 pub use label::Label;
-pub use lines::Lines;
+pub use lines::{Line, Lines};
 pub use lock::Lock;
 pub use permissions::{Attributes, Permissions};
 pub use preview::state_diff;

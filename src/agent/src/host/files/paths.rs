@@ -83,7 +83,7 @@ pub fn same_file(one: &Metadata, other: &Metadata) -> bool {
 pub fn children(directory: &Path) -> Result<Vec<PathBuf>> {
     let listed = fs::read_dir(directory).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut children: Vec<_> = listed.or_cannot("list", directory)?;
-    children.sort();
+    children.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
     Ok(children)
 }
 

@@ -18,8 +18,10 @@ use crate::partial::{PREFIX, PartialFile};
 const ACL: &str = "system.posix_acl_access";
 
 /// Private until it is given its permissions, and removed when dropped.
-pub(super) struct Staged {
-    pub partial: PartialFile,
+pub struct Staged {
+    pub(super) partial: PartialFile,
+    /// Its content is on disk, and its [batch](super::Batch) will sync its name.
+    pub(super) is_synced: bool,
 }
 
 impl Staged {
@@ -28,16 +30,16 @@ impl Staged {
         let extension = dest.extension().filter(|extension| extension.len() < 32);
         let suffix: OsString =
             extension.map(|text| [OsStr::new("."), text].into_iter().collect()).unwrap_or_default();
-        Ok(Self { partial: PartialFile::new(directory, suffix)? })
+        Ok(Self { partial: PartialFile::new(directory, suffix)?, is_synced: false })
     }
 
     /// Gives the file its permissions, and the extended attributes of the file that it stands in for.
     pub fn dress(&mut self, dest: &Path, wanted: Permissions, original: Option<&Path>) -> Result<()> {
-        // The kernel may refuse to link a file that has been given away.
-        self.partial.path().or_cannot("write", dest)?;
         let own = Permissions::of(&self.partial.file.metadata().or_cannot("write", dest)?);
         // In this order: a new owner clears capabilities and set-ID bits, and an ACL sets the mode.
         if (own.uid, own.gid) != (wanted.uid, wanted.gid) {
+            // The kernel may refuse to link a file that has been given away.
+            self.partial.path().or_cannot("write", dest)?;
             std::os::unix::fs::fchown(&self.partial.file, Some(wanted.uid), Some(wanted.gid))
                 .or_cannot(&format!("give the owner {}:{} to the new", wanted.uid, wanted.gid), dest)?;
         }
@@ -77,7 +79,13 @@ impl Staged {
     }
 
     pub fn commit(&mut self, dest: &Path) -> Result<()> {
-        match self.partial.persist(dest) {
+        let moved = if self.is_synced {
+            self.partial.rename(dest)
+        } else {
+            // Named first, so that the sync covers its count of links.
+            self.partial.path().map(drop).and_then(|()| self.partial.persist(dest))
+        };
+        match moved {
             Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
                 let advice = "set unsafe_writes=true to write it in place";
                 Err(format!("cannot replace {}, which is a mount point; {advice}", dest.display()).into())

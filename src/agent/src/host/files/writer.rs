@@ -38,22 +38,42 @@ impl Writer {
     /// Reads the content only if it differs. A symbolic link at `dest` is replaced.
     pub fn install(&self, context: &Context, dest: &Path, wanted: &Content) -> Result<Written> {
         let mut staged = None;
-        loop {
-            let mut lock = Some(Lock::on(context, dest)?);
-            let found = paths::inspect(dest, false)?;
-            match &found {
-                Some(found) if !found.is_file() && !found.is_symlink() => {
-                    return Err(paths::mismatch(dest, found, "a regular file"));
-                }
-                Some(found) if found.is_file() && holds(context, dest, found, wanted) => {
-                    return self.keep(context, dest, found);
-                }
-                // Others may use the directory during a long transfer. Afterwards, look again.
-                _ if staged.is_none() && wanted.is_streamed() && !context.dry => lock.take(),
-                _ => return self.replace(context, dest, found.as_ref(), wanted, staged),
-            };
-            staged = Some(self.stage(context, dest, wanted)?);
+        if wanted.is_streamed() && !context.dry {
+            if let Some(kept) =
+                Lock::on(context, dest).and_then(|_lock| self.keep_if_same(context, dest, wanted))?
+            {
+                return Ok(kept);
+            }
+            // Others may use the directory during a long transfer. Afterwards, look again.
+            staged = Some(self.stage_content(context, dest, wanted)?);
         }
+        let _lock = Lock::on(context, dest)?;
+        self.install_staged(context, dest, wanted, staged)
+    }
+
+    /// `None` if the content differs. The caller holds the lock.
+    pub fn keep_if_same(&self, context: &Context, dest: &Path, wanted: &Content) -> Result<Option<Written>> {
+        let same = replaceable(dest)?.filter(|found| holds(context, dest, found, wanted));
+        same.map(|found| self.keep(context, dest, &found)).transpose()
+    }
+
+    /// The caller holds the lock.
+    pub fn install_staged(
+        &self,
+        context: &Context,
+        dest: &Path,
+        wanted: &Content,
+        mut staged: Option<Staged>,
+    ) -> Result<Written> {
+        let found = replaceable(dest)?;
+        if let Some(found) = found.as_ref().filter(|found| holds(context, dest, found, wanted)) {
+            return self.keep(context, dest, found);
+        }
+        if staged.is_none() && !context.dry {
+            staged = Some(self.stage_content(context, dest, wanted)?);
+        }
+        let shown = context.diff.then(|| show(context, dest, wanted, staged.as_ref())).transpose()?;
+        self.replace(context, dest, found.as_ref(), staged, shown)
     }
 
     /// Sets only the attributes.
@@ -65,14 +85,14 @@ impl Writer {
         Ok(Written { changed, permissions, backup: None, diffs })
     }
 
-    /// The caller holds the lock.
+    /// The caller holds the lock. A dry run has nothing `staged`, and `shown` is the new side of a diff.
     pub(super) fn replace(
         &self,
         context: &Context,
         dest: &Path,
         found: Option<&Metadata>,
-        wanted: &Content,
         staged: Option<Staged>,
+        shown: Option<String>,
     ) -> Result<Written> {
         // A link that is replaced hands on what its file had, so a private file stays private.
         let behind_link = found.filter(|found| found.is_symlink()).and_then(|_| dest.metadata().ok());
@@ -81,13 +101,9 @@ impl Writer {
         let permissions = self.attributes.plan(before, false);
         let mut written = Written { changed: true, permissions, backup: None, diffs: Vec::new() };
 
-        let staged = match staged {
-            None if context.dry => None,
-            None => Some(self.stage(context, dest, wanted)?),
-            staged => staged,
-        };
-        if context.diff {
-            written.diffs.push(text_diff(context, dest, original, wanted, staged.as_ref())?);
+        if let Some(after) = shown {
+            let old = original.map(|original| preview::of_file(dest, original.len())).unwrap_or_default();
+            written.diffs.push(Diff { subject: dest.display().to_string(), before: old, after });
             written.diffs.extend(original.and_then(|_| before.diff(context, dest, permissions)));
         }
         let Some(mut staged) = staged else { return Ok(written) };
@@ -117,43 +133,50 @@ impl Writer {
         Ok(written)
     }
 
-    fn stage(&self, context: &Context, dest: &Path, wanted: &Content) -> Result<Staged> {
+    /// An empty file that is to become `dest`.
+    pub(super) fn stage(&self, dest: &Path) -> Result<Staged> {
         let directory = paths::parent(dest);
-        let mut staged = match Staged::new(directory, dest) {
+        match Staged::new(directory, dest) {
             Err(_) if self.unsafe_writes && dest.is_file() => Staged::new(&std::env::temp_dir(), dest),
             beside => beside,
         }
-        .or_cannot("create a file in", directory)?;
+        .or_cannot("create a file in", directory)
+    }
+
+    fn stage_content(&self, context: &Context, dest: &Path, wanted: &Content) -> Result<Staged> {
+        let mut staged = self.stage(dest)?;
         wanted.write_to(context, &mut staged.partial.file, dest)?;
         Ok(staged)
     }
 }
 
+/// What is at the path, which must be a file or a link.
+fn replaceable(dest: &Path) -> Result<Option<Metadata>> {
+    match paths::inspect(dest, false)? {
+        Some(found) if !found.is_file() && !found.is_symlink() => {
+            Err(paths::mismatch(dest, &found, "a regular file"))
+        }
+        found => Ok(found),
+    }
+}
+
 /// A file that cannot be read is taken to differ.
 fn holds(context: &Context, path: &Path, found: &Metadata, wanted: &Content) -> bool {
-    found.len() == wanted.size
+    found.is_file()
+        && found.len() == wanted.size
         && checksum::of_file::<Sha256>(context, path).is_ok_and(|held| held == wanted.sha256)
 }
 
-fn text_diff(
-    context: &Context,
-    dest: &Path,
-    original: Option<&Metadata>,
-    wanted: &Content,
-    staged: Option<&Staged>,
-) -> Result<Diff> {
-    let after = if wanted.size > MAX_DIFF_BYTES {
-        preview::too_large(wanted.size, "new")
-    } else {
-        let mut bytes = Vec::new();
-        match staged {
-            Some(staged) => staged.copy_to(&mut bytes).or_cannot("read back", dest)?,
-            None => wanted.write_to(context, &mut bytes, dest)?,
-        }
-        preview::of_bytes(&bytes)
-    };
-    let before = original.map(|original| preview::of_file(dest, original.len())).unwrap_or_default();
-    Ok(Diff { subject: dest.display().to_string(), before, after })
+fn show(context: &Context, dest: &Path, wanted: &Content, staged: Option<&Staged>) -> Result<String> {
+    if wanted.size > MAX_DIFF_BYTES {
+        return Ok(preview::too_large(wanted.size, "new"));
+    }
+    let mut bytes = Vec::new();
+    match staged {
+        Some(staged) => staged.copy_to(&mut bytes).or_cannot("read back", dest)?,
+        None => wanted.write_to(context, &mut bytes, dest)?,
+    }
+    Ok(preview::of_bytes(&bytes))
 }
 
 /// Copies the file to `NAME.NUMBER.DATE@TIME~`, with its attributes and time.

@@ -113,7 +113,8 @@ impl<'a> Response<'a> {
     /// Stores the body in a private file, in this directory or else in `$TMPDIR`.
     pub fn save(&mut self, context: &Context, directory: Option<&Path>) -> Result<NamedTempFile> {
         let file = directory.map_or_else(|| compression::scratch(context), compression::scratch_in)?;
-        compression::fill(context, file, &mut self.body, &format!("cannot read {}", self.url))
+        let total = self.header("content-length").and_then(|length| length.parse().ok());
+        compression::fill(context, file, &mut self.body, total, &format!("cannot read {}", self.url))
     }
 }
 

@@ -1,7 +1,8 @@
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Args, Edited, State};
-use crate::host::files::{Document, Lines};
+use crate::host::files::{Document, Draft, Line, Lines};
 use crate::host::{Context, Done, OrFail, Result, Run};
 use crate::regex;
 
@@ -18,21 +19,22 @@ impl Run for Args {
             _ => {}
         }
         let (mark, body) = document.mark_and_body();
-        let lines = Lines::new(body);
-        let text = match find(&lines, &markers) {
-            Some(held) if is_wanted => self.put(&lines, held, &markers),
-            Some(held) => lines.without(&held.collect::<Vec<_>>()),
-            None if is_wanted => self.place(&lines).map(|index| self.put(&lines, index..index, &markers))?,
-            None => body.to_owned(),
-        };
+        let (lines, mut draft) = (Lines(body), document.draft(context, &writer));
+        draft.push(mark)?;
+        match find(lines, &markers) {
+            Some(held) if is_wanted => self.put(lines, held, &markers, &mut draft)?,
+            None if is_wanted => {
+                self.place(lines).and_then(|at| self.put(lines, at..at, &markers, &mut draft))?;
+            }
+            held => _ = lines.remove(held.into_iter().map(Ok), &mut draft)?,
+        }
         let msg = match (document.exists(), is_wanted) {
             (false, _) => "File created",
-            _ if text == body => "",
+            _ if !draft.differs() => "",
             (_, true) => "Block inserted",
             (_, false) => "Block removed",
         };
-        let text = [mark, &text].concat();
-        let written = document.save(context, &writer, &text)?;
+        let written = draft.save()?;
         Ok(Edited { msg: msg.into(), ..Edited::default() }.after(context, written))
     }
 }
@@ -51,47 +53,52 @@ impl Args {
         }
     }
 
-    /// The index of the line that a new block goes before.
-    fn place(&self, lines: &Lines) -> Result<usize> {
-        let (lines, after) = (lines.as_slice(), self.insertafter.is_some());
+    /// Where a new block goes.
+    fn place(&self, lines: Lines) -> Result<usize> {
+        let after = self.insertafter.is_some();
         let pattern = match self.insertafter.as_ref().or(self.insertbefore.as_ref()).map(|text| text.as_str())
         {
             Some("BOF") => return Ok(0),
-            Some("EOF") | None => return Ok(lines.len()),
+            Some("EOF") | None => return Ok(lines.0.len()),
             Some(pattern) => pattern,
         };
-        let anchor = regex::compile(pattern).or_fail("bad `insertafter` or `insertbefore`")?;
+        let anchor = regex::compile_for(pattern, lines.0).or_fail("bad `insertafter` or `insertbefore`")?;
         let flags = pattern.strip_prefix("(?").and_then(|rest| rest.split(')').next());
-        let mut found = None;
-        if flags.is_some_and(|flags| flags.contains('m') && flags.chars().all(char::is_lowercase)) {
-            let text: String = lines.iter().map(|line| line.subject()).collect();
-            let matched = anchor.find(text.as_str()).or_fail("cannot search the file")?;
-            found = matched.map(|it| text[..if after { it.end() } else { it.start() }].matches('\n').count());
+        let found = if flags.is_some_and(|flags| flags.contains('m') && flags.chars().all(char::is_lowercase))
+        {
+            let text: Cow<str> =
+                if lines.0.contains('\r') { lines.0.replace("\r\n", "\n").into() } else { lines.0.into() };
+            let matched = anchor.find(&*text).or_fail("cannot search the file")?;
+            let index =
+                matched.map(|it| text[..if after { it.end() } else { it.start() }].matches('\n').count());
+            index.and_then(|index| lines.all().nth(index))
         } else {
-            for (index, line) in lines.iter().enumerate() {
-                if anchor.is_match(line.subject().as_str()).or_fail("cannot search the file")? {
-                    found = Some(index);
-                }
-            }
-        }
-        Ok(found.map_or(lines.len(), |index| lines.len().min(index + usize::from(after))))
+            lines.matching(&anchor).next_back().transpose()?
+        };
+        Ok(found.map_or(lines.0.len(), |line| if after { line.end() } else { line.start }))
     }
 
-    fn put(&self, lines: &Lines, range: Range<usize>, [begin, end]: &[String; 2]) -> String {
-        let has_text = |index: usize| lines.as_slice().get(index).is_some_and(|line| !line.body.is_empty());
+    fn put(
+        &self,
+        lines: Lines,
+        range: Range<usize>,
+        [begin, end]: &[String; 2],
+        draft: &mut Draft,
+    ) -> Result<()> {
+        let has_text = |line: Option<Line>| line.is_some_and(|line| !line.body.is_empty());
         let gap = |needed: bool| if needed { "\n" } else { "" };
-        let before = gap(self.prepend_newline && range.start.checked_sub(1).is_some_and(has_text));
-        let after = gap(self.append_newline && has_text(range.end));
+        let before = gap(self.prepend_newline && has_text(lines.within(0..range.start).next_back()));
+        let after = gap(self.append_newline && has_text(lines.within(range.end..lines.0.len()).next()));
         let unended = gap(!self.block.ends_with('\n'));
-        lines.spliced(range, &format!("{before}{begin}\n{}{unended}{end}\n{after}", self.block))
+        lines.splice(range, &format!("{before}{begin}\n{}{unended}{end}\n{after}", self.block), draft)
     }
 }
 
 /// The last pair of markers, with all between them.
-fn find(lines: &Lines, [begin, end]: &[String; 2]) -> Option<Range<usize>> {
-    let lines = lines.as_slice();
-    let last = lines.iter().rposition(|line| line.body == end)?;
-    let first = lines[..last].iter().rposition(|line| line.body == begin)?;
-    let length = lines[first + 1..].iter().position(|line| line.body == end)? + 2;
-    Some(first..first + length)
+fn find(lines: Lines, [begin, end]: &[String; 2]) -> Option<Range<usize>> {
+    let mut backwards = lines.all().rev();
+    backwards.find(|line| line.body == end)?;
+    let first = backwards.find(|line| line.body == begin)?;
+    let last = lines.within(first.end()..lines.0.len()).find(|line| line.body == end)?;
+    Some(first.start..last.end())
 }

@@ -1,4 +1,6 @@
 #[cfg(feature = "host")]
+mod files;
+#[cfg(feature = "host")]
 pub(super) mod run;
 #[cfg(feature = "host")]
 mod tree;

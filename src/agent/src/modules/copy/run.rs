@@ -1,7 +1,7 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Args, Copied, tree};
-use crate::host::files::{Attributes, Content, Writer, Written, paths};
+use crate::host::files::{Attributes, Content, Writer, paths};
 use crate::host::{Context, Done, Result, Run};
 use crate::schema::Mode;
 
@@ -45,7 +45,7 @@ impl Run for Args {
 /// Writes files as `copy` and `template` do.
 pub(crate) struct Copier<'a> {
     pub(super) context: &'a Context<'a>,
-    writer: Writer,
+    pub(super) writer: Writer,
     /// Those asked for. The writer's are those of the file at hand.
     attributes: Attributes,
     preserve: bool,
@@ -90,22 +90,17 @@ impl<'a> Copier<'a> {
         if self.follow && dest.is_symlink() {
             copied.dest = paths::resolve(dest)?;
         }
-        let Some(written) = self.put(dest, content, source_mode, false)? else {
-            return Ok(Done::unchanged(copied));
-        };
+        let Some(target) = self.aim(dest, source_mode, false)? else { return Ok(Done::unchanged(copied)) };
+        let written = self.writer.install(context, &target, content)?;
         copied.checksum = Some(content.sha1(context, dest)?);
         Ok(Copied { sha256: Some(content.sha256.clone()), size: Some(content.size), ..copied }
             .after(context, written))
     }
 
-    /// `None` if `force` keeps it out. With `inherits`, a new file has its source's mode unless one is given.
-    pub(super) fn put(
-        &mut self,
-        dest: &Path,
-        content: &Content,
-        source_mode: u32,
-        inherits: bool,
-    ) -> Result<Option<Written>> {
+    /// Gives the writer the file's attributes, and says where it goes. `None` if `force` keeps it out.
+    ///
+    /// With `inherits`, a new file has its source's mode unless one is given.
+    pub(super) fn aim(&mut self, dest: &Path, source_mode: u32, inherits: bool) -> Result<Option<PathBuf>> {
         if self.spares(dest)? {
             return Ok(None);
         }
@@ -115,8 +110,7 @@ impl<'a> Copier<'a> {
             } else {
                 self.attributes.clone()
             };
-        let dest = if self.follow && dest.is_symlink() { paths::resolve(dest)? } else { dest.into() };
-        self.writer.install(self.context, &dest, content).map(Some)
+        Ok(Some(if self.follow && dest.is_symlink() { paths::resolve(dest)? } else { dest.into() }))
     }
 
     pub(super) fn spares(&self, dest: &Path) -> Result<bool> {

@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::Copied;
+use super::files::Files;
 use super::run::Copier;
 use crate::host::files::{Attributes, Content, Permissions, link_into_place, paths, state_diff};
 use crate::host::{Context, Done, Result};
@@ -90,10 +91,11 @@ impl Entry {
         }
     }
 
-    fn put(
-        &self,
-        copier: &mut Copier,
+    fn put<'a>(
+        &'a self,
+        copier: &mut Copier<'a>,
         directories: &Attributes,
+        files: &mut Files<'a>,
         index: usize,
         path: &Path,
     ) -> Result<(bool, Vec<Diff>)> {
@@ -107,7 +109,7 @@ impl Entry {
             }
             None if self.is_directory => put_directory(context, directories, path, true),
             None => {
-                let written = copier.put(path, &self.content(context, index)?, self.mode, inherits)?;
+                let written = files.put(copier, path, self.content(context, index)?, self.mode, inherits)?;
                 Ok(written.map(|written| (written.changed, written.diffs)).unwrap_or_default())
             }
         }
@@ -132,11 +134,11 @@ pub(super) fn copy_single(
     copier.put_single(&dest, content, mode).map_err(|failure| failure.changed(made))
 }
 
-pub(super) fn copy(
-    copier: &mut Copier,
+pub(super) fn copy<'a>(
+    copier: &mut Copier<'a>,
     directories: &Attributes,
     src: &Path,
-    entries: &[Entry],
+    entries: &'a [Entry],
     dest: &Path,
 ) -> Result<Done<Copied>> {
     let (context, name) = (copier.context, src.file_name().unwrap_or_default());
@@ -153,7 +155,7 @@ pub(super) fn copy(
             return Err(format!("cannot copy {} into itself", src.display()).into());
         }
     }
-    let (mut changed, mut diffs) = (false, Vec::new());
+    let (mut changed, mut diffs, mut files) = (false, Vec::new(), Files::default());
     for (index, entry) in entries.iter().enumerate() {
         let path = root.join(&entry.relative).components().collect::<PathBuf>();
         let outcome = context.check().and_then(|()| {
@@ -161,13 +163,19 @@ pub(super) fn copy(
                 // A `dest` that only receives the contents is not itself a copy of anything.
                 put_directory(context, directories, &path, false)
             } else {
-                entry.put(copier, directories, index, &path)
+                entry.put(copier, directories, &mut files, index, &path)
             }
         });
         let (entry_changed, entry_diffs) = outcome.map_err(|failure| failure.changed(changed))?;
         changed |= entry_changed;
         diffs.extend(entry_diffs);
     }
+    let finished = files.finish(copier, &mut |written| {
+        changed |= written.changed;
+        diffs.extend(written.diffs);
+    });
+    finished.map_err(|failure| failure.changed(changed))?;
+    diffs.sort_by(|one, other| Path::new(&one.subject).cmp(Path::new(&other.subject)));
     Ok(Done::new(changed, Copied { dest: root, state: "directory".into(), ..Copied::default() })
         .with_diffs(diffs))
 }

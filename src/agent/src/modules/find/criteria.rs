@@ -53,9 +53,16 @@ impl<'a> Criteria<'a> {
         })
     }
 
+    pub fn accept_name(&self, path: &Path) -> Result<bool> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Ok((self.args.hidden || !name.starts_with('.'))
+            && (self.patterns.is_empty() || any_matches(&self.patterns, &name)?)
+            && !any_matches(&self.excludes, &name)?)
+    }
+
+    /// By all but its name.
     pub fn accept(&self, path: &Path, found: &Metadata) -> Result<bool> {
         let args = self.args;
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_kind = match args.file_type {
             Kind::File => found.is_file(),
             Kind::Directory => found.is_dir(),
@@ -69,12 +76,9 @@ impl<'a> Criteria<'a> {
         };
         let bits = Permissions::of(found).mode;
         let fits = is_kind
-            && (args.hidden || !name.starts_with('.'))
             && within(self.age, self.now.saturating_sub(stamp))
             && (!found.is_file() || within(self.size, found.len().try_into().unwrap_or(i64::MAX)))
-            && self.mode.is_none_or(|mode| if args.exact_mode { bits == mode } else { bits & mode != 0 })
-            && (self.patterns.is_empty() || any_matches(&self.patterns, &name)?)
-            && !any_matches(&self.excludes, &name)?;
+            && self.mode.is_none_or(|mode| if args.exact_mode { bits == mode } else { bits & mode != 0 });
         match &self.contains {
             Some(wanted) if fits && found.is_file() => self.holds(path, wanted),
             _ => Ok(fits),

@@ -1,17 +1,21 @@
 #[cfg(feature = "host")]
 mod criteria;
 #[cfg(feature = "host")]
+mod listing;
+#[cfg(feature = "host")]
 mod run;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::encoding::Encoding;
-use crate::schema::{Mode, Pattern, Text};
+use crate::schema::{Mode, Pattern, Text, Type, Typed};
 use crate::shared::Algorithm;
 
 crate::module! {
     /// Lists what is in directories and meets every criterion, sorted by name within each directory.
+    ///
+    /// It fails if more than 250,000 paths match.
     name: "find",
     effect: Read,
     params: Args {
@@ -58,7 +62,7 @@ crate::module! {
     },
     result: Found {
         /// What was found.
-        files: Vec<Entry>,
+        files: Listing,
         /// How many that is.
         matched: usize,
         /// How many were looked at.
@@ -66,6 +70,28 @@ crate::module! {
         /// What could not be looked into, and why. That does not fail the step.
         skipped_paths: BTreeMap<String, String>,
     },
+}
+
+/// A list of entries, which travels as a [table](crate::protocol::table).
+#[derive(Debug, Clone, Default)]
+pub struct Listing {
+    /// One for each set of paths that differ only in their rows' fields.
+    common: Vec<Entry>,
+    rows: Vec<Row>,
+}
+
+#[derive(Debug, Clone)]
+struct Row {
+    common: usize,
+    path: PathBuf,
+    inode: u64,
+    size: u64,
+    times: [f64; 3],
+    checksum: Option<String>,
+}
+
+impl Typed for Listing {
+    const TYPE: Type = Vec::<Entry>::TYPE;
 }
 
 crate::choice! {

@@ -1,7 +1,9 @@
+use std::ops::Range;
+
 use fancy_regex::Regex;
 
 use super::{Args, Edited, State};
-use crate::host::files::{Document, Lines};
+use crate::host::files::{Document, Draft, Line, Lines};
 use crate::host::{Context, Done, OrFail, Result, Run};
 use crate::regex::{self, Replacement};
 
@@ -12,28 +14,20 @@ impl Run for Args {
         let creates = self.create && self.state == State::Present && !self.backrefs;
         let document = Document::open_or_create(context, &self.path, creates, true)?;
         let (mark, body) = document.mark_and_body();
-        let lines = Lines::new(body);
-        let (mut found, mut msg) = (0, String::new());
-        let text = match self.state {
+        let mut draft = document.draft(context, &writer);
+        draft.push(mark)?;
+        let (found, msg) = match self.state {
             State::Present if !document.exists() && !self.create => return Err(document.absence()),
-            State::Present => edit.put(&lines)?.map(|(text, what)| {
-                what.clone_into(&mut msg);
-                text
-            }),
-            State::Absent => {
-                let unwanted = edit.unwanted(&lines)?;
-                found = unwanted.len();
-                (found > 0).then(|| {
-                    msg = format!("{found} line(s) removed");
-                    lines.without(&unwanted)
-                })
-            }
+            State::Present => (0, edit.put(Lines(body), &mut draft)?.to_owned()),
+            State::Absent => match edit.remove(Lines(body), &mut draft)? {
+                0 => (0, String::new()),
+                found => (found, format!("{found} line(s) removed")),
+            },
         };
-        if text.is_none() && !document.exists() {
+        if !draft.differs() && !document.exists() {
             return Ok(Done::unchanged(Edited::default()));
         }
-        let text = [mark, text.as_deref().unwrap_or(body)].concat();
-        let written = document.save(context, &writer, &text)?;
+        let written = draft.save()?;
         let backup = written.backup.clone().unwrap_or_default();
         Ok(Edited { found, msg, backup, ..Edited::default() }.after(context, written))
     }
@@ -85,26 +79,37 @@ impl<'a> Edit<'a> {
         Ok(Self { line, search, backrefs, place, first: args.firstmatch })
     }
 
-    /// The new text and a word on the change, if the line is not as it should be.
-    fn put(&self, lines: &Lines) -> Result<Option<(String, &'static str)>> {
+    /// Gives a word on the change, if there is one.
+    fn put(&self, lines: Lines, draft: &mut Draft) -> Result<&'static str> {
+        let Some((range, line)) = self.change(lines)? else { return draft.push(lines.0).map(|()| "") };
+        let word = if range.is_empty() { "line added" } else { "line replaced" };
+        lines.splice(range, &line, draft).map(|()| word)
+    }
+
+    /// What goes where, if the line is not as it should be.
+    fn change(&self, lines: Lines) -> Result<Option<(Range<usize>, String)>> {
         if let Some(search) = &self.search
-            && let Some(index) = self.choose(search, lines)?
+            && let Some(found) = self.choose(search, lines)?
         {
-            let line = self.expand(search, &lines.as_slice()[index].subject())?;
-            let is_there = lines.places_of(&line).iter().any(|place| place.contains(&index));
-            return Ok((!is_there).then(|| (lines.spliced(index..index + 1, &line), "line replaced")));
+            let line = self.expand(search, &found.subject())?;
+            let earlier = lines.within(0..found.start).rev().take(line.matches('\n').count());
+            let start = earlier.last().map_or(found.start, |line| line.start);
+            let later = lines.within(found.end()..lines.0.len()).take(line.matches('\n').count());
+            let nearby = Lines(&lines.0[start..later.last().unwrap_or(found).end()]);
+            let is_there = nearby.places_of(&line).any(|place| place.contains(&(found.start - start)));
+            return Ok((!is_there).then(|| (found.start..found.end(), line)));
         }
-        if self.backrefs.is_some() || !lines.places_of(self.line).is_empty() {
+        if self.backrefs.is_some() || lines.places_of(self.line).next().is_some() {
             return Ok(None);
         }
-        let index = match &self.place {
+        let place = match &self.place {
             Place::Start => Some(0),
             Place::End => None,
-            Place::Before(anchor) => self.choose(anchor, lines)?,
-            Place::After(anchor) => self.choose(anchor, lines)?.map(|index| index + 1),
+            Place::Before(anchor) => self.choose(anchor, lines)?.map(|line| line.start),
+            Place::After(anchor) => self.choose(anchor, lines)?.map(Line::end),
         };
-        let index = index.unwrap_or(lines.as_slice().len());
-        Ok(Some((lines.spliced(index..index, self.line), "line added")))
+        let place = place.unwrap_or(lines.0.len());
+        Ok(Some((place..place, self.line.to_owned())))
     }
 
     fn expand(&self, search: &Regex, subject: &str) -> Result<String> {
@@ -116,29 +121,17 @@ impl<'a> Edit<'a> {
         Ok(line)
     }
 
-    fn choose(&self, regex: &Regex, lines: &Lines) -> Result<Option<usize>> {
-        let found = matching(regex, lines)?;
-        Ok(if self.first { found.first() } else { found.last() }.copied())
+    fn choose<'t>(&self, regex: &Regex, lines: Lines<'t>) -> Result<Option<Line<'t>>> {
+        let mut found = lines.matching(regex);
+        if self.first { found.next() } else { found.next_back() }.transpose()
     }
 
-    /// The sorted indices of the lines to remove.
-    fn unwanted(&self, lines: &Lines) -> Result<Vec<usize>> {
-        if let Some(search) = &self.search {
-            return matching(search, lines);
-        }
-        let mut indices: Vec<_> = lines.places_of(self.line).into_iter().flatten().collect();
-        indices.sort_unstable();
-        indices.dedup();
-        Ok(indices)
-    }
-}
-
-fn matching(regex: &Regex, lines: &Lines) -> Result<Vec<usize>> {
-    let mut indices = Vec::new();
-    for (index, line) in lines.as_slice().iter().enumerate() {
-        if regex.is_match(line.subject().as_str()).or_fail("cannot search the file")? {
-            indices.push(index);
+    /// Gives how many lines it removed.
+    fn remove(&self, lines: Lines, draft: &mut Draft) -> Result<usize> {
+        match &self.search {
+            Some(search) => lines
+                .remove(lines.matching(search).map(|line| line.map(|line| line.start..line.end())), draft),
+            None => lines.remove(lines.places_of(self.line).map(Ok), draft),
         }
     }
-    Ok(indices)
 }

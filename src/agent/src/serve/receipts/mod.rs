@@ -1,18 +1,21 @@
-//! One file for each step, which says whether it began and how it ended. docs/resume.md has the format.
+//! One name for each step, which says whether it began and how it ended. docs/resume.md has the format.
 //!
-//! No file: it has not begun. A link: it never will. A locked file: it is running. A file without a
-//! reply: it was cut short. Beginning and withdrawing write no data, so they work on a full disk.
+//! No name: it has not begun. A symbolic link: it never will. A file with its reply: it has ended. A file without:
+//! it is running if that is locked, and else was cut short. Beginning and withdrawing write no data, so they work
+//! on a full disk.
 
 mod folder;
 mod seal;
+mod shared_file;
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
-use std::os::unix::fs::{FileExt, OpenOptionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::Duration;
 
-pub(super) use self::folder::discard;
+pub(super) use self::folder::{discard, remembers};
+use self::shared_file::SharedFile;
 use crate::host::Result;
 use crate::protocol::{Outcome, Receipt, Reply};
 
@@ -28,18 +31,15 @@ pub(super) enum Claim<'a> {
 pub(super) struct Blank<'a> {
     receipt: &'a Receipt,
     /// `None` where nothing can be written, which must not stop the step that mends the disk.
-    file: Option<File>,
+    file: Option<SharedFile>,
     pub is_repeat: bool,
 }
 
 impl Blank<'_> {
     pub fn fill(self, reply: &Reply) {
-        let late = || begin(&folder::path_of(self.receipt)?).ok();
+        let late = || SharedFile::begin(&folder::path_of(self.receipt)?).ok();
         if let (Some(file), Some(sealed)) = (self.file.or_else(late), seal::seal(reply, self.receipt)) {
-            // What is cut short does not decrypt, and counts as no reply.
-            if !self.is_repeat || file.set_len(0).is_ok() {
-                let _ = file.write_all_at(&sealed, 0);
-            }
+            file.end(&sealed);
         }
     }
 }
@@ -57,13 +57,13 @@ pub(super) fn claim(receipt: &Receipt, sleep: impl Fn(Duration) -> Result<()>) -
     let Some(path) = path.filter(|path| folder::remembers(receipt) || exists(path)) else {
         return Ok(if receipt.age_ms.is_some() { again(None) } else { fresh(None) });
     };
-    Ok(match begin(&path) {
-        Ok(file) => {
+    Ok(match SharedFile::begin(&path) {
+        Ok(shared) => {
             // Were this lost in a power cut, the command would run a second time.
             if !receipt.repeatable {
-                let _ = file.sync_all();
+                let _ = shared.file.sync_all();
             }
-            fresh(Some(file))
+            fresh(Some(shared))
         }
         Err(ErrorKind::AlreadyExists) => match await_end(&path, receipt, sleep)? {
             (Outcome::Unknown, file) => again(file),
@@ -91,35 +91,35 @@ pub(super) fn inquire(receipt: &Receipt) -> Outcome {
     }
 }
 
-fn exists(path: &Path) -> bool {
-    path.symlink_metadata().is_ok()
+pub(super) fn exists_for(receipt: &Receipt) -> bool {
+    folder::path_of(receipt).is_some_and(|path| exists(&path))
 }
 
-/// Makes the file, locked. The folder's lock keeps others from seeing it before that.
-fn begin(path: &Path) -> Result<File, ErrorKind> {
-    let _turn = folder::lock(path);
-    let file = File::options().write(true).create_new(true).mode(0o600).open(path);
-    let file = file.map_err(|error| error.kind())?;
-    let _ = file.lock();
-    Ok(file)
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }
 
 fn await_end(
     path: &Path,
     receipt: &Receipt,
     sleep: impl Fn(Duration) -> Result<()>,
-) -> Result<(Outcome, Option<File>)> {
+) -> Result<(Outcome, Option<SharedFile>)> {
     if fs::read_link(path).is_ok() {
         return Ok((Outcome::NotRun, None));
     }
     drop(folder::lock(path));
-    let Ok(mut file) = File::options().read(true).write(true).open(path) else {
+    let Ok(mut file) = File::options().read(true).append(true).open(path) else {
         return Ok((Outcome::Unknown, None));
     };
-    while matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-        sleep(POLL)?;
+    let mut content = Vec::new();
+    loop {
+        // Its reply is there before the lock goes, and later steps may hold that.
+        let has_ended = !matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
+        let _ = file.read_to_end(&mut content);
+        match seal::open(&content, receipt) {
+            Some(reply) => return Ok((Outcome::Finished(reply), None)),
+            None if has_ended => return Ok((Outcome::Unknown, Some(SharedFile::taken_over(file, path)))),
+            None => sleep(POLL)?,
+        }
     }
-    let mut sealed = Vec::new();
-    let reply = file.read_to_end(&mut sealed).ok().and_then(|_| seal::open(&mut sealed, receipt));
-    Ok((reply.map_or(Outcome::Unknown, Outcome::Finished), Some(file)))
 }

@@ -41,6 +41,11 @@ fn long_templates_within_the_limits_work() {
         (&format!("{{{{ {}1 }}}}", "not ".repeat(1000)), "True"),
         (&format!("{{{{ {}1 }}}}", "0 or ".repeat(1000)), "1"),
         (&format!("{{% if 0 %}}{}{{% else %}}a{{% endif %}}", "{% elif 0 %}".repeat(1000)), "a"),
+        (
+            "{% set groups = {'web': range(10000) | list} %}{% set ports = dict(groups.web | zip(groups.web)) %}\
+             {% for i in groups.web if groups.web[i] + ports[i] + groups.web | length > 29996 %}{{ i }}{% endfor %}",
+            "9999",
+        ),
         (&"{{ 1 }}\n".repeat(10_000), &"1\n".repeat(10_000)),
     ]);
 }

@@ -34,8 +34,11 @@ pub async fn snapshot(context: &Context<'_>, endpoint: &Endpoint<'_>, path: &Pat
     }
     let mut partial = stage(path)?;
     let mut stream = within(SILENCE, async { Ok(client.snapshot().await?) }).await?;
+    let mut saved = 0;
     while let Some(piece) = within(SILENCE, async { Ok(stream.message().await?) }).await? {
         partial.file.write_all(piece.blob()).or_cannot("write", path)?;
+        saved += piece.blob().len() as u64;
+        context.peer.transferred(saved, saved.checked_add(piece.remaining_bytes()));
     }
     let verified = verify(context, partial.path().or_cannot("write", path)?)?;
     partial.persist(path).or_cannot("write", path)?;
