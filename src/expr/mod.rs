@@ -19,10 +19,8 @@ mod surroundings;
 mod term;
 
 pub use conversion::Conversion;
-#[cfg(test)]
-pub use evaluate::NoNames;
 pub use evaluate::{
-    Bindings, Evaluated, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
+    Bindings, Evaluated, NoNames, constant_value, evaluate, interpolated, invalid, not_a_condition, truth,
 };
 pub use folder::{Folder, SearchPath};
 pub use iteration::{Items, loop_counter, passes};

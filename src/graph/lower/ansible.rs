@@ -5,7 +5,7 @@ use crate::diag::Span;
 use crate::expr::{Arguments, Builtin, Conversion, Ref, Term, TermKind};
 use crate::graph::{ArgumentValue, LinePiece, Modifiers, Node, NodeKind};
 use crate::schema::{self, Field, Type};
-use crate::syntax::{Clause, Expr, ExprKind, Keyword, ansible_form};
+use crate::syntax::{Clause, Expr, ExprKind, Keyword, Name, ansible_form};
 use crate::value;
 
 /// A name that the file does not declare.
@@ -57,15 +57,12 @@ impl Lowering<'_> {
         self.converted(Conversion::Truth, expr)
     }
 
-    /// Ansible takes a float for the version that it prints as.
-    pub(super) fn compare_as_text(&self, test: &str, arguments: &mut Arguments) {
-        for term in arguments
-            .positional
-            .iter_mut()
-            .take(2)
-            .filter(|_| self.uses_ansible() && test.starts_with("version"))
-        {
-            term.kind = TermKind::Convert(Conversion::Argument(Type::String), term.clone().into());
+    /// Ansible's `version` test is loose unless it is told otherwise.
+    pub(super) fn compare_loosely(&self, test: &Name, arguments: &mut Arguments) {
+        let has_type =
+            arguments.positional.len() > 4 || arguments.named.iter().any(|(name, _)| name == "version_type");
+        if self.uses_ansible() && test.text.starts_with("version") && !has_type {
+            arguments.named.push(("version_type".into(), Term::literal("loose", &test.span)));
         }
     }
 

@@ -55,11 +55,13 @@ impl Lowering<'_> {
         if self.errors.len() == errors {
             self.check_rules(&step, span);
         }
-        // Ansible expands `~` and `$NAME` in a command's words unasked.
-        let expands = schema::parameter(module, "expand_argument_vars").filter(|_| self.uses_ansible());
-        if let Some(parameter) = expands.filter(|parameter| step.argument(parameter.name).is_none()) {
-            let value = ArgumentValue::Term(Term::literal(true, span));
-            step.arguments.push(Argument { parameter, value, span: span.clone() });
+        // Ansible expands `~` and `$NAME` in a command's words unasked, and does not watch a service start.
+        for (name, default) in [("expand_argument_vars", true), ("verify", false)] {
+            let parameter = schema::parameter(module, name).filter(|_| self.uses_ansible() && !module.is_ansible);
+            if let Some(parameter) = parameter.filter(|_| step.argument(name).is_none()) {
+                let value = ArgumentValue::Term(Term::literal(default, span));
+                step.arguments.push(Argument { parameter, value, span: span.clone() });
+            }
         }
         if module.name == "add_host" {
             self.add_host(&mut step, variables, span);

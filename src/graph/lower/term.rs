@@ -71,7 +71,7 @@ impl Lowering<'_> {
             }
             ExprKind::Test { subject, name, arguments, negated } => {
                 let mut arguments = self.arguments(Some(subject), arguments);
-                self.compare_as_text(&name.text, &mut arguments);
+                self.compare_loosely(name, &mut arguments);
                 self.require_known(
                     "test",
                     name,

@@ -20,12 +20,16 @@ use crate::value::{self, StepResult, Value};
 /// How often one host's facts have been gathered so far.
 pub type Gathering = usize;
 
+pub(super) fn outdates_facts(module: &Module) -> bool {
+    [GATHERER, "local_facts", "hostname", "timezone", "reboot"].contains(&module.name)
+}
+
 impl Walker {
     /// Lets `host.facts` follow a step that has been sent. One that adds a fact is never sent ahead.
     pub(super) fn revise_facts(&self, module: &Module, held: Option<&Held>, cx: &Context) {
         let (world, host) = (&self.run.world, cx.target.as_ref().unwrap_or(self.host()));
         // The next read gathers them again, once this step has ended.
-        if [GATHERER, "local_facts", "hostname", "timezone", "reboot"].contains(&module.name) {
+        if outdates_facts(module) {
             world.forget_facts(host);
         }
         let value = held.filter(|_| schema::adds_a_fact(module)).and_then(Held::get).unwrap_or_default();
@@ -125,9 +129,11 @@ impl Walker {
     ) -> Flow<Reply> {
         // The host's own steps will most likely use the agent of the current user next.
         let destination = if host == self.host() {
-            self.destination(&Context { target: None, ..cx.clone() })
+            // Ansible's are gathered as the play's user, whichever task reads them first.
+            let play = self.seat.as_ref().and_then(|seat| seat.home()).filter(|home| home.ansible.is_some());
+            self.destination(&Context { target: None, ..play.unwrap_or(cx).clone() })
         } else {
-            Destination { host: Arc::clone(host), controller: false, run_as: RunAs::Login }
+            Destination::plain(host, RunAs::Login)
         };
         let line = match self.open_line(&destination, span, cx).await? {
             Ok(line) => line,

@@ -3,6 +3,8 @@
 mod ansible;
 mod arguments;
 mod command_line;
+mod condition;
+mod conditional;
 mod connection;
 mod controller;
 mod dispatch;

@@ -16,29 +16,18 @@ use std::sync::Arc;
 use std::thread;
 
 use self::crew::Crew;
-use self::lanes::{Chunk, Lanes};
+use self::lanes::Lanes;
 use self::outbox::Outbox;
 use self::pulse::Pulse;
-use crate::host::Entries;
-use crate::modules::{ENTRIES, LIGHT_ENTRIES};
+use crate::host::Chunk;
 use crate::protocol::{self, CHUNK_BYTES, GREETING, Lent, NUDGE, ToAgent};
 
-/// The `main` of the agent that holds every module.
-pub fn full() -> ExitCode {
-    main(ENTRIES)
-}
-
-/// The `main` of the agent that holds only the common ones. The linker drops the others.
-pub fn light() -> ExitCode {
-    main(LIGHT_ENTRIES)
-}
-
-fn main(modules: Entries) -> ExitCode {
+pub fn main() -> ExitCode {
     if std::env::args_os().len() > 1 {
         eprintln!("rollplay-agent takes no arguments: rollplay starts it, and speaks to it over stdin");
         return ExitCode::from(2);
     }
-    match serve(modules) {
+    match serve() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("rollplay-agent: {error}");
@@ -48,7 +37,7 @@ fn main(modules: Entries) -> ExitCode {
 }
 
 /// Serves requests until stdin ends, then waits for those that are running.
-fn serve(modules: Entries) -> io::Result<()> {
+fn serve() -> io::Result<()> {
     // Std's own stdout would flush at every newline in a frame.
     let outbox = Outbox::new(File::from(io::stdout().as_fd().try_clone_to_owned()?))?;
     crash::report_to(Arc::clone(&outbox));
@@ -57,15 +46,16 @@ fn serve(modules: Entries) -> io::Result<()> {
     let mut input = BufReader::with_capacity(64 << 10, pulse.listen_to(io::stdin().lock()));
     outbox.write(GREETING)?;
 
-    let crew = Crew::new(|lane| exchange::work(modules, &lanes, &outbox, lane));
+    let crew = Crew::new(|lane| exchange::work(&lanes, &outbox, lane));
     thread::scope(|scope| {
+        let deliver = |id, chunk| pulse.while_deaf(|| lanes.deliver(id, chunk));
         let mut receive = || {
             while let Some(body) = read_frame(&mut input)? {
                 if body.len() > CHUNK_BYTES
                     && let Ok(Lent::Chunk(id, bytes)) = protocol::decode(&body)
                     && bytes.as_ptr_range().end == body.as_ptr_range().end
                 {
-                    lanes.deliver(id, Chunk { start: body.len() - bytes.len(), buffer: body });
+                    deliver(id, Chunk { start: body.len() - bytes.len(), buffer: body });
                     continue;
                 }
                 match protocol::decode(&body).map_err(io::Error::other)? {
@@ -75,9 +65,10 @@ fn serve(modules: Entries) -> io::Result<()> {
                             crew.assign(lane, scope)?;
                         }
                     }
-                    ToAgent::Chunk(id, buffer) => lanes.deliver(id, Chunk { buffer, start: 0 }),
+                    ToAgent::Chunk(id, buffer) => deliver(id, Chunk { buffer, start: 0 }),
                     ToAgent::Halt(lane) => lanes.halt(lane),
                     ToAgent::Kill(lane) => lanes.kill(lane),
+                    ToAgent::Decide(lane, step, runs) => lanes.deliver_decision(lane, step, runs),
                     ToAgent::Pulse => pulse.keep_up(&lanes, &outbox)?,
                     ToAgent::Discard(run) => receipts::discard(&run),
                 }

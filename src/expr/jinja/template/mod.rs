@@ -19,6 +19,7 @@ mod runtime;
 mod spacing;
 #[cfg(test)]
 mod tests;
+mod uncharged;
 
 use std::cell::Cell;
 use std::collections::BTreeSet;

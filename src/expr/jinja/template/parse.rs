@@ -52,7 +52,7 @@ pub fn parse<'a>(
         .and_then(|spacing| Ok((spacing.syntax()?, spacing)))
         .map_err(|why| invalid(why, source.span(0..header.trim_end().len())))?;
     let text = Text { source, start: header.len(), spacing, dropped };
-    let body = with_plain_spaces(&written[header.len()..], &syntax);
+    let body = with_bracketed_tuples(with_plain_spaces(&written[header.len()..], &syntax), &syntax);
     if let Some(place) = overlong_chain(body, syntax.clone()) {
         let why =
             format!("this is past the limit of {MAX_CHAIN} operators in a tag, or `elif`s in a template");
@@ -95,6 +95,33 @@ fn with_plain_spaces<'a>(body: &'a str, syntax: &SyntaxConfig) -> &'a str {
     }
     // The tree borrows it. Such text is rare, and every template is kept until the run ends anyway.
     if plain == body { body } else { plain.leak() }
+}
+
+/// Jinja takes `for x in a, b`, and minijinja only `(a, b)`. The brackets replace spaces, so that no offset moves.
+fn with_bracketed_tuples<'a>(body: &'a str, syntax: &SyntaxConfig) -> &'a str {
+    let mut bracketed = None::<String>;
+    let (mut is_loop, mut opening, mut has_comma, mut depth, mut last_end) = (false, None, false, 0, 0);
+    for (token, span) in machinery::tokenize(body, false, syntax.clone()).map_while(Result::ok) {
+        match token {
+            Token::BlockStart | Token::VariableStart => (is_loop, opening, has_comma, depth) = (false, None, false, 0),
+            Token::Ident("for") => is_loop = true,
+            Token::Ident("in") if std::mem::take(&mut is_loop) => opening = Some(range(span).end),
+            Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => depth += 1,
+            Token::ParenClose | Token::BracketClose | Token::BraceClose => depth -= 1,
+            Token::Comma if depth == 0 && opening.is_some() => has_comma = true,
+            Token::BlockEnd | Token::Ident("if" | "recursive") if depth == 0 => {
+                let is_space = |offset: usize| body.as_bytes().get(offset) == Some(&b' ');
+                if let Some(start) = opening.take().filter(|start| has_comma && is_space(*start) && is_space(last_end)) {
+                    let text = bracketed.get_or_insert_with(|| body.to_owned());
+                    text.replace_range(start..=start, "(");
+                    text.replace_range(last_end..=last_end, ")");
+                }
+            }
+            _ => {}
+        }
+        last_end = range(span).end;
+    }
+    bracketed.map_or(body, |text| text.leak())
 }
 
 fn overlong_chain(body: &str, syntax: SyntaxConfig) -> Option<Range<usize>> {

@@ -9,6 +9,7 @@ use super::cache::{self, Origin};
 use super::context::{Context, Failure};
 use super::lower_statement::Form;
 use super::operator::{ARITHMETIC, COMPARISONS};
+use super::uncharged::uncharged;
 use super::{allowance, repeaters};
 use crate::diag::{Source, Span, did_you_mean};
 use crate::expr::jinja::data::{self, Outcome};
@@ -150,7 +151,11 @@ fn read(state: &State, value: Value, site: usize, name: &str) -> Helped {
             guess.or_else(|| Some("define it, or guard it with `| default(…)` or `is defined`".into()));
         return Ok(Failure::missing(format!("`{name}` is undefined"), &span(state, site), help));
     }
-    conclude(state, site, Failure::of(&value).cloned().map_or(Ok(value), |Failure(blocked)| Err(blocked)))
+    conclude(
+        state,
+        site,
+        Failure::of(&value).cloned().map_or(Ok(uncharged(value)), |Failure(blocked)| Err(blocked)),
+    )
 }
 
 fn read_member(state: &State, subject: Value, site: usize, key: Value) -> Helped {
@@ -158,7 +163,7 @@ fn read_member(state: &State, subject: Value, site: usize, key: Value) -> Helped
         let found =
             member::member(&pair[0], &pair[1], &span(state, site.saturating_sub(1)), &span(state, site))?;
         // What anything else holds was opened with it.
-        Ok(if value::Lazy::of(&pair[0]).is_some() { open(&found) } else { found })
+        Ok(uncharged(if value::Lazy::of(&pair[0]).is_some() { open(&found) } else { found }))
     })
 }
 
@@ -205,6 +210,16 @@ fn filter(state: &State, subject: Value, site: usize, name: &str, rest: Argument
     }
 }
 
+/// Ansible's `version` test is loose unless it is told otherwise.
+fn loosely(operands: &[Value]) -> Vec<Value> {
+    let mut operands = operands.to_vec();
+    let given = operands.pop_if(|last| last.is_kwargs()).as_ref().and_then(value::entries).unwrap_or_default();
+    let default = (operands.len() < 5).then(|| ("version_type".to_owned(), "loose".into()));
+    let named = default.into_iter().chain(given.into_iter().map(|(name, value)| (name.to_string(), value)));
+    operands.push(named.collect::<minijinja::value::Kwargs>().into());
+    operands
+}
+
 fn test(state: &State, subject: Value, site: usize, name: &str, rest: Arguments) -> Helped {
     let subject =
         if matches!(name, "defined" | "undefined") { undefined_if_missing(subject) } else { subject };
@@ -213,13 +228,7 @@ fn test(state: &State, subject: Value, site: usize, name: &str, rest: Arguments)
         let compares_versions = jinja::short_name(name).starts_with("version");
         let passes = match (!is_known || compares_versions).then(|| ansible_scope(state)).flatten() {
             Some(scope) if !is_known => return jinja::lookups::call_plugin("test", name, operands, &scope),
-            // Ansible takes a float for the version that it prints as.
-            Some(_) => {
-                let text = |operand: &Value| {
-                    if operand.is_number() { operand.to_string().into() } else { operand.clone() }
-                };
-                jinja::perform_test(name, &operands.iter().map(text).collect::<Vec<_>>())
-            }
+            Some(_) => jinja::perform_test(name, &loosely(operands)),
             None => jinja::perform_test(name, operands),
         };
         passes.map(Value::from).map_err(failure)

@@ -9,7 +9,6 @@ use super::software::says;
 use super::storage_records::{Device, DeviceLinks, Links, Partition};
 use crate::host::Context;
 use crate::host::platform::{link_name, names_in, read, read_if_any};
-use crate::shared::ordering::Gather;
 
 /// The unit of every size in sysfs, whatever the device's own.
 const SECTOR_BYTES: u64 = 512;
@@ -41,7 +40,7 @@ pub fn links(root: &Path) -> DeviceLinks {
 pub fn devices(root: &Path, links: &DeviceLinks, controllers: &str) -> BTreeMap<String, Device> {
     let all = root.join("sys/block");
     let described = |name: String| (name.clone(), device(&all.join(&name), &name, links, controllers));
-    names_in(&all).into_iter().map(described).gather()
+    names_in(&all).into_iter().map(described).collect()
 }
 
 fn device(directory: &Path, name: &str, links: &DeviceLinks, controllers: &str) -> Device {
@@ -84,7 +83,7 @@ fn device(directory: &Path, name: &str, links: &DeviceLinks, controllers: &str) 
         wwn: own.ids.iter().find_map(|id| id.strip_prefix("wwn-")).map(str::to_owned),
         holders: holders(directory),
         links: own,
-        partitions: names_in(directory).into_iter().filter_map(partition).gather(),
+        partitions: names_in(directory).into_iter().filter_map(partition).collect(),
     }
 }
 

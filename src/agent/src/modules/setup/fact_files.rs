@@ -11,7 +11,6 @@ use crate::host::files::paths;
 use crate::host::platform::names_in;
 use crate::host::{Context, Result};
 use crate::ini::Ini;
-use crate::shared::ordering::Gather;
 
 const MAX_BYTES: u64 = 16 << 20;
 const TIMEOUT: Duration = Duration::from_mins(1);
@@ -22,7 +21,7 @@ pub fn read_all(context: &Context, directory: &Path) -> BTreeMap<String, Value> 
         let name = file.strip_suffix(".fact")?.to_owned();
         Some((name, fact(context, &directory.join(file)).unwrap_or_else(|why| why.message.into())))
     };
-    names_in(directory).into_iter().filter_map(entry).gather()
+    names_in(directory).into_iter().filter_map(entry).collect()
 }
 
 fn fact(context: &Context, path: &Path) -> Result<Value> {

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use crate::host::files::paths;
 use crate::host::platform::mounts;
 use crate::protocol::Fields;
-use crate::shared::ordering::Gather;
 
 /// By name: the last value of each parameter, and all its values.
 pub fn parameters(cmdline: &str) -> [Fields; 2] {
@@ -34,7 +33,7 @@ pub fn parameters(cmdline: &str) -> [Fields; 2] {
 
 pub fn load(loadavg: &str) -> BTreeMap<String, f64> {
     let numbers = loadavg.split(' ').map_while(|number| number.parse().ok());
-    ["1m", "5m", "15m"].map(str::to_owned).into_iter().zip(numbers).gather()
+    ["1m", "5m", "15m"].map(str::to_owned).into_iter().zip(numbers).collect()
 }
 
 /// Only root may look at the root directory of process 1. Others see that nothing is mounted at their own.

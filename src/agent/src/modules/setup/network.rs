@@ -7,7 +7,6 @@ use if_addrs::IfAddr;
 
 use super::records::{DefaultAddress, Interface, Ipv4, Ipv6, Reachable};
 use crate::host::platform::{link_name, names_in, read, read_if_any};
-use crate::shared::ordering::Gather;
 
 /// The route flag that marks a destination as unreachable.
 const REJECT: u32 = 0x200;
@@ -63,7 +62,7 @@ impl Network {
                     .then(|| (network, format!("{network}/{}", address.prefix)));
                 whole.into_iter().chain([(address.ip, address.ip.to_string())])
             });
-            routes.gather::<BTreeSet<_>>().into_iter().map(|(_, text)| text).collect()
+            routes.collect::<BTreeSet<_>>().into_iter().map(|(_, text)| text).collect()
         };
         Reachable { ipv4: of_family(true), ipv6: of_family(false) }
     }
@@ -73,9 +72,9 @@ impl Network {
         let mut names: Vec<_> =
             table.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();
         let labels = self.0.iter().map(|address| address.label.as_str()).filter(|label| label.contains(':'));
-        names.extend(labels.gather::<BTreeSet<_>>());
+        names.extend(labels.collect::<BTreeSet<_>>());
         let described =
-            names.iter().map(|name| (name.replace(['-', ':'], "_"), self.interface(name))).gather();
+            names.iter().map(|name| (name.replace(['-', ':'], "_"), self.interface(name))).collect();
         (names.iter().map(|name| name.replace(':', "_")).collect(), described)
     }
 

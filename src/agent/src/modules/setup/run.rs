@@ -9,7 +9,6 @@ use super::{Args, Facts, devices, fact_files, kernel, machine, mounts, names, py
 use crate::host::platform::{self, Distribution, read, read_if_any};
 use crate::host::{Context, Done, Result, Run, accounts};
 use crate::modules::local_facts::store;
-use crate::shared::ordering::Gather;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Facts>> {
@@ -149,7 +148,7 @@ impl Facts {
         self.user_dir = accounts::home(context, user.as_deref()).unwrap_or_default();
         self.user_id = user.unwrap_or_else(|| self.user_uid.to_string());
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-        self.env = std::env::vars_os().map(|(name, value)| (text(name), text(value))).gather();
+        self.env = std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
     }
 
     /// Those of [`super::SLOW_FACTS`].
