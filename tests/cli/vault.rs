@@ -119,7 +119,7 @@ debug((text | from_yaml).token | upper)"#;
     }
     assert!(case.read("copied/deep/variables").starts_with("token: hunter2-planted\n"));
     assert_eq!((case.read("copied/plain").as_str(), case.read("as-is").as_str()), ("plain", BINARY));
-    assert_eq!(case.read("including"), "> hello world\nkey=template-planted world\n");
+    assert_eq!(case.read("including"), "> hello world\nkey=template-planted world");
     let again = case.json(WITH_PASSWORD);
     assert_eq!(again.statuses("localhost"), ["ok"; 6]);
 }
