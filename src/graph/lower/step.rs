@@ -57,7 +57,8 @@ impl Lowering<'_> {
         }
         // Ansible expands `~` and `$NAME` in a command's words unasked, and does not watch a service start.
         for (name, default) in [("expand_argument_vars", true), ("verify", false)] {
-            let parameter = schema::parameter(module, name).filter(|_| self.uses_ansible() && !module.is_ansible);
+            let parameter =
+                schema::parameter(module, name).filter(|_| self.uses_ansible() && !module.is_ansible);
             if let Some(parameter) = parameter.filter(|_| step.argument(name).is_none()) {
                 let value = ArgumentValue::Term(Term::literal(default, span));
                 step.arguments.push(Argument { parameter, value, span: span.clone() });

@@ -117,12 +117,7 @@ impl Flight {
                 if let Some(path) = self.shape.fetched_to.as_ref().filter(|_| has_file) {
                     reply.fields.insert("dest".into(), path.display().to_string().into());
                 }
-                if self.shape.module.is_ansible && !ending.is_secret() {
-                    let mask = if self.shape.secret { value::mask_pieces } else { value::mask_all };
-                    for warning in super::ansible::warnings(&reply.fields) {
-                        run.warn(&ending.step.host, format!("{}: {}", self.shape.module.name, mask(warning)));
-                    }
-                }
+                self.show_warnings(run, &reply.fields, ending);
                 let attempt = self.shape.attempt(&mut reply, ending);
                 self.note(run, reply.into(), started);
                 return Ok(attempt);
@@ -156,6 +151,15 @@ impl Flight {
             self.note(run, answer, started);
         }
         Ok(Attempt::failed(failure))
+    }
+
+    fn show_warnings(&self, run: &Run, fields: &rollplay_agent::protocol::Fields, ending: &Ending) {
+        if self.shape.module.is_ansible && !ending.is_secret() {
+            let mask = if self.shape.secret { value::mask_pieces } else { value::mask_all };
+            for warning in super::ansible::warnings(fields) {
+                run.warn(&ending.step.host, format!("{}: {}", self.shape.module.name, mask(warning)));
+            }
+        }
     }
 
     fn note(&mut self, run: &Run, answer: Answer, started: Instant) {

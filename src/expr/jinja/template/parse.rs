@@ -103,7 +103,9 @@ fn with_bracketed_tuples<'a>(body: &'a str, syntax: &SyntaxConfig) -> &'a str {
     let (mut is_loop, mut opening, mut has_comma, mut depth, mut last_end) = (false, None, false, 0, 0);
     for (token, span) in machinery::tokenize(body, false, syntax.clone()).map_while(Result::ok) {
         match token {
-            Token::BlockStart | Token::VariableStart => (is_loop, opening, has_comma, depth) = (false, None, false, 0),
+            Token::BlockStart | Token::VariableStart => {
+                (is_loop, opening, has_comma, depth) = (false, None, false, 0)
+            }
             Token::Ident("for") => is_loop = true,
             Token::Ident("in") if std::mem::take(&mut is_loop) => opening = Some(range(span).end),
             Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => depth += 1,
@@ -111,7 +113,9 @@ fn with_bracketed_tuples<'a>(body: &'a str, syntax: &SyntaxConfig) -> &'a str {
             Token::Comma if depth == 0 && opening.is_some() => has_comma = true,
             Token::BlockEnd | Token::Ident("if" | "recursive") if depth == 0 => {
                 let is_space = |offset: usize| body.as_bytes().get(offset) == Some(&b' ');
-                if let Some(start) = opening.take().filter(|start| has_comma && is_space(*start) && is_space(last_end)) {
+                if let Some(start) =
+                    opening.take().filter(|start| has_comma && is_space(*start) && is_space(last_end))
+                {
                     let text = bracketed.get_or_insert_with(|| body.to_owned());
                     text.replace_range(start..=start, "(");
                     text.replace_range(last_end..=last_end, ")");

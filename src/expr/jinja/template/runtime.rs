@@ -213,7 +213,8 @@ fn filter(state: &State, subject: Value, site: usize, name: &str, rest: Argument
 /// Ansible's `version` test is loose unless it is told otherwise.
 fn loosely(operands: &[Value]) -> Vec<Value> {
     let mut operands = operands.to_vec();
-    let given = operands.pop_if(|last| last.is_kwargs()).as_ref().and_then(value::entries).unwrap_or_default();
+    let given =
+        operands.pop_if(|last| last.is_kwargs()).as_ref().and_then(value::entries).unwrap_or_default();
     let default = (operands.len() < 5).then(|| ("version_type".to_owned(), "loose".into()));
     let named = default.into_iter().chain(given.into_iter().map(|(name, value)| (name.to_string(), value)));
     operands.push(named.collect::<minijinja::value::Kwargs>().into());
