@@ -10,6 +10,7 @@ use crate::transport::{SshTarget, master, refusal};
 fn target(arguments: &[&str]) -> SshTarget {
     let arguments = arguments.iter().map(ToString::to_string).collect();
     SshTarget {
+        login: 0,
         address: "127.0.0.1".into(),
         port: Some(2222),
         user: Some("deploy".into()),

@@ -104,7 +104,7 @@ fn with_bracketed_tuples<'a>(body: &'a str, syntax: &SyntaxConfig) -> &'a str {
     for (token, span) in machinery::tokenize(body, false, syntax.clone()).map_while(Result::ok) {
         match token {
             Token::BlockStart | Token::VariableStart => {
-                (is_loop, opening, has_comma, depth) = (false, None, false, 0)
+                (is_loop, opening, has_comma, depth) = (false, None, false, 0);
             }
             Token::Ident("for") => is_loop = true,
             Token::Ident("in") if std::mem::take(&mut is_loop) => opening = Some(range(span).end),
