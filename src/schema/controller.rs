@@ -105,6 +105,8 @@ mod end {
         params: {
             /// Shown as the reason.
             msg: Option<rollplay_agent::schema::Text>,
+            /// The play's later batches end too, before their first step.
+            later_batches: bool = false,
         },
         result: {},
     }

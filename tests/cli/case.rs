@@ -213,7 +213,7 @@ impl Ran {
         let shown =
             steps.iter().filter(|event| event["step"]["host"] == host && event["step"]["module"] == "debug");
         shown
-            .filter(|event| event["status"] == "ok")
+            .filter(|event| event["status"] == "ok" || event["status"] == "changed")
             .map(|event| event["message"].as_str().unwrap().into())
             .collect()
     }

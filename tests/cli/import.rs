@@ -156,7 +156,7 @@ fn input_that_is_no_playbook_or_has_no_end_is_refused_by_its_cause() {
     includer.import().exits(2).shows("site.yml holds no play");
     refused("- hosts: [all", "site.yml:1");
     refused("$ANSIBLE_VAULT;1.1;AES256\n00", "is encrypted");
-    Case::new("").import().exits(2).shows("cannot read site.yml");
+    Case::new("").import().exits(2).shows("site.yml: No such file");
     let looped =
         tasks("    - include_tasks: again.yml").file("again.yml", "- include_tasks: again.yml\n- debug:");
     looped.import().exits(1).shows("again.yml:1: again.yml includes itself");
@@ -172,7 +172,10 @@ fn files_above_the_playbook_keep_their_paths_and_stay_inside_the_result() {
         .file("old/note", "text");
     case.rollplay(&["import", "old/deep/site.yml", "-o", "a/new"]).exits(0);
     assert_eq!(case.bash("ls a; rm -r old far").stdout, "new\n");
-    assert_eq!(case.rollplay(&["run", "a/new/site.play", "--json"]).exits(0).said("web1"), ["far", "text!"]);
+    assert_eq!(
+        case.rollplay(&["run", "a/new/site.play", "--json"]).exits(0).said("web1"),
+        ["../../far", "text!"]
+    );
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn a_variable_is_worked_out_where_it_is_read() {
 - include_vars: late.yml
 - set_fact: release=3
 - {debug: {msg: '{{ label }}'}, loop: [x, y]}
-- debug: msg={{ query('varnames', '^rel') }} {{ vars['rel' ~ 'ease'] }} {{ 'nothing' in vars }}";
+- debug: msg=\"{{ query('varnames', '^rel') }} {{ vars['rel' ~ 'ease'] }} {{ 'nothing' in vars }}\"";
     role("label: '{{ item }}-{{ package }}'", steps)
         .file("roles/app/vars/late.yml", "package: tool{{ release }}")
         .gives(&["x-tool3", "y-tool3", "['release'] 3 False"]);
@@ -103,7 +103,7 @@ fn a_loop_goes_on_after_a_failure_until_it_breaks() {
           loop_control: {index_var: at, break_when: at == 2}
           register: all
       rescue:
-        - debug: msg={{ all.results | map(attribute='rc') | join }} {{ all.results[1].item }} {{ ansible_failed_result.failed }}",
+        - debug: msg=\"{{ all.results | map(attribute='rc') | join }} {{ all.results[1].item }} {{ ansible_failed_result.failed }}\"",
     )
     .gives(&["100 2 True"]);
 }
@@ -118,7 +118,7 @@ fn results_have_ansibles_fields() {
       until: tries.stdout | int == 2
       delay: 0
       failed_when: false
-    - debug: msg={{ root.stat.isdir }} {{ root.skipped is defined }} {{ tries.attempts }} {{ tries.failed_when_result }}",
+    - debug: msg=\"{{ root.stat.isdir }} {{ root.skipped is defined }} {{ tries.attempts }} {{ tries.failed_when_result }}\"",
     )
     .gives(&["True False 2 False"]);
 }
@@ -141,7 +141,7 @@ fn what_runs_once_gives_every_host_its_variables() {
         "
     - {set_fact: {first: '{{ inventory_hostname }}'}, run_once: true}
     - {set_fact: {'{{ item }}': '{{ inventory_hostname }}'}, loop: [told], delegate_to: web1, delegate_facts: true, when: inventory_hostname == 'web2'}
-    - debug: msg={{ first }} {{ told | default('-') }} {{ hostvars.web1.told }}",
+    - debug: msg=\"{{ first }} {{ told | default('-') }} {{ hostvars.web1.told }}\"",
     );
     assert_eq!(case.shown(&[], 0), [["web1 web2 web2"], ["web1 - web2"]]);
 }
@@ -259,4 +259,14 @@ fn without_use_ansible_its_words_are_refused_and_may_name_tasks() {
     Case::new("debug(1) register a").check().exits(1).shows("only for a file that has `use ansible`");
     let own = "task register() { debug(1) }\ntask dynamic() { debug(2) }\ndebug(0)\nregister()\ndynamic()";
     assert_eq!(Case::new(own).json(&[]).exits(0).said("localhost"), ["0", "1", "2"]);
+}
+
+#[test]
+fn a_role_goes_by_the_name_that_was_written() {
+    let names = "- debug: msg=\"{{ role_name }} {{ ansible_role_name }} {{ ansible_parent_role_names | default([]) }}\"";
+    let inside = "collections/ansible_collections/acme/tools/roles/web/tasks/main.yml";
+    playbook("- hosts: web\n  gather_facts: false\n  roles: [acme.tools.web]\n  tasks: [{debug: 'msg={{ role_names | first }}'}]")
+        .file(inside, format!("{names}\n- include_role: name=db/main"))
+        .file("roles/db/main/tasks/main.yml", names)
+        .gives(&["web acme.tools.web []", "db/main db/main ['acme.tools.web']", "acme.tools.web"]);
 }

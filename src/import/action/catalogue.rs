@@ -54,6 +54,12 @@ impl Action {
                     mistake(format!("`{}` has no parameter `{name}`{hint}", self.module)).at(&node.span)
                 );
             }
+            // Ansible lets an alias win over the parameter's own name.
+            let has_alias =
+                |known: &ansible::Parameter| known.aliases.iter().any(|alias| self.argument(alias).is_some());
+            if documented.is_some_and(|known| known.name == *name && has_alias(known)) {
+                continue;
+            }
             match (documented.map_or(name, |known| &known.name), jinja::value(node)?) {
                 (name, value) if is_name(name) => arguments.push((Some(name.clone()), value)),
                 (name, value) => unnameable.push((Expression::string(name), value)),

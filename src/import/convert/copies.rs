@@ -144,7 +144,10 @@ impl Converter<'_> {
         }
         if ["lookup", "query", "q(", "include", "import", "extends"].iter().any(|word| text.contains(word)) {
             let is_anchored = text.contains("playbook_dir") || text.contains("role_path");
-            for part in jinja::strings_in(text).iter().filter(|part| part.contains(['.', '/'])) {
+            // A condition is an expression without the braces.
+            let strings =
+                [text.to_owned(), format!("{{{{ {text} }}}}")].map(|text| jinja::strings_in(&text)).concat();
+            for part in strings.iter().filter(|part| part.contains(['.', '/'])) {
                 let words = if part.contains("{{") {
                     vec![part.split(" length=").next().unwrap_or_default()]
                 } else {

@@ -103,7 +103,13 @@ impl Converter<'_> {
         for (words, keyword) in VALUES {
             let is_limit = matches!(keyword, Keyword::Throttle | Keyword::Timeout);
             if let Some(value) = keywords.first_of(words).filter(|value| !is_limit || value.text() != "0") {
-                all.push(Modifier::of(keyword, jinja::value(value)?));
+                let mut given = jinja::value(value)?;
+                // Ansible takes a computed 0 for no limit.
+                if keyword == Keyword::Throttle && yaml::is_templated(value) {
+                    given =
+                        given.filter("int", vec![]).binary("or", jinja::inline("{{ groups.all | length }}")?);
+                }
+                all.push(Modifier::of(keyword, given));
             }
         }
         if keywords.flag("always_run") == Some(true) && keywords.get("check_mode").is_none() {

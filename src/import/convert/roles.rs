@@ -49,15 +49,20 @@ impl Converter<'_> {
         }
     }
 
+    /// Its directory, with its name if that is another.
     pub fn role_path(&self, role: &Role) -> Expression {
-        let path = self.document.path_to(&self.output.place(&role.folder));
-        Expression::string(path.strip_prefix("./").filter(|rest| !rest.is_empty()).unwrap_or(&path))
+        let place = self.output.place(&role.folder);
+        let path = self.document.path_to(&place);
+        let path =
+            Expression::string(path.strip_prefix("./").filter(|rest| !rest.is_empty()).unwrap_or(&path));
+        if place.file_name().is_some_and(|name| *name == *role.written) {
+            return path;
+        }
+        Expression::record([("path", path), ("name", Expression::string(&role.written))])
     }
 
     fn lent<'r>(&self, roles: impl Iterator<Item = &'r Rc<Role>>) -> Option<Modifier> {
-        let has_variables =
-            |role: &&Rc<Role>| ["defaults", "vars"].iter().any(|part| role.file(part, "main").is_some());
-        let paths: Vec<_> = roles.filter(has_variables).map(|role| self.role_path(role)).collect();
+        let paths: Vec<_> = roles.map(|role| self.role_path(role)).collect();
         (!paths.is_empty()).then(|| Modifier::of(Keyword::Roles, Expression::List(paths)))
     }
 
@@ -133,6 +138,10 @@ impl Converter<'_> {
         let outer = self.context.clone();
         self.context.roles.push(Rc::clone(role));
         self.copy_role(role);
+        if role.has_argument_specs {
+            self.summary
+                .differs(&at.span, "the role's variables are not checked against its `argument_specs`");
+        }
         let callers = std::mem::take(&mut self.roles);
         let mut body: Block = role
             .dependencies
@@ -179,6 +188,10 @@ impl Converter<'_> {
         }
         for (keyword, name) in [(Keyword::Defaults, &entry.defaults), (Keyword::Vars, &entry.vars)] {
             let Some(name) = name else { continue };
+            if entry.is_public {
+                self.summary
+                    .differs(&name.span, "the rest of the play sees the role's `main` in place of this file");
+            }
             modifiers.push(Modifier::of(keyword, variable_file(role, keyword.word(), name)?));
         }
         modifiers.extend(

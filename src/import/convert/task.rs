@@ -59,9 +59,11 @@ impl Converter<'_> {
         let statement = match action.free_form.as_ref().map_or("", Node::text).trim() {
             "flush_handlers" => Kind::Flush.into(),
             "end_host" => Statement::call("end", vec![]),
-            "end_play" | "end_batch" => {
+            word @ ("end_play" | "end_batch") => {
                 modifiers.push(Modifier(Keyword::Once, None));
-                Statement::call("end", vec![])
+                let later =
+                    (word == "end_play").then(|| (Some("later_batches".into()), Expression::boolean(true)));
+                Kind::Call(Expression::Call("end".into(), later.into_iter().collect())).into()
             }
             "reset_connection" => Statement::call("reset_connection", vec![]),
             "clear_facts" => Statement::from(Kind::Call(Expression::call("setup", vec![]))),

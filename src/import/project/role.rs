@@ -12,9 +12,12 @@ use crate::value::yaml::Node;
 pub struct Role {
     /// As it was first named, without directories or a collection.
     pub name: String,
+    /// As it was first named, in full.
+    pub written: String,
     pub folder: PathBuf,
     pub dependencies: Vec<Node>,
     pub allows_duplicates: bool,
+    pub has_argument_specs: bool,
 }
 
 impl Role {
@@ -59,7 +62,7 @@ impl Project {
         }
         let last = Path::new(short.filter(|short| folder.ends_with(short)).unwrap_or(written)).file_name();
         let name = last.or(folder.file_name()).unwrap_or_default().to_string_lossy().into_owned();
-        let role = Rc::new(self.read_role(name, &folder)?);
+        let role = Rc::new(self.read_role(name, written, &folder)?);
         self.roles.insert(folder, Rc::clone(&role));
         Ok(role)
     }
@@ -98,7 +101,7 @@ impl Project {
         installed.chain(own.map(|top| top.join("roles"))).collect()
     }
 
-    fn read_role(&mut self, name: String, folder: &Path) -> Converted<Role> {
+    fn read_role(&mut self, name: String, written: &str, folder: &Path) -> Converted<Role> {
         let meta = entry_point(&folder.join("meta"), "main").map(|file| self.document(&file)).transpose()?;
         let meta = meta
             .filter(|meta| !meta.is_null())
@@ -108,8 +111,11 @@ impl Project {
         self.collections.extend(collections.map(|collection| collection.text().to_owned()));
         Ok(Role {
             name,
+            written: written.into(),
             folder: folder.to_owned(),
             dependencies: meta.as_ref().map(|meta| meta.list("dependencies")).unwrap_or_default(),
+            has_argument_specs: entry_point(&folder.join("meta"), "argument_specs").is_some()
+                || meta.as_ref().is_some_and(|meta| meta.get("argument_specs").is_some()),
             allows_duplicates: meta.is_some_and(|meta| meta.flag("allow_duplicates") == Some(true)),
         })
     }

@@ -40,6 +40,8 @@ pub struct Rollout {
     pub pacing: OnceCell<Pacing>,
     /// The place of the batch that is under way.
     pub batch: Cell<usize>,
+    /// The batches after this one run no step.
+    pub last_batch: Cell<usize>,
     failed: Cell<usize>,
     /// `rollplay stop` has kept a host from its turn.
     pub cut_short: Cell<bool>,
@@ -80,6 +82,7 @@ impl Rollout {
             is_aborted: Cell::new(false),
             pacing,
             batch,
+            last_batch: Cell::new(usize::MAX),
             failed,
             cut_short: Cell::new(false),
             failures,
@@ -189,6 +192,9 @@ impl Rollout {
     }
 
     async fn walk(&self, walker: &mut Walker, seat: &Seat) -> Flow<Held> {
+        if self.batch.get() > self.last_batch.get() {
+            return Ok(Held::ready(()));
+        }
         let own = Context {
             frame: self.context.frame.fork(),
             trail: self.context.trail.fork(),

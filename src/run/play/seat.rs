@@ -121,6 +121,10 @@ impl Seat {
         batches.and_then(|batches| batches.get(self.rollout.batch.get())).cloned().unwrap_or_default()
     }
 
+    pub fn end_later_batches(&self) {
+        self.rollout.last_batch.set(self.rollout.batch.get());
+    }
+
     pub fn home(&self) -> Option<&Context> {
         self.home.get()
     }

@@ -28,6 +28,7 @@ impl Walker {
             "await" => self.await_module(node, step, cx).await,
             "debug" => self.debug(step, cx).await,
             "declare" | "explore" | "playbook" => Box::pin(self.test_step(errand)).await,
+            "end" => self.end(step, cx).await,
             "group_by" => self.group_by(errand).await,
             "include_vars" => Box::pin(self.include_vars(errand)).await,
             "set_fact" => self.set_fact(errand).await,
@@ -73,6 +74,15 @@ impl Walker {
             Some(term) => self.text(term, cx).await.map(Some),
             None => Ok(None),
         }
+    }
+
+    async fn end(&mut self, step: &'static Step, cx: &Context) -> Flow<Attempt> {
+        let is_last =
+            self.optional_setting(term(step, "later_batches"), cx, |flag| Ok(flag.is_true())).await?;
+        if let Some(seat) = self.seat.as_ref().filter(|_| is_last == Some(true) && !cx.doubtful) {
+            seat.end_later_batches();
+        }
+        self.message(step, "msg", cx).await.map(saying)
     }
 
     async fn debug(&mut self, step: &'static Step, cx: &Context) -> Flow<Attempt> {

@@ -26,7 +26,7 @@ use crate::value::{Blocked, LazyMap, Value};
 pub use self::facts::GATHERER;
 use self::progress::Progress;
 use self::scope::Scoped;
-pub use self::scope::{Rank, Source, VariableScope};
+pub use self::scope::{Rank, Role, Source, VariableScope};
 pub use self::state::{HostState, SavedState};
 pub use self::variables::MISSING_INPUT;
 

@@ -47,8 +47,8 @@ struct Layer {
 #[derive(Clone, Default)]
 pub struct VariableScope {
     innermost: Option<Arc<Layer>>,
-    /// The directories of the roles that have been entered, outermost first.
-    pub roles: Vec<PathBuf>,
+    /// Those that have been entered, outermost first.
+    pub roles: Vec<Role>,
     pub playbook: Option<PathBuf>,
     /// The directory that the task's own files belong in, unless it is `files`.
     pub file_kind: Option<&'static str>,
@@ -149,7 +149,14 @@ impl View {
         let folder = self.scoped.as_ref().map_or_else(
             || self.world.program.folder.clone(),
             |scoped| {
-                let before = scoped.scope.roles.iter().rev().cloned().chain(directory).collect();
+                let before = scoped
+                    .scope
+                    .roles
+                    .iter()
+                    .rev()
+                    .map(|role| role.directory.clone())
+                    .chain(directory)
+                    .collect();
                 let search = SearchPath { before, playbook: self.playbook_directory() };
                 Folder::Searched(Arc::new(search), scoped.scope.file_kind.unwrap_or("files"))
             },
@@ -213,4 +220,17 @@ fn merged(weaker: Value, stronger: Value) -> Evaluated {
     let options = minijinja::value::Kwargs::from_iter([("recursive", Value::from(true))]);
     let merged = jinja::apply_filter("combine", &[weaker, stronger, options.into()]);
     Ok(merged.map_err(|why| Diagnostic::error("evaluation", why))?)
+}
+
+#[derive(Clone)]
+pub struct Role {
+    pub directory: PathBuf,
+    /// As the playbook wrote it, with any collection.
+    pub name: String,
+}
+
+impl Role {
+    pub fn short_name(&self) -> &str {
+        self.name.splitn(3, '.').nth(2).filter(|_| !self.name.contains('/')).unwrap_or(&self.name)
+    }
 }

@@ -1,5 +1,6 @@
 //! What the importer makes of roles, variables and the order of tasks.
 
+crate::case!(batches, .hosts(3).fails());
 crate::case!(handlers);
 crate::case!(includes);
 crate::case!(loops);
@@ -7,3 +8,4 @@ crate::case!(meetings, .hosts(2).fails());
 crate::case!(precedence);
 crate::case!(rescue);
 crate::case!(roles);
+crate::case!(variable_files, .hosts(2));

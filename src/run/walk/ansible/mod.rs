@@ -66,7 +66,7 @@ impl Walker {
         outer: &Context,
     ) -> Flow<Held> {
         let cx = self.with_variables(&node.modifiers, ansible, false, outer).await?;
-        let role = cx.ansible.as_ref().and_then(|all| all.variables.roles.last().cloned());
+        let role = cx.ansible.as_ref().and_then(|all| Some(all.variables.roles.last()?.directory.clone()));
         let role = role.filter(|_| node.modifiers.has(Keyword::Role)).map(|role| (role, role_use(node)));
         let Some((role, seat)) = role.zip(self.seat.clone()) else {
             return self.entered(node, ansible, &cx).await;

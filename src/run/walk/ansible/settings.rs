@@ -168,7 +168,8 @@ impl Walker {
         let (mut names, mut unanswered) = (Vec::new(), None);
         for topic in texts(&topics).into_iter().filter(|topic| !topic.is_empty() && !Unknown::is(&topics)) {
             // A role's own handler goes by `role : name` where another has its name.
-            let role = cx.ansible.as_ref().and_then(|ansible| ansible.variables.roles.last()?.file_name());
+            let role =
+                cx.ansible.as_ref().and_then(|ansible| ansible.variables.roles.last()?.directory.file_name());
             let own = format!("{} : {topic}", role.unwrap_or_default().to_string_lossy());
             let tried = [&*own, &*topic, topic.split_once(" : ").map_or("", |(_, name)| name)];
             let name = tried.into_iter().find(|name| handlers.iter().any(|handler| handler.name == *name));

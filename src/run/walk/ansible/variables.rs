@@ -1,13 +1,13 @@
 //! `vars`, `defaults`, `params`, `role` and `roles`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::expr::{Term, TermKind, invalid};
 use crate::graph::{AnsibleModifiers, Modifiers, Play};
 use crate::run::halt::Flow;
 use crate::run::walk::{Context, Walker};
-use crate::run::world::{Rank, Source};
+use crate::run::world::{Rank, Role, Source};
 use crate::syntax::Keyword;
 use crate::value::{self, Secret, Unknown, Value};
 
@@ -20,8 +20,8 @@ impl Walker {
             scope.merges = play.settings.has(Keyword::MergeVars);
         });
         let mut cx = self.with_variables(&play.settings, ansible, true, &cx).await?;
-        let roles = self.paths(play.settings.all_of(Keyword::Roles).next(), ansible, &cx).await?;
-        let names: Value = roles.iter().map(|role| name_of(role)).collect();
+        let roles = self.roles(play.settings.all_of(Keyword::Roles).next(), ansible, &cx).await?;
+        let names: Value = roles.iter().map(|role| role.name.as_str()).collect();
         for name in ["role_names", "ansible_role_names", "ansible_play_role_names"] {
             cx = cx.with_magic([(name, names.clone())]);
         }
@@ -57,8 +57,9 @@ impl Walker {
         for (keyword, term) in &ansible.terms {
             let rank = match keyword {
                 Keyword::Roles | Keyword::Role => {
-                    for role in self.paths(Some(term), ansible, &cx).await? {
-                        cx = self.with_role(role, *keyword == Keyword::Role, term, &cx).await?;
+                    for role in self.roles(Some(term), ansible, &cx).await? {
+                        let entering = (*keyword == Keyword::Role).then_some(modifiers);
+                        cx = self.with_role(role, entering, term, &cx).await?;
                     }
                     continue;
                 }
@@ -107,50 +108,61 @@ impl Walker {
         Ok(cx.changing_variables(|scope| scope.push(rank, Source::Variables(variables))))
     }
 
-    async fn paths(
+    /// Each is a directory, or a map of its `path` and the `name` that it goes by.
+    async fn roles(
         &mut self,
         term: Option<&'static Term>,
         ansible: &AnsibleModifiers,
         cx: &Context,
-    ) -> Flow<Vec<PathBuf>> {
+    ) -> Flow<Vec<Role>> {
         let Some(term) = term else { return Ok(vec![]) };
-        let names = texts(&self.value(term, cx).await?);
-        let directory = |name: &String| {
-            let found = ansible.directory.join(name).canonicalize();
-            found.map_err(|error| invalid(format!("cannot read the role {name}: {error}"), &term.span))
+        let named = self.value(term, cx).await?;
+        let all = value::items(&named).unwrap_or_else(|| vec![named]);
+        let role = |given: &Value| {
+            let field =
+                |name| given.get_attr(name).ok().filter(|it| !it.is_undefined()).map(|it| it.to_string());
+            let path = field("path").unwrap_or_else(|| given.to_string());
+            let directory = (ansible.directory.join(&path).canonicalize())
+                .map_err(|error| invalid(format!("cannot read the role {path}: {error}"), &term.span))?;
+            let name = field("name")
+                .unwrap_or_else(|| directory.file_name().unwrap_or_default().to_string_lossy().into());
+            Ok(Role { directory, name })
         };
-        self.compute(&term.span, cx, |_| names.iter().map(directory).collect()).await
+        self.compute(&term.span, cx, |_| all.iter().map(role).collect()).await
     }
 
-    /// Unless it is entered, the role only lends its variables.
+    /// Unless it is entered, the role only lends its variables. A file named beside `role` replaces its `main`.
     async fn with_role(
         &mut self,
-        role: PathBuf,
-        enters: bool,
+        role: Role,
+        entering: Option<&Modifiers>,
         term: &'static Term,
         cx: &Context,
     ) -> Flow<Context> {
-        let ranks = if enters {
+        let ranks = if entering.is_some() {
             [Rank::Defaults, Rank::Role]
         } else {
             [Rank::OtherRolesDefaults, Rank::OtherRolesVariables]
         };
         let (mut cx, world) = (cx.clone(), Arc::clone(&self.run.world));
-        for (part, rank) in ["defaults", "vars"].into_iter().zip(ranks) {
+        for (part, rank) in [Keyword::Defaults, Keyword::Vars].into_iter().zip(ranks) {
+            if entering.is_some_and(|modifiers| modifiers.all_of(part).any(|term| !is_map(term))) {
+                continue;
+            }
             let mut files = ["main.yml", "main.yaml", "main.json", "main"]
-                .map(|name| role.join(part).join(name))
+                .map(|name| role.directory.join(part.word()).join(name))
                 .into_iter();
             if let Some(file) = files.find(|file| file.exists()) {
                 let variables = self.compute(&term.span, &cx, |_| Ok(world.variables_in(&file)?)).await?;
                 cx = cx.changing_variables(|scope| scope.push(rank, Source::Variables(variables)));
             }
         }
-        if !enters {
+        if entering.is_none() {
             return Ok(cx);
         }
         let parents = cx.ansible.iter().flat_map(|ansible| ansible.variables.roles.iter().rev());
         let (names, paths): (Vec<_>, Vec<_>) =
-            parents.map(|parent| (name_of(parent), path_of(parent))).unzip();
+            parents.map(|parent| (Value::from(&parent.name), path_of(parent))).unzip();
         if !names.is_empty() {
             cx = cx.with_magic([
                 ("ansible_parent_role_names", names.into()),
@@ -158,8 +170,8 @@ impl Walker {
             ]);
         }
         let own = [
-            ("role_name", name_of(&role)),
-            ("ansible_role_name", name_of(&role)),
+            ("role_name", role.short_name().into()),
+            ("ansible_role_name", role.name.as_str().into()),
             ("role_path", path_of(&role)),
         ];
         Ok(cx.with_magic(own).changing_variables(|scope| scope.roles.push(role)))
@@ -186,10 +198,6 @@ pub(super) fn texts(named: &Value) -> Vec<String> {
     value::items(named).unwrap_or_else(|| vec![named.clone()]).iter().map(Value::to_string).collect()
 }
 
-fn name_of(role: &Path) -> Value {
-    role.file_name().unwrap_or_default().to_string_lossy().into()
-}
-
-fn path_of(role: &Path) -> Value {
-    role.to_string_lossy().into()
+fn path_of(role: &Role) -> Value {
+    role.directory.to_string_lossy().into()
 }

@@ -1,0 +1,1 @@
+flavour_defaults_main: 1

@@ -1,0 +1,1 @@
+flavour_defaults_other: 1

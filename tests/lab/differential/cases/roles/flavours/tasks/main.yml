@@ -1,0 +1,2 @@
+- name: The role's variables
+  debug: { msg: "{{ query('varnames', '^flavour_') | sort }}" }

@@ -1,0 +1,1 @@
+flavour_vars_main: 1

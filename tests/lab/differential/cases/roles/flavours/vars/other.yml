@@ -1,0 +1,1 @@
+flavour_vars_other: 1
