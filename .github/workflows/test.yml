@@ -4,12 +4,16 @@ on:
   push:
     branches: [main]
   pull_request:
+  # These two also run the tests that are too slow for every push.
+  schedule:
+    - cron: '17 3 * * *'
+  workflow_dispatch:
 
 permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -20,11 +24,11 @@ jobs:
       matrix:
         include:
           - name: Checks and tests
-            run: scripts/test
+            run: scripts/test ${{ contains(fromJSON('["schedule", "workflow_dispatch"]'), github.event_name) && '--thorough' || '' }}
           - name: Packages
             run: scripts/package && scripts/test-package
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     # The scripts are for Debian 12, and the lab boots containers of its own.
     container:
       image: debian:12

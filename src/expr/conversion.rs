@@ -16,6 +16,8 @@ pub enum Conversion {
     /// A list of host patterns is one pattern.
     Pattern,
     Argument(Type),
+    /// A list or a map for a file is JSON, spaced as Python writes it.
+    Content,
     /// Of a `**map`.
     Arguments(&'static Module),
 }
@@ -31,6 +33,12 @@ impl Conversion {
             Self::Printed => Ok(if value.is_none() { "".into() } else { value }),
             Self::Truth => derive(&[value], |opened| Ok(opened[0].is_true().into())),
             Self::Pattern => Ok(value::items(&value).map_or(value, |patterns| pattern(&patterns))),
+            Self::Content => derive(&[materialise(&value)?], |opened| match &opened[0] {
+                data if value::is_list(data) || value::entries(data).is_some() => {
+                    super::jinja::apply_filter("to_json", opened)
+                }
+                text => Ok(text.clone()),
+            }),
             Self::Argument(kind) => argument(kind, &value),
             Self::Arguments(module) => {
                 let Some(entries) = value::entries(&materialise(&value)?) else { return Ok(value) };

@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # race.sh sets `hosts`.
 # How the peers run the workload: every host at once, no facts, and no connection left from an earlier turn.
 
+playbook=workload.yml
+
 configure_peers() {
   local host
   mkdir -m 700 sockets
@@ -39,7 +41,7 @@ close_connections() {
 }
 
 run_ansible() {
-  ansible-playbook workload.yml
+  ansible-playbook "$playbook"
 }
 
 after_ansible() {
@@ -47,11 +49,11 @@ after_ansible() {
 }
 
 run_mitogen() {
-  ANSIBLE_STRATEGY=mitogen_free ansible-playbook workload.yml
+  ANSIBLE_STRATEGY=mitogen_free ansible-playbook "$playbook"
 }
 
 run_volant() {
-  volant playbook -i "$LAB/inventory.ini" -f "${#hosts[@]}" workload.yml
+  volant playbook -i "$LAB/inventory.ini" -f "${#hosts[@]}" "$playbook"
 }
 
 after_volant() {

@@ -90,3 +90,27 @@ agent_memory() {
 on_host1_by_ssh() {
   ssh -F "$LAB/ssh_config" host1 "$1"
 }
+
+# Moves the controller's address behind a wire that holds every packet for 25 ms. Not every kernel has netem.
+slow_the_link() {
+  ip tuntap add near mode tap
+  ip tuntap add far mode tap
+  dpipe vde_plug tap://near = wirefilter -d 25 = vde_plug tap://far >/dev/null 2>&1 </dev/null &
+  ip link set far master lab address 02:00:00:00:00:02 up
+  ip address del 192.0.2.1/24 dev lab
+  ip address add 192.0.2.1/24 dev near
+  ip link set near up
+  # Otherwise the bridge would answer for that address too, and packets would go around the wire.
+  ip link set lab arp off
+  on_every_host 'ip neighbour flush all'
+}
+
+# Usage: row NAME BASELINE CONTENDER. Prints both medians and their ratio, and forgets the times.
+row() {
+  local baseline own
+  read -r baseline _ < <(statistics "$2")
+  read -r own _ < <(statistics "$3")
+  awk -v name="$1" -v baseline="$baseline" -v own="$own" \
+    'BEGIN { printf "| %s | %.3f | %.3f | %.2f |\n", name, baseline, own, own / baseline }'
+  times=()
+}

@@ -41,7 +41,7 @@ impl Lowering<'_> {
         let kind = match (conversion, term.as_literal()) {
             _ if !self.uses_ansible() => return term,
             (Conversion::Truth, Some(literal)) => TermKind::Literal(literal.is_true().into()),
-            (Conversion::Label | Conversion::Pattern, Some(_)) => return term,
+            (Conversion::Label | Conversion::Pattern | Conversion::Content, Some(_)) => return term,
             (Conversion::Argument(kind), Some(literal)) if let Ok(value) = schema::coerce(kind, literal) => {
                 let item = |item| Term::literal(item, &expr.span);
                 value::items(&value).map_or(TermKind::Literal(value), |items| {
@@ -68,6 +68,7 @@ impl Lowering<'_> {
 
     pub(super) fn ansible_argument(&mut self, parameter: &Field, expr: &Expr) -> ArgumentValue {
         let term = match (parameter.kind, &expr.kind) {
+            (Type::Text, _) if parameter.name == "content" => self.converted(Conversion::Content, expr),
             (Type::Any | Type::Text, _) => self.term(expr),
             (_, ExprKind::List(conditions)) if parameter.name == "that" => {
                 let conditions = conditions.iter().map(|condition| self.condition(condition)).collect();
