@@ -3,7 +3,7 @@
 
 build_packages=(ca-certificates curl gcc git jq libc6-dev libprotobuf-dev protobuf-compiler)
 lab_packages=(createrepo-c debian-archive-keyring iproute2 mmdebstrap openssh-client openssl procps python3-pip rpm
-  systemd-container unzip)
+  rsync systemd-container unzip)
 
 as_root() {
   if ((EUID == 0)); then

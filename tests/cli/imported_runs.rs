@@ -270,3 +270,17 @@ fn a_role_goes_by_the_name_that_was_written() {
         .file("roles/db/main/tasks/main.yml", names)
         .gives(&["web acme.tools.web []", "db/main db/main ['acme.tools.web']", "acme.tools.web"]);
 }
+
+#[test]
+fn synchronize_finds_its_source_in_the_role_and_changes_once() {
+    let steps = "
+- synchronize: {src: site/, dest: '{{ inventory_hostname }}', rsync_opts: [--exclude=*.tmp]}
+  loop: [1, 2]
+  register: copied
+- {command: 'ls {{ inventory_hostname }}', register: listed}
+- debug: msg=\"{{ copied.results | map(attribute='changed') }} {{ listed.stdout }}\"";
+    role("", steps)
+        .file("roles/app/files/site/page", "")
+        .file("roles/app/files/site/a.tmp", "")
+        .gives(&["[True, False] page"]);
+}

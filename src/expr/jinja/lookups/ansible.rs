@@ -61,7 +61,12 @@ fn ask(args: &Args, folder: &Folder) -> Outcome {
         .arg(task.to_string())
         .arg("-e")
         .arg(variables.to_string())
-        .env("ANSIBLE_DISPLAY_FAILED_STDERR", "true");
+        // Only the start of its standard error is shown, and that must be the cause.
+        .envs([
+            ("ANSIBLE_DISPLAY_FAILED_STDERR", "true"),
+            ("ANSIBLE_DEPRECATION_WARNINGS", "false"),
+            ("PYTHONWARNINGS", "ignore"),
+        ]);
     let variable = format!("ANSIBLE_{}_PLUGINS", kind.to_uppercase());
     let own = folder.places().into_iter().filter_map(|place| place.on_disk(&format!("{kind}_plugins")));
     let own: Vec<_> = own.filter(|plugins| plugins.is_dir()).collect();
