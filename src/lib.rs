@@ -1,6 +1,6 @@
 //! A playbook language and interpreter for changing live clusters over SSH.
 //!
-//! docs/architecture.md says how the modules fit together.
+//! docs/develop/architecture.md says how the modules fit together.
 
 mod ansible;
 mod cli;

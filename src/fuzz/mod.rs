@@ -1,4 +1,4 @@
-//! Mutation fuzzers, for tests only. docs/testing.md says how to run them for longer.
+//! Mutation fuzzers, for tests only. docs/develop/testing.md says how to run them for longer.
 
 mod import;
 mod inventory;

@@ -1,4 +1,4 @@
-//! What a run writes down so that it can be resumed. docs/resume.md describes the format.
+//! What a run writes down so that it can be resumed. docs/reference/formats.md describes the format.
 
 mod format_1;
 mod history;

@@ -9,7 +9,7 @@ const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/lint/cases");
 
 const INTRODUCTION: &str = "# Rules\n\n\
     The warnings of `rollplay check`, generated from the rules' own files; `rollplay doc RULE` prints one entry. \
-    [check.md](check.md#warnings) says how to allow one.\n\n\
+    [Checking](../write/check.md#warnings) says how to allow one.\n\n\
     | Rule | Finds | `run` shows it |\n|---|---|---|\n";
 
 fn found(playbook: &str) -> Vec<Diagnostic> {
@@ -90,7 +90,7 @@ fn the_page_of_rules_is_up_to_date() {
             .unwrap();
     }
     page.extend(RULES.iter().flat_map(|rule| ["\n".into(), rule.describe()]));
-    crate::schema::assert_generated("rules.md", &page);
+    crate::schema::assert_generated("reference/rules.md", &page);
 }
 
 #[test]

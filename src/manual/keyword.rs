@@ -1,12 +1,15 @@
-//! The language's own words, from the tables of docs/language.md and docs/use-ansible.md.
+//! The language's own words, from the tables of docs/write/language.md and docs/write/use-ansible.md.
 
 use std::fmt::Write;
 
 use crate::expr::Builtin;
 use crate::syntax::{all_words, first_word};
 
-const LANGUAGE: &str =
-    concat!(include_str!("../../docs/language.md"), "\n", include_str!("../../docs/use-ansible.md"));
+const LANGUAGE: &str = concat!(
+    include_str!("../../docs/write/language.md"),
+    "\n",
+    include_str!("../../docs/write/use-ansible.md")
+);
 
 /// The heading of a table's first column, and what its rows are.
 const TABLES: [(&str, &str); 5] = [

@@ -145,8 +145,8 @@ mod tests {
     use super::*;
 
     const INTRODUCTION: &str = "# Library reference\n\n\
-        Generated from the comments in [stdlib/](../stdlib). `rollplay doc std/etcd` prints one library, and \
-        `rollplay doc etcd.roll` one task, flow or input. Both also work for the parts in stdlib's folders, such as \
+        Generated from the comments in [stdlib/](../../stdlib). `rollplay doc std/etcd` prints one library, and \
+        `rollplay doc etcd.roll` one task, flow or input. Both also work for the parts in stdlib's subdirectories, such as \
         `std/etcd/member`. `rollplay doc FILE.play` lists the inputs of a playbook.\n";
 
     #[test]
@@ -157,7 +157,7 @@ mod tests {
             file(&source, folder).unwrap()
         });
         let page = std::iter::once(INTRODUCTION.to_owned()).chain(entries).collect::<Vec<_>>().join("\n");
-        crate::schema::assert_generated("library.md", &page);
+        crate::schema::assert_generated("reference/library.md", &page);
     }
 
     /// Or the order of a playbook's `use` lines would choose between their defaults.

@@ -1,4 +1,4 @@
-//! A module's schema as Markdown, for `rollplay doc` and docs/reference.md.
+//! A module's schema as Markdown, for `rollplay doc` and docs/reference/modules.md.
 
 use std::fmt::Write;
 
@@ -100,7 +100,7 @@ mod tests {
     const INTRODUCTION: &str = "# Module reference\n\n\
         Generated from the modules' own declarations; `rollplay doc NAME` prints one entry. The first parameter may \
         be given by position, and a list parameter also takes a single item. Every result also has `changed`, \
-        `skipped` and `failed`. [modules.md](modules.md) says what the modules have in common.\n";
+        `skipped` and `failed`. [Modules](../write/modules.md) says what the modules have in common.\n";
 
     #[test]
     fn the_reference_is_up_to_date() {
@@ -116,6 +116,6 @@ mod tests {
             })
         });
         let page = std::iter::once(INTRODUCTION.to_owned()).chain(entries).collect::<Vec<_>>().join("\n");
-        assert_generated("reference.md", &page);
+        assert_generated("reference/modules.md", &page);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::case::Case;
 
-const PAGE: &str = include_str!("../../docs/custom-modules.md");
+const PAGE: &str = include_str!("../../docs/write/custom-modules.md");
 
 fn without_ansible(playbook: &str) -> Case {
     Case::new(playbook).hosts(&["a"]).file("library/kube.py", "").env("PATH", "/nowhere")

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::case::Case;
 
-const PAGE: &str = include_str!("../../docs/custom-modules.md");
+const PAGE: &str = include_str!("../../docs/write/custom-modules.md");
 
 fn example(kind: &str) -> &'static str {
     PAGE.split("```").find_map(|block| block.strip_prefix(kind)?.strip_prefix('\n')).unwrap()

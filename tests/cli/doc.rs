@@ -30,8 +30,8 @@ fn doc_describes_the_standard_library_and_the_languages_words() {
 #[test]
 fn doc_prints_what_the_generated_pages_hold() {
     let pages = [
-        ("service", include_str!("../../docs/reference.md")),
-        ("std/kubernetes", include_str!("../../docs/library.md")),
+        ("service", include_str!("../../docs/reference/modules.md")),
+        ("std/kubernetes", include_str!("../../docs/reference/library.md")),
     ];
     for (name, page) in pages {
         let ran = Case::new("").rollplay(&["doc", name]);

@@ -1,4 +1,4 @@
-//! Each folder of src/ imports only from those above it in the table of docs/architecture.md.
+//! Each folder of src/ imports only from those above it in the table of docs/develop/architecture.md.
 
 use std::fs;
 use std::path::Path;
@@ -17,7 +17,7 @@ fn imported(code: &str) -> Vec<&str> {
 
 #[test]
 fn each_folder_imports_only_from_those_above_it() {
-    let page = fs::read_to_string(format!("{ROOT}/docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(format!("{ROOT}/docs/develop/architecture.md")).unwrap();
     let rows = page.lines().filter_map(|row| row.strip_prefix("| `src/")?.split(['`', '/']).next());
     let layers: Vec<&str> = rows.collect();
     let (source, mut imports, mut upward) = (Path::new(ROOT).join("src"), 0, Vec::new());

@@ -1,4 +1,4 @@
-//! Past each limit in docs/limits.md the real binary refuses in words, within a cap on its memory.
+//! Past each limit in docs/reference/limits.md the real binary refuses in words, within a cap on its memory.
 
 use std::fmt::Write;
 

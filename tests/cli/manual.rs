@@ -54,18 +54,18 @@ fn run_examples(page: &str) {
 
 #[test]
 fn the_first_playbook_works() {
-    run_examples(include_str!("../../docs/getting-started.md"));
+    run_examples(include_str!("../../docs/start/getting-started.md"));
 }
 
 #[test]
 fn the_examples_of_secrets_work() {
-    run_examples(include_str!("../../docs/secrets.md"));
+    run_examples(include_str!("../../docs/operate/security.md"));
 }
 
 #[test]
 fn the_language_references_examples_work() {
-    run_examples(include_str!("../../docs/language.md"));
-    run_examples(include_str!("../../docs/use-ansible.md"));
+    run_examples(include_str!("../../docs/write/language.md"));
+    run_examples(include_str!("../../docs/write/use-ansible.md"));
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn mistakes_are_found_with_no_test_and_their_corrections_pass() {
         wrong.hides("no mock").hides("not explored");
         (found, all) = (found + usize::from(is_found), all + 1);
     }
-    assert!(include_str!("../../docs/test.md").contains(&format!("{found} of {all}")));
+    assert!(include_str!("../../docs/write/test.md").contains(&format!("{found} of {all}")));
 }
 
 #[test]
@@ -219,11 +219,9 @@ fn every_shipped_playbook_has_tests() {
 
 #[test]
 fn the_manuals_tests_pass() {
-    for page in [
-        include_str!("../../docs/test.md"),
-        include_str!("../../docs/getting-started.md"),
-        include_str!("../../docs/operations/many_clusters.md"),
-    ] {
+    for page in
+        [include_str!("../../docs/write/test.md"), include_str!("../../docs/start/getting-started.md")]
+    {
         let blocks = page.split("\n```").filter_map(|block| block.strip_prefix("play check\n"));
         let named = blocks.filter_map(|text| Some((text.strip_prefix("# ")?.split_once('\n')?.0, text)));
         let case = named.fold(Case::new(""), |case, (name, text)| case.file(name, text));

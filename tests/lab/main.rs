@@ -1,4 +1,4 @@
-//! Tests against real hosts. They need root; see docs/testing.md.
+//! Tests against real hosts. They need root; see docs/develop/testing.md.
 
 pub mod differential;
 pub mod harness;

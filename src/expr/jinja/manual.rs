@@ -61,9 +61,10 @@ mod tests {
 
     #[test]
     fn the_manual_matches_the_tables() {
-        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/filters.md")).unwrap();
+        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference/filters.md"))
+            .unwrap();
         let (prose, _) = page.split_once(MARKER).unwrap();
-        crate::schema::assert_generated("filters.md", &format!("{prose}{MARKER}{}", tables()));
+        crate::schema::assert_generated("reference/filters.md", &format!("{prose}{MARKER}{}", tables()));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Follows the shapes of values through the graph, and finds what would fail if it were reached.
 //!
 //! A shape lists every form that a value could take, and an operation is an error only if it fails
-//! for all of them. docs/check.md has the rules for code that may never be reached.
+//! for all of them. docs/write/check.md has the rules for code that may never be reached.
 
 mod arguments;
 mod calls;

@@ -1,4 +1,4 @@
-//! Decides what a resume forgets, and so does again. docs/resume.md gives the rules in words.
+//! Decides what a resume forgets, and so does again. docs/operate/resume.md gives the rules in words.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

@@ -1,4 +1,4 @@
-//! Playbooks that Ansible and rollplay must run alike. docs/testing.md says how to write one.
+//! Playbooks that Ansible and rollplay must run alike. docs/develop/testing.md says how to write one.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 pub mod ansible;

@@ -50,7 +50,7 @@ const OUTSIDE: &[Row<Run>] = &[
     ("vars(*names, default=none)", |args, scope| each(args, |name| variable(name, args, scope)), "The values of names."),
     ("varnames(*patterns)", |args, scope| varnames(args, scope).map_err(failure), "The names that match regular expressions."),
     ("merge_variables(*patterns, pattern_type='regex', initial_value=none, override='error', groups=none)", merged::merge_variables, "For each pattern, the lists or maps of the variables that it matches, merged in the order of their names. `pattern_type` may be `prefix` or `suffix`. With `groups`, those of their hosts."),
-    ("inventory_hostnames(*patterns)", inventory_hostnames, "The names of the hosts that [patterns](inventory.md#patterns) select."),
+    ("inventory_hostnames(*patterns)", inventory_hostnames, "The names of the hosts that [patterns](../operate/inventory.md#patterns) select."),
 ];
 
 #[rustfmt::skip]

@@ -89,7 +89,7 @@ fn is_caught(units: &mut [Unit], file: &str, end: usize) -> Option<bool> {
 }
 
 #[test]
-#[ignore = "a measurement that takes minutes; docs/check.md has the command"]
+#[ignore = "a measurement that takes minutes; docs/write/check.md has the command"]
 fn share_of_misspellings_caught() {
     let (mut words, mut playbooks) = (Words::default(), Vec::new());
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("playbooks");

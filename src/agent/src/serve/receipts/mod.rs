@@ -1,4 +1,5 @@
-//! One name for each step, which says whether it began and how it ended. docs/resume.md has the format.
+//! One name for each step, which says whether it began and how it ended.
+//! docs/reference/formats.md has the format.
 //!
 //! No name: it has not begun. A symbolic link: it never will. A file with its reply: it has ended. A file without:
 //! it is running if that is locked, and else was cut short. Beginning and withdrawing write no data, so they work
