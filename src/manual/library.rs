@@ -146,8 +146,8 @@ mod tests {
 
     const INTRODUCTION: &str = "# Library reference\n\n\
         Generated from the comments in [stdlib/](../../stdlib). `rollplay doc std/etcd` prints one library, and \
-        `rollplay doc etcd.roll` one task, flow or input. Both also work for the parts in stdlib's subdirectories, such as \
-        `std/etcd/member`. `rollplay doc FILE.play` lists the inputs of a playbook.\n";
+        `rollplay doc etcd.roll` one task, flow or input. Both also work for the parts in stdlib's subdirectories, \
+        such as `std/etcd/member`. `rollplay doc FILE.play` lists the inputs of a playbook.\n";
 
     #[test]
     fn the_reference_is_up_to_date() {

@@ -1,7 +1,16 @@
 //! Follows the shapes of values through the graph, and finds what would fail if it were reached.
 //!
 //! A shape lists every form that a value could take, and an operation is an error only if it fails
-//! for all of them. docs/write/check.md has the rules for code that may never be reached.
+//! for all of them.
+//!
+//! A condition, an empty loop, a `rescue` or an `end()` may be what keeps the run from a mistake. There:
+//!
+//! - A missing key is an error unless a guard asks for it on a value that lacks it, or another caller's value
+//!   has it.
+//! - It must also be a letter or two from a key that would do if only a caller's arguments show it, or if the
+//!   playbook wrote the map and it is read in a template or behind a guard on another of its keys.
+//! - A missing file, other than a template, is an error only if one beside it differs by a letter, or it is in
+//!   `files/` or `templates/`. A missing host never is.
 
 mod arguments;
 mod calls;
