@@ -16,7 +16,7 @@ const WORDS: &str = "when: ¦loop: ¦with_items: ¦register: ¦vars: ¦block:¦r
 /// Whatever is written must parse.
 #[test]
 fn playbooks() {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     let parts = cases![
         "tasks/colour.yml",
         "tasks/count.yml",
@@ -26,7 +26,7 @@ fn playbooks() {
         "roles/site/tasks/report.yml"
     ];
     for (name, text) in parts {
-        let path = folder.path().join(name);
+        let path = directory.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
@@ -39,7 +39,7 @@ fn playbooks() {
         "rescue.yml",
         "roles.yml"
     ];
-    let playbook = folder.path().join("site.yml");
+    let playbook = directory.path().join("site.yml");
     fuzz_text(&samples.map(|(_, text)| text), WORDS, 60, |text| {
         fs::write(&playbook, text).unwrap();
         let Ok(imported) = import(&playbook, &[]) else { return false };

@@ -38,17 +38,18 @@ all:
 
 const JSON: &str = r#"{"web": {"hosts": {"a": {"n": 1e3, "s": "\ud83d\ude00"}}, "children": {"b": null}}}"#;
 
-fn load(folder: &tempfile::TempDir, bytes: &[u8]) -> Result<Inventory, crate::diag::Diagnostic> {
-    let file = folder.path().join("hosts");
+fn load(directory: &tempfile::TempDir, bytes: &[u8]) -> Result<Inventory, crate::diag::Diagnostic> {
+    let file = directory.path().join("hosts");
     std::fs::write(&file, bytes).unwrap();
     Inventory::load(&[file.display().to_string()], None)
 }
 
 /// It loads consistently, or is refused by name.
 fn fuzz_format(samples: &[&str], words: &str) {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     fuzz(samples, words, 1000, |bytes| {
-        let loaded = load(&folder, bytes).inspect_err(|error| assert!(error.render(false).contains("hosts")));
+        let loaded =
+            load(&directory, bytes).inspect_err(|error| assert!(error.render(false).contains("hosts")));
         let Ok(inventory) = loaded else { return false };
         assert!(inventory.warnings().iter().all(|warning| warning.render(false).contains("hosts")));
         let hosts = inventory.host_names();
@@ -62,7 +63,7 @@ fn fuzz_format(samples: &[&str], words: &str) {
             );
             for name in inventory.variable_names(host) {
                 let variable = inventory.variable(host, &name).unwrap();
-                if variable.sealed {
+                if variable.encrypted {
                     _ = variable.protect("name", variable.value.clone());
                 }
                 to_json(&variable.value);

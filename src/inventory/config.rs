@@ -5,11 +5,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::folder;
+use super::directory;
 use crate::diag::{Diagnostic, Source};
-use crate::expr::Folder;
+use crate::expr::Directory;
 
-pub(super) const IN_THIS_FOLDER: &str = "ansible.cfg";
+pub(super) const IN_THIS_DIRECTORY: &str = "ansible.cfg";
 
 pub(super) struct ConfigFile {
     pub source: Arc<Source>,
@@ -20,7 +20,7 @@ pub(super) struct ConfigFile {
 impl ConfigFile {
     /// The one that Ansible would read.
     pub fn in_force() -> Result<Option<Self>, Diagnostic> {
-        let here = (!is_folder_shared()).then(|| IN_THIS_FOLDER.into());
+        let here = (!is_directory_shared()).then(|| IN_THIS_DIRECTORY.into());
         let own = env::home_dir().map(|home| home.join(".ansible.cfg"));
         Self::first_of(here.into_iter().chain(own).chain(["/etc/ansible/ansible.cfg".into()]))
     }
@@ -28,9 +28,12 @@ impl ConfigFile {
     /// Only the first file that exists counts, and `ANSIBLE_CONFIG` comes before the others.
     fn first_of(files: impl IntoIterator<Item = PathBuf>) -> Result<Option<Self>, Diagnostic> {
         let named = env::var_os("ANSIBLE_CONFIG").map(PathBuf::from);
-        let named = named.map(|path| if path.is_dir() { path.join(IN_THIS_FOLDER) } else { path });
+        let named = named.map(|path| if path.is_dir() { path.join(IN_THIS_DIRECTORY) } else { path });
         let Some(file) = named.into_iter().chain(files).find(|path| path.is_file()) else { return Ok(None) };
-        Ok(Some(Self { source: folder::read(&file)?, beside: file.parent().unwrap_or(Path::new("")).into() }))
+        Ok(Some(Self {
+            source: directory::read(&file)?,
+            beside: file.parent().unwrap_or(Path::new("")).into(),
+        }))
     }
 
     fn under_defaults(self, name: &str) -> Option<(String, PathBuf)> {
@@ -38,14 +41,14 @@ impl ConfigFile {
     }
 }
 
-/// Settings can name programs, and in a folder such as /tmp anyone could have left them.
-pub(super) fn is_folder_shared() -> bool {
-    Path::new(".").metadata().is_ok_and(|folder| folder.mode() & 0o002 != 0)
+/// Settings can name programs, and in a directory such as /tmp anyone could have left them.
+pub(super) fn is_directory_shared() -> bool {
+    Path::new(".").metadata().is_ok_and(|directory| directory.mode() & 0o002 != 0)
 }
 
-/// A value under `[defaults]`, and the folder where its paths start.
+/// A value under `[defaults]`, and the directory where its paths start.
 pub(super) fn setting(name: &str) -> Result<Option<(String, PathBuf)>, Diagnostic> {
-    Ok(ConfigFile::first_of([IN_THIS_FOLDER.into()])?.and_then(|file| file.under_defaults(name)))
+    Ok(ConfigFile::first_of([IN_THIS_DIRECTORY.into()])?.and_then(|file| file.under_defaults(name)))
 }
 
 /// The file that the environment or `ansible.cfg` names, if one does.
@@ -74,5 +77,5 @@ pub(super) fn value_in<'a>(section: &str, wanted: &str, config: &'a str) -> Opti
 }
 
 pub fn locate(path: &str, beside: &Path) -> PathBuf {
-    Folder::Disk(beside.into()).on_disk(path).unwrap_or_default()
+    Directory::Disk(beside.into()).on_disk(path).unwrap_or_default()
 }

@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::stdlib_copy;
 use crate::diag::{Source, Span};
-use crate::expr::Folder;
+use crate::expr::Directory;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -21,16 +21,16 @@ pub struct Document {
     pub text: String,
     pub source: Arc<Source>,
     /// Absolute, so that only the standard library's files have relative names.
-    pub folder: Folder,
+    pub directory: Directory,
 }
 
 impl Document {
     pub fn new(uri: &str, text: &str, version: Option<i64>) -> Self {
         let unsaved = || std::env::current_dir().unwrap_or_else(|_| "/".into()).join("untitled");
         let path = path_of(uri).unwrap_or_else(unsaved);
-        let folder = Folder::Disk(path.parent().unwrap_or(&path).into());
+        let directory = Directory::Disk(path.parent().unwrap_or(&path).into());
         let source = Source::new(path.display().to_string(), text);
-        Self { uri: uri.into(), version, text: text.into(), source, folder }
+        Self { uri: uri.into(), version, text: text.into(), source, directory }
     }
 
     pub fn holds(&self, span: &Span) -> bool {
@@ -67,7 +67,7 @@ impl Document {
         let path = Path::new(&span.source.name);
         let uri = match path.strip_prefix("std") {
             _ if self.holds(span) => self.uri.clone(),
-            Ok(embedded) => uri_of(&stdlib_copy::folder()?.join(embedded)),
+            Ok(embedded) => uri_of(&stdlib_copy::directory()?.join(embedded)),
             Err(_) => uri_of(&path.canonicalize().unwrap_or_else(|_| path.into())),
         };
         Ok(json!({"uri": uri, "range": self.range(span)}))

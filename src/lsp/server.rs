@@ -5,12 +5,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::{Value as Json, json};
 
+use super::candidate::markdown;
+use super::candidates::{candidates, written};
 use super::cursor::{Cursor, Place};
 use super::diagnostics::diagnostics;
 use super::document::Document;
 use super::members::with_shape;
-use super::offer::markdown;
-use super::offers::{offers, written};
 use crate::syntax::format_as_saved;
 
 const PARSE_ERROR: i32 = -32700;
@@ -138,22 +138,22 @@ fn reply(id: &Json, answer: Answer) -> Json {
 
 fn completion(cursor: &Cursor) -> Json {
     let range = cursor.document.range(&cursor.word);
-    let offers = if cursor.place == Place::NewName { vec![] } else { offers(cursor) };
-    offers.iter().map(|offer| offer.completion(&range)).collect()
+    let candidates = if cursor.place == Place::NewName { vec![] } else { candidates(cursor) };
+    candidates.iter().map(|candidate| candidate.completion(&range)).collect()
 }
 
 fn hover(cursor: &Cursor) -> Json {
-    let offer = written(cursor).map(|offer| with_shape(offer, cursor));
-    let described = offer.filter(|offer| !offer.doc.is_empty());
+    let candidate = written(cursor).map(|candidate| with_shape(candidate, cursor));
+    let described = candidate.filter(|candidate| !candidate.doc.is_empty());
     json!(
         described.map(
-            |offer| json!({"contents": markdown(&offer.doc), "range": cursor.document.range(&cursor.word)})
+            |candidate| json!({"contents": markdown(&candidate.doc), "range": cursor.document.range(&cursor.word)})
         )
     )
 }
 
 fn definition(cursor: &Cursor) -> Answer {
-    let Some(target) = written(cursor).and_then(|offer| offer.target) else { return Ok(Json::Null) };
+    let Some(target) = written(cursor).and_then(|candidate| candidate.target) else { return Ok(Json::Null) };
     cursor.document.location(&target).map_err(|why| (REQUEST_FAILED, why))
 }
 

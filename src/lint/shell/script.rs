@@ -214,9 +214,9 @@ impl Reader<'_> {
         if words.is_empty() && !feeds_pipe {
             return;
         }
-        let forgives = matches!(words.first().map(String::as_str), Some("true" | ":"));
+        let ignores_failure = matches!(words.first().map(String::as_str), Some("true" | ":"));
         for earlier in take(&mut list.before_or) {
-            self.commands[earlier].is_tested |= forgives;
+            self.commands[earlier].is_tested |= ignores_failure;
         }
         list.pipeline.push(self.commands.len());
         self.commands.push(Simple { words, feeds_pipe, is_tested: list.in_condition });

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::Command;
 
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::filters::convert;
@@ -12,12 +12,12 @@ use crate::expr::jinja::pipe::capture;
 use crate::expr::jinja::template::off_the_clock;
 use crate::value::Value;
 
-pub fn url(address: &str, args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
+pub fn url(address: &str, args: &Args, directory: &Directory) -> Outcome<Vec<Value>> {
     if !["http://", "https://"].iter().any(|scheme| address.starts_with(scheme)) {
         return Err(format!("`{address}` starts with neither http:// nor https://"));
     }
     // They may hold a secret, and anyone can read a process's arguments.
-    let settings = settings(address, args, folder)?;
+    let settings = settings(address, args, directory)?;
     let file = tempfile::NamedTempFile::new()
         .and_then(|mut file| file.write_all(settings.as_bytes()).map(|()| file))
         .map_err(|error| format!("cannot write curl's settings to a temporary file: {error}"))?;
@@ -29,12 +29,12 @@ pub fn url(address: &str, args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
     if !args.flag("split_lines") {
         return Ok(vec![text.into()]);
     }
-    data::afford_items(text.lines().count())?;
+    data::check_length(text.lines().count())?;
     Ok(text.lines().map(Value::from).collect())
 }
 
 /// As curl's `--config` takes them.
-fn settings(address: &str, args: &Args, folder: &Folder) -> Outcome<String> {
+fn settings(address: &str, args: &Args, directory: &Directory) -> Outcome<String> {
     let mut values = vec![("url", address.to_owned()), ("user-agent", args.text("http_agent")?)];
     for (name, value) in args.optional("headers").map(data::map).transpose()?.unwrap_or_default() {
         values.push(("header", format!("{name}: {}", data::text(&value)?)));
@@ -42,8 +42,8 @@ fn settings(address: &str, args: &Args, folder: &Folder) -> Outcome<String> {
     if let Some(user) = args.optional_text("username")? {
         values.push(("user", format!("{user}:{}", args.optional_text("password")?.unwrap_or_default())));
     }
-    let authorities = args.optional_text("ca_path")?.and_then(|path| folder.on_disk(&path));
-    values.extend(authorities.map(|path| ("cacert", path.display().to_string())));
+    let ca_certs = args.optional_text("ca_path")?.and_then(|path| directory.on_disk(&path));
+    values.extend(ca_certs.map(|path| ("cacert", path.display().to_string())));
     values.extend((!args.flag("use_proxy")).then(|| ("noproxy", "*".to_owned())));
     let switches = [
         ("insecure\n", !args.flag("validate_certs")),

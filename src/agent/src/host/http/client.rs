@@ -67,7 +67,7 @@ pub enum Redirects {
 pub struct Client<'a> {
     pub context: &'a Context<'a>,
     /// For the head of an answer, and again for each piece of its body.
-    pub patience: Duration,
+    pub timeout: Duration,
     pub validate_certs: bool,
     pub ca_path: Option<&'a Path>,
     /// A certificate and its key.
@@ -87,7 +87,7 @@ impl<'a> Client<'a> {
     pub fn new(context: &'a Context) -> Self {
         Self {
             context,
-            patience: Duration::from_secs(30),
+            timeout: Duration::from_secs(30),
             validate_certs: true,
             ca_path: None,
             identity: None,
@@ -115,7 +115,7 @@ impl<'a> Client<'a> {
             let may_log_in = request.url.is_secure() || !was_secure;
             let login_for = |asked| self.login_for(&first, &request.url, asked).filter(|_| may_log_in);
             let login = login_for(asked);
-            let answer = waiter.finish(self.patience, self.exchange(&request, login.as_deref(), &cookies));
+            let answer = waiter.finish(self.timeout, self.exchange(&request, login.as_deref(), &cookies));
             let answer = answer.or_fail(&request.url)?;
             cookies.take(&request.url.host, answer.headers());
             if answer.status() == StatusCode::UNAUTHORIZED && login.is_none() && login_for(true).is_some() {
@@ -129,7 +129,7 @@ impl<'a> Client<'a> {
                 self.redirect(&mut request, answer.status(), &location)?;
             } else {
                 let mut response =
-                    Response::of_server(request.url, answer, waiter, self.patience, self.decompress);
+                    Response::of_server(request.url, answer, waiter, self.timeout, self.decompress);
                 (response.cookies, response.redirected) = (cookies, redirections > 0);
                 return Ok(response);
             }
@@ -138,7 +138,7 @@ impl<'a> Client<'a> {
 
     /// A login that was given for the first server goes to no other.
     fn login_for(&self, first: &Url, url: &Url, asked: bool) -> Option<String> {
-        let is_first = first.vouches_for(url);
+        let is_first = first.may_share_credentials(url);
         if let Some((user, password)) = self.login.filter(|_| is_first) {
             return (asked || self.force_login).then(|| net::basic_login(user, password));
         }
@@ -166,7 +166,7 @@ impl<'a> Client<'a> {
             return Err(format!("{} redirects to a file of the host's", request.url).into());
         }
         let mut dropped: Vec<_> = self.unredirected_headers.iter().map(String::as_str).collect();
-        if !request.url.vouches_for(&next) {
+        if !request.url.may_share_credentials(&next) {
             dropped.extend(["authorization", "cookie", "host"]);
         }
         if status.as_u16() < 307 {
@@ -258,8 +258,8 @@ impl<'a> Client<'a> {
         }
         let bundle = self.context.var("SSL_CERT_FILE").filter(|path| !path.is_empty());
         let credentials = Credentials {
-            authorities: self.ca_path.or(bundle.as_deref().map(Path::new)),
-            authorities_name: if self.ca_path.is_some() { "`ca_path`" } else { "the host's store" },
+            ca_certs: self.ca_path.or(bundle.as_deref().map(Path::new)),
+            ca_source: if self.ca_path.is_some() { "`ca_path`" } else { "the host's store" },
             own_cert: None,
             identity: self.identity,
             rules: if self.validate_certs { Rules::Web } else { Rules::AcceptAny },

@@ -27,7 +27,7 @@ pub struct Response<'a> {
 
 impl<'a> Response<'a> {
     /// As text and as JSON together, this fits in a frame.
-    pub const MAX_HELD_BYTES: u64 = 16 << 20;
+    pub const MAX_BODY_BYTES: u64 = 16 << 20;
 
     pub(super) fn of_file(url: Url) -> Result<Self> {
         let path = url.path();
@@ -45,18 +45,18 @@ impl<'a> Response<'a> {
         })
     }
 
-    /// `patience` is for each piece of the body.
+    /// `timeout` is for each piece of the body.
     pub(super) fn of_server(
         url: Url,
         answer: hyper::Response<Incoming>,
         waiter: Waiter<'a>,
-        patience: Duration,
+        timeout: Duration,
         decompress: bool,
     ) -> Self {
         let (head, incoming) = answer.into_parts();
         let is_packed = head.headers.get("content-encoding").is_some_and(|coding| coding == "gzip")
             && !hyper::body::Body::is_end_stream(&incoming);
-        let mut body: Box<dyn Read> = Box::new(Body { incoming, piece: Bytes::new(), waiter, patience });
+        let mut body: Box<dyn Read> = Box::new(Body { incoming, piece: Bytes::new(), waiter, timeout });
         if is_packed && decompress {
             body = Box::new(MultiGzDecoder::new(body));
         }
@@ -102,9 +102,9 @@ impl<'a> Response<'a> {
 
     pub fn bytes(&mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let read = self.body.by_ref().take(Self::MAX_HELD_BYTES + 1).read_to_end(&mut bytes);
-        if read.or_fail(format_args!("cannot read {}", self.url))? as u64 > Self::MAX_HELD_BYTES {
-            let limit = Self::MAX_HELD_BYTES >> 20;
+        let read = self.body.by_ref().take(Self::MAX_BODY_BYTES + 1).read_to_end(&mut bytes);
+        if read.or_fail(format_args!("cannot read {}", self.url))? as u64 > Self::MAX_BODY_BYTES {
+            let limit = Self::MAX_BODY_BYTES >> 20;
             return Err(format!("{} has more than {limit} MiB, which only a file can take", self.url).into());
         }
         Ok(bytes)
@@ -122,14 +122,14 @@ struct Body<'a> {
     incoming: Incoming,
     piece: Bytes,
     waiter: Waiter<'a>,
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Read for Body<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.piece.is_empty() {
             let next =
-                self.waiter.finish(self.patience, async { Ok(self.incoming.frame().await.transpose()?) });
+                self.waiter.finish(self.timeout, async { Ok(self.incoming.frame().await.transpose()?) });
             let Some(frame) = next.map_err(|failure| io::Error::other(failure.message))? else {
                 return Ok(0);
             };

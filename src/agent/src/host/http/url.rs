@@ -89,7 +89,7 @@ impl Url {
     }
 
     /// Whether what was meant for this server may be sent to the other.
-    pub(super) fn vouches_for(&self, other: &Self) -> bool {
+    pub(super) fn may_share_credentials(&self, other: &Self) -> bool {
         let upgrades = !self.is_secure() && other.is_secure() && (self.port, other.port) == (80, 443);
         self.host == other.host && (upgrades || (&self.scheme, self.port) == (&other.scheme, other.port))
     }

@@ -19,12 +19,12 @@ pub struct Request {
 impl Request {
     pub fn new(claims: Claims, key: &Key) -> Result<Self> {
         let extensions = claims.extensions();
-        let wish = der::sequence(&[
+        let requested = der::sequence(&[
             der::oid(&EXTENSION_REQUEST),
             der::constructed(TAG_SET, &[der::sequence(&extensions)]),
         ]);
         let attributes =
-            der::constructed(Tag::context(0), &[if extensions.is_empty() { Vec::new() } else { wish }]);
+            der::constructed(Tag::context(0), &[if extensions.is_empty() { Vec::new() } else { requested }]);
         let signed = key.sign(|_| {
             der::sequence(&[
                 der::unsigned(&[0]),
@@ -44,7 +44,7 @@ impl Request {
         request.verify_signature().or_fail("the request's signature does not hold")?;
         let info = &request.certification_request_info;
         let extensions = info.iter_attributes().find_map(|attribute| match attribute.parsed_attribute() {
-            ParsedCriAttribute::ExtensionRequest(wish) => Some(wish.extensions.as_slice()),
+            ParsedCriAttribute::ExtensionRequest(requested) => Some(requested.extensions.as_slice()),
             _ => None,
         });
         let claims = Claims::new(info.subject.as_raw(), info.subject_pki.raw, extensions.unwrap_or_default());
