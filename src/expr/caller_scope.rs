@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Directory, Ref, Slot};
+use super::directory::Directory;
+use super::name::{Ref, Slot};
 
 #[derive(Debug)]
 pub struct CallerScope {

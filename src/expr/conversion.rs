@@ -1,29 +1,17 @@
 //! The conversions that Ansible makes unasked, and that a file with `use ansible` gets too.
 
-use super::evaluate::{Bindings, Evaluated, derive, evaluate};
-use super::{Term, materialise};
-use crate::schema::{self, Module, Type};
+use super::derive::derive;
+use super::error::Evaluated;
+use super::materialise::materialise;
+use super::term::Conversion;
+use crate::diag::Span;
+use crate::schema::{self, Type};
 use crate::value::{self, Blocked, Value};
 
-#[derive(Debug, Clone, Copy)]
-pub enum Conversion {
-    /// Of a condition, as Python judges.
-    Truth,
-    /// Inside a string, `none` is nothing.
-    Printed,
-    /// A label that cannot be worked out is shown as it is written.
-    Label,
-    /// A list of host patterns is one pattern.
-    Pattern,
-    Argument(Type),
-    /// Of a `**map`.
-    Arguments(&'static Module),
-}
-
 impl Conversion {
-    pub(super) fn apply(self, operand: &Term, names: &dyn Bindings) -> Evaluated {
-        let value = match (self, evaluate(operand, names)) {
-            (Self::Label, Err(Blocked::Error(_))) => return Ok(operand.span.text().trim_matches('"').into()),
+    pub(super) fn apply(self, operand: Evaluated, span: &Span) -> Evaluated {
+        let value = match (self, operand) {
+            (Self::Label, Err(Blocked::Error(_))) => return Ok(span.text().trim_matches('"').into()),
             (_, value) => value?,
         };
         match self {

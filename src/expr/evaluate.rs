@@ -1,44 +1,18 @@
 //! Gives a term its value.
 
-use std::rc::Rc;
-use std::sync::Arc;
-
 use minijinja::value::Kwargs;
 
-use super::jinja::{self, TemplateScope, data, failure};
-use super::locals::{Budget, Function};
+use super::bindings::Bindings;
+use super::condition::truth;
+use super::derive::{derive, map_of};
+use super::error::{Evaluated, failure};
+use super::iteration;
+use super::jinja::{self, NoNames, data, operators};
 use super::member::{member, unexplained};
-use super::{Arguments, Builtin, CallerScope, Ref, Term, TermKind, iteration, operators};
-use crate::diag::{Diagnostic, Span};
+use super::term::{Arguments, Term, TermKind};
+use crate::diag::Diagnostic;
 use crate::syntax::Comparison;
-pub(super) use crate::value::MISSING;
-use crate::value::{self, Blocked, LazyMap, Omit, Secret, Unknown, Value, observe, open};
-
-pub type Evaluated<T = Value> = Result<T, Blocked>;
-
-pub trait Bindings {
-    /// Undefined if the name's `let` was not reached.
-    fn read(&self, name: Ref) -> Evaluated;
-
-    fn scope(&self, caller_scope: &Arc<CallerScope>) -> TemplateScope;
-
-    /// The `fn` with this number among the program's routines.
-    fn function(&self, routine: usize) -> Option<&dyn Function>;
-
-    /// A mock's `set`, for its own host or for the one that is named.
-    fn assign(&self, _host: Option<&Value>, _name: &str, _: Value) -> Result<(), String> {
-        Ok(())
-    }
-
-    /// That of the `fn` or comprehension which is being evaluated.
-    fn budget(&self) -> Option<Rc<Budget>> {
-        None
-    }
-}
-
-pub fn invalid(message: impl Into<String>, span: &Span) -> Blocked {
-    Diagnostic::error("evaluation", message).at(span).into()
-}
+use crate::value::{Blocked, MISSING, Omit, Secret, Unknown, Value, observe, open};
 
 /// The value is never undefined. It may be, or hold, a secret or an unknown.
 pub fn evaluate(term: &Term, names: &dyn Bindings) -> Evaluated {
@@ -54,33 +28,6 @@ pub fn evaluate(term: &Term, names: &dyn Bindings) -> Evaluated {
     Ok(value)
 }
 
-/// Where no name has a value.
-pub struct NoNames;
-
-impl LazyMap for NoNames {
-    fn keys(&self) -> Vec<String> {
-        vec![]
-    }
-
-    fn get(&self, _: &str) -> Evaluated<Option<Value>> {
-        Ok(None)
-    }
-}
-
-impl Bindings for NoNames {
-    fn read(&self, name: Ref) -> Evaluated {
-        Ok(if name == Ref::Builtin(Builtin::Omit) { Omit.into() } else { Value::UNDEFINED })
-    }
-
-    fn scope(&self, caller_scope: &Arc<CallerScope>) -> TemplateScope {
-        TemplateScope { names: Arc::new(Self), directory: caller_scope.directory.clone() }
-    }
-
-    fn function(&self, _: usize) -> Option<&dyn Function> {
-        None
-    }
-}
-
 /// The value of a term that needs nothing of a run.
 pub fn constant_value(term: &Term) -> Result<Value, String> {
     let mut calls = false;
@@ -90,34 +37,6 @@ pub fn constant_value(term: &Term) -> Result<Value, String> {
         Some(Err(Blocked::Error(error))) => Err(error.to_string()),
         _ => Err("it must be written out, with no name, lookup or chance in it".into()),
     }
-}
-
-/// `None` if a dry run cannot tell.
-pub fn truth(value: &Value, span: &Span) -> Evaluated<Option<bool>> {
-    match Secret::opened(value) {
-        plain if Unknown::is(plain) => Ok(None),
-        plain if plain.kind() == minijinja::value::ValueKind::Bool => Ok(Some(plain.is_true())),
-        plain => Err(not_a_condition(value::describe(plain), span).into()),
-    }
-}
-
-pub fn not_a_condition(found: &str, span: &Span) -> Diagnostic {
-    let help = if span.text().contains("{{") {
-        "write the condition without quotes and `{{ }}`"
-    } else {
-        "compare it, as in `x != \"\"` or `x | length > 0`, or convert it with `| bool`"
-    };
-    Diagnostic::error("condition", format!("a condition must be a boolean, but this is {found}"))
-        .at(span)
-        .help(help)
-}
-
-/// A value as it appears inside a string.
-pub fn interpolated(value: &Value) -> Result<String, String> {
-    if Omit::is(value) {
-        return Err("`omit` leaves out a whole argument, and cannot be part of a string".into());
-    }
-    Ok(value.to_string())
 }
 
 fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
@@ -134,7 +53,7 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
             data::gather(values(items)?.into_iter().filter(|item| !Omit::is(item)).map(Ok)).map_err(failure)
         }
         TermKind::Map(entries) => map(entries, names),
-        TermKind::Comprehension(whole) => iteration::comprehension(whole, term, names),
+        TermKind::Comprehension(whole) => iteration::comprehension(whole, term, names, evaluate),
         TermKind::Call(call) => names
             .function(call.routine)
             .map_or(Ok(Value::UNDEFINED), |function| function.apply(call, term, names)),
@@ -158,7 +77,7 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
                 jinja::perform_test(name, arguments).map(Value::from).map_err(failure)
             }),
         },
-        TermKind::Convert(conversion, operand) => conversion.apply(operand, names),
+        TermKind::Convert(conversion, operand) => conversion.apply(value(operand), &operand.span),
         TermKind::Not(operand) => derive(&[value(operand)?], |operand| Ok((!operand[0].is_true()).into())),
         TermKind::Negate(operand) => derive(&[value(operand)?], |operand| operators::negate(&operand[0])),
         TermKind::And(left, right) => short_circuit(value(left)?, false, || value(right)),
@@ -175,15 +94,6 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
             }
         }
     }
-}
-
-/// Computes from opened operands; the result is secret or unknown if one of them was.
-pub(super) fn derive(
-    operands: &[Value],
-    operation: impl FnOnce(&[Value]) -> Result<Value, String>,
-) -> Evaluated {
-    let (output, observed) = observe(|| operation(&operands.iter().map(open).collect::<Vec<_>>()));
-    observed.conclude(output.map_err(failure))
 }
 
 fn call(
@@ -279,10 +189,4 @@ fn compare(left: &Value, chain: &[(Comparison, Term)], names: &dyn Bindings) -> 
 fn map(entries: &[(Term, Term)], names: &dyn Bindings) -> Evaluated {
     let entries = entries.iter().map(|(key, item)| Ok((evaluate(key, names)?, evaluate(item, names)?)));
     map_of(entries.collect::<Evaluated<_>>()?)
-}
-
-pub(super) fn map_of(entries: Vec<(Value, Value)>) -> Evaluated {
-    let (keys, items): (Vec<_>, Vec<_>) = entries.into_iter().filter(|(_, item)| !Omit::is(item)).unzip();
-    // Items stay wrapped one by one, so that one secret does not hide its neighbours.
-    derive(&keys, |keys| data::bounded(Value::from_pairs(keys.iter().cloned().zip(items))))
 }

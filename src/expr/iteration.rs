@@ -1,16 +1,27 @@
 //! Goes through lists and maps, for loops and comprehensions.
 
-use super::evaluate::map_of;
-use super::jinja::{data, failure};
-use super::{
-    Bindings, Clause, Comprehension, Evaluated, Locals, Term, evaluate, invalid, materialise, truth,
-};
+use super::bindings::Bindings;
+use super::condition::truth;
+use super::derive::map_of;
+use super::error::{Evaluated, failure, invalid};
+use super::jinja::data;
+use super::locals::Locals;
+use super::materialise::materialise;
+use super::term::{Clause, Comprehension, Term};
 use crate::diag::Span;
 use crate::value::{self, Lazy, Omit, Secret, Unknown, Value};
 
-pub(super) fn comprehension(whole: &Comprehension, term: &Term, names: &dyn Bindings) -> Evaluated {
+type Evaluate = fn(&Term, &dyn Bindings) -> Evaluated;
+
+pub(super) fn comprehension(
+    whole: &Comprehension,
+    term: &Term,
+    names: &dyn Bindings,
+    evaluate: Evaluate,
+) -> Evaluated {
     let mut collector = Collector {
         whole,
+        evaluate,
         locals: Locals::inside(names, term),
         keys: vec![],
         items: Items::default(),
@@ -45,6 +56,7 @@ impl Items {
 
 struct Collector<'a> {
     whole: &'a Comprehension,
+    evaluate: Evaluate,
     locals: Locals<'a>,
     keys: Vec<Value>,
     items: Items,
@@ -56,7 +68,7 @@ impl Collector<'_> {
     /// `None` if a dry run cannot tell which items there are.
     fn collect(&mut self, clauses: &[Clause]) -> Evaluated<Option<()>> {
         let [clause, inner @ ..] = clauses else { return self.add().map(Some) };
-        let value = evaluate(clause.term(), &self.locals)?;
+        let value = (self.evaluate)(clause.term(), &self.locals)?;
         self.is_secret |= Secret::of(&value).is_some();
         match clause {
             _ if Unknown::is(&value) => return Ok(None),
@@ -77,8 +89,8 @@ impl Collector<'_> {
     }
 
     fn add(&mut self) -> Evaluated<()> {
-        let key = self.whole.key.as_ref().map(|key| evaluate(key, &self.locals)).transpose()?;
-        let item = evaluate(&self.whole.item, &self.locals)?;
+        let key = self.whole.key.as_ref().map(|key| (self.evaluate)(key, &self.locals)).transpose()?;
+        let item = (self.evaluate)(&self.whole.item, &self.locals)?;
         if !Omit::is(&item) {
             self.items.push(item)?;
             if let Some(key) = key {

@@ -1,32 +1,18 @@
-//! The names that a `fn` or a comprehension binds while it is evaluated, and the work that it may do.
+//! The names that a `fn` or a comprehension binds while it is evaluated.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use super::bindings::{Bindings, Function};
+use super::budget::Budget;
+use super::caller_scope::{CallerScope, Names};
+use super::error::Evaluated;
 use super::jinja::TemplateScope;
-use super::{Bindings, Call, CallerScope, Evaluated, Names, Ref, Slot, Term, invalid};
+use super::name::{Ref, Slot};
+use super::term::Term;
 use crate::diag::Span;
 use crate::value::{LazyMap, Value};
-
-const MOST_PASSES: usize = 5_000_000;
-/// One pass may search a long list, so counting passes is not enough.
-const LONGEST_EVALUATION: Duration = Duration::from_secs(30);
-
-/// A `fn`. The graph has its statements.
-pub trait Function {
-    /// `term` is the whole call.
-    fn apply(&self, call: &Call, term: &Term, caller: &dyn Bindings) -> Evaluated;
-}
-
-/// Shared by the outermost call or comprehension and all inside it.
-pub struct Budget {
-    passes: Cell<usize>,
-    /// `None` if it may wait for a lookup.
-    started: Option<Instant>,
-}
 
 pub struct Locals<'a> {
     outer: &'a dyn Bindings,
@@ -39,9 +25,7 @@ pub struct Locals<'a> {
 impl<'a> Locals<'a> {
     /// For a comprehension, which sees the names around it.
     pub(super) fn inside(outer: &'a dyn Bindings, term: &Term) -> Self {
-        let budget = outer.budget().unwrap_or_else(|| {
-            Budget { passes: Cell::new(0), started: (!term.is_impure()).then(Instant::now) }.into()
-        });
+        let budget = outer.budget().unwrap_or_else(|| Budget::new(!term.is_impure()).into());
         Self { outer, values: HashMap::new(), is_frame: false, budget }
     }
 
@@ -56,24 +40,13 @@ impl<'a> Locals<'a> {
         self.values.insert(slot, value);
     }
 
-    /// Binds a loop's names, and counts the pass against the allowance.
+    /// Binds a loop's names, and counts the pass against the budget.
     pub fn begin_pass(
         &mut self,
         names: impl IntoIterator<Item = (Slot, Value)>,
         span: &Span,
     ) -> Evaluated<()> {
-        let Budget { passes, started } = &*self.budget;
-        passes.set(passes.get() + 1);
-        if passes.get() > MOST_PASSES {
-            return Err(invalid(
-                format!("the expression ran past the limit of {MOST_PASSES} passes and calls"),
-                span,
-            ));
-        }
-        if started.is_some_and(|started| started.elapsed() > LONGEST_EVALUATION) {
-            let seconds = LONGEST_EVALUATION.as_secs();
-            return Err(invalid(format!("the expression ran past the limit of {seconds} seconds"), span));
-        }
+        self.budget.count_pass(span)?;
         self.values.extend(names);
         Ok(())
     }

@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use minijinja::value::ValueKind;
 
-use super::{Evaluated, MISSING};
+use super::error::Evaluated;
 use crate::diag::{Diagnostic, Span, did_you_mean};
-use crate::value::{self, Lazy, Secret, StepResult, Unknown, Value};
+use crate::value::{self, Lazy, MISSING, Secret, StepResult, Unknown, Value};
 
 const MOST_KEYS_LISTED: usize = 16;
 

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::CallerScope;
-use super::Conversion;
-use super::jinja::{Callable, Purity, delegation};
+use super::caller_scope::CallerScope;
+use super::name::{Ref, Slot};
+use super::purity::Purity;
 use crate::diag::Span;
+use crate::schema::{Module, Type};
 use crate::syntax::{Arithmetic, Comparison};
 use crate::value::Value;
 
@@ -48,6 +49,21 @@ pub enum TermKind {
         then: Box<Term>,
         otherwise: Box<Term>,
     },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Conversion {
+    /// Of a condition, as Python judges.
+    Truth,
+    /// Inside a string, `none` is nothing.
+    Printed,
+    /// A label that cannot be worked out is shown as it is written.
+    Label,
+    /// A list of host patterns is one pattern.
+    Pattern,
+    Argument(Type),
+    /// Of a `**map`.
+    Arguments(&'static Module),
 }
 
 #[derive(Debug, Clone, Default)]
@@ -105,48 +121,6 @@ impl Clause {
     }
 }
 
-/// A place in the frame of the running task, flow, `fn` or file.
-pub type Slot = usize;
-
-/// What a name stands for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Ref {
-    Slot(Slot),
-    Constant(usize),
-    Input(usize),
-    Builtin(Builtin),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Builtin {
-    Host,
-    Groups,
-    Inventory,
-    Run,
-    Omit,
-    /// Under `use ansible`: the map of every name that the file does not declare.
-    Variables,
-}
-
-impl Builtin {
-    pub const ALL: [Self; 5] = [Self::Host, Self::Groups, Self::Inventory, Self::Run, Self::Omit];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Host => "host",
-            Self::Groups => "groups",
-            Self::Inventory => "inventory",
-            Self::Run => "run",
-            Self::Omit => "omit",
-            Self::Variables => "vars",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|builtin| builtin.name() == name)
-    }
-}
-
 impl Term {
     pub fn literal(value: impl Into<Value>, span: &Span) -> Self {
         Self { kind: TermKind::Literal(value.into()), span: span.clone() }
@@ -199,7 +173,7 @@ impl Term {
     /// All that it may read.
     pub fn reads(&self) -> Vec<Ref> {
         let mut reads = self.known_reads();
-        reads.extend(self.caller_scope().into_iter().flat_map(CallerScope::assumed_reads));
+        reads.extend(self.caller_scopes().into_iter().flat_map(CallerScope::assumed_reads));
         reads
     }
 
@@ -224,7 +198,7 @@ impl Term {
     }
 
     /// Of the functions that it calls.
-    pub fn caller_scope(&self) -> Vec<&CallerScope> {
+    pub fn caller_scopes(&self) -> Vec<&CallerScope> {
         let mut all = Vec::new();
         self.walk(&mut |term| {
             if let TermKind::Function(_, _, caller_scope) = &term.kind {
@@ -232,37 +206,5 @@ impl Term {
             }
         });
         all
-    }
-
-    /// That of its least pure part.
-    pub fn purity(&self) -> Purity {
-        let mut purity = Purity::Pure;
-        self.walk(&mut |term| {
-            purity = purity.max(match &term.kind {
-                TermKind::Function(name, ..) => Callable::Function.purity(name),
-                TermKind::Test(name, _) => Callable::Test.purity(name),
-                TermKind::Filter(name, arguments) => filter_purity(name, &arguments.positional),
-                TermKind::Call(call) => call.dependencies.get().map_or(Purity::Pure, |all| all.purity),
-                _ => Purity::Pure,
-            });
-        });
-        purity
-    }
-
-    /// Whether it may give another value the next time, although no name that it reads has changed.
-    pub fn is_impure(&self) -> bool {
-        self.purity() == Purity::Impure
-    }
-}
-
-/// With what it calls for each item, as in `map("random")`. A computed name could be that of anything.
-fn filter_purity(name: &str, arguments: &[Term]) -> Purity {
-    let Some((callable, at)) = delegation(name).filter(|(_, at)| *at < arguments.len()) else {
-        return Callable::Filter.purity(name);
-    };
-    match (arguments[at].as_literal().and_then(Value::as_str), callable) {
-        (Some(inner), Callable::Filter) => filter_purity(inner, &arguments[at..]),
-        (Some(inner), _) => callable.purity(inner),
-        (None, _) => Purity::Impure,
     }
 }

@@ -159,7 +159,7 @@ fn statements() {
 }
 
 fn renders(text: &str) -> bool {
-    let scope = TemplateScope { names: std::sync::Arc::new(NoNames), directory: nowhere() };
+    let scope = TemplateScope::new(std::sync::Arc::new(NoNames), nowhere());
     without_effects(|| jinja::render_inline(text, &scope)).is_ok()
 }
 

@@ -119,7 +119,7 @@ impl Node {
     pub fn reads(&self) -> &[Ref] {
         self.reads.get_or_init(|| {
             let mut reads = self.known_reads();
-            reads.extend(self.caller_scope().into_iter().flat_map(CallerScope::assumed_reads));
+            reads.extend(self.caller_scopes().into_iter().flat_map(CallerScope::assumed_reads));
             reads.retain(|name| Some(*name) != self.modifiers.result.map(Ref::Slot));
             reads.sort_unstable();
             reads.dedup();
@@ -138,9 +138,9 @@ impl Node {
         reads
     }
 
-    fn caller_scope(&self) -> Vec<&CallerScope> {
+    fn caller_scopes(&self) -> Vec<&CallerScope> {
         let own = if let NodeKind::Step(step) = &self.kind { Some(&*step.caller_scope) } else { None };
-        self.terms().into_iter().flat_map(Term::caller_scope).chain(own).collect()
+        self.terms().into_iter().flat_map(Term::caller_scopes).chain(own).collect()
     }
 
     /// Whether it stores variables of the host.

@@ -85,7 +85,7 @@ impl<'a> Analysis<'a> for Checker {
     type Value = Varies;
 
     fn term(&mut self, term: &Term) -> Varies {
-        let reads_any = term.caller_scope().iter().any(|caller_scope| caller_scope.reads_any);
+        let reads_any = term.caller_scopes().iter().any(|caller_scope| caller_scope.reads_any);
         let mut varies = if reads_any { self.visible.clone() } else { Varies::default() };
         for name in term.known_reads() {
             if let Ref::Slot(slot) = name {

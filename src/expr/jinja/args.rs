@@ -3,14 +3,29 @@
 use minijinja::value::Kwargs;
 
 use super::data::{self, MAX_ITEMS, Outcome};
-use super::table::{Signature, suggesting};
+use super::table::{Row, Signature, suggesting};
 use crate::value::{self, Value};
+
+pub type Run = fn(&Args) -> Outcome;
+pub type Test = fn(&Args) -> Outcome<bool>;
+pub type Rows = &'static [Row<Run>];
+
+/// Lets one built-in call another by its name, as `map` and `select` do.
+pub struct Builtins {
+    pub apply_filter: fn(&str, &[Value]) -> Outcome,
+    pub perform_test: fn(&str, &[Value]) -> Outcome<bool>,
+    pub call_method: fn(&Value, &str, &[Value]) -> Outcome,
+    /// These two fail if there is none of that name.
+    pub require_filter: fn(&str) -> Outcome<()>,
+    pub require_test: fn(&str) -> Outcome<()>,
+}
 
 pub struct Args {
     /// What is filtered or tested, or the receiver of a method.
     pub subject: Value,
     pub rest: Vec<Value>,
     pub options: Vec<(String, Value)>,
+    pub builtins: &'static Builtins,
     bound: Vec<Bound>,
 }
 
@@ -21,8 +36,12 @@ struct Bound {
 }
 
 impl Args {
-    /// Keyword arguments come as a last `Kwargs` value.
-    pub fn bind(signature: &Signature, subject: &Value, args: &[Value]) -> Outcome<Self> {
+    pub fn bind(
+        signature: &Signature,
+        subject: &Value,
+        args: &[Value],
+        builtins: &'static Builtins,
+    ) -> Outcome<Self> {
         let (positional, keywords) = match args {
             [positional @ .., last] if last.is_kwargs() => {
                 (positional, value::entries(last).unwrap_or_default())
@@ -62,6 +81,7 @@ impl Args {
             subject: subject.clone(),
             rest: rest.to_vec(),
             options,
+            builtins,
             bound: bound.collect::<Outcome<_>>()?,
         })
     }

@@ -2,9 +2,9 @@
 
 use minijinja::value::Kwargs;
 
-use super::args::Args;
-use super::table::{Purity, Signature, short_name};
-use super::{filters, functions, lookups, methods, predicates};
+use super::table::{Signature, short_name};
+use super::{dispatch, filters, functions, lookups, methods, predicates};
+use crate::expr::purity::Purity;
 use crate::value::Value;
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ impl Callable<'_> {
             arguments.push(named.collect::<Kwargs>().into());
         }
         let bind = |signature| {
-            Args::bind(signature, &Value::UNDEFINED, &arguments).map_err(|why| format!("`{name}`: {why}"))
+            dispatch::bind(signature, &Value::UNDEFINED, &arguments).map_err(|why| format!("`{name}`: {why}"))
         };
         self.signature(name).and_then(bind).err()
     }
@@ -59,19 +59,6 @@ pub fn delegation(filter: &str) -> Option<(Callable<'static>, usize)> {
         "selectattr" | "rejectattr" => Some((Callable::Test, 2)),
         _ => None,
     }
-}
-
-/// Whether the filter or test takes a missing value for an answer.
-pub fn catches_missing(name: &str) -> bool {
-    matches!(name, "default" | "d" | "defined" | "undefined")
-}
-
-/// Whether the filter, with this first argument, drops or replaces each item that is missing.
-pub fn takes_missing_items(filter: &str, first: &Value) -> bool {
-    matches!(
-        (short_name(filter), first.as_str()),
-        ("select", Some("defined")) | ("reject", Some("undefined")) | ("map", Some("default" | "d"))
-    )
 }
 
 /// Whether the function's first argument names a lookup.

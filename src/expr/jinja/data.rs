@@ -4,7 +4,6 @@ use minijinja::value::ValueKind;
 
 use super::table::suggesting;
 use crate::diag::file::MAX_FILE_BYTES;
-use crate::expr::evaluate::interpolated;
 use crate::value::{self, Lazy, Omit, Secret, StepResult, Value, describe};
 
 pub type Outcome<T = Value> = Result<T, String>;
@@ -19,6 +18,14 @@ pub const MAX_DEPTH: usize = 128;
 
 pub fn expected(wanted: &str, found: &Value) -> String {
     format!("expected {wanted}, but got {}", describe(found))
+}
+
+/// A value as it appears inside a string.
+pub fn interpolated(value: &Value) -> Result<String, String> {
+    if Omit::is(value) {
+        return Err("`omit` leaves out a whole argument, and cannot be part of a string".into());
+    }
+    Ok(value.to_string())
 }
 
 /// What Python's `str` would give.
@@ -215,4 +222,16 @@ impl Walk {
             )
         }
     }
+}
+
+/// The result of the built-in `name`, bounded. What is made from a secret's text is masked too.
+pub fn derived(name: &str, subject: &Value, result: Value) -> Outcome {
+    let result = bounded(result).map_err(|why| format!("`{name}`: {why}"))?;
+    value::remember_derived(subject, &result);
+    Ok(result)
+}
+
+/// What minijinja says, without its place.
+pub fn detail(error: &minijinja::Error) -> String {
+    error.detail().map_or_else(|| error.kind().to_string(), str::to_owned)
 }

@@ -3,11 +3,12 @@ use std::sync::LazyLock;
 use super::args::Args;
 use super::data::{self, Outcome};
 use super::filters::{convert, map};
+use super::scope::TemplateScope;
 use super::table::{Row, Table};
-use super::{TemplateScope, failure, lookups, timestamp};
+use super::{dispatch, lookups, timestamp};
 use crate::diag::Diagnostic;
-use crate::expr::evaluate::MISSING;
-use crate::value::{Blocked, Value};
+use crate::expr::error::failure;
+use crate::value::{Blocked, MISSING, Value};
 
 pub type Run = fn(&Args, &TemplateScope) -> Result<Value, Blocked>;
 
@@ -17,7 +18,7 @@ const ROWS: &[Row<Run>] = &[
     ("dict(*maps, **entries)", |args, _| map::entries_given(args).map(Value::from_pairs).map_err(failure), "A map made of maps, lists of pairs and named arguments."),
     ("version(value)", |args, _| convert::version(&args.value("value")).map(Value::from).map_err(failure), "A version, which orders by its numbers."),
     ("duration(value)", |args, _| convert::duration(&args.value("value")).map(Value::from).map_err(failure), "A duration, from text such as `1h30m` or from seconds."),
-    ("render(text)", |args, scope| super::render_inline(&args.text("text").map_err(failure)?, scope).map(|found| crate::value::open(&found)), "Jinja text, rendered as an inventory's value is: `{% %}` works, and a lone value keeps its type. Never give it text that a host returned."),
+    ("render(text)", |args, scope| (scope.renderer.inline)(&args.text("text").map_err(failure)?, scope).map(|found| crate::value::open(&found)), "Jinja text, rendered as an inventory's value is: `{% %}` works, and a lone value keeps its type. Never give it text that a host returned."),
     ("as_line(value)", |args, _| Ok(as_line(args.value("value"))), "Text with a line end after it, unless it has one. Any other value stays as it is."),
     ("undef(hint='a variable that must be set has not been')", undef, "A missing value. Using it is an error that says `hint`."),
     ("impure now(utc=false, fmt=none)", |args, _| timestamp::now(args).map_err(failure), "A timestamp, with `year`, `month`, `day`, `hour`, `minute`, `second` and `microsecond`; with `fmt`, text."),
@@ -26,6 +27,20 @@ const ROWS: &[Row<Run>] = &[
 ];
 
 pub static FUNCTIONS: LazyLock<Table<Run>> = LazyLock::new(|| Table::new("function", &[("", ROWS)]));
+
+pub fn call_function(name: &str, args: &[Value], scope: &TemplateScope) -> Result<Value, Blocked> {
+    let (signature, function) = FUNCTIONS.find(name).map_err(failure)?;
+    let result = dispatch::bind(signature, &Value::UNDEFINED, args)
+        .map_err(failure)
+        .and_then(|args| function(&args, scope));
+    result.and_then(|value| data::bounded(value).map_err(failure)).map_err(|blocked| match blocked {
+        Blocked::Error(mut error) if error.span.is_none() => {
+            error.message = format!("`{name}`: {error}");
+            error.into()
+        }
+        placed => placed,
+    })
+}
 
 fn as_line(value: Value) -> Value {
     value

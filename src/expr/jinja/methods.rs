@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use minijinja::formatting::FormatStyle;
 use minijinja::value::{Kwargs, ValueKind};
 
-use super::args::Args;
+use super::args::{Args, Rows, Run};
 use super::data::{self, Outcome};
-use super::filters::{Rows, Run, layout, map, text};
+use super::filters::{layout, map, text};
 use super::interval::Interval;
 use super::mutable;
 use super::table::{Signature, Table};
@@ -53,7 +53,7 @@ const STRING: Rows = &[
     ("isalnum -> bool", |args| consists_of(args, char::is_alphanumeric), "Whether it is all letters and digits, and not empty."),
     ("isspace -> bool", |args| consists_of(args, char::is_whitespace), "Whether it is all white space, and not empty."),
     ("isascii -> bool", |args| Ok(args.string()?.is_ascii().into()), "Whether it is all ASCII."),
-    ("isidentifier -> bool", |args| Ok(is_identifier(&args.string()?).into()), "Whether it could name a variable."),
+    ("isidentifier -> bool", |args| Ok(text::is_identifier(&args.string()?).into()), "Whether it could name a variable."),
     ("istitle -> bool", istitle, "Whether it has letters, and `title` would not change it."),
     ("islower -> bool", |args| Ok(is_lower(args)?.into()), "Whether it has letters, all in lower case."),
     ("isupper -> bool", |args| Ok(is_upper(args)?.into()), "Whether it has letters, all in upper case."),
@@ -201,7 +201,7 @@ fn expandtabs(args: &Args) -> Outcome {
 
 fn format_map(args: &Args) -> Outcome {
     let entries = data::map(&args.value("mapping"))?.into_iter().map(|(key, item)| (key.to_string(), item));
-    super::call_method(&args.subject, "format", &[entries.collect::<Kwargs>().into()])
+    (args.builtins.call_method)(&args.subject, "format", &[entries.collect::<Kwargs>().into()])
 }
 
 /// There are no byte strings, and text is UTF-8 already.
@@ -212,11 +212,6 @@ fn recode(args: &Args) -> Outcome {
         "ascii" | "latin1" if text.is_ascii() => Ok(text.into()),
         _ => Err(format!("the text cannot be held in {encoding}; `b64encode` takes an `encoding`")),
     }
-}
-
-pub fn is_identifier(text: &str) -> bool {
-    text.starts_with(|first: char| !first.is_numeric())
-        && text.chars().all(|it| it.is_alphanumeric() || it == '_')
 }
 
 fn found(index: Option<usize>, sought: &Value) -> Outcome {

@@ -8,10 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use indexmap::IndexMap;
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 
-use super::args::Args;
+use super::args::{Args, Rows};
 use super::data::{self, Outcome};
-use super::filters::{Rows, map};
-use super::{apply_filter, call_method};
+use super::filters::map;
 use crate::value::Value;
 
 #[rustfmt::skip]
@@ -139,13 +138,15 @@ fn take(args: &Args, index: i64) -> Outcome {
 }
 
 fn remove(args: &Args) -> Outcome {
-    let index = call_method(&args.subject, "index", &[args.value("item")])?;
+    let index = (args.builtins.call_method)(&args.subject, "index", &[args.value("item")])?;
     take(args, data::integer(&index)?).map(|_| ().into())
 }
 
 fn reorder(args: &Args, filter: &str, arguments: &[Value]) -> Outcome {
-    let items =
-        data::list(&apply_filter(filter, &[std::slice::from_ref(&args.subject), arguments].concat())?)?;
+    let items = data::list(&(args.builtins.apply_filter)(
+        filter,
+        &[std::slice::from_ref(&args.subject), arguments].concat(),
+    )?)?;
     *receiver::<List>(args)?.content() = items;
     Ok(().into())
 }

@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::data::Outcome;
 use crate::diag::file::MAX_FILE_BYTES;
-use crate::expr::Directory;
+use crate::expr::directory::Directory;
 use crate::value::Duration;
 
 /// How often to see whether the shell has ended, when nothing is printed.

@@ -7,19 +7,18 @@ use std::sync::LazyLock;
 
 use minijinja::value::ValueKind;
 
-use super::args::Args;
+use super::args::{Args, Test};
 use super::data::{self, Outcome};
 use super::filters::regex::{self, Reach};
 use super::filters::set::{Set, members};
-use super::filters::{FILTERS, address, convert};
-use super::methods;
+use super::filters::{FILTERS, convert};
+use super::operators::holds;
 use super::table::{Row, Table};
-use crate::expr::operators::holds;
+use super::{address_predicates, methods};
 use crate::syntax::Comparison::{self, Equal, Greater, GreaterEqual, In, Less, LessEqual, NotEqual};
 use crate::value::{self, Value};
 
-pub type Run = fn(&Args) -> Outcome<bool>;
-type Rows = &'static [Row<Run>];
+type Rows = &'static [Row<Test>];
 
 #[rustfmt::skip]
 const TYPES: Rows = &[
@@ -104,12 +103,12 @@ const PATHS: Rows = &[
     ("impure same_file|is_same_file(other)", |args| Ok(identity(&absolute(args)?)? == identity(Path::new(&args.text("other")?))?), "The two paths lead to one file on the controller."),
 ];
 
-pub static TESTS: LazyLock<Table<Run>> = LazyLock::new(|| {
+pub static TESTS: LazyLock<Table<Test>> = LazyLock::new(|| {
     let groups = [
         ("Types", TYPES),
         ("Comparisons", COMPARISONS),
         ("Text", TEXT),
-        ("Addresses and networks", address::TESTS),
+        ("Addresses and networks", address_predicates::TESTS),
         ("Lists", LISTS),
         ("Results of steps", RESULTS),
         ("Paths", PATHS),
@@ -169,7 +168,7 @@ fn loose_parts(version: &Value) -> Outcome {
 
 /// Its scheme and its host, unless the scheme is not among those wanted.
 fn uri(args: &Args) -> Outcome<Option<(String, String)>> {
-    let Ok(parts) = super::apply_filter("urlsplit", std::slice::from_ref(&args.subject)) else {
+    let Ok(parts) = (args.builtins.apply_filter)("urlsplit", std::slice::from_ref(&args.subject)) else {
         return Ok(None);
     };
     let part = |name: &str| data::item(&parts, &name.into());

@@ -6,6 +6,7 @@ use minijinja::machinery::ast::{CallArg, Expr};
 use minijinja::machinery::parse_expr;
 
 use crate::diag::did_you_mean;
+use crate::expr::purity::Purity;
 use crate::value::Value;
 
 /// A signature, the code, and one line of documentation.
@@ -23,18 +24,6 @@ pub struct Table<F> {
     pub noun: &'static str,
     pub entries: Vec<(Signature, F)>,
     index: HashMap<&'static str, usize>,
-}
-
-/// What a built-in's value depends on.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Purity {
-    /// Its arguments alone.
-    #[default]
-    Pure,
-    /// Also the controller's environment, which a run does not change.
-    Local,
-    /// Files, the clock or chance. It waits for the steps before it, and may differ the next time.
-    Impure,
 }
 
 #[derive(Default)]

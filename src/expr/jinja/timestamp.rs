@@ -10,11 +10,10 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Zoned};
 use minijinja::value::{DynObject, Object, ObjectRepr};
 
-use super::args::Args;
+use super::args::{Args, Rows};
 use super::data::{self, Outcome};
-use super::filters::Rows;
 use super::interval::Interval;
-use crate::expr::outside;
+use super::outside;
 use crate::syntax::Arithmetic;
 use crate::value::{Duration, Value};
 

@@ -1,4 +1,4 @@
-use super::Piece;
+use super::piece::Piece;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Token {

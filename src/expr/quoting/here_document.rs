@@ -1,19 +1,11 @@
 //! Here-documents: `<<EOF` and the lines up to `EOF`.
 
-use super::Quoting;
 use super::cursor::Token;
-use super::script::{Lost, Scanner, ends_word};
+use super::piece::Quoting;
+use super::script::{HereDocument, Lost, Scanner, ends_word};
 
 const UNCLEAR_DELIMITER: Lost = Lost("in or after a here-document's delimiter that is not a plain word");
 const UNCLEAR_END: Lost = Lost("after a here-document whose end shells find in different places");
-
-pub struct HereDocument {
-    delimiter: String,
-    /// Nothing in the body is expanded.
-    is_quoted: bool,
-    /// It was opened with `<<-`.
-    strips_tabs: bool,
-}
 
 impl Scanner {
     /// After `<<`.

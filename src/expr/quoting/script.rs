@@ -4,8 +4,7 @@
 //! up and refuses every later hole.
 
 use super::cursor::{Cursor, Token};
-use super::here_document::HereDocument;
-use super::{Piece, Quoting};
+use super::piece::{Piece, Quoting};
 
 const MAX_DEPTH: usize = 50;
 const IN_SUBSCRIPT: &str = "in an array's subscript, where bash evaluates it";
@@ -13,6 +12,14 @@ const IN_ARITHMETIC_TEST: &str = "in a `[[ … ]]` that compares numbers, where 
 
 /// The scanner cannot go on. Completes "a value cannot be quoted safely …".
 pub struct Lost(pub &'static str);
+
+pub struct HereDocument {
+    pub delimiter: String,
+    /// Nothing in the body is expanded.
+    pub is_quoted: bool,
+    /// It was opened with `<<-`.
+    pub strips_tabs: bool,
+}
 
 pub struct Scanner {
     pub cursor: Cursor,

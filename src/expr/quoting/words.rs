@@ -1,7 +1,7 @@
 //! Splits the text of `command("…")` into words, with a shell's quotes but none of its expansions.
 
-use super::Piece;
 use super::cursor::{Cursor, Token};
+use super::piece::Piece;
 
 const OPERATORS: [&str; 15] =
     ["|", "||", "|&", "&", "&&", ";", "<", "<<", "<<<", ">", ">>", "&>", "2>", "2>>", ">&2"];

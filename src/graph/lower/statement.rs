@@ -210,6 +210,6 @@ impl Lowering<'_> {
 }
 
 fn is_constant(value: &Term) -> bool {
-    let assumed = value.caller_scope().into_iter().flat_map(CallerScope::assumed_reads);
+    let assumed = value.caller_scopes().into_iter().flat_map(CallerScope::assumed_reads);
     !value.known_reads().into_iter().chain(assumed).any(|name| matches!(name, Ref::Slot(_)))
 }

@@ -7,7 +7,7 @@ use rollplay_agent::ansible::Python;
 
 use super::arguments::Arguments;
 use super::encrypted;
-use crate::expr::jinja::{self, Spacing, TemplateScope};
+use crate::expr::jinja::{self, Spacing};
 use crate::expr::{Directory, Evaluated, invalid};
 use crate::graph::{Node, Step};
 use crate::run::bridge::Packed;
@@ -139,12 +139,9 @@ impl Walker {
                     &node.span,
                 ));
             }
-            let TemplateScope { names: outer, directory } = names.scope(&step.caller_scope);
-            jinja::render_file(
-                source,
-                &spacing(arguments).map_err(|why| invalid(why, &node.span))?,
-                &TemplateScope { names: Arc::new(WithVariables { extra: extra.clone(), outer }), directory },
-            )
+            let mut scope = names.scope(&step.caller_scope);
+            scope.names = Arc::new(WithVariables { extra: extra.clone(), outer: scope.names });
+            jinja::render_file(source, &spacing(arguments).map_err(|why| invalid(why, &node.span))?, &scope)
         })
         .await
     }

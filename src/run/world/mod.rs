@@ -175,7 +175,7 @@ impl View {
         }
         let slots = caller_scope.names.slots().map(|place| (place, slot(place))).collect();
         let names = CallerNames { view: self.clone(), caller_scope: Arc::clone(caller_scope), slots };
-        TemplateScope { names: Arc::new(names), directory: caller_scope.directory.clone() }
+        TemplateScope::new(Arc::new(names), caller_scope.directory.clone())
     }
 }
 

@@ -154,7 +154,7 @@ impl View {
                 Directory::Searched(Arc::new(search), scoped.scope.file_kind.unwrap_or("files"))
             },
         );
-        TemplateScope { names: Arc::new(AnsibleNames(self.clone())), directory: base }
+        TemplateScope::new(Arc::new(AnsibleNames(self.clone())), base)
     }
 
     pub(super) fn scoped_variable(&self, scoped: &Scoped, name: &str) -> Evaluated<Option<Value>> {

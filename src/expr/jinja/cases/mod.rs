@@ -56,7 +56,7 @@ fn scope() -> TemplateScope {
     names.0.extend(
         ["lines", "users", "documents", "mixed"].map(|name| (name, Ok(shared.get_attr(name).unwrap()))),
     );
-    TemplateScope { names: Arc::new(names), directory: Directory::Disk(DIRECTORY.into()) }
+    TemplateScope::new(Arc::new(names), Directory::Disk(DIRECTORY.into()))
 }
 
 fn evaluate(case: &str) -> Result<Value, String> {

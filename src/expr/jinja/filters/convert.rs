@@ -1,7 +1,6 @@
 use minijinja::value::ValueKind;
 
-use super::Rows;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome, expected};
 use crate::value::{Duration, Value, Version, describe};
 

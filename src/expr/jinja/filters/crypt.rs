@@ -6,8 +6,8 @@ use sha_crypt::{Sha256Params, Sha512Params, sha256_crypt_b64, sha512_crypt_b64};
 
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::Outcome;
-use crate::expr::jinja::template::off_the_clock;
-use crate::expr::outside;
+use crate::expr::jinja::outside;
+use crate::expr::jinja::render_limits::off_the_clock;
 
 const SALT_CHARACTERS: &str = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 pub const LONGEST_SALT: usize = 16;

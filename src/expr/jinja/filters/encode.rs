@@ -4,8 +4,7 @@ use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
-use super::{Rows, Run};
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows, Run};
 use crate::expr::jinja::data::Outcome;
 use crate::value::Value;
 

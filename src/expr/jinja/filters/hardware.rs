@@ -2,10 +2,9 @@
 
 use std::net::Ipv6Addr;
 
-use super::Rows;
 use super::address::Network;
 use super::random::draws;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::Outcome;
 
 #[rustfmt::skip]

@@ -2,9 +2,8 @@
 
 use std::fmt::Write;
 
-use super::Rows;
 use super::order::sorted_by_key;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::{self, Omit, Value};
 

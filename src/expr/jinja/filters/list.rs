@@ -1,8 +1,7 @@
-use super::Rows;
 use super::select::attribute_or_item;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::operators::arithmetic;
+use crate::expr::jinja::operators::arithmetic;
 use crate::syntax::Arithmetic;
 use crate::value::{self, Duration, Value};
 

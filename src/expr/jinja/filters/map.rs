@@ -1,9 +1,8 @@
 use indexmap::IndexMap;
 use minijinja::value::ValueKind;
 
-use super::Rows;
 use super::set::Set;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::{self, Value};
 

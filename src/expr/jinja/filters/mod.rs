@@ -5,12 +5,8 @@ mod query;
 
 use std::sync::LazyLock;
 
-use super::args::Args;
-use super::data::Outcome;
-use super::table::{Row, Table};
-
-pub type Run = fn(&Args) -> Outcome;
-pub type Rows = &'static [Row<Run>];
+use super::args::Run;
+use super::table::Table;
 
 macro_rules! subjects {
     ($($file:ident: $heading:literal,)*) => {

@@ -1,6 +1,5 @@
-use super::Rows;
 use super::convert::narrowest;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::Value;
 

@@ -3,9 +3,8 @@ use std::sync::Arc;
 
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 
-use super::Rows;
 use super::select::{attribute_or_item, item_attribute};
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::{Value, compare, equal};
 

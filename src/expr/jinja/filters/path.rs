@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Rows;
-use crate::expr::Directory;
-use crate::expr::jinja::args::Args;
+use crate::expr::directory::Directory;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::Value;
 

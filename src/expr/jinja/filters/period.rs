@@ -1,7 +1,6 @@
 //! Lengths of time in words, as in the collection community.general.
 
-use super::Rows;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 
 #[rustfmt::skip]

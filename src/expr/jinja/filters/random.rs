@@ -1,11 +1,10 @@
 //! Not for secrets. A seed gives the result that it gives in Ansible.
 
-use super::Rows;
 use super::convert::narrowest;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
+use crate::expr::jinja::outside;
 use crate::expr::jinja::twister::Twister;
-use crate::expr::outside;
 
 #[rustfmt::skip]
 pub const ROWS: Rows = &[

@@ -3,13 +3,12 @@
 use indexmap::IndexMap;
 use minijinja::value::DynObject;
 
+use super::map;
 use super::order::sorted_by_key;
 use super::regex::occurs;
-use super::{Rows, map};
-use crate::expr::jinja::args::Args;
+use super::text::is_identifier;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::jinja::methods::is_identifier;
-use crate::expr::jinja::perform_test;
 use crate::value::Value;
 
 #[rustfmt::skip]
@@ -89,7 +88,7 @@ fn index_of(args: &Args) -> Outcome {
             continue;
         };
         let operands: Vec<_> = std::iter::once(tested).chain(args.optional("value").cloned()).collect();
-        if perform_test(negated.unwrap_or(&written), &operands)? == negated.is_none() {
+        if (args.builtins.perform_test)(negated.unwrap_or(&written), &operands)? == negated.is_none() {
             found.push(index);
         }
     }

@@ -5,8 +5,7 @@ use std::rc::Rc;
 use fancy_regex::Regex;
 use rollplay_agent::regex;
 
-use super::Rows;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::Value;
 

@@ -1,7 +1,6 @@
-use super::Rows;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::jinja::{apply_filter, catches_missing, perform_test, predicates};
+use crate::expr::jinja::missing::catches_missing;
 use crate::value::Value;
 
 #[rustfmt::skip]
@@ -34,10 +33,10 @@ fn delegate(args: &Args) -> Outcome<Option<(&str, Vec<Value>)>> {
 pub fn map(args: &Args, keeps_missing: bool) -> Outcome {
     let items = args.items()?.into_iter();
     if let Some((filter, mut arguments)) = delegate(args)? {
-        super::FILTERS.find(filter)?;
+        (args.builtins.require_filter)(filter)?;
         let apply = |item| {
             arguments[0] = item;
-            let result = Some(apply_filter(filter, &arguments)?)
+            let result = Some((args.builtins.apply_filter)(filter, &arguments)?)
                 .filter(|result| keeps_missing || !result.is_undefined());
             result.ok_or_else(|| {
                 let missing =
@@ -85,7 +84,7 @@ fn extract(args: &Args) -> Outcome {
 fn select(args: &Args, wanted: bool) -> Outcome {
     let mut test = delegate(args)?;
     if let Some((name, _)) = test {
-        predicates::TESTS.find(name)?;
+        (args.builtins.require_test)(name)?;
     }
     let is_guard = test.as_ref().is_some_and(|(name, _)| catches_missing(name));
     let mut kept = Vec::new();
@@ -97,7 +96,7 @@ fn select(args: &Args, wanted: bool) -> Outcome {
         let passes = match &mut test {
             Some((name, arguments)) => {
                 arguments[0] = tested;
-                perform_test(name, arguments)?
+                (args.builtins.perform_test)(name, arguments)?
             }
             None => tested.is_true(),
         };

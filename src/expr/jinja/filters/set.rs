@@ -2,10 +2,9 @@
 
 use indexmap::IndexSet;
 
-use super::Rows;
 use super::order::folded;
 use super::select::attribute_or_item;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::{Value, Version, equal};
 

@@ -4,8 +4,7 @@ use std::fmt::Write as _;
 
 use rollplay_agent::ini::Ini;
 
-use super::Rows;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::{self, Value};
 

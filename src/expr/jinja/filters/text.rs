@@ -1,9 +1,8 @@
-use minijinja::formatting::{self, FormatStyle};
+use minijinja::formatting::FormatStyle;
 
-use super::Rows;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::jinja::timestamp;
+use crate::expr::jinja::{format, timestamp};
 use crate::value::Value;
 
 #[rustfmt::skip]
@@ -95,28 +94,8 @@ fn words(mut text: &str, parts: usize, from_end: bool) -> Vec<&str> {
 
 pub fn format(args: &Args, style: FormatStyle) -> Outcome {
     let text = args.string()?;
-    let opener = if style == FormatStyle::Printf { '%' } else { '{' };
-    let values = args.forward(&args.rest.iter().map(data::expand).collect::<Outcome<Vec<_>>>()?);
-    let (mut fields, mut padding) = (0, 0);
-    for field in text.split(opener).skip(1) {
-        let field = field.split_once(')').filter(|_| field.starts_with('(')).map_or(field, |(_, spec)| spec);
-        let spec =
-            field.split(|c: char| if opener == '%' { c.is_alphabetic() } else { "}\"".contains(c) }).next();
-        for digits in spec.unwrap_or_default().split(|c: char| !c.is_ascii_digit()) {
-            if digits.len() > 5 {
-                return Err("a width or precision is over the limit of 99999".into());
-            }
-            padding += digits.parse().unwrap_or(0_usize);
-        }
-        fields += 1;
-    }
-    data::check_size(1, padding)?;
-    // Every field may name the longest value.
-    data::check_size(fields, values.iter().map(|value| value.to_string().len()).max().unwrap_or(0))?;
-    let formatted = formatting::format(style, &text, &values);
-    formatted
-        .map(Value::from)
-        .map_err(|error| error.detail().map_or_else(|| error.to_string(), str::to_owned))
+    let values = args.rest.iter().map(data::expand).collect::<Outcome<Vec<_>>>()?;
+    format::format(&text, &args.forward(&values), style)
 }
 
 fn wordcount(args: &Args) -> Outcome {
@@ -133,4 +112,9 @@ fn quote(args: &Args) -> Outcome {
 
 pub fn join(items: &[Value], separator: &str) -> Outcome {
     data::concatenate(items.iter().map(data::text), separator)
+}
+
+pub fn is_identifier(text: &str) -> bool {
+    text.starts_with(|first: char| !first.is_numeric())
+        && text.chars().all(|it| it.is_alphanumeric() || it == '_')
 }

@@ -9,8 +9,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::Rows;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::Value;
 

@@ -6,10 +6,9 @@ use libyaml_safer::{Emitter, Encoding, Event, MappingStyle, ScalarStyle, Sequenc
 use minijinja::value::ValueKind;
 use rollplay_agent::yaml::reads_as_other_type;
 
-use super::Rows;
 use super::order::sorted_by_key;
 use crate::diag::{Diagnostic, Source};
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::{self, Value};
 

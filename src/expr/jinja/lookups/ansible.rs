@@ -5,31 +5,16 @@ use std::{env, fs};
 
 use serde_json::json;
 
-use super::{Values, query};
-use crate::expr::Directory;
+use crate::expr::directory::Directory;
+use crate::expr::error::failure;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::Outcome;
-use crate::expr::jinja::{TemplateScope, capture, failure};
-use crate::value::{self, Blocked, Duration, Value};
+use crate::expr::jinja::pipe::capture;
+use crate::expr::jinja::query::Values;
+use crate::expr::jinja::scope::TemplateScope;
+use crate::value::{self, Duration};
 
 const TIMEOUT: Duration = Duration { millis: 120_000 };
-
-/// `kind` is `filter`, `test` or `lookup`. The operands are as for a built-in one.
-pub fn call_plugin(
-    kind: &str,
-    name: &str,
-    operands: &[Value],
-    scope: &TemplateScope,
-) -> Result<Value, Blocked> {
-    let (positional, named) = match operands {
-        [positional @ .., last] if last.is_kwargs() => (positional, value::entries(last).unwrap_or_default()),
-        all => (all, vec![]),
-    };
-    let (signature, run) = super::LOOKUPS.find("ansible").map_err(failure)?;
-    let given = [kind.into(), name.into(), positional.iter().cloned().collect(), Value::from_pairs(named)];
-    let args = Args::bind(signature, &Value::UNDEFINED, &given).map_err(failure)?;
-    Ok(query::answer("ansible", *run, args, scope)?.pop().unwrap_or_default())
-}
 
 pub fn lookup(args: &Args, scope: &TemplateScope) -> Values {
     Ok(vec![ask(args, &scope.directory).map_err(failure)?])

@@ -1,9 +1,10 @@
 //! The lookups behind Ansible's `with_…` loops. They read nothing but their terms.
 
 use super::settings::Settings;
-use crate::expr::jinja::apply_filter;
+use super::terms::terms;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
+use crate::expr::jinja::dispatch::apply_filter;
 use crate::value::{self, Value};
 
 type Items = Outcome<Vec<Value>>;
@@ -70,7 +71,7 @@ fn without(map: &Value, path: &[&str]) -> Value {
 }
 
 pub fn sequence(args: &Args) -> Items {
-    let terms = if args.rest.is_empty() { vec![String::new()] } else { super::terms(args)? };
+    let terms = if args.rest.is_empty() { vec![String::new()] } else { terms(args)? };
     let lists = terms.iter().map(|term| count(&Settings::read(&spelled_out(term), args)?));
     Ok(lists.collect::<Outcome<Vec<_>>>()?.concat())
 }

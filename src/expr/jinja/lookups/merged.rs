@@ -2,10 +2,13 @@
 
 use indexmap::IndexMap;
 
-use super::{Values, terms};
+use super::terms::terms;
+use crate::expr::error::failure;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::jinja::{TemplateScope, failure, perform_test};
+use crate::expr::jinja::dispatch::perform_test;
+use crate::expr::jinja::query::Values;
+use crate::expr::jinja::scope::TemplateScope;
 use crate::value::{self, Blocked, Lazy, LazyMap, Value};
 
 pub fn merge_variables(args: &Args, scope: &TemplateScope) -> Values {

@@ -1,37 +1,40 @@
 //! Lookups read from the controller. What they find is data, and is never rendered.
 
 mod ansible;
+mod answer;
 mod loops;
 mod merged;
 mod password;
 mod paths;
-mod query;
 mod random_string;
 mod settings;
 mod tables;
+mod terms;
 mod tree;
 mod url;
 
 use std::sync::{Arc, LazyLock};
 
-pub use self::ansible::call_plugin;
-pub use self::query::{Found, Query, READING_LOOKUPS};
+pub use self::answer::READING_LOOKUPS;
+use self::answer::answer;
 use self::settings::Settings;
+use self::terms::terms;
 use super::args::Args;
 use super::data::{self, Outcome};
+use super::dispatch;
 use super::filters::{convert, regex};
 use super::pipe::pipe;
+use super::query::{Lookup, Values};
+use super::render_limits::off_the_clock;
+use super::scope::TemplateScope;
+use super::spacing::Spacing;
 use super::table::{Row, Table, short_name, suggesting};
-use super::template::off_the_clock;
-use super::{Spacing, TemplateScope, failure, render_file};
-use crate::expr::Directory;
+use crate::expr::directory::Directory;
+use crate::expr::error::failure;
 use crate::value::{self, Blocked, Lazy, LazyMap, Value};
 
-type Values = Result<Vec<Value>, Blocked>;
-pub type Run = fn(&Args, &TemplateScope) -> Values;
-
 #[rustfmt::skip]
-const OUTSIDE: &[Row<Run>] = &[
+const OUTSIDE: &[Row<Lookup>] = &[
     ("env(*names, default='')", |args, _| each(args, |name| env(name, args).map_err(failure)), "Environment variables."),
     ("file(*paths, lstrip=false, rstrip=true)", |args, scope| each(args, |path| file(path, args, &scope.directory)), "The text of files. That of an encrypted one is a secret."),
     ("unvault(*paths)", |args, scope| each(args, |path| Ok(scope.directory.read_opened(path)?.0.into())), "The same, with their last line ends."),
@@ -54,7 +57,7 @@ const OUTSIDE: &[Row<Run>] = &[
 ];
 
 #[rustfmt::skip]
-const LOOPS: &[Row<Run>] = &[
+const LOOPS: &[Row<Lookup>] = &[
     ("list(*terms)", |args, _| Ok(args.rest.clone()), "The terms."),
     ("items(*terms)", |args, _| Ok(loops::items(args)), "The terms, with each list replaced by its items."),
     ("flattened(*terms)", |args, _| loops::flattened(args).map_err(failure), "The same, at any depth."),
@@ -67,7 +70,7 @@ const LOOPS: &[Row<Run>] = &[
     ("random_choice(*terms)", |args, _| loops::random_choice(args).map_err(failure), "One of the terms."),
 ];
 
-pub static LOOKUPS: LazyLock<Table<Run>> =
+pub static LOOKUPS: LazyLock<Table<Lookup>> =
     LazyLock::new(|| Table::new("lookup", &[("Reading", OUTSIDE), ("For loops", LOOPS)]));
 
 pub fn lookup(args: &Args, scope: &TemplateScope) -> Result<Value, Blocked> {
@@ -81,8 +84,9 @@ pub fn lookup(args: &Args, scope: &TemplateScope) -> Result<Value, Blocked> {
     }
     let found = match LOOKUPS.find(&name) {
         Ok((signature, run)) => {
-            let terms = Args::bind(signature, &Value::UNDEFINED, &args.forward(&given)).map_err(failure)?;
-            query::answer(short_name(&name), *run, terms, scope)
+            let terms =
+                dispatch::bind(signature, &Value::UNDEFINED, &args.forward(&given)).map_err(failure)?;
+            answer(short_name(&name), *run, terms, scope)
         }
         Err(_) if scope.is_ansible() => call_plugin("lookup", &name, &args.forward(&given), scope)
             .map(|all| value::items(&all).unwrap_or_default()),
@@ -101,8 +105,21 @@ pub fn lookup(args: &Args, scope: &TemplateScope) -> Result<Value, Blocked> {
     })
 }
 
-fn terms(args: &Args) -> Outcome<Vec<String>> {
-    args.rest.iter().flat_map(data::one_or_many).map(|term| data::text(&term)).collect()
+/// `kind` is `filter`, `test` or `lookup`. The operands are as for a built-in one.
+pub fn call_plugin(
+    kind: &str,
+    name: &str,
+    operands: &[Value],
+    scope: &TemplateScope,
+) -> Result<Value, Blocked> {
+    let (positional, named) = match operands {
+        [positional @ .., last] if last.is_kwargs() => (positional, value::entries(last).unwrap_or_default()),
+        all => (all, vec![]),
+    };
+    let (signature, run) = LOOKUPS.find("ansible").map_err(failure)?;
+    let given = [kind.into(), name.into(), positional.iter().cloned().collect(), Value::from_pairs(named)];
+    let args = dispatch::bind(signature, &Value::UNDEFINED, &given).map_err(failure)?;
+    Ok(answer("ansible", *run, args, scope)?.pop().unwrap_or_default())
 }
 
 fn each(args: &Args, find: impl Fn(&str) -> Result<Value, Blocked>) -> Values {
@@ -186,12 +203,13 @@ fn template(args: &Args, scope: &TemplateScope) -> Values {
     let added =
         args.optional("template_vars").map(data::map).transpose().map_err(failure)?.unwrap_or_default();
     let names = Arc::new(Overlay { over: Value::from_pairs(added), under: Arc::clone(&scope.names) });
-    let scope = TemplateScope { names, directory: scope.directory.searching("templates") };
+    let scope =
+        TemplateScope { names, directory: scope.directory.searching("templates"), renderer: scope.renderer };
     let mut spacing = Spacing::default();
     for (name, value) in &args.options {
         spacing.set(name, &value.to_string()).map_err(failure)?;
     }
-    each(args, |path| Ok(value::open(&render_file(path, &spacing, &scope)?)))
+    each(args, |path| Ok(value::open(&(scope.renderer.file)(path, &spacing, &scope)?)))
 }
 
 fn variable(name: &str, args: &Args, scope: &TemplateScope) -> Result<Value, Blocked> {

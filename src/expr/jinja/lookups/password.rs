@@ -7,9 +7,9 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use super::settings::Settings;
-use crate::expr::Directory;
+use crate::expr::directory::Directory;
+use crate::expr::error::failure;
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::jinja::failure;
 use crate::expr::jinja::filters::crypt::{LONGEST_SALT, crypt, new_salt, unguessable};
 use crate::expr::jinja::twister::Twister;
 use crate::value::{self, Blocked, Value};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::terms;
-use crate::expr::Directory;
+use super::terms::terms;
+use crate::expr::directory::Directory;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::Value;

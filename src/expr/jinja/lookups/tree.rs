@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use walkdir::{DirEntry, WalkDir};
 
 use super::paths::absolute;
-use crate::expr::Directory;
+use crate::expr::directory::Directory;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::Value;
 

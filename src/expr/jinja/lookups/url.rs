@@ -4,12 +4,12 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::Command;
 
-use crate::expr::Directory;
+use crate::expr::directory::Directory;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::filters::convert;
 use crate::expr::jinja::pipe::capture;
-use crate::expr::jinja::template::off_the_clock;
+use crate::expr::jinja::render_limits::off_the_clock;
 use crate::value::Value;
 
 pub fn url(address: &str, args: &Args, directory: &Directory) -> Outcome<Vec<Value>> {

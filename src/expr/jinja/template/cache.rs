@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 use indexmap::IndexMap;
 
-use super::CODE;
+use super::error::CODE;
 use super::lower_statement::{Form, Writer};
 use super::parse::{Text, parse};
-use super::spacing::{Spacing, final_line_feeds, with_line_feeds};
 use crate::diag::{Diagnostic, Privacy, Span};
-use crate::expr::Directory;
+use crate::expr::directory::Directory;
+use crate::expr::jinja::spacing::{Spacing, final_line_feeds, with_line_feeds};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Origin {

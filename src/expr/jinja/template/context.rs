@@ -9,10 +9,9 @@ use minijinja::{Error, ErrorKind, State};
 
 use super::cache::Lowered;
 use crate::diag::{Diagnostic, Span};
-use crate::expr::evaluate::MISSING;
-use crate::expr::jinja::TemplateScope;
 use crate::expr::jinja::mutable::to_mutable;
-use crate::value::{Blocked, Value, open};
+use crate::expr::jinja::scope::TemplateScope;
+use crate::value::{Blocked, MISSING, Value, open};
 
 const OWN_NAME: &str = "__context";
 

@@ -6,37 +6,15 @@ use std::ops::Range;
 
 use minijinja::machinery::ast::{BinOp, BinOpKind, Call, CallArg, Expr, Filter, IfExpr, UnaryOpKind};
 
-use super::lower_statement::Writer;
+use super::lower_statement::{NAMESPACE, Writer};
 use super::operator::{ARITHMETIC, COMPARISONS, Operator, comparison, operator};
-use super::parse::range;
-use super::runtime::NAMESPACE;
+use super::parse::extent;
+use crate::expr::jinja::callable::is_lookup;
 use crate::expr::jinja::functions::FUNCTIONS;
+use crate::expr::jinja::missing::takes_missing_items;
 use crate::expr::jinja::mutable::is_changing_method;
-use crate::expr::jinja::{short_name, takes_missing_items};
+use crate::expr::jinja::table::short_name;
 use crate::syntax::Comparison;
-
-/// The whole of an expression's text. The tree's own spans start at the last operator, or before the first.
-pub fn extent(expression: &Expr) -> Range<usize> {
-    range(leftmost(expression).span()).start..range(expression.span()).end
-}
-
-/// The operand that the expression starts with.
-fn leftmost<'t, 'a>(mut first: &'t Expr<'a>) -> &'t Expr<'a> {
-    loop {
-        first = match first {
-            Expr::Slice(slice) => &slice.expr,
-            Expr::BinOp(operation) => &operation.left,
-            Expr::Compare(chain) => &chain.expr,
-            Expr::IfExpr(choice) => &choice.true_expr,
-            Expr::Filter(filter) if let Some(subject) = &filter.expr => subject,
-            Expr::Test(test) => &test.expr,
-            Expr::GetAttr(read) => &read.expr,
-            Expr::GetItem(read) => &read.expr,
-            Expr::Call(call) => &call.expr,
-            _ => return first,
-        };
-    }
-}
 
 impl<'a> Writer<'a> {
     /// Opens a call of one of the runtime's helpers, up to its own arguments.
@@ -202,7 +180,7 @@ impl<'a> Writer<'a> {
                 .as_mutable(whole)
                 .put("|__need)"),
             Expr::Var(name) if FUNCTIONS.get(name.id).is_some() => {
-                self.reads_any_name |= crate::expr::jinja::is_lookup(name.id) && !looks_up_no_name(call);
+                self.reads_any_name |= is_lookup(name.id) && !looks_up_no_name(call);
                 self.put("none").helper("function", whole).string(name.id).put(", ").arguments(&call.args)
             }
             Expr::GetAttr(method) if !matches!(&method.expr, Expr::Var(name) if name.id == "self") => {

@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use minijinja::machinery::ast::{Expr, ForLoop, IfCond, Macro, Stmt};
 
-use super::lower_expression::extent;
-use super::parse::range;
-use super::spacing::Spacing;
+use super::parse::{extent, range};
+use crate::expr::jinja::spacing::Spacing;
+
+/// A template may well have a variable called `namespace`.
+pub const NAMESPACE: &str = "__namespace";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Form {

@@ -5,9 +5,9 @@
 //! and filter as a call of a helper in [`runtime`], which does what the playbook evaluator does.
 //! minijinja runs the statements: loops, macros, blocks and includes.
 
-mod budget;
 mod cache;
 mod context;
+mod error;
 mod lower_expression;
 mod lower_statement;
 mod operator;
@@ -16,7 +16,6 @@ mod outline_term;
 mod parse;
 mod repeaters;
 mod runtime;
-mod spacing;
 #[cfg(test)]
 mod tests;
 mod uncharged;
@@ -26,32 +25,36 @@ use std::collections::BTreeSet;
 use std::error::Error as _;
 use std::sync::Arc;
 
+use minijinja::Error;
 use minijinja::machinery::ast::Stmt;
-use minijinja::{Error, ErrorKind};
 
-pub use self::budget::off_the_clock;
 use self::cache::{Lowered, Origin};
 use self::context::{Context, Failure};
-use self::lower_statement::Form;
+use self::error::{CODE, message};
+use self::lower_statement::{Form, NAMESPACE};
 pub use self::outline::{Binding, Outline, Part, outline};
 pub use self::parse::range;
+use self::parse::with_stack;
 use self::runtime::ENVIRONMENT;
-pub use self::spacing::Spacing;
-use super::{TemplateScope, data, failure};
+use super::scope::{Renderer, TemplateScope};
+use super::spacing::{self, Spacing};
+use super::{data, render_limits};
 use crate::diag::{Diagnostic, Privacy};
-use crate::expr::evaluate::MISSING;
-use crate::value::{Blocked, Value, observe, vault};
-
-const CODE: &str = "template";
+use crate::expr::directory::Directory;
+use crate::expr::error::failure;
+use crate::value::{Blocked, LazyMap, MISSING, Value, observe, vault};
 
 /// Renderings under way at once, through lookups or variables that use other variables.
 const MAX_NESTING: usize = 100;
 
-/// Enough for the deepest template that the limits allow, unoptimised. Untouched pages cost nothing.
-const STACK_BYTES: usize = 32 << 20;
-
 thread_local! {
     static NESTING: Cell<usize> = const { Cell::new(0) };
+}
+
+impl TemplateScope {
+    pub fn new(names: Arc<dyn LazyMap>, directory: Directory) -> Self {
+        Self { names, directory, renderer: &Renderer { file: render_file, inline: render_inline } }
+    }
 }
 
 /// A string, made secret or unknown by what the template read.
@@ -127,7 +130,7 @@ pub fn mentioned_names(template_text: &str) -> Option<BTreeSet<String>> {
         let template =
             cache::lower(Origin::Inline, template_text).ok().filter(|template| !template.reads_any_name)?;
         let names = ENVIRONMENT.get_template(&template.key()).ok()?.undeclared_variables(false);
-        Some(names.into_iter().filter(|name| name != runtime::NAMESPACE).collect())
+        Some(names.into_iter().filter(|name| name != NAMESPACE).collect())
     })
 }
 
@@ -139,10 +142,6 @@ pub fn parse_template(text: &str) -> Result<(Stmt<'_>, usize), Diagnostic> {
         .map(|(text, tree)| (tree, text.start))
 }
 
-fn with_stack<T>(compute: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(STACK_BYTES, 2 * STACK_BYTES, compute)
-}
-
 fn guarded(compute: impl FnOnce() -> Result<Value, Blocked>) -> Result<Value, Blocked> {
     let nesting = NESTING.get();
     if nesting >= MAX_NESTING {
@@ -151,7 +150,7 @@ fn guarded(compute: impl FnOnce() -> Result<Value, Blocked>) -> Result<Value, Bl
         )));
     }
     if nesting == 0 {
-        budget::renew();
+        render_limits::renew();
     }
     NESTING.set(nesting + 1);
     let (output, observed) = observe(|| with_stack(compute));
@@ -182,11 +181,4 @@ fn explain(error: &Error) -> Blocked {
         diagnostic.span = error.name().and_then(cache::get).map(|template| template.span_at(offset));
     }
     diagnostic.into()
-}
-
-fn message(error: &Error) -> String {
-    match error.kind() {
-        ErrorKind::OutOfFuel => format!("the template ran past the limit of {} steps", runtime::FUEL),
-        kind => error.detail().map_or_else(|| kind.to_string(), str::to_owned),
-    }
 }

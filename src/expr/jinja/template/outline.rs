@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use minijinja::machinery::ast::{Expr, ForLoop, Macro, Stmt};
 
-use super::lower_expression::extent;
-use super::parse::{Text, parse};
-use super::{CODE, cache, with_stack};
+use super::cache;
+use super::error::CODE;
+use super::parse::{Text, extent, parse, with_stack};
 use crate::diag::{Diagnostic, Privacy};
-use crate::expr::{CallerScope, Directory, Slot, Term};
+use crate::expr::caller_scope::CallerScope;
+use crate::expr::directory::Directory;
+use crate::expr::jinja::spacing::Spacing;
+use crate::expr::name::Slot;
+use crate::expr::term::Term;
 use crate::value::vault;
 
 /// Names that minijinja gives a meaning in some places.
@@ -94,10 +98,10 @@ impl Outliner {
             return vec![];
         }
         // What a name holds may then change at any call.
-        let loaded = cache::load(directory, path, super::Spacing::default())
+        let loaded = cache::load(directory, path, Spacing::default())
             .inspect(|template| self.is_open |= template.changes_values);
         match loaded
-            .and_then(|_| parse(&directory.name_of(path), written, Privacy::Code, &super::Spacing::default()))
+            .and_then(|_| parse(&directory.name_of(path), written, Privacy::Code, &Spacing::default()))
         {
             Ok((text, tree)) => {
                 self.body(std::slice::from_ref(&tree), &File { text, directory: directory.beside(path) })

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use minijinja::machinery::ast::{BinOpKind, Call, CallArg, Expr, UnaryOpKind};
 
-use super::lower_expression::extent;
 use super::operator::{Operator, comparison, operator};
 use super::outline::{File, Outliner};
+use super::parse::extent;
 use crate::expr::jinja::functions::FUNCTIONS;
 use crate::expr::jinja::mutable::is_changing_method;
-use crate::expr::{Arguments, Ref, Term, TermKind};
+use crate::expr::name::Ref;
+use crate::expr::term::{Arguments, Term, TermKind};
 use crate::value::Unknown;
 
 impl Outliner {

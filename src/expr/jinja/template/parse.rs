@@ -6,12 +6,14 @@ use std::sync::Arc;
 use minijinja::machinery::{self, Token, ast};
 use minijinja::syntax::SyntaxConfig;
 
-use super::spacing::Spacing;
-use super::{CODE, message};
+use super::error::{CODE, message};
 use crate::diag::{Diagnostic, Privacy, Source, Span};
+use crate::expr::jinja::spacing::Spacing;
 
 /// Operators in one tag, or `elif`s in one template. Each deepens the tree, which is walked by recursion.
 const MAX_CHAIN: usize = 1000;
+/// Enough for the deepest template that the limits allow, unoptimised. Untouched pages cost nothing.
+const STACK_BYTES: usize = 32 << 20;
 
 /// Turns the tree's offsets into spans. A [`Source`] drops byte order marks and CRs; a template keeps them.
 pub struct Text {
@@ -155,4 +157,31 @@ fn is_flat(token: &Token) -> bool {
             Comma | Colon | BraceOpen | BraceClose | BracketClose | ParenClose | VariableEnd | BlockEnd
         ),
     }
+}
+
+/// The whole of an expression's text. The tree's own spans start at the last operator, or before the first.
+pub fn extent(expression: &ast::Expr) -> Range<usize> {
+    range(leftmost(expression).span()).start..range(expression.span()).end
+}
+
+/// The operand that the expression starts with.
+fn leftmost<'t, 'a>(mut first: &'t ast::Expr<'a>) -> &'t ast::Expr<'a> {
+    loop {
+        first = match first {
+            ast::Expr::Slice(slice) => &slice.expr,
+            ast::Expr::BinOp(operation) => &operation.left,
+            ast::Expr::Compare(chain) => &chain.expr,
+            ast::Expr::IfExpr(choice) => &choice.true_expr,
+            ast::Expr::Filter(filter) if let Some(subject) = &filter.expr => subject,
+            ast::Expr::Test(test) => &test.expr,
+            ast::Expr::GetAttr(read) => &read.expr,
+            ast::Expr::GetItem(read) => &read.expr,
+            ast::Expr::Call(call) => &call.expr,
+            _ => return first,
+        };
+    }
+}
+
+pub fn with_stack<T>(compute: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_BYTES, 2 * STACK_BYTES, compute)
 }

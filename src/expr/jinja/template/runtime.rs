@@ -7,21 +7,19 @@ use minijinja::{Environment, Error, ErrorKind, State};
 
 use super::cache::{self, Origin};
 use super::context::{Context, Failure};
-use super::lower_statement::Form;
+use super::lower_statement::{Form, NAMESPACE};
 use super::operator::{ARITHMETIC, COMPARISONS};
+use super::repeaters;
 use super::uncharged::uncharged;
-use super::{budget, repeaters};
 use crate::diag::{Source, Span, did_you_mean};
+use crate::expr::error::failure;
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::jinja::{self, failure, methods};
-use crate::expr::{member, operators};
+use crate::expr::jinja::render_limits::{self, FUEL};
+use crate::expr::jinja::scope::TemplateScope;
+use crate::expr::jinja::table::short_name;
+use crate::expr::jinja::{dispatch, filters, functions, lookups, methods, mutable, operators, predicates};
+use crate::expr::member;
 use crate::value::{self, Blocked, Value, open};
-
-/// Roughly, instructions; 64 bytes of text count as one.
-pub const FUEL: u64 = 20_000_000;
-
-/// A template may well have a variable called `namespace`.
-pub const NAMESPACE: &str = "__namespace";
 
 type Helped = Result<Value, Error>;
 type Arguments = Rest<ValueOrKwargs>;
@@ -30,7 +28,7 @@ type Arguments = Rest<ValueOrKwargs>;
 type Operation = fn(&[Value]) -> Outcome;
 
 const OPERATIONS: [(&str, Operation); 10] = [
-    ("__map_keeping_missing", jinja::map_keeping_missing),
+    ("__map_keeping_missing", dispatch::map_keeping_missing),
     ("__slice", operators::slice),
     ("__not", |operands| Ok((!operands[0].is_true()).into())),
     ("__negate", |operands| operators::negate(&operands[0])),
@@ -38,7 +36,7 @@ const OPERATIONS: [(&str, Operation); 10] = [
     ("__compare", compare),
     ("__bounded", |operands| data::bounded(operands[0].clone())),
     ("__settle", |operands| data::settle(&operands[0])),
-    ("__thaw", |operands| jinja::mutable::to_mutable(&operands[0])),
+    ("__thaw", |operands| mutable::to_mutable(&operands[0])),
     ("__iterable", |operands| data::iterate(&operands[0]).map(Value::from)),
 ];
 
@@ -49,13 +47,13 @@ pub static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.set_loader(|key| Ok(cache::get(key).map(|template| template.code.clone())));
     environment.set_formatter(|out, _, value| {
         let text = printed(&need(value.clone())?).map_err(|why| Failure(failure(why)))?;
-        budget::print(&text).map_err(|why| Failure(failure(why)))?;
+        render_limits::print(&text).map_err(|why| Failure(failure(why)))?;
         Ok(out.write_str(&text)?)
     });
     environment.set_unknown_method_callback(|_, receiver, name, arguments| {
         // On this kind of error minijinja goes on to look for a macro of that name.
         methods::find_method(receiver, name).map_err(|why| Error::new(ErrorKind::UnknownMethod, why))?;
-        Ok(jinja::call_method(receiver, name, arguments).map_err(|why| Failure(failure(why)))?)
+        Ok(dispatch::call_method(receiver, name, arguments).map_err(|why| Failure(failure(why)))?)
     });
     environment.add_function(NAMESPACE, minijinja::functions::namespace);
     environment.add_function("joiner", repeaters::joiner);
@@ -112,7 +110,7 @@ fn operate(
     if let Some(missing) = first_missing(operands) {
         return Ok(missing);
     }
-    let result = budget::check_time().map_err(failure).and_then(|()| operation(operands));
+    let result = render_limits::check_time().map_err(failure).and_then(|()| operation(operands));
     conclude(state, site, result)
 }
 
@@ -191,15 +189,15 @@ fn undefined_if_missing(subject: Value) -> Value {
 }
 
 fn filter(state: &State, subject: Value, site: usize, name: &str, rest: Arguments) -> Helped {
-    let apply = |operands: &[Value]| match jinja::filters::FILTERS
+    let apply = |operands: &[Value]| match filters::FILTERS
         .get(name)
         .map_or_else(|| ansible_scope(state), |_| None)
     {
-        Some(scope) => jinja::lookups::call_plugin("filter", name, operands, &scope),
-        None => jinja::apply_filter(name, operands).map_err(failure),
+        Some(scope) => lookups::call_plugin("filter", name, operands, &scope),
+        None => dispatch::apply_filter(name, operands).map_err(failure),
     };
     // These may not need an operand that is missing, or pass it on as their result.
-    match jinja::short_name(name) {
+    match short_name(name) {
         "default" | "d" => conclude(state, site, apply(&operands(undefined_if_missing(subject), rest))),
         "ternary" if Failure::of(&subject).is_none() => {
             conclude(state, site, apply(&operands(subject, rest)))
@@ -225,19 +223,19 @@ fn test(state: &State, subject: Value, site: usize, name: &str, rest: Arguments)
     let subject =
         if matches!(name, "defined" | "undefined") { undefined_if_missing(subject) } else { subject };
     operate(state, site, &operands(subject, rest), |operands| {
-        let is_known = jinja::predicates::TESTS.get(name).is_some();
-        let compares_versions = jinja::short_name(name).starts_with("version");
+        let is_known = predicates::TESTS.get(name).is_some();
+        let compares_versions = short_name(name).starts_with("version");
         let passes = match (!is_known || compares_versions).then(|| ansible_scope(state)).flatten() {
-            Some(scope) if !is_known => return jinja::lookups::call_plugin("test", name, operands, &scope),
-            Some(_) => jinja::perform_test(name, &loosely(operands)),
-            None => jinja::perform_test(name, operands),
+            Some(scope) if !is_known => return lookups::call_plugin("test", name, operands, &scope),
+            Some(_) => dispatch::perform_test(name, &loosely(operands)),
+            None => dispatch::perform_test(name, operands),
         };
         passes.map(Value::from).map_err(failure)
     })
 }
 
-fn ansible_scope(state: &State) -> Option<jinja::TemplateScope> {
-    Context::of(state).ok().map(|context| context.scope.clone()).filter(jinja::TemplateScope::is_ansible)
+fn ansible_scope(state: &State) -> Option<TemplateScope> {
+    Context::of(state).ok().map(|context| context.scope.clone()).filter(TemplateScope::is_ansible)
 }
 
 fn method(state: &mut State, receiver: &Value, _site: usize, name: &str, rest: Arguments) -> Helped {
@@ -258,7 +256,7 @@ fn method(state: &mut State, receiver: &Value, _site: usize, name: &str, rest: A
 fn function(state: &State, _: Value, site: usize, name: &str, rest: Arguments) -> Helped {
     let context = Context::of(state)?;
     operate(state, site, &rest.into_values(), |arguments| {
-        jinja::call_function(name, arguments, &context.scope)
+        functions::call_function(name, arguments, &context.scope)
     })
 }
 

@@ -1,16 +1,13 @@
 //! IP addresses and networks, as in the collection ansible.utils.
 
 mod network;
-mod predicates;
-mod query;
+pub mod query;
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 pub use self::network::Network;
-pub use self::predicates::TESTS;
 use self::query::{or_false, query_function, usable_at, wrapped};
-use super::Rows;
-use crate::expr::jinja::args::Args;
+use crate::expr::jinja::args::{Args, Rows};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::{self, Value};
 

@@ -3,13 +3,18 @@
 use jmespath::ast::Ast;
 use minijinja::value::{Kwargs, ValueKind};
 
-use super::{is_same, search};
+use crate::expr::jinja::args::Builtins;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::filters::order::sorted_by_key;
-use crate::expr::jinja::{apply_filter, call_method};
 use crate::value::{self, Value, describe, equal};
 
-pub fn call(name: &str, arguments: &[Ast], subject: &Value) -> Outcome {
+pub fn call(
+    name: &str,
+    arguments: &[Ast],
+    subject: &Value,
+    search: &dyn Fn(&Ast, &Value) -> Outcome,
+    builtins: &Builtins,
+) -> Outcome {
     match (name, arguments) {
         ("map", [Ast::Expref { ast, .. }, list]) => {
             data::gather(data::list(&search(list, subject)?)?.iter().map(|item| search(ast, item)))
@@ -21,12 +26,13 @@ pub fn call(name: &str, arguments: &[Ast], subject: &Value) -> Outcome {
         }
         _ => {
             let values = arguments.iter().map(|argument| search(argument, subject));
-            apply(name, &values.collect::<Outcome<Vec<_>>>()?)
+            apply(name, &values.collect::<Outcome<Vec<_>>>()?, builtins)
         }
     }
 }
 
-fn apply(name: &str, values: &[Value]) -> Outcome {
+fn apply(name: &str, values: &[Value], builtins: &Builtins) -> Outcome {
+    let Builtins { apply_filter, call_method, .. } = builtins;
     let is_text = |value: &Value| value.as_str().is_some();
     let is_map = |value: &Value| value.kind() == ValueKind::Map;
     let all =
@@ -98,4 +104,8 @@ fn type_name(value: &Value) -> &'static str {
         ValueKind::Map => "object",
         _ => "string",
     }
+}
+
+pub fn is_same(left: &Value, right: &Value) -> bool {
+    left.kind() == right.kind() && equal(left, right)
 }

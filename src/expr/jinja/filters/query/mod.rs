@@ -7,10 +7,11 @@ use std::cmp::Ordering;
 use jmespath::ast::{Ast, Comparator};
 use minijinja::value::ValueKind;
 
-use crate::expr::jinja::args::Args;
+use self::functions::is_same;
+use crate::expr::jinja::args::{Args, Builtins};
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::operators;
-use crate::value::{self, Value, compare, equal};
+use crate::expr::jinja::operators;
+use crate::value::{self, Value, compare};
 
 /// Parsing and evaluating recurse, at worst once for each character.
 const LONGEST_QUERY: usize = 2000;
@@ -24,7 +25,7 @@ pub fn json_query(args: &Args) -> Outcome {
     stacker::maybe_grow(STACK_BYTES, STACK_BYTES, || {
         let tree = jmespath::parse(&with_strings_quoted(&query))
             .map_err(|error| format!("`{query}` is not JMESPath: {}", error.reason))?;
-        search(&tree, &args.subject)
+        search(&tree, &args.subject, args.builtins)
     })
 }
 
@@ -50,7 +51,8 @@ fn with_strings_quoted(query: &str) -> String {
     quoted + rest
 }
 
-fn search(node: &Ast, subject: &Value) -> Outcome {
+fn search(node: &Ast, subject: &Value, builtins: &Builtins) -> Outcome {
+    let search = |node: &Ast, subject: &Value| search(node, subject, builtins);
     let here = |node: &Ast| search(node, subject);
     let null = || Ok(().into());
     match node {
@@ -92,7 +94,7 @@ fn search(node: &Ast, subject: &Value) -> Outcome {
             _ => here(rhs),
         },
         Ast::Comparison { comparator, lhs, rhs, .. } => Ok(holds(&here(lhs)?, comparator, &here(rhs)?)),
-        Ast::Function { name, args, .. } => functions::call(name, args, subject),
+        Ast::Function { name, args, .. } => functions::call(name, args, subject, &search, builtins),
         Ast::Expref { .. } => Err("`&` belongs in the arguments of a function such as `sort_by`".into()),
     }
 }
@@ -104,10 +106,6 @@ fn member(container: &Value, key: &Value) -> Value {
 /// Unlike in Python, zero is true.
 fn is_true(value: &Value) -> bool {
     value.is_number() || value.is_true()
-}
-
-fn is_same(left: &Value, right: &Value) -> bool {
-    left.kind() == right.kind() && equal(left, right)
 }
 
 fn holds(left: &Value, comparator: &Comparator, right: &Value) -> Value {

@@ -1,4 +1,5 @@
-use super::{Site, render_inline};
+use super::Site;
+use crate::expr::jinja::template::render_inline;
 
 #[test]
 fn runaway_templates_end_in_an_error() {

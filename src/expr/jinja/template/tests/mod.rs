@@ -42,7 +42,7 @@ impl Site {
             ("pending", Err(Blocked::Pending)),
             ("host", Ok(Lazy::value(host))),
         ]);
-        TemplateScope { names: Arc::new(names), directory: Directory::Disk(self.0.path().into()) }
+        TemplateScope::new(Arc::new(names), Directory::Disk(self.0.path().into()))
     }
 
     fn render(&self, text: &str) -> Result<Value, Blocked> {

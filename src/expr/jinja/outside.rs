@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use sha2::{Digest, Sha256};
 
-use super::jinja::{Found, Query};
+use super::query::{Found, Query};
 use crate::value::Blocked;
 
 /// The time and the seed of one evaluation.

@@ -1,16 +1,15 @@
 //! The tests of the collection ansible.utils. What is no address fails each of them.
 
-use super::Network;
-use super::query::{LOOPBACK, MULTICAST, PRIVATE};
-use crate::expr::jinja::args::Args;
-use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::jinja::filters::hardware;
-use crate::expr::jinja::predicates::Run;
-use crate::expr::jinja::table::Row;
+use super::args::{Args, Test};
+use super::data::{self, Outcome};
+use super::filters::address::Network;
+use super::filters::address::query::{LOOPBACK, MULTICAST, PRIVATE};
+use super::filters::hardware;
+use super::table::Row;
 use crate::value::Value;
 
 #[rustfmt::skip]
-pub const TESTS: &[Row<Run>] = &[
+pub const TESTS: &[Row<Test>] = &[
     ("ip", |args| Ok(network(&args.subject).is_some()), "It is an IP address, or a network with no host bits set."),
     ("ipv4", |args| Ok(network(&args.subject).is_some_and(|net| net.width == 32)), "The same, of IPv4."),
     ("ipv6", |args| Ok(network(&args.subject).is_some_and(|net| net.width == 128)), "The same, of IPv6."),

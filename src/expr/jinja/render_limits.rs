@@ -1,12 +1,14 @@
-//! What a rendering may spend besides fuel, together with those that it starts.
+//! What a rendering may spend, together with those that it starts.
 //!
 //! Fuel counts one step for a filter, however long the list that it searches, and allows a gigabyte of text.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use crate::expr::jinja::data::{self, Outcome};
+use super::data::{self, Outcome};
 
+/// Roughly, instructions; 64 bytes of text count as one.
+pub const FUEL: u64 = 20_000_000;
 const LONGEST_RENDERING: Duration = Duration::from_secs(30);
 
 thread_local! {

@@ -1,8 +1,11 @@
 //! Arithmetic, comparison and slicing, as in Python, on opened values.
 
+use minijinja::formatting::FormatStyle;
 use minijinja::value::ValueKind;
 
-use super::jinja::data::{self, ITEM_BYTES};
+use super::data::{self, ITEM_BYTES};
+use super::format::format;
+use super::timestamp::on_timestamps;
 use crate::syntax::{Arithmetic, Comparison};
 use crate::value::{self, Duration, Lazy, Value, describe};
 
@@ -31,7 +34,7 @@ pub fn arithmetic(left: &Value, operator: Arithmetic, right: &Value) -> Computed
         ),
         _ => on_durations(left, operator, right)
             .or_else(|| on_sequences(left, operator, right))
-            .or_else(|| super::jinja::on_timestamps(left, operator, right)),
+            .or_else(|| on_timestamps(left, operator, right)),
     };
     computed.unwrap_or_else(|| Err(mismatch(left, operator, right)))
 }
@@ -112,9 +115,7 @@ fn on_sequences(left: &Value, operator: Arithmetic, right: &Value) -> Option<Com
             on_sequences(right, operator, left)
         }
         (Arithmetic::Remainder, Some(_), _) => {
-            let operands = std::iter::once(left.clone())
-                .chain(value::items(right).unwrap_or_else(|| vec![right.clone()]));
-            Some(super::jinja::apply_filter("format", &operands.collect::<Vec<_>>()))
+            Some(printf(left, &value::items(right).unwrap_or_else(|| vec![right.clone()])))
         }
         _ => None,
     }
@@ -137,6 +138,13 @@ fn mismatch(left: &Value, operator: Arithmetic, right: &Value) -> String {
         Arithmetic::Power => format!("cannot raise {left_type} to the power of {right_type}"),
         _ => format!("cannot divide {left_type} by {right_type}"),
     }
+}
+
+/// `text % values` is the filter `format`.
+fn printf(text: &Value, values: &[Value]) -> Computed {
+    let values = values.iter().map(data::expand).collect::<Computed<Vec<_>>>();
+    let formatted = values.and_then(|values| format(&data::text(text)?, &values, FormatStyle::Printf));
+    data::derived("format", text, formatted.map_err(|why| format!("`format`: {why}"))?)
 }
 
 pub fn negate(operand: &Value) -> Computed {

@@ -2,7 +2,7 @@
 
 use minijinja::syntax::SyntaxConfig;
 
-use super::message;
+use super::data::detail;
 
 /// Ansible's names for the delimiters, with the usual ones. The last has none.
 const DELIMITERS: [(&str, &str); 7] = [
@@ -75,7 +75,7 @@ impl Spacing {
             .comment_delimiters(comment, comment_end)
             .line_statement_prefix(statement)
             .build()
-            .map_err(|error| message(&error))
+            .map_err(|error| detail(&error))
     }
 
     /// Text without a tag is left as it is, line ends and all.
