@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{console, playbooks};
-use crate::diag::{Diagnostic, Severity};
+use crate::diag::{Diagnostic, Severity, code};
 use crate::inventory::{Inventory, unchecked};
 use crate::lint::{self, Checked};
 use crate::report;
@@ -95,7 +95,9 @@ fn check_file(file: &Path, arguments: &Arguments) -> Result<Vec<Diagnostic>, Dia
         inventory.overlook_locks();
         let mut found = preflight(Box::leak(program.into()), &inventory, &Options::default(), false);
         // Beside other errors, only the names of hosts and groups can be judged.
-        found.retain(|found| errors.is_empty() || matches!(found.code, "unknown-host" | "unknown-group"));
+        found.retain(|found| {
+            errors.is_empty() || matches!(found.code, code::UNKNOWN_HOST | code::UNKNOWN_GROUP)
+        });
         errors.extend(found);
         warnings.extend_from_slice(inventory.warnings());
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::console;
-use crate::diag::{Diagnostic, Span, did_you_mean};
+use crate::diag::{Diagnostic, Span, code, did_you_mean};
 use crate::inventory::{Inventory, discover};
 use crate::report::{escaped_json, one_line};
 use crate::value::{Secret, Secrets};
@@ -58,7 +58,7 @@ fn show(arguments: &Arguments) -> Result<String, Diagnostic> {
     console::diagnose(inventory.warnings());
     if let Some(name) = &arguments.host {
         let host = inventory.host(name).ok_or_else(|| {
-            Diagnostic::error("unknown-host", format!("the inventory has no host named `{name}`"))
+            Diagnostic::error(code::UNKNOWN_HOST, format!("the inventory has no host named `{name}`"))
                 .maybe_help(did_you_mean(name, inventory.host_names()))
         })?;
         inventory.unlocked_for(&host)?;

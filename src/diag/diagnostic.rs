@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 use serde::{Serialize, Serializer};
 
 use super::Span;
+use super::suggest::{closest, question};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,6 +27,8 @@ pub struct Details {
     /// Other places that explain it, such as an earlier binding or the calls that led here.
     pub notes: Vec<(Span, String)>,
     pub help: Option<String>,
+    /// The known name that a misspelt one is closest to.
+    pub suggestion: Option<String>,
 }
 
 impl Diagnostic {
@@ -38,6 +41,7 @@ impl Diagnostic {
             span: None,
             notes: vec![],
             help: None,
+            suggestion: None,
         }))
     }
 
@@ -69,6 +73,14 @@ impl Diagnostic {
     pub fn maybe_help(mut self, help: Option<String>) -> Self {
         self.help = help.or(self.help.take());
         self
+    }
+
+    /// Keeps the candidate that `name` is closest to, if one is close, and makes it the help.
+    #[must_use]
+    pub fn suggest<S: AsRef<str>>(mut self, name: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+        self.suggestion = closest(name, candidates).map(|closest| closest.as_ref().to_owned());
+        let help = self.suggestion.as_deref().map(question);
+        self.maybe_help(help)
     }
 
     /// The help and the notes, as lines of text.

@@ -1,5 +1,6 @@
 //! Places in source text, and the messages that point at them.
 
+pub mod code;
 mod diagnostic;
 pub mod file;
 mod privacy;

@@ -13,5 +13,9 @@ pub fn closest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S
 }
 
 pub fn did_you_mean<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<String> {
-    closest(name, candidates).map(|candidate| format!("did you mean `{}`?", candidate.as_ref()))
+    closest(name, candidates).map(|candidate| question(candidate.as_ref()))
+}
+
+pub(super) fn question(candidate: &str) -> String {
+    format!("did you mean `{candidate}`?")
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Node, NodeKind, Program};
-use crate::diag::{Diagnostic, Span};
+use crate::diag::{Diagnostic, Span, code};
 use crate::expr::{Ref, Term, TermKind};
 
 /// Blocks and calls together. The scheduler's walk is recursive, and relies on this.
@@ -118,7 +118,7 @@ impl<'a> Search<'a> {
         let cycle =
             self.open[start..].iter().chain([&routine]).map(|id| self.program.routines[*id].name.as_str());
         let message = format!("recursion is not allowed: {}", cycle.collect::<Vec<_>>().join(" → "));
-        Err(Diagnostic::error("recursion", message)
+        Err(Diagnostic::error(code::RECURSION, message)
             .at(call)
             .help("repeat with `for`, or with `until` and `retries`"))
     }
@@ -127,7 +127,7 @@ impl<'a> Search<'a> {
 fn require_shallow(depth: usize, span: &Span) -> Result<(), Diagnostic> {
     if depth > MAX_DEPTH {
         let message = format!("calls and blocks nest more than {MAX_DEPTH} deep here");
-        return Err(Diagnostic::error("too-deep", message).at(span));
+        return Err(Diagnostic::error(code::TOO_DEEP, message).at(span));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::pattern::{Matcher, Operation, Subscript, Term, bad_pattern};
 use super::{Inventory, LOCALHOST, Pattern};
-use crate::diag::{Diagnostic, did_you_mean};
+use crate::diag::{Diagnostic, code};
 
 const GROUPS_SHOWN: usize = 12;
 
@@ -83,7 +83,7 @@ impl Inventory {
             format!("its groups are {}{more}", groups.join(", "))
         };
         let known = self.groups.keys().chain(self.hosts.keys()).map(|known| &**known).chain([LOCALHOST]);
-        Diagnostic::error("unknown-host", message).help(help).maybe_help(did_you_mean(name, known))
+        Diagnostic::error(code::UNKNOWN_HOST, message).help(help).suggest(name, known)
     }
 }
 

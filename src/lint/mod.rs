@@ -22,7 +22,7 @@ pub use rule::Rule;
 pub use rules::RULES;
 
 use self::linter::Linter;
-use crate::diag::{Diagnostic, Source};
+use crate::diag::{Diagnostic, Source, code};
 use crate::expr::Directory;
 use crate::graph::{self, Analysis, Place, Program};
 
@@ -86,7 +86,7 @@ pub fn name_its_rule(diagnostic: &mut Diagnostic) {
 fn check(source: &Arc<Source>, directory: Directory, quorum_services: &[&str]) -> Checked {
     let Analysis { program, units, errors } = graph::analyse(source, directory);
     // The walks here follow calls, so those must end.
-    let is_bounded = !errors.iter().any(|error| matches!(error.code, "recursion" | "too-deep"));
+    let is_bounded = !errors.iter().any(|error| matches!(error.code, code::RECURSION | code::TOO_DEEP));
     let program = program.filter(|_| is_bounded);
     let mut warnings = match (&program, units.last()) {
         (Some(program), Some(file)) => {

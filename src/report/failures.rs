@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::style::{Paint, RED, one_line};
 use super::transcript::Settings;
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::graph::FUNCTION_FAILED;
 
 #[derive(Default)]
@@ -52,7 +52,7 @@ impl Failures {
 /// A `fail` of the built-in library says all that an operator needs, and its source is not theirs to fix.
 fn is_refusal(error: &Diagnostic) -> bool {
     let Some(span) = error.span.as_ref().filter(|span| span.source.is_built_in()) else { return false };
-    error.code == FUNCTION_FAILED || error.code == "step-failed" && span.text().starts_with("fail(")
+    error.code == FUNCTION_FAILED || error.code == code::STEP_FAILED && span.text().starts_with("fail(")
 }
 
 fn brief(text: &str, paint: Paint) -> String {

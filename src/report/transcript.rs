@@ -11,7 +11,7 @@ use super::steps::StepLines;
 use super::style::{ALARM, BOLD, CYAN, DIM, MAGENTA, Paint, YELLOW, count, one_line};
 use super::{Options, diff, recap};
 use crate::diag::printable;
-use crate::run::event::{EARLIER, Event, HostStatus, Status, Step};
+use crate::run::event::{Event, HostStatus, Status, Step};
 
 /// A heading names this many hosts.
 const NAMED_HOSTS: usize = 6;
@@ -78,8 +78,8 @@ impl Transcript {
                 self.is_stopping = true;
                 self.notice("Stopping.", "Hosts under way will finish their turn, and no other will start.")
             }
-            Event::StepFinished { step, status, message, .. }
-                if self.is_replay(step, *status, message.as_deref()) =>
+            Event::StepFinished { step, status, message, failed_earlier, .. }
+                if self.is_replay(step, *status, message.as_deref(), *failed_earlier) =>
             {
                 Text::stdout(String::new())
             }
@@ -114,7 +114,13 @@ impl Transcript {
     }
 
     /// Counts what a resume only goes over again. That is shown under `-v` alone.
-    fn is_replay(&mut self, step: &Step, status: Status, message: Option<&str>) -> bool {
+    fn is_replay(
+        &mut self,
+        step: &Step,
+        status: Status,
+        message: Option<&str>,
+        failed_earlier: bool,
+    ) -> bool {
         // Blocks, tasks and these modules have no entry in the journal.
         let is_derived = matches!(step.module, None | Some("assert" | "debug" | "summary"));
         let is_replay = match status {
@@ -123,7 +129,7 @@ impl Transcript {
                 self.replaying.insert(step.host.clone());
                 true
             }
-            Status::Ignored if message.is_some_and(|message| message.starts_with(EARLIER)) => true,
+            Status::Ignored if failed_earlier => true,
             Status::Skipped => self.replaying.contains(&step.host),
             Status::Ok | Status::Changed if is_derived => {
                 message.is_none() && self.replaying.contains(&step.host)
@@ -180,7 +186,7 @@ impl Transcript {
                 self.summaries.extend(["\n", &printable(message.trim_end()), "\n"]);
                 return None;
             }
-            Event::StepFinished { step, status, duration_ms, message, result, diffs } => {
+            Event::StepFinished { step, status, duration_ms, message, result, diffs, .. } => {
                 let outcome = self.steps.outcome(step, *status, *duration_ms);
                 outcome + &self.details(step, *status, message.as_deref().unwrap_or_default(), result, diffs)
             }

@@ -8,9 +8,6 @@ use serde::Serialize;
 
 use crate::diag::{Diagnostic, Span};
 
-/// Starts the message of a failure that is only replayed.
-pub const EARLIER: &str = "in an earlier attempt: ";
-
 pub trait Sink {
     fn emit(&self, event: Event);
 
@@ -88,6 +85,9 @@ pub enum Event {
         message: Option<String>,
         result: serde_json::Value,
         diffs: Vec<Diff>,
+        /// Its failure is one of an earlier attempt.
+        #[serde(skip)]
+        failed_earlier: bool,
     },
     /// A `rescue` block begins.
     Rescuing {

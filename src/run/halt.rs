@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::play::ClosedGuard;
-use crate::diag::{Diagnostic, Span};
+use crate::diag::{Diagnostic, Span, code};
 use crate::journal::Serial;
 use crate::value::{self, StepResult, Value};
 
@@ -97,7 +97,7 @@ impl FailureSite {
 impl Failure {
     /// The failure is that of a connection, and says nothing of how the step went.
     pub fn is_loss(&self) -> bool {
-        self.error.code == "unreachable"
+        self.error.code == code::UNREACHABLE
     }
 
     /// What `rescue` sees as `error`.

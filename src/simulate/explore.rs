@@ -13,7 +13,7 @@ use super::setup::Setup;
 use super::subject::Subject;
 use super::test::{Coverage, Finding, Settings};
 use super::trial::{Baseline, Record, Role, Trial};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::run::CONTROLLER;
 
 /// Past so many combinations of booleans, each further one is only tried both ways.
@@ -270,7 +270,8 @@ struct Findings(IndexMap<(&'static str, Option<String>), Finding>);
 
 impl Findings {
     fn add(&mut self, mut finding: Finding) {
-        let is_built_in = matches!(finding.error.code, "too-many-down" | "left-down" | "resume-fails");
+        let is_built_in =
+            matches!(finding.error.code, code::TOO_MANY_DOWN | code::LEFT_DOWN | code::RESUME_FAILS);
         let place = finding.error.span.as_ref().filter(|_| !is_built_in).map(ToString::to_string);
         let key = (finding.error.code, place);
         let length = |it: &Finding| {

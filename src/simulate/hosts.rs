@@ -17,7 +17,7 @@ use super::services::{self, Action, Services};
 use super::setup::Setup;
 use super::testbed::Process;
 use super::{network, results};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::run::Options;
 use crate::schema;
 use crate::transport::{Content, Origin, Work};
@@ -146,7 +146,7 @@ impl Hosts {
                     limit.word
                 );
                 let help = "a host's turn must end with its service serving, or fail";
-                self.violate(Diagnostic::error("too-many-down", message).at(origin.span).help(help));
+                self.violate(Diagnostic::error(code::TOO_MANY_DOWN, message).at(origin.span).help(help));
             }
         }
     }

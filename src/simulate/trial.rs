@@ -15,7 +15,7 @@ use super::setup::Setup;
 use super::subject::Subject;
 use super::test::Session;
 use super::testbed::{Attempt, Disk, End, Testbed};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::run::Resume;
 use crate::value::{Value, unmocked};
 
@@ -174,7 +174,7 @@ impl Trial<'_> {
                 services.down().find(|(name, state)| *state != State::Stopped || should_serve(name))
             {
                 let mut error = Diagnostic::error(
-                    "left-down",
+                    code::LEFT_DOWN,
                     format!("the run exits 0, and leaves {name} down on {host}"),
                 );
                 error.span =
@@ -201,7 +201,7 @@ impl Trial<'_> {
             let mut error =
                 output.errors.first().cloned().unwrap_or_else(|| Diagnostic::error("", "it gives no reason"));
             (error.code, error.message) =
-                ("resume-fails", format!("a resume neither finishes nor refuses: {error}"));
+                (code::RESUME_FAILS, format!("a resume neither finishes nor refuses: {error}"));
             return Err(error);
         }
         Ok(())

@@ -13,6 +13,7 @@ use tokio::process::{Child, ChildStdout};
 use tokio::sync::Semaphore;
 
 use super::password::Askpass;
+use super::refusal::LoginError;
 use super::ssh_config::SshConfig;
 use super::stderr_tail::StderrTail;
 use super::watchdog::Watchdog;
@@ -54,7 +55,7 @@ impl Handshakes {
         }
     }
 
-    async fn turn(&self) -> impl Sized {
+    async fn acquire(&self) -> impl Sized {
         loop {
             let is_reduced = self.is_reduced.get();
             let slots = self.slots.acquire_many(if is_reduced { HANDSHAKES / REDUCED_HANDSHAKES } else { 1 });
@@ -88,9 +89,9 @@ impl Master {
         watchdog: &Watchdog,
         limit: &Handshakes,
         may_share: bool,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, LoginError> {
         let SshConfig { control_path, forwards_agent } = {
-            let _permit = limit.turn().await;
+            let _permit = limit.acquire().await;
             SshConfig::of(target, watchdog).await
         };
         let shared = control_path.filter(|_| may_share).map(|socket| Self {
@@ -103,54 +104,59 @@ impl Master {
         }
         let mut retries = 0;
         loop {
-            let turn = limit.turn().await;
+            let permit = limit.acquire().await;
             let can_fork = limit.can_fork.get();
             match Self::start(target, watchdog, can_fork).await {
                 Ok(master) => return Ok(Self { forwards_agent, ..master }),
                 // `IgnoreUnknown` would replace the user's own list, as ssh takes only the first.
-                Err(said)
+                Err(LoginError::Other(said))
                     if can_fork && said.contains("Bad configuration option: forkafterauthentication") =>
                 {
                     limit.can_fork.set(false);
                     continue;
                 }
-                Err(said) if retries == RETRIES_WHEN_DROPPED || !refusal::ssh_was_dropped(&said) => {
-                    return Err(refusal::of_ssh(&said, target));
+                Err(LoginError::Other(said))
+                    if retries < RETRIES_WHEN_DROPPED && refusal::ssh_was_dropped(&said) =>
+                {
+                    limit.is_reduced.set(true);
                 }
-                Err(_) => limit.is_reduced.set(true),
+                Err(error) => return Err(error),
             }
-            drop(turn);
+            drop(permit);
             tokio::time::sleep(Duration::from_millis(50 << retries)).await;
             retries += 1;
         }
     }
 
-    /// The error is what ssh said.
-    async fn start(target: &SshTarget, watchdog: &Watchdog, can_fork: bool) -> Result<Self, String> {
+    async fn start(target: &SshTarget, watchdog: &Watchdog, can_fork: bool) -> Result<Self, LoginError> {
         let socket = watchdog.new_socket_path();
         let mut ssh = watchdog.ssh();
-        let askpass = Askpass::prepare(target, &socket, &mut ssh)?;
+        let askpass = Askpass::prepare(target, &socket, &mut ssh).map_err(LoginError::Other)?;
         ssh.args(can_fork.then_some(["-o", NO_FORK]).into_iter().flatten())
             .args(arguments(target, &socket))
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let mut process =
-            ssh.kill_on_drop(true).spawn().map_err(|error| format!("cannot start ssh: {error}"))?;
+        let mut process = ssh
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| LoginError::Other(format!("cannot start ssh: {error}")))?;
         let (Some(stdout), Some(stderr)) = (process.stdout.take(), process.stderr.take()) else {
-            return Err("cannot read from ssh".into());
+            return Err(LoginError::Other("cannot read from ssh".into()));
         };
         let stderr = StderrTail::follow(stderr);
         let id = process.id();
         tokio::select! {
-            refusal = askpass.serve(id) => Err(refusal),
+            () = askpass.serve(id) => Err(LoginError::PasswordRefused(String::new())),
             () = listening(stdout, &socket) => {
                 let owner = Owner::Rollplay { process: RefCell::new(Some(process)), stderr };
                 Ok(Self { owner, socket, forwards_agent: false })
             }
             status = process.wait() => Err(match (stderr.final_output().await.0, status) {
-                (said, Ok(status)) if said.is_empty() => format!("ssh ended without a reason ({status})"),
-                (said, _) => askpass.explain(said),
+                (said, Ok(status)) if said.is_empty() => {
+                    LoginError::Other(format!("ssh ended without a reason ({status})"))
+                }
+                (said, _) => askpass.classify(said),
             }),
         }
     }

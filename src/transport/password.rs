@@ -17,14 +17,12 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::process::Command;
 
 use super::SshTarget;
+use super::refusal::{LoginError, ssh_was_denied};
 
 const SOCKET: &str = "ROLLPLAY_ASKPASS";
 /// The user's own `SSH_ASKPASS`, which gets every other question.
 const OTHER: &str = "ROLLPLAY_OTHER_ASKPASS";
 const LONGEST_QUESTION: u64 = 64 << 10;
-
-/// Ends what ssh said, if the server turned the password down.
-pub const REFUSED: &str = "The SSH password was not accepted.";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Password(pub String);
@@ -60,7 +58,7 @@ impl<'a> Askpass<'a> {
     }
 
     /// Ends only if that ssh asks for the password again, by another method.
-    pub async fn serve(&self, ssh: Option<u32>) -> String {
+    pub async fn serve(&self, ssh: Option<u32>) {
         while let Some((listener, _, password)) = &self.listening
             && let Ok((mut stream, _)) = listener.accept().await
         {
@@ -71,16 +69,20 @@ impl<'a> Askpass<'a> {
             }
             if self.has_answered.replace(true) {
                 self.waiting.replace(Some(stream));
-                return REFUSED.into();
+                return;
             }
             let _ = stream.write_all(format!("{}\n", password.0).as_bytes()).await;
         }
         std::future::pending().await
     }
 
-    pub fn explain(&self, said: String) -> String {
-        let is_denied = self.has_answered.get() && super::refusal::ssh_was_denied(&said);
-        if is_denied { format!("{said}\n{REFUSED}") } else { said }
+    /// `said` is what ssh printed before it exited.
+    pub fn classify(&self, said: String) -> LoginError {
+        if self.has_answered.get() && ssh_was_denied(&said) {
+            LoginError::PasswordRefused(said)
+        } else {
+            LoginError::Other(said)
+        }
     }
 }
 
@@ -108,18 +110,18 @@ impl Refusals {
     pub async fn unless_refused<T>(
         &self,
         target: &SshTarget,
-        login: impl Future<Output = Result<T, String>>,
+        login: impl Future<Output = Result<T, LoginError>>,
     ) -> Result<T, String> {
         if let Some(why) = self.0.borrow().get(target) {
             return Err(why.clone());
         }
-        let outcome = login.await;
-        if let Some(why) =
-            outcome.as_ref().err().filter(|why| target.password.is_some() && why.contains(REFUSED))
-        {
-            self.0.borrow_mut().insert(target.clone(), why.clone());
-        }
-        outcome
+        login.await.map_err(|error| {
+            let why = error.explain(target);
+            if matches!(error, LoginError::PasswordRefused(_)) {
+                self.0.borrow_mut().insert(target.clone(), why.clone());
+            }
+            why
+        })
     }
 }
 

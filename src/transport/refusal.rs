@@ -35,12 +35,30 @@ pub fn ssh_was_denied(said: &str) -> bool {
     matches!(SshFault::of(said), Some(SshFault::Login))
 }
 
+/// Why ssh did not log in, with what it printed.
+pub enum LoginError {
+    PasswordRefused(String),
+    Other(String),
+}
+
+impl LoginError {
+    pub fn explain(&self, target: &SshTarget) -> String {
+        match self {
+            Self::PasswordRefused(said) => format!(
+                "{}\nCheck the password (-k, ansible_password) and the user (-u, ansible_user). \
+                 It is not tried again on this host.",
+                last_lines(format!("{said}\nThe SSH password was not accepted.").trim_start())
+            ),
+            Self::Other(said) => of_ssh(said, target),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 enum SshFault {
     NotInstalled,
     ChangedKey,
     UnknownKey,
-    Password,
     Login,
     Name,
     Refused,
@@ -51,11 +69,10 @@ enum SshFault {
 
 impl SshFault {
     /// In order: when a jump host fails, the outer ssh also reports a dropped connection.
-    const SIGNS: [(Self, &[&str]); 10] = [
+    const SIGNS: [(Self, &[&str]); 9] = [
         (Self::NotInstalled, &["ssh: not found", "ssh: command not found"]),
         (Self::ChangedKey, &["IDENTIFICATION HAS CHANGED", "has changed and you have requested"]),
         (Self::UnknownKey, &["Host key verification failed"]),
-        (Self::Password, &[super::password::REFUSED]),
         (Self::Login, &["Permission denied (", "Too many authentication failures"]),
         (Self::Name, &["Could not resolve hostname"]),
         (Self::Refused, &["Connection refused"]),
@@ -80,9 +97,6 @@ pub fn of_ssh(said: &str, target: &SshTarget) -> String {
             "The host key is not known. Connect once with `{by_hand}` and check its fingerprint, \
              or add the key to known_hosts."
         ),
-        SshFault::Password => "Check the password (-k, ansible_password) and the user (-u, ansible_user). \
-             It is not tried again on this host."
-            .into(),
         SshFault::Login if target.password.is_some() => "The server asked for no password. Check that it \
              takes passwords, and that any jump host takes your key."
             .into(),

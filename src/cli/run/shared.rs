@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use crate::cli::{extra_variables, journal, vault};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::graph::{Program, TagFilter};
 use crate::inventory::{Configured, Inventory, Pattern};
 use crate::journal::Invocation;
@@ -139,8 +139,9 @@ impl Setting {
             .map_err(|error| vec![error])?;
         let mut errors = preflight(program, inventory, options, true);
         if !errors.is_empty() {
-            for error in
-                errors.iter_mut().filter(|error| given.inventory.is_empty() && error.code == "unknown-host")
+            for error in errors
+                .iter_mut()
+                .filter(|error| given.inventory.is_empty() && error.code == code::UNKNOWN_HOST)
             {
                 error.help = Some(
                     "no inventory was found: pass one with -i, or put inventory.ini in this directory".into(),

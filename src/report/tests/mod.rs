@@ -26,7 +26,15 @@ fn play(hosts: &[&str]) -> Event {
 
 fn finished(step: &Rc<Step>, status: Status, message: Option<&str>, result: Value) -> Event {
     let message = message.map(Into::into);
-    Event::StepFinished { step: Rc::clone(step), status, duration_ms: 5, message, result, diffs: vec![] }
+    Event::StepFinished {
+        step: Rc::clone(step),
+        status,
+        duration_ms: 5,
+        message,
+        result,
+        diffs: vec![],
+        failed_earlier: false,
+    }
 }
 
 fn retrying(step: &Rc<Step>, attempt: u64, reason: &str) -> Event {

@@ -26,7 +26,15 @@ fn printed(events: &[Event], verbosity: u8, one_destination: bool) -> String {
 fn changed(before: &str, after: &str) -> Event {
     let diffs = vec![Diff { subject: "/etc/app.conf".into(), before: before.into(), after: after.into() }];
     let (step, status) = (step(1, "db1", "Configure"), Status::Changed);
-    Event::StepFinished { step, status, duration_ms: 1250, message: None, result: Value::Null, diffs }
+    Event::StepFinished {
+        step,
+        status,
+        duration_ms: 1250,
+        message: None,
+        result: Value::Null,
+        diffs,
+        failed_earlier: false,
+    }
 }
 
 fn failure(host: &str, message: &str) -> [Event; 2] {
@@ -135,6 +143,7 @@ fn no_text_drives_the_terminal_or_forges_a_line() {
             message,
             result,
             diffs,
+            failed_earlier: false,
         },
         Event::Failure { host: odd.into(), error: Diagnostic::error("odd", odd) },
         Event::Warning { host: Some(odd.into()), message: odd.into() },

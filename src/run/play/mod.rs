@@ -21,7 +21,7 @@ pub use self::throttle::{ClosedGuard, Throttle};
 use super::event::{Event, Status};
 use super::halt::{Cause, Failure, Flow};
 use super::walk::{Context, SlotValue, StepPath, Walker};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::graph::{Node, Play, Share, count, serial};
 use crate::journal::Kind;
 use crate::value::{Unknown, Value};
@@ -134,7 +134,7 @@ impl Rollout {
                 .collect(),
         );
         let message = format!("the play \"{label}\" failed on {}: {}", failure.host, failure.error.message);
-        failure.error = Diagnostic::error("play-failed", message).at(&self.play.label.span);
+        failure.error = Diagnostic::error(code::PLAY_FAILED, message).at(&self.play.label.span);
         Err(failure.into())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use crate::diag::{Diagnostic, did_you_mean};
+use crate::diag::{Diagnostic, code, did_you_mean};
 use crate::graph::Play;
 use crate::inventory::{Inventory, Pattern};
 use crate::run::Options;
@@ -84,6 +84,6 @@ fn listed_host(inventory: &Inventory, name: &Value) -> Result<Arc<str>, Diagnost
             .members(name)
             .map(|_| format!("a list holds hosts; for the group, write `hosts \"{name}\"`"));
         let help = as_group.or_else(|| did_you_mean(name, inventory.host_names()));
-        Diagnostic::error("unknown-host", format!("there is no host `{name}`")).maybe_help(help)
+        Diagnostic::error(code::UNKNOWN_HOST, format!("there is no host `{name}`")).maybe_help(help)
     })
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Preflight, listed};
-use crate::diag::{Diagnostic, Severity, did_you_mean};
+use crate::diag::{Diagnostic, Severity, code, did_you_mean};
 use crate::graph::{Expectation, Expected, Place, Reach};
 use crate::inventory::Inventory;
 use crate::run::world::CONTROLLER;
@@ -35,7 +35,7 @@ impl Preflight<'_> {
             Expected::Group(name) if self.world.inventory(|inventory| inventory.members(name).is_none()) => {
                 let meant = did_you_mean(name, self.world.inventory(Inventory::group_names));
                 let mut error =
-                    Diagnostic::error("unknown-group", format!("the inventory has no group `{name}`"));
+                    Diagnostic::error(code::UNKNOWN_GROUP, format!("the inventory has no group `{name}`"));
                 if reach != Reach::Sure || is_growing {
                     meant.as_ref().filter(|_| !self.outside)?;
                     error.severity = Severity::Warning;
@@ -48,7 +48,8 @@ impl Preflight<'_> {
             {
                 let meant = did_you_mean(name, self.world.inventory(Inventory::host_names));
                 Some(
-                    Diagnostic::error("unknown-host", format!("there is no host `{name}`")).maybe_help(meant),
+                    Diagnostic::error(code::UNKNOWN_HOST, format!("there is no host `{name}`"))
+                        .maybe_help(meant),
                 )
             }
             Expected::InPlay(play, Some(name)) => self.unknown_hosts(*play, &[name.as_str().into()]),

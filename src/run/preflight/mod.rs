@@ -173,8 +173,10 @@ impl<'a> Preflight<'a> {
     }
 
     fn suggests_a_group(&self, error: &Diagnostic) -> bool {
-        let suggested = error.help.as_deref().and_then(|help| help.split('`').nth(1));
-        suggested.is_some_and(|name| self.world.inventory(|inventory| inventory.members(name).is_some()))
+        error
+            .suggestion
+            .as_deref()
+            .is_some_and(|name| self.world.inventory(|inventory| inventory.members(name).is_some()))
     }
 
     fn inputs(&mut self, host: &Arc<str>, inputs: &BTreeSet<usize>) {

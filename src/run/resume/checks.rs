@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::findings::{Findings, HostTurn};
 use super::validation::Plan;
 use super::{JournalState, Refusal};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::journal::{History, Serial};
 use crate::run::{EXIT_FAILED, EXIT_INTERRUPTED, Interrupt};
 
@@ -64,12 +64,12 @@ impl JournalState {
         let mut errors = Vec::new();
         for turn in &checks.turns {
             // A play's failure is its hosts'.
-            let failure = findings.errors.get(&turn.0).filter(|(error, _)| error.code != "play-failed");
+            let failure = findings.errors.get(&turn.0).filter(|(error, _)| error.code != code::PLAY_FAILED);
             let Some((error, step)) = failure else { continue };
             let mut named = error.clone().help(ADVICE);
             let place = if turn.0.is_empty() { String::new() } else { format!(" on {}", turn.0) };
             named.message = format!("the check `{step}` no longer passes{place}: {error}");
-            if checks.changing.contains(turn) && error.code != "unreachable" {
+            if checks.changing.contains(turn) && error.code != code::UNREACHABLE {
                 errors.push(named.clone());
             }
             self.failed_checks.borrow_mut().insert(turn.clone(), named);

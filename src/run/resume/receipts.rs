@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rollplay_agent::protocol::{Outcome, Receipt, Request};
 
 use super::replay::age_of;
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::journal::{Answer, Logged, Record, Target};
 use crate::run::halt::{Flow, Halt};
 use crate::run::route::{Destination, RunAs};
@@ -56,7 +56,7 @@ impl Walker {
         let failed = |error: Diagnostic| Ok(steps.iter().map(|_| Err(error.clone())).collect());
         let unreachable = |why: &str| {
             Diagnostic::error(
-                "unreachable",
+                code::UNREACHABLE,
                 format!("{} cannot be asked for its receipts: {why}", destination.host),
             )
         };

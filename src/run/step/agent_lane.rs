@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rollplay_agent::protocol::Lane;
 
-use crate::diag::{Diagnostic, Span};
+use crate::diag::{Diagnostic, Span, code};
 use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::route::{Destination, route};
 use crate::run::walk::{Context, Walker};
@@ -62,7 +62,7 @@ impl Walker {
             }
             Err(ConnectError::Unreachable(why)) => Err((
                 when_lost,
-                Diagnostic::error("unreachable", format!("{} is unreachable: {why}", destination.host)),
+                Diagnostic::error(code::UNREACHABLE, format!("{} is unreachable: {why}", destination.host)),
             )),
         })
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rollplay_agent::condition::Keep;
 use tokio::time::Instant;
 
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::graph::{Node, NodeKind};
 use crate::journal::{Notice, Verdict};
 use crate::run::event::{self, Event, Status};
@@ -100,7 +100,15 @@ impl Walker {
         }
         let (run, result) = (Rc::clone(&self.run), value::to_json(&value));
         self.pipeline.then(false, move || {
-            run.emit(Event::StepFinished { step, status, duration_ms: 0, message, result, diffs: vec![] });
+            run.emit(Event::StepFinished {
+                step,
+                status,
+                duration_ms: 0,
+                message,
+                result,
+                diffs: vec![],
+                failed_earlier: false,
+            });
             Value::UNDEFINED
         });
         SlotValue::ready(value)
@@ -138,7 +146,7 @@ impl Completion {
     }
 
     pub fn step_failed(&self, message: impl Into<String>) -> Attempt {
-        Attempt::failed(self.failure(Cause::Step, Diagnostic::error("step-failed", message)))
+        Attempt::failed(self.failure(Cause::Step, Diagnostic::error(code::STEP_FAILED, message)))
     }
 
     /// The identity of its next attempt. `identify` is asked for that of the first.
@@ -246,7 +254,7 @@ impl Completion {
         }
         let message = match (&attempt.failure, &attempt.message, status) {
             (Some(failure), ..) if attempt.replayed => {
-                Some(format!("{}{}", event::EARLIER, failure.error.message))
+                Some(format!("in an earlier attempt: {}", failure.error.message))
             }
             (Some(failure), ..) => Some(failure.error.message.clone()),
             (None, Some(why), Status::Unknown) => Some(format!("{UNKNOWN_REASON}: {why}")),
@@ -271,6 +279,7 @@ impl Completion {
                 .map(|_| value::masked_json(&attempt.value, mask))
                 .unwrap_or_default(),
             diffs,
+            failed_earlier: attempt.replayed && attempt.failure.is_some(),
         });
     }
 }

@@ -1,7 +1,7 @@
 //! The modules that run on the controller. Their schemas are in `schema::controller`.
 
 use super::Completion;
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::expr::{Term, TermKind, invalid, truth};
 use crate::graph::{Node, Step, count};
 use crate::run::halt::{Cause, Flow, Halt};
@@ -112,7 +112,7 @@ impl Walker {
                             .message(step, "msg", cx)
                             .await?
                             .unwrap_or_else(|| format!("`{}` is false", condition.span.text()));
-                        let error = Diagnostic::error("step-failed", why).at(&condition.span);
+                        let error = Diagnostic::error(code::STEP_FAILED, why).at(&condition.span);
                         return Ok(Attempt::failed(completion.failure(Cause::Step, error)));
                     }
                 }

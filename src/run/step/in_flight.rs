@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::agent_lane::AgentLane;
 use super::output::Lines;
 use super::{Completion, Shape};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::journal::{self, Answer};
 use crate::run::event::Event;
 use crate::run::halt::{Cause, Flow, Halt};
@@ -148,7 +148,7 @@ impl InFlight {
             ),
         };
         let failure = completion
-            .failure(agent_lane.when_lost.clone(), Diagnostic::error("unreachable", message).help(help));
+            .failure(agent_lane.when_lost.clone(), Diagnostic::error(code::UNREACHABLE, message).help(help));
         // The walk may go on from the loss of another host, and a replay must then do the same.
         if agent_lane.when_lost == Cause::Step {
             let answer =

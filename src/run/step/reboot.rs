@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::Completion;
 use super::connection::ask;
 use super::prepared::Prepared;
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::run::halt::{Cause, Flow};
 use crate::run::route::route;
 use crate::run::shared::Run;
@@ -59,7 +59,8 @@ impl Walker {
                 Err(RebootError::Refused(why)) => completion.step_failed(why),
                 Err(RebootError::Unreachable(why)) => {
                     let message = format!("{host} did not come back from its reboot: {why}");
-                    let error = Diagnostic::error("unreachable", message).help("a resume waits for it again");
+                    let error =
+                        Diagnostic::error(code::UNREACHABLE, message).help("a resume waits for it again");
                     Attempt::failed(completion.failure(when_lost, error))
                 }
             })

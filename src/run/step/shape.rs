@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use rollplay_agent::protocol::Reply;
 
 use super::Completion;
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::run::halt::Cause;
 use crate::run::walk::Attempt;
 use crate::schema::Module;
@@ -55,7 +55,7 @@ impl Shape {
             .failure
             .as_ref()
             .map(|why| if self.secret { value::mask_pieces(why) } else { why.clone() })
-            .map(|why| completion.failure(Cause::Step, Diagnostic::error("step-failed", why)).into());
+            .map(|why| completion.failure(Cause::Step, Diagnostic::error(code::STEP_FAILED, why)).into());
         Attempt { failure, diffs: std::mem::take(&mut reply.diffs), ..Attempt::of(result) }
     }
 }

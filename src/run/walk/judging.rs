@@ -1,7 +1,7 @@
 //! Judges an attempt by `changed_when`, `failed_when` and `until`.
 
 use super::{Attempt, Context, SlotValue, Walker};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::expr::{MISSING, Term};
 use crate::graph::Node;
 use crate::run::halt::{Cause, Flow, Halt};
@@ -33,7 +33,7 @@ impl Walker {
             attempt.failure = Some(completion.failure(Cause::Step, refusal).into());
         }
         let unmet = |what: String, term: &Term| {
-            completion.failure(Cause::Step, Diagnostic::error("step-failed", what).at(&term.span))
+            completion.failure(Cause::Step, Diagnostic::error(code::STEP_FAILED, what).at(&term.span))
         };
         if let Some(changed) = self.verdict(modifiers.changed_when.as_ref(), node, attempt, cx).await? {
             attempt.changed = changed;

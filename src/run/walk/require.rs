@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::{Attempt, Context, Walker};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::graph::Node;
 use crate::journal::{Key, Kind};
 use crate::run::halt::{Cause, Flow, Halt};
@@ -44,7 +44,7 @@ impl Walker {
         if let Some(Kind::Required { failure: Some(why) }) =
             journal.peek(&key).map(|logged| logged.entry.kind)
         {
-            let mut failure = completion.failure(Cause::Step, Diagnostic::error("step-failed", why));
+            let mut failure = completion.failure(Cause::Step, Diagnostic::error(code::STEP_FAILED, why));
             failure.redo.extend(journal.visit(&key, &cx.scope).map(|logged| logged.entry.serial));
             return Ok(Attempt { replayed: true, judged: true, ..Attempt::failed(failure) });
         }

@@ -1,7 +1,7 @@
 //! A check that answers no fails its step, unless the playbook reads the answer.
 
 use super::{Attempt, Context};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::graph::{Node, NodeKind};
 use crate::schema::Verdict;
 use crate::value::{Secret, StepResult};
@@ -24,6 +24,6 @@ impl Attempt {
         }
         let reason = fields.get(reason).map(|reason| format!(": {reason}")).unwrap_or_default();
         let help = format!("to go on in spite of that, keep the result with `let` and test its `{passed}`");
-        Some(Diagnostic::error("step-failed", format!("`{passed}` is false{reason}")).help(help))
+        Some(Diagnostic::error(code::STEP_FAILED, format!("`{passed}` is false{reason}")).help(help))
     }
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::{CONTROLLER, View};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, code};
 use crate::expr::jinja;
 use crate::expr::outside::{self, Owner};
 use crate::expr::{Evaluated, evaluate};
@@ -228,7 +228,7 @@ impl View {
             }
             if chain.len() >= LONGEST_CHAIN {
                 return Err(Diagnostic::error(
-                    "too-deep",
+                    code::TOO_DEEP,
                     format!("`{name}` ends a chain of more than {LONGEST_CHAIN} variables"),
                 ));
             }
