@@ -146,7 +146,8 @@ fn a_secret_reaches_it_but_no_output_or_journal() {
 fn a_resume_replays_its_result_and_refuses_another_program() {
     let answer = r#"echo "{\"changed\": true, \"n\": $n}""#;
     let start = "n=$(tr -dc 0-9); echo $n >>trace";
-    let script = format!("{start}; [ $n = 1 -o -e ready ] && {answer}");
+    // File times lag by a clock tick, and the edit must not seem to be the first step's work.
+    let script = format!("{start}; [ $n = 1 -o -e ready ] || {{ sleep 0.1; exit 1; }}; {answer}");
     let case =
         with_module("(n: int) -> (n: int)", "", &script, "let a = m(1)\nlet b = m(2)\ndebug(a.n + b.n)");
     case.run(&[]).exits(1);

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustix::process::{Resource, getrlimit};
 
 use super::staged::Staged;
-use super::{Content, Incoming, Writer};
+use super::{Attributes, Content, Incoming, Lock, Writer, Written};
 use crate::host::{Context, OrFail, Result};
 
 /// A file system's sync also waits for what other programs wrote, so a few files are synced one by one.
@@ -21,7 +21,45 @@ const MOST_BYTES: u64 = 64 << 20;
 /// A staged file has no name, so that a crash leaves nothing. It stays open, and all lanes share one limit.
 static OPEN_FILES: AtomicU64 = AtomicU64::new(0);
 
-pub struct Batch {
+pub struct Replacement<'a> {
+    pub dest: PathBuf,
+    pub content: Content<'a>,
+    pub attributes: Attributes,
+}
+
+/// Each is replaced whole and durably, in order. `note` gets its index.
+pub fn replace_all(
+    context: &Context,
+    writer: &mut Writer,
+    files: &[Replacement],
+    note: &mut dyn FnMut(usize, Written) -> Result<()>,
+) -> Result<()> {
+    let mut batch = Batch::for_files(files.len());
+    let mut write = || {
+        let mut incoming = Incoming::of(context, files.iter().map(|file| &file.content))?;
+        let mut staged_files = files.iter().enumerate();
+        for (index, file) in files.iter().enumerate() {
+            context.check()?;
+            batch.stage(context, writer, &file.dest, &file.content, &mut incoming)?;
+            if batch.is_full() || index + 1 == files.len() {
+                let mut lock = Lock::default();
+                for (staged, (index, file)) in batch.take()?.into_iter().zip(&mut staged_files) {
+                    lock.move_to(context, &file.dest)?;
+                    writer.attributes.clone_from(&file.attributes);
+                    note(index, writer.install_staged(context, &file.dest, &file.content, Some(staged))?)?;
+                }
+                batch.release();
+            }
+        }
+        Ok(())
+    };
+    let written = write();
+    // What was replaced before a failure must last too.
+    let synced = batch.sync();
+    written.and(synced)
+}
+
+struct Batch {
     staged: Vec<Staged>,
     counted: u64,
     bytes: u64,
@@ -31,13 +69,13 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn for_files(count: usize) -> Self {
+    fn for_files(count: usize) -> Self {
         let most_open_files = getrlimit(Resource::Nofile).current.map_or(u64::MAX, |limit| limit / 4 * 3);
         let file_systems = (count >= FEWEST_FILES && reports_errors()).then(HashMap::new);
         Self { staged: Vec::new(), counted: 0, bytes: 0, most_open_files, file_systems }
     }
 
-    pub fn stage(
+    fn stage(
         &mut self,
         context: &Context,
         writer: &Writer,
@@ -61,24 +99,24 @@ impl Batch {
         Ok(())
     }
 
-    pub fn is_full(&self) -> bool {
+    fn is_full(&self) -> bool {
         self.bytes >= MOST_BYTES || OPEN_FILES.load(Relaxed) >= self.most_open_files
     }
 
     /// Syncs what is staged, and hands it over in order.
-    pub fn take(&mut self) -> Result<Vec<Staged>> {
+    fn take(&mut self) -> Result<Vec<Staged>> {
         self.sync()?;
         self.bytes = 0;
         Ok(std::mem::take(&mut self.staged))
     }
 
     /// Call it once the files that were taken are closed.
-    pub fn release(&mut self) {
+    fn release(&mut self) {
         OPEN_FILES.fetch_sub(std::mem::take(&mut self.counted), Relaxed);
     }
 
     /// At the end, this makes the files' names and attributes last.
-    pub fn sync(&self) -> Result<()> {
+    fn sync(&self) -> Result<()> {
         let mut files = self.file_systems.iter().flat_map(HashMap::values).flatten();
         files.try_for_each(sync_file_system).or_fail("cannot sync the new files")
     }

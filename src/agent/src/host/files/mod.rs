@@ -19,7 +19,7 @@ mod staged;
 mod validator;
 mod writer;
 
-pub use batch::Batch;
+pub use batch::{Replacement, replace_all};
 pub use content::Content;
 pub use document::Document;
 pub use draft::Draft;

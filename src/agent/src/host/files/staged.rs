@@ -20,7 +20,7 @@ const ACL: &str = "system.posix_acl_access";
 /// Private until it is given its permissions, and removed when dropped.
 pub struct Staged {
     pub(super) partial: PartialFile,
-    /// Its content is on disk, and its [batch](super::Batch) will sync its name.
+    /// Its content is on disk, and its batch will sync its name.
     pub(super) is_synced: bool,
 }
 

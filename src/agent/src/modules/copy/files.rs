@@ -1,21 +1,15 @@
 //! Writes the files of a tree. Those that differ come in one stream, and share their syncs.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::run::Copier;
 use crate::host::Result;
-use crate::host::files::{Attributes, Batch, Content, Incoming, Lock, Written};
+use crate::host::files::{Content, Lock, Replacement, Written, replace_all};
 
 #[derive(Default)]
 pub(super) struct Files<'a> {
-    differing: Vec<File<'a>>,
+    differing: Vec<Replacement<'a>>,
     lock: Lock,
-}
-
-struct File<'a> {
-    dest: PathBuf,
-    content: Content<'a>,
-    attributes: Attributes,
 }
 
 impl<'a> Files<'a> {
@@ -37,42 +31,16 @@ impl<'a> Files<'a> {
         self.lock.move_to(context, &dest)?;
         let kept = writer.keep_if_same(context, &dest, &content)?;
         if kept.is_none() {
-            self.differing.push(File { dest, content, attributes: writer.attributes.clone() });
+            self.differing.push(Replacement { dest, content, attributes: writer.attributes.clone() });
         }
         Ok(kept)
     }
 
     pub fn finish(self, copier: &mut Copier, note: &mut dyn FnMut(Written)) -> Result<()> {
         drop(self.lock);
-        let mut batch = Batch::for_files(self.differing.len());
-        let written = write(&self.differing, copier, &mut batch, note);
-        // What was replaced before a failure must last too.
-        let synced = batch.sync();
-        written.and(synced)
+        replace_all(copier.context, &mut copier.writer, &self.differing, &mut |_, written| {
+            note(written);
+            Ok(())
+        })
     }
-}
-
-fn write(
-    files: &[File],
-    copier: &mut Copier,
-    batch: &mut Batch,
-    note: &mut dyn FnMut(Written),
-) -> Result<()> {
-    let context = copier.context;
-    let mut incoming = Incoming::of(context, files.iter().map(|file| &file.content))?;
-    let mut staged_files = files.iter();
-    for (index, file) in files.iter().enumerate() {
-        context.check()?;
-        batch.stage(context, &copier.writer, &file.dest, &file.content, &mut incoming)?;
-        if batch.is_full() || index + 1 == files.len() {
-            let mut lock = Lock::default();
-            for (staged, file) in batch.take()?.into_iter().zip(&mut staged_files) {
-                lock.move_to(context, &file.dest)?;
-                copier.writer.attributes.clone_from(&file.attributes);
-                note(copier.writer.install_staged(context, &file.dest, &file.content, Some(staged))?);
-            }
-            batch.release();
-        }
-    }
-    Ok(())
 }

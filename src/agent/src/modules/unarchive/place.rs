@@ -9,12 +9,26 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::Args;
 use super::read::{Entry, Kind};
-use crate::host::files::{Attributes, Content, Permissions, Writer, link_into_place, paths, state_diff};
+use crate::host::files::{
+    Attributes, Content, Lock, Permissions, Replacement, Writer, Written, link_into_place, paths,
+    replace_all, state_diff,
+};
 use crate::host::{Context, OrFail, Result, accounts, compression};
 use crate::protocol::Diff;
 
 /// A diff shows the first changes only, so that a large archive cannot overflow the result.
 const MAX_DIFF_BYTES: usize = 4 << 20;
+
+/// Files up to this size wait in memory, and then share their syncs.
+const SMALL_BYTES: usize = 1 << 20;
+const MAX_WAITING_BYTES: usize = 32 << 20;
+
+struct SmallFile {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    attributes: Attributes,
+    modified: Option<i64>,
+}
 
 pub struct Placer<'a> {
     context: &'a Context<'a>,
@@ -24,6 +38,8 @@ pub struct Placer<'a> {
     owners: HashMap<[(String, u64); 2], [String; 2]>,
     /// They get their modes last, which may forbid writing in them.
     directories: Vec<(PathBuf, Attributes, bool)>,
+    waiting: Vec<SmallFile>,
+    waiting_bytes: usize,
     diff_bytes: usize,
     pub changed: bool,
     pub diffs: Vec<Diff>,
@@ -38,6 +54,8 @@ impl<'a> Placer<'a> {
             asked: args.wanted_attributes(context, args.mode.as_ref())?,
             owners: HashMap::new(),
             directories: Vec::new(),
+            waiting: Vec::new(),
+            waiting_bytes: 0,
             diff_bytes: 0,
             changed: false,
             diffs: Vec::new(),
@@ -68,6 +86,9 @@ impl<'a> Placer<'a> {
     pub fn place(&mut self, name: &Path, kind: &Kind, entry: &Entry, reader: &mut dyn Read) -> Result<()> {
         let context = self.context;
         context.check()?;
+        if matches!(kind, Kind::Symlink(_) | Kind::HardLink(_)) {
+            self.write_waiting()?;
+        }
         // Again, since a link that was just unpacked may have changed where an older one leads.
         let path = self.check(name, kind)?;
         let found = paths::inspect(&path, false)?;
@@ -108,6 +129,7 @@ impl<'a> Placer<'a> {
     }
 
     pub fn finish<'n>(&mut self, names: impl Iterator<Item = &'n PathBuf>) -> Result<()> {
+        self.write_waiting()?;
         for (path, attributes, is_new) in std::mem::take(&mut self.directories).iter().rev() {
             self.settle(path, attributes, *is_new)?;
         }
@@ -126,15 +148,50 @@ impl<'a> Placer<'a> {
         entry: &Entry,
         reader: &mut dyn Read,
     ) -> Result<()> {
-        let spooled = compression::spool(self.context, reader)?;
+        let mut bytes = Vec::new();
+        reader.take(SMALL_BYTES as u64).read_to_end(&mut bytes).or_cannot("unpack", &entry.name)?;
+        if bytes.len() < SMALL_BYTES && !self.context.dry {
+            self.waiting_bytes += bytes.len() + path.as_os_str().len() + size_of::<SmallFile>();
+            self.waiting.push(SmallFile { path: path.into(), bytes, attributes, modified: entry.modified });
+            return if self.waiting_bytes < MAX_WAITING_BYTES { Ok(()) } else { self.write_waiting() };
+        }
+        let spooled = compression::spool(self.context, &mut bytes.as_slice().chain(reader))?;
         let content = Content::file(self.context, spooled.path())?;
-        let written = Writer { attributes, unsafe_writes: self.args.unsafe_writes, ..Writer::plain() }
-            .install(self.context, path, &content)?;
+        let written = self.writer(attributes).install(self.context, path, &content)?;
+        self.note(path, entry.modified, written)
+    }
+
+    fn writer(&self, attributes: Attributes) -> Writer {
+        Writer { attributes, unsafe_writes: self.args.unsafe_writes, ..Writer::plain() }
+    }
+
+    fn write_waiting(&mut self) -> Result<()> {
+        let (context, waiting) = (self.context, std::mem::take(&mut self.waiting));
+        self.waiting_bytes = 0;
+        let (mut differing, mut times, mut lock) = (Vec::new(), Vec::new(), Lock::default());
+        for SmallFile { path, bytes, attributes, modified } in &waiting {
+            context.check()?;
+            lock.move_to(context, path)?;
+            let content = Content::bytes(bytes);
+            if let Some(kept) = self.writer(attributes.clone()).keep_if_same(context, path, &content)? {
+                self.note(path, *modified, kept)?;
+            } else {
+                differing.push(Replacement { dest: path.clone(), content, attributes: attributes.clone() });
+                times.push(*modified);
+            }
+        }
+        drop(lock);
+        let mut writer = self.writer(self.asked.clone());
+        replace_all(context, &mut writer, &differing, &mut |index, written| {
+            self.note(&differing[index].dest, times[index], written)
+        })
+    }
+
+    fn note(&mut self, path: &Path, modified: Option<i64>, written: Written) -> Result<()> {
         if written.changed {
             self.record(written.diffs);
-            let time = entry
-                .modified
-                .and_then(|time| UNIX_EPOCH.checked_add(Duration::from_secs(time.try_into().ok()?)));
+            let time =
+                modified.and_then(|time| UNIX_EPOCH.checked_add(Duration::from_secs(time.try_into().ok()?)));
             // A mode may forbid even its owner to open the file, which then keeps the time of now.
             if let Some((time, file)) = time.filter(|_| !self.context.dry).zip(File::open(path).ok()) {
                 file.set_modified(time).or_cannot("set the time of", path)?;
