@@ -20,7 +20,7 @@ pub struct ModuleDoc {
     pub source: Source,
     pub summary: String,
     pub parameters: Vec<Parameter>,
-    /// Nothing vouches that `parameters` are all: it has no documentation, or is a project's own.
+    /// `parameters` may be incomplete: it has no documentation, or is a project's own.
     pub takes_any: bool,
     pub takes_free_form: bool,
     pub supports_check_mode: bool,

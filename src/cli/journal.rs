@@ -93,7 +93,7 @@ pub fn fresh(
     Ok((history, writer, warnings))
 }
 
-/// Inherits the handlers that the last run on these hosts still owes.
+/// Inherits the handlers that the last run on these hosts left pending.
 fn take_over(runs: &[Summary], history: &mut History, writer: &mut Writer) -> Vec<Diagnostic> {
     let header = &history.header;
     let last = runs.iter().find(|run| {

@@ -40,7 +40,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
-    /// A line for each test, and the story of each failure
+    /// A line for each test, and the trace of each failure
     Text,
     /// One JSON object for each test, a line each
     Json,

@@ -23,7 +23,7 @@ pub struct AnsibleCall<'a> {
     pub span: &'a Span,
     /// An index into [`Needs::plays`], or `None` outside any.
     pub play: Option<usize>,
-    /// Each of the play's hosts comes to it, and no step before it seems to install Python.
+    /// Each of the play's hosts reaches it, and no step before it seems to install Python.
     pub is_sure: bool,
 }
 

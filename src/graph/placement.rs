@@ -59,7 +59,7 @@ impl Varies {
     }
 }
 
-/// Something around a place that would keep hosts from meeting there.
+/// Something around a place that would keep hosts from waiting for each other there.
 struct Obstacle {
     what: String,
     cause: Span,

@@ -11,7 +11,7 @@ use super::{
     Verdict,
 };
 
-pub(super) const HEADLESS: &str = "it does not begin as a journal does";
+pub(super) const HEADLESS: &str = "it has no journal header";
 
 /// A host, and an identity on it.
 pub type Key = (String, String);
@@ -147,7 +147,7 @@ impl History {
         self.by_key.remove(&entry.key());
         match &entry.kind {
             Kind::Step(_) => *self.generations.entry(entry.key()).or_default() += 1,
-            // The host begins the play anew, and owes only the handlers that never ran.
+            // The host starts the play again, and only the handlers that never ran stay pending.
             Kind::HostStarted { play } => self.notices.retain(|notice| {
                 notice.host != entry.host || notice.play != *play || self.pending.contains(notice)
             }),

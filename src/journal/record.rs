@@ -24,7 +24,7 @@ pub type Addresses = BTreeMap<String, String>;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "record", rename_all = "snake_case")]
 pub enum Record {
-    /// The first.
+    /// The first record.
     Run(Header),
     /// Where the inventory's hosts are. With `moved`, the operator has said that they are the same machines as before.
     Hosts {
@@ -41,7 +41,7 @@ pub enum Record {
     Withdrawn {
         serial: Serial,
     },
-    /// These are the tries of a step that failed, by its own word or by its conditions.
+    /// These are the tries of a step that failed, by its result or by its conditions.
     Failed {
         serials: Vec<Serial>,
     },
@@ -57,7 +57,7 @@ pub enum Record {
     Notified(Notice),
     /// The handler has run for this notice and for the host's earlier ones.
     Handled(Notice),
-    /// Another attempt begins, for which the `forgotten` entries never were.
+    /// Another attempt begins, which ignores the `forgotten` entries.
     Resumed {
         at: i64,
         forgotten: Vec<Serial>,
@@ -127,7 +127,7 @@ pub struct Audit {
 pub struct End {
     pub at: i64,
     pub exit_code: u8,
-    /// It came to the playbook's end, though hosts may have been dropped on the way.
+    /// It reached the playbook's end, though hosts may have been dropped on the way.
     pub complete: bool,
     pub handlers_pending: bool,
     /// What failed outside any play.
@@ -155,7 +155,7 @@ pub enum Kind {
     Facts {
         facts: Fields,
     },
-    /// What an expression took from the clock and from chance.
+    /// What an expression took from the clock and the random generator.
     Draw {
         microseconds: i64,
         seed: u64,
@@ -169,7 +169,7 @@ pub enum Kind {
     },
     Order {
         hosts: Vec<String>,
-        /// The play's.
+        /// The play's label.
         label: String,
         /// The same, after the loop items and calls that lead to the play.
         path: String,
@@ -196,7 +196,7 @@ pub enum Kind {
     Left {
         entered: Serial,
     },
-    /// The host took a `once` upon itself.
+    /// This host is the one that runs a `once`.
     Once {
         play: String,
     },
@@ -284,7 +284,7 @@ pub struct Answer {
     /// Its fields are secret, whatever the step was given.
     #[serde(skip_serializing_if = "Not::not")]
     pub secret: bool,
-    /// The step stands although its block starts again.
+    /// The step is kept although its block starts again.
     #[serde(skip_serializing_if = "Not::not")]
     pub kept: bool,
     /// The fields are missing: the step was taken as done, or format 1 left them out.
@@ -326,7 +326,7 @@ pub struct Notice {
     pub play: String,
     pub label: String,
     pub handler: String,
-    /// How many chances to run handlers the host had passed in this play.
+    /// How many handler flushes the host had passed in this play.
     pub flushes: u32,
     pub throttled: bool,
 }

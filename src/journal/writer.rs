@@ -92,7 +92,7 @@ impl Writer {
     }
 
     /// Puts the journal on disk, and deletes its key. Only the outline can be read from then on.
-    pub fn close_for_good(&mut self) -> Result<(), String> {
+    pub fn finalize(&mut self) -> Result<(), String> {
         let synced = self.on_disk(|disk| disk.file.sync_data());
         match self.disk.as_ref().map(|disk| fs::remove_file(&disk.key_path)) {
             Some(Err(error)) if error.kind() != ErrorKind::NotFound => {

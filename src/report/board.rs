@@ -101,7 +101,7 @@ impl Board {
         }
     }
 
-    /// Any news of a host means that it no longer waits.
+    /// Any event of a host means that it no longer waits.
     fn host(&mut self, name: &str) -> &mut Host {
         let host = self.hosts.entry(name.into()).or_default();
         host.waiting = None;
@@ -182,7 +182,7 @@ impl Board {
             let text = format!("  attempt {} of {}{}", retry.next, retry.of, countdown.unwrap_or_default());
             end += &paint.with(CYAN, &text);
         }
-        // On a narrow screen the title gives way, not the numbers.
+        // On a narrow screen the title is cut, not the numbers.
         let room = width.saturating_sub(measure_text_width(&start) + measure_text_width(&end) + 1);
         format!("{start}{}{end}", truncate_str(&step.title, room.max(8), "…"))
     }

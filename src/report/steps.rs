@@ -1,4 +1,4 @@
-//! The lines about steps. Each names its host, so that `grep` finds a host's whole story.
+//! The lines about steps. Each names its host, so that `grep` finds all of a host's lines.
 
 use std::collections::{HashMap, HashSet};
 

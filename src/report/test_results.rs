@@ -123,8 +123,11 @@ impl TestResult {
         }
         text += &trace(if self.is_replay { &finding.log } else { finding.trace() }, self.is_replay, paint);
         if finding.runs > 1 {
-            let _ =
-                writeln!(text, "  This is the shortest of {} that go wrong so.", count(finding.runs, "run"));
+            let _ = writeln!(
+                text,
+                "  This is the shortest of {} that fail this way.",
+                count(finding.runs, "run")
+            );
         }
         text + &format!("  To replay: {}\n", printable(replay))
     }

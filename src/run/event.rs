@@ -1,4 +1,4 @@
-//! Everything that a run tells. Secrets are already masked; the text is not yet safe for a terminal.
+//! The events of a run. Secrets are already masked; the text is not yet safe for a terminal.
 
 use std::rc::Rc;
 
@@ -26,7 +26,7 @@ pub enum Event {
         file: String,
         dry: bool,
     },
-    /// Follows `RunStarted`. So many changes were made in earlier attempts, and stand.
+    /// Follows `RunStarted`. `changes` counts those of earlier attempts that are kept.
     RunResumed {
         id: String,
         changes: usize,
@@ -69,7 +69,7 @@ pub enum Event {
         bytes: u64,
         total: Option<u64>,
     },
-    /// Attempt `attempt` of `attempts` did not do; the next starts after the delay.
+    /// Attempt `attempt` of `attempts` failed; the next starts after the delay.
     Retrying {
         step: Rc<Step>,
         attempt: u64,

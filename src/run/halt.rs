@@ -1,4 +1,4 @@
-//! Why a walk stops short.
+//! Why a walk ends early.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ pub type Flow<T> = Result<T, Halt>;
 #[derive(Clone)]
 pub enum Halt {
     Failed(Box<Failure>),
-    /// Held back, because the play's `max_fail` is exceeded, or at the end of what a walk may retrace.
+    /// Held back, because the play's `max_fail` is exceeded, or at the end of a walk that only replays.
     Stopped,
     Interrupted,
     /// By `end()`.

@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::watch;
 
-/// Counts Ctrl-C and SIGTERM. The first asks the run to wind down; the second forces it.
+/// Counts Ctrl-C and SIGTERM. The first asks the run to stop gracefully; the second forces it.
 #[derive(Clone, Default)]
 pub struct Interrupt {
     signals: watch::Sender<u8>,
@@ -15,7 +15,7 @@ impl Interrupt {
         self.signals.send_modify(|signals| *signals = signals.saturating_add(1));
     }
 
-    /// Asks the run to wind down, but never forces it.
+    /// Asks the run to stop gracefully, but never forces it.
     pub fn raise_first(&self) {
         self.signals.send_modify(|signals| *signals = (*signals).max(1));
     }

@@ -49,7 +49,7 @@ pub const EXIT_REFUSED: u8 = 2;
 pub const EXIT_CHANGED: u8 = 3;
 pub const EXIT_INTERRUPTED: u8 = 130;
 
-/// What a run is plugged into.
+/// What a run needs from its caller.
 #[derive(Clone)]
 pub struct Harness {
     pub transport: Rc<dyn Transport>,
@@ -157,7 +157,7 @@ async fn walk(run: &Rc<Run>) -> Flow<()> {
     }
 }
 
-/// Gives how many changes stand, and the last number that a step or a lane has had.
+/// Gives how many earlier changes are kept, and the last number that a step or a lane has had.
 async fn prepare_resume(new_run: impl Fn() -> Rc<Run>, hosts: Record) -> Result<(usize, u64), Refusal> {
     let (first, second) = (new_run(), new_run());
     let journal = &first.journal;

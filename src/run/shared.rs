@@ -27,7 +27,7 @@ pub struct Run {
     pub remembered: Remembered,
     pub interrupt: Interrupt,
     pub journal: Rc<JournalState>,
-    /// Rung whenever something that a walker may be waiting for has changed.
+    /// Notified whenever something that a walker may be waiting for has changed.
     pub wakeup: Notify,
     pub forks: Option<Arc<Semaphore>>,
     /// Hosts that failed within a play's budget, and are left out from then on.
@@ -102,7 +102,7 @@ impl Run {
         self.sink.shows_results()
     }
 
-    /// Is heard in a validation pass too. `host` may be empty.
+    /// Is shown in a validation pass too. `host` may be empty.
     pub fn warn(&self, host: &str, message: String) {
         self.sink.emit(Event::Warning { host: (!host.is_empty()).then(|| host.into()), message });
     }
@@ -167,7 +167,7 @@ impl Run {
         self.numbers.set(number);
     }
 
-    /// Tells of each signal, and returns at the second.
+    /// Reports each signal, and returns at the second.
     pub async fn follow_interrupts(&self) {
         self.interrupt.request().await;
         self.emit(Event::Interrupted { forced: false });

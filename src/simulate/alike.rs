@@ -1,4 +1,4 @@
-//! Picks the hosts whose steps get faults. Of those that nothing tells apart, one or two stand for all.
+//! Picks the hosts whose steps get faults. Of those that nothing tells apart, one or two represent all.
 
 use std::collections::HashSet;
 

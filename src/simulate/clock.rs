@@ -1,4 +1,4 @@
-//! Time, chance and lookups in a simulation.
+//! Time, randomness and lookups in a simulation.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use crate::expr::jinja::{Found, Query};
 use crate::expr::outside::{Draw, Outside, Owner};
 use crate::value::Blocked;
 
-/// The simulated clock and chance. It also serves a mock, which may read the controller's files and run nothing.
+/// The simulated clock and randomness. It also serves a mock, which may read the controller's files and run nothing.
 pub struct Clock {
     start: i64,
     began: Cell<Option<Instant>>,

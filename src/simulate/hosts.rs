@@ -145,7 +145,7 @@ impl Hosts {
                     "{names} are down at once, and the play's `{}`{budget} allows {allowed}",
                     limit.word
                 );
-                let help = "a host's turn must end with its service serving, or fail";
+                let help = "wait until a host's service is healthy before the next host starts, or fail";
                 self.violate(Diagnostic::error(code::TOO_MANY_DOWN, message).at(origin.span).help(help));
             }
         }

@@ -13,7 +13,7 @@ const WHOLE_HOST: &str = "the host's services";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Action {
     Control(Control, String),
-    /// It is stopped for good, so nobody misses it.
+    /// It is stopped permanently, so it does not count as down.
     Retire(String),
     Reboot,
     /// Asks the host with this name or address, or the one that it runs on.

@@ -225,7 +225,7 @@ fn explore(exploration: &Exploration, scenario: Scenario, report: &mut Report) -
 }
 
 fn unmet_replay(scenario: &Scenario) -> Finding {
-    let error = Diagnostic::error("usage", format!("no run comes to the fault {scenario}"));
+    let error = Diagnostic::error("usage", format!("no run reaches the fault {scenario}"));
     Finding::new(
         error.help("the playbook or its hosts have changed; run the test without --replay"),
         scenario.clone(),

@@ -1,4 +1,4 @@
-//! The conversation with one running agent. Nothing that it says is taken on trust.
+//! The link to one running agent. All that it sends is checked.
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,7 +17,7 @@ use super::outbox::Outbox;
 use super::pending::Pending;
 use super::{Link, Loss, Progress, ProgressReceiver, Work};
 
-/// Beats are counted rather than seconds, so that a controller that was itself held up blames nobody.
+/// Heartbeats are counted rather than seconds, so that a controller that was itself stalled drops no link.
 const MOST_MISSED_HEARTBEATS: u32 = 5;
 
 pub struct AgentLink {
@@ -74,7 +74,7 @@ impl AgentLink {
         Self { state, next_id: Cell::new(0), task: Cell::new(Some(task)), holds_a_lock: Cell::new(false) }
     }
 
-    /// Keeps the place until the link ends.
+    /// Keeps the permit until the link ends.
     pub fn with_permit(self, permit: Option<OwnedSemaphorePermit>) -> Self {
         self.state.permit.set(permit);
         self
@@ -156,7 +156,7 @@ impl Link for AgentLink {
 
 impl State {
     async fn send_heartbeats(&self) {
-        // The agent begins its own heartbeat at the first beat.
+        // The agent begins its own heartbeats at the controller's first.
         while self.missed_heartbeats.replace(self.missed_heartbeats.get() + 1) <= MOST_MISSED_HEARTBEATS {
             tokio::time::sleep(HEARTBEAT_INTERVAL).await;
             let _ = self.outbox.post(&ToAgent::Heartbeat);
@@ -226,4 +226,4 @@ impl State {
     }
 }
 
-const UNKNOWN_REQUEST: &str = "it spoke of a request that is not open";
+const UNKNOWN_REQUEST: &str = "it referred to an unknown request";

@@ -190,7 +190,7 @@ impl Setup<'_> {
         Err(self.explain(problem).await)
     }
 
-    /// A failure shows in what is heard next, together with its reason.
+    /// A failure shows in the next message, together with its reason.
     async fn write(&mut self, bytes: &[u8]) {
         for piece in bytes.chunks(32 << 10) {
             if !matches!(
@@ -213,7 +213,7 @@ impl Setup<'_> {
         }
     }
 
-    /// Safe to cancel before any nudge: a partial line stays in `self.line`.
+    /// Safe to cancel before any padding is sent: a partial line stays in `self.line`.
     async fn next_message(&mut self) -> SetupMessage {
         loop {
             let mut output = (&mut self.channel.output).take(LONGEST_LINE);

@@ -29,7 +29,7 @@ const GRACE: Duration = Duration::from_secs(3);
 /// How long masters then get to exit. They hold nothing by then, and one may have missed its signal.
 const MASTERS_GRACE: Duration = Duration::from_millis(250);
 
-/// How often a link that has no place looks for an idle one.
+/// How often a link that has no permit looks for an idle one.
 const PERMIT_POLL: Duration = Duration::from_millis(50);
 
 pub struct Connections {

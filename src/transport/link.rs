@@ -58,10 +58,10 @@ pub enum Content {
     File(PathBuf),
 }
 
-/// Yields any news, then exactly one `Done` or `Lost`.
+/// Yields any progress, then exactly one `Done` or `Lost`.
 pub type ProgressReceiver = mpsc::UnboundedReceiver<Progress>;
 
-/// For a caller who has no use for the news. The error says why the link was lost.
+/// For a caller who has no use for the progress. The error says why the link was lost.
 pub async fn outcome_of(mut updates: ProgressReceiver) -> Result<Outcome, String> {
     loop {
         match updates.recv().await {
@@ -91,7 +91,7 @@ pub enum Progress {
 /// Why a link ended.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Loss {
-    /// By the controller, for good.
+    /// By the controller, permanently.
     #[error("the connection was closed")]
     Closed,
     /// No fault: the link was idle, and made room for another.

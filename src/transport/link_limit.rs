@@ -1,4 +1,4 @@
-//! How many links fit in the limit on open files, and which of them give way when there are more.
+//! How many links fit in the limit on open files, and which of them are closed when there are more.
 
 use std::collections::HashMap;
 use std::rc::Rc;

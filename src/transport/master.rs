@@ -36,7 +36,7 @@ const RETRIES_WHEN_DROPPED: u32 = 6;
 type Abandoned = Rc<RefCell<HashSet<PathBuf>>>;
 
 /// Limits simultaneous handshakes. Which addresses share an sshd or a jump host cannot be known
-/// beforehand, so the limit starts wide and narrows for good when a connection is dropped.
+/// beforehand, so the limit starts wide and narrows permanently when a connection is dropped.
 pub struct Handshakes {
     slots: Semaphore,
     is_reduced: Cell<bool>,

@@ -93,7 +93,7 @@ async fn connect_and_lock(
             Some(Progress::Done(Outcome::Finished(Reply { failure: None, .. }))) => {}
             Some(Progress::Done(Outcome::Finished(Reply { failure: Some(why), .. }))) => {
                 return Err(ConnectError::Unreachable(format!(
-                    "this run lost a lock while it was away: {why}"
+                    "this run lost a lock while it was disconnected: {why}"
                 )));
             }
             _ => return Err(ConnectError::Unreachable("the new connection was lost too".into())),

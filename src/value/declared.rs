@@ -124,7 +124,7 @@ impl Declared {
         converted.map_err(|why| Diagnostic::error("type", why).into())
     }
 
-    /// Converts a value that the playbook computed, and that is at hand in full.
+    /// Converts a value that the playbook computed, and that is fully available.
     pub fn fit(&self, value: &Value) -> Result<Value, String> {
         self.convert(value, Provenance::Computed).map_err(reason)
     }

@@ -60,8 +60,10 @@ fn another_input_secret_template_or_environment_is_refused() {
     ] {
         let case =
             stopped(rolling(head, &format!("STOP\n{body}")).file("t.j2", "{{ port }} {{ pw }}"), &given);
-        resume(&case, &["-e", "pw=other-word"]).exits(2).shows("has run on a, but not as it would now");
-        resume(&case, &["-e", "pw=first-word", "-e", "port=2"]).exits(2).shows("not as it would now");
+        resume(&case, &["-e", "pw=other-word"])
+            .exits(2)
+            .shows("has run on a, but with other arguments than it has now");
+        resume(&case, &["-e", "pw=first-word", "-e", "port=2"]).exits(2).shows("with other arguments");
         assert!(!case.path("b").exists());
         resume(&case, &given).exits(0);
         assert_eq!(case.read("b"), case.read("a"));

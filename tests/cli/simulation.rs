@@ -60,7 +60,7 @@ fn a_story_replays_by_the_command_that_it_prints() {
         .exits(0)
         .shows("FAULT: the step fails")
         .shows("The run exits 0.");
-    explore(&case, &["--replay", "fail:a:99"]).exits(1).shows("no run comes to the fault");
+    explore(&case, &["--replay", "fail:a:99"]).exits(1).shows("no run reaches the fault");
     explore(&case, &["--replay", "melt"]).exits(2);
 }
 

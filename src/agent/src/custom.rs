@@ -30,7 +30,7 @@ pub struct Contract {
 pub enum Behavior {
     /// It cannot be run in a dry run.
     Changes,
-    /// It heeds `ROLLPLAY_DRY`.
+    /// It honours `ROLLPLAY_DRY`.
     Predicts,
     Reads,
 }

@@ -82,7 +82,7 @@ pub enum FromAgent {
     Output(RequestId, Stream, #[serde(with = "serde_bytes")] Vec<u8>),
     /// Asks for the content of these entries of [`Request::uploads`], one after the other in one stream.
     Need(RequestId, Vec<usize>),
-    /// The request's [`Condition`] does not cover the results at hand. Its lane waits for the controller.
+    /// The request's [`Condition`] does not cover the results that the agent has. Its lane waits for the controller.
     Undecided(RequestId),
     /// How far a long transfer has come.
     Transferred(RequestId, Transferred),
@@ -109,7 +109,7 @@ pub struct Request {
     pub env: Vec<(String, String)>,
     /// Predict, and change nothing.
     pub dry: bool,
-    /// The playbook vouches that this call changes nothing.
+    /// The playbook declares that this call changes nothing.
     pub readonly: bool,
     pub diff: bool,
     pub stream: bool,

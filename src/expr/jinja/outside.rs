@@ -1,4 +1,4 @@
-//! All that an expression takes from outside itself: lookups, the clock and chance.
+//! All that an expression takes from outside itself: lookups, the clock and randomness.
 //!
 //! Filters run inside minijinja, which passes nothing along to them. So a run puts its [`Outside`] on the
 //! thread for the length of an evaluation. Where there is none, as in `check`, the system answers.

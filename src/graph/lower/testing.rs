@@ -172,7 +172,7 @@ impl Lowering<'_> {
         None
     }
 
-    /// What is written out of a result is held against the schema now, in case no test comes to it.
+    /// What is written out of a result is checked against the schema now, in case no test reaches it.
     fn check_yields(&mut self, module: &'static Module, block: &Block) {
         match (&block.value, block.nodes.last()) {
             (Some(Term { kind: TermKind::Map(entries), .. }), _) => {

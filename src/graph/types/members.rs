@@ -1,4 +1,4 @@
-//! `a.b` and `a[b]`, and the guards that excuse a key for being missing.
+//! `a.b` and `a[b]`, and the guards that make a key optional.
 
 use super::catalogue::FLAGS;
 use super::checker::{Checker, Mode};

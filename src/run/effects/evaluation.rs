@@ -1,4 +1,4 @@
-//! Gives one evaluation its lookups, time and chance: from the journal if that has them, and else into it.
+//! Gives one evaluation its lookups, time and randomness: from the journal if that has them, and else into it.
 //!
 //! An expression cannot wait. So a lookup that has yet to run ends the round, the walker runs it, and the next
 //! round finds its answer here.
@@ -70,7 +70,7 @@ impl Evaluation {
         outside::with(Rc::clone(self) as Rc<dyn Outside>, compute)
     }
 
-    /// The marks that it has taken from the trail since it was last asked.
+    /// The names that it has reserved in the step path since it was last asked.
     pub fn take_marks(&self) -> Vec<String> {
         self.marks.take()
     }
@@ -105,7 +105,7 @@ impl Evaluation {
         (self.host.clone(), self.step_path.mark(kind))
     }
 
-    /// An owned value outlives the block that first needs it, so it does not start again with that.
+    /// A constant or a variable outlives the block that first needs it, so it does not start again with that.
     fn scope_of(&self, owner: Option<&Key>) -> Rc<JournalScope> {
         if owner.is_some() { Rc::default() } else { Rc::clone(&self.scope) }
     }
@@ -144,7 +144,7 @@ impl Outside for Evaluation {
         }
         let kind = format!("lookup-{}-", journal.hash(&(query.name, arguments)));
         let (owner, repeat) = match self.places.borrow_mut().last_mut() {
-            // The environment is the same throughout a run, also for the hosts that only a resume comes to.
+            // The environment is the same throughout a run, also for the hosts that only a resume reaches.
             Some(Place { owner, lookups, .. }) if query.name != "env" => {
                 (owner.clone(), *lookups.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1))
             }
@@ -163,7 +163,7 @@ impl Outside for Evaluation {
         if let Some(found) = lookup.found.get() {
             return Ok(found.clone());
         }
-        // Another host may be running an owned one just now.
+        // Another host may be running the same constant's or variable's lookup.
         if self.rounds.get() > MOST_ROUNDS
             && owner.is_none()
             && let Some(found) = self.run.effects.look_up_at_once(&query)

@@ -1,4 +1,4 @@
-//! All that a run takes from the controller itself: lookups, the clock, chance and local files.
+//! All that a run takes from the controller itself: lookups, the clock, randomness and local files.
 //!
 //! With [`crate::transport::Transport`], which leads to the hosts, this is all that a simulation has to replace.
 

@@ -1,4 +1,4 @@
-//! `barrier` and `lockstep`. Both come down to one rule: wait until no live host of the batch is behind.
+//! `barrier` and `lockstep`. Both follow one rule: wait until no live host of the batch is behind.
 //!
 //! A host that took another branch, or whose `rescue` jumped over a barrier, is then simply ahead,
 //! so no arrangement of these can hang.

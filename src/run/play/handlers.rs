@@ -23,7 +23,7 @@ impl Walker {
     ) -> Flow<()> {
         let Some(participant) = self.participant.clone().filter(|_| !cx.in_handler) else { return Ok(()) };
         self.settle().await?;
-        // The play's end is the last chance, and stands for any that an earlier attempt had and this one has not.
+        // The play's end is the last flush, and covers any flush that only an earlier attempt reached.
         let (now, last) =
             (participant.flushes.get(), if at == NodeId::MAX { u32::MAX } else { participant.flushes.get() });
         // A step that notified may have been forgotten since, and then finds nothing left to change.
@@ -44,7 +44,7 @@ impl Walker {
                 let ran = self
                     .handler(index, throttle, &participant, &cx.round(at, u32::MAX as usize, "handlers"))
                     .await;
-                // It has had its run, unless the block is tried again. The journal owes it until the host is through.
+                // It runs again only if the block is retried. The journal keeps it pending until the host finishes.
                 if matches!(&ran, Err(Halt::Failed(failure)) if !failure.is_loss()) && !cx.retried {
                     participant.notified.borrow_mut().remove(&index);
                     participant.failed.borrow_mut().push(index);
@@ -72,7 +72,7 @@ impl Walker {
         let Some(play_context) = participant.play_context.get() else { return Ok(()) };
         let handler = &participant.rollout.play.handlers[index];
         let name = format!("handler {}", handler.name);
-        // Its names, user and environment are the play's; its standing among other hosts is the caller's.
+        // Its names, user and environment are the play's; its throttle and lockstep position are the caller's.
         let cx = Context {
             step_path: play_context.step_path.enter(&name, &name),
             deadline: here.deadline,

@@ -74,7 +74,7 @@ impl Walker {
         run.world.publish();
         let step_path = StepPath::at(outer.step_path.show(&label), identity);
         let path = step_path.shown().to_owned();
-        // The controller meets what a play requires, so one host's lost connection does not renew that.
+        // A play's `require` runs on the controller, so one host's lost connection does not run it again.
         let cx =
             Context { step_path, requirement: None, in_requirement: false, retried: false, ..outer.clone() };
         let rollout = Rollout::new(&run, (play, label.clone()), cx, budget);

@@ -82,6 +82,6 @@ fn as_others_see_it(halt: Halt) -> Halt {
         failure.cause = Cause::Step;
     }
     failure.error.message =
-        format!("{} ran this once for all, and it failed: {}", failure.host, failure.error.message);
+        format!("{} ran this `once` step, and it failed: {}", failure.host, failure.error.message);
     Halt::Failed(failure)
 }

@@ -29,7 +29,7 @@ pub struct Participant {
     pub(super) notified: RefCell<BTreeMap<usize, Option<Rc<Throttle>>>>,
     /// The handlers that have run and failed, by their place in the play.
     pub(super) failed: RefCell<Vec<usize>>,
-    /// How many chances to run handlers it has passed.
+    /// How many handler flushes it has passed.
     pub(super) flushes: Cell<u32>,
     /// The context of the play's own statements, in which handlers run.
     pub(super) play_context: OnceCell<Context>,
@@ -86,7 +86,7 @@ impl Participant {
         self.rollout.play.lockstep
     }
 
-    /// By `max_fail` or `rollplay stop`, which do not apply to a host that only retraces an earlier attempt.
+    /// By `max_fail` or `rollplay stop`, which do not apply to a host that only replays an earlier attempt.
     pub(super) fn is_held_back(&self) -> bool {
         let is_cut_short = self.rollout.cut_short.get() && !self.rollout.is_rolling();
         (self.rollout.exceeded() || is_cut_short)

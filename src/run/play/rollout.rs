@@ -148,7 +148,7 @@ impl Rollout {
                     if !std::mem::replace(&mut begun, true) {
                         self.begin_batch(index + 1, batches);
                     }
-                    // Seated now, so that a barrier waits for a host that has yet to take its first step.
+                    // It joins the batch now, so that a barrier waits for a host that has yet to take its first step.
                     under_way.push(within_budget(
                         self.host(host, Participant::new(host, past, self, &batch_sync, rank)),
                     ));
@@ -189,7 +189,7 @@ impl Rollout {
         self.is_aborted.update(|aborted| {
             aborted || matches!(flow, Err(Halt::Failed(_))) && participant.failed_fatally.get()
         });
-        // Counted before it leaves its seat, so that hosts at a barrier wake to the new count.
+        // Counted before it leaves the batch, so that hosts at a barrier wake to the new count.
         let slot_value = self.finish(host, &participant.past, flow);
         participant.leave();
         let _ = walker.await_jobs(Ok(()), 0).await;
@@ -262,7 +262,7 @@ impl Rollout {
     }
 }
 
-/// Once tokio's budget for the task is spent, `FuturesUnordered` would poll every other host in vain, and so take
+/// Once tokio's budget for the task is spent, `FuturesUnordered` would poll every other host needlessly, and so take
 /// time by the square of their number. It yields instead when a future wakes itself.
 fn within_budget<F: Future>(future: F) -> impl Future<Output = F::Output> {
     let mut future = Box::pin(future);

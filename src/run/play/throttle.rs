@@ -21,12 +21,12 @@ use crate::run::walk::{Context, SlotValue, Walker};
 pub struct Throttle {
     span: &'static Span,
     pub(super) limit: Cell<usize>,
-    /// All that have come to it.
+    /// All hosts that have reached it.
     pub(super) hosts: RefCell<BTreeSet<Arc<str>>>,
     inside: Cell<usize>,
     closed_guards: Cell<usize>,
     queue: RefCell<BTreeMap<Place, Rc<Notify>>>,
-    /// How many of those that wait may pass the others, as they hold a closure.
+    /// How many of those that wait may pass the others, as they hold a [`ClosedGuard`].
     overtaking: Cell<usize>,
 }
 
@@ -35,7 +35,7 @@ type Place = (bool, usize, u64);
 
 impl Throttle {
     /// Wakes only those that might enter, as waking all would take time by the square of their number.
-    fn call_next(&self, run: &Run) {
+    fn wake_next(&self, run: &Run) {
         self.queue.borrow().values().take(1).for_each(|first| first.notify_one());
         if self.overtaking.get() > 0 {
             run.wakeup.notify_waiters();
@@ -118,7 +118,7 @@ impl Walker {
         }
         let entered = journal.mark(way_in, Kind::Entered { play: participant.play().into() }, &cx.scope);
         if was_inside {
-            // Others may have been giving way to it.
+            // Others may have been waiting for it to enter first.
             self.run.wakeup.notify_waiters();
         }
         throttle.inside.update(|inside| inside + 1);
@@ -142,7 +142,7 @@ impl Walker {
             Err(Halt::Interrupted | Halt::Stopped) => {}
         }
         throttle.inside.update(|inside| inside - 1);
-        throttle.call_next(&self.run);
+        throttle.wake_next(&self.run);
         flow
     }
 
@@ -174,7 +174,7 @@ impl Walker {
             self.wait_until_called("throttle", throttle.span, cx, &call, || is_blocked() || open()).await;
         throttle.queue.borrow_mut().remove(&own);
         throttle.overtaking.update(|count| count - overtakes);
-        throttle.call_next(&self.run);
+        throttle.wake_next(&self.run);
         waited?;
         if is_blocked() { Err(Halt::Stopped) } else { Ok(()) }
     }

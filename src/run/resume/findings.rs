@@ -1,4 +1,4 @@
-//! What a validation pass finds on its way. Which of it counts is known only once the plan says what stands.
+//! What a validation pass finds on its way. Which of it counts depends on the entries that the plan keeps.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -36,7 +36,7 @@ pub struct Findings {
     /// What went into a `set`. Any later change may have used it.
     pub assigned: Vec<Rc<Origins>>,
     pub checks: Vec<Check>,
-    /// The changes that it came to, with their entries.
+    /// The changes that it reached, with their entries.
     pub changes: Vec<(HostTurn, Option<Serial>)>,
     pub guarded: HashMap<Key, Guarded>,
 }

@@ -1,4 +1,4 @@
-//! A run's hold on its journal: what earlier attempts left there, and what this one adds.
+//! A run's view of its journal: what earlier attempts left there, and what this one adds.
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -27,9 +27,9 @@ pub struct JournalState {
     pub names_by_label: bool,
     key: RunKey,
     writer: RefCell<Writer>,
-    /// There are some exactly during the validation pass.
+    /// `Some` only during a validation pass.
     findings: RefCell<Option<Findings>>,
-    /// The changes of earlier attempts that this walk has yet to come to.
+    /// The changes of earlier attempts that this walk has yet to reach.
     unvisited: RefCell<BTreeSet<Key>>,
     /// The same for turns, by play.
     turns: RefCell<HashMap<(String, Turn), usize>>,
@@ -146,7 +146,7 @@ impl JournalState {
         Some(logged)
     }
 
-    /// Whether this host has changes to replay in this play. The controller answers for all.
+    /// Whether this host has changes to replay in this play. For the controller, whether any host has.
     pub(super) fn has_unvisited(&self, place: Option<(&str, &str)>) -> bool {
         let unvisited = self.unvisited.borrow();
         let Some((host, play)) = place else { return !unvisited.is_empty() };
@@ -173,7 +173,7 @@ impl JournalState {
         self.writer.borrow_mut().complete_migration()
     }
 
-    /// Adds to the past itself, also in a validation pass.
+    /// Adds to the history in memory too, also in a validation pass.
     pub fn amend(&self, record: Record) -> Result<(), String> {
         let written = self.writer.borrow_mut().append(&record);
         let mut past = self.past.borrow_mut();
@@ -209,7 +209,7 @@ impl JournalState {
         (serial, self.write(&Record::Entry(Entry { serial, at: journal::now(), host, id, kind })))
     }
 
-    /// A fault is reported by the next change, which it stops.
+    /// A write error is reported by the next change, which it stops.
     pub fn enter(&self, key: Key, kind: Kind, scope: &JournalScope) -> Serial {
         self.try_enter(key, kind, scope).0
     }
@@ -301,7 +301,7 @@ impl JournalState {
         let handlers_pending = !self.past.borrow().pending.is_empty();
         self.write(&Record::Ended(End { at: journal::now(), exit_code, complete, handlers_pending, error }))?;
         let mut writer = self.writer.borrow_mut();
-        if exit_code == 0 { writer.close_for_good() } else { writer.sync() }?;
+        if exit_code == 0 { writer.finalize() } else { writer.sync() }?;
         Ok(exit_code != 0 && !self.open.borrow().is_empty())
     }
 }

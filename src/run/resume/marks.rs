@@ -45,7 +45,7 @@ impl Past {
             .map(|(serial, _)| *serial)
     }
 
-    /// It failed or was held back, and that stands: it replays its steps, and takes no new one.
+    /// It failed or was held back, and the resume keeps that: it replays its steps, and takes no new one.
     pub fn is_replay_only(&self) -> bool {
         self.outcome.is_some() && self.finished().is_none()
     }
@@ -101,13 +101,13 @@ impl Walker {
         Ok(())
     }
 
-    /// Whether the walk only goes over what the journal has: it is a validation pass, or its host's failure stands.
+    /// Whether the walk only goes over what the journal has: it is a validation pass, or its host's failure is kept.
     pub fn only_replays(&self) -> bool {
         self.run.journal.is_validating()
             || self.participant.as_ref().is_some_and(|participant| participant.past.is_replay_only())
     }
 
-    /// Stops such a walk, once it has come to the end of what is there.
+    /// Stops such a walk, once nothing is left to replay.
     pub async fn may_go_on(&mut self, cx: &Context) -> Flow<()> {
         let (journal, participant) = (&self.run.journal, self.participant.as_deref());
         let has_more = || {

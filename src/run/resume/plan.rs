@@ -35,7 +35,7 @@ pub fn repeated_commands<'a>(past: &'a History, forgotten: &BTreeSet<Serial>) ->
     forgotten.iter().filter_map(|serial| past.entries.get(serial)).filter(is_repeated).collect()
 }
 
-/// Lets these commands stand, with what they were made from, and who ran them for all.
+/// Keeps these commands, with their inputs and the record of which host ran each `once`.
 pub fn keep(past: &History, commands: &[&Logged], forgotten: &mut BTreeSet<Serial>) {
     let last = commands.last().map_or(0, |logged| serial(logged));
     let inputs = past.entries.range(..last).map(|(_, logged)| logged).filter(|logged| {

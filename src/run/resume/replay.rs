@@ -96,7 +96,7 @@ impl JournalState {
         }
         let Some(mut findings) = self.findings() else {
             return match difference.filter(|_| answer.is_some()) {
-                Some(error) => Err(error.help("what it is made from has changed since; start a fresh run")),
+                Some(error) => Err(error.help("its inputs have changed since; start a fresh run")),
                 None => Ok(answer),
             };
         };
@@ -131,9 +131,9 @@ impl JournalState {
             |how| Diagnostic::error("resume", format!("`{label}` has run on {}, but {how}", intent.place()));
         let has_moved_on = self.resume.as_ref().is_some_and(|resume| resume.hosts_moved);
         if !intent.has_arguments_of(step) {
-            Some(differs("not as it would now"))
+            Some(differs("with other arguments than it has now"))
         } else if !intent.has_content_of(step) && !self.has_replaced(made, intent.files_changed) {
-            Some(differs("not as it would now: its files have other content"))
+            Some(differs("its files now have other content"))
         } else {
             let (old, new) = step.address.as_ref().zip(intent.entry.address.as_ref())?;
             (old != new && !has_moved_on)

@@ -71,7 +71,7 @@ impl JournalScope {
         self.redo_reported.update(|reported| reported.or(Some(0)));
     }
 
-    /// The entries of doomed regions, here and further out, that have not been given before.
+    /// The entries that a resume must redo, here and further out, unless an earlier call gave them.
     pub(super) fn take_to_redo(&self) -> Vec<Serial> {
         let mut unreported = Vec::new();
         for scope in self.outwards() {

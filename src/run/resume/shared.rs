@@ -60,7 +60,7 @@ impl JournalState {
             None if node.binds.is_none() => Ok(StepResult { withheld: true, ..StepResult::default() }.into()),
             None => Err(Diagnostic::error(
                 "withheld",
-                "another host ran this once for all, and its value was not kept",
+                "another host ran this `once` step, and its value was not kept",
             )
             .help("start a fresh run")),
         })

@@ -16,7 +16,7 @@ use crate::run::world::CONTROLLER;
 use crate::run::{EXIT_FAILED, EXIT_INTERRUPTED, EXIT_REFUSED};
 use crate::value;
 
-const AFTER_AN_EDIT: &str = "a resume must make the same changes as far as the run came; undo the edit, \
+const AFTER_AN_EDIT: &str = "a resume must agree with the changes that the run has already made; undo the edit, \
                              give the same inputs and files, or start a fresh run";
 
 /// Why a resume did nothing.
@@ -29,7 +29,7 @@ pub struct Refusal {
 pub struct Plan {
     pub(super) records: Vec<Record>,
     pub(super) checks: Checks,
-    /// How many changes stand.
+    /// How many earlier changes are kept.
     pub changes: usize,
 }
 

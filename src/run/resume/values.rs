@@ -1,4 +1,4 @@
-//! What expressions took from outside, in the journal: lookups, the clock and chance.
+//! What expressions took from outside, in the journal: lookups, the clock and randomness.
 
 use super::{JournalScope, JournalState};
 use crate::diag::{Diagnostic, Span};

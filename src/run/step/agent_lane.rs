@@ -1,4 +1,4 @@
-//! The way from a walker to the agent that runs its step.
+//! Connects a walker to the agent that runs its step.
 
 use std::rc::Rc;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! Closes a step: tells of it, notifies handlers and fills in its result.
+//! Closes a step: reports it, notifies handlers and fills in its result.
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
@@ -21,7 +21,7 @@ use crate::value::{self, Secret, StepResult, Unknown, Value};
 
 const UNKNOWN_REASON: &str = "depends on a change that was not made";
 
-/// What is needed to close a step, however far its walker has gone on.
+/// What is needed to close a step, even after its walker has moved on.
 #[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub struct Completion {
     pub step: Rc<event::Step>,
@@ -39,7 +39,7 @@ pub struct Completion {
     participant: Option<Rc<Participant>>,
     throttle: Option<Rc<Throttle>>,
     pub ignores_errors: bool,
-    /// A region that fails or succeeds is shown only if it has a label; its steps have told the rest.
+    /// A region that fails or succeeds is shown only if it has a label; its steps have reported the rest.
     silent: bool,
 }
 

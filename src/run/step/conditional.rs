@@ -87,7 +87,7 @@ impl Walker {
             || facts::outdates_facts(step.module))
     }
 
-    /// In a trial, whatever would wait or fail is an error, and has no effect.
+    /// While speculating, whatever would wait or fail is an error, and has no effect.
     async fn try_sending(
         &mut self,
         node: &'static Node,
@@ -114,7 +114,7 @@ impl Walker {
         let is_small = |source: std::path::PathBuf| {
             source.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_SOURCE_BYTES)
         };
-        // The queue has grown if something drew on the clock or on chance, which a skipped step must not.
+        // The queue has grown if something read the clock or a random number, which a skipped step must not.
         if self.pipeline.len() != queued || !call.payload.source().is_none_or(is_small) {
             return Ok(None);
         }

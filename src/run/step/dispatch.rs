@@ -116,7 +116,7 @@ impl Walker {
                 started,
             );
         }
-        // Without a line, it is made as that is opened.
+        // With no lane open yet, the work is made while one is opened.
         let work = if self.pipeline.agent_lane().is_some() {
             Some(call.payload.work(&*self.run.effects).await)
         } else {
@@ -208,7 +208,7 @@ impl Walker {
         attempt
     }
 
-    /// Makes the work unless it is `made`, and opens a line for it. Or gives the attempt that failed for lack of either.
+    /// Makes the work unless it is `made`, and opens a lane for it. Or gives the attempt that failed for lack of either.
     async fn prepare_send(
         &mut self,
         call: &Prepared,

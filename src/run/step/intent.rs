@@ -1,4 +1,4 @@
-//! What the journal is told of a call: who it is, and enough to tell whether a resume would make the same one.
+//! What the journal records of a call: its identity, and enough to tell whether a resume would make the same one.
 
 use rollplay_agent::protocol::UploadKind;
 use serde_json::{Value as Json, json};
@@ -98,7 +98,7 @@ impl Walker {
         }
     }
 
-    /// Adds the files that the call would bring now, for a validation pass to hold against those that it brought.
+    /// Adds the files that the call would bring now, for a validation pass to compare with those that it sent.
     pub(super) async fn add_files(&self, call: &Prepared, intent: &mut Intent) {
         let Ok(work) = call.payload.work(&*self.run.effects).await else { return };
         intent.entry.content = self.content_hash(call, &work);

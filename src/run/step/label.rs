@@ -9,7 +9,7 @@ use crate::value::{mask_credentials, mask_written};
 const LONGEST_LABEL: usize = 100;
 
 impl Walker {
-    /// Never fails, connects or waits: a value that is not at hand is shown as its source.
+    /// Never fails, connects or waits: a value that is not available yet is shown as its source.
     pub(super) fn default_label(&self, node: &Node, cx: &Context) -> String {
         let label = match &node.kind {
             NodeKind::Step(step) if cx.secret => step.module.name.to_owned(),

@@ -1,4 +1,4 @@
-//! One module call: its arguments, its journey to an agent, and its result.
+//! One module call: its arguments, its request to an agent, and its result.
 
 mod agent_lane;
 mod ansible;

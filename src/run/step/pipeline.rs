@@ -22,7 +22,7 @@ const MOST_AHEAD: usize = 512;
 
 #[derive(Default)]
 pub struct Pipeline {
-    /// There is one exactly while something is queued.
+    /// `Some` only while something is queued.
     agent_lane: Option<AgentLane>,
     /// The first entry is always a step.
     queue: VecDeque<Entry>,
@@ -82,7 +82,7 @@ impl Pipeline {
         })
     }
 
-    /// Gives the mark for [`Self::end_speculation`].
+    /// Gives the queue's length, for [`Self::end_speculation`].
     pub(super) fn begin_speculation(&mut self) -> usize {
         self.is_speculating = true;
         self.len()

@@ -1,4 +1,4 @@
-//! The changes that a dry run left out, and what they cast doubt on.
+//! The changes that a dry run left out, and the results that they make uncertain.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Bound;

@@ -43,7 +43,7 @@ impl Prepared {
         }
     }
 
-    /// Whether a change may be made again, when nobody knows how far it came.
+    /// Whether a change may be made again, when its outcome is unknown.
     pub fn is_idempotent(&self) -> bool {
         let is_guarded =
             ["creates", "removes"].iter().any(|guard| self.arguments.fields.contains_key(*guard));

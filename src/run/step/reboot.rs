@@ -128,7 +128,7 @@ impl Reboot<'_> {
         .await
     }
 
-    /// Until a try is true. Each try notes its setback, and the last is the error once the time is up.
+    /// Until a try is true. Once the time is up, it fails with the last try's error.
     async fn keep_trying(
         &self,
         grace: Duration,
@@ -145,7 +145,7 @@ impl Reboot<'_> {
         outcome.unwrap_or(Err(last))
     }
 
-    /// `None` if the host is away.
+    /// `None` if the host is unreachable.
     async fn shell(&self, script: &str, last: &mut RebootError) -> Result<Option<Reply>, RebootError> {
         let args = [("cmd".to_owned(), script.into())].into_iter().collect();
         let request = Request { module: "shell".into(), args, env: self.env.clone(), ..Request::default() };

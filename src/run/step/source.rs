@@ -94,7 +94,7 @@ impl Walker {
         }
         match &attempt.failure {
             Some(failure) if intent.role == Role::Lock && self.run.journal.is_validating() => {
-                // A host that is away fails in the real walk.
+                // A host that is unreachable fails in the real walk.
                 if !failure.is_loss() {
                     self.run.journal.note_lost_lock(&failure.error);
                 }
@@ -104,7 +104,7 @@ impl Walker {
         }
     }
 
-    /// A wait on the controller, which a resume does not sit through again. One that `asks` waits for the operator.
+    /// A wait on the controller, which a resume does not repeat. One that `asks` waits for the operator.
     pub(super) async fn journaled(
         &mut self,
         (node, module): (&Node, &'static Module),

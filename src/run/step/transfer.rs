@@ -195,7 +195,7 @@ fn download_path(
     host: &str,
 ) -> Result<PathBuf, String> {
     let dest = arguments.text("dest").unwrap_or_default();
-    // The standard library has no directory on disk, so its paths start where the operator stands.
+    // The standard library has no directory on disk, so its paths start at the current directory.
     let base = directory.on_disk(dest).unwrap_or_else(|| dest.into());
     let base = std::path::absolute(&base).map_err(|error| format!("`dest`: {error}"))?;
     let mut inside: Vec<&std::ffi::OsStr> = Vec::new();

@@ -64,7 +64,7 @@ fn every_host_gets_the_failure_of_once() {
     let run = play("a b", "max_fail 5\nserial 1\ncommand('x fail') once\ncommand('y')").run();
     assert_eq!(
         run.is(1, "a:x@0").failures(),
-        ["a: x failed", "b: a ran this once for all, and it failed: x failed"]
+        ["a: x failed", "b: a ran this `once` step, and it failed: x failed"]
     );
 }
 

@@ -185,7 +185,7 @@ impl Context {
         Self { handled: true, in_recovery: true, recurs: true, requirement, ..self.after(outcome) }
     }
 
-    /// Whether a dry run should call this unknown, as a real run might not have come to it.
+    /// Whether a dry run should call this unknown, as a real run might not have reached it.
     pub fn is_unpredictable(&self, halt: &Halt) -> bool {
         self.doubtful && matches!(halt, Halt::Failed(failure) if failure.cause == Cause::Evaluation)
     }

@@ -152,7 +152,7 @@ impl Walker {
         self.compute(&term.span, cx, |names| shown(term, names)).await
     }
 
-    /// Computes only from what is at hand, for the label of a step that may never run.
+    /// Computes only from values that are already available, for the label of a step that may never run.
     pub fn compute_without_waiting<T>(
         &self,
         cx: &Context,

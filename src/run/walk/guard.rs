@@ -98,7 +98,7 @@ impl Walker {
                 Err(Halt::Failed(next))
             }
             Err(Halt::Stopped) if self.run.journal.is_validating() => Err(Halt::Stopped),
-            // The rescue did not finish, so the failure stands.
+            // The rescue did not finish, so the failure is not rescued.
             Err(Halt::Interrupted | Halt::Stopped) => {
                 failure.redo = cx.scope.serials();
                 Err(Halt::Failed(failure))

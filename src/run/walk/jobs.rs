@@ -27,7 +27,7 @@ impl Walker {
         self.jobs.push(Rc::clone(&job));
         self.run.jobs.borrow_mut().push(Rc::clone(&job));
         let mut walker = Self::new(&self.run, self.host(), self.participant.clone());
-        // Its own trail, or the identity of the host's later steps would depend on who came first.
+        // Its own step path, or the identity of the host's later steps would depend on who came first.
         let inner = Context {
             frame: cx.frame.fork(),
             step_path: cx.step_path.enter("async", "async"),
@@ -58,12 +58,12 @@ impl Walker {
         job.outcome.get().cloned().unwrap_or(Err(Halt::Interrupted))
     }
 
-    /// A mark for [`Self::await_jobs`].
+    /// The number of jobs started, for [`Self::await_jobs`].
     pub fn jobs_so_far(&self) -> usize {
         self.jobs.len()
     }
 
-    /// Makes the outcome final: waits for what was sent ahead, and for the jobs started since the mark.
+    /// Makes the outcome final: waits for what was sent ahead, and for the jobs started since `mark`.
     pub async fn await_jobs<T>(&mut self, flow: Flow<T>, mark: usize) -> Flow<T> {
         let mut flow = self.conclude(flow).await;
         for job in self.jobs.split_off(mark.min(self.jobs.len())) {

@@ -50,7 +50,7 @@ pub struct Walker {
     /// Its place in a play. The controller has none.
     pub participant: Option<Rc<Participant>>,
     pub pipeline: Pipeline,
-    /// The `async` steps that it started and has not yet wound up.
+    /// The `async` steps that it started and has not yet awaited.
     jobs: Vec<Rc<JobState>>,
     /// Its share of `--forks`.
     fork: Option<OwnedSemaphorePermit>,
@@ -156,7 +156,7 @@ impl Walker {
         }
         let is_shared = matches!(node.kind, NodeKind::Set(..))
             || node.reads().contains(&Ref::Builtin(Builtin::Inventory));
-        // `once` keeps step itself, when it has counted the host in.
+        // `once` waits for `lockstep` itself, after it has registered the host as a contender.
         if node.modifiers.ansible.is_none()
             && is_shared
             && (node.modifiers.when.is_some() || !node.modifiers.has(Keyword::Once))

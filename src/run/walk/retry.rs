@@ -1,4 +1,4 @@
-//! Repeats a step or a region until an attempt does, within its `timeout`.
+//! Repeats a step or a region until an attempt succeeds, within its `timeout`.
 
 use std::rc::Rc;
 

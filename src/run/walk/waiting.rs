@@ -61,7 +61,7 @@ impl Walker {
         self.wait(tokio::time::sleep(length.std()), span, cx).await
     }
 
-    /// Returns while `ready` holds. Whoever can make it hold must ring the run's bell.
+    /// Returns while `ready` holds. Whoever can make it hold must notify the run's `wakeup`.
     pub async fn wait_until(
         &mut self,
         at: &'static str,

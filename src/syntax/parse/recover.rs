@@ -52,7 +52,7 @@ struct Recovery<'a> {
     blocks: Vec<Block>,
     /// The first block whose `}` stands to the left of its head, and so may be an outer block's.
     unclosed: Option<Span>,
-    /// Once set, a brace that does not match is no news.
+    /// Once set, a brace that does not match is not reported.
     braces_unbalanced: bool,
     after_mistake: bool,
 }

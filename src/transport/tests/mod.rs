@@ -41,7 +41,7 @@ fn names_in(directory: &Path) -> Vec<String> {
     names
 }
 
-/// The ticket's one and only message.
+/// The request's only message.
 async fn only(mut updates: ProgressReceiver) -> Progress {
     let progress = updates.recv().await.unwrap();
     assert!(updates.recv().await.is_none());

@@ -14,7 +14,7 @@ use crate::protocol::{Holder, Request, Upload};
 pub struct Context<'a> {
     /// Predict, and change nothing.
     pub dry: bool,
-    /// The playbook vouches that this call changes nothing.
+    /// The playbook declares that this call changes nothing.
     pub readonly: bool,
     /// Diffs are wanted.
     pub diff: bool,

@@ -89,7 +89,7 @@ impl<'a> Process<'a> {
         output.cut_short.take().map_or(Ok(output), Err)
     }
 
-    /// Like [`Self::run`], but a status other than 0 is a failure that quotes the program's last words.
+    /// Like [`Self::run`], but a status other than 0 is a failure that quotes the end of the program's output.
     pub fn succeed(self) -> Result<Output> {
         let program = self.command.get_program().display().to_string();
         let output = self.run()?;

@@ -57,7 +57,7 @@ impl Host {
         self.agent.stdin.as_ref().unwrap().write_all(bytes).unwrap();
     }
 
-    /// Passes over news of a transfer, which a busy machine may bring about at any time.
+    /// Skips progress reports of a transfer, which a busy machine may send at any time.
     pub fn receive(&mut self) -> FromAgent {
         std::iter::repeat_with(|| self.receive_any())
             .find(|it| !matches!(it, FromAgent::Transferred(..)))

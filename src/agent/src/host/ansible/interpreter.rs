@@ -75,7 +75,7 @@ impl Interpreter {
     /// `input` is what the module reads. Its process group is ended when the step is killed or out of time.
     pub fn run(mut self, context: &Context, module: &str, input: &str) -> Result<Ended> {
         let request = format!("{}\n", serde_json::json!([module, input]));
-        // If it has ended, its last words say why.
+        // If it has ended, its last output says why.
         let _ = self.child.stdin.as_mut().map(|stdin| stdin.write_all(request.as_bytes()));
         let group = self.answer::<i32>(Wait::Step(context)).map(|id| Pid::from_raw(id.max(0)))?;
         let ended = self.answer(Wait::Step(context));

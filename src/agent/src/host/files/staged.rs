@@ -67,7 +67,7 @@ impl Staged {
         // The directory may have handed down an ACL that the original does not have.
         let _ = rustix::fs::fremovexattr(&self.partial.file, ACL);
         let mut names: Vec<_> = list[..length].split(|&byte| byte == 0).map(OsStr::from_bytes).collect();
-        // These two vouch for the old content.
+        // These two are a signature of the old content.
         names.retain(|name| !name.is_empty() && *name != "security.ima" && *name != "security.evm");
         // An ACL may take away the right to set the others.
         names.sort_by_key(|name| *name == ACL);

@@ -112,7 +112,7 @@ impl Kubectl<'_> {
     }
 }
 
-/// A failure that can be asked what kubectl complained of. kubectl tells that only in words.
+/// A failure of kubectl, classified by its message: its exit status does not tell the cause.
 pub struct Refusal(Failure);
 
 impl Refusal {

@@ -46,7 +46,7 @@ impl Run for Args {
 pub(crate) struct Copier<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) writer: Writer,
-    /// Those asked for. The writer's are those of the file at hand.
+    /// Those that the step asks for. The writer has those of the current file.
     attributes: Attributes,
     preserve: bool,
     force: bool,

@@ -1,4 +1,4 @@
-//! Rehearses the goal's transactions, makes them, and checks the outcome.
+//! Predicts the goal's transactions, makes them, and checks the outcome.
 
 use super::changes::only_in;
 use super::plan::Goal;

@@ -45,7 +45,7 @@ impl Args {
                     self.owner.get_or_insert(geteuid().as_raw().to_string());
                     self.group.get_or_insert(getegid().as_raw().to_string());
                 }
-                // tar heeds these only when it creates an archive.
+                // tar uses these only when it creates an archive.
                 "--owner" | "--group" => _ = value()?,
                 _ if IMPLIED.contains(&name) => {}
                 _ if !name.starts_with('-') => self.include.get_or_insert_default().push(option.clone()),

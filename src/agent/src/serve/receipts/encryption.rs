@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::protocol::{Fields, Receipt, Reply};
 
-/// The first release wrote one reply to a file: this, and the sealed bytes.
+/// The first release wrote one reply to a file: this, and the encrypted bytes.
 const OLD_HEADING: &[u8] = b"rollplay receipt 1\n";
 
 /// Apart from [`Reply`], which is free to change between releases.
@@ -23,7 +23,7 @@ fn cipher(receipt: &Receipt) -> Option<LessSafeKey> {
     UnboundKey::new(&CHACHA20_POLY1305, &receipt.key).ok().map(LessSafeKey::new)
 }
 
-/// A line, with a newline before it too, so that one which was cut short does not spoil it.
+/// A line, with a newline before it too, so that one which was cut short does not corrupt it.
 pub fn encrypt(reply: &Reply, receipt: &Receipt) -> Option<Vec<u8>> {
     let stored =
         Stored { changed: reply.changed, failure: reply.failure.clone(), fields: Some(&reply.fields) };

@@ -58,7 +58,7 @@ pub fn validate(context: &Context, args: &Args) -> Result<Answer> {
     })
 }
 
-/// Keeps the trial away from the member's data and its log files.
+/// Keeps the test start away from the member's data and its log files.
 fn harmless(settings: &Settings) -> Changes {
     let mut changes = Changes { set: [("data-dir".into(), "/dev/null".into())].into(), ..Changes::default() };
     for name in ["log-output", "log-outputs"] {
