@@ -34,6 +34,12 @@ pub fn replace_all(
     files: &[Replacement],
     note: &mut dyn FnMut(usize, Written) -> Result<()>,
 ) -> Result<()> {
+    if context.dry {
+        return files.iter().enumerate().try_for_each(|(index, file)| {
+            writer.attributes.clone_from(&file.attributes);
+            note(index, writer.install(context, &file.dest, &file.content)?)
+        });
+    }
     let mut batch = Batch::for_files(files.len());
     let mut write = || {
         let mut incoming = Incoming::of(context, files.iter().map(|file| &file.content))?;

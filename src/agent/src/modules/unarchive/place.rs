@@ -150,7 +150,7 @@ impl<'a> Placer<'a> {
     ) -> Result<()> {
         let mut bytes = Vec::new();
         reader.take(SMALL_BYTES as u64).read_to_end(&mut bytes).or_cannot("unpack", &entry.name)?;
-        if bytes.len() < SMALL_BYTES && !self.context.dry {
+        if bytes.len() < SMALL_BYTES {
             self.waiting_bytes += bytes.len() + path.as_os_str().len() + size_of::<SmallFile>();
             self.waiting.push(SmallFile { path: path.into(), bytes, attributes, modified: entry.modified });
             return if self.waiting_bytes < MAX_WAITING_BYTES { Ok(()) } else { self.write_waiting() };
