@@ -16,7 +16,11 @@ pub struct Content<'a> {
 
 enum Source<'a> {
     Bytes(&'a [u8]),
-    File(&'a Path),
+    /// The CRC shows a change between two reads, at a tenth of a hash's cost.
+    File {
+        path: &'a Path,
+        crc32: u32,
+    },
     /// By its index among the request's uploads.
     Controller {
         index: usize,
@@ -32,9 +36,13 @@ impl<'a> Content<'a> {
     }
 
     pub fn file(context: &Context, path: &'a Path) -> Result<Self> {
+        let mut crc = flate2::Crc::new();
         let (size, sha256) =
-            checksum::measure(|consume| checksum::each_chunk(context, path, consume), &mut |_| Ok(()))?;
-        Ok(Self { size, sha256, source: Source::File(path) })
+            checksum::measure(|consume| checksum::each_chunk(context, path, consume), &mut |chunk| {
+                crc.update(chunk);
+                Ok(())
+            })?;
+        Ok(Self { size, sha256, source: Source::File { path, crc32: crc.sum() } })
     }
 
     pub fn upload(context: &Context<'a>, index: usize) -> Result<Self> {
@@ -82,21 +90,19 @@ impl<'a> Content<'a> {
         sink: &mut impl Write,
         dest: &Path,
     ) -> Result<()> {
-        let mut write = |chunk: &[u8]| sink.write_all(chunk).or_cannot("write", dest);
+        let (mut crc, mut size) = (flate2::Crc::new(), 0);
+        let mut write = |chunk: &[u8]| {
+            crc.update(chunk);
+            size += chunk.len() as u64;
+            sink.write_all(chunk).or_cannot("write", dest)
+        };
         let is_intact = match self.source {
-            Source::Bytes(bytes) => write(bytes).map(|()| true)?,
-            Source::File(path) => {
-                checksum::measure(|consume| checksum::each_chunk(context, path, consume), &mut write)?.1
-                    == self.sha256
+            Source::Bytes(bytes) => return sink.write_all(bytes).or_cannot("write", dest),
+            Source::File { path, crc32 } => {
+                checksum::each_chunk(context, path, &mut write)?;
+                size == self.size && crc.sum() == crc32
             }
-            Source::Controller { crc32, .. } => {
-                let mut crc = flate2::Crc::new();
-                let is_whole = incoming.take(self.size, &mut |chunk| {
-                    crc.update(chunk);
-                    write(chunk)
-                })?;
-                is_whole && crc.sum() == crc32
-            }
+            Source::Controller { crc32, .. } => incoming.take(self.size, &mut write)? && crc.sum() == crc32,
         };
         if is_intact {
             return Ok(());
