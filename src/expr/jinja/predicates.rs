@@ -15,6 +15,7 @@ use super::filters::{FILTERS, convert};
 use super::operators::holds;
 use super::table::{Row, Table};
 use super::{address_predicates, methods};
+use crate::expr::directory::Directory;
 use crate::syntax::Comparison::{self, Equal, Greater, GreaterEqual, In, Less, LessEqual, NotEqual};
 use crate::value::{self, Value};
 
@@ -206,7 +207,7 @@ fn unless_denied(result: &Value, flag: &str) -> Outcome<bool> {
 /// A test does not know which file called it, so it cannot tell where a relative path starts.
 fn absolute(args: &Args) -> Outcome<std::path::PathBuf> {
     let path = args.string()?;
-    crate::expr::Directory::Embedded(std::path::PathBuf::new()).on_disk(&path).ok_or_else(|| {
+    Directory::Embedded(std::path::PathBuf::new()).on_disk(&path).ok_or_else(|| {
         format!("`{path}` is not absolute; for a path beside this file, use `query('first_found', path, skip=true)`")
     })
 }

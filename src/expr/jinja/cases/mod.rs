@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::filters::FILTERS;
 use super::predicates::TESTS;
 use super::*;
-use crate::value::{self, StepResult, observe};
+use crate::expr::Directory;
+use crate::value::{self, Blocked, LazyMap, StepResult, Value, observe};
 
 const DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/expr/jinja/cases");
 
