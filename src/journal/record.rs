@@ -192,6 +192,9 @@ pub enum Kind {
     /// The host went into a throttle.
     Entered {
         play: String,
+        /// The play had exceeded its `max_fail`, so the host came in only to clean up.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        over_budget: bool,
     },
     Left {
         entered: Serial,

@@ -116,7 +116,8 @@ impl Walker {
         if left.is_none() && !journal.is_validating() && !participant.past.is_replay_only() {
             self.queue(throttle, was_inside, participant, cx).await?;
         }
-        let entered = journal.mark(way_in, Kind::Entered { play: participant.play().into() }, &cx.scope);
+        let (play, over_budget) = (participant.play().into(), participant.rollout.exceeded());
+        let entered = journal.mark(way_in, Kind::Entered { play, over_budget }, &cx.scope);
         if was_inside {
             // Others may have been waiting for it to enter first.
             self.run.wakeup.notify_waiters();

@@ -22,7 +22,7 @@ pub enum Turn {
 impl Turn {
     pub(super) fn of(kind: &Kind) -> Option<(String, Self)> {
         match kind {
-            Kind::Entered { play } => Some((play.clone(), Self::Throttle)),
+            Kind::Entered { play, .. } => Some((play.clone(), Self::Throttle)),
             Kind::Once { play } => Some((play.clone(), Self::Once)),
             _ => None,
         }

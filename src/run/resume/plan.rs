@@ -87,7 +87,10 @@ fn retry_failures(past: &History, last_change: Serial, forgotten: &mut BTreeSet<
     for logged in past.entries.values() {
         match &logged.entry.kind {
             Kind::PlayEnded { play, failed } => _ = ends.insert(play, (serial(logged), *failed)),
-            Kind::HostStarted { play } | Kind::Entered { play } if serial(logged) < last_change => {
+            // A turn after the play has failed does not count: the failures kept for it would fail every resume.
+            Kind::HostStarted { play } | Kind::Entered { play, over_budget: false }
+                if serial(logged) < last_change =>
+            {
                 last_turns.insert(play, serial(logged));
             }
             _ => {}

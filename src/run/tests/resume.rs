@@ -1,7 +1,7 @@
 use super::testbed::KILLED;
 use super::{Case, Cut, Kill, Outcome, Testbed, WhenUnknown, play, playbook};
 
-/// Runs the scene, fixes the fleet, and resumes with this one's playbook.
+/// Runs the case, fixes the fleet, and resumes with this one's playbook.
 fn resumed(first: Case, then: Case) -> Outcome {
     let mut testbed = Testbed::new(0);
     assert_ne!(testbed.run(first).code, 0);
@@ -46,6 +46,13 @@ fn a_failed_step_is_tried_again_and_finished_ones_give_their_values() {
     let run = fixed("a b", "serial 1\nlet r = command('x 1')\ncommand('y 1 a=broken')\ndebug(r.stderr)");
     run.did(0, "a:x a:y a:y b:x b:y");
     assert_eq!(run.said(), ["1", "1"]);
+}
+
+#[test]
+fn a_failed_host_is_tried_again_although_others_cleaned_up_in_a_throttle_after_it() {
+    let cleanup = |word: &str| format!("do {{}} always {{ command('z 1 {word}') throttle 1 }}");
+    fixed("a b", &cleanup("a=broken")).did(0, "a:z b:z a:z");
+    fixed("a b", &cleanup("broken")).did(0, "a:z b:z a:z b:z");
 }
 
 #[test]
