@@ -1,7 +1,7 @@
 //! The one forward walk of the graph: in what order a routine's parts run, and how values pass between them.
 //!
 //! Types, the lint trace and placement each say what they know of a value and of a place. A new statement or
-//! modifier is taught here.
+//! modifier is added here.
 
 use super::{Block, Node, NodeKind, Play, Step};
 use crate::expr::{Call, Slot, Term};

@@ -1,4 +1,4 @@
-//! Holds what `require` calls to reading. It runs again and again, and on one host at a time.
+//! Checks that what `require` calls only reads. It runs again and again, and on one host at a time.
 
 use std::collections::HashMap;
 

@@ -45,7 +45,7 @@ pub fn count(value: &Value, least: usize) -> Result<usize, String> {
 pub fn serial(value: &Value) -> Result<Vec<Share>, String> {
     let sizes = value::items(value).unwrap_or_else(|| vec![value.clone()]);
     let sizes = sizes.iter().map(Share::read).collect::<Result<Vec<_>, _>>()?;
-    // To Ansible, 0 means all hosts at once: too much to follow from a sum that came out as zero.
+    // Ansible takes 0 for all hosts at once, which is unsafe for a computed size.
     if sizes.is_empty() || sizes.iter().any(|size| matches!(size, Share::Hosts(0) | Share::Part(0))) {
         return Err("a batch needs at least one host; for all at once, write \"100%\"".into());
     }

@@ -47,7 +47,7 @@ impl Writer {
         let (background, own, (alive, watch)) = (file.try_clone()?, file.try_clone()?, mpsc::channel());
         std::thread::Builder::new().spawn(move || {
             while watch.recv_timeout(BACKGROUND_SYNC) == Err(RecvTimeoutError::Timeout) {
-                // A fault shows again at the next write, or at the next sync that is waited for.
+                // An error shows again at the next write, or at the next sync that is waited for.
                 let _ = background.sync_data();
             }
         })?;

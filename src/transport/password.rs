@@ -73,7 +73,7 @@ impl<'a> Askpass<'a> {
             }
             let _ = stream.write_all(format!("{}\n", password.0).as_bytes()).await;
         }
-        std::future::pending().await
+        std::future::pending::<()>().await;
     }
 
     /// `said` is what ssh printed before it exited.

@@ -78,7 +78,7 @@ impl Results {
             _ => return,
         };
         if flags[2] {
-            // The controller words it.
+            // The controller writes that message.
             fields.insert("msg".into(), Value::Null);
         }
         fields.extend(

@@ -26,7 +26,7 @@ impl Owner {
     pub fn of(kind: &NodeKind) -> Self {
         match kind {
             NodeKind::Step(_) => Self::Module,
-            // After an error in the call, its modifiers should raise no more.
+            // After an error in the call, its modifiers should raise no further errors.
             NodeKind::Let(Term { kind: TermKind::Literal(value), .. }) if Unknown::is(value) => Self::Module,
             NodeKind::Let(_) => Self::Value,
             _ => Self::Region,
@@ -159,7 +159,7 @@ impl Lowering<'_> {
                 let kind = self.call(target, callee, arguments);
                 return Some(Node::new(self.new_id(), kind, Modifiers::default(), None, &value.span));
             }
-            // An unknown name says more.
+            // An unknown name is the more useful error.
             self.term(value);
         }
         if self.errors.len() == errors {

@@ -21,7 +21,7 @@ const MOST_PASSED_UP: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Callee {
-    /// A constant may call a `fn` before its turn.
+    /// A constant may call a `fn` that has not been checked yet.
     pub general: Option<Rc<Summary>>,
     /// By the arguments; `None` stands for the default.
     called: HashMap<Vec<Option<Shape>>, Rc<Summary>>,

@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
             note_calls(&mut is_live, summary, live);
             live_summaries.extend(live.then_some(summary));
         }
-        // Callees first, so that a mistake in a task is not blamed on its caller.
+        // Callees first, so that a mistake in a task is not reported at its caller.
         let own = live_summaries.iter().rev().flat_map(|summary| &summary.findings);
         // The guard may be in the caller.
         findings.extend(own.map(|own| Finding {

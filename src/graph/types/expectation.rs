@@ -27,7 +27,7 @@ impl Checker<'_> {
         self.inherit(&Expectation { what, span: span.clone(), reader: None, reach: Reach::Sure });
     }
 
-    /// Of those that say the same, the surest is kept.
+    /// Of equal expectations, the one most surely reached is kept.
     pub(super) fn inherit(&mut self, inner: &Expectation) {
         let (reader, reach) = (inner.reader.or(self.frame.play), inner.reach.max(self.reach()));
         let (known, key) = (&mut self.frame.summary.expectations, (inner.what.clone(), reader));

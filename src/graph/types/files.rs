@@ -210,7 +210,7 @@ fn similar_file(path: &str, directory: &Directory) -> Option<String> {
     let (path, name) = (Path::new(path), Path::new(path).file_name()?.to_str()?);
     let beside = directory.on_disk(".")?.join(path.parent()?).read_dir().ok()?;
     let names = beside.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-    // `peer.key` is no slip for `peer.crt`.
+    // `peer.key` is not a typo for `peer.crt`.
     let meant = closest(name, names.filter(|other| strsim::osa_distance(name, other) == 1))?;
     Some(path.with_file_name(meant).display().to_string())
 }

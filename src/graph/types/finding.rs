@@ -22,9 +22,9 @@ pub enum Reach {
 pub(super) struct Finding {
     pub error: Diagnostic,
     pub reach: Reach,
-    /// No condition can have been written to keep the run away from it.
+    /// No condition can be meant to guard it.
     pub is_unguarded: bool,
-    /// It is a letter or two from something that would do.
+    /// It is a letter or two from a valid name.
     pub is_typo: bool,
     /// The key or name that is missing.
     pub missing: Option<String>,

@@ -148,7 +148,7 @@ impl Checker<'_> {
         Shape::UNKNOWN
     }
 
-    /// A guard on one of the container's other `keys` may be what keeps the run away from this one.
+    /// A guard on one of the container's other `keys` may also guard this one.
     pub fn missing(&self, error: Diagnostic, container: &Shape, name: String, keys: &[String]) -> Finding {
         let asked = self.frame.asked.get(&container.keep(|form| form.kind() == Kind::Map));
         let is_asked = |key: &String| asked.is_some_and(|asked| asked.contains(key));

@@ -57,7 +57,7 @@ impl Shape {
         })
     }
 
-    /// The name of its most telling kind, with an article.
+    /// The name of its most specific kind, with an article.
     pub(super) fn describe(&self) -> String {
         self.refusal(|form| Some(form.kind().describe().into())).unwrap_or_default()
     }

@@ -16,7 +16,7 @@ impl Form {
         }
     }
 
-    /// The most agreeable value of its kind: the string is also a number, a mode, a version and a duration.
+    /// The value of its kind that most rules accept: the string is also a number, a mode, a version and a duration.
     pub fn sample(&self) -> Value {
         match self.kind() {
             Kind::Unknown | Kind::None => ().into(),
@@ -62,7 +62,7 @@ impl Shape {
         [true, false].into_iter().find(|truth| self.is_all(|form| form.truth() == Some(*truth)))
     }
 
-    /// The objection to its most telling form, if there is one to every form.
+    /// The error for its most specific form, if every form has one.
     pub(super) fn refusal(&self, error_for: impl Fn(&Form) -> Option<String>) -> Option<String> {
         let forms = self.forms()?;
         let errors = forms.iter().map(error_for).collect::<Option<Vec<_>>>()?;

@@ -208,7 +208,7 @@ impl Walker {
         attempt
     }
 
-    /// Makes the work unless it is `made`, and opens a lane for it. Or gives the attempt that failed for lack of either.
+    /// Makes the work unless it is `made`, and opens a lane for it. If either fails, gives the failed attempt.
     async fn prepare_send(
         &mut self,
         call: &Prepared,

@@ -77,9 +77,12 @@ impl InFlight {
                     Some(Progress::Transferred(Transferred { bytes, total })) => {
                         run.emit(Event::Transferring { step: Rc::clone(&completion.step), bytes, total });
                     }
-                    Some(Progress::Undecided) => agent_lane.link.decide(agent_lane.lane, completion.step.number, self.runs),
+                    Some(Progress::Undecided) => {
+                        agent_lane.link.decide(agent_lane.lane, completion.step.number, self.runs);
+                    }
                     Some(Progress::Reconnecting(why)) => {
-                        run.warn(&agent_lane.destination.host, format!("{}; connecting again", why.lines().next().unwrap_or_default()));
+                        let why = why.lines().next().unwrap_or_default();
+                        run.warn(&agent_lane.destination.host, format!("{why}; connecting again"));
                     }
                     Some(Progress::Reconnected) => {
                         self.requirement.iter().for_each(|requirement| requirement.expire());

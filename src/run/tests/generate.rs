@@ -4,7 +4,8 @@
 //! the pass through a throttle, and `HOST` the one whose step it is. The flags are `j` in an `async` job,
 //! `o` under `once`, and `d` where a resume may start a block again.
 //!
-//! A word `=NAME:VALUE` carries a value from outside: a lookup's, the time, randomness, an input or the playbook's text.
+//! A word `=NAME:VALUE` carries a value from outside: a lookup, the time, a random number,
+//! an input or the playbook's text.
 
 use std::fmt::Write;
 

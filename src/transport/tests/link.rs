@@ -98,7 +98,7 @@ fn an_agent_that_breaks_the_protocol_is_dropped() {
     let frames =
         |messages: &[FromAgent]| messages.iter().flat_map(|it| protocol::encode(it).unwrap()).collect();
     let violations: [(Vec<u8>, &str); 9] = [
-        (frames(&[done(7, None)]), "not open"),
+        (frames(&[done(7, None)]), "an unknown request"),
         (frames(&[chunk("x")]), "not asked for"),
         (frames(&[FromAgent::Need(0, vec![1])]), "not offered"),
         (frames(&[FromAgent::Need(0, vec![usize::MAX])]), "not offered"),

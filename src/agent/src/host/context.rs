@@ -1,4 +1,4 @@
-//! What a module runs with: the request's switches, its deadline and the way to the controller.
+//! What a module runs with: the request's switches, its deadline and its channel to the controller.
 
 use std::ffi::OsStr;
 use std::io::{self, PipeReader, PipeWriter, Write};

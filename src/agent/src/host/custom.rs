@@ -1,4 +1,4 @@
-//! Runs a playbook's own module, and holds its answer to its declaration.
+//! Runs a playbook's own module, and checks its answer against its declaration.
 
 use std::path::Path;
 
@@ -63,7 +63,7 @@ fn judge(contract: &Contract, output: &Output, context: &Context, only_reads: bo
     // After a failure, or a change that was only predicted, it cannot know all of its result.
     let is_whole = !(failed || context.dry && changed);
     let fields = match declared(&contract.result, answer, is_whole) {
-        // The failure is what the operator needs to hear of.
+        // The failure matters more to the operator.
         Err(_) if failed => Fields::new(),
         fields => fields?,
     };

@@ -1,4 +1,4 @@
-//! The way from a request to a module's code.
+//! Dispatches a request to a module's code.
 
 use super::{Context, Done, FromWire, OrFail, Result, ToWire};
 use crate::protocol::{Fields, Reply};

@@ -17,7 +17,7 @@ pub fn is_running(context: &Context) -> Result<Option<bool>> {
     }
 }
 
-/// A set of rules, and the way to it.
+/// A set of rules, and the command that edits it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Store {
     Live,

@@ -1,4 +1,4 @@
-//! Sees a started process to its end: feeds it, drains it, and ends its group when told to.
+//! Supervises a started process: feeds it, drains it, and ends its group when told to.
 
 use std::io::{self, ErrorKind, PipeWriter, Write};
 use std::os::fd::OwnedFd;

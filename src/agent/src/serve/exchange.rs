@@ -60,12 +60,12 @@ fn refuse(lanes: &Lanes, lane: Lane, receipt: Option<&Receipt>) -> Outcome {
     match receipt.filter(|receipt| receipt.age_ms.is_some()) {
         None => Outcome::NotRun,
         Some(receipt) if lanes.is_halted(lane) => receipts::query(receipt),
-        // This agent has lost its controller. To inquire would keep the next one from running the step.
+        // This agent has lost its controller. To query the receipt would keep the next one from running the step.
         Some(_) => Outcome::Unknown,
     }
 }
 
-/// The frame, and the outcome that it holds. A reply that is too large sheds its diffs, and then fails.
+/// The frame, and the outcome that it holds. A reply that is too large loses its diffs, and then fails.
 fn encode(id: RequestId, mut outcome: Outcome) -> Result<(Vec<u8>, Outcome), FrameError> {
     let attempt = |outcome| protocol::encode(&Answer::Done(id, &outcome)).map(|frame| (frame, outcome));
     let Outcome::Finished(reply) = &mut outcome else { return attempt(outcome) };
@@ -117,7 +117,7 @@ impl Exchange<'_> {
             Claim::Settled(outcome) => outcome,
             Claim::Granted(blank) => {
                 let mut reply = run();
-                // The try that was cut short may have made the change, and handlers must still hear of it.
+                // The try that was cut short may have made the change, and handlers must still be notified.
                 reply.changed |= blank.is_repeat && !request.readonly;
                 if !kill.is_thrown() && !self.abandoned.load(Ordering::Relaxed) {
                     blank.fill(&reply);
@@ -129,7 +129,7 @@ impl Exchange<'_> {
 
     /// What becomes of a request that its condition keeps from running.
     fn hold_back(&self, condition: &Condition, receipt: Option<&Receipt>) -> Option<Outcome> {
-        // Results may have been read again since an earlier agent was given it. What that one decided stands.
+        // Results may have been read again since an earlier agent was given it. That one's decision is kept.
         let resent = receipt.filter(|receipt| receipt.age_ms.is_some());
         if resent.is_some_and(receipts::exists_for) {
             return None;

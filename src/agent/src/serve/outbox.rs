@@ -1,4 +1,4 @@
-//! The way to the controller. Frames from different lanes never mix.
+//! Writes to the controller. Frames from different lanes never mix.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -39,7 +39,7 @@ impl Outbox {
             loop {
                 drop(flusher.has_buffered.wait_while(flusher.lock(), |state| state.buffered.is_empty()));
                 thread::sleep(LONGEST_HOLD);
-                // A fault shows again at the next write.
+                // An error shows again at the next write.
                 let _ = flusher.flush();
             }
         })?;

@@ -12,7 +12,7 @@ const STACK_BYTES: usize = 8 << 20;
 
 pub(super) struct WorkerPool<F> {
     work: F,
-    /// `None` once it is dismissed.
+    /// `None` once it is shut down.
     idle: Mutex<Option<Vec<Sender<Lane>>>>,
 }
 
