@@ -62,8 +62,8 @@ fn another_input_secret_template_or_environment_is_refused() {
             stopped(rolling(head, &format!("STOP\n{body}")).file("t.j2", "{{ port }} {{ pw }}"), &given);
         resume(&case, &["-e", "pw=other-word"])
             .exits(2)
-            .shows("has run on a, but with other arguments than it has now");
-        resume(&case, &["-e", "pw=first-word", "-e", "port=2"]).exits(2).shows("with other arguments");
+            .shows("has run on a, but the step has changed since");
+        resume(&case, &["-e", "pw=first-word", "-e", "port=2"]).exits(2).shows("the step has changed since");
         assert!(!case.path("b").exists());
         resume(&case, &given).exits(0);
         assert_eq!(case.read("b"), case.read("a"));

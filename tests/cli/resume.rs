@@ -108,7 +108,7 @@ fn an_edited_source_file_is_refused_but_not_one_that_the_run_replaced() {
     let case = case.file("t.j2", "edited");
     case.run(&["--resume"])
         .exits(2)
-        .shows("`template two` has run on localhost, but with other arguments than it has now");
+        .shows("`template two` has run on localhost, but the step has changed since");
     let case = case.file("t.j2", "text").file("source", "edited");
     let later = SystemTime::now() + Duration::from_secs(1);
     fs::File::open(case.path("source")).unwrap().set_modified(later).unwrap();

@@ -131,9 +131,9 @@ impl JournalState {
             |how| Diagnostic::error("resume", format!("`{label}` has run on {}, but {how}", intent.place()));
         let has_moved_on = self.resume.as_ref().is_some_and(|resume| resume.hosts_moved);
         if !intent.has_arguments_of(step) {
-            Some(differs("with other arguments than it has now"))
+            Some(differs("the step has changed since"))
         } else if !intent.has_content_of(step) && !self.has_replaced(made, intent.files_changed) {
-            Some(differs("its files now have other content"))
+            Some(differs("the step has changed since: its files have other content"))
         } else {
             let (old, new) = step.address.as_ref().zip(intent.entry.address.as_ref())?;
             (old != new && !has_moved_on)

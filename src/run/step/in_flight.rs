@@ -4,7 +4,7 @@ use std::future::pending;
 use std::rc::Rc;
 use std::time::Duration;
 
-use rollplay_agent::protocol::{Outcome, Transferred};
+use rollplay_agent::protocol::{Outcome, Reply, Transferred};
 use tokio::time::Instant;
 
 use super::agent_lane::AgentLane;
@@ -113,23 +113,7 @@ impl InFlight {
             self.requirement.iter().for_each(|requirement| requirement.expire());
         }
         let (message, help) = match last {
-            Ok(Outcome::Finished(mut reply)) => {
-                // The agent was given what remained of the time, which is not what the playbook wrote.
-                if let (Some(deadline), Some(failure)) =
-                    (deadline.filter(|deadline| deadline.passed()), &mut reply.failure)
-                {
-                    *failure = deadline.error_message();
-                }
-                // Where a fetched file is on the controller is not for the host to say.
-                let has_file = ["checksum", "dest"].iter().any(|name| reply.fields.contains_key(*name));
-                if let Some(path) = self.shape.fetched_to.as_ref().filter(|_| has_file) {
-                    reply.fields.insert("dest".into(), path.display().to_string().into());
-                }
-                self.show_warnings(run, &reply.fields, completion);
-                let attempt = self.shape.attempt(&mut reply, completion);
-                self.note(run, reply.into(), started);
-                return Ok(attempt);
-            }
+            Ok(Outcome::Finished(reply)) => return Ok(self.finish(reply, run, completion, started)),
             Ok(Outcome::Skipped) if !self.runs => {
                 self.withdraw(run);
                 return Ok(Attempt::of(StepResult::skipped()));
@@ -159,6 +143,24 @@ impl InFlight {
             self.note(run, answer, started);
         }
         Ok(Attempt::failed(failure))
+    }
+
+    fn finish(&mut self, mut reply: Reply, run: &Run, completion: &Completion, started: Instant) -> Attempt {
+        // The agent was given what remained of the time, which is not what the playbook wrote.
+        if let (Some(deadline), Some(failure)) =
+            (self.deadline.filter(|deadline| deadline.passed()), &mut reply.failure)
+        {
+            *failure = deadline.error_message();
+        }
+        // Where a fetched file is on the controller is not for the host to say.
+        let has_file = ["checksum", "dest"].iter().any(|name| reply.fields.contains_key(*name));
+        if let Some(path) = self.shape.fetched_to.as_ref().filter(|_| has_file) {
+            reply.fields.insert("dest".into(), path.display().to_string().into());
+        }
+        self.show_warnings(run, &reply.fields, completion);
+        let attempt = self.shape.attempt(&mut reply, completion);
+        self.note(run, reply.into(), started);
+        attempt
     }
 
     fn show_warnings(&self, run: &Run, fields: &rollplay_agent::protocol::Fields, completion: &Completion) {

@@ -147,9 +147,9 @@ fn an_edit_must_leave_the_changes_that_were_made_as_they_are() {
     let edited = |body: &str| resumed(first.clone(), play("a b", &format!("serial 1\n{body}")));
     let same = "command('x 1') as 'X'\ncommand('y 1 b=broken') as 'Y'";
     edited(&format!("# note\n\ndebug('hi')\n{same}")).did(0, "a:x a:y b:x b:y b:y");
-    edited(&same.replace("x 1", "x 2")).refuses("`X` has run on a, but with other arguments than it has now");
+    edited(&same.replace("x 1", "x 2")).refuses("`X` has run on a, but the step has changed since");
     edited(&same.replace("'X'", "'X' when host.name == 'a'"))
-        .refuses("`X` has run on b, but with other arguments than it has now");
+        .refuses("`X` has run on b, but the step has changed since");
     edited(&format!("{same}\ncommand('z')")).refuses("`command z` is a new change for a");
 
     let alone = |last: &str| play("a", &format!("command('x 1')\n{last}"));
