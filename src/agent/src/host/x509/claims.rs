@@ -3,19 +3,20 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-use x509_parser::oid_registry::{OID_X509_EXT_EXTENDED_KEY_USAGE, OID_X509_EXT_SUBJECT_ALT_NAME};
+use x509_cert::der::asn1::{Ia5String, OctetString};
+use x509_cert::der::oid::ObjectIdentifier;
+use x509_cert::der::oid::db::rfc5280::{
+    ID_CE_EXT_KEY_USAGE, ID_CE_SUBJECT_ALT_NAME, ID_KP_CLIENT_AUTH, ID_KP_SERVER_AUTH,
+};
+use x509_cert::der::{Any, Decode, Encode};
+use x509_cert::ext::Extension;
+use x509_cert::ext::pkix::name::GeneralName;
 use x509_parser::prelude::{X509Certificate, X509Extension};
-use yasna::Tag;
 
-use super::{KeyKind, certificate, der, describe_subject};
+use super::{KeyKind, certificate, describe_subject};
 use crate::host::Result;
 
-const DNS: u64 = 2;
-const URI: u64 = 6;
-const IP: u64 = 7;
-
-const USAGES: [(&str, [u64; 9]); 2] =
-    [("server", [1, 3, 6, 1, 5, 5, 7, 3, 1]), ("client", [1, 3, 6, 1, 5, 5, 7, 3, 2])];
+const USAGES: [(&str, ObjectIdentifier); 2] = [("server", ID_KP_SERVER_AUTH), ("client", ID_KP_CLIENT_AUTH)];
 
 /// Each part stays encoded, so that a reissued certificate keeps even what we cannot name.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -28,15 +29,16 @@ pub struct Claims {
 
 impl Claims {
     pub(super) fn new(subject: &[u8], public_key: &[u8], extensions: &[X509Extension]) -> Self {
-        let listed = |oid| {
-            let matching = extensions.iter().filter(|extension| extension.oid == oid);
-            matching.filter_map(|extension| der::items(extension.value)).flatten().collect()
+        let listed = |oid: ObjectIdentifier| {
+            let matching = extensions.iter().filter(|extension| extension.oid.as_bytes() == oid.as_bytes());
+            let items = matching.filter_map(|extension| Vec::<Any>::from_der(extension.value).ok()).flatten();
+            items.filter_map(|item| item.to_der().ok()).collect()
         };
         Self {
             subject: subject.into(),
             public_key: public_key.into(),
-            names: listed(OID_X509_EXT_SUBJECT_ALT_NAME),
-            usages: listed(OID_X509_EXT_EXTENDED_KEY_USAGE),
+            names: listed(ID_CE_SUBJECT_ALT_NAME),
+            usages: listed(ID_CE_EXT_KEY_USAGE),
         }
     }
 
@@ -54,41 +56,39 @@ impl Claims {
         };
         let is_domain = name.strip_prefix("*.").unwrap_or(name).split('.').all(is_label)
             && !name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-        let (tag, bytes) = match name.trim_matches(['[', ']']).parse() {
-            Ok(IpAddr::V4(address)) => (IP, address.octets().to_vec()),
-            Ok(IpAddr::V6(address)) => (IP, address.octets().to_vec()),
+        let name = match name.trim_matches(['[', ']']).parse::<IpAddr>() {
+            Ok(address) => address.into(),
             _ if written.starts_with("URI:")
                 && name.contains(':')
                 && name.bytes().all(|byte| byte.is_ascii_graphic()) =>
             {
-                (URI, name.into())
+                GeneralName::UniformResourceIdentifier(Ia5String::new(name)?)
             }
-            _ if is_domain && !written.starts_with("IP:") => (DNS, name.to_ascii_lowercase().into()),
+            _ if is_domain && !written.starts_with("IP:") => {
+                GeneralName::DnsName(Ia5String::new(&name.to_ascii_lowercase())?)
+            }
             _ => {
                 return Err(
                     format!("{written:?} is not a DNS name, an IP address, or `URI:` and a URI").into()
                 );
             }
         };
-        self.names.insert(der::primitive(Tag::context(tag), &bytes));
+        self.names.insert(name.to_der()?);
         Ok(())
     }
 
     /// Takes `server` or `client`.
     pub fn add_usage(&mut self, usage: &str) {
-        self.usages.extend(USAGES.iter().filter(|(name, _)| *name == usage).map(|(_, arcs)| der::oid(arcs)));
+        self.usages.extend(
+            USAGES.iter().filter(|(name, _)| *name == usage).filter_map(|(_, oid)| oid.to_der().ok()),
+        );
     }
 
     /// Those that we have no word for are given as numbers.
     pub fn usages(&self) -> Vec<String> {
-        #[expect(
-            clippy::redundant_closure_for_method_calls,
-            reason = "the method's lifetimes are too narrow"
-        )]
-        let oids =
-            self.usages.iter().filter_map(|usage| yasna::parse_ber(usage, |reader| reader.read_oid()).ok());
+        let oids = self.usages.iter().filter_map(|usage| ObjectIdentifier::from_der(usage).ok());
         oids.map(|oid| {
-            let known = USAGES.iter().find(|(_, arcs)| oid.components() == arcs);
+            let known = USAGES.iter().find(|(_, known)| *known == oid);
             known.map_or_else(|| oid.to_string(), |(name, _)| (*name).into())
         })
         .collect()
@@ -98,35 +98,37 @@ impl Claims {
         self.names.is_empty() && describe_subject(&self.subject).is_empty()
     }
 
-    pub(super) fn extensions(&self) -> Vec<Vec<u8>> {
+    pub(super) fn extensions(&self) -> Result<Vec<Extension>> {
         // Names that stand in for an empty subject must be critical.
-        let lists =
-            [(17, describe_subject(&self.subject).is_empty(), &self.names), (37, false, &self.usages)];
+        let lists = [
+            (ID_CE_SUBJECT_ALT_NAME, describe_subject(&self.subject).is_empty(), &self.names),
+            (ID_CE_EXT_KEY_USAGE, false, &self.usages),
+        ];
         let filled = lists.into_iter().filter(|(.., items)| !items.is_empty());
         filled
-            .map(|(number, critical, items)| {
-                der::extension(number, critical, &der::sequence(&items.iter().cloned().collect::<Vec<_>>()))
+            .map(|(oid, critical, items)| {
+                let items: Vec<_> = items.iter().map(|item| Any::from_der(item)).collect::<Result<_, _>>()?;
+                extension(oid, critical, &items)
             })
             .collect()
     }
 
     /// Lines for a diff.
     pub fn describe(&self) -> String {
-        #[expect(
-            clippy::redundant_closure_for_method_calls,
-            reason = "the method's lifetimes are too narrow"
-        )]
-        let names = self
-            .names
-            .iter()
-            .filter_map(|name| yasna::parse_ber(name, |reader| reader.read_tagged_der()).ok());
-        let names = names.map(|name| match certificate::address(name.value()) {
-            Some(address) if name.tag() == Tag::context(IP) => format!("name: {address}\n"),
-            _ => format!("name: {}\n", name.value().escape_ascii()),
+        let names = self.names.iter().filter_map(|name| {
+            let shown = match GeneralName::from_der(name) {
+                Ok(GeneralName::IpAddress(bytes)) => certificate::address(bytes.as_bytes())?.to_string(),
+                _ => Any::from_der(name).ok()?.value().escape_ascii().to_string(),
+            };
+            Some(format!("name: {shown}\n"))
         });
         let subject = format!("subject: {}\n", describe_subject(&self.subject).join(", "));
         let usages = self.usages().into_iter().map(|usage| format!("usage: {usage}\n"));
         let key = KeyKind::describe(&self.public_key);
         [subject].into_iter().chain(names).chain(usages).chain([key]).collect()
     }
+}
+
+pub(super) fn extension(extn_id: ObjectIdentifier, critical: bool, value: &impl Encode) -> Result<Extension> {
+    Ok(Extension { extn_id, critical, extn_value: OctetString::new(value.to_der()?)? })
 }

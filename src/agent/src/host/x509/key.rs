@@ -7,28 +7,32 @@ use std::sync::Arc;
 use ring::rand::SystemRandom;
 use ring::signature::{self, EcdsaKeyPair};
 use rsa::RsaPrivateKey;
-use rsa::pkcs8::EncodePrivateKey;
+use rsa::pkcs8::{EncodePrivateKey, PrivateKeyInfo};
 use rsa::rand_core::OsRng;
 use sha2::{Digest, Sha256};
 use tokio_rustls::rustls::SignatureScheme;
 use tokio_rustls::rustls::crypto::ring::sign::any_supported_type;
 use tokio_rustls::rustls::pki_types::{PrivateKeyDer, pem::PemObject};
-use tokio_rustls::rustls::sign::SigningKey;
+use tokio_rustls::rustls::sign::{Signer, SigningKey};
+use x509_cert::der::asn1::{BitString, OctetString};
+use x509_cert::der::oid::ObjectIdentifier;
+use x509_cert::der::oid::db::{rfc5912, rfc8410};
+use x509_cert::der::{Any, Encode};
+use x509_cert::spki::{AlgorithmIdentifier, AlgorithmIdentifierOwned};
 use x509_parser::oid_registry::OID_SIG_ED25519;
 use x509_parser::prelude::{FromDer, SubjectPublicKeyInfo};
 use x509_parser::public_key::PublicKey;
-use yasna::tags::TAG_NULL;
 
-use super::{armour, der, read_text};
+use super::{armour, read_text};
 use crate::host::files::checksum;
 use crate::host::{Context, OrFail, Result};
 use crate::shared::KeyType;
 
-const SCHEMES: [(SignatureScheme, &[u64]); 4] = [
-    (SignatureScheme::RSA_PKCS1_SHA256, &[1, 2, 840, 113_549, 1, 1, 11]),
-    (SignatureScheme::ECDSA_NISTP256_SHA256, &[1, 2, 840, 10045, 4, 3, 2]),
-    (SignatureScheme::ECDSA_NISTP384_SHA384, &[1, 2, 840, 10045, 4, 3, 3]),
-    (SignatureScheme::ED25519, &[1, 3, 101, 112]),
+const SCHEMES: [(SignatureScheme, ObjectIdentifier); 4] = [
+    (SignatureScheme::RSA_PKCS1_SHA256, rfc5912::SHA_256_WITH_RSA_ENCRYPTION),
+    (SignatureScheme::ECDSA_NISTP256_SHA256, rfc5912::ECDSA_WITH_SHA_256),
+    (SignatureScheme::ECDSA_NISTP384_SHA384, rfc5912::ECDSA_WITH_SHA_384),
+    (SignatureScheme::ED25519, rfc8410::ID_ED_25519),
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,15 +92,13 @@ impl KeyKind {
             // ring writes version 2 of PKCS#8, which OpenSSL 3.0 cannot read. Version 1 is just the seed.
             (KeyType::Ed25519, _) => {
                 let seed: [u8; 32] = ring::rand::generate(&random).or_fail(FAULT)?.expose();
-                return Ok(pkcs8(&[der::oid(SCHEMES[3].1)], &der::octets(&seed)));
+                let algorithm = AlgorithmIdentifier { oid: rfc8410::ID_ED_25519, parameters: None };
+                let seed = OctetString::new(seed)?.to_der()?;
+                return Ok(armour("PRIVATE KEY", &PrivateKeyInfo::new(algorithm, &seed).to_der()?));
             }
         };
         Ok(armour("PRIVATE KEY", made.or_fail(FAULT)?.as_ref()))
     }
-}
-
-fn pkcs8(algorithm: &[Vec<u8>], key: &[u8]) -> String {
-    armour("PRIVATE KEY", &der::sequence(&[der::unsigned(&[0]), der::sequence(algorithm), der::octets(key)]))
 }
 
 impl fmt::Display for KeyKind {
@@ -127,16 +129,20 @@ impl Key {
         Some(Self { signer, public })
     }
 
-    /// Wraps what `body` makes of the signature algorithm, as requests and certificates both do.
-    pub(super) fn sign(&self, body: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Result<Vec<u8>> {
-        let mut usable =
-            SCHEMES.iter().filter_map(|(scheme, arcs)| Some((self.signer.choose_scheme(&[*scheme])?, arcs)));
-        let (signer, arcs) = usable.next().ok_or("this kind of key cannot sign")?;
-        let is_rsa = signer.scheme() == SignatureScheme::RSA_PKCS1_SHA256;
-        let parameters = if is_rsa { der::primitive(TAG_NULL, &[]) } else { Vec::new() };
-        let algorithm = der::sequence(&[der::oid(arcs), parameters]);
-        let body = body(algorithm.clone());
-        let signature = signer.sign(&body).or_fail("cannot sign")?;
-        Ok(der::sequence(&[body, algorithm, der::bits(&signature, signature.len() * 8)]))
+    pub(super) fn signature_algorithm(&self) -> Result<AlgorithmIdentifierOwned> {
+        let (signer, oid) = self.scheme()?;
+        let parameters = (signer.scheme() == SignatureScheme::RSA_PKCS1_SHA256).then(Any::null);
+        Ok(AlgorithmIdentifier { oid, parameters })
+    }
+
+    pub(super) fn sign(&self, body: &impl Encode) -> Result<BitString> {
+        let signature = self.scheme()?.0.sign(&body.to_der()?).or_fail("cannot sign")?;
+        Ok(BitString::from_bytes(&signature)?)
+    }
+
+    fn scheme(&self) -> Result<(Box<dyn Signer>, ObjectIdentifier)> {
+        let usable =
+            SCHEMES.iter().find_map(|&(scheme, oid)| Some((self.signer.choose_scheme(&[scheme])?, oid)));
+        Ok(usable.ok_or("this kind of key cannot sign")?)
     }
 }

@@ -1,8 +1,9 @@
-//! Keys, requests and certificates. ring signs, x509-parser reads and yasna writes.
+//! Keys, requests and certificates. ring signs, x509-parser reads and x509-cert writes.
+//!
+//! x509-cert reads only strict DER and checks no signature, and old clusters need both.
 
 pub mod certificate;
 mod claims;
-mod der;
 mod key;
 mod pem;
 mod request;
@@ -17,3 +18,9 @@ pub use request::Request;
 pub use signing::{Issuer, Terms};
 pub use subject::{describe_subject, encode_subject};
 pub use tls::{client_with, provider};
+
+impl From<x509_cert::der::Error> for super::Failure {
+    fn from(error: x509_cert::der::Error) -> Self {
+        format!("cannot encode it as DER: {error}").into()
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use x509_cert::der::pem::{self, LineEnding};
 
 use crate::host::files::{Content, Writer, Written, paths};
 use crate::host::{Context, Result};
@@ -12,8 +12,8 @@ use crate::protocol::Diff;
 const MAX_BYTES: u64 = 16 << 20;
 
 pub fn armour(label: &str, der: &[u8]) -> String {
-    let lines: Vec<_> = der.chunks(48).map(|chunk| BASE64_STANDARD.encode(chunk)).collect();
-    format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", lines.join("\n"))
+    // Only a label with a forbidden character fails.
+    pem::encode_string(label, LineEnding::LF, der).unwrap_or_default()
 }
 
 pub fn read_text(path: &Path) -> Result<String> {

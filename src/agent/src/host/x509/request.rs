@@ -1,15 +1,16 @@
 //! Certificate signing requests, as in PKCS#10.
 
 use tokio_rustls::rustls::pki_types::{CertificateSigningRequestDer, pem::PemObject};
+use x509_cert::attr::Attributes;
+use x509_cert::der::{Decode, Encode};
+use x509_cert::request::{CertReq, CertReqInfo, ExtensionReq, Version};
+use x509_cert::spki::SubjectPublicKeyInfo;
 use x509_parser::cri_attributes::ParsedCriAttribute;
 use x509_parser::prelude::{FromDer, X509CertificationRequest};
-use yasna::Tag;
-use yasna::tags::TAG_SET;
 
-use super::{Claims, Key, armour, der};
+use super::subject::decode_subject;
+use super::{Claims, Key, armour};
 use crate::host::{OrFail, Result};
-
-const EXTENSION_REQUEST: [u64; 7] = [1, 2, 840, 113_549, 1, 9, 14];
 
 pub struct Request {
     pub claims: Claims,
@@ -18,22 +19,18 @@ pub struct Request {
 
 impl Request {
     pub fn new(claims: Claims, key: &Key) -> Result<Self> {
-        let extensions = claims.extensions();
-        let wish = der::sequence(&[
-            der::oid(&EXTENSION_REQUEST),
-            der::constructed(TAG_SET, &[der::sequence(&extensions)]),
-        ]);
-        let attributes =
-            der::constructed(Tag::context(0), &[if extensions.is_empty() { Vec::new() } else { wish }]);
-        let signed = key.sign(|_| {
-            der::sequence(&[
-                der::unsigned(&[0]),
-                claims.subject.clone(),
-                claims.public_key.clone(),
-                attributes,
-            ])
-        })?;
-        Ok(Self { claims, pem: armour("CERTIFICATE REQUEST", &signed) })
+        let (extensions, mut attributes) = (claims.extensions()?, Attributes::new());
+        if !extensions.is_empty() {
+            attributes.insert(ExtensionReq(extensions).try_into()?)?;
+        }
+        let info = CertReqInfo {
+            version: Version::V1,
+            subject: decode_subject(&claims.subject)?,
+            public_key: SubjectPublicKeyInfo::from_der(&claims.public_key)?,
+            attributes,
+        };
+        let signed = CertReq { algorithm: key.signature_algorithm()?, signature: key.sign(&info)?, info };
+        Ok(Self { claims, pem: armour("CERTIFICATE REQUEST", &signed.to_der()?) })
     }
 
     /// Fails unless the holder of the key signed it.

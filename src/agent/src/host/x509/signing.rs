@@ -1,13 +1,25 @@
 //! Turns claims into a certificate.
 
 use std::path::Path;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use sha1::{Digest, Sha1};
+use x509_cert::der::asn1::{GeneralizedTime, OctetString, UtcTime};
+use x509_cert::der::oid::AssociatedOid;
+use x509_cert::der::{DateTime, Decode, Encode};
+use x509_cert::ext::Extension;
+use x509_cert::ext::pkix::{
+    AuthorityKeyIdentifier, BasicConstraints, KeyUsage, KeyUsages, SubjectKeyIdentifier,
+};
+use x509_cert::serial_number::SerialNumber;
+use x509_cert::time::{Time, Validity};
+use x509_cert::{Certificate, TbsCertificate, Version};
 use x509_parser::prelude::{FromDer, ParsedExtension, SubjectPublicKeyInfo, X509Certificate};
-use yasna::Tag;
 
-use super::{Claims, Key, KeyKind, armour, certificate, der, describe_subject};
+use super::claims::extension;
+use super::subject::decode_subject;
+use super::{Claims, Key, KeyKind, armour, certificate, describe_subject};
 use crate::host::{OrFail, Result};
 use crate::shared::KeyType;
 
@@ -92,40 +104,54 @@ impl Issuer {
     pub fn sign(&self, claims: &Claims, terms: Terms) -> Result<String> {
         let serial = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new());
         let serial = serial.or_fail("cannot draw a serial number")?.expose();
-        let signed = self.key.sign(|algorithm| {
-            der::sequence(&[
-                der::constructed(Tag::context(0), &[der::unsigned(&[2])]),
-                der::unsigned(&serial),
-                algorithm,
-                self.name.clone(),
-                der::sequence(&[terms.not_before, terms.not_after].map(der::time)),
-                claims.subject.clone(),
-                claims.public_key.clone(),
-                der::constructed(Tag::context(3), &[der::sequence(&self.extensions(claims, terms))]),
-            ])
-        })?;
-        Ok(armour("CERTIFICATE", &signed) + &self.chain)
+        let tbs_certificate = TbsCertificate {
+            version: Version::V3,
+            serial_number: SerialNumber::new(&serial)?,
+            signature: self.key.signature_algorithm()?,
+            issuer: decode_subject(&self.name)?,
+            validity: Validity { not_before: time(terms.not_before)?, not_after: time(terms.not_after)? },
+            subject: decode_subject(&claims.subject)?,
+            subject_public_key_info: Decode::from_der(&claims.public_key)?,
+            issuer_unique_id: None,
+            subject_unique_id: None,
+            extensions: Some(self.extensions(claims, terms)?),
+        };
+        let signed = Certificate {
+            signature_algorithm: tbs_certificate.signature.clone(),
+            signature: self.key.sign(&tbs_certificate)?,
+            tbs_certificate,
+        };
+        Ok(armour("CERTIFICATE", &signed.to_der()?) + &self.chain)
     }
 
-    fn extensions(&self, claims: &Claims, terms: Terms) -> Vec<Vec<u8>> {
-        const SIGNS: u8 = 0x80;
-        const ENCIPHERS_KEYS: u8 = 0x20;
-        const SIGNS_CERTIFICATES_AND_LISTS: u8 = 0x06;
+    fn extensions(&self, claims: &Claims, terms: Terms) -> Result<Vec<Extension>> {
         let is_rsa = KeyKind::of(&claims.public_key).is_some_and(|kind| kind.r#type == KeyType::Rsa);
-        let usage = match (terms.is_ca, is_rsa) {
-            (true, _) => SIGNS | SIGNS_CERTIFICATES_AND_LISTS,
-            (false, true) => SIGNS | ENCIPHERS_KEYS,
-            (false, false) => SIGNS,
-        };
-        let constraints = der::sequence(&[if terms.is_ca { der::truth() } else { Vec::new() }]);
+        let usage = KeyUsage(match (terms.is_ca, is_rsa) {
+            (true, _) => KeyUsages::DigitalSignature | KeyUsages::KeyCertSign | KeyUsages::CRLSign,
+            (false, true) => KeyUsages::DigitalSignature | KeyUsages::KeyEncipherment,
+            (false, false) => KeyUsages::DigitalSignature.into(),
+        });
+        let constraints = BasicConstraints { ca: terms.is_ca, path_len_constraint: None };
+        let key_id = SubjectKeyIdentifier(OctetString::new(Sha1::digest(&claims.public_key).to_vec())?);
         let mut extensions = vec![
-            der::extension(15, true, &der::bits(&[usage], 8 - usage.trailing_zeros() as usize)),
-            der::extension(19, true, &constraints),
-            der::extension(14, false, &der::octets(&Sha1::digest(&claims.public_key))),
+            extension(KeyUsage::OID, true, &usage)?,
+            extension(BasicConstraints::OID, true, &constraints)?,
+            extension(SubjectKeyIdentifier::OID, false, &key_id)?,
         ];
-        let issuer_id = self.key_id.as_ref().map(|id| der::sequence(&[der::primitive(Tag::context(0), id)]));
-        extensions.extend(issuer_id.map(|id| der::extension(35, false, &id)));
-        extensions.extend(claims.extensions());
-        extensions
+        if let Some(id) = self.key_id.as_deref() {
+            let id =
+                AuthorityKeyIdentifier { key_identifier: Some(OctetString::new(id)?), ..Default::default() };
+            extensions.push(extension(AuthorityKeyIdentifier::OID, false, &id)?);
+        }
+        extensions.extend(claims.extensions()?);
+        Ok(extensions)
     }
+}
+
+/// RFC 5280 wants `UTCTime` up to 2049. The crate has no time before 1970.
+fn time(moment: Timestamp) -> Result<Time> {
+    let moment =
+        DateTime::from_unix_duration(Duration::from_secs(moment.as_second().try_into().unwrap_or(0)))?;
+    Ok(UtcTime::from_date_time(moment)
+        .map_or_else(|_| GeneralizedTime::from_date_time(moment).into(), Time::from))
 }
