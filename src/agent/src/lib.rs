@@ -13,6 +13,7 @@ mod encoding;
 mod host;
 pub mod ini;
 pub mod modules;
+pub mod netrc;
 pub mod partial;
 pub mod pieces;
 pub mod protocol;

@@ -1,15 +1,18 @@
+use std::fs;
+use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Duration;
 
-use http_body_util::Full;
-use hyper::body::{Bytes, Incoming};
-use hyper::header::{self, HeaderName, HeaderValue};
-use hyper::{HeaderMap, Method, StatusCode};
+use hyper::body::Bytes;
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Method, Proxy, StatusCode, redirect};
+use tokio_rustls::rustls::ClientConfig;
 
 use super::cookies::Cookies;
-use super::{Response, Url, netrc, proxy};
-use crate::host::net::{self, Credentials, Rules, Stream, Waiter};
-use crate::host::{Context, OrFail, Result};
+use super::{Response, Url, proxy};
+use crate::host::net::{self, Credentials, Rules, Waiter, names};
+use crate::host::{Context, OrFail, Result, accounts};
+use crate::netrc;
 
 const MAX_REDIRECTIONS: usize = 10;
 
@@ -104,7 +107,7 @@ impl<'a> Client<'a> {
 
     /// Gives the last answer, whatever its status.
     pub fn send(&self, mut request: Request) -> Result<Response<'a>> {
-        if request.url.scheme == "file" {
+        if request.url.is_file() {
             return Response::of_file(request.url);
         }
         let (first, waiter) = (request.url.clone(), Waiter::new(self.context)?);
@@ -117,7 +120,7 @@ impl<'a> Client<'a> {
             let login = login_for(asked);
             let answer = waiter.finish(self.patience, self.exchange(&request, login.as_deref(), &cookies));
             let answer = answer.or_fail(&request.url)?;
-            cookies.take(&request.url.host, answer.headers());
+            cookies.take(request.url.host(), answer.headers());
             if answer.status() == StatusCode::UNAUTHORIZED && login.is_none() && login_for(true).is_some() {
                 require_basic(&answer).or_fail(&request.url)?;
                 asked = true;
@@ -138,16 +141,21 @@ impl<'a> Client<'a> {
 
     /// A login that was given for the first server goes to no other.
     fn login_for(&self, first: &Url, url: &Url, asked: bool) -> Option<String> {
-        let is_first = first.vouches_for(url);
+        let is_first = first.shares_login_with(url);
         if let Some((user, password)) = self.login.filter(|_| is_first) {
             return (asked || self.force_login).then(|| net::basic_login(user, password));
         }
         let written = if is_first { first } else { url }.login.clone();
-        let stored = || self.use_netrc.then(|| netrc::login(self.context, &url.host)).flatten();
+        let stored = || self.use_netrc.then(|| self.stored_login(url.host())).flatten();
         written.or_else(stored).map(|(user, password)| net::basic_login(&user, &password))
     }
 
-    fn redirection(&self, request: &Request, answer: &hyper::Response<Incoming>) -> Option<String> {
+    fn stored_login(&self, host: &str) -> Option<(String, String)> {
+        let in_home = || Some(format!("{}/.netrc", accounts::home(self.context, None)?));
+        netrc::login(&fs::read_to_string(self.context.var("NETRC").or_else(in_home)?).ok()?, host)
+    }
+
+    fn redirection(&self, request: &Request, answer: &reqwest::Response) -> Option<String> {
         let status = answer.status().as_u16();
         let follows = match self.redirects {
             Redirects::None => false,
@@ -162,11 +170,11 @@ impl<'a> Client<'a> {
 
     fn redirect(&self, request: &mut Request, status: StatusCode, location: &str) -> Result<()> {
         let next = request.url.join(location).or_fail(format_args!("{} redirects badly", request.url))?;
-        if next.scheme == "file" {
+        if next.is_file() {
             return Err(format!("{} redirects to a file of the host's", request.url).into());
         }
         let mut dropped: Vec<_> = self.unredirected_headers.iter().map(String::as_str).collect();
-        if !request.url.vouches_for(&next) {
+        if !request.url.shares_login_with(&next) {
             dropped.extend(["authorization", "cookie", "host"]);
         }
         if status.as_u16() < 307 {
@@ -200,26 +208,19 @@ impl<'a> Client<'a> {
         request: &Request,
         login: Option<&str>,
         cookies: &Cookies,
-    ) -> Result<hyper::Response<Incoming>> {
+    ) -> Result<reqwest::Response> {
         let url = &request.url;
         let proxied = self.use_proxy && self.unix_socket.is_none();
         let proxy = if proxied { proxy::for_url(self.context, url)? } else { None };
-        let stream = self.dial(url, proxy.as_ref()).await?;
-        // A proxy sees the requests that are not in a tunnel, and needs the whole URL.
-        let relay = proxy.filter(|_| !url.is_secure());
-        let mut sent = hyper::Request::new(Full::new(request.body.clone()));
-        let target = if relay.is_some() { url.to_string() } else { url.target.clone() };
-        *sent.uri_mut() = target.parse().or_fail("cannot form the request")?;
-        *sent.method_mut() = request.method.clone();
+        let mut sent = reqwest::Request::new(request.method.clone(), url.address.clone());
         *sent.headers_mut() = request.headers.clone();
+        *sent.body_mut() = Some(request.body.clone().into());
         let is_empty =
             request.body.is_empty() && matches!(request.method, Method::POST | Method::PUT | Method::PATCH);
         let usual = [
-            (header::HOST, Some(url.authority.clone())),
             (header::USER_AGENT, Some("rollplay".into())),
             (header::CONTENT_LENGTH, is_empty.then(|| "0".into())),
             (header::AUTHORIZATION, login.map(Into::into)),
-            (header::PROXY_AUTHORIZATION, relay.as_ref().and_then(proxy::login)),
             (header::COOKIE, Some(cookies.header(Some(url))).filter(|text| !text.is_empty())),
         ];
         for (name, value) in usual {
@@ -227,49 +228,59 @@ impl<'a> Client<'a> {
                 sent.headers_mut().entry(name).or_insert(value.parse().or_fail("cannot form the request")?);
             }
         }
-        net::exchange(stream, sent).await
-    }
-
-    async fn dial(&self, url: &Url, proxy: Option<&Url>) -> Result<Box<dyn Stream>> {
-        let stream: Box<dyn Stream> = match (self.unix_socket, proxy) {
-            (Some(path), _) => {
-                Box::new(tokio::net::UnixStream::connect(path).await.or_cannot("connect to", path)?)
+        let through = proxy.as_ref().map(|proxy| format!(" through the proxy {}", proxy.address.authority()));
+        let at = self.unix_socket.map(|path| format!(" to {}", path.display()));
+        self.transport(url, proxy.as_ref())?.execute(sent).await.map_err(|error| match net::cause(&error) {
+            why if error.is_connect() => {
+                format!("cannot connect{}: {why}", through.or(at).unwrap_or_default()).into()
             }
-            (None, None) => net::connect(self.context, &url.host, url.port).await?,
-            (None, Some(proxy)) => {
-                self.through(proxy, url).await.or_fail(format_args!("the proxy {}", proxy.authority))?
+            why => why.into(),
+        })
+    }
+
+    /// One for each request, since its name is looked up beforehand: reqwest's resolver would need NSS.
+    fn transport(&self, url: &Url, proxy: Option<&Url>) -> Result<reqwest::Client> {
+        let dialled = proxy.unwrap_or(url);
+        let mut builder = reqwest::Client::builder()
+            .redirect(redirect::Policy::none())
+            .no_proxy()
+            .http1_title_case_headers()
+            .tls_backend_preconfigured(self.tls(url.is_secure() || dialled.is_secure())?);
+        if let Some(path) = self.unix_socket {
+            builder = builder.unix_socket(path);
+        } else {
+            let found = names::resolve(self.context, dialled.host())?.into_iter();
+            let found: Vec<_> = found.map(|address| SocketAddr::new(address, dialled.port())).collect();
+            builder = builder.resolve_to_addrs(dialled.host(), &found);
+        }
+        if let Some(Url { address, login }) = proxy {
+            let mut proxy = Proxy::all(address.clone()).or_fail("cannot use the proxy")?;
+            if let Some((user, password)) = login {
+                proxy = proxy.basic_auth(user, password);
             }
-        };
-        self.secured(stream, url).await
+            builder = builder.proxy(proxy);
+        }
+        builder.build().or_fail("cannot prepare the request")
     }
 
-    async fn through(&self, proxy: &Url, url: &Url) -> Result<Box<dyn Stream>> {
-        let stream = net::connect(self.context, &proxy.host, proxy.port).await?;
-        let mut stream = self.secured(stream, proxy).await?;
-        if url.is_secure() {
-            proxy::tunnel(&mut stream, proxy, url).await?;
-        }
-        Ok(stream)
-    }
-
-    async fn secured(&self, stream: Box<dyn Stream>, url: &Url) -> Result<Box<dyn Stream>> {
-        if !url.is_secure() {
-            return Ok(stream);
-        }
+    /// reqwest wants one for plain HTTP too, which then reads no file.
+    fn tls(&self, is_used: bool) -> Result<ClientConfig> {
         let bundle = self.context.var("SSL_CERT_FILE").filter(|path| !path.is_empty());
         let credentials = Credentials {
             authorities: self.ca_path.or(bundle.as_deref().map(Path::new)),
             authorities_name: if self.ca_path.is_some() { "`ca_path`" } else { "the host's store" },
             own_cert: None,
-            identity: self.identity,
-            rules: if self.validate_certs { Rules::Web } else { Rules::AcceptAny },
+            identity: self.identity.filter(|_| is_used),
+            rules: if self.validate_certs && is_used { Rules::Web } else { Rules::AcceptAny },
         };
-        net::secure(stream, credentials.configure()?, &url.host, b"http/1.1").await
+        let mut config = credentials.configure()?;
+        config.alpn_protocols = vec![b"http/1.1".into()];
+        Ok(config)
     }
 }
 
 /// A server that asks for another kind of login is not sent the password in the clear.
-fn require_basic(answer: &hyper::Response<Incoming>) -> Result<()> {
+fn require_basic(answer: &reqwest::Response) -> Result<()> {
     let offers =
         answer.headers().get_all(header::WWW_AUTHENTICATE).iter().filter_map(|offer| offer.to_str().ok());
     let kinds: Vec<_> =

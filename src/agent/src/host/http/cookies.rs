@@ -33,7 +33,7 @@ impl Cookies {
     /// As a `Cookie` header has them: those that may go to the URL, or all.
     pub fn header(&self, url: Option<&Url>) -> String {
         let wanted = self.0.iter().filter(|((setter, _), cookie)| {
-            url.is_none_or(|url| url.host == *setter && (url.is_secure() || !cookie.is_secure))
+            url.is_none_or(|url| url.host() == setter && (url.is_secure() || !cookie.is_secure))
         });
         wanted.map(|((_, name), cookie)| format!("{name}={}", cookie.value)).collect::<Vec<_>>().join("; ")
     }

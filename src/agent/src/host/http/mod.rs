@@ -1,8 +1,10 @@
-//! An HTTP client that follows redirections, logs in, and goes through the environment's proxies.
+//! The modules' HTTP requests. reqwest makes each one.
+//!
+//! Redirections and logins are decided here, as reqwest has no rule per method, no login on demand, and lets
+//! most headers follow from HTTPS to plain HTTP.
 
 mod client;
 mod cookies;
-mod netrc;
 mod proxy;
 mod response;
 mod url;

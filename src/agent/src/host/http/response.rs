@@ -4,15 +4,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use flate2::read::MultiGzDecoder;
-use http_body_util::BodyExt;
-use hyper::body::{Buf, Bytes, Incoming};
+use hyper::body::{Buf, Bytes};
 use hyper::{HeaderMap, StatusCode};
 use tempfile::NamedTempFile;
 
 use super::Url;
 use super::cookies::Cookies;
 use crate::host::files::paths;
-use crate::host::net::Waiter;
+use crate::host::net::{self, Waiter};
 use crate::host::{Context, Failure, OrFail, Result, compression};
 
 pub struct Response<'a> {
@@ -48,19 +47,18 @@ impl<'a> Response<'a> {
     /// `patience` is for each piece of the body.
     pub(super) fn of_server(
         url: Url,
-        answer: hyper::Response<Incoming>,
+        answer: reqwest::Response,
         waiter: Waiter<'a>,
         patience: Duration,
         decompress: bool,
     ) -> Self {
-        let (head, incoming) = answer.into_parts();
-        let is_packed = head.headers.get("content-encoding").is_some_and(|coding| coding == "gzip")
-            && !hyper::body::Body::is_end_stream(&incoming);
-        let mut body: Box<dyn Read> = Box::new(Body { incoming, piece: Bytes::new(), waiter, patience });
+        let (status, headers) = (answer.status(), answer.headers().clone());
+        let is_packed = headers.get("content-encoding").is_some_and(|coding| coding == "gzip")
+            && answer.content_length() != Some(0);
+        let mut body: Box<dyn Read> = Box::new(Body { answer, piece: Bytes::new(), waiter, patience });
         if is_packed && decompress {
             body = Box::new(MultiGzDecoder::new(body));
         }
-        let (status, headers) = (head.status, head.headers);
         Self { url, status, headers, redirected: false, cookies: Cookies::default(), body }
     }
 
@@ -119,7 +117,7 @@ impl<'a> Response<'a> {
 }
 
 struct Body<'a> {
-    incoming: Incoming,
+    answer: reqwest::Response,
     piece: Bytes,
     waiter: Waiter<'a>,
     patience: Duration,
@@ -128,12 +126,12 @@ struct Body<'a> {
 impl Read for Body<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.piece.is_empty() {
-            let next =
-                self.waiter.finish(self.patience, async { Ok(self.incoming.frame().await.transpose()?) });
-            let Some(frame) = next.map_err(|failure| io::Error::other(failure.message))? else {
+            let next = async { Ok(self.answer.chunk().await.map_err(|error| net::cause(&error))?) };
+            let next = self.waiter.finish(self.patience, next);
+            let Some(piece) = next.map_err(|failure| io::Error::other(failure.message))? else {
                 return Ok(0);
             };
-            self.piece = frame.into_data().unwrap_or_default();
+            self.piece = piece;
         }
         let length = self.piece.len().min(buffer.len());
         self.piece.copy_to_slice(&mut buffer[..length]);

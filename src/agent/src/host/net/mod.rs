@@ -75,13 +75,11 @@ pub async fn secure(
     let name = ServerName::try_from(host.to_owned()).or_fail("cannot use the host name for TLS")?;
     match TlsConnector::from(Arc::new(config)).connect(name, stream).await {
         Ok(stream) => Ok(Box::new(stream)),
-        Err(error) => {
-            Err(format!("TLS failed: {}", cause(&error).trim_start_matches("unexpected error: ")).into())
-        }
+        Err(error) => Err(format!("TLS failed: {}", cause(&error)).into()),
     }
 }
 
-/// Sends one request in HTTP/1.1, and waits for the head of its answer.
+/// One request to etcd, on a stream that is dialled as for gRPC. Waits for the head of the answer.
 pub async fn exchange(stream: Box<dyn Stream>, request: Request<Full<Bytes>>) -> Result<Response<Incoming>> {
     let mut builder = hyper::client::conn::http1::Builder::new();
     let (mut sender, connection) = builder.title_case_headers(true).handshake(TokioIo::new(stream)).await?;
@@ -108,6 +106,11 @@ pub fn cause(error: &(dyn Error + 'static)) -> String {
         std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string();
     match text.split_once("received fatal alert: ") {
         Some((_, alert)) => format!("it refused the TLS connection ({alert}); check `client_cert`"),
-        None => text.split(" (os error ").next().unwrap_or_default().to_owned(),
+        None => text
+            .trim_start_matches("unexpected error: ")
+            .split(" (os error ")
+            .next()
+            .unwrap_or_default()
+            .to_owned(),
     }
 }

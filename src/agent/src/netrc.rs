@@ -1,16 +1,7 @@
 //! Logins in `~/.netrc`.
 
-use std::fs;
-
-use crate::host::{Context, accounts};
-
-pub fn login(context: &Context, host: &str) -> Option<(String, String)> {
-    let path = context.var("NETRC").or_else(|| Some(format!("{}/.netrc", accounts::home(context, None)?)))?;
-    find(&fs::read_to_string(path).ok()?, host)
-}
-
 /// The first entry that is for this host, or is the default.
-fn find(text: &str, host: &str) -> Option<(String, String)> {
+pub fn login(text: &str, host: &str) -> Option<(String, String)> {
     let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
     let mut words = lines.flat_map(words);
     let mut found = None;
@@ -45,7 +36,7 @@ mod tests {
     fn a_host_has_its_own_login_or_the_default() {
         let text = "# machine b\nmachine a login x password default\nmachine b\n login y\ndefault login z password \"w w\"";
         let found =
-            ["a", "B", "c"].map(|host| super::find(text, host).map(|(user, word)| user + ":" + &word));
+            ["a", "B", "c"].map(|host| super::login(text, host).map(|(user, word)| user + ":" + &word));
         assert_eq!(found.map(Option::unwrap), ["x:default", "y:", "z:w w"]);
     }
 }
