@@ -1,6 +1,6 @@
 //! What `check` says of a document.
 
-use serde_json::{Value as Json, json};
+use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString};
 
 use super::document::Document;
 use super::library::Library;
@@ -8,7 +8,7 @@ use crate::diag::{Diagnostic, Severity, Span};
 use crate::lint::diagnose;
 use crate::syntax::parse_leniently;
 
-pub fn diagnostics(document: &Document) -> Vec<Json> {
+pub fn diagnostics(document: &Document) -> Vec<lsp_types::Diagnostic> {
     let mut libraries = None;
     let mut found = Vec::new();
     for mistake in diagnose(&document.source, document.folder.clone()) {
@@ -34,20 +34,23 @@ pub fn diagnostics(document: &Document) -> Vec<Json> {
     found
 }
 
-fn diagnostic(document: &Document, mistake: &Diagnostic, here: &Span) -> Json {
+fn diagnostic(document: &Document, mistake: &Diagnostic, here: &Span) -> lsp_types::Diagnostic {
     let elsewhere = mistake.span.as_ref().filter(|span| !document.holds(span));
     let place = elsewhere.map(|span| format!("{span}: ")).unwrap_or_default();
     let help = mistake.help.as_ref().map(|help| format!("\n{help}")).unwrap_or_default();
     let notes = mistake.notes.iter().map(|(span, text)| (span, text));
     let related = elsewhere.map(|span| (span, &mistake.message)).into_iter().chain(notes);
-    let related = related
-        .filter_map(|(span, text)| Some(json!({"location": document.location(span).ok()?, "message": text})));
-    json!({
-        "range": document.range(here),
-        "severity": if mistake.severity == Severity::Error { 1 } else { 2 },
-        "source": "rollplay",
-        "code": mistake.code,
-        "message": format!("{place}{}{help}", mistake.message),
-        "relatedInformation": related.collect::<Vec<_>>(),
-    })
+    let related = related.filter_map(|(span, text)| {
+        Some(DiagnosticRelatedInformation { location: document.location(span).ok()?, message: text.clone() })
+    });
+    let is_error = mistake.severity == Severity::Error;
+    lsp_types::Diagnostic {
+        range: document.range(here),
+        severity: Some(if is_error { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING }),
+        source: Some("rollplay".into()),
+        code: Some(NumberOrString::String(mistake.code.into())),
+        message: format!("{place}{}{help}", mistake.message),
+        related_information: Some(related.collect()),
+        ..Default::default()
+    }
 }

@@ -1,22 +1,17 @@
 //! An open text, and the protocol's names for places: URIs, and columns in UTF-16 units.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
-use serde_json::{Value as Json, json};
+use lsp_types::{Location, Position, Range, Url};
 
 use super::stdlib_copy;
 use crate::diag::{Source, Span};
 use crate::expr::Folder;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
 pub struct Document {
-    pub uri: String,
-    pub version: Option<i64>,
+    pub uri: Url,
+    pub version: i32,
     /// As the editor has it.
     pub text: String,
     pub source: Arc<Source>,
@@ -25,12 +20,12 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(uri: &str, text: &str, version: Option<i64>) -> Self {
+    pub fn new(uri: Url, text: String, version: i32) -> Self {
         let unsaved = || std::env::current_dir().unwrap_or_else(|_| "/".into()).join("untitled");
-        let path = path_of(uri).unwrap_or_else(unsaved);
+        let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file").unwrap_or_else(unsaved);
         let folder = Folder::Disk(path.parent().unwrap_or(&path).into());
-        let source = Source::new(path.display().to_string(), text);
-        Self { uri: uri.into(), version, text: text.into(), source, folder }
+        let source = Source::new(path.display().to_string(), &text);
+        Self { uri, version, text, source, folder }
     }
 
     pub fn holds(&self, span: &Span) -> bool {
@@ -38,54 +33,45 @@ impl Document {
     }
 
     /// A position past the end of its line, or of the text, is that end.
-    pub fn offset(&self, position: &Json) -> Option<usize> {
-        let number = |key| usize::try_from(position.get(key)?.as_u64()?).ok();
-        let (line, text) = (number("line")?, &self.source.text);
+    pub fn offset(&self, position: Position) -> usize {
+        let (line, text) = (position.line as usize, &self.source.text);
         let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
-        let mut units = number("character")?.saturating_sub(self.hidden_units(line));
+        let mut units = (position.character as usize).saturating_sub(self.hidden_units(line));
         let passed = text[start..].chars().take_while(|character| {
             let fits = *character != '\n' && units >= character.len_utf16();
             units = units.saturating_sub(character.len_utf16());
             fits
         });
-        Some(start + passed.map(char::len_utf8).sum::<usize>())
+        start + passed.map(char::len_utf8).sum::<usize>()
     }
 
-    pub fn range(&self, span: &Span) -> Json {
+    pub fn range(&self, span: &Span) -> Range {
         let [start, end] = [span.start, span.end].map(|offset| {
             let place = span.source.span(offset..offset);
             let before = place.line_text().chars().take(place.column() - 1);
             let line = place.line() - 1;
             let hidden = if self.holds(span) { self.hidden_units(line) } else { 0 };
-            json!({"line": line, "character": before.map(char::len_utf16).sum::<usize>() + hidden})
+            let [line, character] = [line, before.map(char::len_utf16).sum::<usize>() + hidden]
+                .map(|number| u32::try_from(number).unwrap_or(u32::MAX));
+            Position { line, character }
         });
-        json!({"start": start, "end": end})
+        Range { start, end }
     }
 
     /// Of a span in any file. The error is a whole sentence.
-    pub fn location(&self, span: &Span) -> Result<Json, String> {
+    pub fn location(&self, span: &Span) -> Result<Location, String> {
         let path = Path::new(&span.source.name);
         let uri = match path.strip_prefix("std") {
-            _ if self.holds(span) => self.uri.clone(),
-            Ok(embedded) => uri_of(&stdlib_copy::folder()?.join(embedded)),
-            Err(_) => uri_of(&path.canonicalize().unwrap_or_else(|_| path.into())),
+            _ if self.holds(span) => Ok(self.uri.clone()),
+            Ok(embedded) => Url::from_file_path(stdlib_copy::folder()?.join(embedded)),
+            Err(_) => Url::from_file_path(path.canonicalize().unwrap_or_else(|_| path.into())),
         };
-        Ok(json!({"uri": uri, "range": self.range(span)}))
+        let uri = uri.map_err(|()| format!("{} is not an absolute path", path.display()))?;
+        Ok(Location { uri, range: self.range(span) })
     }
 
     /// The editor counts a byte order mark, which the source has dropped.
     fn hidden_units(&self, line: usize) -> usize {
         usize::from(line == 0 && self.text.starts_with('\u{feff}'))
     }
-}
-
-fn path_of(uri: &str) -> Option<PathBuf> {
-    let rest = uri.strip_prefix("file:")?;
-    let path = rest.strip_prefix("//").map_or(Some(rest), |rest| Some(&rest[rest.find('/')?..]))?;
-    Some(PathBuf::from(OsStr::from_bytes(&percent_decode_str(path).collect::<Vec<u8>>())))
-        .filter(|path| path.is_absolute())
-}
-
-fn uri_of(path: &Path) -> String {
-    format!("file://{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED))
 }

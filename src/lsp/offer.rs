@@ -1,4 +1,6 @@
-use serde_json::{Value as Json, json};
+use lsp_types::{
+    CompletionItem, CompletionItemKind, Documentation, MarkupContent, MarkupKind, Range, TextEdit,
+};
 
 use crate::diag::Span;
 use crate::manual::Declaration;
@@ -18,16 +20,15 @@ pub struct Offer {
     pub value: Option<Span>,
 }
 
-/// The numbers are the protocol's `CompletionItemKind`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    Callable = 3,
-    Field = 5,
-    Variable = 6,
-    Library = 9,
-    Parameter = 10,
-    Keyword = 14,
-    Choice = 20,
+    Callable,
+    Field,
+    Variable,
+    Library,
+    Parameter,
+    Keyword,
+    Choice,
 }
 
 impl Offer {
@@ -59,20 +60,28 @@ impl Offer {
         Self { target: Some(target.clone()), ..self }
     }
 
-    pub fn completion(&self, range: &Json) -> Json {
+    pub fn completion(&self, range: Range) -> CompletionItem {
         let label = if self.kind == Kind::Parameter { format!("{}=", self.name) } else { self.name.clone() };
-        json!({
-            "label": label,
-            "kind": self.kind as u8,
-            "detail": self.detail,
-            "documentation": markdown(&self.doc),
-            // Parameters and choices are the likeliest where they fit.
-            "sortText": format!("{}{label}", u8::from(!matches!(self.kind, Kind::Parameter | Kind::Choice))),
-            "textEdit": {"range": range, "newText": label},
-        })
+        // Parameters and choices are the likeliest where they fit.
+        let rank = u8::from(!matches!(self.kind, Kind::Parameter | Kind::Choice));
+        CompletionItem {
+            kind: Some(match self.kind {
+                Kind::Callable => CompletionItemKind::FUNCTION,
+                Kind::Field => CompletionItemKind::FIELD,
+                Kind::Variable => CompletionItemKind::VARIABLE,
+                Kind::Library => CompletionItemKind::MODULE,
+                Kind::Parameter => CompletionItemKind::PROPERTY,
+                Kind::Keyword => CompletionItemKind::KEYWORD,
+                Kind::Choice => CompletionItemKind::ENUM_MEMBER,
+            }),
+            documentation: Some(Documentation::MarkupContent(markdown(&self.doc))),
+            sort_text: Some(format!("{rank}{label}")),
+            text_edit: Some(TextEdit::new(range, label.clone()).into()),
+            ..CompletionItem::new_simple(label, self.detail.clone())
+        }
     }
 }
 
-pub fn markdown(text: &str) -> Json {
-    json!({"kind": "markdown", "value": text})
+pub fn markdown(text: &str) -> MarkupContent {
+    MarkupContent { kind: MarkupKind::Markdown, value: text.into() }
 }

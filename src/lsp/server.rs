@@ -1,9 +1,24 @@
 //! The open documents, and the answer to each message.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use serde_json::{Value as Json, json};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use lsp_types::notification::{
+    DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, DidSaveTextDocument, LogMessage,
+    Notification as _, PublishDiagnostics,
+};
+use lsp_types::request::{
+    self, Completion, Formatting, GotoDefinition, HoverRequest, Initialize, Request as _, Shutdown,
+};
+use lsp_types::{
+    CompletionOptions, CompletionResponse, DidChangeTextDocumentParams, DidCloseTextDocumentParams,
+    DidOpenTextDocumentParams, GotoDefinitionResponse, Hover, HoverContents, InitializeResult,
+    LogMessageParams, MessageType, OneOf, PublishDiagnosticsParams, ServerCapabilities, ServerInfo,
+    TextDocumentPositionParams, TextDocumentSyncKind, TextDocumentSyncOptions, TextEdit, Url,
+};
+use serde_json::{Value as Json, from_value, json};
 
 use super::cursor::{Cursor, Place};
 use super::diagnostics::diagnostics;
@@ -13,160 +28,166 @@ use super::offer::markdown;
 use super::offers::{offers, written};
 use crate::syntax::format_as_saved;
 
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-const METHOD_NOT_FOUND: i32 = -32601;
-const INVALID_PARAMS: i32 = -32602;
-const INTERNAL_ERROR: i32 = -32603;
-const REQUEST_FAILED: i32 = -32803;
-
-const SYNC_WHOLE_TEXT: u8 = 1;
-
-type Answer = Result<Json, (i32, String)>;
+type Answer<T> = Result<T, (ErrorCode, String)>;
 
 #[derive(Default)]
 pub struct Server {
-    documents: BTreeMap<String, Document>,
+    documents: BTreeMap<Url, Document>,
     /// The documents whose diagnostics the client has yet to get.
-    stale: BTreeSet<String>,
+    stale: BTreeSet<Url>,
     pub is_shut_down: bool,
 }
 
 impl Server {
-    /// Gives the reply, if one is due.
-    pub fn handle(&mut self, message: Result<Json, String>) -> Option<Json> {
-        let message = match message {
-            Ok(message) => message,
-            Err(why) => return Some(reply(&Json::Null, Err((PARSE_ERROR, why)))),
-        };
-        let (id, params) = (&message["id"], &message["params"]);
-        let answer = match message["method"].as_str() {
-            Some(method) if id.is_null() => {
-                self.notice(method, params);
-                return None;
-            }
-            Some(_) if self.is_shut_down => Err((INVALID_REQUEST, "the server has been shut down".into())),
-            Some(method) => catch_unwind(AssertUnwindSafe(|| self.answer(method, params)))
-                .unwrap_or_else(|_| Err((INTERNAL_ERROR, format!("rollplay has a bug in {method}")))),
-            None => Err((INVALID_REQUEST, "a message has no method".into())),
-        };
-        Some(reply(id, answer))
+    pub fn reply(&mut self, Request { id, method, params }: Request) -> Response {
+        let answer = catch_unwind(AssertUnwindSafe(|| self.answer(&method, params)));
+        match answer
+            .unwrap_or_else(|_| Err((ErrorCode::InternalError, format!("rollplay has a bug in {method}"))))
+        {
+            Ok(result) => Response::new_ok(id, result),
+            Err((code, message)) => Response::new_err(id, code as i32, message),
+        }
     }
 
-    pub fn fresh_diagnostics(&mut self) -> Vec<Json> {
-        let report = |uri: String| {
+    pub fn notice(&mut self, Notification { method, params }: Notification) -> serde_json::Result<()> {
+        match method.as_str() {
+            DidOpenTextDocument::METHOD => {
+                let DidOpenTextDocumentParams { text_document: opened } = from_value(params)?;
+                self.store(Document::new(opened.uri, opened.text, opened.version));
+            }
+            DidChangeTextDocument::METHOD => {
+                let DidChangeTextDocumentParams { text_document: changed, mut content_changes } =
+                    from_value(params)?;
+                if let Some(change) = content_changes.pop() {
+                    self.store(Document::new(changed.uri, change.text, changed.version));
+                }
+            }
+            // Any of them may use the file as a library.
+            DidSaveTextDocument::METHOD => self.stale.extend(self.documents.keys().cloned()),
+            DidCloseTextDocument::METHOD => {
+                let DidCloseTextDocumentParams { text_document: closed } = from_value(params)?;
+                self.stale.extend(self.documents.remove(&closed.uri).map(|closed| closed.uri));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn fresh_diagnostics(&mut self) -> Vec<Message> {
+        let report = |uri: Url| {
             let document = self.documents.get(&uri);
             let found =
                 catch_unwind(AssertUnwindSafe(|| document.map(diagnostics).unwrap_or_default())).ok()?;
-            let mut params = json!({"uri": uri, "diagnostics": found});
-            if let Some(version) = document.and_then(|document| document.version) {
-                params["version"] = version.into();
-            }
-            Some(json!({"jsonrpc": "2.0", "method": "textDocument/publishDiagnostics", "params": params}))
+            let params = PublishDiagnosticsParams::new(uri, found, document.map(|document| document.version));
+            Some(Notification::new(PublishDiagnostics::METHOD.into(), params).into())
         };
         std::mem::take(&mut self.stale).into_iter().filter_map(report).collect()
     }
 
-    fn notice(&mut self, method: &str, params: &Json) {
-        let about = &params["textDocument"];
-        let Some(uri) = about["uri"].as_str() else { return };
-        let text = match method {
-            "textDocument/didOpen" => about["text"].as_str(),
-            "textDocument/didChange" => {
-                params["contentChanges"].as_array().and_then(|changes| changes.last()?["text"].as_str())
-            }
-            // Any of them may use the file as a library.
-            "textDocument/didSave" => return self.stale.extend(self.documents.keys().cloned()),
-            "textDocument/didClose" => {
-                return self.stale.extend(self.documents.remove(uri).map(|closed| closed.uri));
-            }
-            _ => None,
-        };
-        if let Some(text) = text {
-            self.documents.insert(uri.into(), Document::new(uri, text, about["version"].as_i64()));
-            self.stale.insert(uri.into());
-        }
+    fn store(&mut self, document: Document) {
+        self.stale.insert(document.uri.clone());
+        self.documents.insert(document.uri.clone(), document);
     }
 
-    fn answer(&mut self, method: &str, params: &Json) -> Answer {
+    fn answer(&mut self, method: &str, params: Json) -> Answer<Json> {
         match method {
-            "initialize" => Ok(json!({
-                "serverInfo": {"name": "rollplay", "version": env!("CARGO_PKG_VERSION")},
-                "capabilities": {
-                    "textDocumentSync": {"openClose": true, "change": SYNC_WHOLE_TEXT, "save": true},
-                    "completionProvider": {"triggerCharacters": [".", "(", "|", "\""]},
-                    "hoverProvider": true,
-                    "definitionProvider": true,
-                    "documentFormattingProvider": true,
-                },
-            })),
-            "shutdown" => {
+            _ if self.is_shut_down => {
+                Err((ErrorCode::InvalidRequest, "the server has been shut down".into()))
+            }
+            Initialize::METHOD => Ok(json!(introduction())),
+            Shutdown::METHOD => {
                 self.is_shut_down = true;
                 Ok(Json::Null)
             }
-            "textDocument/completion" => self.cursor(params).map(|cursor| completion(&cursor)),
-            "textDocument/hover" => self.cursor(params).map(|cursor| hover(&cursor)),
-            "textDocument/definition" => definition(&self.cursor(params)?),
-            "textDocument/formatting" => self.document(params).map(formatting),
-            _ => Err((METHOD_NOT_FOUND, format!("rollplay does not answer {method}"))),
+            Completion::METHOD => typed::<Completion>(params, |it| {
+                Ok(Some(completion(&self.cursor(&it.text_document_position)?)))
+            }),
+            HoverRequest::METHOD => typed::<HoverRequest>(params, |it| {
+                Ok(hover(&self.cursor(&it.text_document_position_params)?))
+            }),
+            GotoDefinition::METHOD => typed::<GotoDefinition>(params, |it| {
+                definition(&self.cursor(&it.text_document_position_params)?)
+            }),
+            Formatting::METHOD => {
+                typed::<Formatting>(params, |it| self.document(&it.text_document.uri).map(formatting))
+            }
+            _ => Err((ErrorCode::MethodNotFound, format!("rollplay does not answer {method}"))),
         }
     }
 
-    fn document(&self, params: &Json) -> Result<&Document, (i32, String)> {
-        let uri = &params["textDocument"]["uri"];
-        let document = uri.as_str().and_then(|uri| self.documents.get(uri));
-        document.ok_or_else(|| (INVALID_PARAMS, format!("the document {uri} is not open")))
+    fn document(&self, uri: &Url) -> Answer<&Document> {
+        self.documents
+            .get(uri)
+            .ok_or_else(|| (ErrorCode::InvalidParams, format!("the document {uri} is not open")))
     }
 
-    fn cursor(&self, params: &Json) -> Result<Cursor<'_>, (i32, String)> {
-        let (document, position) = (self.document(params)?, &params["position"]);
-        let offset = document
-            .offset(position)
-            .ok_or_else(|| (INVALID_PARAMS, format!("{position} is no position")))?;
-        Ok(Cursor::new(document, offset))
+    fn cursor(&self, place: &TextDocumentPositionParams) -> Answer<Cursor<'_>> {
+        let document = self.document(&place.text_document.uri)?;
+        Ok(Cursor::new(document, document.offset(place.position)))
     }
 }
 
-fn reply(id: &Json, answer: Answer) -> Json {
-    match answer {
-        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-        Err((code, message)) => {
-            json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
-        }
+/// For the editor's log, about a message that has no ID to reply to.
+pub fn complaint(error: impl Display) -> Message {
+    let params =
+        LogMessageParams { typ: MessageType::ERROR, message: format!("a message was ignored: {error}") };
+    Notification::new(LogMessage::METHOD.into(), params).into()
+}
+
+fn typed<R: request::Request>(
+    params: Json,
+    answer: impl FnOnce(R::Params) -> Answer<R::Result>,
+) -> Answer<Json> {
+    let params = from_value(params).map_err(|error| (ErrorCode::InvalidParams, error.to_string()))?;
+    Ok(json!(answer(params)?))
+}
+
+fn introduction() -> InitializeResult {
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::FULL),
+        save: Some(true.into()),
+        ..Default::default()
+    };
+    let trigger_characters = Some([".", "(", "|", "\""].map(String::from).into());
+    InitializeResult {
+        server_info: Some(ServerInfo {
+            name: "rollplay".into(),
+            version: Some(env!("CARGO_PKG_VERSION").into()),
+        }),
+        capabilities: ServerCapabilities {
+            text_document_sync: Some(sync.into()),
+            completion_provider: Some(CompletionOptions { trigger_characters, ..Default::default() }),
+            hover_provider: Some(true.into()),
+            definition_provider: Some(OneOf::Left(true)),
+            document_formatting_provider: Some(OneOf::Left(true)),
+            ..Default::default()
+        },
     }
 }
 
-fn completion(cursor: &Cursor) -> Json {
+fn completion(cursor: &Cursor) -> CompletionResponse {
     let range = cursor.document.range(&cursor.word);
     let offers = if cursor.place == Place::NewName { vec![] } else { offers(cursor) };
-    offers.iter().map(|offer| offer.completion(&range)).collect()
+    CompletionResponse::Array(offers.iter().map(|offer| offer.completion(range)).collect())
 }
 
-fn hover(cursor: &Cursor) -> Json {
-    let offer = written(cursor).map(|offer| with_shape(offer, cursor));
-    let described = offer.filter(|offer| !offer.doc.is_empty());
-    json!(
-        described.map(
-            |offer| json!({"contents": markdown(&offer.doc), "range": cursor.document.range(&cursor.word)})
-        )
-    )
+fn hover(cursor: &Cursor) -> Option<Hover> {
+    let offer = Some(with_shape(written(cursor)?, cursor)).filter(|offer| !offer.doc.is_empty())?;
+    let range = Some(cursor.document.range(&cursor.word));
+    Some(Hover { contents: HoverContents::Markup(markdown(&offer.doc)), range })
 }
 
-fn definition(cursor: &Cursor) -> Answer {
-    let Some(target) = written(cursor).and_then(|offer| offer.target) else { return Ok(Json::Null) };
-    cursor.document.location(&target).map_err(|why| (REQUEST_FAILED, why))
+fn definition(cursor: &Cursor) -> Answer<Option<GotoDefinitionResponse>> {
+    let Some(target) = written(cursor).and_then(|offer| offer.target) else { return Ok(None) };
+    Ok(Some(cursor.document.location(&target).map_err(|why| (ErrorCode::RequestFailed, why))?.into()))
 }
 
 /// A text with syntax errors gets no edit; its diagnostics say why.
-fn formatting(document: &Document) -> Json {
+fn formatting(document: &Document) -> Option<Vec<TextEdit>> {
     let source = &document.source;
-    match format_as_saved(&source.name, &document.text) {
-        Ok(text) if text == document.text => json!([]),
-        Ok(text) => {
-            let mut range = document.range(&source.span(0..source.text.len()));
-            range["start"]["character"] = 0.into();
-            json!([{"range": range, "newText": text}])
-        }
-        Err(_) => Json::Null,
-    }
+    let text = format_as_saved(&source.name, &document.text).ok()?;
+    let mut range = document.range(&source.span(0..source.text.len()));
+    range.start.character = 0;
+    Some(if text == document.text { vec![] } else { vec![TextEdit::new(range, text)] })
 }

@@ -27,7 +27,8 @@ impl Editor {
         let uri = format!("file://{}/my%20site/new.play", case.path("").canonicalize().unwrap().display());
         let mut editor = Self { case, uri, server, output };
         assert_eq!(editor.request("initialize", &json!({}))["result"]["capabilities"]["hoverProvider"], true);
-        editor.notify("textDocument/didOpen", &json!({"textDocument": {"uri": editor.uri, "text": ""}}));
+        let document = json!({"uri": editor.uri, "languageId": "rollplay", "version": 0, "text": ""});
+        editor.notify("textDocument/didOpen", &json!({"textDocument": document}));
         assert_eq!(editor.diagnostics(), json!([]));
         editor
     }
@@ -67,14 +68,16 @@ impl Editor {
 
     /// Gives the new text's diagnostics.
     pub fn write(&mut self, text: &str) -> Json {
-        let change = json!({"textDocument": {"uri": self.uri}, "contentChanges": [{"text": text}]});
+        let change =
+            json!({"textDocument": {"uri": self.uri, "version": 1}, "contentChanges": [{"text": text}]});
         self.notify("textDocument/didChange", &change);
         self.diagnostics()
     }
 
     pub fn ask_at(&mut self, what: &str, line: usize, character: usize) -> Json {
-        let params =
-            json!({"textDocument": {"uri": self.uri}, "position": {"line": line, "character": character}});
+        let position = json!({"line": line, "character": character});
+        let options = json!({"tabSize": 2, "insertSpaces": true});
+        let params = json!({"textDocument": {"uri": self.uri}, "position": position, "options": options});
         let mut reply = self.request(&format!("textDocument/{what}"), &params);
         assert!(reply["error"].is_null(), "{reply}");
         reply["result"].take()
