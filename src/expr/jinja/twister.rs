@@ -1,19 +1,13 @@
 //! The Mersenne Twister, seeded and drawn from as Python does it, so that `random(seed=…)` keeps Ansible's answer.
-//!
-//! The crate `rand_mt` reads only 624 words of a key, and so would differ for a long seed.
 
+use mt19937::MT19937;
+use rand_core::Rng;
 use sha2::{Digest, Sha512};
 
 use super::data::{self, Outcome};
 use crate::value::Value;
 
-const WORDS: usize = 624;
-const MIDDLE: usize = 397;
-
-pub struct Twister {
-    state: [u32; WORDS],
-    next: usize,
-}
+pub struct Twister(MT19937);
 
 impl Twister {
     /// The seed is an integer, or else counts as text.
@@ -25,51 +19,15 @@ impl Twister {
         let word = |bytes: &[u8]| bytes.iter().fold(0, |word, byte| word << 8 | u32::from(*byte));
         let mut key: Vec<u32> = bytes.rchunks(4).map(word).collect();
         key.truncate(key.iter().rposition(|word| *word != 0).unwrap_or(0) + 1);
-        Ok(Self::keyed(&key))
-    }
-
-    fn keyed(key: &[u32]) -> Self {
-        let spread = |word: u32, factor: u32| (word ^ word >> 30).wrapping_mul(factor);
-        let mut state = [19_650_218; WORDS];
-        for (at, step) in (1..WORDS).zip(1..) {
-            state[at] = spread(state[at - 1], 1_812_433_253).wrapping_add(step);
-        }
-        let mut places = (1..WORDS).zip(1_u32..).cycle();
-        let mut stir = |factor, addend: &dyn Fn(u32) -> u32| {
-            let Some((at, number)) = places.next() else { return };
-            state[at] = (state[at] ^ spread(state[at - 1], factor)).wrapping_add(addend(number));
-            if at == WORDS - 1 {
-                state[0] = state[at];
-            }
-        };
-        for (word, index) in key.iter().zip(0..).cycle().take(key.len().max(WORDS)) {
-            stir(1_664_525, &|_| word.wrapping_add(index));
-        }
-        for _ in 1..WORDS {
-            stir(1_566_083_941, &u32::wrapping_neg);
-        }
-        state[0] = 1 << 31;
-        Self { state, next: 0 }
-    }
-
-    fn word(&mut self) -> u32 {
-        let at = |ahead: usize| self.state[(self.next + ahead) % WORDS];
-        let joined = at(0) & 0x8000_0000 | at(1) & 0x7fff_ffff;
-        let mut word = at(MIDDLE) ^ joined >> 1 ^ ((joined & 1) * 0x9908_b0df);
-        self.state[self.next] = word;
-        self.next = (self.next + 1) % WORDS;
-        word ^= word >> 11;
-        word ^= word << 7 & 0x9d2c_5680;
-        word ^= word << 15 & 0xefc6_0000;
-        word ^ word >> 18
+        Ok(Self(MT19937::new_with_slice_seed(&key)))
     }
 
     /// Zero if the bound is.
     pub fn below(&mut self, bound: u64) -> u64 {
         let bits = u64::BITS - bound.leading_zeros();
         let mut draw = || match bits {
-            0..=32 => u64::from(self.word()) >> (32 - bits),
-            _ => u64::from(self.word()) | u64::from(self.word() >> (64 - bits)) << 32,
+            0..=32 => u64::from(self.0.next_u32()) >> (32 - bits),
+            _ => u64::from(self.0.next_u32()) | u64::from(self.0.next_u32() >> (64 - bits)) << 32,
         };
         std::iter::repeat_with(&mut draw).find(|number| *number < bound.max(1)).unwrap_or(0)
     }
