@@ -53,7 +53,7 @@ fn hwaddr(args: &Args) -> Outcome {
 }
 
 fn slaac(args: &Args) -> Outcome {
-    let network = Network::read(&args.subject, 128).filter(|network| network.width == 128);
+    let network = Network::read(&args.subject, 128).filter(|network| network.width() == 128);
     let Some((network, mac)) = network.zip(parse(&args.text("query")?)) else { return Ok(false.into()) };
     let interface = ((mac >> 24) << 40 | 0xfffe << 24 | mac & 0xff_ffff) ^ 1 << 57;
     Ok(Ipv6Addr::from(network.first() | u128::from(interface)).to_string().into())

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use if_addrs::IfAddr;
+use ipnet::IpNet;
 
 use super::records::{DefaultAddress, Interface, Ipv4, Ipv6, Reachable};
 use crate::host::platform::{link_name, names_in, read, read_if_any};
@@ -211,11 +212,7 @@ impl Address {
 
     /// `ip`, cut to this address's prefix.
     fn network_of(&self, ip: IpAddr) -> IpAddr {
-        let prefix = self.prefix.into();
-        match ip {
-            IpAddr::V4(ip) => (ip & !Ipv4Addr::from(u32::MAX.unbounded_shr(prefix))).into(),
-            IpAddr::V6(ip) => (ip & !Ipv6Addr::from(u128::MAX.unbounded_shr(prefix))).into(),
-        }
+        IpNet::new(ip, self.prefix).map_or(ip, |net| net.network())
     }
 
     fn is_link_local(&self) -> bool {

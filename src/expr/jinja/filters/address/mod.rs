@@ -6,6 +6,8 @@ mod query;
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
+use ipnet::IpNet;
+
 pub use self::network::Network;
 pub use self::predicates::TESTS;
 use self::query::{answerer, or_false, usable_at, wrapped};
@@ -49,7 +51,7 @@ fn ipaddr(args: &Args, width: Option<u32>) -> Outcome {
     let answer = answerer(&args.text("query")?)?;
     let one = |item: &Value| {
         let found = Network::read(item, width.unwrap_or(32));
-        let found = found.filter(|net| width.is_none_or(|width| net.width == width));
+        let found = found.filter(|net| width.is_none_or(|width| net.width() == width));
         found.map_or(Ok(false.into()), &answer)
     };
     let Some(items) = value::items(&args.subject) else { return one(&args.subject) };
@@ -80,31 +82,31 @@ fn ipsubnet(args: &Args) -> Outcome {
     let Some(net) = Network::read(&args.subject, 32) else { return Ok(false.into()) };
     let query = args.text("query")?;
     if query.is_empty() {
-        return Ok(net.widened(net.prefix).cidr().into());
+        return Ok(net.widened(net.prefix()).cidr().into());
     }
     let Ok(length) = query.parse::<u32>() else {
         let outer = Some(required(&query.into())?).filter(|outer| outer.contains(net));
         let outer = outer.ok_or_else(|| format!("`{net}` is not in that network"))?;
-        let before = (net.first() - outer.first()).checked_shr(net.width - net.prefix).unwrap_or(0);
+        let before = (net.first() - outer.first()).checked_shr(net.width() - net.prefix()).unwrap_or(0);
         return Ok(before.saturating_add(1).to_string().into());
     };
     let index = args.optional("index").map(|_| whole(args, "index")).transpose()?;
-    if length > net.width {
+    if length > net.width() {
         return Ok(false.into());
     }
     if net.is_single() {
         // The networks around it, from the widest.
         let index = index.unwrap_or(0);
-        let prefix = i128::from(if index < 0 { net.width } else { length }).saturating_add(index);
-        let prefix = u32::try_from(prefix).ok().filter(|prefix| (length..net.width).contains(prefix));
+        let prefix = i128::from(if index < 0 { net.width() } else { length }).saturating_add(index);
+        let prefix = u32::try_from(prefix).ok().filter(|prefix| (length..net.width()).contains(prefix));
         return Ok(or_false(prefix.map(|prefix| net.widened(prefix).cidr())));
     }
-    let count = length.checked_sub(net.prefix).and_then(|bits| 1_i128.checked_shl(bits)).filter(|n| *n > 0);
+    let count = length.checked_sub(net.prefix()).and_then(|bits| 1_i128.checked_shl(bits)).filter(|n| *n > 0);
     let count = count.ok_or_else(|| format!("`{net}` cannot be cut into subnets of length {length}"))?;
     let Some(index) = index else { return Ok(count.to_string().into()) };
     let subnet = (-count..count).contains(&index).then(|| {
-        let address = net.first() | index.rem_euclid(count).unsigned_abs() << (net.width - length);
-        Network { address, prefix: length, ..net }.cidr()
+        let address = net.first() | index.rem_euclid(count).unsigned_abs() << (net.width() - length);
+        Network::new(net.width(), address, length).cidr()
     });
     Ok(or_false(subnet))
 }
@@ -112,32 +114,20 @@ fn ipsubnet(args: &Args) -> Outcome {
 fn holds(args: &Args, range: fn(Network) -> Option<(u128, u128)>) -> Outcome {
     let (outer, inner) = (required(&args.subject)?, required(&args.value("test"))?);
     let is_within = range(outer).is_some_and(|(first, last)| first <= inner.first() && inner.last() <= last);
-    Ok((outer.width == inner.width && is_within).into())
+    Ok((outer.width() == inner.width() && is_within).into())
 }
 
 fn cidr_merge(args: &Args) -> Outcome {
     let given = data::list(&args.subject)?.iter().map(required).collect::<Outcome<Vec<_>>>()?;
     if args.choice("action", &[("merge", false), ("span", true)])? {
         let Some(first) = given.first() else { return Ok(().into()) };
-        let mut around = (0..=first.prefix).rev().map(|prefix| first.widened(prefix));
+        let mut around = (0..=first.prefix()).rev().map(|prefix| first.widened(prefix));
         let span = around.find(|span| given.iter().all(|net| span.contains(*net)));
         let span = if given.len() == 1 { Some(*first) } else { span };
         return Ok(span.ok_or("IPv4 and IPv6 networks have no span")?.cidr().into());
     }
-    let mut sorted: Vec<_> = given.iter().map(|net| net.widened(net.prefix)).collect();
-    sorted.sort_unstable();
-    let mut merged: Vec<Network> = Vec::new();
-    for mut net in sorted {
-        if merged.last().is_some_and(|last| last.contains(net)) {
-            continue;
-        }
-        let parent = |net: Network| net.widened(net.prefix.saturating_sub(1));
-        while merged.pop_if(|last| last.prefix == net.prefix && parent(*last) == parent(net)).is_some() {
-            net = parent(net);
-        }
-        merged.push(net);
-    }
-    Ok(merged.iter().map(|net| net.cidr()).collect())
+    let merged = IpNet::aggregate(&given.iter().map(|given| given.net).collect());
+    Ok(merged.into_iter().map(|net| Network::from(net).cidr()).collect())
 }
 
 fn reduce_on_network(args: &Args) -> Outcome {

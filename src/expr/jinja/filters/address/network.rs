@@ -1,17 +1,15 @@
-//! An IP address with a prefix length, as a number.
+//! An IP address with a prefix length. Ansible's filters count in addresses, so these are given as numbers.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+use ipnet::{IpNet, ip_mask_to_prefix};
+
 use crate::value::Value;
 
-/// Ordered by family, then address, then prefix.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Network {
-    /// 32 or 128.
-    pub width: u32,
-    pub address: u128,
-    pub prefix: u32,
+    pub net: IpNet,
     /// It was written without a prefix.
     pub is_bare: bool,
 }
@@ -21,46 +19,64 @@ impl Network {
     pub fn read(value: &Value, width: u32) -> Option<Self> {
         let text = (value.as_str().is_some() || value.is_integer()).then(|| value.to_string())?;
         let (host, suffix) = text.split_once('/').map_or((&*text, None), |(host, rest)| (host, Some(rest)));
-        let (width, address) = match digits(host) {
-            Some(number) => (if number > u32::MAX.into() { 128 } else { width }, number),
-            None => parse(host)?,
-        };
-        let prefix = suffix.map_or(Some(width), |suffix| prefix_length(suffix, width))?;
-        Some(Self { width, address, prefix, is_bare: suffix.is_none() })
+        let host =
+            IpNet::from(digits(host).map(|number| address(number, width)).or_else(|| host.parse().ok())?);
+        let prefix = suffix.map_or(Some(host.prefix_len()), |suffix| prefix_length(suffix, host.addr()))?;
+        Some(Self { net: IpNet::new(host.addr(), prefix).ok()?, is_bare: suffix.is_none() })
     }
 
     pub fn parse(text: &str) -> Option<Self> {
         Self::read(&text.into(), 32)
     }
 
+    /// A prefix that is too long counts as the longest.
+    pub fn new(width: u32, number: u128, prefix: u32) -> Self {
+        let address = address(number, width);
+        let net = u8::try_from(prefix).ok().and_then(|prefix| IpNet::new(address, prefix).ok());
+        net.unwrap_or(address.into()).into()
+    }
+
+    /// 32 or 128.
+    pub fn width(self) -> u32 {
+        self.net.max_prefix_len().into()
+    }
+
+    pub fn prefix(self) -> u32 {
+        self.net.prefix_len().into()
+    }
+
+    pub fn address(self) -> u128 {
+        number(self.net.addr())
+    }
+
     pub fn hostmask(self) -> u128 {
-        ones(self.width - self.prefix)
+        number(self.net.hostmask())
     }
 
     pub fn netmask(self) -> u128 {
-        ones(self.width) ^ self.hostmask()
+        number(self.net.netmask())
     }
 
     pub fn first(self) -> u128 {
-        self.address & self.netmask()
+        number(self.net.network())
     }
 
     pub fn last(self) -> u128 {
-        self.address | self.hostmask()
+        number(self.net.broadcast())
     }
 
     pub fn is_single(self) -> bool {
-        self.prefix == self.width
+        self.prefix() == self.width()
     }
 
     /// A link of two addresses, neither of which is set aside.
     pub fn is_pair(self) -> bool {
-        self.prefix + 1 == self.width
+        self.prefix() + 1 == self.width()
     }
 
     /// It names the network itself, and no host in it.
     pub fn is_network(self) -> bool {
-        !self.is_single() && self.address == self.first()
+        !self.is_single() && self.address() == self.first()
     }
 
     /// The first and last address that a host may have.
@@ -70,13 +86,15 @@ impl Network {
     }
 
     pub fn contains(self, other: Self) -> bool {
-        self.width == other.width && self.first() <= other.first() && other.last() <= self.last()
+        self.net.contains(&other.net)
     }
 
     /// Whether its address lies in one of these networks.
     pub fn is_in(self, networks: &str) -> bool {
-        let alone = Self { prefix: self.width, ..self };
-        networks.split_whitespace().filter_map(Self::parse).any(|network| network.contains(alone))
+        networks
+            .split_whitespace()
+            .filter_map(Self::parse)
+            .any(|network| network.net.contains(&self.net.addr()))
     }
 
     /// The address at this position. A negative one counts from the end.
@@ -87,18 +105,17 @@ impl Network {
     }
 
     pub fn offset(self, amount: i128) -> Option<u128> {
-        self.address.checked_add_signed(amount).filter(|sum| *sum <= ones(self.width))
+        self.address().checked_add_signed(amount).filter(|sum| *sum <= self.netmask() | self.hostmask())
     }
 
     /// The network of that prefix length around its address.
     pub fn widened(self, prefix: u32) -> Self {
-        let network = Self { prefix, is_bare: false, ..self };
-        Self { address: network.first(), ..network }
+        Self::new(self.width(), self.address(), prefix).net.trunc().into()
     }
 
     /// An address of its family, as text.
     pub fn show(self, address: u128) -> String {
-        match (u32::try_from(address), self.width) {
+        match (u32::try_from(address), self.width()) {
             (Ok(short), 32) => Ipv4Addr::from(short).to_string(),
             (Ok(short), _) if short > 0xffff => format!("::{}", Ipv4Addr::from(short)),
             _ => Ipv6Addr::from(address).to_string(),
@@ -107,37 +124,46 @@ impl Network {
 
     /// Always with the prefix length.
     pub fn cidr(self) -> String {
-        format!("{}/{}", self.show(self.address), self.prefix)
+        format!("{}/{}", self.show(self.address()), self.prefix())
     }
 }
 
 impl fmt::Display for Network {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&if self.is_bare { self.show(self.address) } else { self.cidr() })
+        f.write_str(&if self.is_bare { self.show(self.address()) } else { self.cidr() })
     }
 }
 
-fn ones(count: u32) -> u128 {
-    u128::MAX.checked_shr(128 - count).unwrap_or(0)
+impl From<IpNet> for Network {
+    fn from(net: IpNet) -> Self {
+        Self { net, is_bare: false }
+    }
 }
 
 fn digits(text: &str) -> Option<u128> {
     text.parse().ok().filter(|_| !text.starts_with('+'))
 }
 
-fn parse(text: &str) -> Option<(u32, u128)> {
-    Some(match text.parse().ok()? {
-        IpAddr::V4(address) => (32, address.to_bits().into()),
-        IpAddr::V6(address) => (128, address.to_bits()),
-    })
+fn number(address: IpAddr) -> u128 {
+    match address {
+        IpAddr::V4(address) => address.to_bits().into(),
+        IpAddr::V6(address) => address.to_bits(),
+    }
 }
 
-/// Of a number, a netmask or a hostmask.
-fn prefix_length(text: &str, width: u32) -> Option<u32> {
-    if let Some(length) = digits(text) {
-        return u32::try_from(length).ok().filter(|length| *length <= width);
+fn address(number: u128, width: u32) -> IpAddr {
+    match (u32::try_from(number), width) {
+        (Ok(short), 32) => Ipv4Addr::from(short).into(),
+        _ => Ipv6Addr::from(number).into(),
     }
-    let (_, mask) = parse(text).filter(|(family, _)| *family == width)?;
-    let hostmask = [ones(width) ^ mask, mask].into_iter().find(|bits| *bits == ones(bits.count_ones()))?;
-    Some(width - hostmask.count_ones())
+}
+
+/// Of a number, or a netmask or hostmask of the host's family.
+fn prefix_length(text: &str, host: IpAddr) -> Option<u8> {
+    let (mask, inverse): (IpAddr, IpAddr) = match (digits(text), host) {
+        (Some(length), _) => return length.try_into().ok(),
+        (None, IpAddr::V4(_)) => text.parse().ok().map(|mask: Ipv4Addr| (mask.into(), (!mask).into()))?,
+        (None, IpAddr::V6(_)) => text.parse().ok().map(|mask: Ipv6Addr| (mask.into(), (!mask).into()))?,
+    };
+    ip_mask_to_prefix(mask).or_else(|_| ip_mask_to_prefix(inverse)).ok()
 }

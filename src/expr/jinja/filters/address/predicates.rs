@@ -12,11 +12,11 @@ use crate::value::Value;
 #[rustfmt::skip]
 pub const TESTS: &[Row<Run>] = &[
     ("ip", |args| Ok(network(&args.subject).is_some()), "It is an IP address, or a network with no host bits set."),
-    ("ipv4", |args| Ok(network(&args.subject).is_some_and(|net| net.width == 32)), "The same, of IPv4."),
-    ("ipv6", |args| Ok(network(&args.subject).is_some_and(|net| net.width == 128)), "The same, of IPv6."),
+    ("ipv4", |args| Ok(network(&args.subject).is_some_and(|net| net.width() == 32)), "The same, of IPv4."),
+    ("ipv6", |args| Ok(network(&args.subject).is_some_and(|net| net.width() == 128)), "The same, of IPv6."),
     ("ip_address", |args| Ok(address(args).is_some()), "It is an IP address without a prefix."),
-    ("ipv4_address", |args| Ok(address(args).is_some_and(|net| net.width == 32)), "The same, of IPv4."),
-    ("ipv6_address", |args| Ok(address(args).is_some_and(|net| net.width == 128)), "The same, of IPv6."),
+    ("ipv4_address", |args| Ok(address(args).is_some_and(|net| net.width() == 32)), "The same, of IPv4."),
+    ("ipv6_address", |args| Ok(address(args).is_some_and(|net| net.width() == 128)), "The same, of IPv6."),
     ("ipv4_netmask", |args| is_mask(args, Network::netmask), "It is a mask such as `255.255.255.0`."),
     ("ipv4_hostmask", |args| is_mask(args, Network::hostmask), "It is a mask such as `0.0.0.255`."),
     ("loopback", |args| Ok(address(args).is_some_and(|net| net.is_in(LOOPBACK))), "It is a loopback address."),
@@ -35,7 +35,7 @@ fn network(value: &Value) -> Option<Network> {
     // `Network` also reads the text of a number.
     let text =
         value.as_str().filter(|text| text.split('/').next().is_some_and(|it| it.contains(['.', ':'])))?;
-    Network::parse(text).filter(|net| net.address == net.first())
+    Network::parse(text).filter(|net| net.address() == net.first())
 }
 
 fn address(args: &Args) -> Option<Network> {

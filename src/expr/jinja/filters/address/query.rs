@@ -17,7 +17,7 @@ type Answer = fn(Network) -> Outcome;
 
 #[rustfmt::skip]
 const QUERIES: &[(&str, Answer)] = &[
-    ("address ip", |net| Ok((!net.is_network() || net.is_pair() || net.width == 128).then(|| net.show(net.address)).into())),
+    ("address ip", |net| Ok((!net.is_network() || net.is_pair() || net.width() == 128).then(|| net.show(net.address())).into())),
     ("address/prefix host/prefix gateway gw hostnet router", |net| Ok(or_false(is_usable(net).then(|| net.cidr())))),
     ("bool", |_| Ok(true.into())),
     ("broadcast", |net| Ok((!net.is_single() && !net.is_pair()).then(|| net.show(net.last())).into())),
@@ -31,9 +31,9 @@ const QUERIES: &[(&str, Answer)] = &[
     ("size", |net| net.hostmask().checked_add(1).map(number).ok_or("the size is out of range".into())),
     ("host", |net| Ok((!net.is_network() || net.is_pair()).then(|| net.cidr()).into())),
     ("hostmask wildcard", |net| Ok(net.show(net.hostmask()).into())),
-    ("int", |net| Ok(if net.is_bare { number(net.address) } else { format!("{}/{}", net.address, net.prefix).into() })),
+    ("int", |net| Ok(if net.is_bare { number(net.address()) } else { format!("{}/{}", net.address(), net.prefix()).into() })),
     ("ip/prefix", |net| Ok(is_host_in_network(net).then(|| net.cidr()).into())),
-    ("ip_netmask", |net| Ok(is_host_in_network(net).then(|| pair(net, net.address, net.netmask())).into())),
+    ("ip_netmask", |net| Ok(is_host_in_network(net).then(|| pair(net, net.address(), net.netmask())).into())),
     ("ipv4 v4", |net| Ok(or_false(as_v4(net)))),
     ("ipv6 v6", |net| Ok(as_v6(net).into())),
     ("link-local", |net| Ok(kept_if(net, net.is_in(LINK_LOCAL)))),
@@ -45,14 +45,14 @@ const QUERIES: &[(&str, Answer)] = &[
     ("net", |net| Ok(net.is_network().then(|| net.cidr()).into())),
     ("netmask", |net| Ok(net.show(net.netmask()).into())),
     ("network network_id", |net| Ok(net.show(net.first()).into())),
-    ("network/prefix subnet", |net| Ok(net.widened(net.prefix).cidr().into())),
+    ("network/prefix subnet", |net| Ok(net.widened(net.prefix()).cidr().into())),
     ("network_netmask", |net| Ok(pair(net, net.first(), net.netmask()).into())),
     ("network_wildcard", |net| Ok(pair(net, net.first(), net.hostmask()).into())),
     ("peer", peer),
-    ("prefix", |net| Ok(net.prefix.into())),
+    ("prefix", |net| Ok(net.prefix().into())),
     ("revdns", |net| Ok(reverse_name(net).into())),
     ("type", |net| Ok(if net.is_network() { "network" } else { "address" }.into())),
-    ("version", |net| Ok(if net.width == 32 { 4 } else { 6 }.into())),
+    ("version", |net| Ok(if net.width() == 32 { 4 } else { 6 }.into())),
     ("wrap", |net| Ok(wrapped(net).into())),
 ];
 
@@ -66,7 +66,8 @@ pub fn answerer(query: &str) -> Outcome<Box<dyn Fn(Network) -> Outcome>> {
     match (query.parse(), Network::parse(query)) {
         _ if query.is_empty() => Ok(Box::new(|net| Ok(net.to_string().into()))),
         (Ok(position), _) => Ok(Box::new(move |net| {
-            let nth = || net.nth(position).map(|address| Network { address, ..net }.cidr());
+            let nth =
+                || net.nth(position).map(|address| Network::new(net.width(), address, net.prefix()).cidr());
             Ok(if net.is_single() { net.to_string().into() } else { or_false(nth()) })
         })),
         (_, Some(outer)) => Ok(Box::new(move |net| Ok(kept_if(net, outer.contains(net))))),
@@ -81,7 +82,7 @@ pub fn or_false(text: Option<String>) -> Value {
 pub fn wrapped(net: Network) -> String {
     let text = net.to_string();
     let (address, prefix) = text.split_at(text.find('/').unwrap_or(text.len()));
-    if net.width == 128 { format!("[{address}]{prefix}") } else { text }
+    if net.width() == 128 { format!("[{address}]{prefix}") } else { text }
 }
 
 /// `none` unless the address at that distance is usable.
@@ -103,11 +104,11 @@ fn pair(net: Network, address: u128, mask: u128) -> String {
 }
 
 fn is_usable(net: Network) -> bool {
-    net.usable().is_none_or(|(first, last)| (first..=last).contains(&net.address))
+    net.usable().is_none_or(|(first, last)| (first..=last).contains(&net.address()))
 }
 
 fn is_host_in_network(net: Network) -> bool {
-    net.is_pair() || net.address != net.first()
+    net.is_pair() || net.address() != net.first()
 }
 
 fn usable(net: Network) -> Outcome<Option<(u128, u128)>> {
@@ -120,30 +121,30 @@ fn usable(net: Network) -> Outcome<Option<(u128, u128)>> {
 
 fn peer(net: Network) -> Outcome {
     let other = match net.hostmask() {
-        mask @ (1 | 3) if is_usable(net) => net.address ^ mask,
+        mask @ (1 | 3) if is_usable(net) => net.address() ^ mask,
         _ => return Err(format!("`{net}` is not an end of a point-to-point link")),
     };
     Ok(net.show(other).into())
 }
 
 fn as_v4(net: Network) -> Option<String> {
-    if net.width == 32 {
+    if net.width() == 32 {
         return Some(net.to_string());
     }
-    let prefix = net.prefix.checked_sub(96).filter(|_| matches!(net.address >> 32, 0 | 0xffff))?;
-    Some(Network { width: 32, address: net.address & 0xffff_ffff, prefix, ..net }.cidr())
+    let prefix = net.prefix().checked_sub(96).filter(|_| matches!(net.address() >> 32, 0 | 0xffff))?;
+    Some(Network::new(32, net.address() & 0xffff_ffff, prefix).cidr())
 }
 
 fn as_v6(net: Network) -> String {
-    if net.width == 128 {
+    if net.width() == 128 {
         return net.to_string();
     }
-    Network { width: 128, address: 0xffff << 32 | net.address, prefix: net.prefix + 96, ..net }.cidr()
+    Network::new(128, 0xffff << 32 | net.address(), net.prefix() + 96).cidr()
 }
 
 fn reverse_name(net: Network) -> String {
-    let part = |bits: u32, index: u32| net.address >> (bits * index) & ((1 << bits) - 1);
-    let (parts, zone): (Vec<_>, _) = match net.width {
+    let part = |bits: u32, index: u32| net.address() >> (bits * index) & ((1 << bits) - 1);
+    let (parts, zone): (Vec<_>, _) = match net.width() {
         32 => ((0..4).map(|index| part(8, index).to_string()).collect(), "in-addr"),
         _ => ((0..32).map(|index| format!("{:x}", part(4, index))).collect(), "ip6"),
     };
