@@ -75,10 +75,7 @@ fn import_path(python: &str) -> Vec<PathBuf> {
 fn configured_module_utils(config_file: Option<&str>) -> Vec<PathBuf> {
     let in_file = || {
         let file = Path::new(config_file?);
-        Some((
-            value_in_config("module_utils", &std::fs::read_to_string(file).ok()?)?.to_owned(),
-            file.parent()?,
-        ))
+        Some((value_in_config("module_utils", &std::fs::read_to_string(file).ok()?)?, file.parent()?))
     };
     let in_environment = env::var("ANSIBLE_MODULE_UTILS").ok().map(|paths| (paths, Path::new("")));
     let (paths, beside) =

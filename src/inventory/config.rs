@@ -3,16 +3,18 @@
 use std::env;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+
+use rollplay_agent::ini::Ini;
 
 use super::folder;
-use crate::diag::{Diagnostic, Source};
+use crate::diag::Diagnostic;
 use crate::expr::Folder;
 
 pub(super) const IN_THIS_FOLDER: &str = "ansible.cfg";
 
 pub(super) struct ConfigFile {
-    pub source: Arc<Source>,
+    pub name: String,
+    pub ini: Ini,
     /// Where its paths start.
     pub beside: PathBuf,
 }
@@ -30,11 +32,15 @@ impl ConfigFile {
         let named = env::var_os("ANSIBLE_CONFIG").map(PathBuf::from);
         let named = named.map(|path| if path.is_dir() { path.join(IN_THIS_FOLDER) } else { path });
         let Some(file) = named.into_iter().chain(files).find(|path| path.is_file()) else { return Ok(None) };
-        Ok(Some(Self { source: folder::read(&file)?, beside: file.parent().unwrap_or(Path::new("")).into() }))
+        let source = folder::read(&file)?;
+        let name = source.name.clone();
+        let ini = Ini::parse(&source.text)
+            .map_err(|why| Diagnostic::error("configuration", format!("cannot read {name}: {why}")))?;
+        Ok(Some(Self { name, ini, beside: file.parent().unwrap_or(Path::new("")).into() }))
     }
 
     fn under_defaults(self, name: &str) -> Option<(String, PathBuf)> {
-        Some((value_of(name, &self.source.text)?.into(), self.beside))
+        Some((value_in("defaults", name, &self.ini)?, self.beside))
     }
 }
 
@@ -57,20 +63,19 @@ pub fn configured_vault_password_file() -> Result<Option<PathBuf>, Diagnostic> {
     Ok(found.filter(|(value, _)| !value.is_empty()).map(|(value, beside)| locate(&value, &beside)))
 }
 
-pub fn value_of<'a>(wanted: &str, config: &'a str) -> Option<&'a str> {
-    value_in("defaults", wanted, config)
+pub fn value_of(wanted: &str, config: &str) -> Option<String> {
+    value_in("defaults", wanted, &Ini::parse(config).ok()?)
 }
 
-pub(super) fn value_in<'a>(section: &str, wanted: &str, config: &'a str) -> Option<&'a str> {
-    let heading = format!("[{section}]");
-    let lines = config.lines().map(str::trim).skip_while(|line| !line.starts_with(&heading)).skip(1);
-    let mut settings =
-        lines.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once(['=', ':']));
-    let (_, value) = settings.find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted))?;
-    let value = value.split(" ;").next()?.split("\t;").next()?.trim();
+pub(super) fn value_in(section: &str, wanted: &str, config: &Ini) -> Option<String> {
+    let (_, value) = config.section(section)?.filter(|(name, _)| name.eq_ignore_ascii_case(wanted)).last()?;
+    // The crate would also start a comment at a `;` inside a word.
+    let lines = value?.lines().filter_map(|line| line.split(" ;").next()?.split("\t;").next());
+    let value = lines.collect::<Vec<_>>().join("\n");
+    let value = Some(value.trim()).filter(|value| !value.starts_with(';')).unwrap_or_default();
     // A quote at one end only belongs to the value, as in `-o ProxyCommand="…"`.
     let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
-    Some(unquoted.unwrap_or(value))
+    Some(unquoted.unwrap_or(value).into())
 }
 
 pub fn locate(path: &str, beside: &Path) -> PathBuf {

@@ -110,9 +110,9 @@ impl Settings {
             Some(Found { value: env::var(name).ok()?, place: (*name).into(), beside: Path::new("") })
         });
         let in_file = |(section, key, _): &Key| {
-            let ConfigFile { source, beside } = self.0.as_ref()?;
-            let value = value_in(section, key, &source.text)?.into();
-            Some(Found { value, place: format!("`{key}` under [{section}] in {}", source.name), beside })
+            let ConfigFile { name, ini, beside } = self.0.as_ref()?;
+            let value = value_in(section, key, ini)?;
+            Some(Found { value, place: format!("`{key}` under [{section}] in {name}"), beside })
         };
         in_environment.or_else(|| keys.iter().find_map(in_file)).filter(|found| !found.value.is_empty())
     }

@@ -1,4 +1,6 @@
 //! Inventories in Ansible's INI format.
+//!
+//! An INI crate cannot read them: a line is a host and its variables, quoted as in a shell.
 
 use std::sync::Arc;
 

@@ -10,7 +10,8 @@ private_key_file = keys/id
 timeout = 45
 host_key_checking = False
 [ssh_connection]
-ssh_args = -C -o ProxyCommand="jump %h" ; through the bastion
+ssh_args = -C ; compressed
+  -o ProxyCommand="jump %h" ; through the bastion
 "#;
 
 fn ssh_arguments(case: &Case, flags: &[&str]) -> String {
@@ -53,6 +54,7 @@ fn forks_hold() {
 fn a_bad_value_is_refused_and_a_setting_that_is_not_followed_is_named() {
     let with = |config: &str| Case::new("debug(1)").file("ansible.cfg", config);
     with("[defaults]\nforks = 0").run(&[]).exits(2).shows("`forks` under [defaults] in ansible.cfg must be");
+    with("[defaults\nforks = 1").run(&[]).exits(2).shows("cannot read ansible.cfg: line 1");
     with("").env("ANSIBLE_BECOME", "maybe").run(&[]).exits(2).shows("ANSIBLE_BECOME must be true or false");
     with("[ssh_connection]\nssh_args = -o 'a").run(&[]).exits(2).shows("unclosed quote");
 

@@ -61,7 +61,7 @@ impl Project {
     /// From its `ANSIBLE_` variable, or from `ansible.cfg`.
     pub fn setting(&self, name: &str) -> Option<String> {
         let variable = std::env::var(format!("ANSIBLE_{}", name.to_uppercase())).ok();
-        variable.or_else(|| value_in_config(name, &self.config).map(str::to_owned))
+        variable.or_else(|| value_in_config(name, &self.config))
     }
 
     pub fn is_set(&self, name: &str) -> bool {

@@ -1,4 +1,4 @@
-//! What one line of an INI file says.
+//! What one line of an INI file says. An INI crate would lose the file's layout and repeated options.
 
 const SPACES: [char; 2] = [' ', '\t'];
 

@@ -6,6 +6,7 @@ use super::{Args, Configured, State};
 use crate::host::files::{Attributes, Document, Writer, paths};
 use crate::host::packages::repository::{self, settings};
 use crate::host::{Changes, Context, Done, Result, Run};
+use crate::ini::Ini;
 
 /// The lines of a value are joined by a bare newline.
 type Settings = BTreeMap<String, String>;
@@ -92,17 +93,11 @@ fn find_section(lines: &[&str], name: &str) -> Option<Range<usize>> {
     Some(start..start + 1 + settings + own[settings..].iter().take_while(is_blank).count())
 }
 
+/// Of a section without its heading. What cannot be read differs from any that is wanted.
 fn parse(lines: &[&str]) -> Settings {
-    let mut pairs: Vec<(String, String)> = Vec::new();
-    for line in lines.iter().filter(|line| !line.trim().is_empty() && !is_comment(line)) {
-        if let Some((_, value)) = pairs.last_mut().filter(|_| line.starts_with([' ', '\t'])) {
-            value.extend([if value.is_empty() { "" } else { "\n" }, line.trim()]);
-        } else {
-            let (key, value) = line.split_once('=').unwrap_or((line, ""));
-            pairs.push((key.trim().to_lowercase(), value.trim().to_owned()));
-        }
-    }
-    pairs.into_iter().collect()
+    let Ok(ini) = Ini::parse(&lines.concat()) else { return Settings::new() };
+    let entries = ini.section("").into_iter().flatten();
+    entries.map(|(key, value)| (key.to_lowercase(), value.unwrap_or_default().trim_start().into())).collect()
 }
 
 /// A section that already says the same keeps its own layout.
