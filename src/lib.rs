@@ -6,8 +6,8 @@ mod ansible;
 mod cli;
 mod diag;
 mod expr;
-#[cfg(test)]
-mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod graph;
 mod import;
 mod inventory;

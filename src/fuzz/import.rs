@@ -1,54 +1,37 @@
 use std::fs;
 
-use super::fuzz_text;
 use crate::diag::Source;
-use crate::import::import;
 use crate::syntax::parse;
 
 macro_rules! cases {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../tests/lab/differential/cases/", $name)))),*] };
 }
 
-const WORDS: &str = "when: ¦loop: ¦with_items: ¦register: ¦vars: ¦block:¦rescue:¦notify: ¦run_once: true¦tags: ¦set_fact: ¦\
-                     include: site.yml¦import_playbook: site.yml¦item¦result¦host¦loop¦hostvars¦omit¦{% if x %}¦{% endif %}¦\
-                     | default(1)¦&a ¦*a¦!unsafe ¦~¦\n    - ¦\n      ¦>-¦\"\"\"¦\\{{";
+/// What the seeds include.
+const PARTS: [(&str, &str); 6] = cases![
+    "tasks/colour.yml",
+    "tasks/count.yml",
+    "plays/greet.yml",
+    "vars/sizes.yml",
+    "roles/site/defaults/main.yml",
+    "roles/site/tasks/report.yml"
+];
 
 /// Whatever is written must parse.
-#[test]
-fn playbooks() {
-    let folder = tempfile::tempdir().unwrap();
-    let parts = cases![
-        "tasks/colour.yml",
-        "tasks/count.yml",
-        "plays/greet.yml",
-        "vars/sizes.yml",
-        "roles/site/defaults/main.yml",
-        "roles/site/tasks/report.yml"
-    ];
-    for (name, text) in parts {
-        let path = folder.path().join(name);
+pub fn import(bytes: &[u8]) -> bool {
+    let [project, result] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    for (name, text) in PARTS {
+        let path = project.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    let samples = cases![
-        "handlers.yml",
-        "includes.yml",
-        "loops.yml",
-        "meetings.yml",
-        "precedence.yml",
-        "rescue.yml",
-        "roles.yml"
-    ];
-    let playbook = folder.path().join("site.yml");
-    fuzz_text(&samples.map(|(_, text)| text), WORDS, 60, |text| {
-        fs::write(&playbook, text).unwrap();
-        let Ok(imported) = import(&playbook, &[]) else { return false };
-        let result = tempfile::tempdir().unwrap();
-        imported.files.write(result.path()).unwrap();
-        let written = fs::read_to_string(result.path().join(imported.playbook)).unwrap();
-        if let Err(errors) = parse(&Source::new("site.play", &written)) {
-            panic!("{}", errors[0].render(false));
-        }
-        true
-    });
+    let playbook = project.path().join("site.yml");
+    fs::write(&playbook, bytes).unwrap();
+    let Ok(imported) = crate::import::import(&playbook, &[]) else { return false };
+    imported.files.write(result.path()).unwrap();
+    let written = fs::read_to_string(result.path().join(imported.playbook)).unwrap();
+    if let Err(errors) = parse(&Source::new("site.play", &written)) {
+        panic!("{}", errors[0].render(false));
+    }
+    true
 }

@@ -1,27 +1,19 @@
-use super::{fuzz, fuzz_text};
+use std::sync::LazyLock;
+
 use crate::value::vault::Envelope;
 
-const SAMPLE: &str = include_str!("../../tests/cli/fixtures/vault/value");
+pub const SAMPLE: &str = include_str!("../../tests/cli/fixtures/vault/value");
 
-/// Whatever still decrypts must give the same text. The keys are derived once, as that is slow.
-fn opener() -> impl Fn(&str) -> bool {
+type Opener = Box<dyn Fn(&Envelope) -> Option<Vec<u8>> + Send + Sync>;
+
+/// The keys are derived once, as that is slow.
+static OPEN: LazyLock<Opener> = LazyLock::new(|| {
     let keys = Envelope::parse(SAMPLE).unwrap().keys("another pässword".as_bytes());
-    move |text| {
-        let plain = Envelope::parse(text).ok().and_then(|envelope| envelope.decrypt(&keys));
-        plain.inspect(|plain| assert_eq!(plain, "s3cr3t-välue {{ x }}".as_bytes())).is_some()
-    }
-}
+    Box::new(move |envelope| envelope.decrypt(&keys))
+});
 
-#[test]
-fn the_outer_text() {
-    fuzz_text(&[SAMPLE], "$ANSIBLE_VAULT;¦;¦1.1¦AES256¦0a¦30", 1000, opener());
-}
-
-#[test]
-fn the_lines_inside() {
-    let (header, body) = SAMPLE.split_once('\n').unwrap();
-    let opens = opener();
-    fuzz(&[hex::decode(body.replace('\n', "")).unwrap()], "00¦10¦ff", 1000, |lines| {
-        opens(&format!("{header}\n{}", hex::encode(lines)))
-    });
+/// Whatever still decrypts must give the sample's text.
+pub fn vault(bytes: &[u8]) -> bool {
+    let plain = Envelope::parse(&String::from_utf8_lossy(bytes)).ok().and_then(|envelope| OPEN(&envelope));
+    plain.inspect(|plain| assert_eq!(plain, "s3cr3t-välue {{ x }}".as_bytes())).is_some()
 }
