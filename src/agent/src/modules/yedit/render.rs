@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
-use crate::yaml;
+use crate::yaml::emit::{inline, members, string};
 
 pub struct Style {
     pub json: bool,
@@ -64,47 +64,6 @@ impl Style {
     }
 }
 
-/// The entries of a map, or the items of a list, which have no names.
-pub fn members(value: &Value) -> Vec<(Option<&str>, &Value)> {
-    match value {
-        Value::Object(map) => map.iter().map(|(name, member)| (Some(name.as_str()), member)).collect(),
-        Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
-        _ => Vec::new(),
-    }
-}
-
 pub fn has_members(value: &Value) -> bool {
     !members(value).is_empty()
-}
-
-pub fn inline(value: &Value, in_brackets: bool) -> String {
-    let inside = || {
-        let lead =
-            |name: Option<&str>| name.map(|name| format!("{}: ", string(name, true))).unwrap_or_default();
-        members(value)
-            .into_iter()
-            .map(|(name, member)| lead(name) + &inline(member, true))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    match value {
-        Value::Object(_) => format!("{{{}}}", inside()),
-        Value::Array(_) => format!("[{}]", inside()),
-        Value::String(text) => string(text, in_brackets),
-        // YAML 1.1 wants a point, and a sign on the exponent.
-        Value::Number(number) => match number.to_string().split_once('e') {
-            Some((digits, exponent)) => {
-                let point = if digits.contains('.') { "" } else { ".0" };
-                let sign = if exponent.starts_with(['-', '+']) { "" } else { "+" };
-                format!("{digits}{point}e{sign}{exponent}")
-            }
-            None => number.to_string(),
-        },
-        _ => value.to_string(),
-    }
-}
-
-fn string(text: &str, in_brackets: bool) -> String {
-    // Kubernetes takes these for booleans.
-    if matches!(text, "y" | "Y" | "n" | "N") { format!("'{text}'") } else { yaml::quote(text, in_brackets) }
 }

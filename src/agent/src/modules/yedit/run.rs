@@ -1,10 +1,11 @@
 use serde_json::Value;
 
-use super::render::{Style, members};
+use super::render::Style;
 use super::splice::Editor;
 use super::{Args, Edit, Edited, change};
 use crate::host::files::{Document, paths};
 use crate::host::{Context, Done, OrFail, Result, Run};
+use crate::yaml::emit::members;
 use crate::yaml::tree::{self, Node};
 
 impl Run for Args {

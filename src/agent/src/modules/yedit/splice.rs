@@ -1,10 +1,14 @@
 //! Finds the next small change to a text that brings its data closer to what is wanted.
+//!
+//! The crate `yaml-edit` leaves `n` and `1:30` without quotes, which YAML 1.1 reads as other types. It also
+//! drops the old value's quotes, and does not follow the file's indentation.
 
 use std::ops::Range;
 
 use serde_json::Value;
 
-use super::render::{Style, has_members, inline, members};
+use super::render::{Style, has_members};
+use crate::yaml::emit::{inline, members};
 use crate::yaml::tree::{Entry, Node, Shape};
 
 pub type Splice = (Range<usize>, String);

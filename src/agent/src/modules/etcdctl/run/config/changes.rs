@@ -8,6 +8,7 @@ use super::settings::{Launch, variable};
 use crate::host::Result;
 use crate::modules::etcdctl::Args;
 use crate::regex;
+use crate::yaml::emit;
 
 /// A value on a command line, with any quotes.
 const WORD: &str = r#"(?:\\?"[^"\n]*"|'[^'\n]*'|[^\s"'\\])+"#;
@@ -192,14 +193,15 @@ fn is_list(name: &str) -> bool {
 
 /// etcd takes no number for a string in YAML, and no string for a number.
 fn yaml_value(name: &str, value: &str) -> String {
-    let is_plain = value.parse::<i64>().is_ok() || ["true", "false"].contains(&value);
-    match name {
-        _ if is_list(name) => format!("[{value}]"),
-        _ if is_plain && !["auto-compaction-retention", "name", "initial-cluster-token"].contains(&name) => {
-            value.into()
-        }
-        _ => format!("'{value}'"),
-    }
+    let is_text = ["auto-compaction-retention", "name", "initial-cluster-token"].contains(&name);
+    let typed =
+        value.parse::<i64>().map(Value::from).ok().or_else(|| value.parse::<bool>().map(Value::from).ok());
+    let value = if is_list(name) {
+        value.split(',').collect()
+    } else {
+        typed.filter(|_| !is_text).unwrap_or(value.into())
+    };
+    emit::inline(&value, false)
 }
 
 #[cfg(test)]
