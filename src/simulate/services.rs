@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
+use crate::expr::quoting::simple_commands;
 use crate::schema::services::{self, Control};
 use crate::transport::Origin;
 
@@ -165,7 +166,7 @@ fn of_script(script: &str) -> Vec<Action> {
         let decides = line.contains("until ")
             || line.contains("|| exit")
             || !is_tested && (is_last || script.contains("set -e"));
-        let commands = line.split([';', '&', '|']).filter_map(shlex::split);
+        let commands = simple_commands(line, None).into_iter().map(|command| command.words);
         let own = commands.flat_map(|words| of_words(&words.iter().map(String::as_str).collect::<Vec<_>>()));
         actions.extend(own.filter(|action| decides || !matches!(action, Action::Probe(_))));
     }
@@ -174,7 +175,7 @@ fn of_script(script: &str) -> Vec<Action> {
 
 fn of_words(words: &[&str]) -> Vec<Action> {
     let is_prefix = |word: &&&str| {
-        ["sudo", "env", "exec", "timeout", "if", "until", "while", "then", "do", "!"].contains(word)
+        ["sudo", "env", "exec", "timeout"].contains(word)
             || word.contains('=')
             || word.starts_with(|first: char| first.is_ascii_digit() || first == '-')
     };

@@ -58,9 +58,21 @@ impl Cursor {
         found
     }
 
-    /// What is left of this line, with NUL for each hole.
-    pub fn rest_of_line(&self) -> String {
-        let character = |token: &Token| if let Token::Char(character) = token { *character } else { '\0' };
-        self.tokens[self.at..].iter().map(character).take_while(|character| *character != '\n').collect()
+    /// Stops at a line continuation too.
+    pub fn skip_while(&mut self, is_skipped: impl Fn(char) -> bool) {
+        self.at += characters(&self.tokens[self.at..]).take_while(|character| is_skipped(*character)).count();
     }
+
+    pub fn text_since(&self, position: usize) -> String {
+        characters(self.since(position)).collect()
+    }
+
+    pub fn rest_of_line(&self) -> String {
+        characters(&self.tokens[self.at..]).take_while(|character| *character != '\n').collect()
+    }
+}
+
+/// With NUL for each hole.
+fn characters(tokens: &[Token]) -> impl Iterator<Item = char> {
+    tokens.iter().map(|token| if let Token::Char(character) = token { *character } else { '\0' })
 }

@@ -1,7 +1,7 @@
 //! What a backslash, a `$` or a backtick starts. Of these, only `$(…)` can hold a value.
 
 use super::cursor::Token;
-use super::script::{Lost, Scanner};
+use super::script::{Lexeme, Lost, Scanner};
 
 const IN_BACKTICKS: &str = "between backticks; write `$(…)`";
 const IN_PARAMETER: &str = "inside `${…}`; put it in a shell variable first";
@@ -12,16 +12,31 @@ impl Scanner {
     /// Scans what `mark`, which was just read, starts. Any other character starts nothing.
     pub fn expansion(&mut self, mark: char, is_quoted: bool) -> Result<(), Lost> {
         match mark {
-            '\\' => {
-                if self.cursor.next_verbatim() == Some(Token::Hole) {
-                    self.holes.push(Err("directly after a backslash; double the backslash"));
-                }
-                Ok(())
+            '\\' => match self.cursor.next_verbatim() {
+                Some(Token::Hole) => self.holes.push(Err("directly after a backslash; double the backslash")),
+                Some(Token::Char(escaped)) => self.text.push(escaped),
+                None => {}
+            },
+            '`' | '$' => {
+                let (before, start) = (std::mem::take(&mut self.text), self.cursor.position());
+                if mark == '$' { self.dollar(is_quoted) } else { self.backticks() }?;
+                let written = || format!("{mark}{}", self.cursor.text_since(start));
+                self.text = before + &self.placeholder.map_or_else(written, str::to_owned);
             }
-            '`' => self.refusing(IN_BACKTICKS, |scanner| scanner.skip_to('`', IN_BACKTICKS)),
-            '$' => self.dollar(is_quoted),
-            _ => Ok(()),
+            _ => self.text.push(mark),
         }
+        Ok(())
+    }
+
+    fn backticks(&mut self) -> Result<(), Lost> {
+        let start = self.cursor.position();
+        self.refusing(IN_BACKTICKS, |scanner| scanner.skip_to('`', IN_BACKTICKS))?;
+        let mut inside = self.cursor.text_since(start);
+        inside.pop();
+        self.lexemes.push(Lexeme::Substitution);
+        self.lexemes.extend(Self::lexemes(&inside, self.placeholder));
+        self.lexemes.push(Lexeme::Mark(')'));
+        Ok(())
     }
 
     fn dollar(&mut self, is_quoted: bool) -> Result<(), Lost> {
@@ -39,6 +54,7 @@ impl Scanner {
                 if self.cursor.take('(') {
                     self.arithmetic(false)
                 } else {
+                    self.lexemes.push(Lexeme::Substitution);
                     self.nested(Self::commands)
                 }
             }
@@ -47,7 +63,10 @@ impl Scanner {
             _ if !is_quoted && self.cursor.take('\'') => {
                 self.refusing(IN_ESCAPED_STRING, Self::escaped_string)
             }
-            _ => Ok(()),
+            _ => {
+                self.cursor.skip_while(|name| name.is_ascii_alphanumeric() || "_@*?".contains(name));
+                Ok(())
+            }
         }
     }
 

@@ -18,10 +18,6 @@ pub struct HereDocument {
 impl Scanner {
     /// After `<<`.
     pub fn here_document_delimiter(&mut self) -> Result<(), Lost> {
-        // bash's `<<<` takes an ordinary word.
-        if self.cursor.take('<') {
-            return Ok(());
-        }
         let strips_tabs = self.cursor.take('-');
         while self.cursor.take(' ') || self.cursor.take('\t') {}
         let mut document = HereDocument { delimiter: String::new(), is_quoted: false, strips_tabs };

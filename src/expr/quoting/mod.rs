@@ -1,5 +1,6 @@
 //! Keeps the values in `command("…")` and `shell("…")` from being read as syntax.
 
+mod commands;
 mod cursor;
 mod expansion;
 mod here_document;
@@ -8,6 +9,7 @@ mod script;
 mod tests;
 mod words;
 
+pub use commands::{Simple, simple_commands};
 pub use words::{WordPart, split_words};
 
 /// A part of a string literal. Holes, where values go, are numbered from 0 in order.

@@ -2,6 +2,8 @@
 //!
 //! The host's shell may be dash or bash. Where they would read the text differently, the scanner gives
 //! up and refuses every later hole.
+//!
+//! A parser from a crate follows one shell, and so cannot tell where two would differ.
 
 use super::cursor::{Cursor, Token};
 use super::here_document::HereDocument;
@@ -21,6 +23,21 @@ pub struct Scanner {
     pub depth: usize,
     /// Here-documents whose bodies start on the next line.
     pub awaited: Vec<HereDocument>,
+    pub lexemes: Vec<Lexeme>,
+    /// The current word, without its quotes.
+    pub text: String,
+    /// What `text` has for an expansion, in place of how it is written.
+    pub placeholder: Option<&'static str>,
+}
+
+/// Comments, here-documents and `((…))` leave none.
+#[derive(PartialEq)]
+pub enum Lexeme {
+    Word(String),
+    /// A blank, or one character of an operator.
+    Mark(char),
+    /// The start of `$(…)` or of backticks. A `)` ends it, and the word that holds it comes after that.
+    Substitution,
 }
 
 /// What is known of one list of commands: the script, or the inside of a `$(…)`.
@@ -49,8 +66,28 @@ pub fn ends_word(character: char) -> bool {
 }
 
 impl Scanner {
+    fn new(pieces: &[Piece], placeholder: Option<&'static str>) -> Self {
+        let cursor = Cursor::new(pieces);
+        Self {
+            cursor,
+            holes: vec![],
+            depth: 0,
+            awaited: vec![],
+            lexemes: vec![],
+            text: String::new(),
+            placeholder,
+        }
+    }
+
+    /// Those up to where it gives up.
+    pub fn lexemes(script: &str, placeholder: Option<&'static str>) -> Vec<Lexeme> {
+        let mut scanner = Self::new(&[Piece::Text(script)], placeholder);
+        _ = scanner.commands();
+        scanner.lexemes
+    }
+
     pub fn scan(pieces: &[Piece]) -> Vec<Result<Quoting, String>> {
-        let mut scanner = Self { cursor: Cursor::new(pieces), holes: vec![], depth: 0, awaited: vec![] };
+        let mut scanner = Self::new(pieces, None);
         if let Err(Lost(place)) = scanner.commands() {
             let count = pieces.iter().filter(|piece| matches!(piece, Piece::Hole)).count();
             scanner.holes.resize(count, Err(place));
@@ -106,9 +143,11 @@ impl Scanner {
                         return Err(Lost("after a here-document that starts across the edge of a `$(…)`"));
                     }
                     if closes {
+                        self.lexemes.push(Lexeme::Mark(mark));
                         return Ok(());
                     }
                     self.operator(mark, state)?;
+                    self.text.clear();
                 }
                 _ => self.word_part(token, state)?,
             }
@@ -121,13 +160,20 @@ impl Scanner {
     fn operator(&mut self, mark: char, state: &mut Commands) -> Result<(), Lost> {
         state.is_redirected =
             matches!(mark, '<' | '>') || (state.is_redirected && !matches!(mark, '(' | '\n'));
+        if mark == '(' && !state.in_array && self.cursor.take('(') {
+            return self.arithmetic(true);
+        }
+        // bash's `<<<` takes an ordinary word.
+        let is_double = mark == '<' && self.cursor.take('<');
+        if is_double && !self.cursor.take('<') {
+            return self.here_document_delimiter();
+        }
+        self.lexemes.push(Lexeme::Mark(mark));
         match mark {
             '\n' => self.here_document_bodies()?,
-            '(' if !state.in_array && self.cursor.take('(') => self.arithmetic(true)?,
             '(' => state.open_parentheses += 1,
             ')' => state.open_parentheses = state.open_parentheses.saturating_sub(1),
-            '<' if self.cursor.take('<') => self.here_document_delimiter()?,
-            '<' | '>' if self.cursor.take('&') => state.descriptor = Some(self.holes.len()),
+            '<' | '>' if !is_double && self.cursor.take('&') => state.descriptor = Some(self.holes.len()),
             _ => {}
         }
         Ok(())
@@ -161,6 +207,7 @@ impl Scanner {
                     self.refuse_from(first, IN_SUBSCRIPT);
                 }
                 state.word.push(plain);
+                self.text.push(plain);
                 return Ok(());
             }
         }
@@ -174,8 +221,11 @@ impl Scanner {
         }
         state.open_brackets.clear();
         let word = std::mem::take(&mut state.word);
+        if word.is_empty() {
+            return Ok(());
+        }
+        self.lexemes.push(Lexeme::Word(std::mem::take(&mut self.text)));
         match word.as_str() {
-            "" => return Ok(()),
             // The `)` after a pattern would look like the end of the substitution.
             "in" if self.depth > 0 && state.earlier_words[0] == "case" => {
                 return Err(Lost("in or after a `case` inside `$(…)`"));
@@ -218,7 +268,7 @@ impl Scanner {
                 match scanner.cursor.next_verbatim().ok_or(Lost("after a ' that is not closed"))? {
                     Token::Char('\'') => return Ok(()),
                     Token::Hole => scanner.holes.push(Ok(Quoting::SingleQuotes)),
-                    Token::Char(_) => {}
+                    Token::Char(plain) => scanner.text.push(plain),
                 }
             }
         })

@@ -1,7 +1,5 @@
 //! The programs that a `command` or `shell` step runs, and what is known of their arguments.
 
-mod script;
-
 use super::trace::{Fact, Instance, Parts, UNKNOWN};
 use crate::diag::Span;
 use crate::expr::quoting::{self, Piece, WordPart};
@@ -162,13 +160,13 @@ impl<'a> Line<'a> {
     }
 
     fn script(&self, text: &str) -> Vec<Command<'a>> {
-        let command = |simple: script::Simple| Command {
+        let command = |simple: quoting::Simple| Command {
             words: simple.words.iter().flat_map(|word| self.words(word)).collect(),
             in_script: true,
             feeds_pipe: simple.feeds_pipe,
             is_tested: simple.is_tested,
         };
-        script::split(text).into_iter().map(command).collect()
+        quoting::simple_commands(text, Some(UNKNOWN)).into_iter().map(command).collect()
     }
 
     fn value(&self, hole: char) -> Option<&Word<'a>> {

@@ -1,3 +1,4 @@
+mod commands;
 mod places;
 mod real_shells;
 mod words;
