@@ -12,6 +12,7 @@ use super::files::checksum;
 use super::{Context, OrFail, Result};
 use crate::protocol::CHUNK_BYTES;
 
+/// `unarchive` has no parameter for the format, and a download has no name to tell it by.
 const MAGIC: [(&[u8], &str); 4] =
     [(b"\x1f\x8b", "gzip"), (b"BZh", "bzip2"), (b"\xfd7zXZ\0", "xz"), (b"\x28\xb5\x2f\xfd", "zstd")];
 
