@@ -62,7 +62,7 @@ fn embed_agent() -> Result<()> {
         "release" => ("agent", Compression::default()),
         _ => ("agent-dev", Compression::fast()),
     };
-    let binary = fs::read(build(&agent, profile, &target, &nested_target_folder(&out))?)?;
+    let binary = fs::read(build(&agent, profile, &target, &nested_target_directory(&out))?)?;
     let mut compressed = GzEncoder::new(Vec::new(), level);
     compressed.write_all(&binary)?;
     fs::write(out.join("agent.gz"), compressed.finish()?)?;
@@ -86,30 +86,30 @@ fn require_protoc() -> Result<()> {
 }
 
 /// `OUT_DIR` is `<target>/<profile>/build/<package>/out`, and differs between cargo's commands. A
-/// folder beside the profile's is shared by them all, and is not covered by the outer build's lock.
-fn nested_target_folder(out: &Path) -> PathBuf {
-    let build = out.ancestors().take(4).find(|folder| folder.ends_with("build"));
+/// directory beside the profile's is shared by them all, and is not covered by the outer build's lock.
+fn nested_target_directory(out: &Path) -> PathBuf {
+    let build = out.ancestors().take(4).find(|directory| directory.ends_with("build"));
     build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("embedded-agent")
 }
 
 /// Gives the program's path.
-fn build(agent: &Path, profile: &str, target: &str, folder: &Path) -> Result<PathBuf> {
+fn build(agent: &Path, profile: &str, target: &str, directory: &Path) -> Result<PathBuf> {
     let flags = if target.contains("-linux-") { "-Ctarget-feature=+crt-static" } else { "" };
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--locked", "--bins", "--features", "host"]);
     // An explicit target keeps the flag away from build scripts and macros, which cannot be static.
     cargo.args(["--profile", profile, "--target", target]);
     cargo.arg("--config").arg(agent.join("profiles.toml"));
-    cargo.arg("--manifest-path").arg(agent.join("Cargo.toml")).arg("--target-dir").arg(folder);
+    cargo.arg("--manifest-path").arg(agent.join("Cargo.toml")).arg("--target-dir").arg(directory);
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         if OUTER_NAMES.contains(&&*name) || OUTER_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
             cargo.env_remove(name);
         }
     }
     // The user's flags are for this machine (`target-cpu=native`); the agent runs on others.
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("CARGO_BUILD_BUILD_DIR", folder);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("CARGO_BUILD_BUILD_DIR", directory);
     if !cargo.status()?.success() {
         return Err("the agent did not build; the compiler's messages follow".into());
     }
-    Ok(folder.join(target).join(profile).join("rollplay-agent"))
+    Ok(directory.join(target).join(profile).join("rollplay-agent"))
 }

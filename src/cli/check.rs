@@ -16,7 +16,7 @@ pub(super) const EXIT_MISTAKES: u8 = 1;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Playbooks, or folders to search for them
+    /// Playbooks, or directories to search for them
     #[arg(default_value = ".")]
     paths: Vec<PathBuf>,
     /// Also check host patterns and variables against this inventory

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use super::console;
 use crate::diag::{Diagnostic, Source, did_you_mean, printable};
-use crate::expr::{Folder, jinja};
+use crate::expr::{Directory, jinja};
 use crate::{lint, manual, schema};
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub fn doc(arguments: &Arguments) -> u8 {
 
 fn playbook(path: &Path) -> Result<String, Vec<Diagnostic>> {
     let source = Source::read(path).map_err(|message| vec![Diagnostic::error("unreadable-file", message)])?;
-    manual::file(&source, Folder::Disk(PathBuf::new()).beside(&source.name))
+    manual::file(&source, Directory::Disk(PathBuf::new()).beside(&source.name))
 }
 
 fn index() -> String {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::run::{Prepared, Shared, launch};
 use super::{console, journal};
 use crate::diag::{Diagnostic, Source};
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::graph::{self, Program};
 use crate::run::event::Sink;
 use crate::run::{Identity, Journal};
@@ -70,9 +70,9 @@ fn compile(arguments: &Arguments) -> Result<(&'static Program, Vec<Diagnostic>),
         ]);
     }
     let text = format!("play \"exec\" {{\n  hosts {hosts}\n  max_fail \"100%\"\n  {step}\n}}\n");
-    let (source, folder) = (Source::new("exec", &text), Folder::Disk(PathBuf::new()));
-    let program = graph::compile(&source, folder.clone())?;
-    let mut hazards = lint::diagnose(&source, folder);
+    let (source, directory) = (Source::new("exec", &text), Directory::Disk(PathBuf::new()));
+    let program = graph::compile(&source, directory.clone())?;
+    let mut hazards = lint::diagnose(&source, directory);
     hazards.retain(|warning| lint::rule(warning.code).is_some_and(|rule| rule.is_hazard));
     for hazard in &mut hazards {
         hazard.span = None;

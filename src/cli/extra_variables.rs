@@ -32,7 +32,7 @@ pub fn read(
             );
         }
         if file.is_none() && given.keys().any(|name| is_secret(name, program)) {
-            process_list::conceal(argument);
+            process_list::mask(argument);
         }
         for name in given.keys().filter(|_| new.contains(argument)) {
             warnings.extend(check_name(name, file.is_some(), readers.reading(name), program)?);

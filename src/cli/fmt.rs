@@ -16,7 +16,7 @@ const STDIN: &str = "-";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Playbooks, or folders to search for them; `-` formats the standard input to the standard output
+    /// Playbooks, or directories to search for them; `-` formats the standard input to the standard output
     #[arg(required = true)]
     paths: Vec<PathBuf>,
     /// Write nothing: show what would change, and fail if anything would

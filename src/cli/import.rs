@@ -22,7 +22,7 @@ pub struct Arguments {
 
 pub fn import(arguments: &Arguments) -> u8 {
     if let Some(missing) = arguments.roles_path.iter().find(|path| !path.is_dir()) {
-        let message = format!("`--roles-path` names {}, which is not a folder", missing.display());
+        let message = format!("`--roles-path` names {}, which is not a directory", missing.display());
         return console::refuse(&[Diagnostic::error("usage", message)]);
     }
     let written = import::import(&arguments.playbook, &arguments.roles_path)

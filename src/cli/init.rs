@@ -9,7 +9,7 @@ use crate::diag::{Diagnostic, printable};
 
 static PLAYBOOKS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/playbooks");
 
-/// It goes beside the playbooks' folder, where `run` looks for an inventory.
+/// It goes beside the playbooks' directory, where `run` looks for an inventory.
 const SAMPLE_INVENTORY: &str = "inventory.ini";
 
 #[derive(clap::Args)]
@@ -20,10 +20,10 @@ pub struct Arguments {
 }
 
 pub fn init(arguments: &Arguments) -> u8 {
-    let mut folders = vec![&PLAYBOOKS];
-    while let Some(folder) = folders.pop() {
-        folders.extend(folder.dirs());
-        for file in folder.files() {
+    let mut directories = vec![&PLAYBOOKS];
+    while let Some(directory) = directories.pop() {
+        directories.extend(directory.dirs());
+        for file in directory.files() {
             let inside = if file.path() == Path::new(SAMPLE_INVENTORY) { "" } else { "playbooks" };
             let path = arguments.dir.join(inside).join(file.path());
             let shown = path.strip_prefix(".").unwrap_or(&path).display();

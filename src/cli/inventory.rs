@@ -13,7 +13,7 @@ use crate::value::{Secret, Secrets};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An inventory file or folder, or hosts with commas between them
+    /// An inventory file or directory, or hosts with commas between them
     #[arg(short, long)]
     inventory: Vec<String>,
     /// Draw the groups and their hosts; this is the default
@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Say where each of the host's values is set, and what it overrides
     #[arg(long, requires = "host", conflicts_with_all = ["graph", "list"])]
     explain: bool,
-    /// Also read the variables beside a playbook in this folder
+    /// Also read the variables beside a playbook in this directory
     #[arg(long, value_name = "DIR")]
     playbook_dir: Option<PathBuf>,
     #[command(flatten)]
@@ -51,7 +51,7 @@ fn show(arguments: &Arguments) -> Result<String, Diagnostic> {
     let sources = if arguments.inventory.is_empty() { discover()? } else { arguments.inventory.clone() };
     if sources.is_empty() {
         return Err(Diagnostic::error("usage", "no inventory was found")
-            .help("pass one with -i, or put inventory.ini in this folder"));
+            .help("pass one with -i, or put inventory.ini in this directory"));
     }
     arguments.vault.load_with_configured()?;
     let inventory = Inventory::load(&sources, arguments.playbook_dir.as_deref())?;

@@ -111,14 +111,14 @@ fn take_over(runs: &[Summary], history: &mut History, writer: &mut Writer) -> Ve
     if last.is_finished() && last.end.as_ref().is_some_and(|end| !end.handlers_pending) {
         return vec![];
     }
-    let (owed, has_changed) = match last.history() {
-        Ok(earlier) => (earlier.handlers_owed(), earlier.entries.values().any(Logged::is_change)),
+    let (pending, has_changed) = match last.history() {
+        Ok(earlier) => (earlier.pending_handlers(), earlier.entries.values().any(Logged::is_change)),
         Err(error) => return vec![Diagnostic::warning("unfinished-run", error.message.clone())],
     };
-    let mut names: Vec<String> = owed.iter().map(|notice| format!("\"{}\"", notice.handler)).collect();
+    let mut names: Vec<String> = pending.iter().map(|notice| format!("\"{}\"", notice.handler)).collect();
     names.sort();
     names.dedup();
-    for notice in owed {
+    for notice in pending {
         // A journal that cannot be written stops the run at its first change.
         let _ = writer.append(&Record::Notified(notice.clone()));
         history.apply(Record::Notified(notice));

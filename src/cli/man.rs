@@ -21,10 +21,10 @@ pub fn man(Arguments { dir }: &Arguments) -> u8 {
     console::refuse(&[Diagnostic::error("man", format!("cannot write to {}: {error}", dir.display()))])
 }
 
-fn write_pages(folder: &Path) -> io::Result<()> {
+fn write_pages(directory: &Path) -> io::Result<()> {
     let mut rollplay = Cli::command().disable_help_subcommand(true);
     rollplay.build();
-    fs::create_dir_all(folder)?;
+    fs::create_dir_all(directory)?;
     let subcommands = rollplay.get_subcommands().flat_map(|it| iter::once(it).chain(it.get_subcommands()));
     let subcommands = subcommands.map(|command| (command, ".SH \"SEE ALSO\"\nrollplay(1)\n"));
     for (command, closing) in iter::once((&rollplay, CLOSING_SECTIONS)).chain(subcommands) {
@@ -32,7 +32,7 @@ fn write_pages(folder: &Path) -> io::Result<()> {
         let mut text = Vec::new();
         page.render(&mut text)?;
         text.extend_from_slice(closing.as_bytes());
-        fs::write(folder.join(page.get_filename()), text)?;
+        fs::write(directory.join(page.get_filename()), text)?;
     }
     Ok(())
 }

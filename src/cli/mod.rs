@@ -73,7 +73,7 @@ enum Command {
     Lsp(lsp::Arguments),
     /// Print a script with which a shell completes rollplay's arguments
     Completions(completions::Arguments),
-    /// Write the man pages into a folder
+    /// Write the man pages into a directory
     Man(man::Arguments),
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diag::Diagnostic;
 
-/// Each file, and the `.play` files in each folder. What `is_stream` is passed on unseen.
+/// Each file, and the `.play` files in each directory. What `is_stream` is passed on unseen.
 pub fn under(paths: &[PathBuf], is_stream: fn(&Path) -> bool) -> Result<Vec<PathBuf>, Diagnostic> {
     let mut files = Vec::new();
     for path in paths {

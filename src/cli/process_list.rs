@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 const ARGUMENTS_START_FIELD: usize = 45;
 
 /// Overwrites the text with `*`s wherever an argument ends in it. A kernel may not allow that.
-pub fn conceal(text: &str) -> Option<()> {
+pub fn mask(text: &str) -> Option<()> {
     let status = fs::read_to_string("/proc/self/stat").ok()?;
     let mut end: u64 = status.rsplit_once(") ")?.1.split(' ').nth(ARGUMENTS_START_FIELD)?.parse().ok()?;
     let memory = File::options().write(true).open("/proc/self/mem").ok()?;

@@ -69,8 +69,8 @@ impl Mentions {
                 && step.module.transfer == Transfer::Render
             {
                 let path = step.argument("src").and_then(|source| source.value.literal_text());
-                match path.and_then(|path| step.surroundings.folder.read_regular(path).ok()) {
-                    Some(text) if !step.surroundings.reads_any => mentions.scan(&text),
+                match path.and_then(|path| step.caller_scope.directory.read_regular(path).ok()) {
+                    Some(text) if !step.caller_scope.reads_any => mentions.scan(&text),
                     _ => mentions.is_open = true,
                 }
             }

@@ -13,7 +13,7 @@ use rustix::fs::{Mode, OFlags};
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 
 /// How long a named pipe may go without anyone opening its other end.
-const WRITER_PATIENCE: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
+const WRITER_TIMEOUT: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
 
 /// Pipes are welcome, as in `-i <(program)`. A device that never ends, such as `/dev/zero`, meets the limit.
 pub fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, String> {
@@ -37,7 +37,7 @@ fn open(path: &Path) -> io::Result<impl Read> {
     let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
     let mut first = Vec::new();
     if file.metadata()?.file_type().is_fifo()
-        && poll(&mut [PollFd::new(&file, PollFlags::IN)], Some(&WRITER_PATIENCE))? == 0
+        && poll(&mut [PollFd::new(&file, PollFlags::IN)], Some(&WRITER_TIMEOUT))? == 0
         // A writer that is merely slow makes this fail with "would block".
         && matches!((&file).take(1).read_to_end(&mut first), Ok(0))
     {

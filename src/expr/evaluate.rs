@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use minijinja::value::Kwargs;
 
-use super::jinja::{self, Scope, data, failure};
-use super::locals::{Allowance, Function};
+use super::jinja::{self, TemplateScope, data, failure};
+use super::locals::{Budget, Function};
 use super::member::{member, unexplained};
-use super::{Arguments, Builtin, Ref, Surroundings, Term, TermKind, iteration, operators};
+use super::{Arguments, Builtin, CallerScope, Ref, Term, TermKind, iteration, operators};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::Comparison;
 pub(super) use crate::value::MISSING;
@@ -20,7 +20,7 @@ pub trait Bindings {
     /// Undefined if the name's `let` was not reached.
     fn read(&self, name: Ref) -> Evaluated;
 
-    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope;
+    fn scope(&self, caller_scope: &Arc<CallerScope>) -> TemplateScope;
 
     /// The `fn` with this number among the program's routines.
     fn function(&self, routine: usize) -> Option<&dyn Function>;
@@ -31,7 +31,7 @@ pub trait Bindings {
     }
 
     /// That of the `fn` or comprehension which is being evaluated.
-    fn allowance(&self) -> Option<Rc<Allowance>> {
+    fn budget(&self) -> Option<Rc<Budget>> {
         None
     }
 }
@@ -72,8 +72,8 @@ impl Bindings for NoNames {
         Ok(if name == Ref::Builtin(Builtin::Omit) { Omit.into() } else { Value::UNDEFINED })
     }
 
-    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
-        Scope { names: Arc::new(Self), folder: surroundings.folder.clone() }
+    fn scope(&self, caller_scope: &Arc<CallerScope>) -> TemplateScope {
+        TemplateScope { names: Arc::new(Self), directory: caller_scope.directory.clone() }
     }
 
     fn function(&self, _: usize) -> Option<&dyn Function> {
@@ -140,8 +140,8 @@ fn compute(term: &Term, names: &dyn Bindings) -> Evaluated {
             .map_or(Ok(Value::UNDEFINED), |function| function.apply(call, term, names)),
         TermKind::Member(subject, key) => member(&value(subject)?, &value(key)?, &subject.span, &term.span),
         TermKind::Slice(parts) => derive(&values(&**parts)?, operators::slice),
-        TermKind::Function(name, arguments, surroundings) => {
-            let scope = names.scope(surroundings);
+        TermKind::Function(name, arguments, caller_scope) => {
+            let scope = names.scope(caller_scope);
             call(arguments, names, |arguments| jinja::call_function(name, arguments, &scope))
         }
         TermKind::Method(name, arguments) => call(arguments, names, |arguments| match arguments {

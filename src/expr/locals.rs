@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::jinja::Scope;
-use super::{Bindings, Call, Evaluated, Names, Ref, Slot, Surroundings, Term, invalid};
+use super::jinja::TemplateScope;
+use super::{Bindings, Call, CallerScope, Evaluated, Names, Ref, Slot, Term, invalid};
 use crate::diag::Span;
 use crate::value::{LazyMap, Value};
 
@@ -22,7 +22,7 @@ pub trait Function {
 }
 
 /// Shared by the outermost call or comprehension and all inside it.
-pub struct Allowance {
+pub struct Budget {
     passes: Cell<usize>,
     /// `None` if it may wait for a lookup.
     started: Option<Instant>,
@@ -33,16 +33,16 @@ pub struct Locals<'a> {
     values: HashMap<Slot, Value>,
     /// The outer slots belong to another routine.
     is_frame: bool,
-    allowance: Rc<Allowance>,
+    budget: Rc<Budget>,
 }
 
 impl<'a> Locals<'a> {
     /// For a comprehension, which sees the names around it.
     pub(super) fn inside(outer: &'a dyn Bindings, term: &Term) -> Self {
-        let allowance = outer.allowance().unwrap_or_else(|| {
-            Allowance { passes: Cell::new(0), started: (!term.is_impure()).then(Instant::now) }.into()
+        let budget = outer.budget().unwrap_or_else(|| {
+            Budget { passes: Cell::new(0), started: (!term.is_impure()).then(Instant::now) }.into()
         });
-        Self { outer, values: HashMap::new(), is_frame: false, allowance }
+        Self { outer, values: HashMap::new(), is_frame: false, budget }
     }
 
     /// For a call of a `fn`.
@@ -62,7 +62,7 @@ impl<'a> Locals<'a> {
         names: impl IntoIterator<Item = (Slot, Value)>,
         span: &Span,
     ) -> Evaluated<()> {
-        let Allowance { passes, started } = &*self.allowance;
+        let Budget { passes, started } = &*self.budget;
         passes.set(passes.get() + 1);
         if passes.get() > MOST_PASSES {
             return Err(invalid(
@@ -88,16 +88,16 @@ impl Bindings for Locals<'_> {
         }
     }
 
-    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
-        if surroundings.names.slots().next().is_none() {
-            return self.outer.scope(surroundings);
+    fn scope(&self, caller_scope: &Arc<CallerScope>) -> TemplateScope {
+        if caller_scope.names.slots().next().is_none() {
+            return self.outer.scope(caller_scope);
         }
         let mut scope = if self.is_frame {
-            self.outer.scope(&surroundings.without_slots().into())
+            self.outer.scope(&caller_scope.without_slots().into())
         } else {
-            self.outer.scope(surroundings)
+            self.outer.scope(caller_scope)
         };
-        let (names, values) = (surroundings.names.clone(), self.values.clone());
+        let (names, values) = (caller_scope.names.clone(), self.values.clone());
         scope.names = Arc::new(TemplateNames { names, values, outer: scope.names });
         scope
     }
@@ -110,8 +110,8 @@ impl Bindings for Locals<'_> {
         self.outer.assign(host, name, value)
     }
 
-    fn allowance(&self) -> Option<Rc<Allowance>> {
-        Some(Rc::clone(&self.allowance))
+    fn budget(&self) -> Option<Rc<Budget>> {
+        Some(Rc::clone(&self.budget))
     }
 }
 

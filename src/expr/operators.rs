@@ -122,7 +122,7 @@ fn on_sequences(left: &Value, operator: Arithmetic, right: &Value) -> Option<Com
 
 fn repeats(bytes: usize, times: i64) -> Computed<usize> {
     let times = usize::try_from(times).unwrap_or(0);
-    data::afford(times, bytes).map(|()| times)
+    data::check_size(times, bytes).map(|()| times)
 }
 
 fn mismatch(left: &Value, operator: Arithmetic, right: &Value) -> String {

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::CallerScope;
 use super::Conversion;
-use super::Surroundings;
 use super::jinja::{Callable, Purity, delegation};
 use crate::diag::Span;
 use crate::syntax::{Arithmetic, Comparison};
@@ -30,7 +30,7 @@ pub enum TermKind {
     Member(Box<Term>, Box<Term>),
     /// The subject, then start, stop and step, which are `none` if left out.
     Slice(Box<[Term; 4]>),
-    Function(String, Arguments, Arc<Surroundings>),
+    Function(String, Arguments, Arc<CallerScope>),
     /// In these three, the first argument is the subject.
     Method(String, Arguments),
     Filter(String, Arguments),
@@ -199,7 +199,7 @@ impl Term {
     /// All that it may read.
     pub fn reads(&self) -> Vec<Ref> {
         let mut reads = self.known_reads();
-        reads.extend(self.surroundings().into_iter().flat_map(Surroundings::assumed_reads));
+        reads.extend(self.caller_scope().into_iter().flat_map(CallerScope::assumed_reads));
         reads
     }
 
@@ -208,7 +208,7 @@ impl Term {
         let (mut reads, mut own) = (Vec::new(), Vec::new());
         self.walk(&mut |term| match &term.kind {
             TermKind::Read(name) => reads.push(*name),
-            TermKind::Function(_, _, surroundings) => reads.extend(&surroundings.reads),
+            TermKind::Function(_, _, caller_scope) => reads.extend(&caller_scope.reads),
             TermKind::Call(call) => reads.extend(call.dependencies.get().iter().flat_map(|all| &all.reads)),
             TermKind::Comprehension(whole) => {
                 for clause in &whole.clauses {
@@ -224,11 +224,11 @@ impl Term {
     }
 
     /// Of the functions that it calls.
-    pub fn surroundings(&self) -> Vec<&Surroundings> {
+    pub fn caller_scope(&self) -> Vec<&CallerScope> {
         let mut all = Vec::new();
         self.walk(&mut |term| {
-            if let TermKind::Function(_, _, surroundings) = &term.kind {
-                all.push(&**surroundings);
+            if let TermKind::Function(_, _, caller_scope) = &term.kind {
+                all.push(&**caller_scope);
             }
         });
         all

@@ -21,7 +21,7 @@ pub fn inventory(bytes: &[u8]) -> bool {
         );
         for name in inventory.variable_names(host) {
             let variable = inventory.variable(host, &name).unwrap();
-            if variable.sealed {
+            if variable.encrypted {
                 _ = variable.protect("name", variable.value.clone());
             }
             to_json(&variable.value);

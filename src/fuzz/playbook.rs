@@ -8,16 +8,16 @@ use futures_util::future::LocalBoxFuture;
 use rollplay_agent::protocol::{Lane, Outcome, Reply};
 
 use crate::diag::Source;
-use crate::expr::jinja::{self, Scope};
-use crate::expr::{Folder, NoNames};
+use crate::expr::jinja::{self, TemplateScope};
+use crate::expr::{Directory, NoNames};
 use crate::graph::compile;
 use crate::graph::render::{Format, render};
 use crate::inventory::Inventory;
 use crate::journal::{Header, History, RunKey, Writer};
 use crate::run::event::{Event, Sink};
 use crate::run::{Harness, Interrupt, Journal, Options, execute, preflight};
-use crate::transport::{ConnectError, Link, Progress, Route, Ticket, Transport, Work};
-use crate::value::rehearse;
+use crate::transport::{ConnectError, Link, Progress, ProgressReceiver, Route, Transport, Work};
+use crate::value::without_effects;
 
 /// Stands in for the hosts and the report.
 struct Nothing;
@@ -33,12 +33,12 @@ impl Transport for Nothing {
 }
 
 impl Link for Nothing {
-    fn send(&self, _: Work) -> Ticket {
-        let (answer, ticket) = tokio::sync::mpsc::unbounded_channel();
+    fn send(&self, _: Work) -> ProgressReceiver {
+        let (answer, updates) = tokio::sync::mpsc::unbounded_channel();
         let fields = serde_json::from_str(r#"{"rc": 0, "stdout": "text"}"#).unwrap();
         let reply = Reply { changed: true, fields, ..Reply::default() };
         answer.send(Progress::Done(Outcome::Finished(reply))).unwrap();
-        ticket
+        updates
     }
 
     fn halt(&self, _: Lane) {}
@@ -58,8 +58,8 @@ impl Sink for Nothing {
     }
 }
 
-fn nowhere() -> Folder {
-    Folder::Embedded("nowhere".into())
+fn nowhere() -> Directory {
+    Directory::Embedded("nowhere".into())
 }
 
 /// Whether it runs to a successful end.
@@ -91,7 +91,7 @@ pub fn playbook(bytes: &[u8]) -> bool {
     let run = Box::pin(execute(program, inventory, options, harness, unwritten_journal()));
     // The clock is paused, so this ends at once a run that would wait for ever.
     let run = async { tokio::time::timeout(Duration::from_hours(24), run).await };
-    matches!(rehearse(|| tokio::task::LocalSet::new().block_on(&runtime, run)), Ok(Ok(0)))
+    matches!(without_effects(|| tokio::task::LocalSet::new().block_on(&runtime, run)), Ok(Ok(0)))
 }
 
 fn unwritten_journal() -> Journal {
@@ -107,6 +107,6 @@ fn unwritten_journal() -> Journal {
 }
 
 pub fn template(bytes: &[u8]) -> bool {
-    let scope = Scope { names: std::sync::Arc::new(NoNames), folder: nowhere() };
-    rehearse(|| jinja::render_inline(&String::from_utf8_lossy(bytes), &scope)).is_ok()
+    let scope = TemplateScope { names: std::sync::Arc::new(NoNames), directory: nowhere() };
+    without_effects(|| jinja::render_inline(&String::from_utf8_lossy(bytes), &scope)).is_ok()
 }

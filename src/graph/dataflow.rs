@@ -15,7 +15,7 @@ pub struct Condition<'a, V> {
 }
 
 /// What must be so for a place to be reached.
-pub enum Premise<'p, 'a, V> {
+pub enum Precondition<'p, 'a, V> {
     Condition(&'p Condition<'a, V>, bool),
     /// The body of this `do` has failed.
     Rescue(&'a Node),
@@ -36,12 +36,12 @@ pub trait Analysis<'a>: Sized {
     fn call(&mut self, node: &'a Node, call: &'a Call) -> Self::Value;
     fn constant(&mut self, node: &'a Node, id: usize) -> Self::Value;
     /// `barrier` or `flush`.
-    fn meeting(&mut self, node: &'a Node) -> Self::Value;
+    fn sync_point(&mut self, node: &'a Node) -> Self::Value;
     fn bind(&mut self, slot: Slot, value: Self::Value);
 
     /// What is assumed inside ends with it.
     fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T;
-    fn assume(&mut self, premise: Premise<'_, 'a, Self::Value>);
+    fn assume(&mut self, precondition: Precondition<'_, 'a, Self::Value>);
 
     /// The value of a block without a step.
     fn nothing() -> Self::Value {
@@ -105,7 +105,7 @@ fn node<'a, A: Analysis<'a>>(analysis: &mut A, whole: &'a Node) -> A::Value {
     } else {
         analysis.scoped(|analysis| {
             if let Some(condition) = &condition {
-                analysis.assume(Premise::Condition(condition, true));
+                analysis.assume(Precondition::Condition(condition, true));
             }
             for required in &whole.modifiers.requires {
                 node(analysis, required);
@@ -126,7 +126,7 @@ fn bare<'a, A: Analysis<'a>>(analysis: &mut A, whole: &'a Node) -> A::Value {
         NodeKind::Call(call) => analysis.call(whole, call),
         NodeKind::Let(term) | NodeKind::Set(_, term) => analysis.term(term),
         NodeKind::Constant(id) => analysis.constant(whole, *id),
-        NodeKind::Barrier | NodeKind::Flush => analysis.meeting(whole),
+        NodeKind::Barrier | NodeKind::Flush => analysis.sync_point(whole),
         NodeKind::If { arms, otherwise } => {
             analysis.scoped(|analysis| choice(analysis, whole, arms, otherwise.as_ref()))
         }
@@ -139,10 +139,11 @@ fn bare<'a, A: Analysis<'a>>(analysis: &mut A, whole: &'a Node) -> A::Value {
                 analysis.attempt(whole, rescue.is_some(), |analysis| block(analysis, body));
             if let Some(rescue) = rescue {
                 analysis.bind(*error, failure);
-                value = A::either(vec![value, given(analysis, Premise::Rescue(whole), rescue)], &[], None);
+                value =
+                    A::either(vec![value, given(analysis, Precondition::Rescue(whole), rescue)], &[], None);
             }
             if let Some(always) = always {
-                given(analysis, Premise::Always(whole), always);
+                given(analysis, Precondition::Always(whole), always);
             }
             value
         }
@@ -150,7 +151,7 @@ fn bare<'a, A: Analysis<'a>>(analysis: &mut A, whole: &'a Node) -> A::Value {
             let value = block(analysis, &play.body);
             for handler in &play.handlers {
                 analysis.scoped(|analysis| {
-                    analysis.assume(Premise::Handler(&handler.node));
+                    analysis.assume(Precondition::Handler(&handler.node));
                     node(analysis, &handler.node)
                 });
             }
@@ -161,11 +162,11 @@ fn bare<'a, A: Analysis<'a>>(analysis: &mut A, whole: &'a Node) -> A::Value {
 
 fn given<'a, A: Analysis<'a>>(
     analysis: &mut A,
-    premise: Premise<'_, 'a, A::Value>,
+    precondition: Precondition<'_, 'a, A::Value>,
     body: &'a Block,
 ) -> A::Value {
     analysis.scoped(|analysis| {
-        analysis.assume(premise);
+        analysis.assume(precondition);
         block(analysis, body)
     })
 }
@@ -184,10 +185,10 @@ fn choice<'a, A: Analysis<'a>>(
         let condition = analysis.condition(term);
         let may_run = !is_decided && condition.truth != Some(false);
         if may_run || A::VISITS_DEAD_CODE {
-            let value = given(analysis, Premise::Condition(&condition, true), body);
+            let value = given(analysis, Precondition::Condition(&condition, true), body);
             values.extend(may_run.then_some(value));
         }
-        analysis.assume(Premise::Condition(&condition, false));
+        analysis.assume(Precondition::Condition(&condition, false));
         is_decided |= condition.truth == Some(true);
         deciders.push(condition.value);
     }

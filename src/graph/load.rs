@@ -5,26 +5,26 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diag::{Diagnostic, Source};
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::syntax::{self, File, Name, StatementKind};
 
 const MAX_IMPORT_DEPTH: usize = 64;
-/// Folders of libraries, with colons between them.
+/// Directories of libraries, with colons between them.
 const SEARCH_PATH: &str = "ROLLPLAY_PATH";
 
 /// One parsed file.
 pub struct Unit {
     pub source: Arc<Source>,
     pub file: File,
-    pub folder: Folder,
+    pub directory: Directory,
     /// The name that each library goes by here, and its place among the units.
     pub imports: Vec<(Name, usize)>,
 }
 
 /// Each library comes before the files that use it, so the playbook is last.
-pub fn load(source: &Arc<Source>, folder: Folder) -> Result<Vec<Unit>, Vec<Diagnostic>> {
+pub fn load(source: &Arc<Source>, directory: Directory) -> Result<Vec<Unit>, Vec<Diagnostic>> {
     let mut loader = Loader::default();
-    loader.unit(identity(Path::new(&source.name)), source, folder);
+    loader.unit(identity(Path::new(&source.name)), source, directory);
     if loader.errors.is_empty() { Ok(loader.units) } else { Err(loader.errors) }
 }
 
@@ -39,7 +39,7 @@ struct Loader {
 }
 
 impl Loader {
-    fn unit(&mut self, identity: PathBuf, source: &Arc<Source>, folder: Folder) -> Option<usize> {
+    fn unit(&mut self, identity: PathBuf, source: &Arc<Source>, directory: Directory) -> Option<usize> {
         self.loaded.insert(identity.clone(), None);
         let file = syntax::parse(source).map_err(|errors| self.errors.extend(errors)).ok()?;
         self.open.push((identity.clone(), source.name.clone()));
@@ -47,21 +47,21 @@ impl Loader {
         for statement in &file.body {
             let StatementKind::Use { path, alias } = &statement.kind else { continue };
             let by_default = || Name { text: default_alias(&path.text), span: path.span.clone() };
-            match self.import(&path.text, &folder) {
+            match self.import(&path.text, &directory) {
                 Ok(unit) => imports.extend(unit.map(|unit| (alias.clone().unwrap_or_else(by_default), unit))),
                 Err(error) => self.errors.push(error.at(&path.span)),
             }
         }
         self.open.pop();
-        self.units.push(Unit { source: Arc::clone(source), file, folder, imports });
+        self.units.push(Unit { source: Arc::clone(source), file, directory, imports });
         self.loaded.insert(identity, Some(self.units.len() - 1));
         Some(self.units.len() - 1)
     }
 
-    fn import(&mut self, written: &str, from: &Folder) -> Result<Option<usize>, Diagnostic> {
-        let (folder, path) = locate(written, from);
+    fn import(&mut self, written: &str, from: &Directory) -> Result<Option<usize>, Diagnostic> {
+        let (directory, path) = locate(written, from);
         let identity =
-            folder.on_disk(&path).map_or_else(|| folder.name_of(&path).into(), |file| identity(&file));
+            directory.on_disk(&path).map_or_else(|| directory.name_of(&path).into(), |file| identity(&file));
         if let Some(start) = self.open.iter().position(|(open, _)| *open == identity) {
             let chain: Vec<&str> = self.open[start..].iter().map(|(_, name)| name.as_str()).collect();
             let message = format!("these files use each other: {} → {}", chain.join(" → "), chain[0]);
@@ -80,35 +80,35 @@ impl Loader {
     }
 }
 
-/// The text that a `use` names, and the folder that holds it. The error is a whole sentence.
-pub fn read_library(written: &str, from: &Folder) -> Result<(Arc<Source>, Folder), String> {
-    let (folder, path) = locate(written, from);
-    let text = folder.read_regular(&path).map_err(|why| {
-        let searched: Vec<_> = search_path(&path, &folder).iter().map(|it| it.name_of("")).collect();
-        if searched.is_empty() || folder.exists(&path) {
+/// The text that a `use` names, and the directory that holds it. The error is a whole sentence.
+pub fn read_library(written: &str, from: &Directory) -> Result<(Arc<Source>, Directory), String> {
+    let (directory, path) = locate(written, from);
+    let text = directory.read_regular(&path).map_err(|why| {
+        let searched: Vec<_> = search_path(&path, &directory).iter().map(|it| it.name_of("")).collect();
+        if searched.is_empty() || directory.exists(&path) {
             return why;
         }
         format!("{why}; nor is it in {SEARCH_PATH}: {}", searched.join(", "))
     })?;
-    let source = Source::new(folder.name_of(&path), &text);
-    Ok((source, folder.beside(&path)))
+    let source = Source::new(directory.name_of(&path), &text);
+    Ok((source, directory.beside(&path)))
 }
 
-fn locate(written: &str, from: &Folder) -> (Folder, String) {
-    let library = Folder::Embedded(PathBuf::new());
-    let (folder, path) = written.strip_prefix("std/").map_or((from, written), |path| (&library, path));
+fn locate(written: &str, from: &Directory) -> (Directory, String) {
+    let library = Directory::Embedded(PathBuf::new());
+    let (directory, path) = written.strip_prefix("std/").map_or((from, written), |path| (&library, path));
     let ending = if Path::new(path).extension().is_some() { "" } else { ".play" };
     let path = format!("{path}{ending}");
-    let mut candidates = [folder.clone()].into_iter().chain(search_path(&path, folder));
-    (candidates.find(|folder| folder.exists(&path)).unwrap_or_else(|| folder.clone()), path)
+    let mut candidates = [directory.clone()].into_iter().chain(search_path(&path, directory));
+    (candidates.find(|directory| directory.exists(&path)).unwrap_or_else(|| directory.clone()), path)
 }
 
 /// Empty for the standard library, and for a path that says where it starts.
-fn search_path(path: &str, from: &Folder) -> Vec<Folder> {
+fn search_path(path: &str, from: &Directory) -> Vec<Directory> {
     let is_anchored = ["/", "./", "../", "~/"].iter().any(|start| path.starts_with(start));
-    let value = std::env::var_os(SEARCH_PATH).filter(|_| !is_anchored && matches!(from, Folder::Disk(_)));
-    let folders = value.iter().flat_map(std::env::split_paths);
-    folders.filter(|folder| !folder.as_os_str().is_empty()).map(Folder::Disk).collect()
+    let value = std::env::var_os(SEARCH_PATH).filter(|_| !is_anchored && matches!(from, Directory::Disk(_)));
+    let directories = value.iter().flat_map(std::env::split_paths);
+    directories.filter(|directory| !directory.as_os_str().is_empty()).map(Directory::Disk).collect()
 }
 
 fn identity(path: &Path) -> PathBuf {

@@ -38,22 +38,22 @@ pub use suite::{Mocked, Suite, Test};
 pub use types::{Expectation, Expected, Kind, Place, Reach, Shape, Types};
 
 use crate::diag::{Diagnostic, Source};
-use crate::expr::Folder;
+use crate::expr::Directory;
 
 /// Compiles a playbook and the libraries that it uses, or gives every error found.
 pub fn compile_file(path: &Path) -> Result<Program, Vec<Diagnostic>> {
-    let (source, folder) = read(path)?;
-    compile(&source, folder)
+    let (source, directory) = read(path)?;
+    compile(&source, directory)
 }
 
-/// A playbook's text, and the folder where its paths start.
-pub fn read(path: &Path) -> Result<(std::sync::Arc<Source>, Folder), Vec<Diagnostic>> {
+/// A playbook's text, and the directory where its paths start.
+pub fn read(path: &Path) -> Result<(std::sync::Arc<Source>, Directory), Vec<Diagnostic>> {
     let source = Source::read(path).map_err(|message| vec![Diagnostic::error("unreadable-file", message)])?;
-    Ok((source, Folder::Disk(path.parent().map(Path::to_owned).unwrap_or_default())))
+    Ok((source, Directory::Disk(path.parent().map(Path::to_owned).unwrap_or_default())))
 }
 
-pub fn compile(source: &std::sync::Arc<Source>, folder: Folder) -> Result<Program, Vec<Diagnostic>> {
-    let Analysis { program, errors, .. } = analyse(source, folder);
+pub fn compile(source: &std::sync::Arc<Source>, directory: Directory) -> Result<Program, Vec<Diagnostic>> {
+    let Analysis { program, errors, .. } = analyse(source, directory);
     program.filter(|_| errors.is_empty()).ok_or(errors)
 }
 
@@ -65,8 +65,8 @@ pub struct Analysis {
     pub errors: Vec<Diagnostic>,
 }
 
-pub fn analyse(source: &std::sync::Arc<Source>, folder: Folder) -> Analysis {
-    let units = match load::load(source, folder) {
+pub fn analyse(source: &std::sync::Arc<Source>, directory: Directory) -> Analysis {
+    let units = match load::load(source, directory) {
         Ok(units) => units,
         Err(errors) => return Analysis { units: vec![], program: None, errors },
     };

@@ -29,7 +29,7 @@ pub struct AnsibleCall<'a> {
 
 impl<'a> Needs<'a> {
     pub fn of(program: &'a Program, selection: &Rc<Selection>) -> Self {
-        let mut survey = Survey {
+        let mut collector = Collector {
             program,
             needs: Self::default(),
             seen: HashSet::new(),
@@ -37,15 +37,15 @@ impl<'a> Needs<'a> {
             is_conditional: false,
             may_skip_python: false,
         };
-        survey.block(&program.main.body, selection, None);
-        survey.needs
+        collector.block(&program.main.body, selection, None);
+        collector.needs
     }
 }
 
 /// An index into [`Needs::plays`], or `None` for the controller.
 type Reader = Option<usize>;
 
-struct Survey<'a> {
+struct Collector<'a> {
     program: &'a Program,
     needs: Needs<'a>,
     seen: HashSet<(usize, *const Selection, Reader, bool)>,
@@ -56,7 +56,7 @@ struct Survey<'a> {
     may_skip_python: bool,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Collector<'a> {
     fn block(&mut self, block: &'a Block, selection: &Rc<Selection>, reader: Reader) {
         for node in &block.nodes {
             self.node(node, selection, reader);

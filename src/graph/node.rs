@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use super::value_use::ValueUse;
 use super::{Modifiers, Step};
 use crate::diag::Span;
-use crate::expr::{Call, Ref, Slot, Surroundings, Term};
+use crate::expr::{Call, CallerScope, Ref, Slot, Term};
 
 /// Unique in the program, and rising in source order within a routine.
 pub type NodeId = u32;
@@ -119,7 +119,7 @@ impl Node {
     pub fn reads(&self) -> &[Ref] {
         self.reads.get_or_init(|| {
             let mut reads = self.known_reads();
-            reads.extend(self.surroundings().into_iter().flat_map(Surroundings::assumed_reads));
+            reads.extend(self.caller_scope().into_iter().flat_map(CallerScope::assumed_reads));
             reads.retain(|name| Some(*name) != self.modifiers.result.map(Ref::Slot));
             reads.sort_unstable();
             reads.dedup();
@@ -131,16 +131,16 @@ impl Node {
     pub(super) fn known_reads(&self) -> Vec<Ref> {
         let mut reads: Vec<Ref> = self.terms().into_iter().flat_map(Term::known_reads).collect();
         match &self.kind {
-            NodeKind::Step(step) => reads.extend(&step.surroundings.reads),
+            NodeKind::Step(step) => reads.extend(&step.caller_scope.reads),
             NodeKind::Constant(constant) => reads.push(Ref::Constant(*constant)),
             _ => {}
         }
         reads
     }
 
-    fn surroundings(&self) -> Vec<&Surroundings> {
-        let own = if let NodeKind::Step(step) = &self.kind { Some(&*step.surroundings) } else { None };
-        self.terms().into_iter().flat_map(Term::surroundings).chain(own).collect()
+    fn caller_scope(&self) -> Vec<&CallerScope> {
+        let own = if let NodeKind::Step(step) = &self.kind { Some(&*step.caller_scope) } else { None };
+        self.terms().into_iter().flat_map(Term::caller_scope).chain(own).collect()
     }
 
     /// Whether it stores variables of the host.

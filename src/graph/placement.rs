@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::dataflow::{self, Analysis, Condition, Premise};
+use super::dataflow::{self, Analysis, Condition, Precondition};
 use super::{Node, NodeKind, Play, Program, Routine, RoutineKind, Step};
 use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::expr::{Builtin, Call, Ref, Slot, Term};
@@ -85,7 +85,7 @@ impl<'a> Analysis<'a> for Checker {
     type Value = Varies;
 
     fn term(&mut self, term: &Term) -> Varies {
-        let reads_any = term.surroundings().iter().any(|surroundings| surroundings.reads_any);
+        let reads_any = term.caller_scope().iter().any(|caller_scope| caller_scope.reads_any);
         let mut varies = if reads_any { self.visible.clone() } else { Varies::default() };
         for name in term.known_reads() {
             if let Ref::Slot(slot) = name {
@@ -127,7 +127,7 @@ impl<'a> Analysis<'a> for Checker {
         Varies::default()
     }
 
-    fn meeting(&mut self, node: &Node) -> Varies {
+    fn sync_point(&mut self, node: &Node) -> Varies {
         if !self.on_host {
             let message = format!("`{}` belongs in a play", node.span.text());
             self.errors.push(Diagnostic::error("misplaced", message).at(&node.span));
@@ -149,12 +149,12 @@ impl<'a> Analysis<'a> for Checker {
         output
     }
 
-    fn assume(&mut self, premise: Premise<Varies>) {
-        match premise {
-            Premise::Condition(condition, _) => self.decided_by(condition.term),
-            Premise::Rescue(node) => self.forbid_barriers("`rescue`", &node.span),
-            Premise::Always(node) => self.forbid_barriers("`always`", &node.span),
-            Premise::Handler(node) => self.forbid_barriers("a handler", &node.span),
+    fn assume(&mut self, precondition: Precondition<Varies>) {
+        match precondition {
+            Precondition::Condition(condition, _) => self.decided_by(condition.term),
+            Precondition::Rescue(node) => self.forbid_barriers("`rescue`", &node.span),
+            Precondition::Always(node) => self.forbid_barriers("`always`", &node.span),
+            Precondition::Handler(node) => self.forbid_barriers("a handler", &node.span),
         }
     }
 

@@ -3,14 +3,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Block, GroupForm, Suite, Types};
 use crate::diag::Span;
-use crate::expr::{Dependencies, Evaluated, Folder, Ref, Slot, Term};
+use crate::expr::{Dependencies, Directory, Evaluated, Ref, Slot, Term};
 use crate::schema::Module;
 use crate::value::{Blocked, Declared, Provenance, Value, within};
 
 #[derive(Debug)]
 pub struct Program {
     pub doc: String,
-    pub folder: Folder,
+    pub directory: Directory,
     /// The playbook's own statements.
     pub main: Routine,
     /// Every task, flow, `fn` and part of a test, each compiled once.

@@ -8,18 +8,18 @@ use crate::schema::Effect;
 use crate::syntax::Keyword;
 
 /// What a node does besides reading, and where.
-type Objection = (String, Span);
+type SideEffect = (String, Span);
 
 /// `order` has each routine after those that it calls.
 pub(super) fn check(program: &Program, order: &[usize]) -> Vec<Diagnostic> {
     let mut known = HashMap::new();
     for id in order {
-        let first = program.routines[*id].body.descendants().find_map(|node| objection(node, &known));
+        let first = program.routines[*id].body.descendants().find_map(|node| side_effect(node, &known));
         known.extend(first.map(|first| (*id, first)));
     }
     let nodes = program.routines.iter().chain([&program.main]).flat_map(|routine| routine.body.descendants());
     let refusal = |required: &Node| {
-        let (what, span) = objection(required, &known)?;
+        let (what, span) = side_effect(required, &known)?;
         let error = Diagnostic::error(
             "require-changes",
             format!("`require` takes a call that only reads, but {what}"),
@@ -31,7 +31,7 @@ pub(super) fn check(program: &Program, order: &[usize]) -> Vec<Diagnostic> {
     nodes.flat_map(|node| &node.modifiers.requires).filter_map(refusal).collect()
 }
 
-fn objection(node: &Node, known: &HashMap<usize, Objection>) -> Option<Objection> {
+fn side_effect(node: &Node, known: &HashMap<usize, SideEffect>) -> Option<SideEffect> {
     let mut written = node.modifiers.written.iter();
     let shared = [Keyword::Once, Keyword::Throttle, Keyword::Async, Keyword::Notify];
     if let Some((keyword, span)) = written.find(|(keyword, _)| shared.contains(keyword)) {

@@ -127,7 +127,7 @@ impl Spread {
                 module: step.module,
                 arguments: step.arguments.iter().cloned().chain(added).collect(),
                 spread: None,
-                surroundings: Arc::clone(&step.surroundings),
+                caller_scope: Arc::clone(&step.caller_scope),
                 custom: step.custom.clone(),
             }))
         });

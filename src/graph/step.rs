@@ -8,7 +8,7 @@ use rollplay_agent::protocol::Fields;
 use super::Spread;
 use crate::diag::{Diagnostic, Span};
 use crate::expr::quoting::Piece;
-use crate::expr::{Folder, Surroundings, Term, TermKind};
+use crate::expr::{CallerScope, Directory, Term, TermKind};
 use crate::schema::{self, Field, Module};
 
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub struct Step {
     pub module: &'static Module,
     pub arguments: Vec<Argument>,
     pub spread: Option<Box<Spread>>,
-    pub surroundings: Arc<Surroundings>,
+    pub caller_scope: Arc<CallerScope>,
     /// Unless the module is built in.
     pub custom: Option<Arc<Custom>>,
 }
@@ -26,7 +26,7 @@ pub struct Step {
 pub struct Custom {
     pub module: &'static Module,
     /// Where the program's path starts.
-    pub folder: Folder,
+    pub directory: Directory,
     /// What is sent for a parameter that is left out, in its wire form.
     pub defaults: Fields,
     pub contract: Contract,

@@ -4,7 +4,7 @@ const MAX_HOSTS_IN_RANGE: u64 = 100_000;
 const MAX_NAME_BYTES: usize = 255;
 const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-/// Refuses what could only be a slip, and what a terminal would hide. `kind` is "host" or "group".
+/// Refuses what could only be a typo, and what a terminal would hide. `kind` is "host" or "group".
 pub fn check_name(kind: &str, name: &str) -> Result<(), String> {
     let is_invisible = |character: &char| {
         character.is_control()

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use rollplay_agent::ini::Ini;
 
-use super::folder;
+use super::directory;
 use crate::diag::Diagnostic;
-use crate::expr::Folder;
+use crate::expr::Directory;
 
-pub(super) const IN_THIS_FOLDER: &str = "ansible.cfg";
+pub(super) const IN_THIS_DIRECTORY: &str = "ansible.cfg";
 
 pub(super) struct ConfigFile {
     pub name: String,
@@ -22,7 +22,7 @@ pub(super) struct ConfigFile {
 impl ConfigFile {
     /// The one that Ansible would read.
     pub fn in_force() -> Result<Option<Self>, Diagnostic> {
-        let here = (!is_folder_shared()).then(|| IN_THIS_FOLDER.into());
+        let here = (!is_directory_shared()).then(|| IN_THIS_DIRECTORY.into());
         let own = env::home_dir().map(|home| home.join(".ansible.cfg"));
         Self::first_of(here.into_iter().chain(own).chain(["/etc/ansible/ansible.cfg".into()]))
     }
@@ -30,9 +30,9 @@ impl ConfigFile {
     /// Only the first file that exists counts, and `ANSIBLE_CONFIG` comes before the others.
     fn first_of(files: impl IntoIterator<Item = PathBuf>) -> Result<Option<Self>, Diagnostic> {
         let named = env::var_os("ANSIBLE_CONFIG").map(PathBuf::from);
-        let named = named.map(|path| if path.is_dir() { path.join(IN_THIS_FOLDER) } else { path });
+        let named = named.map(|path| if path.is_dir() { path.join(IN_THIS_DIRECTORY) } else { path });
         let Some(file) = named.into_iter().chain(files).find(|path| path.is_file()) else { return Ok(None) };
-        let source = folder::read(&file)?;
+        let source = directory::read(&file)?;
         let name = source.name.clone();
         let ini = Ini::parse(&source.text)
             .map_err(|why| Diagnostic::error("configuration", format!("cannot read {name}: {why}")))?;
@@ -44,14 +44,14 @@ impl ConfigFile {
     }
 }
 
-/// Settings can name programs, and in a folder such as /tmp anyone could have left them.
-pub(super) fn is_folder_shared() -> bool {
-    Path::new(".").metadata().is_ok_and(|folder| folder.mode() & 0o002 != 0)
+/// Settings can name programs, and in a directory such as /tmp anyone could have left them.
+pub(super) fn is_directory_shared() -> bool {
+    Path::new(".").metadata().is_ok_and(|directory| directory.mode() & 0o002 != 0)
 }
 
-/// A value under `[defaults]`, and the folder where its paths start.
+/// A value under `[defaults]`, and the directory where its paths start.
 pub(super) fn setting(name: &str) -> Result<Option<(String, PathBuf)>, Diagnostic> {
-    Ok(ConfigFile::first_of([IN_THIS_FOLDER.into()])?.and_then(|file| file.under_defaults(name)))
+    Ok(ConfigFile::first_of([IN_THIS_DIRECTORY.into()])?.and_then(|file| file.under_defaults(name)))
 }
 
 /// The file that the environment or `ansible.cfg` names, if one does.
@@ -79,5 +79,5 @@ pub(super) fn value_in(section: &str, wanted: &str, config: &Ini) -> Option<Stri
 }
 
 pub fn locate(path: &str, beside: &Path) -> PathBuf {
-    Folder::Disk(beside.into()).on_disk(path).unwrap_or_default()
+    Directory::Disk(beside.into()).on_disk(path).unwrap_or_default()
 }

@@ -5,7 +5,7 @@ use std::num::{NonZeroU16, NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::config::{ConfigFile, IN_THIS_FOLDER, is_folder_shared, locate, value_in};
+use super::config::{ConfigFile, IN_THIS_DIRECTORY, is_directory_shared, locate, value_in};
 use crate::diag::Diagnostic;
 
 /// A section, a key in it, and the environment variable that wins over that.
@@ -182,11 +182,11 @@ impl Settings {
             let found = self.find(&[*key]).filter(|found| !found.is_among(harmless))?;
             Some(format!("rollplay does not follow {}", found.place))
         });
-        let is_passed_over = is_folder_shared()
-            && Path::new(IN_THIS_FOLDER).is_file()
+        let is_passed_over = is_directory_shared()
+            && Path::new(IN_THIS_DIRECTORY).is_file()
             && env::var_os("ANSIBLE_CONFIG").is_none();
         let passed_over = is_passed_over.then(|| {
-            format!("anyone can write to this folder, so the connection settings in its {IN_THIS_FOLDER} are ignored")
+            format!("anyone can write to this directory, so the connection settings in its {IN_THIS_DIRECTORY} are ignored")
         });
         ignored.chain(passed_over).map(|message| Diagnostic::warning("configuration", message)).collect()
     }

@@ -47,7 +47,7 @@ impl Inventory {
 impl Variable {
     /// As JSON, or the mask if any of it is secret.
     pub fn shown(&self, name: &str) -> String {
-        if self.sealed || self.is_secret(name) {
+        if self.encrypted || self.is_secret(name) {
             return json!(Secret::MASK).to_string();
         }
         let json = value::masked_json(&self.value, value::mask_all);

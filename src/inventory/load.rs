@@ -1,14 +1,14 @@
-//! Turns sources (files, scripts, folders and lists of hosts) into one inventory.
+//! Turns sources (files, scripts, directories and lists of hosts) into one inventory.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::folder::{self, YAML_EXTENSIONS, unreadable};
+use super::directory::{self, YAML_EXTENSIONS, unreadable};
 use super::loader::{Loader, unsupported};
 use super::variable::Variables;
-use super::vars_folder::{VarsFiles, VarsFolder};
+use super::vars_directory::{VarsDirectory, VarsFiles};
 use super::{Inventory, UNGROUPED, ini, invalid, script, yaml};
 use crate::diag::{Diagnostic, Source};
 
@@ -17,7 +17,7 @@ const IGNORED_EXTENSIONS: [&str; 11] =
 
 impl Inventory {
     /// Later sources win, and the variables beside the playbook win over those beside a source.
-    pub fn load(sources: &[String], playbook_folder: Option<&Path>) -> Result<Self, Diagnostic> {
+    pub fn load(sources: &[String], playbook_directory: Option<&Path>) -> Result<Self, Diagnostic> {
         let mut loader = Loader::default();
         let mut beside = Vec::new();
         for source in sources {
@@ -28,44 +28,45 @@ impl Inventory {
             }
             if matches!(path.try_exists(), Ok(false)) {
                 return Err(unreadable(format!("the inventory `{source}` does not exist"))
-                    .help(format!("name a file or a folder; for one host, add a comma: `-i {source},`")));
+                    .help(format!("name a file or a directory; for one host, add a comma: `-i {source},`")));
             }
-            for file in folder::files(path, &is_inventory)? {
+            for file in directory::files(path, &is_inventory)? {
                 loader.reading = std::path::absolute(&file).ok().map(Into::into);
                 loader.file(&file)?;
             }
             loader.reading = None;
-            beside.push(if path.is_dir() { path } else { folder::parent(path) });
+            beside.push(if path.is_dir() { path } else { directory::parent(path) });
         }
-        beside.extend(playbook_folder.map(or_here));
+        beside.extend(playbook_directory.map(or_here));
         let mut inventory = loader.finish()?;
-        inventory.read_vars_folders(&beside)?;
+        inventory.read_vars_directories(&beside)?;
         Ok(inventory)
     }
 
     /// From a text in YAML or JSON.
-    pub fn parse(source: &Arc<Source>, playbook_folder: Option<&Path>) -> Result<Self, Diagnostic> {
+    pub fn parse(source: &Arc<Source>, playbook_directory: Option<&Path>) -> Result<Self, Diagnostic> {
         let mut loader = Loader::default();
         yaml::read(&mut loader, source)?;
         let mut inventory = loader.finish()?;
-        inventory.read_vars_folders(playbook_folder.map(or_here).as_slice())?;
+        inventory.read_vars_directories(playbook_directory.map(or_here).as_slice())?;
         Ok(inventory)
     }
 
     /// The first of the sources' files that is a program.
     pub fn first_script(sources: &[String]) -> Option<PathBuf> {
-        let files = sources.iter().flat_map(|source| folder::files(Path::new(source), &is_inventory));
+        let files = sources.iter().flat_map(|source| directory::files(Path::new(source), &is_inventory));
         files.flatten().find(|file| script::is_script(file))
     }
 
-    fn read_vars_folders(&mut self, beside: &[&Path]) -> Result<(), Diagnostic> {
-        // A folder that is named twice counts where it is named last.
+    fn read_vars_directories(&mut self, beside: &[&Path]) -> Result<(), Diagnostic> {
+        // A directory that is named twice counts where it is named last.
         let mut distinct: IndexMap<PathBuf, &Path> = IndexMap::new();
         for path in beside.iter().rev() {
             distinct.entry(path.canonicalize().unwrap_or_else(|_| path.into())).or_insert(path);
         }
-        self.vars_folders = distinct.into_values().rev().map(VarsFolder::read).collect::<Result<_, _>>()?;
-        self.heeds_locks = self.has_locked_files();
+        self.vars_directories =
+            distinct.into_values().rev().map(VarsDirectory::read).collect::<Result<_, _>>()?;
+        self.fails_on_locked = self.has_locked_files();
         let mut warnings = Vec::new();
         for files in self.files_in_use() {
             files.variables.as_ref().map_err(Clone::clone)?;
@@ -77,21 +78,21 @@ impl Inventory {
 
     /// Those that are named after a known group or host.
     pub(super) fn files_in_use(&self) -> Vec<&VarsFiles> {
-        let named = self.vars_folders.iter().flat_map(|folder| {
-            let groups = folder.groups.iter().filter(|(name, _)| self.groups.contains_key(name.as_str()));
-            groups.chain(folder.hosts.iter().filter(|(name, _)| self.host(name).is_some()))
+        let named = self.vars_directories.iter().flat_map(|directory| {
+            let groups = directory.groups.iter().filter(|(name, _)| self.groups.contains_key(name.as_str()));
+            groups.chain(directory.hosts.iter().filter(|(name, _)| self.host(name).is_some()))
         });
         named.map(|(_, files)| files).collect()
     }
 }
 
-fn or_here(folder: &Path) -> &Path {
-    if folder == Path::new("") { Path::new(".") } else { folder }
+fn or_here(directory: &Path) -> &Path {
+    if directory == Path::new("") { Path::new(".") } else { directory }
 }
 
 fn is_inventory(path: &Path) -> bool {
     !["group_vars", "host_vars", "vars_plugins"].iter().any(|name| path.ends_with(name))
-        && folder::extension(path).is_none_or(|extension| !IGNORED_EXTENSIONS.contains(&extension))
+        && directory::extension(path).is_none_or(|extension| !IGNORED_EXTENSIONS.contains(&extension))
 }
 
 /// The first line decides where it can, as inventories often have no extension or the wrong one.
@@ -102,8 +103,9 @@ fn is_yaml(file: &Path, text: &str) -> bool {
     if first.starts_with(['{', '%', '`']) || matches!(word, "---" | "-") {
         return true;
     }
-    let is_named_so = folder::extension(file).is_some_and(|extension| YAML_EXTENSIONS.contains(&extension));
-    let has_key = word.ends_with(':') && !word.ends_with("::") && folder::extension(file) != Some("ini");
+    let is_named_so =
+        directory::extension(file).is_some_and(|extension| YAML_EXTENSIONS.contains(&extension));
+    let has_key = word.ends_with(':') && !word.ends_with("::") && directory::extension(file) != Some("ini");
     has_key || (is_named_so && !first.starts_with('['))
 }
 
@@ -112,11 +114,11 @@ impl Loader {
         if script::is_script(file) {
             return script::read(self, file);
         }
-        let source = folder::read(file)?;
+        let source = directory::read(file)?;
         if source.text.starts_with("#!/") {
             return Err(invalid("an inventory script must be a plain file", &source.span(0..2)));
         }
-        if folder::extension(file) == Some("toml") {
+        if directory::extension(file) == Some("toml") {
             return Err(unsupported("files in TOML", &source.span(0..2)));
         }
         if source.text.trim().is_empty() {

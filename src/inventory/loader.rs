@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::folder::unreadable;
+use super::directory::unreadable;
 use super::variable::{Variables, overlay};
 use super::{ALL, GroupId, Host, Inventory, Variable, address, invalid};
 use crate::diag::{Diagnostic, Span, did_you_mean};

@@ -1,21 +1,21 @@
 //! Files of variables that no password opens. They stop only what needs the hosts that they are for.
 
-use super::vars_folder::VarsFolder;
+use super::vars_directory::VarsDirectory;
 use super::{Inventory, LOCALHOST, Pattern};
 use crate::diag::{Diagnostic, Severity};
 
 impl Inventory {
     pub fn has_locked_files(&self) -> bool {
-        self.vars_folders.iter().flat_map(VarsFolder::all).any(|files| !files.locked.is_empty())
+        self.vars_directories.iter().flat_map(VarsDirectory::all).any(|files| !files.locked.is_empty())
     }
 
     /// Fails if a locked file could hold any of the host's variables.
     pub fn unlocked_for(&self, host: &str) -> Result<(), Diagnostic> {
-        let Some(host) = self.host(host).filter(|_| self.heeds_locks) else { return Ok(()) };
+        let Some(host) = self.host(host).filter(|_| self.fails_on_locked) else { return Ok(()) };
         let groups = self.groups_of(&host);
-        for folder in self.vars_folders.iter() {
+        for directory in self.vars_directories.iter() {
             let names = groups.iter().map(|group| &**group).chain(["all"]);
-            let files = names.map(|group| folder.groups.get(group)).chain([folder.hosts.get(&*host)]);
+            let files = names.map(|group| directory.groups.get(group)).chain([directory.hosts.get(&*host)]);
             if let Some(error) = files.flatten().find_map(|files| files.locked.first()) {
                 return Err(error.clone());
             }
@@ -34,7 +34,7 @@ impl Inventory {
         let locked = self.files_in_use().into_iter().flat_map(|files| files.locked.iter().cloned());
         let warnings: Vec<_> = locked.map(unchecked).collect();
         self.warnings.extend(warnings);
-        self.heeds_locks = false;
+        self.fails_on_locked = false;
     }
 }
 

@@ -3,8 +3,8 @@
 mod address;
 mod config;
 mod configured;
+mod directory;
 mod discover;
-mod folder;
 mod grouping;
 mod hierarchy;
 mod ini;
@@ -20,7 +20,7 @@ mod select;
 #[cfg(test)]
 mod tests;
 mod variable;
-mod vars_folder;
+mod vars_directory;
 mod yaml;
 
 use std::path::Path;
@@ -33,8 +33,8 @@ use indexmap::{IndexMap, IndexSet};
 pub use locked::unchecked;
 pub use pattern::Pattern;
 pub use variable::{Variable, Variables, is_password, read_variables};
-use vars_folder::VarsFolder;
-pub use vars_folder::read_variable_files;
+use vars_directory::VarsDirectory;
+pub use vars_directory::read_variable_files;
 
 use crate::diag::{Diagnostic, Span};
 
@@ -52,9 +52,9 @@ pub struct Inventory {
     hosts: IndexMap<Arc<str>, Host>,
     groups: IndexMap<Arc<str>, Group>,
     /// Later ones win.
-    vars_folders: Arc<[VarsFolder]>,
+    vars_directories: Arc<[VarsDirectory]>,
     /// Some of their files are locked, and that is an error for the hosts that they are for.
-    heeds_locks: bool,
+    fails_on_locked: bool,
     warnings: Vec<Diagnostic>,
 }
 
@@ -88,8 +88,9 @@ impl Default for Group {
 
 impl Default for Inventory {
     fn default() -> Self {
-        let (hosts, groups, vars_folders) = Default::default();
-        let mut inventory = Self { hosts, groups, vars_folders, heeds_locks: false, warnings: vec![] };
+        let (hosts, groups, vars_directories) = Default::default();
+        let mut inventory =
+            Self { hosts, groups, vars_directories, fails_on_locked: false, warnings: vec![] };
         inventory.group_id("all");
         inventory.declare_group("ungrouped");
         inventory
@@ -179,8 +180,9 @@ impl Inventory {
 
     /// Files that no host needed so far were allowed to be unreadable.
     fn check_variable_files(&self, groups: &[String], name: &str) -> Result<(), String> {
-        for folder in self.vars_folders.iter() {
-            let files = groups.iter().map(|group| folder.groups.get(group)).chain([folder.hosts.get(name)]);
+        for directory in self.vars_directories.iter() {
+            let files =
+                groups.iter().map(|group| directory.groups.get(group)).chain([directory.hosts.get(name)]);
             if let Some(error) =
                 files.flatten().find_map(|file| file.variables.as_ref().err().or(file.locked.first()))
             {

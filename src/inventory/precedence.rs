@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::variable::Variables;
-use super::vars_folder::{VarsFiles, VarsFolder};
+use super::vars_directory::{VarsDirectory, VarsFiles};
 use super::{ALL, Inventory, Variable};
 
 impl Inventory {
@@ -23,13 +23,14 @@ impl Inventory {
 
     /// Those of the group `all`, which the controller sees too.
     pub(super) fn common_variables(&self) -> IndexMap<&String, &Variable> {
-        let files = self.vars_folders.iter().filter_map(|folder| folder.groups.get("all")?.readable());
+        let files =
+            self.vars_directories.iter().filter_map(|directory| directory.groups.get("all")?.readable());
         [&self.groups[ALL].variables].into_iter().chain(files).flatten().collect()
     }
 
     /// Whether some host or group sets it, or a template in some value mentions it.
     pub fn knows_variable(&self, name: &str) -> bool {
-        let files = self.vars_folders.iter().flat_map(VarsFolder::all);
+        let files = self.vars_directories.iter().flat_map(VarsDirectory::all);
         (self.groups.values().map(|group| &group.variables))
             .chain(self.hosts.values().map(|host| &*host.variables))
             .chain(files.filter_map(VarsFiles::readable))
@@ -41,16 +42,16 @@ impl Inventory {
         let Some(host) = self.host(host) else { return vec![] };
         let mut groups: Vec<_> = self.ancestors(&host).filter_map(|id| self.groups.get_index(id)).collect();
         groups.sort_unstable_by_key(|(name, group)| (group.depth, group.priority, *name));
-        let folders = || self.vars_folders.iter();
+        let directories = || self.vars_directories.iter();
 
         let mut layers = vec![&self.groups[ALL].variables];
         layers.extend(groups.iter().map(|(_, group)| &group.variables));
-        layers.extend(folders().filter_map(|folder| folder.groups.get("all")?.readable()));
-        for folder in folders() {
-            layers.extend(groups.iter().filter_map(|(name, _)| folder.groups.get(&***name)?.readable()));
+        layers.extend(directories().filter_map(|directory| directory.groups.get("all")?.readable()));
+        for directory in directories() {
+            layers.extend(groups.iter().filter_map(|(name, _)| directory.groups.get(&***name)?.readable()));
         }
         layers.extend(self.hosts.get(&host).map(|host| &*host.variables));
-        layers.extend(folders().filter_map(|folder| folder.hosts.get(&*host)?.readable()));
+        layers.extend(directories().filter_map(|directory| directory.hosts.get(&*host)?.readable()));
         layers
     }
 }

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use rustix::fs::{Access, access};
 use serde_json::{Map, Value as Json};
 
-use super::folder::unreadable;
+use super::directory::unreadable;
 use super::loader::Loader;
 use super::variable::{Variables, has_template};
 use super::{ALL, GroupId, Variable};
@@ -17,7 +17,7 @@ use crate::diag::{Diagnostic, Source, Span, did_you_mean};
 use crate::expr::jinja::capture;
 use crate::value::{self, Duration};
 
-const PATIENCE: Duration = Duration { millis: 600_000 };
+const TIMEOUT: Duration = Duration { millis: 600_000 };
 const GROUP_KEYS: [&str; 3] = ["hosts", "vars", "children"];
 
 type Object = Map<String, Json>;
@@ -69,7 +69,7 @@ impl Script<'_> {
         // A bare name would be looked for in PATH.
         let mut program = Command::new(Path::new(".").join(self.file));
         program.args(arguments);
-        let (printed, said) = capture(program, &call, PATIENCE).map_err(unreadable)?;
+        let (printed, said) = capture(program, &call, TIMEOUT).map_err(unreadable)?;
         if !said.is_empty() {
             self.warn(format!("`{call}` says: {said}"));
         }
@@ -90,7 +90,7 @@ impl Script<'_> {
         unreadable(format!("in the output of {}, {why}", self.file.display()))
     }
 
-    fn misshapen(&self, what: &str, wanted: &str, found: &Json) -> Diagnostic {
+    fn malformed(&self, what: &str, wanted: &str, found: &Json) -> Diagnostic {
         self.mistake(&format!("{what} must be {wanted}, not {}", value::describe(&value::from_json(found))))
     }
 
@@ -98,19 +98,19 @@ impl Script<'_> {
         match json {
             Json::Object(object) => Ok(object),
             Json::Null => Ok(Object::new()),
-            other => Err(self.misshapen(what, "a map", &other)),
+            other => Err(self.malformed(what, "a map", &other)),
         }
     }
 
     fn names(&self, json: Option<Json>, what: &str) -> Result<Vec<String>, Diagnostic> {
         let name = |item: Json| match item {
             Json::String(name) => Ok(name),
-            other => Err(self.misshapen(&format!("each of {what}"), "a string", &other)),
+            other => Err(self.malformed(&format!("each of {what}"), "a string", &other)),
         };
         match json.unwrap_or_default() {
             Json::Array(items) => items.into_iter().map(name).collect(),
             Json::Null => Ok(vec![]),
-            other => Err(self.misshapen(what, "a list", &other)),
+            other => Err(self.malformed(what, "a list", &other)),
         }
     }
 

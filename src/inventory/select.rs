@@ -13,7 +13,7 @@ const GROUPS_SHOWN: usize = 12;
 type Hosts = IndexSet<Arc<str>>;
 
 impl Inventory {
-    /// A term that matches nothing known is an error, even after `!`: a slip there would spare no host.
+    /// A term that matches nothing known is an error, even after `!`: a typo there would spare no host.
     pub fn select(&self, pattern: &Pattern) -> Result<Vec<Arc<str>>, Diagnostic> {
         let (mut selected, mut excluded) = (Hosts::new(), Hosts::new());
         if pattern.terms.iter().all(|term| term.operation != Operation::Union) {

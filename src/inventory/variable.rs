@@ -21,7 +21,7 @@ pub struct Variable {
     /// It comes from an encrypted file.
     pub decrypted: bool,
     /// It holds `!vault` values.
-    pub sealed: bool,
+    pub encrypted: bool,
     /// Where the same host or group had set it before, earliest first.
     pub overridden: Vec<Span>,
 }
@@ -54,7 +54,7 @@ impl Variable {
             templated: false,
             origin: None,
             decrypted: false,
-            sealed: false,
+            encrypted: false,
             overridden: vec![],
         }
     }
@@ -65,14 +65,14 @@ impl Variable {
         Self {
             templated: any(|one| one.templated),
             decrypted: any(|one| one.decrypted),
-            sealed: any(|one| one.sealed),
+            encrypted: any(|one| one.encrypted),
             ..Self::data(Value::from_pairs(all.iter().map(|(name, one)| (name.as_str(), one.value.clone()))))
         }
     }
 
     /// Makes secrets of what is secret in `rendered`, which is the value with its templates filled in.
     pub fn protect(&self, name: &str, rendered: Value) -> Result<Value, Diagnostic> {
-        let value = if self.sealed { vault::unseal(&rendered)? } else { rendered };
+        let value = if self.encrypted { vault::unseal(&rendered)? } else { rendered };
         Ok(if self.is_secret(name) && !value.is_none() { Secret::admit(value) } else { value })
     }
 
@@ -87,7 +87,7 @@ impl Variable {
             templated: has_template(&value),
             value,
             decrypted: origin.source.privacy == Privacy::Secret,
-            sealed: false,
+            encrypted: false,
             overridden: vec![],
             origin: Some(origin),
         }
@@ -104,14 +104,14 @@ impl Variable {
                 scalar.value.clone()
             }
         };
-        let written = node.scalar().filter(|scalar| !node.is_null() && !scalar.is_sealed());
+        let written = node.scalar().filter(|scalar| !node.is_null() && !scalar.is_vault_encrypted());
         Self {
             value: node.to_value(&convert),
             text: written.map(|scalar| Arc::clone(&scalar.text)),
             templated,
             origin: Some(node.span.clone()),
             decrypted: node.span.source.privacy == Privacy::Secret,
-            sealed: node.any_scalar(&Scalar::is_sealed),
+            encrypted: node.any_scalar(&Scalar::is_vault_encrypted),
             overridden: vec![],
         }
     }

@@ -160,7 +160,7 @@ impl History {
     }
 
     /// For a fresh run to take over. A change whose outcome is not known counts as made.
-    pub fn handlers_owed(&self) -> IndexSet<Notice> {
+    pub fn pending_handlers(&self) -> IndexSet<Notice> {
         let open = self.entries.values().filter(|logged| logged.answer.is_none());
         let possible = open.filter_map(Logged::step).flat_map(|step| &step.notifies);
         let unplaced = |notice: &Notice| Notice { play: String::new(), ..notice.clone() };

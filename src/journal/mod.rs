@@ -16,8 +16,8 @@ pub use format_1::unkeyed_hash;
 pub use history::{History, Key, Logged};
 pub use key::{RunKey, random_key};
 pub use record::{
-    Addresses, Answer, Audit, End, Entry, Fate, Header, Invocation, Kind, Notice, Record, Serial, StepEntry,
-    Target, VERSION, Verdict, now,
+    Addresses, Answer, Audit, End, Entry, Header, HostOutcome, Invocation, Kind, Notice, Record, Serial,
+    StepEntry, Target, VERSION, Verdict, now,
 };
 pub use stop::StopRequest;
 pub use store::{Store, Summary};

@@ -2,7 +2,7 @@
 
 use rollplay_agent::protocol::Fields;
 
-use super::{Answer, End, Entry, Fate, Header, Invocation, Kind, Record, StepEntry};
+use super::{Answer, End, Entry, Header, HostOutcome, Invocation, Kind, Record, StepEntry};
 
 impl Record {
     /// `None` if the record has nothing to hide.
@@ -66,10 +66,10 @@ impl Kind {
             Self::Order { hosts, label, .. } => {
                 Self::Order { hosts: hosts.clone(), label: label.clone(), path: String::new() }
             }
-            Self::HostEnded { play, fate: Fate::Failed { unreachable, .. } } => {
+            Self::HostEnded { play, outcome: HostOutcome::Failed { unreachable, .. } } => {
                 let (step, message, redo) = Default::default();
-                let fate = Fate::Failed { step, message, unreachable: *unreachable, redo };
-                Self::HostEnded { play: play.clone(), fate }
+                let outcome = HostOutcome::Failed { step, message, unreachable: *unreachable, redo };
+                Self::HostEnded { play: play.clone(), outcome }
             }
             Self::Batch { .. }
             | Self::HostStarted { .. }

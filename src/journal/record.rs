@@ -182,7 +182,8 @@ pub enum Kind {
     },
     HostEnded {
         play: String,
-        fate: Fate,
+        #[serde(rename = "fate")]
+        outcome: HostOutcome,
     },
     PlayEnded {
         play: String,
@@ -305,7 +306,7 @@ impl From<Reply> for Answer {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub enum HostOutcome {
     Finished,
     /// Held back by other hosts' failures.
     Stopped,

@@ -34,7 +34,8 @@ impl Store {
         let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let state = absolute("XDG_STATE_HOME").or_else(|| Some(std::env::home_dir()?.join(".local/state")));
         state.map(|state| Self(state.join("rollplay/runs"))).ok_or_else(|| {
-            Diagnostic::error("journal", "there is no folder for journals").help("set XDG_STATE_HOME or HOME")
+            Diagnostic::error("journal", "there is no directory for journals")
+                .help("set XDG_STATE_HOME or HOME")
         })
     }
 

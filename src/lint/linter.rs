@@ -9,7 +9,7 @@ use super::comments::Comments;
 use super::trace::{Instance, Trace};
 use super::usage::Usage;
 use crate::diag::{Diagnostic, Span};
-use crate::expr::{Folder, Term};
+use crate::expr::{Directory, Term};
 use crate::graph::{Node, NodeKind, Program, Routine, Unit};
 
 /// Of a long chain of calls, a warning names the outermost.
@@ -149,7 +149,7 @@ impl<'a> Linter<'a> {
         let Some(span) = warning.span.clone().filter(|span| !self.allows(span)) else { return };
         let calls = self.calls.borrow();
         let mut calls = calls.as_slice();
-        // The user can neither mend nor allow what is built in, so the warning goes to their call.
+        // The user can neither fix nor allow what is built in, so the warning goes to their call.
         if self.is_built_in(&span) {
             let Some(last) = calls.iter().rposition(|call| !self.is_built_in(call)) else { return };
             warning = warning.at(calls[last]).note(&span, "it happens");
@@ -162,6 +162,9 @@ impl<'a> Linter<'a> {
     fn is_built_in(&self, span: &Span) -> bool {
         let holds_it = |unit: &Unit| Arc::ptr_eq(&unit.source, &span.source);
         !self.is_own(span)
-            && self.units.iter().any(|unit| matches!(unit.folder, Folder::Embedded(_)) && holds_it(unit))
+            && self
+                .units
+                .iter()
+                .any(|unit| matches!(unit.directory, Directory::Embedded(_)) && holds_it(unit))
     }
 }

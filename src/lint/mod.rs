@@ -23,7 +23,7 @@ pub use rules::RULES;
 
 use self::linter::Linter;
 use crate::diag::{Diagnostic, Source};
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::graph::{self, Analysis, Place, Program};
 
 /// The units that lose their quorum if several stop at once, unless the user names others.
@@ -38,14 +38,14 @@ pub struct Checked {
 
 pub fn check_file(path: &Path, quorum_services: &[&str]) -> Checked {
     match graph::read(path) {
-        Ok((source, folder)) => check(&source, folder, quorum_services),
+        Ok((source, directory)) => check(&source, directory, quorum_services),
         Err(errors) => Checked { program: None, errors, warnings: vec![] },
     }
 }
 
 /// Every error and warning of a text. Some may lie in a library that it uses.
-pub fn diagnose(source: &Arc<Source>, folder: Folder) -> Vec<Diagnostic> {
-    let Checked { errors, warnings, .. } = check(source, folder, &QUORUM_SERVICES);
+pub fn diagnose(source: &Arc<Source>, directory: Directory) -> Vec<Diagnostic> {
+    let Checked { errors, warnings, .. } = check(source, directory, &QUORUM_SERVICES);
     [errors, warnings].concat()
 }
 
@@ -83,8 +83,8 @@ pub fn name_its_rule(diagnostic: &mut Diagnostic) {
     }
 }
 
-fn check(source: &Arc<Source>, folder: Folder, quorum_services: &[&str]) -> Checked {
-    let Analysis { program, units, errors } = graph::analyse(source, folder);
+fn check(source: &Arc<Source>, directory: Directory, quorum_services: &[&str]) -> Checked {
+    let Analysis { program, units, errors } = graph::analyse(source, directory);
     // The walks here follow calls, so those must end.
     let is_bounded = !errors.iter().any(|error| matches!(error.code, "recursion" | "too-deep"));
     let program = program.filter(|_| is_bounded);
@@ -94,7 +94,7 @@ fn check(source: &Arc<Source>, folder: Folder, quorum_services: &[&str]) -> Chec
         }
         _ => vec![],
     };
-    // Where there is an error, that is what to mend.
+    // Where there is an error, that is what to fix.
     let place = |found: &Diagnostic| found.span.as_ref().map(Place::of);
     let mistaken: HashSet<_> = errors.iter().map(place).collect();
     warnings.retain(|warning| !mistaken.contains(&place(warning)));

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use super::{RULES, Rule, diagnose};
 use crate::diag::{Diagnostic, Severity, Source};
-use crate::expr::Folder;
+use crate::expr::Directory;
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/lint/cases");
 
@@ -13,7 +13,7 @@ const INTRODUCTION: &str = "# Rules\n\n\
     | Rule | Finds | `run` shows it |\n|---|---|---|\n";
 
 fn found(playbook: &str) -> Vec<Diagnostic> {
-    diagnose(&Source::new("site.play", playbook), Folder::Disk(PathBuf::from(CASES)))
+    diagnose(&Source::new("site.play", playbook), Directory::Disk(PathBuf::from(CASES)))
 }
 
 /// What is wrong with the verdict on a case, if anything.

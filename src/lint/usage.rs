@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::terms::field;
 use crate::diag::Source;
-use crate::expr::{Ref, Slot, Surroundings, Term, TermKind};
+use crate::expr::{CallerScope, Ref, Slot, Term, TermKind};
 use crate::graph::{NodeKind, Program, Routine};
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Usage {
                     usage.term(term, routine, is_own);
                 }
                 match &node.kind {
-                    NodeKind::Step(step) => usage.surroundings(&step.surroundings, routine, is_own),
+                    NodeKind::Step(step) => usage.caller_scope(&step.caller_scope, routine, is_own),
                     NodeKind::Call(call) if is_own => _ = usage.own_calls.insert(call.routine),
                     _ => {}
                 }
@@ -57,7 +57,7 @@ impl Usage {
         term.walk(&mut |part| match (&part.kind, field(part)) {
             (TermKind::Read(name), _) => self.read(*name, routine, is_own),
             (TermKind::Call(call), _) if is_own => _ = self.own_calls.insert(call.routine),
-            (TermKind::Function(_, _, surroundings), _) => self.surroundings(surroundings, routine, is_own),
+            (TermKind::Function(_, _, caller_scope), _) => self.caller_scope(caller_scope, routine, is_own),
             (_, Some((map, name))) if field(map).is_some_and(|(_, outer)| outer == "vars") => {
                 self.variables.insert(name.to_owned());
             }
@@ -65,9 +65,9 @@ impl Usage {
         });
     }
 
-    fn surroundings(&mut self, surroundings: &Surroundings, routine: &Routine, is_own: bool) {
-        let all = if surroundings.reads_any { surroundings.names.unseen(&mut self.seen) } else { vec![] };
-        for name in surroundings.reads.iter().chain(&all) {
+    fn caller_scope(&mut self, caller_scope: &CallerScope, routine: &Routine, is_own: bool) {
+        let all = if caller_scope.reads_any { caller_scope.names.unseen(&mut self.seen) } else { vec![] };
+        for name in caller_scope.reads.iter().chain(&all) {
             self.read(*name, routine, is_own);
         }
     }

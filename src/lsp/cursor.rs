@@ -2,7 +2,7 @@
 
 use super::document::Document;
 use crate::diag::Span;
-use crate::syntax::{Keyword, Open, STATEMENT_WORDS, Scanner, first_word, is_word, last_word, mend};
+use crate::syntax::{Keyword, Open, STATEMENT_WORDS, Scanner, blank_errors, first_word, is_word, last_word};
 
 const OPERATOR_WORDS: [&str; 5] = ["and", "or", "not", "in", "by"];
 
@@ -51,7 +51,7 @@ pub enum Place<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(document: &'a Document, offset: usize) -> Self {
         let (source, text) = (&document.source, document.source.text.as_str());
-        let boundaries = mend(source).boundaries;
+        let boundaries = blank_errors(source).boundaries;
         let statement = boundaries.into_iter().rfind(|start| *start <= offset).unwrap_or(0);
         let mut scanner = Scanner::new(&text[..offset], statement);
         let mut code = String::new();

@@ -11,7 +11,7 @@ use crate::syntax::parse_leniently;
 pub fn diagnostics(document: &Document) -> Vec<lsp_types::Diagnostic> {
     let mut libraries = None;
     let mut found = Vec::new();
-    for mistake in diagnose(&document.source, document.folder.clone()) {
+    for mistake in diagnose(&document.source, document.directory.clone()) {
         let mut places = mistake.span.iter().chain(mistake.notes.iter().map(|(span, _)| span));
         let here = match places.find(|span| document.holds(span)) {
             Some(span) => span.clone(),
@@ -19,7 +19,7 @@ pub fn diagnostics(document: &Document) -> Vec<lsp_types::Diagnostic> {
             None if mistake.severity == Severity::Warning => continue,
             None => {
                 let libraries = libraries.get_or_insert_with(|| {
-                    Library::all_used_by(&parse_leniently(&document.source), &document.folder)
+                    Library::all_used_by(&parse_leniently(&document.source), &document.directory)
                 });
                 let is_there =
                     |library: &&Library| mistake.span.as_ref().is_some_and(|span| library.holds(span));

@@ -7,7 +7,7 @@ use lsp_types::{Location, Position, Range, Url};
 
 use super::stdlib_copy;
 use crate::diag::{Source, Span};
-use crate::expr::Folder;
+use crate::expr::Directory;
 
 pub struct Document {
     pub uri: Url,
@@ -16,16 +16,16 @@ pub struct Document {
     pub text: String,
     pub source: Arc<Source>,
     /// Absolute, so that only the standard library's files have relative names.
-    pub folder: Folder,
+    pub directory: Directory,
 }
 
 impl Document {
     pub fn new(uri: Url, text: String, version: i32) -> Self {
         let unsaved = || std::env::current_dir().unwrap_or_else(|_| "/".into()).join("untitled");
         let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file").unwrap_or_else(unsaved);
-        let folder = Folder::Disk(path.parent().unwrap_or(&path).into());
+        let directory = Directory::Disk(path.parent().unwrap_or(&path).into());
         let source = Source::new(path.display().to_string(), &text);
-        Self { uri, version, text, source, folder }
+        Self { uri, version, text, source, directory }
     }
 
     pub fn holds(&self, span: &Span) -> bool {
@@ -63,7 +63,7 @@ impl Document {
         let path = Path::new(&span.source.name);
         let uri = match path.strip_prefix("std") {
             _ if self.holds(span) => Ok(self.uri.clone()),
-            Ok(embedded) => Url::from_file_path(stdlib_copy::folder()?.join(embedded)),
+            Ok(embedded) => Url::from_file_path(stdlib_copy::directory()?.join(embedded)),
             Err(_) => Url::from_file_path(path.canonicalize().unwrap_or_else(|_| path.into())),
         };
         let uri = uri.map_err(|()| format!("{} is not an absolute path", path.display()))?;

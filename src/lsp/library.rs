@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::offer::{Kind, Offer};
+use super::candidate::{Candidate, Kind};
 use crate::diag::{Source, Span};
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::graph::{default_alias, read_library};
 use crate::syntax::{File, StatementKind, parse_leniently};
 
@@ -20,17 +20,18 @@ pub struct Library {
 
 impl Library {
     /// Those that the file names come first.
-    pub fn all_used_by(file: &File, folder: &Folder) -> Vec<Self> {
-        let (mut libraries, mut folders): (Vec<Self>, Vec<Folder>) = (Vec::new(), Vec::new());
+    pub fn all_used_by(file: &File, directory: &Directory) -> Vec<Self> {
+        let (mut libraries, mut directories): (Vec<Self>, Vec<Directory>) = (Vec::new(), Vec::new());
         let mut seen = HashSet::new();
         let mut next = 0;
         while next <= libraries.len() {
-            let user = next.checked_sub(1).map(|index| (&libraries[index], &folders[index]));
-            let (file, folder) = user.map_or((file, folder), |(library, folder)| (&library.file, folder));
+            let user = next.checked_sub(1).map(|index| (&libraries[index], &directories[index]));
+            let (file, directory) =
+                user.map_or((file, directory), |(library, directory)| (&library.file, directory));
             let mut found = Vec::new();
             for statement in &file.body {
                 let StatementKind::Use { path, alias } = &statement.kind else { continue };
-                let Ok((source, beside)) = read_library(&path.text, folder) else { continue };
+                let Ok((source, beside)) = read_library(&path.text, directory) else { continue };
                 let is_new = seen
                     .insert(std::fs::canonicalize(&source.name).unwrap_or_else(|_| (&source.name).into()));
                 if is_new || user.is_none() {
@@ -46,7 +47,7 @@ impl Library {
             }
             for (library, beside) in found {
                 libraries.push(library);
-                folders.push(beside);
+                directories.push(beside);
             }
             next += 1;
         }
@@ -57,8 +58,8 @@ impl Library {
         span.source.name == self.source.name
     }
 
-    pub fn offer(&self, name: &str) -> Offer {
+    pub fn candidate(&self, name: &str) -> Candidate {
         let page = format!("## {}\n\n{}\n", self.source.name, self.file.doc);
-        Offer::new(name, Kind::Library, &self.source.name, page).at(&self.source.span(0..0))
+        Candidate::new(name, Kind::Library, &self.source.name, page).at(&self.source.span(0..0))
     }
 }

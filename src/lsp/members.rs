@@ -3,21 +3,21 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::candidate::{Candidate, Kind};
+use super::candidates::{builtins, modules};
 use super::cursor::{Cursor, Place};
 use super::document::Document;
-use super::offer::{Kind, Offer};
-use super::offers::{builtins, modules};
-use super::scope::{Scope, shared};
+use super::scope::{FileScope, shared};
 use crate::diag::Source;
 use crate::graph::{self, Shape, Types, analyse};
-use crate::syntax::{BUILTIN, first_word, last_word, mend};
+use crate::syntax::{BUILTIN, blank_errors, first_word, last_word};
 
-pub fn members(cursor: &Cursor, dot: usize, scope: &Scope) -> Vec<Offer> {
+pub fn members(cursor: &Cursor, dot: usize, scope: &FileScope) -> Vec<Candidate> {
     let before = cursor.document.source.text[..dot].trim_end();
     let receiver = last_word(before);
     let stands_alone = !before[..before.len() - receiver.len()].ends_with('.');
     if let Some(library) = scope.library(receiver).filter(|_| stands_alone) {
-        return shared(&library.file).map(|one| Offer::declared(&one)).collect();
+        return shared(&library.file).map(|one| Candidate::declared(&one)).collect();
     }
     if stands_alone && receiver == BUILTIN && scope.names().iter().all(|known| known.name != BUILTIN) {
         return modules().chain(builtins("function")).collect();
@@ -25,7 +25,7 @@ pub fn members(cursor: &Cursor, dot: usize, scope: &Scope) -> Vec<Offer> {
     let Some(shape) = shape_before(cursor, before.len()) else { return vec![] };
     let fields = shape.fields().into_iter().map(|(name, shape, doc)| {
         let page = format!("## {name} ({shape})\n\n{}\n", doc.trim());
-        Offer::new(name, Kind::Field, shape.to_string(), page)
+        Candidate::new(name, Kind::Field, shape.to_string(), page)
     });
     let methods = match shape.kind() {
         graph::Kind::String => "string method",
@@ -38,23 +38,23 @@ pub fn members(cursor: &Cursor, dot: usize, scope: &Scope) -> Vec<Offer> {
 }
 
 /// Adds what is known of a variable's value.
-pub fn with_shape(mut offer: Offer, cursor: &Cursor) -> Offer {
-    let shape = match (&offer.value, &cursor.place) {
+pub fn with_shape(mut candidate: Candidate, cursor: &Cursor) -> Candidate {
+    let shape = match (&candidate.value, &cursor.place) {
         (Some(value), Place::NewName) => {
-            let types = types_of(cursor.document, &mend(&cursor.document.source).text);
+            let types = types_of(cursor.document, &blank_errors(&cursor.document.source).text);
             types.map(|(types, source)| types.at(&source.span(value.start..value.end)))
         }
-        _ if offer.kind == Kind::Variable => shape_before(cursor, cursor.word.end),
+        _ if candidate.kind == Kind::Variable => shape_before(cursor, cursor.word.end),
         _ => None,
     };
     if let Some(shape) = shape.filter(|shape| shape.kind() != graph::Kind::Unknown) {
-        let _ = writeln!(offer.doc, "\nType: {shape}");
+        let _ = writeln!(candidate.doc, "\nType: {shape}");
         let fields: Vec<String> = shape.fields().iter().map(|(name, ..)| format!("`{name}`")).collect();
         if !fields.is_empty() {
-            let _ = writeln!(offer.doc, "\nFields: {}", fields.join(", "));
+            let _ = writeln!(candidate.doc, "\nFields: {}", fields.join(", "));
         }
     }
-    offer
+    candidate
 }
 
 /// Of the expression that ends at `end`. A statement that is being typed is first finished, in each of the
@@ -80,15 +80,15 @@ fn shape_before(cursor: &Cursor, end: usize) -> Option<Shape> {
 
 /// `None` unless the statement around `end` parses.
 fn shape_in(document: &Document, text: &str, end: usize) -> Option<Shape> {
-    let mended = mend(&Source::new("", text)).text;
+    let recovered = blank_errors(&Source::new("", text)).text;
     let last = end.checked_sub(1)?;
-    if mended.as_bytes().get(last) != text.as_bytes().get(last) {
+    if recovered.as_bytes().get(last) != text.as_bytes().get(last) {
         return None;
     }
-    types_of(document, &mended).map(|(types, source)| types.ending_at(&source, end))
+    types_of(document, &recovered).map(|(types, source)| types.ending_at(&source, end))
 }
 
 fn types_of(document: &Document, text: &str) -> Option<(Types, Arc<Source>)> {
     let source = Source::new(&document.source.name, text);
-    Some((analyse(&source, document.folder.clone()).program?.types, source))
+    Some((analyse(&source, document.directory.clone()).program?.types, source))
 }

@@ -1,15 +1,15 @@
 //! A language server: diagnostics, completion, hover, go to definition and formatting.
 //!
 //! Completion, hover and definition share one path. `cursor` says what kind of name belongs at a place,
-//! and `offers` lists the names of that kind; the last two then pick the one that is written there.
+//! and `candidates` lists the names of that kind; the last two then pick the one that is written there.
 
+mod candidate;
+mod candidates;
 mod cursor;
 mod diagnostics;
 mod document;
 mod library;
 mod members;
-mod offer;
-mod offers;
 mod scope;
 mod server;
 mod stdlib_copy;

@@ -2,9 +2,9 @@
 //!
 //! It reads the syntax tree, which exists even while a statement or a library is broken.
 
+use super::candidate::{Candidate, Kind};
 use super::document::Document;
 use super::library::Library;
-use super::offer::{Kind, Offer};
 use crate::expr::jinja;
 use crate::manual::Declaration;
 use crate::schema::{self, Module};
@@ -13,16 +13,16 @@ use crate::syntax::{
     StatementKind, parse_leniently,
 };
 
-pub struct Scope {
+pub struct FileScope {
     pub file: File,
     pub libraries: Vec<Library>,
     offset: usize,
 }
 
-impl Scope {
+impl FileScope {
     pub fn new(document: &Document, offset: usize) -> Self {
         let file = parse_leniently(&document.source);
-        Self { libraries: Library::all_used_by(&file, &document.folder), file, offset }
+        Self { libraries: Library::all_used_by(&file, &document.directory), file, offset }
     }
 
     pub fn library(&self, alias: &str) -> Option<&Library> {
@@ -51,18 +51,20 @@ impl Scope {
     }
 
     /// Variables, tasks, flows and libraries. Of two with one name, the nearer comes later.
-    pub fn names(&self) -> Vec<Offer> {
-        let mut names: Vec<Offer> = Vec::new();
+    pub fn names(&self) -> Vec<Candidate> {
+        let mut names: Vec<Candidate> = Vec::new();
         for library in self.libraries.iter().rev() {
             let declared = library.file.body.iter().filter_map(Declaration::of);
-            names.extend(declared.filter(|one| one.kind == "input").map(|input| Offer::declared(&input)));
-            names.extend(library.alias.as_ref().map(|alias| library.offer(alias)));
+            names.extend(declared.filter(|one| one.kind == "input").map(|input| Candidate::declared(&input)));
+            names.extend(library.alias.as_ref().map(|alias| library.candidate(alias)));
         }
         let in_routine = self
             .enclosing(&self.file.body)
             .is_some_and(|one| matches!(one.kind, StatementKind::Definition(_)));
         names.extend(
-            shared(&self.file).filter(|one| one.kind != "let" || in_routine).map(|one| Offer::declared(&one)),
+            shared(&self.file)
+                .filter(|one| one.kind != "let" || in_routine)
+                .map(|one| Candidate::declared(&one)),
         );
         let mut block = Some(&self.file.body);
         while let Some(statements) = block {
@@ -76,14 +78,15 @@ impl Scope {
     }
 
     /// Those of the play around the place.
-    pub fn handlers(&self) -> Vec<Offer> {
+    pub fn handlers(&self) -> Vec<Candidate> {
         let mut handlers = Vec::new();
         let mut block = Some(&self.file.body);
         while let Some(statements) = block {
             for statement in statements {
                 if let StatementKind::Handler { name, .. } = &statement.kind {
-                    handlers
-                        .push(Offer::new(&name.text, Kind::Choice, "handler", &statement.doc).at(&name.span));
+                    handlers.push(
+                        Candidate::new(&name.text, Kind::Choice, "handler", &statement.doc).at(&name.span),
+                    );
                 }
             }
             block = self.enclosing(statements).and_then(|statement| self.enter(statement, &mut Vec::new()));
@@ -96,22 +99,23 @@ impl Scope {
     }
 
     /// A `let` is visible from its modifiers on; and at its own name, for hover.
-    fn bound_in(&self, block: &Block, names: &mut Vec<Offer>) {
+    fn bound_in(&self, block: &Block, names: &mut Vec<Candidate>) {
         for statement in block.iter().take_while(|statement| statement.span.start <= self.offset) {
             if let StatementKind::Let(_, action) = &statement.kind
                 && !(action.span.start..=action.span.end).contains(&self.offset)
             {
                 let value = Some(action.span.clone());
                 names.extend(
-                    Declaration::of(statement).map(|bound| Offer { value, ..Offer::declared(&bound) }),
+                    Declaration::of(statement)
+                        .map(|bound| Candidate { value, ..Candidate::declared(&bound) }),
                 );
             }
         }
     }
 
     /// Adds the names that the statement gives its inside, and finds its block that holds the place.
-    fn enter<'a>(&self, statement: &'a Statement, names: &mut Vec<Offer>) -> Option<&'a Block> {
-        let implicit = |name, detail| Offer::new(name, Kind::Variable, detail, "");
+    fn enter<'a>(&self, statement: &'a Statement, names: &mut Vec<Candidate>) -> Option<&'a Block> {
+        let implicit = |name, detail| Candidate::new(name, Kind::Variable, detail, "");
         let action = match &statement.kind {
             StatementKind::Let(_, action) | StatementKind::Action(action) => action,
             StatementKind::Handler { body, .. } | StatementKind::Test { body, .. } => return Some(body),
@@ -131,7 +135,9 @@ impl Scope {
             }
             StatementKind::Definition(Definition { parameters, body, .. }) => {
                 names.extend(
-                    parameters.iter().map(|parameter| Offer::declared(&Declaration::parameter(parameter))),
+                    parameters
+                        .iter()
+                        .map(|parameter| Candidate::declared(&Declaration::parameter(parameter))),
                 );
                 return Some(body);
             }
@@ -146,7 +152,7 @@ impl Scope {
                 names.push(implicit("loop", "the loop's position"));
                 let declared =
                     |name| Declaration { name, kind: "loop item", signature: String::new(), doc: "" };
-                names.extend(items.iter().map(|name| Offer::declared(&declared(name))));
+                names.extend(items.iter().map(|name| Candidate::declared(&declared(name))));
             }
             ActionKind::Do { body, rescue, .. } if self.has_left(body) || body.is_empty() => {
                 self.bound_in(body, names);

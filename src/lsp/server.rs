@@ -20,12 +20,12 @@ use lsp_types::{
 };
 use serde_json::{Value as Json, from_value, json};
 
+use super::candidate::markdown;
+use super::candidates::{candidates, written};
 use super::cursor::{Cursor, Place};
 use super::diagnostics::diagnostics;
 use super::document::Document;
 use super::members::with_shape;
-use super::offer::markdown;
-use super::offers::{offers, written};
 use crate::syntax::format_as_saved;
 
 type Answer<T> = Result<T, (ErrorCode, String)>;
@@ -168,18 +168,19 @@ fn introduction() -> InitializeResult {
 
 fn completion(cursor: &Cursor) -> CompletionResponse {
     let range = cursor.document.range(&cursor.word);
-    let offers = if cursor.place == Place::NewName { vec![] } else { offers(cursor) };
-    CompletionResponse::Array(offers.iter().map(|offer| offer.completion(range)).collect())
+    let candidates = if cursor.place == Place::NewName { vec![] } else { candidates(cursor) };
+    CompletionResponse::Array(candidates.iter().map(|candidate| candidate.completion(range)).collect())
 }
 
 fn hover(cursor: &Cursor) -> Option<Hover> {
-    let offer = Some(with_shape(written(cursor)?, cursor)).filter(|offer| !offer.doc.is_empty())?;
+    let candidate =
+        Some(with_shape(written(cursor)?, cursor)).filter(|candidate| !candidate.doc.is_empty())?;
     let range = Some(cursor.document.range(&cursor.word));
-    Some(Hover { contents: HoverContents::Markup(markdown(&offer.doc)), range })
+    Some(Hover { contents: HoverContents::Markup(markdown(&candidate.doc)), range })
 }
 
 fn definition(cursor: &Cursor) -> Answer<Option<GotoDefinitionResponse>> {
-    let Some(target) = written(cursor).and_then(|offer| offer.target) else { return Ok(None) };
+    let Some(target) = written(cursor).and_then(|candidate| candidate.target) else { return Ok(None) };
     Ok(Some(cursor.document.location(&target).map_err(|why| (ErrorCode::RequestFailed, why))?.into()))
 }
 

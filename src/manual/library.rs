@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::diag::{Diagnostic, Source};
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::graph::{compile, default_alias, read_library};
 use crate::syntax::{self, CustomModule, Name, Parameter, Statement, StatementKind};
 
@@ -69,8 +69,8 @@ fn one_line(text: &str) -> String {
 }
 
 /// Its purpose, its inputs with those of its libraries, and its own tasks, flows and modules.
-pub fn file(source: &Arc<Source>, folder: Folder) -> Result<String, Vec<Diagnostic>> {
-    let (program, tree) = (compile(source, folder)?, syntax::parse(source)?);
+pub fn file(source: &Arc<Source>, directory: Directory) -> Result<String, Vec<Diagnostic>> {
+    let (program, tree) = (compile(source, directory)?, syntax::parse(source)?);
     let inputs = program.inputs.iter().map(|input| {
         let parameter = &input.parameter;
         let default =
@@ -96,14 +96,14 @@ pub fn file(source: &Arc<Source>, folder: Folder) -> Result<String, Vec<Diagnost
     Ok(page)
 }
 
-/// Each as `use` names it, those in folders included.
+/// Each as `use` names it, those in directories included.
 pub fn standard_libraries() -> Vec<String> {
-    let files = Folder::embedded_files().into_iter();
+    let files = Directory::embedded_files().into_iter();
     files.filter_map(|(path, _)| Some(format!("std/{}", path.to_str()?.strip_suffix(".play")?))).collect()
 }
 
-fn read_standard(path: &str) -> Option<(Arc<Source>, Folder)> {
-    read_library(path, &Folder::Embedded(PathBuf::new())).ok()
+fn read_standard(path: &str) -> Option<(Arc<Source>, Directory)> {
+    read_library(path, &Directory::Embedded(PathBuf::new())).ok()
 }
 
 /// Each library, and each name in it with and without the library's.
@@ -125,10 +125,10 @@ pub fn in_standard_library(name: &str) -> Vec<String> {
         name.rsplit_once('.').map_or((None, name), |(library, member)| (Some(library), member));
     let mut pages = Vec::new();
     for path in standard_libraries() {
-        let Some((source, folder)) = read_standard(&path) else { continue };
+        let Some((source, directory)) = read_standard(&path) else { continue };
         let is_path = |written: &str| path == written || path.strip_prefix("std/") == Some(written);
         if is_path(name) {
-            pages.extend(file(&source, folder));
+            pages.extend(file(&source, directory));
         } else if qualifier.is_none_or(|library| is_path(library) || default_alias(&path) == library)
             && source.text.contains(member)
         {
@@ -146,15 +146,15 @@ mod tests {
 
     const INTRODUCTION: &str = "# Library reference\n\n\
         Generated from the comments in [stdlib/](../stdlib). `rollplay doc std/etcd` prints one library, and \
-        `rollplay doc etcd.roll` one task, flow or input. Both also work for the parts in stdlib's folders, such as \
+        `rollplay doc etcd.roll` one task, flow or input. Both also work for the parts in stdlib's directories, such as \
         `std/etcd/member`. `rollplay doc FILE.play` lists the inputs of a playbook.\n";
 
     #[test]
     fn the_reference_is_up_to_date() {
         let outermost = standard_libraries().into_iter().filter(|path| path.matches('/').count() == 1);
         let entries = outermost.map(|path| {
-            let (source, folder) = read_standard(&path).unwrap();
-            file(&source, folder).unwrap()
+            let (source, directory) = read_standard(&path).unwrap();
+            file(&source, directory).unwrap()
         });
         let page = std::iter::once(INTRODUCTION.to_owned()).chain(entries).collect::<Vec<_>>().join("\n");
         crate::schema::assert_generated("library.md", &page);

@@ -191,10 +191,10 @@ impl Board {
 impl Host {
     /// Of nested and queued steps, the one that the host is held up by.
     fn step(&self, now: Instant) -> Option<&Running> {
-        let resting =
+        let idle =
             |step: &&Running| step.retry.as_ref().is_some_and(|retry| retry.seconds_left(now).is_some());
         let steps = || self.steps.iter();
-        steps().find(resting).or_else(|| steps().find(|step| step.is_module)).or_else(|| steps().last())
+        steps().find(idle).or_else(|| steps().find(|step| step.is_module)).or_else(|| steps().last())
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, Zoned};
 
-/// Finding the zone by its name reads many folders, which would delay a run's first line.
+/// Finding the zone by its name reads many directories, which would delay a run's first line.
 static ZONE: LazyLock<TimeZone> = LazyLock::new(|| {
     let data = std::env::var_os("TZ").is_none().then(|| std::fs::read("/etc/localtime").ok()).flatten();
     data.and_then(|data| TimeZone::tzif("local", &data).ok()).unwrap_or_else(TimeZone::system)

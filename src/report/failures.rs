@@ -10,25 +10,25 @@ use crate::graph::FUNCTION_FAILED;
 #[derive(Default)]
 pub struct Failures {
     /// By host, the last reason for a failure that went to stdout.
-    told: HashMap<String, String>,
+    printed: HashMap<String, String>,
     /// Places whose source, calls and help were drawn for some host.
     drawn: HashSet<String>,
 }
 
 impl Failures {
     pub fn remember(&mut self, host: &str, message: &str) {
-        self.told.insert(host.into(), message.into());
+        self.printed.insert(host.into(), message.into());
     }
 
-    pub fn was_told(&self, host: &str, message: &str) -> bool {
-        self.told.get(host).is_some_and(|told| told == message)
+    pub fn was_printed(&self, host: &str, message: &str) -> bool {
+        self.printed.get(host).is_some_and(|printed| printed == message)
     }
 
     pub fn render(&mut self, host: &str, error: &Diagnostic, settings: &Settings) -> String {
         let name = one_line(host);
         let mut shown = error.clone();
         // Where stderr is kept apart, it must make sense alone.
-        let known = settings.one_destination && self.was_told(host, &error.message);
+        let known = settings.one_destination && self.was_printed(host, &error.message);
         if settings.options.verbosity == 0 && is_refusal(error) {
             shown.message = format!("{name}: {}", error.message);
             (shown.span, shown.notes) = (None, vec![]);

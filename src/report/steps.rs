@@ -90,7 +90,7 @@ impl StepLines {
     }
 
     /// Whether this retry says anything new.
-    pub fn retry_is_news(&mut self, step: &Step, attempt: u64, reason: &str) -> bool {
+    pub fn retry_is_notable(&mut self, step: &Step, attempt: u64, reason: &str) -> bool {
         let before = self.retry_reasons.insert(step.number, reason.into());
         before.as_deref() != Some(reason) || attempt.is_multiple_of(RETRY_REMINDER)
     }

@@ -8,7 +8,7 @@ use super::style::{self, ALARM, BOLD, DIM, GREEN, PLAIN, Paint, RED, YELLOW, cou
 use crate::diag::printable;
 use crate::simulate::{Coverage, Entry, Finding, Report, Status};
 
-/// A longer story shows its start and its end, and all of it in a replay.
+/// A longer trace shows its start and its end, and all of it in a replay.
 const MOST_LINES: usize = 24;
 const LONGEST_SOURCE: usize = 90;
 
@@ -50,17 +50,17 @@ fn describe(coverage: &Coverage) -> String {
 }
 
 /// A step's retries are one line.
-fn collapsed(story: &[Entry]) -> Vec<(&Entry, usize)> {
+fn collapsed(trace: &[Entry]) -> Vec<(&Entry, usize)> {
     let same = |one: &Entry, other: &Entry| {
         (&one.host, &one.label, one.status) == (&other.host, &other.label, other.status)
     };
-    story
+    trace
         .chunk_by(|one, other| same(one, other) && other.fault().is_none())
         .map(|run| (&run[0], run.len()))
         .collect()
 }
 
-fn story(entries: &[Entry], is_whole: bool, paint: Paint) -> String {
+fn trace(entries: &[Entry], is_whole: bool, paint: Paint) -> String {
     let (lines, mut text) = (collapsed(entries), String::new());
     let width =
         lines.iter().map(|(entry, _)| entry.host.len()).max().unwrap_or(0).min(style::WIDEST_HOST_COLUMN);
@@ -121,7 +121,7 @@ impl TestResult {
         for (step, field) in finding.scenario.negated.iter().filter_map(|it| it.rsplit_once(':')) {
             let _ = writeln!(text, "  With `{}` false for the step at {}:", one_line(field), one_line(step));
         }
-        text += &story(if self.is_replay { &finding.log } else { finding.story() }, self.is_replay, paint);
+        text += &trace(if self.is_replay { &finding.log } else { finding.trace() }, self.is_replay, paint);
         if finding.runs > 1 {
             let _ =
                 writeln!(text, "  This is the shortest of {} that go wrong so.", count(finding.runs, "run"));
@@ -143,7 +143,7 @@ impl TestResult {
         for (finding, replay) in report.findings.iter().zip(&self.replays) {
             let _ = writeln!(text, "\n{}", self.finding(finding, replay, paint));
         }
-        text + &story(&report.replayed, true, paint)
+        text + &trace(&report.replayed, true, paint)
     }
 
     pub fn json(&self) -> Json {
@@ -153,8 +153,8 @@ impl TestResult {
             json!({"host": entry.host, "label": entry.label, "status": status, "location": entry.span, "fault": entry.fault(), "note": entry.note})
         };
         let finding = |(finding, replay): (&Finding, &String)| {
-            let story: Json = finding.story().iter().map(step).collect();
-            json!({"error": finding.error, "runs": finding.runs, "false": finding.scenario.negated, "story": story, "replay": replay})
+            let trace: Json = finding.trace().iter().map(step).collect();
+            json!({"error": finding.error, "runs": finding.runs, "false": finding.scenario.negated, "story": trace, "replay": replay})
         };
         json!({
             "file": report.file,
@@ -186,8 +186,8 @@ pub fn junit(results: &[TestResult]) -> String {
             let (name, time) =
                 (report.name.as_deref().map_or(file.clone(), escaped), report.took.as_secs_f64());
             let failure = report.findings.first().map(|Finding { error, .. }| {
-                let (message, story) = (escaped(&one_line(&error.message)), escaped(&result.text(false)));
-                format!(r#"<failure type="{}" message="{message}">{story}</failure>"#, error.code)
+                let (message, trace) = (escaped(&one_line(&error.message)), escaped(&result.text(false)));
+                format!(r#"<failure type="{}" message="{message}">{trace}</failure>"#, error.code)
             });
             let failure = failure.unwrap_or_default();
             let _ = writeln!(

@@ -165,7 +165,7 @@ impl Transcript {
             Event::Output { step, stream, line } if verbose => self.steps.output(step, *stream, line),
             Event::Transferring { step, bytes, total } => self.steps.transfer(step, *bytes, *total)?,
             Event::Retrying { step, attempt, attempts, delay_ms, reason } => {
-                let shown = verbose || self.steps.retry_is_news(step, *attempt, reason);
+                let shown = verbose || self.steps.retry_is_notable(step, *attempt, reason);
                 shown.then(|| self.steps.retry(step, (*attempt, *attempts), *delay_ms, reason))?
             }
             // Mostly refusals that did not apply, and the steps of other kinds of host.
@@ -186,7 +186,7 @@ impl Transcript {
             }
             Event::Rescuing { host, message } => {
                 let line = self.steps.line(host, MAGENTA, "rescue", "handling the failure");
-                if self.failures.was_told(host, message) {
+                if self.failures.was_printed(host, message) {
                     line
                 } else {
                     line + &self.steps.message(host, message)
@@ -236,7 +236,7 @@ impl Transcript {
         let failed = matches!(status, Status::Failed | Status::Ignored | Status::Unreachable);
         let mut text = String::new();
         // A block or a task fails for the reason that its last step has just given.
-        if !(failed && step.module.is_none() && self.failures.was_told(host, message)) {
+        if !(failed && step.module.is_none() && self.failures.was_printed(host, message)) {
             text += &self.steps.message(host, message);
         }
         if failed {

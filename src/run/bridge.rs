@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rollplay_agent::ansible::Entry;
 
 use super::Options;
-use super::preflight::rosters;
+use super::preflight::play_targets;
 use crate::ansible::{self, Installation, Source};
 use crate::diag::{Diagnostic, Span};
 use crate::graph::{Needs, Program, Selection};
@@ -46,7 +46,7 @@ impl Bridge {
             sources.entry(call.source).or_insert(call.span);
         }
         let Some((_, first)) = sources.first() else { return Ok(Self::default()) };
-        let directory = program.folder.on_disk(".").unwrap_or_default();
+        let directory = program.directory.on_disk(".").unwrap_or_default();
         let ansible =
             Installation::find(Path::new("."), &directory).map_err(|error| vec![refusal(&error, first)])?;
         let (mut files, mut errors) = (Vec::new(), Vec::new());
@@ -97,10 +97,10 @@ fn python_hosts(
     let _run = options.secrets.enter();
     let is_chosen_later = program.assigned.contains("ansible_python_interpreter");
     let mut hosts = HashMap::new();
-    for (play, roster) in rosters(program, needs, inventory, options).into_iter().enumerate() {
+    for (play, target_hosts) in play_targets(program, needs, inventory, options).into_iter().enumerate() {
         let calls = needs.ansible_calls.iter().filter(|call| call.play == Some(play));
         let Some(is_sure) = calls.map(|call| call.is_sure && !is_chosen_later).max() else { continue };
-        for host in roster.into_iter().flatten() {
+        for host in target_hosts.into_iter().flatten() {
             *hosts.entry(host).or_default() |= is_sure;
         }
     }

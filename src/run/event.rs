@@ -51,7 +51,7 @@ pub enum Event {
     HostStarted {
         host: String,
     },
-    /// The host stands at a meeting point, such as `barrier`, until its next event.
+    /// The host stands at a sync point, such as `barrier`, until its next event.
     HostWaiting {
         host: String,
         at: &'static str,

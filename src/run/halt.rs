@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::play::Closure;
+use super::play::ClosedGuard;
 use crate::diag::{Diagnostic, Span};
 use crate::journal::Serial;
 use crate::value::{self, StepResult, Value};
@@ -29,7 +29,7 @@ pub struct Failure {
     pub step: String,
     pub result: StepResult,
     /// The throttles that stay closed until this failure is rescued or counted.
-    pub closures: Vec<Rc<Closure>>,
+    pub closed_guards: Vec<Rc<ClosedGuard>>,
     /// The journal's entries that a resume is to do again, if this failure is what stops the run.
     pub redo: Vec<Serial>,
 }
@@ -54,7 +54,7 @@ pub struct Caller {
 
 /// All that a failure needs to say where it happened.
 #[derive(Clone)]
-pub struct Blame {
+pub struct FailureSite {
     pub host: Arc<str>,
     pub span: &'static Span,
     pub callers: Option<Rc<Caller>>,
@@ -62,7 +62,7 @@ pub struct Blame {
     pub secret: bool,
 }
 
-impl Blame {
+impl FailureSite {
     pub fn failure(&self, cause: Cause, mut error: Diagnostic, step: &str) -> Failure {
         let span = error.span.take().unwrap_or_else(|| self.span.clone());
         if !Arc::ptr_eq(&span.source, &self.span.source) {
@@ -88,7 +88,7 @@ impl Blame {
             host: Arc::clone(&self.host),
             step: step.to_owned(),
             result,
-            closures: vec![],
+            closed_guards: vec![],
             redo: vec![],
         }
     }

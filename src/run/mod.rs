@@ -32,9 +32,9 @@ pub use self::interrupt::Interrupt;
 pub use self::options::{Identity, Options};
 pub use self::preflight::{PlayHosts, play_hosts, preflight};
 pub use self::resume::{Journal, Refusal, Resume, WhenUnknown};
-use self::resume::{Ledger, Uses};
+use self::resume::{JournalState, Uses};
 use self::shared::{Run, millis};
-use self::walk::{Context, Trail, Walker};
+use self::walk::{Context, StepPath, Walker};
 use self::world::World;
 pub use self::world::{CONTROLLER, HostState, MISSING_INPUT, SavedState};
 use crate::graph::{Program, Routine, Selection};
@@ -75,28 +75,28 @@ pub async fn execute(
     journal: Journal,
 ) -> Result<u8, Refusal> {
     let started = Instant::now();
-    let (_secrets, ledger) = (options.secrets.enter(), Rc::new(Ledger::new(journal)));
+    let (_secrets, journal) = (options.secrets.enter(), Rc::new(JournalState::new(journal)));
     let new_run = |inventory, options: Options| {
-        Run::new(World::new(program, inventory, &options), options, harness.clone(), Rc::clone(&ledger))
+        Run::new(World::new(program, inventory, &options), options, harness.clone(), Rc::clone(&journal))
     };
-    let (hosts, mut resumed) = (resume::claim_hosts(program, &inventory, &options, &ledger)?, None);
-    if ledger.is_resuming() {
-        let rehearsal = || new_run(inventory.clone(), Options { dry: false, ..options.clone() });
-        let prepared = Box::pin(prepare_resume(rehearsal, hosts)).await;
+    let (hosts, mut resumed) = (resume::claim_hosts(program, &inventory, &options, &journal)?, None);
+    if journal.is_resuming() {
+        let validation = || new_run(inventory.clone(), Options { dry: false, ..options.clone() });
+        let prepared = Box::pin(prepare_resume(validation, hosts)).await;
         if prepared.is_err() {
             harness.transport.close(None).await;
         }
         resumed = Some(prepared?);
     } else {
         // A journal that cannot be written stops the run at its first change.
-        let _ = ledger.amend(hosts);
+        let _ = journal.amend(hosts);
     }
 
     let run = new_run(inventory, options);
     let (id, dry) = (run.world.id.clone(), run.options.dry);
     run.emit(Event::RunStarted { id: id.clone(), file: program.main.name.clone(), dry });
     if let Some((changes, numbers)) = resumed {
-        // The rehearsal's lanes are still known to the agents.
+        // The validation pass's lanes are still known to the agents.
         run.count_from(numbers);
         run.emit(Event::RunResumed { id, changes });
     }
@@ -104,7 +104,7 @@ pub async fn execute(
     let mut error = None;
     if let Err(Halt::Failed(failure)) = &flow {
         run.count(&CONTROLLER.into(), failure);
-        ledger.redo(failure.redo.clone());
+        journal.redo(failure.redo.clone());
         error = Some(failure.error.message.clone());
     }
     let complete = matches!(flow, Ok(()) | Err(Halt::Ended));
@@ -115,12 +115,12 @@ pub async fn execute(
         _ => EXIT_FAILED,
     };
 
-    let needs_receipts = ledger.end(exit_code, complete, error).unwrap_or_else(|why| {
+    let needs_receipts = journal.end(exit_code, complete, error).unwrap_or_else(|why| {
         run.warn("", format!("the journal is incomplete: {why}"));
         true
     });
-    run.transport.close((!needs_receipts && !dry).then_some(&ledger.signature.name)).await;
-    let (recap, resume) = (run.take_recap(), (exit_code != 0 && !dry).then(|| ledger.command.clone()));
+    run.transport.close((!needs_receipts && !dry).then_some(&journal.signature.name)).await;
+    let (recap, resume) = (run.take_recap(), (exit_code != 0 && !dry).then(|| journal.command.clone()));
     let resume = resume.filter(|command| !command.is_empty());
     // The journal has it as a success, so there is nothing to resume.
     let has_drifted = run.options.fail_on_change && recap.values().any(|tally| tally.changed > 0);
@@ -136,11 +136,11 @@ fn entry(run: &Run) -> &'static Routine {
 
 fn root(run: &Rc<Run>) -> (Walker, Context) {
     let program = run.world.program;
-    let uses = if run.ledger.is_resuming() { Uses::of(program) } else { Rc::default() };
-    let trail = Trail::root(run.ledger.names_by_label);
+    let uses = if run.journal.is_resuming() { Uses::of(program) } else { Rc::default() };
+    let step_path = StepPath::root(run.journal.names_by_label);
     let selection =
         if run.options.test.is_some() { Rc::default() } else { Selection::new(program, &run.options.tags) };
-    let context = Context::root(entry(run), selection, trail, uses);
+    let context = Context::root(entry(run), selection, step_path, uses);
     (Walker::new(run, &CONTROLLER.into(), None), context)
 }
 
@@ -148,7 +148,7 @@ async fn walk(run: &Rc<Run>) -> Flow<()> {
     let (mut walker, context) = root(run);
     let walk = async {
         let flow = walker.block(&entry(run).body, &context).await;
-        walker.wind_up(flow, 0).await.map(drop)
+        walker.await_jobs(flow, 0).await.map(drop)
     };
     tokio::select! {
         biased;
@@ -160,20 +160,20 @@ async fn walk(run: &Rc<Run>) -> Flow<()> {
 /// Gives how many changes stand, and the last number that a step or a lane has had.
 async fn prepare_resume(new_run: impl Fn() -> Rc<Run>, hosts: Record) -> Result<(usize, u64), Refusal> {
     let (first, second) = (new_run(), new_run());
-    let ledger = &first.ledger;
-    ledger.begin_rehearsal();
-    rehearse(&first).await;
-    let plan = resume::conclude_rehearsal(&first, &root(&first).1).await?;
+    let journal = &first.journal;
+    journal.begin_validation();
+    validate(&first).await;
+    let plan = resume::finish_validation(&first, &root(&first).1).await?;
     second.count_from(first.next_number());
-    ledger.ask_checks(&plan, &first.interrupt, async || rehearse(&second).await).await?;
+    journal.ask_checks(&plan, &first.interrupt, async || validate(&second).await).await?;
     let changes = plan.changes;
-    ledger.begin_attempt(plan, hosts).map(|()| (changes, second.next_number()))
+    journal.begin_attempt(plan, hosts).map(|()| (changes, second.next_number()))
 }
 
-async fn rehearse(run: &Rc<Run>) {
+async fn validate(run: &Rc<Run>) {
     // Where masked labels are identities, each walk must learn its secrets in the same order.
-    let _secrets = run.ledger.names_by_label.then(|| run.options.secrets.fork().enter());
+    let _secrets = run.journal.names_by_label.then(|| run.options.secrets.fork().enter());
     if let Err(Halt::Failed(failure)) = Box::pin(walk(run)).await {
-        run.ledger.note_error("", &failure);
+        run.journal.note_error("", &failure);
     }
 }

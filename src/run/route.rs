@@ -8,7 +8,7 @@ use rollplay_agent::ansible::Python;
 use super::Options;
 use super::world::{CONTROLLER, View};
 use crate::diag::Diagnostic;
-use crate::expr::{Evaluated, Folder};
+use crate::expr::{Directory, Evaluated};
 use crate::transport::{Become, BecomeMethod, Machine, Password, Route, SshTarget};
 use crate::value::{Blocked, Declared, Secret, Unknown, Value};
 
@@ -17,7 +17,7 @@ use crate::value::{Blocked, Declared, Secret, Unknown, Value};
 pub enum RunAs {
     /// Nothing, so the inventory and `-b` decide.
     #[default]
-    Unsaid,
+    Unset,
     Login,
     User(Arc<str>),
 }
@@ -132,7 +132,7 @@ impl Settings<'_> {
                 .or_else(|| options.user.clone())
                 .or_else(|| configured.user.clone()),
             private_key: key
-                .and_then(|key| Folder::Disk("".into()).on_disk(&key))
+                .and_then(|key| Directory::Disk("".into()).on_disk(&key))
                 .or_else(|| options.private_key.clone())
                 .or_else(|| configured.private_key.clone()),
             password: self.ssh_password(options)?,
@@ -173,11 +173,11 @@ impl Settings<'_> {
         let by_default = options.become_by_default || configured.becomes;
         let user = match said {
             RunAs::User(user) => user.to_string(),
-            RunAs::Unsaid if self.flag("ansible_become")?.unwrap_or(by_default) => {
+            RunAs::Unset if self.flag("ansible_become")?.unwrap_or(by_default) => {
                 let user = self.text(&["ansible_become_user"])?.or_else(|| configured.become_user.clone());
                 user.unwrap_or_else(|| "root".into())
             }
-            RunAs::Unsaid | RunAs::Login => return Ok(None),
+            RunAs::Unset | RunAs::Login => return Ok(None),
         };
         let method = self.text(&["ansible_become_method"])?.or_else(|| configured.become_method.clone());
         let method = method.map_or(Ok(BecomeMethod::Sudo), |name| {

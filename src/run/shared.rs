@@ -11,8 +11,8 @@ use tokio::sync::{Mutex, Notify, Semaphore};
 use super::effects::{Effects, Remembered};
 use super::event::{Event, Sink, Status, Tally};
 use super::halt::{Cause, Failure};
-use super::resume::Ledger;
-use super::step::{Gathering, Unmade};
+use super::resume::JournalState;
+use super::step::{Gathering, PredictedChanges};
 use super::walk::{Context, JobState};
 use super::world::World;
 use super::{Harness, Interrupt, Options, Question};
@@ -26,14 +26,14 @@ pub struct Run {
     /// What constants and variables have looked up and drawn.
     pub remembered: Remembered,
     pub interrupt: Interrupt,
-    pub ledger: Rc<Ledger>,
+    pub journal: Rc<JournalState>,
     /// Rung whenever something that a walker may be waiting for has changed.
-    pub bell: Notify,
+    pub wakeup: Notify,
     pub forks: Option<Arc<Semaphore>>,
     /// Hosts that failed within a play's budget, and are left out from then on.
     pub dropped: RefCell<HashSet<Arc<str>>>,
     pub jobs: RefCell<Vec<Rc<JobState>>>,
-    pub unmade: RefCell<Unmade>,
+    pub predicted_changes: RefCell<PredictedChanges>,
     /// Held while a host's facts are gathered, so that they are gathered once.
     pub gathering: RefCell<HashMap<Arc<str>, Rc<Mutex<Gathering>>>>,
     /// The hosts whose Python is yet to be looked for, each with whether a change must wait for one.
@@ -47,7 +47,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(world: Arc<World>, options: Options, harness: Harness, ledger: Rc<Ledger>) -> Rc<Self> {
+    pub fn new(world: Arc<World>, options: Options, harness: Harness, journal: Rc<JournalState>) -> Rc<Self> {
         Rc::new(Self {
             world,
             forks: options.forks.map(|forks| Semaphore::new(forks.clamp(1, Semaphore::MAX_PERMITS)).into()),
@@ -57,11 +57,11 @@ impl Run {
             effects: harness.effects,
             remembered: Remembered::default(),
             interrupt: harness.interrupt,
-            ledger,
-            bell: Notify::new(),
+            journal,
+            wakeup: Notify::new(),
             dropped: RefCell::default(),
             jobs: RefCell::default(),
-            unmade: RefCell::default(),
+            predicted_changes: RefCell::default(),
             gathering: RefCell::default(),
             terminal: Mutex::default(),
             ask: harness.ask,
@@ -72,7 +72,7 @@ impl Run {
     }
 
     pub fn emit(&self, event: Event) {
-        if self.ledger.is_rehearsing() && !matches!(event, Event::Interrupted { .. }) {
+        if self.journal.is_validating() && !matches!(event, Event::Interrupted { .. }) {
             return;
         }
         if let Event::StepFinished { step, status, .. } = &event
@@ -95,14 +95,14 @@ impl Run {
 
     /// Whether `rollplay stop` keeps a new turn from starting here.
     pub fn is_stopping(&self, cx: &Context) -> bool {
-        self.interrupt.is_stopping() && !cx.in_recovery && !self.ledger.is_rehearsing()
+        self.interrupt.is_stopping() && !cx.in_recovery && !self.journal.is_validating()
     }
 
     pub fn shows_results(&self) -> bool {
         self.sink.shows_results()
     }
 
-    /// Is heard in a rehearsal too. `host` may be empty.
+    /// Is heard in a validation pass too. `host` may be empty.
     pub fn warn(&self, host: &str, message: String) {
         self.sink.emit(Event::Warning { host: (!host.is_empty()).then(|| host.into()), message });
     }
@@ -127,14 +127,14 @@ impl Run {
     pub fn note_mistake(&self, failure: &Failure) {
         if let Some(simulation) = self.effects.simulation()
             && failure.cause == Cause::Evaluation
-            && !self.ledger.is_rehearsing()
+            && !self.journal.is_validating()
         {
             simulation.note_mistake(&failure.host, &failure.error);
         }
     }
 
     /// Takes back what was counted for a play whose failure was then rescued, retried or ignored.
-    pub fn forgive(&self, failure: &Failure) {
+    pub fn uncount_failure(&self, failure: &Failure) {
         let Cause::Play(hosts) = &failure.cause else { return };
         for (host, unreachable) in hosts {
             self.tally(host, |tally| {
@@ -153,7 +153,7 @@ impl Run {
         if let Some(simulation) = self.effects.simulation() {
             return simulation.answer(&question);
         }
-        let (_turn, ask) = (self.terminal.lock().await, self.ask);
+        let (_guard, ask) = (self.terminal.lock().await, self.ask);
         tokio::task::spawn_blocking(move || ask(&question)).await.map_err(|error| error.to_string())?
     }
 
@@ -171,7 +171,7 @@ impl Run {
     pub async fn follow_interrupts(&self) {
         self.interrupt.request().await;
         self.emit(Event::Interrupted { forced: false });
-        self.bell.notify_waiters();
+        self.wakeup.notify_waiters();
         self.interrupt.force().await;
         self.emit(Event::Interrupted { forced: true });
     }

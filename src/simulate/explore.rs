@@ -169,7 +169,7 @@ impl<'a> Exploration<'a> {
         Ok((coverage, findings.0.into_values().collect()))
     }
 
-    /// One run, whose story is wanted even if nothing is wrong with it.
+    /// One run, whose trace is wanted even if nothing is wrong with it.
     pub fn replay(&self, scenario: &Scenario) -> Result<Record, String> {
         let clean = self.clean_run(scenario)?;
         if scenario.faults.is_empty() {
@@ -264,7 +264,7 @@ fn faults_in(log: &[Entry], alike: &HashSet<String>) -> Vec<Fault> {
     faults.collect()
 }
 
-/// For each way in which the playbook is wrong, the shortest story.
+/// For each way in which the playbook is wrong, the shortest trace.
 #[derive(Default)]
 struct Findings(IndexMap<(&'static str, Option<String>), Finding>);
 
@@ -274,7 +274,7 @@ impl Findings {
         let place = finding.error.span.as_ref().filter(|_| !is_built_in).map(ToString::to_string);
         let key = (finding.error.code, place);
         let length = |it: &Finding| {
-            (it.scenario.faults.len(), it.scenario.negated.len(), it.story().len(), it.log.len())
+            (it.scenario.faults.len(), it.scenario.negated.len(), it.trace().len(), it.log.len())
         };
         match self.0.get_mut(&key) {
             Some(known) if length(known) <= length(&finding) => known.runs += 1,

@@ -15,7 +15,7 @@ use super::log::{Entry, Request, Status};
 use super::mocks::{Answer, Mocks};
 use super::services::{self, Action, Services};
 use super::setup::Setup;
-use super::stage::Process;
+use super::testbed::Process;
 use super::{network, results};
 use crate::diag::Diagnostic;
 use crate::run::Options;

@@ -1,6 +1,6 @@
 //! Runs the real scheduler and journal over simulated hosts, under a paused clock.
 //!
-//! `network` and `stage` stand in for SSH and the controller's process, for the scheduler's own tests too.
+//! `network` and `testbed` stand in for SSH and the controller's process, for the scheduler's own tests too.
 //! `hosts` answers for modules from a test's mocks, and knows nothing of what a module does but `services`.
 
 mod alike;
@@ -16,9 +16,9 @@ mod outcome;
 mod results;
 mod services;
 mod setup;
-pub mod stage;
 mod subject;
 mod test;
+pub mod testbed;
 mod trial;
 
 pub use self::fault::Scenario;

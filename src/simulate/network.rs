@@ -14,7 +14,7 @@ use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::task::LocalSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::transport::{ConnectError, Link, Loss, Progress, Route, Ticket, Transport, Work};
+use crate::transport::{ConnectError, Link, Loss, Progress, ProgressReceiver, Route, Transport, Work};
 use crate::value::UNMOCKED_FIELD;
 
 pub trait Hosts {
@@ -42,7 +42,7 @@ struct Agent {
     stopped: HashSet<Lane>,
     results: Results,
     undecided: HashMap<(Lane, StepNumber), oneshot::Sender<bool>>,
-    tickets: Vec<mpsc::WeakUnboundedSender<Progress>>,
+    senders: Vec<mpsc::WeakUnboundedSender<Progress>>,
     /// Nothing that it says arrives any more.
     is_cut_off: bool,
     /// It knows that, and starts nothing more.
@@ -55,7 +55,7 @@ impl Agent {
     }
 }
 
-type News = mpsc::UnboundedSender<Progress>;
+type ProgressSender = mpsc::UnboundedSender<Progress>;
 
 fn broken() -> Progress {
     Progress::Lost(Loss::Broken("the link broke".into()))
@@ -74,8 +74,8 @@ impl Fleet {
             if host.is_none_or(|host| agent.host == host) {
                 (agent.is_cut_off, agent.is_orphaned) = (true, agent.is_orphaned || notice);
                 agent.undecided.clear();
-                for ticket in agent.tickets.drain(..).filter_map(|ticket| ticket.upgrade()) {
-                    let _ = ticket.send(broken());
+                for sender in agent.senders.drain(..).filter_map(|sender| sender.upgrade()) {
+                    let _ = sender.send(broken());
                 }
             }
         }
@@ -87,7 +87,7 @@ impl Fleet {
         agent: &RefCell<Agent>,
         lane: Lane,
         condition: &Condition,
-        news: &News,
+        updates: &ProgressSender,
     ) -> Option<bool> {
         let decided = agent.borrow().results.decide(condition);
         if decided.is_some() || agent.borrow().is_cut_off {
@@ -96,19 +96,19 @@ impl Fleet {
         let (sender, decision) = oneshot::channel();
         agent.borrow_mut().undecided.insert((lane, condition.step), sender);
         sleep(self.latency).await;
-        let _ = news.send(Progress::Undecided);
+        let _ = updates.send(Progress::Undecided);
         let runs = decision.await.ok();
         sleep(self.latency).await;
         runs.filter(|_| !agent.borrow().is_halted(lane))
     }
 
-    async fn serve(&self, agent: &RefCell<Agent>, work: &Work, news: &News) -> Progress {
+    async fn serve(&self, agent: &RefCell<Agent>, work: &Work, updates: &ProgressSender) -> Progress {
         let request = &work.request;
         let (host, mut halted) = (agent.borrow().host.clone(), agent.borrow().is_halted(request.lane));
         let has_begun =
             request.receipt.as_ref().is_some_and(|it| self.receipts.borrow().contains_key(&it.name));
         if let Some(condition) = request.condition.as_ref().filter(|_| !halted && !has_begun) {
-            match self.decide(agent, request.lane, condition, news).await {
+            match self.decide(agent, request.lane, condition, updates).await {
                 Some(false) => {
                     agent.borrow_mut().results.keep(request.keep, &Outcome::Skipped);
                     return Progress::Done(Outcome::Skipped);
@@ -188,14 +188,14 @@ struct Connection {
 }
 
 impl Link for Connection {
-    fn send(&self, work: Work) -> Ticket {
-        let (answer, ticket) = mpsc::unbounded_channel();
+    fn send(&self, work: Work) -> ProgressReceiver {
+        let (answer, sender) = mpsc::unbounded_channel();
         let Some(tasks) = self.fleet.tasks.upgrade().filter(|_| self.is_alive()) else {
             let _ = answer.send(broken());
-            return ticket;
+            return sender;
         };
         let (agent, fleet) = (Rc::clone(&self.agent), Rc::clone(&self.fleet));
-        agent.borrow_mut().tickets.push(answer.downgrade());
+        agent.borrow_mut().senders.push(answer.downgrade());
         let turn = Arc::clone(agent.borrow_mut().turns.entry(work.request.lane).or_default());
         let arrival = Instant::now() + fleet.latency;
         // Polled once here, so that requests queue in the order of sending.
@@ -214,7 +214,7 @@ impl Link for Connection {
                 let _ = answer.send(progress);
             }
         });
-        ticket
+        sender
     }
 
     fn halt(&self, lane: Lane) {

@@ -94,7 +94,7 @@ impl HostSource {
         Ok(Self::Written(groups.into_iter().map(group).collect::<Json>().to_string(), span.clone()))
     }
 
-    pub fn load(&self, playbook_folder: Option<&Path>) -> Result<Inventory, Diagnostic> {
+    pub fn load(&self, playbook_directory: Option<&Path>) -> Result<Inventory, Diagnostic> {
         match self {
             Self::Files(sources) => match Inventory::first_script(sources) {
                 Some(script) => {
@@ -103,10 +103,10 @@ impl HostSource {
                     Err(Diagnostic::error("usage", message)
                         .help("save its hosts with `rollplay inventory --list`, and name that file"))
                 }
-                None => Inventory::load(sources, playbook_folder),
+                None => Inventory::load(sources, playbook_directory),
             },
             Self::Written(text, span) => {
-                Inventory::parse(&Source::new("the test's inventory", text), playbook_folder).map_err(
+                Inventory::parse(&Source::new("the test's inventory", text), playbook_directory).map_err(
                     |error| {
                         let is_inline = error.span.as_ref().is_some_and(|at| at.source.text == *text);
                         if is_inline { error.at(span) } else { error }

@@ -85,7 +85,7 @@ impl Finding {
     }
 
     /// From the first fault on.
-    pub fn story(&self) -> &[Entry] {
+    pub fn trace(&self) -> &[Entry] {
         &self.log[self.log.iter().position(|entry| entry.fault.is_some()).unwrap_or(0)..]
     }
 }
@@ -109,8 +109,8 @@ fn system(why: String) -> Diagnostic {
     Diagnostic::error("system", why)
 }
 
-fn folder_of(program: &Program) -> Option<std::path::PathBuf> {
-    program.folder.on_disk("")
+fn directory_of(program: &Program) -> Option<std::path::PathBuf> {
+    program.directory.on_disk("")
 }
 
 /// A lookup in an input must not run for this.
@@ -138,7 +138,7 @@ impl Session {
             return Ok(().into());
         }
         let program = self.compile(&argument("path").to_string(), step)?;
-        let inventory = self.hosts.load(folder_of(program).as_deref())?;
+        let inventory = self.hosts.load(directory_of(program).as_deref())?;
         let subject =
             Subject { program, options: subject::options(program, &inventory, arguments)?, inventory };
         let setup =
@@ -189,7 +189,7 @@ impl Session {
     }
 
     fn compile(&self, path: &str, step: &Step) -> Result<&'static Program, Diagnostic> {
-        let (source, folder) = graph::read_library(path, &step.surroundings.folder)
+        let (source, directory) = graph::read_library(path, &step.caller_scope.directory)
             .map_err(|why| Diagnostic::error("unreadable-file", why))?;
         if let Some(program) = self.programs.borrow().get(&source.name) {
             return Ok(program);
@@ -197,7 +197,7 @@ impl Session {
         let first =
             |errors: Vec<Diagnostic>| errors.into_iter().next().unwrap_or_else(|| system(String::new()));
         // Walkers borrow it from tasks of their own.
-        let program = &*Box::leak(graph::compile(&source, folder).map_err(first)?.into());
+        let program = &*Box::leak(graph::compile(&source, directory).map_err(first)?.into());
         self.programs.borrow_mut().insert(source.name.clone(), program);
         Ok(program)
     }
@@ -246,7 +246,7 @@ fn host_source(
             Blocked::Error(error) => error,
             _ => Diagnostic::error("evaluation", "an inventory cannot depend on a host").at(&term.span),
         })?;
-    match groups.as_str().and_then(|path| program.folder.on_disk(path)) {
+    match groups.as_str().and_then(|path| program.directory.on_disk(path)) {
         Some(path) => Ok(HostSource::Files(vec![path.display().to_string()])),
         None => HostSource::written(&groups, &term.span),
     }
@@ -287,7 +287,7 @@ fn run_variant(
     programs: &Rc<RefCell<HashMap<String, &'static Program>>>,
 ) -> Result<(Report, BTreeSet<String>), Diagnostic> {
     let hosts = host_source(program, test, settings)?;
-    let inventory = hosts.load(folder_of(program).as_deref())?;
+    let inventory = hosts.load(directory_of(program).as_deref())?;
     let setup = Setup::new(program, inventory.clone(), settings.seed);
     let subject =
         Subject { program, inventory, options: Options { test: Some(test.routine), ..Options::default() } };
@@ -337,8 +337,8 @@ pub fn explore_playbook(
     variables: impl FnOnce(&Inventory) -> Result<IndexMap<String, Variable>, Diagnostic>,
 ) -> Result<Report, Vec<Diagnostic>> {
     let (started, one) = (Instant::now(), |error| vec![error]);
-    let folder = folder_of(program);
-    let inventory = HostSource::Files(settings.inventory.clone()).load(folder.as_deref()).map_err(one)?;
+    let directory = directory_of(program);
+    let inventory = HostSource::Files(settings.inventory.clone()).load(directory.as_deref()).map_err(one)?;
     let options = Options { variables: variables(&inventory).map_err(one)?, ..Options::default() };
     let setup = Setup::new(program, inventory.clone(), settings.seed);
     let subject = Subject { program, inventory, options };

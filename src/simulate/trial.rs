@@ -12,9 +12,9 @@ use super::log::{Entry, Status};
 use super::outcome::outcome;
 use super::services::{Services, State};
 use super::setup::Setup;
-use super::stage::{Attempt, Disk, End, Stage};
 use super::subject::Subject;
 use super::test::Session;
+use super::testbed::{Attempt, Disk, End, Testbed};
 use crate::diag::Diagnostic;
 use crate::run::Resume;
 use crate::value::{Value, unmocked};
@@ -64,7 +64,7 @@ impl Trial<'_> {
         let options = self.subject.options_at(self.setup);
         let hosts =
             Hosts::new(self.setup, &options, self.scenario.clone(), !matches!(self.role, Role::Single));
-        let stage = Stage::new(Rc::clone(&hosts) as _, Duration::ZERO)?;
+        let testbed = Testbed::new(Rc::clone(&hosts) as _, Duration::ZERO)?;
         let may_be_killed = self.scenario.faults.iter().any(|fault| fault.kind == Kind::Kill);
         let (mut at_kill, mut is_resume) = (None, false);
         let (exit_code, output, outcome) = loop {
@@ -84,10 +84,10 @@ impl Trial<'_> {
                 disk: may_be_killed.then(|| Box::new(Ok) as Disk),
                 wrap_transport: |transport| transport,
             };
-            let end = stage.block_on(async {
-                let process = stage.process();
+            let end = testbed.block_on(async {
+                let process = testbed.process();
                 hosts.begin_attempt(&process);
-                let end = stage.attempt(attempt, &process).await;
+                let end = testbed.attempt(attempt, &process).await;
                 // The hosts finish the steps that they have begun.
                 tokio::time::sleep(Duration::from_secs(1)).await;
                 end

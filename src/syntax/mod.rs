@@ -15,7 +15,7 @@ pub use expr::{
 };
 pub use format::format_as_saved;
 pub use keyword::{BUILTIN, Keyword, STATEMENT_WORDS, all_words, is_keyword};
-pub use parse::{ansible_form, mend, parse, parse_leniently};
+pub use parse::{ansible_form, blank_errors, parse, parse_leniently};
 pub use scanner::{Open, Scanner, first_word, is_word, last_word};
 pub use statement::{
     Action, ActionKind, Annotation, Block, Clause, CustomModule, Definition, DefinitionKind, File, Parameter,

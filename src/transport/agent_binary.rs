@@ -32,7 +32,7 @@ pub struct AgentBinary {
     sha256: String,
     pub size: u64,
     /// It starts with one of the two forms. The other is made when a host needs it.
-    held: (Packing, Cow<'static, [u8]>),
+    original: (Packing, Cow<'static, [u8]>),
     other: OnceLock<Option<Vec<u8>>>,
 }
 
@@ -40,7 +40,7 @@ static EMBEDDED: LazyLock<Arc<AgentBinary>> = LazyLock::new(|| {
     Arc::new(AgentBinary {
         sha256: env!("ROLLPLAY_AGENT_SHA256").into(),
         size: env!("ROLLPLAY_AGENT_SIZE").parse().unwrap_or_default(),
-        held: (Packing::Gzip, Cow::Borrowed(include_bytes!(concat!(env!("OUT_DIR"), "/agent.gz")))),
+        original: (Packing::Gzip, Cow::Borrowed(include_bytes!(concat!(env!("OUT_DIR"), "/agent.gz")))),
         other: OnceLock::new(),
     })
 });
@@ -61,17 +61,19 @@ impl AgentBinary {
 
     /// The agent for a host on which `uname -sm` prints `platform`.
     pub async fn for_platform(platform: &str) -> Result<Arc<Self>, String> {
-        let chosen = env::var_os("ROLLPLAY_AGENT_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let chosen =
+            env::var_os("ROLLPLAY_AGENT_DIR").filter(|directory| !directory.is_empty()).map(PathBuf::from);
         // A package puts a link on the path, which only Linux resolves by itself.
         let program = env::current_exe().and_then(fs::canonicalize).ok();
         let beside = program.and_then(|program| Some(program.parent()?.to_owned()));
-        Self::in_folders(platform, &chosen.into_iter().chain(beside).collect::<Vec<_>>()).await
+        Self::in_directories(platform, &chosen.into_iter().chain(beside).collect::<Vec<_>>()).await
     }
 
-    pub async fn in_folders(platform: &str, folders: &[PathBuf]) -> Result<Arc<Self>, String> {
+    pub async fn in_directories(platform: &str, directories: &[PathBuf]) -> Result<Arc<Self>, String> {
         let targets = targets(platform);
         let names: Vec<_> = targets.iter().map(|target| format!("rollplay-agent-{target}")).collect();
-        let mut files = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        let mut files =
+            directories.iter().flat_map(|directory| names.iter().map(|name| directory.join(name)));
         if let Some(file) = files.find(|file| file.is_file()) {
             let path = file.clone();
             return off_thread(move || Self::load(&path)).await.flatten().map_err(unreadable(&file));
@@ -81,11 +83,11 @@ impl AgentBinary {
         };
         Err(format!(
             "the host is {platform}, and the built-in agent is for {}\n\
-             Build one in rollplay's source folder:\n  \
+             Build one in rollplay's source directory:\n  \
              RUSTFLAGS=-Ctarget-feature=+crt-static cargo build -p rollplay-agent --features host \
              --config src/agent/profiles.toml --profile agent --target {target}\n\
              Then copy target/{target}/agent/rollplay-agent to rollplay-agent-{target}, \
-             beside rollplay or in the folder that ROLLPLAY_AGENT_DIR names.",
+             beside rollplay or in the directory that ROLLPLAY_AGENT_DIR names.",
             Self::embedded_platform()
         ))
     }
@@ -97,7 +99,7 @@ impl AgentBinary {
         }
         let bytes = fs::read(file)?;
         let (sha256, size) = (sha256(&bytes), bytes.len() as u64);
-        let agent = Self { sha256, size, held: (Packing::Plain, bytes.into()), other: OnceLock::new() };
+        let agent = Self { sha256, size, original: (Packing::Plain, bytes.into()), other: OnceLock::new() };
         Ok(Arc::clone(loaded.entry(file.into()).or_insert(agent.into())))
     }
 
@@ -107,8 +109,8 @@ impl AgentBinary {
     }
 
     pub async fn packed(self: &Arc<Self>, packing: Packing) -> Result<&[u8], String> {
-        if packing == self.held.0 {
-            return Ok(&self.held.1);
+        if packing == self.original.0 {
+            return Ok(&self.original.1);
         }
         let agent = Arc::clone(self);
         let _ = off_thread(move || agent.other.get_or_init(|| agent.repack().ok()).is_some()).await;
@@ -116,10 +118,10 @@ impl AgentBinary {
     }
 
     fn repack(&self) -> io::Result<Vec<u8>> {
-        let (held, mut other) = (&self.held.1[..], Vec::new());
-        match self.held.0 {
-            Packing::Gzip => GzDecoder::new(held).read_to_end(&mut other)?,
-            Packing::Plain => GzEncoder::new(held, Compression::default()).read_to_end(&mut other)?,
+        let (original, mut other) = (&self.original.1[..], Vec::new());
+        match self.original.0 {
+            Packing::Gzip => GzDecoder::new(original).read_to_end(&mut other)?,
+            Packing::Plain => GzEncoder::new(original, Compression::default()).read_to_end(&mut other)?,
         };
         Ok(other)
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rollplay_agent::condition::StepNumber;
-use rollplay_agent::protocol::{self, FromAgent, Lane, PULSE_INTERVAL, RequestId, ToAgent};
+use rollplay_agent::protocol::{self, FromAgent, HEARTBEAT_INTERVAL, Lane, RequestId, ToAgent};
 use tokio::io::AsyncReadExt;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::task::{JoinHandle, spawn_local};
@@ -15,10 +15,10 @@ use tokio::time::Instant;
 use super::channel::{Channel, Output};
 use super::outbox::Outbox;
 use super::pending::Pending;
-use super::{Link, Loss, Progress, Ticket, Work};
+use super::{Link, Loss, Progress, ProgressReceiver, Work};
 
 /// Beats are counted rather than seconds, so that a controller that was itself held up blames nobody.
-const MOST_SILENT_BEATS: u32 = 5;
+const MOST_MISSED_HEARTBEATS: u32 = 5;
 
 pub struct AgentLink {
     state: Rc<State>,
@@ -32,10 +32,10 @@ struct State {
     pending: RefCell<BTreeMap<RequestId, Pending>>,
     /// Why nothing more can be sent.
     ended: RefCell<Option<Loss>>,
-    silent_beats: Cell<u32>,
+    missed_heartbeats: Cell<u32>,
     last_answer: Cell<Instant>,
     /// Its share of the limit on open files.
-    place: Cell<Option<OwnedSemaphorePermit>>,
+    permit: Cell<Option<OwnedSemaphorePermit>>,
 }
 
 impl AgentLink {
@@ -43,9 +43,9 @@ impl AgentLink {
     pub fn over(channel: Channel) -> Self {
         let Channel { input, output, peer } = channel;
         let (outbox, writer) = Outbox::new(input);
-        let (pending, ended, silent_beats, place) = Default::default();
+        let (pending, ended, missed_heartbeats, permit) = Default::default();
         let last_answer = Cell::new(Instant::now());
-        let state = Rc::new(State { outbox, pending, ended, silent_beats, last_answer, place });
+        let state = Rc::new(State { outbox, pending, ended, missed_heartbeats, last_answer, permit });
         let shared = Rc::clone(&state);
         let task = spawn_local(async move {
             // When writing ends there may still be answers to read, so only the reader ends the link.
@@ -56,15 +56,15 @@ impl AgentLink {
             let read = tokio::select! {
                 read = shared.read(output) => read,
                 never = writer => never,
-                () = shared.beat_until_silence() => {
+                () = shared.send_heartbeats() => {
                     peer.abandon();
-                    let silence = (PULSE_INTERVAL * MOST_SILENT_BEATS).as_secs();
+                    let silence = (HEARTBEAT_INTERVAL * MOST_MISSED_HEARTBEATS).as_secs();
                     return shared.lose_all(&Loss::Broken(format!("the host was silent for {silence} s")));
                 }
             };
             let closed = shared.ended.borrow().clone();
             let reason = match (read, closed) {
-                (Err(offence), _) => Loss::Offence(offence),
+                (Err(violation), _) => Loss::ProtocolViolation(violation),
                 (Ok(()), Some(closed)) => closed,
                 (Ok(()), None) => Loss::Broken(peer.cause_of_end().await),
             };
@@ -75,8 +75,8 @@ impl AgentLink {
     }
 
     /// Keeps the place until the link ends.
-    pub fn in_place(self, place: Option<OwnedSemaphorePermit>) -> Self {
-        self.state.place.set(place);
+    pub fn with_permit(self, permit: Option<OwnedSemaphorePermit>) -> Self {
+        self.state.permit.set(permit);
         self
     }
 
@@ -124,17 +124,17 @@ impl Drop for AgentLink {
 }
 
 impl Link for AgentLink {
-    fn send(&self, work: Work) -> Ticket {
+    fn send(&self, work: Work) -> ProgressReceiver {
         if let Some(reason) = &*self.state.ended.borrow() {
-            let (sender, ticket) = mpsc::unbounded_channel();
+            let (sender, updates) = mpsc::unbounded_channel();
             let _ = sender.send(Progress::Lost(reason.clone()));
-            return ticket;
+            return updates;
         }
         self.holds_a_lock.update(|holds| holds || work.request.holder.is_some());
         let id = self.next_id.replace(self.next_id.get() + 1);
-        let (pending, ticket) = Pending::send(id, work, &self.state.outbox);
+        let (pending, updates) = Pending::send(id, work, &self.state.outbox);
         self.state.pending.borrow_mut().insert(id, pending);
-        ticket
+        updates
     }
 
     fn halt(&self, lane: Lane) {
@@ -155,11 +155,11 @@ impl Link for AgentLink {
 }
 
 impl State {
-    async fn beat_until_silence(&self) {
-        // The agent begins its own pulse at the first beat.
-        while self.silent_beats.replace(self.silent_beats.get() + 1) <= MOST_SILENT_BEATS {
-            tokio::time::sleep(PULSE_INTERVAL).await;
-            let _ = self.outbox.post(&ToAgent::Pulse);
+    async fn send_heartbeats(&self) {
+        // The agent begins its own heartbeat at the first beat.
+        while self.missed_heartbeats.replace(self.missed_heartbeats.get() + 1) <= MOST_MISSED_HEARTBEATS {
+            tokio::time::sleep(HEARTBEAT_INTERVAL).await;
+            let _ = self.outbox.post(&ToAgent::Heartbeat);
         }
     }
 
@@ -179,20 +179,20 @@ impl State {
                     return Ok(());
                 }
                 // Any byte counts, as one frame can take long on a slow link.
-                self.silent_beats.set(0);
+                self.missed_heartbeats.set(0);
             }
             let message = protocol::decode(&body).map_err(|error| error.to_string())?;
             let is_answer = matches!(message, FromAgent::Done(..));
             self.handle(message).await?;
             if is_answer && output.buffer().is_empty() && !self.pending.borrow().is_empty() {
-                self.outbox.nudge();
+                self.outbox.send_padding();
             }
         }
     }
 
     async fn handle(&self, message: FromAgent) -> Result<(), &'static str> {
         match message {
-            FromAgent::Pulse => {}
+            FromAgent::Heartbeat => {}
             FromAgent::Output(id, stream, bytes) => self.request(id)?.output(stream, bytes),
             FromAgent::Need(id, indices) => self.request(id)?.serve(&indices, &self.outbox)?,
             FromAgent::Undecided(id) => self.request(id)?.ask()?,
@@ -221,7 +221,7 @@ impl State {
 
     fn lose_all(&self, reason: &Loss) {
         self.ended.replace(Some(reason.clone()));
-        self.place.take();
+        self.permit.take();
         self.pending.take().into_values().for_each(|pending| pending.lose(reason.clone()));
     }
 }

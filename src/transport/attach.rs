@@ -14,7 +14,7 @@ use super::{Content, Work};
 const INLINE_BUDGET: usize = 4 * CHUNK_BYTES;
 
 impl Work {
-    /// Attaches a file, or a folder with all that is in it. Symbolic links are followed.
+    /// Attaches a file, or a directory with all that is in it. Symbolic links are followed.
     pub async fn attach_path(&mut self, path: &Path) -> Result<(), String> {
         let root = path.to_owned();
         let walk = move || {
@@ -59,7 +59,7 @@ pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> String {
 struct Tree {
     entries: Vec<(Upload, Content)>,
     inline_budget: usize,
-    /// Device and inode of each folder being walked, to catch a link that leads back up.
+    /// Device and inode of each directory being walked, to catch a link that leads back up.
     ancestors: Vec<(u64, u64)>,
 }
 
@@ -74,24 +74,24 @@ impl Tree {
         } else if metadata.is_file() {
             self.describe_file(path, &metadata).map_err(unreadable(path))?
         } else {
-            return Err(format!("{} is neither a regular file nor a folder", path.display()));
+            return Err(format!("{} is neither a regular file nor a directory", path.display()));
         };
         self.entries.push((Upload { path: relative.into(), mode: metadata.mode() & 0o7777, kind }, content));
         if metadata.is_dir() { self.add_children(path, relative, &metadata) } else { Ok(()) }
     }
 
-    fn add_children(&mut self, folder: &Path, relative: &str, metadata: &Metadata) -> Result<(), String> {
+    fn add_children(&mut self, directory: &Path, relative: &str, metadata: &Metadata) -> Result<(), String> {
         let identity = (metadata.dev(), metadata.ino());
         if self.ancestors.contains(&identity) {
-            return Err(format!("{} links to a folder that contains it", folder.display()));
+            return Err(format!("{} links to a directory that contains it", directory.display()));
         }
         self.ancestors.push(identity);
-        let mut names = fs::read_dir(folder)
+        let mut names = fs::read_dir(directory)
             .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>())
-            .map_err(unreadable(folder))?;
+            .map_err(unreadable(directory))?;
         names.sort();
         for name in names {
-            let path = folder.join(&name);
+            let path = directory.join(&name);
             let name = name.to_str().ok_or_else(|| format!("the name of {} is not UTF-8", path.display()))?;
             self.add(&path, &if relative.is_empty() { name.into() } else { format!("{relative}/{name}") })?;
         }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rollplay_agent::protocol::{GREETING, NUDGE};
+use rollplay_agent::protocol::{GREETING, PADDING_BYTE};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
 
 use super::agent_binary::{AgentBinary, Packing};
@@ -19,23 +19,23 @@ use super::{Become, ConnectError, Password, refusal};
 pub const LOADER: &str = r#"echo; echo rollplay-setup shell; IFS= read -r rollplay_script && eval "$(printf %b "$rollplay_script")""#;
 
 /// How long the host may take over one thing that it has to say or read.
-const PATIENCE: Duration = Duration::from_mins(1);
+const SETUP_TIMEOUT: Duration = Duration::from_mins(1);
 
 const LONGEST_LINE: u64 = 4096;
 
-/// One for each folder that bootstrap.sh tries.
+/// One for each directory that bootstrap.sh tries.
 const MOST_UPLOADS: usize = 5;
 
 /// Enough for the lines of a login, and too few to fill a pipe that nobody reads.
-const MOST_NUDGES: usize = 16;
+const MOST_PADDING: usize = 16;
 
-enum Heard {
+enum SetupMessage {
     Shell,
     PasswordPrompt,
     Platform(String),
     /// With the best that the host can unpack.
     Send(Packing),
-    Homeless,
+    NoDirectory,
     Greeting,
     End,
 }
@@ -61,7 +61,7 @@ async fn set_up(
     run_as: Option<&Become>,
     terminal: Terminal,
 ) -> Result<(), ConnectError> {
-    let mut setup = Setup { channel, line: vec![], noise: vec![], nudges: 0, prompt: None };
+    let mut setup = Setup { channel, line: vec![], noise: vec![], padding_left: 0, prompt: None };
     let platform = quote(&AgentBinary::embedded_platform());
     // The shell reads it a byte at a time.
     let lines = include_str!("bootstrap.sh").lines().map(str::trim_start);
@@ -70,11 +70,11 @@ async fn set_up(
     let script = one_line(&format!("set -- {platform} {} {}\n{script}", binary.name(), binary.size));
     match run_as.map(|run_as| (run_as, run_as.prompt(terminal), one_line(&run_as.script(terminal)))) {
         None => {
-            setup.nudges = MOST_NUDGES;
+            setup.padding_left = MOST_PADDING;
             setup.log_in(&script).await?;
         }
         Some((run_as, None, switch)) => {
-            setup.nudges = MOST_NUDGES;
+            setup.padding_left = MOST_PADDING;
             setup.log_in(&(switch + &script)).await?;
             setup.switch_user(run_as).await?;
         }
@@ -104,7 +104,7 @@ struct Setup<'a> {
     /// What the host printed that is not ours: banners, profiles, or why there is no shell.
     noise: Vec<u8>,
     /// How many more may be sent. None while the host has yet to read a script or a password.
-    nudges: usize,
+    padding_left: usize,
     /// For a password, if one may be asked for.
     prompt: Option<&'static str>,
 }
@@ -112,8 +112,8 @@ struct Setup<'a> {
 impl Setup<'_> {
     async fn log_in(&mut self, scripts: &str) -> Result<(), ConnectError> {
         self.write(scripts.as_bytes()).await;
-        let problem = match self.hear(None).await {
-            Some(Heard::Shell) => return Ok(()),
+        let problem = match self.receive(None).await {
+            Some(SetupMessage::Shell) => return Ok(()),
             Some(_) => "the login did not lead to a shell",
             None => "the login shell did not start /bin/sh within a minute; does its profile wait for input?",
         };
@@ -128,23 +128,23 @@ impl Setup<'_> {
         };
         let mut prompts = 0;
         loop {
-            match (self.hear(Some(prompts)).await, password) {
-                (Some(Heard::Shell), _) => return Ok(()),
-                (Some(Heard::PasswordPrompt), None) => {
+            match (self.receive(Some(prompts)).await, password) {
+                (Some(SetupMessage::Shell), _) => return Ok(()),
+                (Some(SetupMessage::PasswordPrompt), None) => {
                     return refused(&format!("{method}: a password is required"));
                 }
-                (Some(Heard::PasswordPrompt), Some(Password(password)))
+                (Some(SetupMessage::PasswordPrompt), Some(Password(password)))
                     if password.contains(['\n', '\r']) =>
                 {
                     return refused(&format!(
                         "the password contains a line break, which {method} cannot read"
                     ));
                 }
-                (Some(Heard::PasswordPrompt), Some(Password(password))) if prompts == 0 => {
+                (Some(SetupMessage::PasswordPrompt), Some(Password(password))) if prompts == 0 => {
                     self.write(format!("{password}\n").as_bytes()).await;
                     prompts += 1;
                 }
-                (Some(Heard::PasswordPrompt), _) => return incorrect(),
+                (Some(SetupMessage::PasswordPrompt), _) => return incorrect(),
                 (Some(_), _) => break,
                 (None, _) => {
                     return refused(&self.explain(&format!("{method} did not answer within a minute")).await);
@@ -155,7 +155,7 @@ impl Setup<'_> {
             return Err(ConnectError::Unreachable(reason));
         }
         // su and doas ask only once.
-        let said = self.complaints().await;
+        let said = self.error_output().await;
         if prompts > 0 && said.contains("Authentication fail") { incorrect() } else { refused(&said) }
     }
 
@@ -164,20 +164,20 @@ impl Setup<'_> {
         let mut problem = "the agent did not start";
         // The uploads, a platform and the greeting. A host that asks for more is not running our script.
         for _ in 0..MOST_UPLOADS + 2 {
-            match self.hear(None).await {
-                Some(Heard::Greeting) => return Ok(()),
-                Some(Heard::Platform(platform)) => {
+            match self.receive(None).await {
+                Some(SetupMessage::Greeting) => return Ok(()),
+                Some(SetupMessage::Platform(platform)) => {
                     binary = AgentBinary::for_platform(&platform).await?;
                     self.write(format!("{} {}\n", binary.name(), binary.size).as_bytes()).await;
                 }
-                Some(Heard::Send(packing)) => {
+                Some(SetupMessage::Send(packing)) => {
                     let bytes = binary.packed(packing).await?;
                     self.write(format!("{} {}\n", packing.word(), bytes.len()).as_bytes()).await;
                     self.write(bytes).await;
                 }
-                Some(Heard::Homeless) => {
+                Some(SetupMessage::NoDirectory) => {
                     problem =
-                        "the agent needs a folder that only this user can write and that allows programs";
+                        "the agent needs a directory that only this user can write and that allows programs";
                     break;
                 }
                 Some(_) => break,
@@ -194,7 +194,7 @@ impl Setup<'_> {
     async fn write(&mut self, bytes: &[u8]) {
         for piece in bytes.chunks(32 << 10) {
             if !matches!(
-                tokio::time::timeout(PATIENCE, self.channel.input.write_all(piece)).await,
+                tokio::time::timeout(SETUP_TIMEOUT, self.channel.input.write_all(piece)).await,
                 Ok(Ok(()))
             ) {
                 return;
@@ -203,44 +203,44 @@ impl Setup<'_> {
     }
 
     /// `None` if the host takes too long. With `prompts`, listens for one more than so many password prompts.
-    async fn hear(&mut self, prompts: Option<usize>) -> Option<Heard> {
+    async fn receive(&mut self, prompts: Option<usize>) -> Option<SetupMessage> {
         let mut stderr = self.channel.peer.stderr.clone();
         let (prompt, prompts) = self.prompt.zip(prompts).unwrap_or(("\n", usize::MAX));
         tokio::select! {
-            heard = self.next_message() => Some(heard),
-            () = stderr.repeats(prompt, prompts) => Some(Heard::PasswordPrompt),
-            () = tokio::time::sleep(PATIENCE) => None,
+            message = self.next_message() => Some(message),
+            () = stderr.repeats(prompt, prompts) => Some(SetupMessage::PasswordPrompt),
+            () = tokio::time::sleep(SETUP_TIMEOUT) => None,
         }
     }
 
     /// Safe to cancel before any nudge: a partial line stays in `self.line`.
-    async fn next_message(&mut self) -> Heard {
+    async fn next_message(&mut self) -> SetupMessage {
         loop {
             let mut output = (&mut self.channel.output).take(LONGEST_LINE);
-            let Ok(1..) = output.read_until(b'\n', &mut self.line).await else { return Heard::End };
+            let Ok(1..) = output.read_until(b'\n', &mut self.line).await else { return SetupMessage::End };
             let line = std::mem::take(&mut self.line);
             if line.trim_ascii() == GREETING.trim_ascii() {
-                return Heard::Greeting;
+                return SetupMessage::Greeting;
             }
-            if self.nudges > 0 && self.channel.output.buffer().is_empty() {
-                self.nudges -= 1;
-                self.write(&[NUDGE]).await;
+            if self.padding_left > 0 && self.channel.output.buffer().is_empty() {
+                self.padding_left -= 1;
+                self.write(&[PADDING_BYTE]).await;
             }
             match String::from_utf8_lossy(&line).trim_end().strip_prefix("rollplay-setup ") {
-                Some("shell") => return Heard::Shell,
-                Some("send gzip") => return Heard::Send(Packing::Gzip),
-                Some("send plain") => return Heard::Send(Packing::Plain),
-                Some("homeless") => return Heard::Homeless,
+                Some("shell") => return SetupMessage::Shell,
+                Some("send gzip") => return SetupMessage::Send(Packing::Gzip),
+                Some("send plain") => return SetupMessage::Send(Packing::Plain),
+                Some("homeless") => return SetupMessage::NoDirectory,
                 Some(other) if let Some(platform) = other.strip_prefix("platform ") => {
-                    return Heard::Platform(platform.into());
+                    return SetupMessage::Platform(platform.into());
                 }
                 _ => keep_last(&mut self.noise, &line),
             }
         }
     }
 
-    async fn complaints(&self) -> String {
-        let said = self.channel.peer.stderr.last_words().await.0;
+    async fn error_output(&self) -> String {
+        let said = self.channel.peer.stderr.final_output().await.0;
         tidy(self.prompt.map_or(said.clone(), |prompt| said.replace(prompt, "")).as_bytes())
     }
 
@@ -248,7 +248,7 @@ impl Setup<'_> {
         if let Some(reason) = self.channel.peer.disconnection().await {
             return reason;
         }
-        let said = format!("{}\n{}", tidy(&self.noise), self.complaints().await);
+        let said = format!("{}\n{}", tidy(&self.noise), self.error_output().await);
         format!("{problem}\n{}", refusal::last_lines(said.trim())).trim_end().into()
     }
 }

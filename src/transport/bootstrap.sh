@@ -12,15 +12,15 @@ hear() {
   while [ -z "$word" ]; do read -r word number || return; done
 }
 
-# Sets $folder to the place for the cache in $1, and goes to $1.
+# Sets $directory to the place for the cache in $1, and goes to $1.
 choose() {
   case $1 in /*) ;; *) return 1 ;; esac
   cd -P "$1" 2>/dev/null || return
-  if [ "$1" = "${HOME-}" ]; then folder=${PWD%/}/.rollplay; else folder=${PWD%/}/rollplay-$uid; fi
+  if [ "$1" = "${HOME-}" ]; then directory=${PWD%/}/.rollplay; else directory=${PWD%/}/rollplay-$uid; fi
 }
 
-# Whether nobody but this user and root can replace what is in the current folder, and the arguments
-# ($folder, and then an agent in it) are this user's alone.
+# Whether nobody but this user and root can replace what is in the current directory, and the arguments
+# ($directory, and then an agent in it) are this user's alone.
 safe() {
   path=$PWD
   while [ "${path#/}" ]; do
@@ -46,8 +46,8 @@ judge() {
   case $1 in
     # In a user namespace, root's files have another number.
     /) root=$4 ;;
-    "$folder") case $2 in drwx--[-S]---*) [ "$4" = "$uid" ] ;; *) false ;; esac ;;
-    "$folder"/*) case $2 in -rwx--[-S]---*) [ "$4 $6" = "$uid $size" ] ;; *) false ;; esac ;;
+    "$directory") case $2 in drwx--[-S]---*) [ "$4" = "$uid" ] ;; *) false ;; esac ;;
+    "$directory"/*) case $2 in -rwx--[-S]---*) [ "$4 $6" = "$uid $size" ] ;; *) false ;; esac ;;
     *)
       case $4 in 0 | "$root" | "$uid") ;; *) return 1 ;; esac
       case $2 in d????????[tT]* | d????-??-*) ;; *) false ;; esac
@@ -56,7 +56,7 @@ judge() {
 }
 
 cached() {
-  choose "$1" && [ -x "$folder/$name" ] && safe "$folder" "$folder/$name" && printf %s "$folder/$name"
+  choose "$1" && [ -x "$directory/$name" ] && safe "$directory" "$directory/$name" && printf %s "$directory/$name"
 }
 
 unpack() {
@@ -68,13 +68,13 @@ receive() {
   echo '#!/bin/sh' >"$upload" && chmod 700 "$upload" && "$upload" || return
   if command -v gzip >/dev/null; then say send gzip; else say send plain; fi
   hear || return
-  # After a failed write the rest is still read, so that the next folder can be tried.
+  # After a failed write the rest is still read, so that the next directory can be tried.
   head -c "$number" | { unpack >"$upload" || cat >/dev/null; }
-  safe "$folder" "$upload" && mv -f "$upload" "$folder/$name"
+  safe "$directory" "$upload" && mv -f "$upload" "$directory/$name"
 }
 
 prune() {
-  cd "$folder" || return
+  cd "$directory" || return
   find . -name 'upload-*' -mtime +0 -exec rm -f {} +
   set +f
   # shellcheck disable=SC2012 # The names are ours.
@@ -84,16 +84,16 @@ prune() {
 install() {
   [ -d "$1" ] || return
   { choose "$1" && safe; } || { echo "$1: closed to this user, or open to others" >&2 && return 1; }
-  mkdir "$folder" 2>/dev/null || [ -e "$folder" ] || { echo "$1: not writable" >&2 && return 1; }
-  safe "$folder" || { echo "$folder: not this user's with mode 700" >&2 && return 1; }
-  upload=$(mktemp "$folder/upload-XXXXXX" 2>/dev/null) || upload=$folder/upload-$$
+  mkdir "$directory" 2>/dev/null || [ -e "$directory" ] || { echo "$1: not writable" >&2 && return 1; }
+  safe "$directory" || { echo "$directory: not this user's with mode 700" >&2 && return 1; }
+  upload=$(mktemp "$directory/upload-XXXXXX" 2>/dev/null) || upload=$directory/upload-$$
   if receive 2>/dev/null; then
-    printf %s "$folder/$name"
+    printf %s "$directory/$name"
     (prune) >/dev/null 2>&1
     return 0
   fi
   rm -f "$upload"
-  echo "$folder: full, read-only or mounted noexec" >&2
+  echo "$directory: full, read-only or mounted noexec" >&2
   return 1
 }
 

@@ -78,7 +78,7 @@ impl Channel {
             Ok(channel) => Ok(channel),
             Err(error) => {
                 let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
-                let said = last_lines(&master.last_words().await.0);
+                let said = last_lines(&master.final_output().await.0);
                 let remedy = master.is_alive().then_some("Check `MaxSessions` in the host's sshd_config.");
                 let problem = format!("ssh logged in, but cannot open a session: {cause}\n{said}");
                 Err([problem.trim_end()].into_iter().chain(remedy).collect::<Vec<_>>().join("\n"))
@@ -131,7 +131,7 @@ impl Peer {
     /// Why the SSH connection broke, if it did.
     pub async fn disconnection(&self) -> Option<String> {
         let Process::Remote { master, .. } = &self.process else { return None };
-        let (said, ended) = master.last_words().await;
+        let (said, ended) = master.final_output().await;
         (ended || !master.is_alive()).then(|| match last_lines(&said).lines().last() {
             Some(reason) => format!("the SSH connection was lost: {reason}"),
             None => "the SSH connection was lost".into(),
@@ -140,7 +140,7 @@ impl Peer {
 
     /// Why the agent's output ended.
     pub async fn cause_of_end(&self) -> String {
-        match (self.disconnection().await, last_lines(&self.stderr.last_words().await.0)) {
+        match (self.disconnection().await, last_lines(&self.stderr.final_output().await.0)) {
             (Some(reason), _) => reason,
             (None, said) if said.is_empty() => "the agent ended unexpectedly".into(),
             (None, said) => format!("the agent ended unexpectedly: {said}"),

@@ -15,11 +15,12 @@ use super::agent_link::AgentLink;
 use super::attempts::Attempts;
 use super::bootstrap::{LOADER, start_agent};
 use super::channel::Channel;
-use super::guardian::Guardian;
 use super::master::{Handshakes, Master};
 use super::password::Refusals;
+use super::watchdog::Watchdog;
 use super::{
-    Become, BecomeMethod, ConnectError, Link, Loss, Machine, Password, Route, SshTarget, Transport, room,
+    Become, BecomeMethod, ConnectError, Link, Loss, Machine, Password, Route, SshTarget, Transport,
+    link_limit,
 };
 
 /// How long agents get to end their processes.
@@ -29,12 +30,12 @@ const GRACE: Duration = Duration::from_secs(3);
 const MASTERS_GRACE: Duration = Duration::from_millis(250);
 
 /// How often a link that has no place looks for an idle one.
-const PLACE_POLL: Duration = Duration::from_millis(50);
+const PERMIT_POLL: Duration = Duration::from_millis(50);
 
 pub struct Connections {
     links: Attempts<Route, AgentLink>,
     most_links: usize,
-    places: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     machines: Rc<Machines>,
 }
 
@@ -42,7 +43,7 @@ struct Machines {
     agent: Arc<AgentBinary>,
     /// By host. One that is for a single route has that too.
     masters: Attempts<(String, SshTarget, Option<Route>), Master>,
-    guardian: OnceCell<Result<Guardian, String>>,
+    watchdog: OnceCell<Result<Watchdog, String>>,
     handshakes: Handshakes,
     refusals: Refusals,
     /// By user, held while the first local agent starts.
@@ -55,18 +56,18 @@ type Credentials = (String, Option<String>, Option<Password>);
 
 impl Connections {
     pub fn new() -> Self {
-        let most_links = room::most_links();
+        let most_links = link_limit::most_links();
         let machines = Machines {
             agent: AgentBinary::embedded(),
             masters: Attempts::new(),
-            guardian: OnceCell::new(),
+            watchdog: OnceCell::new(),
             handshakes: Handshakes::new(),
             refusals: Refusals::default(),
             first_local: RefCell::default(),
             wrong_passwords: RefCell::default(),
         };
-        let places = Arc::new(Semaphore::new(most_links));
-        Self { links: Attempts::new(), most_links, places, machines: Rc::new(machines) }
+        let permits = Arc::new(Semaphore::new(most_links));
+        Self { links: Attempts::new(), most_links, permits, machines: Rc::new(machines) }
     }
 
     /// With more hosts at work, they would close each other's connections between steps.
@@ -75,20 +76,21 @@ impl Connections {
     }
 
     /// `None` if the route has a link already.
-    async fn place_for(&self, route: &Route) -> Result<Option<OwnedSemaphorePermit>, ConnectError> {
+    async fn permit_for(&self, route: &Route) -> Result<Option<OwnedSemaphorePermit>, ConnectError> {
         while !self.links.has(route, AgentLink::is_alive) {
-            if let Ok(place) = Arc::clone(&self.places).try_acquire_owned() {
-                return Ok(Some(place));
+            if let Ok(permit) = Arc::clone(&self.permits).try_acquire_owned() {
+                return Ok(Some(permit));
             }
-            let Some(room::IdleHost { host, links }) = room::longest_idle(&self.links, self.most_links)?
+            let Some(link_limit::IdleHost { host, links }) =
+                link_limit::longest_idle(&self.links, self.most_links)?
             else {
-                tokio::time::sleep(PLACE_POLL).await;
+                tokio::time::sleep(PERMIT_POLL).await;
                 continue;
             };
             self.links.forget(|route| route.host == host);
             self.machines.masters.forget(|(name, ..)| *name == host);
             for link in &links {
-                link.refuse_more(Loss::MadeRoom);
+                link.refuse_more(Loss::Evicted);
             }
             join_all(links.iter().map(|link| link.close(GRACE))).await;
         }
@@ -99,8 +101,8 @@ impl Connections {
 impl Transport for Connections {
     fn connect<'a>(&'a self, route: &'a Route) -> LocalBoxFuture<'a, Result<Rc<dyn Link>, ConnectError>> {
         Box::pin(async move {
-            let place = self.place_for(route).await?;
-            let make = Box::pin(Rc::clone(&self.machines).link(route.clone(), place));
+            let permit = self.permit_for(route).await?;
+            let make = Box::pin(Rc::clone(&self.machines).link(route.clone(), permit));
             Ok(self.links.get(route.clone(), AgentLink::is_alive, make).await? as Rc<dyn Link>)
         })
     }
@@ -115,8 +117,8 @@ impl Transport for Connections {
                 }
             }
             join_all(links.iter().map(|link| link.close(GRACE))).await;
-            if let Some(Ok(guardian)) = self.machines.guardian.get() {
-                guardian.dismiss().await;
+            if let Some(Ok(watchdog)) = self.machines.watchdog.get() {
+                watchdog.shut_down().await;
             }
             let _ = timeout(MASTERS_GRACE, join_all(masters.iter().map(|master| master.ended()))).await;
         })
@@ -127,7 +129,7 @@ impl Machines {
     async fn link(
         self: Rc<Self>,
         route: Route,
-        place: Option<OwnedSemaphorePermit>,
+        permit: Option<OwnedSemaphorePermit>,
     ) -> Result<Rc<AgentLink>, ConnectError> {
         let run_as = route.run_as.as_ref();
         let owner = run_as.filter(|it| it.method == BecomeMethod::Su).map(|it| it.user.clone());
@@ -135,9 +137,9 @@ impl Machines {
         if let Some(refusal) = self.wrong_passwords.borrow().get(&credentials) {
             return Err(refusal.clone());
         }
-        let (channel, _turn) = match &route.machine {
+        let (channel, _guard) = match &route.machine {
             Machine::Controller => {
-                let turn = self.local_turn(route.run_as.clone()).await;
+                let turn = self.lock_first_local(route.run_as.clone()).await;
                 (Channel::local(Channel::shell(LOADER)), turn)
             }
             Machine::Ssh(target) => {
@@ -161,11 +163,11 @@ impl Machines {
                 self.wrong_passwords.borrow_mut().insert(credentials, error.clone());
             }
         })?;
-        Ok(Rc::new(AgentLink::over(channel).in_place(place)))
+        Ok(Rc::new(AgentLink::over(channel).with_permit(permit)))
     }
 
     /// Local hosts share a cache. The first fills it while the others wait, and then they start together.
-    async fn local_turn(&self, run_as: Option<Become>) -> Option<OwnedMutexGuard<()>> {
+    async fn lock_first_local(&self, run_as: Option<Become>) -> Option<OwnedMutexGuard<()>> {
         let is_first = !self.first_local.borrow().contains_key(&run_as);
         let gate = Arc::clone(self.first_local.borrow_mut().entry(run_as).or_default());
         let turn = gate.lock_owned().await;
@@ -173,10 +175,10 @@ impl Machines {
     }
 
     async fn master(self: Rc<Self>, target: SshTarget, may_share: bool) -> Result<Rc<Master>, ConnectError> {
-        let start = || Guardian::start().map_err(|error| format!("cannot prepare ssh's sockets: {error}"));
-        let guardian = self.guardian.get_or_init(start).as_ref();
-        let guardian = guardian.map_err(|error| ConnectError::Unreachable(error.clone()))?;
-        let master = Master::connect(&target, guardian, &self.handshakes, may_share);
+        let start = || Watchdog::start().map_err(|error| format!("cannot prepare ssh's sockets: {error}"));
+        let watchdog = self.watchdog.get_or_init(start).as_ref();
+        let watchdog = watchdog.map_err(|error| ConnectError::Unreachable(error.clone()))?;
+        let master = Master::connect(&target, watchdog, &self.handshakes, may_share);
         let master = self.refusals.unless_refused(&target, master).await;
         master.map(Rc::new).map_err(ConnectError::Unreachable)
     }

@@ -92,6 +92,6 @@ fn read(path: &Path, mut consume: impl FnMut(&[u8])) -> io::Result<()> {
 /// Runs file work on one of a few threads, so that a thousand hosts do not start a thread each.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> io::Result<T> {
     static THREADS: Semaphore = Semaphore::const_new(8);
-    let _turn = THREADS.acquire().await;
+    let _permit = THREADS.acquire().await;
     Ok(tokio::task::spawn_blocking(work).await?)
 }

@@ -54,7 +54,7 @@ impl Become {
             "script -qec {} /dev/null",
             quote(&format!("{command} <&3 >&4 2>&5 3<&- 4>&- 5>&-; exit"))
         );
-        let (complaint, start) = match self.method {
+        let (error_message, start) = match self.method {
             // The session's next line is typed on the terminal, and the screen goes to stderr.
             BecomeMethod::Doas => (
                 refusal::NO_TERMINAL_FOR_DOAS,
@@ -65,7 +65,7 @@ impl Become {
             _ => (refusal::NO_TERMINAL, format!("exec {on_terminal} 3<&0 4>&1 5>&2 </dev/null >/dev/null")),
         };
         format!(
-            "command -v script >/dev/null || {{ echo '{complaint}' >&2; exit 1; }}\nexport SHELL=/bin/sh\n{start}"
+            "command -v script >/dev/null || {{ echo '{error_message}' >&2; exit 1; }}\nexport SHELL=/bin/sh\n{start}"
         )
     }
 }

@@ -23,7 +23,7 @@ pub trait Transport {
 
 pub trait Link {
     /// Queues the work and returns at once, so that steps can be sent ahead.
-    fn send(&self, work: Work) -> Ticket;
+    fn send(&self, work: Work) -> ProgressReceiver;
 
     fn halt(&self, lane: Lane);
 
@@ -59,12 +59,12 @@ pub enum Content {
 }
 
 /// Yields any news, then exactly one `Done` or `Lost`.
-pub type Ticket = mpsc::UnboundedReceiver<Progress>;
+pub type ProgressReceiver = mpsc::UnboundedReceiver<Progress>;
 
 /// For a caller who has no use for the news. The error says why the link was lost.
-pub async fn outcome_of(mut ticket: Ticket) -> Result<Outcome, String> {
+pub async fn outcome_of(mut updates: ProgressReceiver) -> Result<Outcome, String> {
     loop {
-        match ticket.recv().await {
+        match updates.recv().await {
             Some(Progress::Done(outcome)) => return Ok(outcome),
             Some(Progress::Lost(loss)) => return Err(loss.to_string()),
             Some(_) => {}
@@ -96,10 +96,10 @@ pub enum Loss {
     Closed,
     /// No fault: the link was idle, and made room for another.
     #[error("the idle connection was closed")]
-    MadeRoom,
-    /// A new connection would not mend it.
+    Evicted,
+    /// A new connection would not fix it.
     #[error("the agent broke the protocol: {0}")]
-    Offence(String),
+    ProtocolViolation(String),
     #[error("{0}")]
     Broken(String),
 }

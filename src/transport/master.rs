@@ -12,15 +12,15 @@ use std::time::Duration;
 use tokio::process::{Child, ChildStdout};
 use tokio::sync::Semaphore;
 
-use super::guardian::Guardian;
-use super::password::Asker;
+use super::password::Askpass;
 use super::ssh_config::SshConfig;
 use super::stderr_tail::StderrTail;
+use super::watchdog::Watchdog;
 use super::{SshTarget, refusal};
 
 /// For `-o`, ssh takes the first value. These come before the user's arguments, and so always hold.
 const REQUIRED: [&str; 2] = ["ControlMaster=yes", "ControlPersist=no"];
-/// A master that forked would leave the guardian's group and outlive us. ssh before 8.7 refuses the option.
+/// A master that forked would leave the watchdog's group and outlive us. ssh before 8.7 refuses the option.
 const NO_FORK: &str = "ForkAfterAuthentication=no";
 /// These come after them.
 const DEFAULTS: [&str; 4] =
@@ -28,7 +28,7 @@ const DEFAULTS: [&str; 4] =
 
 const HANDSHAKES: u32 = 32;
 /// sshd begins to drop connections at ten unauthenticated ones (`MaxStartups`).
-const HANDSHAKES_WHEN_CROWDED: u32 = 8;
+const REDUCED_HANDSHAKES: u32 = 8;
 const RETRIES_WHEN_DROPPED: u32 = 6;
 
 /// The sockets of those of the operator's masters that have gone silent.
@@ -38,7 +38,7 @@ type Abandoned = Rc<RefCell<HashSet<PathBuf>>>;
 /// beforehand, so the limit starts wide and narrows for good when a connection is dropped.
 pub struct Handshakes {
     slots: Semaphore,
-    crowded: Cell<bool>,
+    is_reduced: Cell<bool>,
     /// Until ssh says that it does not know [`NO_FORK`].
     can_fork: Cell<bool>,
     abandoned: Abandoned,
@@ -48,7 +48,7 @@ impl Handshakes {
     pub fn new() -> Self {
         Self {
             slots: Semaphore::new(HANDSHAKES as usize),
-            crowded: Cell::new(false),
+            is_reduced: Cell::new(false),
             can_fork: Cell::new(true),
             abandoned: Abandoned::default(),
         }
@@ -56,11 +56,10 @@ impl Handshakes {
 
     async fn turn(&self) -> impl Sized {
         loop {
-            let crowded = self.crowded.get();
-            let slots =
-                self.slots.acquire_many(if crowded { HANDSHAKES / HANDSHAKES_WHEN_CROWDED } else { 1 });
+            let is_reduced = self.is_reduced.get();
+            let slots = self.slots.acquire_many(if is_reduced { HANDSHAKES / REDUCED_HANDSHAKES } else { 1 });
             let slots = slots.await;
-            if crowded == self.crowded.get() {
+            if is_reduced == self.is_reduced.get() {
                 return slots;
             }
         }
@@ -86,13 +85,13 @@ impl Master {
     /// With `may_share`, a live master of the operator's is used in place of a new login.
     pub async fn connect(
         target: &SshTarget,
-        guardian: &Guardian,
+        watchdog: &Watchdog,
         limit: &Handshakes,
         may_share: bool,
     ) -> Result<Self, String> {
         let SshConfig { control_path, forwards_agent } = {
-            let _turn = limit.turn().await;
-            SshConfig::of(target, guardian).await
+            let _permit = limit.turn().await;
+            SshConfig::of(target, watchdog).await
         };
         let shared = control_path.filter(|_| may_share).map(|socket| Self {
             owner: Owner::Operator(Rc::clone(&limit.abandoned)),
@@ -106,7 +105,7 @@ impl Master {
         loop {
             let turn = limit.turn().await;
             let can_fork = limit.can_fork.get();
-            match Self::start(target, guardian, can_fork).await {
+            match Self::start(target, watchdog, can_fork).await {
                 Ok(master) => return Ok(Self { forwards_agent, ..master }),
                 // `IgnoreUnknown` would replace the user's own list, as ssh takes only the first.
                 Err(said)
@@ -118,7 +117,7 @@ impl Master {
                 Err(said) if retries == RETRIES_WHEN_DROPPED || !refusal::ssh_was_dropped(&said) => {
                     return Err(refusal::of_ssh(&said, target));
                 }
-                Err(_) => limit.crowded.set(true),
+                Err(_) => limit.is_reduced.set(true),
             }
             drop(turn);
             tokio::time::sleep(Duration::from_millis(50 << retries)).await;
@@ -127,10 +126,10 @@ impl Master {
     }
 
     /// The error is what ssh said.
-    async fn start(target: &SshTarget, guardian: &Guardian, can_fork: bool) -> Result<Self, String> {
-        let socket = guardian.new_socket_path();
-        let mut ssh = guardian.ssh();
-        let asker = Asker::prepare(target, &socket, &mut ssh)?;
+    async fn start(target: &SshTarget, watchdog: &Watchdog, can_fork: bool) -> Result<Self, String> {
+        let socket = watchdog.new_socket_path();
+        let mut ssh = watchdog.ssh();
+        let askpass = Askpass::prepare(target, &socket, &mut ssh)?;
         ssh.args(can_fork.then_some(["-o", NO_FORK]).into_iter().flatten())
             .args(arguments(target, &socket))
             .stdin(Stdio::null())
@@ -144,14 +143,14 @@ impl Master {
         let stderr = StderrTail::follow(stderr);
         let id = process.id();
         tokio::select! {
-            refusal = asker.serve(id) => Err(refusal),
+            refusal = askpass.serve(id) => Err(refusal),
             () = listening(stdout, &socket) => {
                 let owner = Owner::Rollplay { process: RefCell::new(Some(process)), stderr };
                 Ok(Self { owner, socket, forwards_agent: false })
             }
-            status = process.wait() => Err(match (stderr.last_words().await.0, status) {
+            status = process.wait() => Err(match (stderr.final_output().await.0, status) {
                 (said, Ok(status)) if said.is_empty() => format!("ssh ended without a reason ({status})"),
-                (said, _) => asker.explain(said),
+                (said, _) => askpass.explain(said),
             }),
         }
     }
@@ -172,9 +171,9 @@ impl Master {
     }
 
     /// What ssh said last, and whether it has closed its stderr.
-    pub async fn last_words(&self) -> (String, bool) {
+    pub async fn final_output(&self) -> (String, bool) {
         match &self.owner {
-            Owner::Rollplay { stderr, .. } => stderr.last_words().await,
+            Owner::Rollplay { stderr, .. } => stderr.final_output().await,
             Owner::Operator(_) => (String::new(), false),
         }
     }
@@ -188,7 +187,7 @@ impl Master {
         }
     }
 
-    /// Waits for the end that the guardian asked for. Dropping the future kills the process.
+    /// Waits for the end that the watchdog asked for. Dropping the future kills the process.
     pub async fn ended(&self) {
         if let Owner::Rollplay { process, .. } = &self.owner
             && let Some(mut process) = process.take()

@@ -2,7 +2,6 @@
 
 mod agent_binary;
 mod agent_link;
-mod allowance;
 mod attach;
 mod attempts;
 mod bootstrap;
@@ -12,26 +11,27 @@ mod connections;
 mod digest;
 mod download;
 mod escalation;
-mod guardian;
 mod link;
+mod link_limit;
 mod master;
 mod origin;
 mod outbox;
+mod output_limit;
 mod password;
 mod pending;
 mod reconnect;
 mod refusal;
-mod room;
 mod route;
 mod ssh_config;
 mod stderr_tail;
 #[cfg(test)]
 mod tests;
 mod threaded;
+mod watchdog;
 
 pub use connections::Connections;
 pub use digest::{file_sha256, off_thread};
-pub use link::{ConnectError, Content, Link, Loss, Progress, Ticket, Transport, Work, outcome_of};
+pub use link::{ConnectError, Content, Link, Loss, Progress, ProgressReceiver, Transport, Work, outcome_of};
 pub use origin::{Limit, Origin};
 pub use password::{Password, answer_ssh};
 pub use reconnect::Reconnecting;

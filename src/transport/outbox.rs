@@ -2,7 +2,7 @@
 
 use std::io;
 
-use rollplay_agent::protocol::{Lent, NUDGE, RequestId, ToAgent, encode};
+use rollplay_agent::protocol::{BorrowedMessage, PADDING_BYTE, RequestId, ToAgent, encode};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
@@ -55,8 +55,8 @@ impl Outbox {
         Ok(())
     }
 
-    pub fn nudge(&self) {
-        let _ = self.urgent.send(Some(vec![NUDGE]));
+    pub fn send_padding(&self) {
+        let _ = self.urgent.send(Some(vec![PADDING_BYTE]));
     }
 
     /// Ends the agent's stdin, after all that was posted.
@@ -91,5 +91,5 @@ impl Outbox {
 }
 
 fn chunk(id: RequestId, piece: &[u8]) -> Result<Vec<u8>, String> {
-    encode(&Lent::Chunk(id, piece)).map_err(|error| error.to_string())
+    encode(&BorrowedMessage::Chunk(id, piece)).map_err(|error| error.to_string())
 }

@@ -1,7 +1,7 @@
 //! Logging in with a password, through OpenSSH's `SSH_ASKPASS`.
 //!
 //! ssh runs this very program with its question. That passes the question on to the controller, over a socket in
-//! the guardian's private folder which is there for one handshake. So the password is in no argument, file or
+//! the watchdog's private directory which is there for one handshake. So the password is in no argument, file or
 //! environment.
 
 use std::cell::{Cell, RefCell};
@@ -36,14 +36,14 @@ impl fmt::Debug for Password {
 }
 
 /// Answers one ssh, once. Without a password it does nothing.
-pub struct Asker<'a> {
-    desk: Option<(UnixListener, PathBuf, &'a Password)>,
+pub struct Askpass<'a> {
+    listening: Option<(UnixListener, PathBuf, &'a Password)>,
     has_answered: Cell<bool>,
     /// A second question is left open until ssh is ended, or ssh would try an empty password.
     waiting: RefCell<Option<UnixStream>>,
 }
 
-impl<'a> Asker<'a> {
+impl<'a> Askpass<'a> {
     /// Call it before the command gets its other options: the first value of each holds.
     pub fn prepare(target: &'a SshTarget, control_socket: &Path, ssh: &mut Command) -> Result<Self, String> {
         let mut open = |password| {
@@ -53,14 +53,15 @@ impl<'a> Asker<'a> {
             ssh.envs(env::var_os("SSH_ASKPASS").map(|own| (OTHER, own)));
             io::Result::Ok((UnixListener::bind(&path)?, path, password))
         };
-        let desk = target.password.as_ref().map(&mut open).transpose();
-        let desk = desk.map_err(|error| format!("cannot prepare to give ssh the password: {error}"))?;
-        Ok(Self { desk, has_answered: Cell::new(false), waiting: RefCell::default() })
+        let listening = target.password.as_ref().map(&mut open).transpose();
+        let listening =
+            listening.map_err(|error| format!("cannot prepare to give ssh the password: {error}"))?;
+        Ok(Self { listening, has_answered: Cell::new(false), waiting: RefCell::default() })
     }
 
     /// Ends only if that ssh asks for the password again, by another method.
     pub async fn serve(&self, ssh: Option<u32>) -> String {
-        while let Some((listener, _, password)) = &self.desk
+        while let Some((listener, _, password)) = &self.listening
             && let Ok((mut stream, _)) = listener.accept().await
         {
             let mut question = Vec::new();
@@ -83,9 +84,9 @@ impl<'a> Asker<'a> {
     }
 }
 
-impl Drop for Asker<'_> {
+impl Drop for Askpass<'_> {
     fn drop(&mut self) {
-        if let Some((_, path, _)) = &self.desk {
+        if let Some((_, path, _)) = &self.listening {
             let _ = std::fs::remove_file(path);
         }
     }
@@ -93,10 +94,10 @@ impl Drop for Asker<'_> {
 
 /// The ssh of a jump host asks too, and so does this one about a host key or a key's passphrase.
 fn wants_password(question: &str, ssh: Option<u32>) -> bool {
-    let Some((asker, text)) = question.split_once('\n') else { return false };
+    let Some((askpass, text)) = question.split_once('\n') else { return false };
     let text = text.trim_end().to_lowercase();
     let is_other = ["enter passphrase", "the authenticity of"].iter().any(|start| text.starts_with(start));
-    asker.parse().ok() == ssh && text.ends_with(':') && text.contains("password") && !is_other
+    askpass.parse().ok() == ssh && text.ends_with(':') && text.contains("password") && !is_other
 }
 
 /// The logins whose password was turned down. Trying one again could lock the account.

@@ -7,10 +7,10 @@ use rollplay_agent::protocol::{Lane, Outcome, Request, RequestId, Stream, ToAgen
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, spawn_local};
 
-use super::allowance::Allowance;
 use super::download::Download;
 use super::outbox::Outbox;
-use super::{Content, Loss, Progress, Ticket, Work};
+use super::output_limit::OutputLimit;
+use super::{Content, Loss, Progress, ProgressReceiver, Work};
 
 pub struct Pending {
     id: RequestId,
@@ -18,8 +18,8 @@ pub struct Pending {
     tolerate_failure: bool,
     may_ask: bool,
     /// `None` once it has had its `Done` or `Lost`.
-    ticket: Option<mpsc::UnboundedSender<Progress>>,
-    allowance: Allowance,
+    updates: Option<mpsc::UnboundedSender<Progress>>,
+    output_limit: OutputLimit,
     contents: Vec<Content>,
     upload: Option<JoinHandle<()>>,
     pub download: Option<Download>,
@@ -28,50 +28,50 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub fn send(id: RequestId, work: Work, outbox: &Outbox) -> (Self, Ticket) {
+    pub fn send(id: RequestId, work: Work, outbox: &Outbox) -> (Self, ProgressReceiver) {
         let Work { request, contents, download, .. } = work;
         let (lane, tolerate_failure, may_ask) =
             (request.lane, request.tolerate_failure, request.condition.is_some());
-        let (allowance, download) =
-            (Allowance::of(&request), download.and_then(|path| Download::to(path, &request)));
+        let (output_limit, download) =
+            (OutputLimit::of(&request), download.and_then(|path| Download::to(path, &request)));
         let fault = outbox.post(&ToAgent::Run(id, Box::new(request))).err().map(|error| {
             // A request for no module fails in this one's place, so the lane stops at the right step.
             let stand_in = Request { lane, tolerate_failure, ..Request::default() };
             let _ = outbox.post(&ToAgent::Run(id, Box::new(stand_in)));
             format!("the step is too large to send: {error}")
         });
-        let (sender, ticket) = mpsc::unbounded_channel();
+        let (sender, updates) = mpsc::unbounded_channel();
         let pending = Self {
             id,
             lane,
             tolerate_failure,
             may_ask,
-            ticket: Some(sender),
-            allowance,
+            updates: Some(sender),
+            output_limit,
             contents,
             upload: None,
             download,
             fault: Rc::new(RefCell::new(fault)),
         };
-        (pending, ticket)
+        (pending, updates)
     }
 
     pub fn output(&mut self, stream: Stream, bytes: Vec<u8>) {
-        if let (Some(ticket), Some(bytes)) = (&self.ticket, self.allowance.admit(bytes)) {
-            let _ = ticket.send(Progress::Output(stream, bytes));
+        if let (Some(updates), Some(bytes)) = (&self.updates, self.output_limit.admit(bytes)) {
+            let _ = updates.send(Progress::Output(stream, bytes));
         }
     }
 
     pub fn transferred(&mut self, transferred: Transferred) {
-        if let Some(ticket) = self.ticket.as_ref().filter(|_| self.allowance.admit_news()) {
-            let _ = ticket.send(Progress::Transferred(transferred));
+        if let Some(updates) = self.updates.as_ref().filter(|_| self.output_limit.admit_progress()) {
+            let _ = updates.send(Progress::Transferred(transferred));
         }
     }
 
     /// The error says how the agent broke the protocol.
     pub fn ask(&mut self) -> Result<(), &'static str> {
-        let ticket = self.ticket.as_ref().filter(|_| std::mem::take(&mut self.may_ask));
-        let _ = ticket.ok_or("it asked about a condition that is not open")?.send(Progress::Undecided);
+        let updates = self.updates.as_ref().filter(|_| std::mem::take(&mut self.may_ask));
+        let _ = updates.ok_or("it asked about a condition that is not open")?.send(Progress::Undecided);
         Ok(())
     }
 
@@ -102,7 +102,7 @@ impl Pending {
 
     pub async fn finish(mut self, mut outcome: Outcome, outbox: &Outbox) {
         if let Outcome::Finished(reply) = &mut outcome {
-            self.allowance.trim(reply);
+            self.output_limit.trim(reply);
             let promised = reply.changed;
             if reply.failure.is_some() {
                 reply.failure = self.fault.take().or(reply.failure.take());
@@ -127,15 +127,15 @@ impl Pending {
         if let Some(upload) = self.upload.take() {
             upload.abort();
         }
-        if let Some(ticket) = self.ticket.take() {
-            let _ = ticket.send(last);
+        if let Some(updates) = self.updates.take() {
+            let _ = updates.send(last);
         }
     }
 }
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        if self.ticket.is_some() {
+        if self.updates.is_some() {
             self.conclude(Progress::Lost(Loss::Closed));
         }
     }

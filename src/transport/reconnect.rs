@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{ConnectError, Link, Loss, Progress, Route, Ticket, Transport, Work};
+use super::{ConnectError, Link, Loss, Progress, ProgressReceiver, Route, Transport, Work};
 
 /// A step that loses the link this often in a row is probably what breaks it.
 const MOST_LOSSES_IN_A_ROW: u32 = 4;
@@ -26,15 +26,15 @@ const LOCK_LANE: Lane = Lane::MAX;
 
 pub struct Reconnecting {
     inner: Rc<dyn Transport>,
-    patience: Duration,
-    links: RefCell<HashMap<Route, Lasting>>,
+    timeout: Duration,
+    links: RefCell<HashMap<Route, ReconnectingLink>>,
     /// By route, the requests that took a lock. Each new agent must take it again.
     locks: RefCell<HashMap<Route, Rc<RefCell<Vec<Work>>>>>,
 }
 
 impl Reconnecting {
-    pub fn new(inner: Rc<dyn Transport>, patience: Duration) -> Self {
-        Self { inner, patience, links: RefCell::default(), locks: RefCell::default() }
+    pub fn new(inner: Rc<dyn Transport>, timeout: Duration) -> Self {
+        Self { inner, timeout, links: RefCell::default(), locks: RefCell::default() }
     }
 
     fn alive(&self, route: &Route) -> Option<Rc<dyn Link>> {
@@ -53,10 +53,10 @@ impl Transport for Reconnecting {
             let first = connect_and_lock(&*self.inner, route, &locks).await?;
             // Another caller may have been quicker.
             Ok(self.alive(route).unwrap_or_else(|| {
-                let link = Lasting(Rc::new(State {
+                let link = ReconnectingLink(Rc::new(State {
                     transport: Rc::clone(&self.inner),
                     route: route.clone(),
-                    patience: self.patience,
+                    timeout: self.timeout,
                     locks,
                     current: RefCell::new(Some(first)),
                     ended: RefCell::default(),
@@ -103,12 +103,12 @@ async fn connect_and_lock(
 }
 
 #[derive(Clone)]
-struct Lasting(Rc<State>);
+struct ReconnectingLink(Rc<State>);
 
 struct State {
     transport: Rc<dyn Transport>,
     route: Route,
-    patience: Duration,
+    timeout: Duration,
     locks: Rc<RefCell<Vec<Work>>>,
     /// `None` while it is being made again.
     current: RefCell<Option<Rc<dyn Link>>>,
@@ -123,25 +123,25 @@ struct State {
 
 struct Open {
     work: Work,
-    ticket: mpsc::UnboundedSender<Progress>,
+    updates: mpsc::UnboundedSender<Progress>,
     /// When an agent was first given it.
     since: Option<Instant>,
 }
 
-impl Link for Lasting {
-    fn send(&self, work: Work) -> Ticket {
-        let (state, (sender, ticket)) = (&self.0, mpsc::unbounded_channel());
+impl Link for ReconnectingLink {
+    fn send(&self, work: Work) -> ProgressReceiver {
+        let (state, (sender, updates)) = (&self.0, mpsc::unbounded_channel());
         if let Some(why) = state.ended.borrow().clone() {
             let _ = sender.send(Progress::Lost(why));
-            return ticket;
+            return updates;
         }
         let number = state.sent.replace(state.sent.get() + 1);
-        let mut open = Open { work, ticket: sender, since: None };
+        let mut open = Open { work, updates: sender, since: None };
         if let Some(link) = &*state.current.borrow() {
             state.forward(number, &mut open, link);
         }
         state.open.borrow_mut().insert(number, open);
-        ticket
+        updates
     }
 
     fn halt(&self, lane: Lane) {
@@ -174,21 +174,21 @@ impl State {
         if link.is_alive() {
             open.since.get_or_insert_with(Instant::now);
         }
-        let (state, link, ticket) = (Rc::clone(self), Rc::clone(link), open.ticket.clone());
+        let (state, link, updates) = (Rc::clone(self), Rc::clone(link), open.updates.clone());
         let mut answers = link.send(work);
         spawn_local(async move {
             while let Some(progress) = answers.recv().await {
                 match progress {
                     Progress::Done(outcome) => return state.answer(number, outcome),
                     Progress::Lost(why) => return state.recover(&link, why).await,
-                    news => _ = ticket.send(news),
+                    other => _ = updates.send(other),
                 }
             }
         });
     }
 
     fn answer(&self, number: u64, outcome: Outcome) {
-        let Some(Open { work, ticket, .. }) = self.open.borrow_mut().remove(&number) else { return };
+        let Some(Open { work, updates, .. }) = self.open.borrow_mut().remove(&number) else { return };
         self.losses_in_a_row.set(0);
         match &outcome {
             Outcome::Finished(Reply { failure: None, .. }) if work.request.holder.is_some() => {
@@ -197,7 +197,7 @@ impl State {
             _ if outcome.halts(&work.request) => _ = self.halted.borrow_mut().insert(work.request.lane),
             _ => {}
         }
-        let _ = ticket.send(Progress::Done(outcome));
+        let _ = updates.send(Progress::Done(outcome));
     }
 
     /// Every open request learns of the loss, and the first of them deals with it.
@@ -207,27 +207,27 @@ impl State {
         }
         // Lets the answers that came before the loss through.
         tokio::task::yield_now().await;
-        if matches!(why, Loss::MadeRoom) {
+        if matches!(why, Loss::Evicted) {
             match connect_and_lock(&*self.transport, &self.route, &self.locks).await {
                 Ok(link) => return self.go_on_with(link),
                 Err(error) => why = Loss::Broken(error.to_string()),
             }
         }
         self.losses_in_a_row.update(|losses| losses + 1);
-        if matches!(why, Loss::Offence(_))
-            || self.patience.is_zero()
+        if matches!(why, Loss::ProtocolViolation(_))
+            || self.timeout.is_zero()
             || self.losses_in_a_row.get() >= MOST_LOSSES_IN_A_ROW
         {
             return self.give_up(&why);
         }
         if let Some(first) = self.open.borrow().values().next() {
-            let _ = first.ticket.send(Progress::Reconnecting(why.to_string()));
+            let _ = first.updates.send(Progress::Reconnecting(why.to_string()));
         }
         let mut last = "it did not answer".to_owned();
-        match timeout(self.patience, self.connect_again(&mut last)).await {
+        match timeout(self.timeout, self.connect_again(&mut last)).await {
             Ok(Some(link)) => {
                 for open in self.open.borrow().values() {
-                    let _ = open.ticket.send(Progress::Reconnected);
+                    let _ = open.updates.send(Progress::Reconnected);
                     self.halted.borrow_mut().extend(open.work.only_now.then_some(open.work.request.lane));
                 }
                 self.go_on_with(link);
@@ -268,7 +268,7 @@ impl State {
         self.ended.borrow_mut().get_or_insert_with(|| why.clone());
         self.current.take();
         for open in self.open.take().into_values() {
-            let _ = open.ticket.send(Progress::Lost(why.clone()));
+            let _ = open.updates.send(Progress::Lost(why.clone()));
         }
     }
 }

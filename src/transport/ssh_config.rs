@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use super::guardian::Guardian;
+use super::watchdog::Watchdog;
 use super::{SshTarget, master};
 use crate::diag::file::read_text;
-use crate::expr::Folder;
+use crate::expr::Directory;
 
 const KEYWORDS: [&str; 2] = ["controlpath", "forwardagent"];
 const MAX_INCLUDE_DEPTH: usize = 4;
@@ -22,11 +22,11 @@ pub struct SshConfig {
 
 impl SshConfig {
     /// If ssh objects to anything, it will do so again when it connects.
-    pub async fn of(target: &SshTarget, guardian: &Guardian) -> Self {
+    pub async fn of(target: &SshTarget, watchdog: &Watchdog) -> Self {
         if !may_set_either(&target.arguments) {
             return Self::default();
         }
-        let mut ssh = guardian.ssh();
+        let mut ssh = watchdog.ssh();
         ssh.arg("-G").args(master::users_arguments(target)).args(["--", &target.address]);
         let asked = tokio::time::timeout(TIMEOUT, ssh.stdin(Stdio::null()).kill_on_drop(true).output());
         let Ok(Ok(output)) = asked.await else { return Self::default() };
@@ -46,7 +46,7 @@ fn may_set_either(arguments: &[String]) -> bool {
     if arguments.iter().any(|word| is_flag(word) || has_keyword(word)) {
         return true;
     }
-    let own = Folder::Disk("".into()).on_disk("~/.ssh").unwrap_or_default();
+    let own = Directory::Disk("".into()).on_disk("~/.ssh").unwrap_or_default();
     match arguments.iter().enumerate().rev().find_map(|(at, word)| Some((at, word.strip_prefix("-F")?))) {
         Some((at, "")) => arguments.get(at + 1).is_some_and(|file| file_may_set(file.as_ref(), &own, 0)),
         Some((_, file)) => file_may_set(file.as_ref(), &own, 0),
@@ -69,7 +69,7 @@ fn file_may_set(file: &Path, base: &Path, depth: usize) -> bool {
     }
     let Ok(text) = read_text(file) else { return true };
     let includes = |pattern: &String| {
-        let path = Folder::Disk(base.into()).on_disk(pattern).unwrap_or_default();
+        let path = Directory::Disk(base.into()).on_disk(pattern).unwrap_or_default();
         let Ok(files) = glob::glob(&path.to_string_lossy()) else { return true };
         pattern.contains(['%', '$'])
             || depth == MAX_INCLUDE_DEPTH
@@ -90,8 +90,8 @@ mod tests {
 
     #[test]
     fn ssh_is_asked_only_where_a_file_or_an_argument_has_a_keyword() {
-        let folder = tempfile::tempdir().unwrap();
-        let config = folder.path().join("config").display().to_string();
+        let directory = tempfile::tempdir().unwrap();
+        let config = directory.path().join("config").display().to_string();
         let asks = |more: &str| may_set_either(&["-F".into(), config.clone(), more.into()]);
         std::fs::write(&config, format!("#ForwardAgent yes\nInclude {config}.d*\n")).unwrap();
         assert_eq!(["-C", "-A", "-oControlPath=/x"].map(asks), [false, true, true]);

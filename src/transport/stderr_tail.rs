@@ -35,7 +35,7 @@ impl StderrTail {
     }
 
     /// The text, and whether the process closed stderr. Waits a moment for that.
-    pub async fn last_words(&self) -> (String, bool) {
+    pub async fn final_output(&self) -> (String, bool) {
         let mut tail = self.0.clone();
         let ended = tokio::time::timeout(LAG, tail.wait_for(|_| false)).await.is_ok();
         (tidy(&tail.borrow()), ended)

@@ -10,7 +10,7 @@ use rollplay_agent::protocol::Lane;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{LocalSet, spawn_local};
 
-use super::{ConnectError, Link, Loss, Progress, Route, Ticket, Transport, Work};
+use super::{ConnectError, Link, Loss, Progress, ProgressReceiver, Route, Transport, Work};
 
 const STACK_BYTES: usize = 8 << 20;
 
@@ -22,9 +22,9 @@ enum Call {
 }
 
 /// A link on the other thread.
-struct Remote(mpsc::UnboundedSender<Order>);
+struct Remote(mpsc::UnboundedSender<LinkCommand>);
 
-enum Order {
+enum LinkCommand {
     Send(Box<Work>, mpsc::UnboundedSender<Progress>),
     Halt(Lane),
     Kill(Lane),
@@ -59,10 +59,10 @@ async fn answer(transport: Rc<dyn Transport>, call: Call) {
                 connected = transport.connect(&route) => connected,
                 () = reply.closed() => return,
             };
-            let (orders, incoming) = mpsc::unbounded_channel();
-            let _ = reply.send(connected.clone().map(|_| Remote(orders)));
+            let (commands, incoming) = mpsc::unbounded_channel();
+            let _ = reply.send(connected.clone().map(|_| Remote(commands)));
             if let Ok(link) = connected {
-                obey(&*link, incoming).await;
+                serve_link(&*link, incoming).await;
             }
         }
         Call::Close(discard, reply) => {
@@ -72,20 +72,20 @@ async fn answer(transport: Rc<dyn Transport>, call: Call) {
     }
 }
 
-async fn obey(link: &dyn Link, mut orders: mpsc::UnboundedReceiver<Order>) {
-    while let Some(order) = orders.recv().await {
-        match order {
-            Order::Send(work, ticket) => {
-                let mut news = link.send(*work);
+async fn serve_link(link: &dyn Link, mut commands: mpsc::UnboundedReceiver<LinkCommand>) {
+    while let Some(command) = commands.recv().await {
+        match command {
+            LinkCommand::Send(work, updates) => {
+                let mut answers = link.send(*work);
                 spawn_local(async move {
-                    while let Some(progress) = news.recv().await {
-                        let _ = ticket.send(progress);
+                    while let Some(progress) = answers.recv().await {
+                        let _ = updates.send(progress);
                     }
                 });
             }
-            Order::Halt(lane) => link.halt(lane),
-            Order::Kill(lane) => link.kill(lane),
-            Order::Decide(lane, step, runs) => link.decide(lane, step, runs),
+            LinkCommand::Halt(lane) => link.halt(lane),
+            LinkCommand::Kill(lane) => link.kill(lane),
+            LinkCommand::Decide(lane, step, runs) => link.decide(lane, step, runs),
         }
     }
 }
@@ -111,22 +111,22 @@ impl Transport for Threaded {
 }
 
 impl Link for Remote {
-    fn send(&self, work: Work) -> Ticket {
-        let (sender, ticket) = mpsc::unbounded_channel();
-        let _ = self.0.send(Order::Send(work.into(), sender));
-        ticket
+    fn send(&self, work: Work) -> ProgressReceiver {
+        let (sender, updates) = mpsc::unbounded_channel();
+        let _ = self.0.send(LinkCommand::Send(work.into(), sender));
+        updates
     }
 
     fn halt(&self, lane: Lane) {
-        let _ = self.0.send(Order::Halt(lane));
+        let _ = self.0.send(LinkCommand::Halt(lane));
     }
 
     fn kill(&self, lane: Lane) {
-        let _ = self.0.send(Order::Kill(lane));
+        let _ = self.0.send(LinkCommand::Kill(lane));
     }
 
     fn decide(&self, lane: Lane, step: StepNumber, runs: bool) {
-        let _ = self.0.send(Order::Decide(lane, step, runs));
+        let _ = self.0.send(LinkCommand::Decide(lane, step, runs));
     }
 
     fn is_alive(&self) -> bool {

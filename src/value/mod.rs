@@ -28,7 +28,7 @@ pub use markers::{Job, Omit, Unknown};
 pub use masking::{mask, mask_all, mask_pieces, mask_written, masked_json, remember_derived};
 pub use minijinja::Value;
 use minijinja::value::ValueKind;
-pub use observe::{is_provisional, observe, open, rehearse};
+pub use observe::{is_provisional, observe, open, without_effects};
 pub use record::{MISSING, RecordField, RecordType, read_entries, within};
 pub use secret::Secret;
 pub use secrets::Secrets;
@@ -51,7 +51,7 @@ pub fn describe(value: &Value) -> &'static str {
         _ if Duration::of(value).is_some() => "a duration",
         _ if Version::of(value).is_some() => "a version",
         _ if Secret::of(value).is_some() => "a secret",
-        _ if vault::Sealed::of(value).is_some() => "an encrypted value",
+        _ if vault::VaultValue::of(value).is_some() => "an encrypted value",
         _ if Job::of(value).is_some() => "a job",
         _ if Omit::is(value) => "omit",
         _ => "an opaque value",

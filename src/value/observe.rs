@@ -19,7 +19,7 @@ pub struct Observed {
 thread_local! {
     static CURRENT: RefCell<Observed> = RefCell::default();
     static OBSERVING: Cell<bool> = const { Cell::new(false) };
-    static REHEARSING: Cell<bool> = const { Cell::new(false) };
+    static WITHOUT_EFFECTS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Calls may nest; each sees only what its own computation opened.
@@ -64,17 +64,17 @@ impl Observed {
 }
 
 /// Evaluates ahead of the run. Whatever would have an effect, such as a lookup, is unknown instead.
-pub fn rehearse<T>(compute: impl FnOnce() -> T) -> T {
-    let outer = REHEARSING.replace(true);
+pub fn without_effects<T>(compute: impl FnOnce() -> T) -> T {
+    let outer = WITHOUT_EFFECTS.replace(true);
     let output = compute();
-    REHEARSING.set(outer);
+    WITHOUT_EFFECTS.set(outer);
     output
 }
 
-/// Whether the computation must cause no effects: it is a rehearsal, or has met a stand-in for a value.
+/// Whether the computation must cause no effects: it is a validation pass, or has met a stand-in for a value.
 pub fn is_provisional() -> bool {
     CURRENT.with_borrow_mut(|observed| {
-        observed.unknown |= REHEARSING.get();
+        observed.unknown |= WITHOUT_EFFECTS.get();
         observed.unknown || observed.blocked.is_some()
     })
 }

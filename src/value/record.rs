@@ -110,11 +110,11 @@ impl Object for Record {
 impl Declared {
     /// For `list[T]`, `map[T]` and records. A secret part stays wrapped by itself.
     pub(super) fn convert_parts(&self, value: &Value, provenance: Provenance) -> Result<Value, Blocked> {
-        let misfit = |why: String| Blocked::from(Diagnostic::error("type", why));
+        let mismatch = |why: String| Blocked::from(Diagnostic::error("type", why));
         if let Some(secret) = Secret::of(value) {
             let hidden = |blocked| match blocked {
                 Blocked::Error(_) => {
-                    misfit(format!("expected {}, found a secret that is not one", self.describe()))
+                    mismatch(format!("expected {}, found a secret that is not one", self.describe()))
                 }
                 other => other,
             };
@@ -129,7 +129,7 @@ impl Declared {
                 let hidden = |_| format!("expected {}, found text that is not one", self.describe());
                 let parsed =
                     self.parse(text).map_err(|why| if self.holds_secret() { hidden(why) } else { why });
-                self.convert_parts(&parsed.map_err(misfit)?, provenance)
+                self.convert_parts(&parsed.map_err(mismatch)?, provenance)
             }
             (Self::ListOf(kind), _) if let Some(items) = items(value) => {
                 let item = |(index, item)| within(&format!("item {index}"), kind.convert(item, provenance));
@@ -146,7 +146,7 @@ impl Declared {
                     .map(Value::from_pairs)
             }
             (Self::Record(record), _) if is_map => record.convert(value, provenance),
-            _ => Err(misfit(self.mismatch(value))),
+            _ => Err(mismatch(self.mismatch(value))),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The builder for end-to-end tests: a playbook in a scratch folder, run by the real binary.
+//! The builder for end-to-end tests: a playbook in a scratch directory, run by the real binary.
 
 use std::fs;
 use std::io::{Read, Write};
@@ -12,13 +12,13 @@ use tempfile::TempDir;
 pub const PLAYBOOK: &str = "site.play";
 
 pub struct Case {
-    folder: TempDir,
+    directory: TempDir,
     env: Vec<(String, String)>,
 }
 
 impl Case {
     pub fn new(playbook: &str) -> Self {
-        Self { folder: TempDir::new().unwrap(), env: vec![] }.file(PLAYBOOK, playbook)
+        Self { directory: TempDir::new().unwrap(), env: vec![] }.file(PLAYBOOK, playbook)
     }
 
     pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
@@ -48,7 +48,7 @@ impl Case {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+        self.directory.path().join(name)
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -62,13 +62,13 @@ impl Case {
         assert!(self.path(name).exists(), "the run ended without making {name}");
     }
 
-    /// Any program, in the scratch folder and with nothing of the user's settings.
+    /// Any program, in the scratch directory and with nothing of the user's settings.
     pub fn program(&self, program: &str) -> Command {
         // Shared, so that the agent is unpacked once for all tests.
         let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
         fs::create_dir_all(&home).unwrap();
         let mut command = Command::new(program);
-        command.current_dir(self.folder.path()).stdin(Stdio::null()).env_clear();
+        command.current_dir(self.directory.path()).stdin(Stdio::null()).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", home);
         command.env("XDG_STATE_HOME", self.path(".state")).envs(self.env.iter().cloned());
         command

@@ -131,7 +131,7 @@ fn run_does_nothing_if_check_fails() {
 }
 
 #[test]
-fn check_takes_folders_an_inventory_and_json() {
+fn check_takes_directories_an_inventory_and_json() {
     let case = Case::new("play 'p' { hosts 'wbe' }").file("more/bad.play", "debug(\n  x)").hosts(&["a"]);
     case.check().exits(0);
     case.rollplay(&["check", "site.play", "-i", "inventory.ini"]).exits(1).shows("did you mean `web`?");
@@ -177,6 +177,6 @@ fn absurd_nesting_is_refused_not_crashed_on() {
 }
 
 #[test]
-fn without_a_path_the_current_folder_is_checked() {
+fn without_a_path_the_current_directory_is_checked() {
     Case::new("debug(nothing)").rollplay(&["check"]).exits(1).shows("checked 1 file: 1 error");
 }

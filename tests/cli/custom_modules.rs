@@ -10,12 +10,12 @@ fn example(kind: &str) -> &'static str {
     PAGE.split("```").find_map(|block| block.strip_prefix(kind)?.strip_prefix('\n')).unwrap()
 }
 
-/// The module `m`, whose program is this script. Its temporary folder is `tmp`.
+/// The module `m`, whose program is this script. Its temporary directory is `tmp`.
 fn with_module(signature: &str, flag: &str, script: &str, steps: &str) -> Case {
     let case = Case::new(&format!("module m{signature} from \"m.sh\" {flag}\n{steps}\n"));
-    let folder = case.path("tmp");
-    fs::create_dir(&folder).unwrap();
-    case.file("m.sh", format!("#!/bin/sh\n{script}\n")).env("TMPDIR", folder.to_str().unwrap())
+    let directory = case.path("tmp");
+    fs::create_dir(&directory).unwrap();
+    case.file("m.sh", format!("#!/bin/sh\n{script}\n")).env("TMPDIR", directory.to_str().unwrap())
 }
 
 #[test]

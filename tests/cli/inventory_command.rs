@@ -95,7 +95,10 @@ fn values_know_where_the_inventory_and_the_playbook_are() {
         .file("two/hosts", "a\nb");
     let ran = case.rollplay(&["run", "plays/show.play", "-i", "./one/hosts", "-i", "two", "--json"]);
     let root = case.path("").canonicalize().unwrap().display().to_string();
-    for (host, folder) in [("localhost", "one"), ("a", "one"), ("b", "two")] {
-        assert_eq!(ran.exits(0).said(host), [format!("{root}/{folder} {root}/{folder}/hosts {root}/plays")]);
+    for (host, directory) in [("localhost", "one"), ("a", "one"), ("b", "two")] {
+        assert_eq!(
+            ran.exits(0).said(host),
+            [format!("{root}/{directory} {root}/{directory}/hosts {root}/plays")]
+        );
     }
 }

@@ -1,11 +1,11 @@
-//! Each folder of src/ imports only from those above it in the table of docs/architecture.md.
+//! Each directory of src/ imports only from those above it in the table of docs/architecture.md.
 
 use std::fs;
 use std::path::Path;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// The folders that the code names after `crate::`, alone or in braces. Its tests may name any.
+/// The directories that the code names after `crate::`, alone or in braces. Its tests may name any.
 fn imported(code: &str) -> Vec<&str> {
     let code = code.split("#[cfg(test)]\nmod tests {").next().unwrap();
     let paths = code.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
@@ -16,7 +16,7 @@ fn imported(code: &str) -> Vec<&str> {
 }
 
 #[test]
-fn each_folder_imports_only_from_those_above_it() {
+fn each_directory_imports_only_from_those_above_it() {
     let page = fs::read_to_string(format!("{ROOT}/docs/architecture.md")).unwrap();
     let rows = page.lines().filter_map(|row| row.strip_prefix("| `src/")?.split(['`', '/']).next());
     let layers: Vec<&str> = rows.collect();
@@ -32,11 +32,12 @@ fn each_folder_imports_only_from_those_above_it() {
             continue;
         }
         let own = layers.iter().position(|layer| path.starts_with(layer));
-        let own = own.unwrap_or_else(|| panic!("the table lacks the folder of {}", path.display()));
-        for folder in imported(&fs::read_to_string(entry.path()).unwrap()) {
+        let own = own.unwrap_or_else(|| panic!("the table lacks the directory of {}", path.display()));
+        for directory in imported(&fs::read_to_string(entry.path()).unwrap()) {
             imports += 1;
-            upward
-                .extend(layers[own + 1..].contains(&folder).then(|| format!("{}: {folder}", path.display())));
+            upward.extend(
+                layers[own + 1..].contains(&directory).then(|| format!("{}: {directory}", path.display())),
+            );
         }
     }
     assert!(imports > 500 && upward.is_empty(), "of {imports} imports: {upward:#?}");

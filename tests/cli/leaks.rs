@@ -94,11 +94,11 @@ fn assert_clean(place: &str, bytes: &[u8]) {
     }
 }
 
-/// The command lines of all processes whose working folder is the case's.
+/// The command lines of all processes whose working directory is the case's.
 fn processes_of(case: &Case) -> Vec<Vec<u8>> {
-    let folder = case.path("").canonicalize().unwrap();
+    let directory = case.path("").canonicalize().unwrap();
     let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-    all.filter(|process| fs::read_link(process.join("cwd")).is_ok_and(|cwd| cwd == folder))
+    all.filter(|process| fs::read_link(process.join("cwd")).is_ok_and(|cwd| cwd == directory))
         .filter_map(|process| fs::read(process.join("cmdline")).ok())
         .collect()
 }

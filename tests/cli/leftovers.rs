@@ -25,8 +25,8 @@ fn interrupt_twice(mut run: Child) {
     assert_eq!(run.wait().unwrap().code(), Some(130));
 }
 
-fn count(case: &Case, folder: &str) -> usize {
-    fs::read_dir(case.path(folder)).unwrap().count()
+fn count(case: &Case, directory: &str) -> usize {
+    fs::read_dir(case.path(directory)).unwrap().count()
 }
 
 #[test]

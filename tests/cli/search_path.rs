@@ -7,15 +7,15 @@ fn library(word: &str) -> String {
 }
 
 #[test]
-fn a_library_beside_the_file_wins_and_then_the_first_folder_that_has_it() {
+fn a_library_beside_the_file_wins_and_then_the_first_directory_that_has_it() {
     let case = Case::new("use 'team/greet'\ngreet.say()").env("ROLLPLAY_PATH", "one::two");
     case.check().exits(1).shows("team/greet.play").shows("ROLLPLAY_PATH: one, two");
     let case = case.file("two/team/greet.play", "use 'inner'\ntask say() { inner.say() }");
     let mut case = case.file("two/team/inner.play", library("two"));
     assert_eq!(case.json(&[]).exits(0).said("localhost"), ["two"]);
-    for folder in ["one", "."] {
-        case = case.file(&format!("{folder}/team/greet.play"), library(folder));
-        assert_eq!(case.json(&[]).exits(0).said("localhost"), [folder]);
+    for directory in ["one", "."] {
+        case = case.file(&format!("{directory}/team/greet.play"), library(directory));
+        assert_eq!(case.json(&[]).exits(0).said("localhost"), [directory]);
     }
 }
 

@@ -201,7 +201,7 @@ fn the_upgrades_tests_fail_without_its_gate_its_turns_or_its_rollback() {
     for (file, piece) in [("stdlib/etcd/preflight.play", gate), ("stdlib/etcd.play", "serial 1")] {
         upgrade_without(file, piece).exits(1).shows("\"the quorum holds\" does not hold");
     }
-    upgrade_without("stdlib/etcd/upgrade.play", "give_up(state, error.message, is_disturbed=true)")
+    upgrade_without("stdlib/etcd/upgrade.play", "roll_back_and_fail(state, error.message, was_stopped=true)")
         .exits(1)
         .shows("is rolled back");
 }

@@ -43,7 +43,7 @@ fn nothing_runs_after_a_fetch_that_the_controller_cannot_store() {
     let playbook = r#"
 fetch("site.play", dest="taken/copy", flat=true)
 command("touch after")"#;
-    let case = Case::new(playbook).file("taken", "a file, not a folder");
+    let case = Case::new(playbook).file("taken", "a file, not a directory");
     case.run(&[]).exits(1).shows("on the controller");
     assert!(!case.path("after").exists());
 }

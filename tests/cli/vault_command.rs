@@ -36,7 +36,7 @@ fn a_file_goes_through_every_action_and_stays_private() {
 fn one_bad_file_leaves_all_as_they_were() {
     let case = case().file("b.yml", PLAIN).file("blank", "\n");
     vault(&case, "encrypt b.yml").exits(0);
-    let sealed = case.read("b.yml");
+    let encrypted = case.read("b.yml");
     for (words, why) in [
         ("encrypt a.yml b.yml", "b.yml is already encrypted"),
         ("encrypt a.yml gone", "gone"),
@@ -47,7 +47,7 @@ fn one_bad_file_leaves_all_as_they_were() {
         ("encrypt-string ''", "is empty"),
     ] {
         vault(&case, words).exits(2).shows(why);
-        assert_eq!((case.read("a.yml"), case.read("b.yml")), (PLAIN.into(), sealed.clone()));
+        assert_eq!((case.read("a.yml"), case.read("b.yml")), (PLAIN.into(), encrypted.clone()));
     }
     case.bash("ln a.yml twin; ls -A").exits(0).hides(".rollplay-");
     vault(&case, "encrypt a.yml").exits(2).shows("hard links");

@@ -99,7 +99,7 @@ fn a_wiped_member_joins_again_and_a_host_that_is_gone_is_replaced() {
 
     lab.host(3).sh("systemctl stop etcd; systemctl stop ssh");
     replace("etcd3").run().exits(1).says("No host can take its place");
-    let inventory = lab.folder().join("inventory.ini");
+    let inventory = lab.directory().join("inventory.ini");
     fs::write(&inventory, fs::read_to_string(&inventory).unwrap().replacen("host2\n", "host2\nhost4\n", 1))
         .unwrap();
     replace("etcd3").run().exits(0).says("Take host3 out of the inventory");

@@ -27,7 +27,7 @@ play "Hold" {
 fn hold(lab: &Lab, flags: &[&str]) -> Running {
     let kinds = lab.write("held.ini", "host1 held=read\nhost2 held=change\nhost3 held=guarded\n");
     lab.hosts().for_each(|host| _ = host.sh("rm -f /root/trace /root/go /run/held"));
-    let run = lab.play(HELD).arg("-i").arg(lab.folder().join("inventory.ini")).arg("-i").arg(kinds);
+    let run = lab.play(HELD).arg("-i").arg(lab.directory().join("inventory.ini")).arg("-i").arg(kinds);
     let mut running = run.args(flags).spawn();
     wait_until("all are held", || {
         running.has_ended() || lab.hosts().all(|host| host.succeeds("test -e /run/held"))

@@ -48,30 +48,31 @@ fn cases(table: &str) -> Vec<(&str, bool)> {
 }
 
 /// Both programs read the cases as variables of one inventory.
-fn prepare(folder: &Path, cases: &[(&str, bool)]) {
-    Output::of(Command::new("cp").arg("-r").arg(format!("{CASES}/.")).arg(folder)).exits(0);
-    let mut variables: Value = serde_json::from_slice(&fs::read(folder.join("names.json")).unwrap()).unwrap();
+fn prepare(directory: &Path, cases: &[(&str, bool)]) {
+    Output::of(Command::new("cp").arg("-r").arg(format!("{CASES}/.")).arg(directory)).exits(0);
+    let mut variables: Value =
+        serde_json::from_slice(&fs::read(directory.join("names.json")).unwrap()).unwrap();
     let names: Vec<_> = (0..cases.len()).map(|index| format!("case_{index}")).collect();
     for (name, (case, _)) in names.iter().zip(cases) {
         variables[name] =
             if case.starts_with("{%") { json!(case) } else { json!(format!("{{{{ {case} }}}}")) };
     }
     variables["cases"] = json!(names);
-    fs::write(folder.join("cases.json"), json!({"all": {"vars": variables}}).to_string()).unwrap();
-    fs::write(folder.join("site.yml"), FOR_ANSIBLE).unwrap();
-    fs::write(folder.join("site.play"), FOR_ROLLPLAY).unwrap();
+    fs::write(directory.join("cases.json"), json!({"all": {"vars": variables}}).to_string()).unwrap();
+    fs::write(directory.join("site.yml"), FOR_ANSIBLE).unwrap();
+    fs::write(directory.join("site.play"), FOR_ROLLPLAY).unwrap();
 }
 
 #[test]
 fn the_table_of_expressions_has_ansibles_values() {
     let table = fs::read_to_string(format!("{CASES}/against_ansible.txt")).unwrap();
-    let (cases, folder) = (cases(&table), tempfile::tempdir().unwrap());
-    prepare(folder.path(), &cases);
+    let (cases, directory) = (cases(&table), tempfile::tempdir().unwrap());
+    prepare(directory.path(), &cases);
     let answers = |command: &mut Command, file: &str| {
         command.args(["-i", "inventory.ini", "-i", "cases.json"]);
-        command.current_dir(&folder).env("XDG_STATE_HOME", folder.path());
+        command.current_dir(&directory).env("XDG_STATE_HOME", directory.path());
         Output::of(command).exits(0);
-        let text = fs::read_to_string(folder.path().join(file)).unwrap();
+        let text = fs::read_to_string(directory.path().join(file)).unwrap();
         let answers: Vec<_> = text.lines().map(str::to_owned).collect();
         assert_eq!(answers.len(), cases.len(), "{file}");
         answers

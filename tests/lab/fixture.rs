@@ -20,7 +20,7 @@ fn each_host_has_its_own_repository() {
     for (host, install) in &installs {
         host.hide_package("etcd", "3.5");
         assert!(!host.succeeds(install));
-        host.offer_package("etcd", "3.5");
+        host.publish_package("etcd", "3.5");
         host.break_etcd_package("3.5");
         host.sh(install);
         assert!(!host.succeeds("systemctl start etcd"));

@@ -48,9 +48,9 @@ fn a_cluster_is_founded_grown_shrunk_and_removed() {
     assert!(!first.succeeds("curl -sk https://host1:2379/version"), "a client needs a certificate");
     assert!(!second.succeeds("test -e /etc/etcd/ca"));
 
-    let inventory = std::fs::read_to_string(lab.folder().join("inventory.ini")).unwrap();
+    let inventory = std::fs::read_to_string(lab.directory().join("inventory.ini")).unwrap();
     let grown = inventory.replace("[etcd]\n", "[etcd]\nhost3 etcd_image=registry:5000/etcd:3.5.16\n");
-    std::fs::write(lab.folder().join("inventory.ini"), grown).unwrap();
+    std::fs::write(lab.directory().join("inventory.ini"), grown).unwrap();
     let started = first.invocation("etcd");
     install(&lab).var("etcd_version", "3.4").run().exits(1).says("The cluster is at 3.5");
     install(&lab).run().exits(0);
@@ -73,7 +73,7 @@ fn a_cluster_is_founded_grown_shrunk_and_removed() {
     first.sh("systemctl mask etcd");
     uninstall(&lab).var("confirm", "true").run().exits(0);
     for host in lab.hosts() {
-        let left = "ls -A /var/lib/etcd || echo no folder; pgrep -x etcd; iptables -S | grep 2379
+        let left = "ls -A /var/lib/etcd || echo no directory; pgrep -x etcd; iptables -S | grep 2379
             ls -d /etc/{etcd,default/etcd,profile.d/etcd*,systemd/system/etcd*,rollplay/facts.d/etcd*} /usr/bin/etcd; true";
         assert_eq!(host.sh(left), "", "on {}", host.name);
     }

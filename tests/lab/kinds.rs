@@ -10,7 +10,7 @@ fn playbook<'lab>(lab: &'lab Lab, name: &str) -> Rollplay<'lab> {
 }
 
 fn edit_inventory(lab: &Lab, edit: impl FnOnce(String) -> String) {
-    let path = lab.folder().join("inventory.ini");
+    let path = lab.directory().join("inventory.ini");
     fs::write(&path, edit(fs::read_to_string(&path).unwrap())).unwrap();
 }
 
@@ -22,7 +22,7 @@ fn voters(host: &Host) -> String {
     host.sh("lab-etcdctl member list | grep -c ', started,.*, false$'")
 }
 
-fn treasure(host: &Host) -> String {
+fn test_data(host: &Host) -> String {
     host.sh("lab-etcdctl get treasure --print-value-only")
 }
 
@@ -61,11 +61,11 @@ fn restore_and_shrink(lab: &Lab, leaving: usize) {
     let name = back_up(lab);
     staying.sh("lab-etcdctl put treasure lead");
     lab.run_with_kills(|| restore(lab, &name), 150).exits(0);
-    assert_eq!((treasure(&staying), voters(&staying)), ("gold".into(), "3".into()));
+    assert_eq!((test_data(&staying), voters(&staying)), ("gold".into(), "3".into()));
 
     let host = lab.host(leaving);
     lab.run_with_kills(|| uninstall(lab, &host.name), 40).exits(0);
-    assert_eq!((treasure(&staying), voters(&staying)), ("gold".into(), "2".into()));
+    assert_eq!((test_data(&staying), voters(&staying)), ("gold".into(), "2".into()));
     let left = "pgrep -x etcd; ls -A /var/lib/etcd; systemctl cat etcd
         ls -d /usr/local/bin/etcd* /etc/etcd.env /etc/kubernetes/manifests*/etcd.yaml /etc/containers/systemd/etcd*";
     assert_eq!(host.try_sh(left).stdout, "");
@@ -88,7 +88,7 @@ fn a_kubespray_cluster_grows_gets_a_new_ca_is_restored_and_shrinks() {
     lab.run_with_kills(|| playbook(&lab, "redeploy_certificates").var("redeploy_ca", "true"), 350).exits(0);
     assert!(first.sh(files).lines().all(|sum| !before.contains(sum)));
 
-    let inventory = fs::read_to_string(lab.folder().join("inventory.ini")).unwrap();
+    let inventory = fs::read_to_string(lab.directory().join("inventory.ini")).unwrap();
     lab.write("mistaken.ini", inventory.replace(&lab.host(3).address, &lab.host(2).address));
     uninstall(&lab, "host3")
         .args(["-i", "mistaken.ini"])
@@ -198,7 +198,7 @@ fn a_backup_of_a_full_store_is_complete_and_its_restore_is_never_made_twice() {
     wait_until("the new cluster takes a change", || first.succeeds("lab-etcdctl del treasure"));
     third.sh("sed -i /LOGGER/d /etc/etcd/etcd.conf");
     restore(&lab, &snapshot).arg("--resume").run().exits(0).says("Finish the restore");
-    assert_eq!(treasure(&third), "");
+    assert_eq!(test_data(&third), "");
     assert!(v2("").contains("kept"));
     third.sh("lab-etcdctl put treasure silver && test -z \"$(lab-etcdctl alarm list)\"");
 }

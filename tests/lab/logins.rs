@@ -20,7 +20,7 @@ fn a_crontab_is_predicted_and_a_link_in_a_home_gains_its_user_nothing() {
     on.refuses(add_key, ".ssh links to what is not app's");
     on.refuses(
         r#"user("app", generate_ssh_key=true, ssh_key_type="ecdsa")"#,
-        "links to another user's folder",
+        "links to another user's directory",
     );
     on.host.sh("chown app /srv/private");
     on.changes(add_key);

@@ -83,7 +83,7 @@ fn the_inventory_says_how_to_connect() {
     lab.try_sh("ssh-keygen -q -t ed25519 -N '' -f 'a key'").exits(0);
     lab.host(2).write("/home/app/.ssh/authorized_keys", std::fs::read(lab.path("a key.pub")).unwrap());
     lab.host(2).sh("echo 'Port 2222' >/etc/ssh/sshd_config.d/port.conf && systemctl restart ssh");
-    let config = lab.folder().join("ssh_config");
+    let config = lab.directory().join("ssh_config");
     let (key, config) = (key.display(), config.display());
     let inventory = lab.write(
         "hosts.ini",

@@ -167,7 +167,7 @@ fn a_member_of_old_etcd_that_will_not_start_is_rolled_back() {
     for turn in [0, 1] {
         hosts[turn].break_etcd_package("3.4.23");
         rolls_back(turn).says("runs 3.3.15 from its package").says("this etcd is broken on purpose");
-        hosts[turn].offer_package("etcd", "3.4.23");
+        hosts[turn].publish_package("etcd", "3.4.23");
     }
 
     // The last has no old package to go back to, and a setting that only 3.4 reads, and refuses.

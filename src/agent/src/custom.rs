@@ -21,12 +21,13 @@ pub struct Call {
 pub struct Contract {
     /// As the playbook wrote its path.
     pub program: String,
-    pub conduct: Conduct,
+    #[serde(rename = "conduct")]
+    pub behavior: Behavior,
     pub result: Vec<Promised>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Conduct {
+pub enum Behavior {
     /// It cannot be run in a dry run.
     Changes,
     /// It heeds `ROLLPLAY_DRY`.

@@ -18,7 +18,7 @@ pub const GREETING: &[u8] = b"\nrollplay-agent ready 1\n";
 ///
 /// OpenSSH leaves Nagle's algorithm on, so a host sends no second small packet until its first is
 /// acknowledged, which a silent controller does only after 40 ms. This carries the acknowledgement.
-pub const NUDGE: u8 = b'\n';
+pub const PADDING_BYTE: u8 = b'\n';
 
 /// Neither side accepts a longer frame.
 pub const MAX_FRAME_BYTES: usize = 64 << 20;
@@ -26,11 +26,11 @@ pub const MAX_FRAME_BYTES: usize = 64 << 20;
 /// File content travels in pieces of this size. A smaller upload goes inside its request.
 pub const CHUNK_BYTES: usize = 128 << 10;
 
-/// How often the controller sends a pulse, and an agent that has had one sends its own.
-pub const PULSE_INTERVAL: Duration = Duration::from_secs(2);
+/// How often the controller sends a heartbeat, and an agent that has had one sends its own.
+pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
 
 /// How often an agent tells how far a transfer has come.
-pub const TRANSFER_NEWS_INTERVAL: Duration = Duration::from_secs(1);
+pub const TRANSFER_PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Receipts are kept this long at most.
 pub const RECEIPT_LIFE: Duration = Duration::from_hours(30 * 24);
@@ -71,7 +71,7 @@ pub enum ToAgent {
     Kill(Lane),
     /// Answers [`FromAgent::Undecided`]: whether the step is to run.
     Decide(Lane, StepNumber, bool),
-    Pulse,
+    Heartbeat,
     /// The receipts of this run are no longer needed.
     Discard(String),
 }
@@ -89,7 +89,7 @@ pub enum FromAgent {
     /// The next piece of a fetched file. An empty one ends it.
     Chunk(RequestId, #[serde(with = "serde_bytes")] Vec<u8>),
     Done(RequestId, Outcome),
-    Pulse,
+    Heartbeat,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,7 +120,7 @@ pub struct Request {
     /// What `copy` or `template` brings from the controller. The first entry is the source itself.
     pub uploads: Vec<Upload>,
     /// For `fetch`: the SHA-256 of the copy that the controller already holds.
-    pub held_sha256: Option<String>,
+    pub local_sha256: Option<String>,
     pub receipt: Option<Receipt>,
     /// For `lock`.
     pub holder: Option<Holder>,
@@ -225,7 +225,7 @@ pub struct Reply {
 
 impl Reply {
     /// Keeps only what each diff is about.
-    pub fn shed_diffs(&mut self) {
+    pub fn drop_diff_contents(&mut self) {
         for diff in &mut self.diffs {
             (diff.before, diff.after) = (String::new(), "(the step's diffs are too large to show)\n".into());
         }
@@ -267,7 +267,7 @@ pub fn encode(message: &impl Serialize) -> Result<Vec<u8>, FrameError> {
 
 /// The same on the wire as [`ToAgent::Chunk`], without a copy of the bytes.
 #[derive(Serialize, Deserialize)]
-pub enum Lent<'a> {
+pub enum BorrowedMessage<'a> {
     Chunk(RequestId, #[serde(with = "serde_bytes")] &'a [u8]),
 }
 

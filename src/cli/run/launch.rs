@@ -40,11 +40,11 @@ pub fn launch(
             let request = StopRequest::of(&store, &options.identity.id);
             tokio::task::spawn_local(follow_stop(request, interrupt.clone(), Rc::downgrade(&sink)));
         }
-        let patience = Duration::from_secs(shared.reconnect_timeout.into());
+        let timeout = Duration::from_secs(shared.reconnect_timeout.into());
         let (transport, most_hosts) = Threaded::start(move || {
             let connections = Connections::new();
             let most_hosts = connections.most_hosts_at_work();
-            (Rc::new(Reconnecting::new(Rc::new(connections), patience)) as Rc<dyn Transport>, most_hosts)
+            (Rc::new(Reconnecting::new(Rc::new(connections), timeout)) as Rc<dyn Transport>, most_hosts)
         })
         .await?;
         options.forks.get_or_insert(most_hosts);

@@ -13,7 +13,7 @@ use crate::run::{Identity, Options, preflight};
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub struct Shared {
-    /// An inventory file or folder, or hosts with commas between them
+    /// An inventory file or directory, or hosts with commas between them
     #[arg(short, long)]
     inventory: Vec<String>,
     /// Inputs, as name=value, a JSON map or @file
@@ -85,11 +85,11 @@ impl Shared {
         asked.into_iter().flatten().chain(self.vault.flags()).collect()
     }
 
-    /// `given` also has what a resume takes over. `folder` is the playbook's.
+    /// `given` also has what a resume takes over. `directory` is the playbook's.
     pub fn load(
         &self,
         program: &Program,
-        folder: Option<&Path>,
+        directory: Option<&Path>,
         given: &Invocation,
         identity: Identity,
     ) -> Result<Setting, Vec<Diagnostic>> {
@@ -97,7 +97,7 @@ impl Shared {
         let configured =
             Configured::load(program.nodes().any(|node| node.modifiers.ansible.is_some())).map_err(one)?;
         self.vault.load_with_configured().map_err(one)?;
-        let inventory = Inventory::load(&given.inventory, folder).map_err(one)?;
+        let inventory = Inventory::load(&given.inventory, directory).map_err(one)?;
         let (variables, warnings) =
             extra_variables::read(&given.extra, &self.extra, program, &inventory).map_err(one)?;
         let options = Options {
@@ -143,7 +143,7 @@ impl Setting {
                 errors.iter_mut().filter(|error| given.inventory.is_empty() && error.code == "unknown-host")
             {
                 error.help = Some(
-                    "no inventory was found: pass one with -i, or put inventory.ini in this folder".into(),
+                    "no inventory was found: pass one with -i, or put inventory.ini in this directory".into(),
                 );
             }
             return Err(errors);

@@ -14,8 +14,8 @@ pub fn edit(original: &Path, plain: &[u8]) -> Result<Vec<u8>, String> {
     let editor = editor.unwrap_or_else(|| "vi".into());
     let work = || {
         outlive_signals()?;
-        let folder = private_folder()?;
-        let copy = folder.path().join(original.file_name().unwrap_or("vault".as_ref()));
+        let directory = private_directory()?;
+        let copy = directory.path().join(original.file_name().unwrap_or("vault".as_ref()));
         fs::write(&copy, plain)?;
         // The setting may have arguments, as in `code --wait`.
         let status =
@@ -30,7 +30,7 @@ pub fn edit(original: &Path, plain: &[u8]) -> Result<Vec<u8>, String> {
 }
 
 /// In memory where the system has such a place. The editor's swap files go with it.
-fn private_folder() -> io::Result<TempDir> {
+fn private_directory() -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     builder.prefix("rollplay-vault-").permissions(fs::Permissions::from_mode(0o700));
     let mut places = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).into_iter().chain(["/dev/shm".into()]);

@@ -33,8 +33,8 @@ pub fn stage(path: &Path, content: &[u8]) -> Result<(TempPath, PathBuf), Diagnos
             return Err(io::Error::other("it is not a regular file"));
         }
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = target.parent().unwrap_or(&target);
-        let mut staged = tempfile::Builder::new().prefix(".rollplay-").tempfile_in(folder)?;
+        let directory = target.parent().unwrap_or(&target);
+        let mut staged = tempfile::Builder::new().prefix(".rollplay-").tempfile_in(directory)?;
         // Only root can, and only root needs to.
         let _ = earlier.map(|earlier| fchown(staged.as_file(), Some(earlier.uid()), Some(earlier.gid())));
         staged.as_file_mut().write_all(content)?;

@@ -67,8 +67,9 @@ fn act(Arguments { action, passwords }: &Arguments) -> Result<(), Diagnostic> {
         Action::Encrypt(Files { paths }) => {
             let plain = each(paths, read_plain)?;
             let password = passwords.to_encrypt_with()?;
-            let sealed = each(paths.iter().zip(plain), |(path, plain)| seal(path, &plain, &password, None))?;
-            files::replace_all(paths, &sealed)
+            let encrypted =
+                each(paths.iter().zip(plain), |(path, plain)| encrypt(path, &plain, &password, None))?;
+            files::replace_all(paths, &encrypted)
         }
         Action::Decrypt(Files { paths }) => {
             let plain: Vec<_> = open_all(paths, passwords)?.into_iter().map(|opened| opened.plain).collect();
@@ -80,9 +81,9 @@ fn act(Arguments { action, passwords }: &Arguments) -> Result<(), Diagnostic> {
         Action::Rekey { files: Files { paths }, new_vault_password_file } => {
             let opened = open_all(paths, passwords)?;
             let password = passwords::new_password(new_vault_password_file.as_deref())?;
-            let sealed =
-                each(paths.iter().zip(opened), |(path, it)| seal(path, &it.plain, &password, it.label))?;
-            files::replace_all(paths, &sealed)
+            let encrypted =
+                each(paths.iter().zip(opened), |(path, it)| encrypt(path, &it.plain, &password, it.label))?;
+            files::replace_all(paths, &encrypted)
         }
         Action::Edit(Files { paths }) => {
             if paths.iter().any(|path| path.exists()) {
@@ -129,8 +130,8 @@ fn open_all(paths: &[PathBuf], passwords: &Passwords) -> Result<Vec<Opened>, Dia
     each(paths.iter().zip(contents), |(path, bytes)| open(path, &bytes))
 }
 
-fn seal(path: &Path, plain: &[u8], password: &[u8], label: Option<String>) -> Result<Vec<u8>, Diagnostic> {
-    let text = Envelope::seal(plain, password, label).map_err(refusal)?.text();
+fn encrypt(path: &Path, plain: &[u8], password: &[u8], label: Option<String>) -> Result<Vec<u8>, Diagnostic> {
+    let text = Envelope::encrypt(plain, password, label).map_err(refusal)?.text();
     if text.len() > MAX_FILE_BYTES {
         let (name, limit) = (path.display(), MAX_FILE_BYTES >> 20);
         return Err(refusal(format!(
@@ -153,18 +154,18 @@ fn edit(path: &Path, passwords: &Passwords) -> Result<(), Diagnostic> {
     if edited == plain {
         return Ok(());
     }
-    let sealed = [seal(path, &edited, &password, label)?];
+    let encrypted = [encrypt(path, &edited, &password, label)?];
     if current().is_ok_and(|now| now == before) {
-        return files::replace_all(&[path.into()], &sealed);
+        return files::replace_all(&[path.into()], &encrypted);
     }
     let aside = path.with_added_extension(format!("{}.orig", std::process::id()));
-    files::replace_all(std::slice::from_ref(&aside), &sealed)?;
+    files::replace_all(std::slice::from_ref(&aside), &encrypted)?;
     Err(refusal(format!("{} changed while it was being edited, and was left as it is", path.display()))
         .help(format!("your version is in {}, encrypted", aside.display())))
 }
 
 fn encrypt_string(text: Option<&str>, name: Option<&str>, passwords: &Passwords) -> Result<(), Diagnostic> {
-    text.and_then(process_list::conceal);
+    text.and_then(process_list::mask);
     let password = passwords.to_encrypt_with()?;
     let plain = match text {
         Some(text) => Ok(text.into()),
@@ -180,8 +181,8 @@ fn encrypt_string(text: Option<&str>, name: Option<&str>, passwords: &Passwords)
         name.map(
             |name| if is_word(name) { format!("{name}: ") } else { format!("{}: ", serde_json::json!(name)) },
         );
-    let sealed = Envelope::seal(&plain, &password, None).map_err(refusal)?.text();
-    let lines = sealed.trim_end().replace('\n', "\n          ");
+    let encrypted = Envelope::encrypt(&plain, &password, None).map_err(refusal)?.text();
+    let lines = encrypted.trim_end().replace('\n', "\n          ");
     print(format!("{}!vault |\n          {lines}\n", key.unwrap_or_default()).as_bytes())
 }
 

@@ -63,7 +63,7 @@ pub fn is_iterable(value: &Value) -> bool {
 
 /// A list's items, a map's keys or a string's characters.
 pub fn iterate(value: &Value) -> Outcome<Vec<Value>> {
-    afford(value.as_str().map_or(0, str::len), ITEM_BYTES)?;
+    check_size(value.as_str().map_or(0, str::len), ITEM_BYTES)?;
     let items = value.try_iter().ok().filter(|_| is_iterable(value));
     items.map(Iterator::collect).ok_or_else(|| expected("a list", value))
 }
@@ -91,7 +91,7 @@ pub fn attribute(container: &Value, path: &Value) -> Outcome {
 }
 
 /// Call it before making `count` pieces of `size` bytes each.
-pub fn afford(count: usize, size: usize) -> Outcome<()> {
+pub fn check_size(count: usize, size: usize) -> Outcome<()> {
     if count.saturating_mul(size) > MAX_BYTES {
         return Err(format!("the value would be larger than the limit of {} MiB", MAX_BYTES >> 20));
     }
@@ -99,7 +99,7 @@ pub fn afford(count: usize, size: usize) -> Outcome<()> {
 }
 
 /// Call it before making a list of this length.
-pub fn afford_items(count: usize) -> Outcome<()> {
+pub fn check_length(count: usize) -> Outcome<()> {
     if count > MAX_ITEMS {
         return Err(format!("the list would be longer than the limit of {MAX_ITEMS} items"));
     }
@@ -139,14 +139,14 @@ pub fn concatenate(pieces: impl Iterator<Item = Outcome<String>>, separator: &st
     let mut whole = String::new();
     for (index, piece) in pieces.enumerate() {
         let (separator, piece) = (if index == 0 { "" } else { separator }, piece?);
-        afford(1, whole.len() + separator.len() + piece.len())?;
+        check_size(1, whole.len() + separator.len() + piece.len())?;
         whole.extend([separator, &piece]);
     }
     Ok(whole.into())
 }
 
 /// The subject of a filter that parses it, which takes many times its size.
-pub fn afford_parsing(text: &str) -> Outcome<()> {
+pub fn check_parse_size(text: &str) -> Outcome<()> {
     if text.len() > MAX_FILE_BYTES {
         return Err(format!("the text is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
     }
@@ -177,7 +177,7 @@ impl Walk {
             return Err("an item of the value is undefined".into());
         }
         self.bytes += ITEM_BYTES + value.as_str().map_or(0, str::len);
-        afford(1, self.bytes)
+        check_size(1, self.bytes)
     }
 
     fn check(&mut self, value: &Value, depth: usize) -> Outcome<()> {

@@ -4,12 +4,12 @@ use super::args::Args;
 use super::data::{self, Outcome};
 use super::filters::{convert, map};
 use super::table::{Row, Table};
-use super::{Scope, failure, lookups, timestamp};
+use super::{TemplateScope, failure, lookups, timestamp};
 use crate::diag::Diagnostic;
 use crate::expr::evaluate::MISSING;
 use crate::value::{Blocked, Value};
 
-pub type Run = fn(&Args, &Scope) -> Result<Value, Blocked>;
+pub type Run = fn(&Args, &TemplateScope) -> Result<Value, Blocked>;
 
 #[rustfmt::skip]
 const ROWS: &[Row<Run>] = &[
@@ -35,7 +35,7 @@ fn as_line(value: Value) -> Value {
         .unwrap_or(value)
 }
 
-fn undef(args: &Args, _: &Scope) -> Result<Value, Blocked> {
+fn undef(args: &Args, _: &TemplateScope) -> Result<Value, Blocked> {
     Err(Diagnostic::error(MISSING, args.text("hint").map_err(failure)?).into())
 }
 
@@ -51,6 +51,6 @@ fn range(args: &Args) -> Outcome {
     let count =
         if (start < end) == (step > 0) { start.abs_diff(end).div_ceil(step.unsigned_abs()) } else { 0 };
     let count = usize::try_from(count).unwrap_or(usize::MAX);
-    data::afford_items(count)?;
+    data::check_length(count)?;
     Ok(std::iter::successors(Some(start), |number| number.checked_add(step)).take(count).collect())
 }

@@ -1,4 +1,4 @@
-//! Python's methods of strings, maps and lists. Those that change their receiver are in `changeable`.
+//! Python's methods of strings, maps and lists. Those that change their receiver are in `mutable`.
 
 use std::sync::LazyLock;
 
@@ -6,10 +6,10 @@ use minijinja::formatting::FormatStyle;
 use minijinja::value::{Kwargs, ValueKind};
 
 use super::args::Args;
-use super::changeable;
 use super::data::{self, Outcome};
 use super::filters::{Rows, Run, layout, map, text};
 use super::interval::Interval;
+use super::mutable;
 use super::table::{Signature, Table};
 use super::timestamp::{self, Timestamp};
 use crate::value::{Value, describe, equal};
@@ -81,8 +81,8 @@ pub static METHODS: LazyLock<[Table<Run>; 6]> = LazyLock::new(|| {
         Table::new("map method", &[("Maps", MAP)]),
         Table::new("list method", &[("Lists", LIST)]),
         Table::new("timestamp method", &[("Timestamps", timestamp::METHODS)]),
-        Table::new("changing list method", &[("Changing a list, in a template", changeable::LIST)]),
-        Table::new("changing map method", &[("Changing a map, in a template", changeable::MAP)]),
+        Table::new("changing list method", &[("Changing a list, in a template", mutable::LIST)]),
+        Table::new("changing map method", &[("Changing a map, in a template", mutable::MAP)]),
     ]
 });
 
@@ -102,7 +102,7 @@ pub fn find_method(receiver: &Value, name: &str) -> Outcome<&'static (Signature,
         }
     };
     match changing.get(name) {
-        Some(method) if changeable::is_changeable(receiver) => Ok(method),
+        Some(method) if mutable::is_changeable(receiver) => Ok(method),
         Some(_) => Err(format!(
             "`{name}` would change {}, but values are immutable, apart from a template's variables; make a new one with {instead}",
             describe(receiver)
@@ -119,7 +119,7 @@ fn splitlines(args: &Args) -> Outcome {
         let next = rest.len().min(end + if rest[end..].starts_with("\r\n") { 2 } else { 1 });
         lines.push(Value::from(&rest[..if args.flag("keepends") { next } else { end }]));
         rest = &rest[next..];
-        data::afford(lines.len(), data::ITEM_BYTES)?;
+        data::check_size(lines.len(), data::ITEM_BYTES)?;
     }
     Ok(lines.into())
 }

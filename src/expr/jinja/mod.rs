@@ -7,7 +7,6 @@ mod args;
 mod callable;
 #[cfg(test)]
 mod cases;
-mod changeable;
 pub(super) mod data;
 mod filters;
 mod functions;
@@ -15,6 +14,7 @@ mod interval;
 mod lookups;
 mod manual;
 mod methods;
+mod mutable;
 mod pipe;
 mod predicates;
 mod table;
@@ -38,15 +38,15 @@ pub(super) use timestamp::{Timestamp, on_timestamps};
 
 use self::args::Args;
 use self::table::Signature;
-use super::Folder;
+use super::Directory;
 use crate::diag::Diagnostic;
 use crate::value::{self, Blocked, LazyMap, Value};
 
 /// The caller's names, and where its relative paths start.
 #[derive(Clone)]
-pub struct Scope {
+pub struct TemplateScope {
     pub names: Arc<dyn LazyMap>,
-    pub folder: Folder,
+    pub directory: Directory,
 }
 
 pub fn filter_names() -> Vec<&'static str> {
@@ -62,9 +62,9 @@ pub fn function_names() -> Vec<&'static str> {
 }
 
 /// The first argument is the subject.
-impl Scope {
+impl TemplateScope {
     pub fn is_ansible(&self) -> bool {
-        matches!(self.folder, Folder::Searched(..))
+        matches!(self.directory, Directory::Searched(..))
     }
 }
 
@@ -98,7 +98,7 @@ pub fn call_method(receiver: &Value, name: &str, args: &[Value]) -> Result<Value
     derived(name, receiver, run(name, methods::find_method(receiver, name)?, receiver, args)?)
 }
 
-pub fn call_function(name: &str, args: &[Value], scope: &Scope) -> Result<Value, Blocked> {
+pub fn call_function(name: &str, args: &[Value], scope: &TemplateScope) -> Result<Value, Blocked> {
     let (signature, function) = functions::FUNCTIONS.find(name).map_err(failure)?;
     let result = Args::bind(signature, &Value::UNDEFINED, args)
         .map_err(failure)

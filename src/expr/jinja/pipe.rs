@@ -11,18 +11,18 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::data::Outcome;
 use crate::diag::file::MAX_FILE_BYTES;
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::value::Duration;
 
 /// How often to see whether the shell has ended, when nothing is printed.
-const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
+const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
 
-pub fn pipe(command: &str, timeout: Duration, folder: &Folder) -> Outcome<String> {
+pub fn pipe(command: &str, timeout: Duration, directory: &Directory) -> Outcome<String> {
     let mut shell = Command::new("/bin/sh");
     // The command may hold a secret, and anyone can read a process's arguments.
     shell.args(["-c", r#"eval "unset ROLLPLAY_PIPE; $ROLLPLAY_PIPE""#]).env("ROLLPLAY_PIPE", command);
-    if let Some(folder) = folder.on_disk(".") {
-        shell.current_dir(folder);
+    if let Some(directory) = directory.on_disk(".") {
+        shell.current_dir(directory);
     }
     Ok(capture(shell, command, timeout)?.0)
 }
@@ -71,7 +71,7 @@ fn collect(child: &mut Child, timeout: Duration) -> io::Result<(ExitStatus, [Vec
         }
         let mut open: Vec<_> =
             streams.iter().flatten().map(|stream| PollFd::new(stream, PollFlags::IN)).collect();
-        _ = poll(&mut open, Some(&GLANCE));
+        _ = poll(&mut open, Some(&POLL_INTERVAL));
     }
 }
 

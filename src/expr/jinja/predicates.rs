@@ -97,7 +97,7 @@ const PATHS: Rows = &[
     ("abs|is_abs", |args| Ok(args.string()?.starts_with('/')), "The path is absolute."),
     ("impure exists", |args| on_controller(args, |_| true), "The absolute path exists on the controller."),
     ("impure file|is_file", |args| on_controller(args, Metadata::is_file), "The absolute path is a file on the controller."),
-    ("impure directory|is_dir", |args| on_controller(args, Metadata::is_dir), "The absolute path is a folder on the controller."),
+    ("impure directory|is_dir", |args| on_controller(args, Metadata::is_dir), "The absolute path is a directory on the controller."),
     ("impure link|is_link", |args| Ok(absolute(args)?.is_symlink()), "The absolute path is a symbolic link on the controller."),
     ("impure link_exists", |args| Ok(absolute(args)?.symlink_metadata().is_ok()), "As `exists`, and a broken link counts."),
     ("impure mount|is_mount", is_mount, "The absolute path is a mount point on the controller."),
@@ -207,7 +207,7 @@ fn unless_denied(result: &Value, flag: &str) -> Outcome<bool> {
 /// A test does not know which file called it, so it cannot tell where a relative path starts.
 fn absolute(args: &Args) -> Outcome<std::path::PathBuf> {
     let path = args.string()?;
-    crate::expr::Folder::Embedded(std::path::PathBuf::new()).on_disk(&path).ok_or_else(|| {
+    crate::expr::Directory::Embedded(std::path::PathBuf::new()).on_disk(&path).ok_or_else(|| {
         format!("`{path}` is not absolute; for a path beside this file, use `query('first_found', path, skip=true)`")
     })
 }

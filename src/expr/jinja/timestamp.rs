@@ -129,7 +129,7 @@ pub fn strftime_filter(args: &Args) -> Outcome {
 
 fn format(moment: &Zoned, pattern: &str) -> Outcome {
     // A field may ask for a width of 255.
-    data::afford(pattern.matches('%').count(), 255)?;
+    data::check_size(pattern.matches('%').count(), 255)?;
     // Python's %f is always six digits.
     let pattern = pattern.split("%%").map(|part| part.replace("%f", "%6f")).collect::<Vec<_>>().join("%%");
     strtime::format(pattern, moment).map(Value::from).map_err(|error| error.to_string())

@@ -143,7 +143,7 @@ impl Lowering<'_> {
         if self.uses_ansible() {
             let ansible = modifiers.ansible.get_or_insert_default();
             ansible.is_static = is_static;
-            ansible.directory = self.unit().folder.on_disk(".").unwrap_or_default();
+            ansible.directory = self.unit().directory.on_disk(".").unwrap_or_default();
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use rollplay_agent::custom::{Conduct, Contract, Promised};
+use rollplay_agent::custom::{Behavior, Contract, Promised};
 use serde_json::Value as Json;
 
 use super::Lowering;
@@ -30,23 +30,23 @@ struct Member<'a> {
 impl Lowering<'_> {
     pub(super) fn declare_module(&mut self, declared: &CustomModule, doc: &str, span: &Span) {
         self.require_free(&declared.name);
-        let (folder, path) = (self.unit().folder.clone(), &declared.program.text);
+        let (directory, path) = (self.unit().directory.clone(), &declared.program.text);
         let ansible = self.program_of(declared);
         let (parameters, result) = (self.members(&declared.parameters), self.members(&declared.result));
         for field in &result {
             self.require_answerable(field);
         }
-        let conduct = match declared.flag.as_ref().map(|flag| flag.text.as_str()) {
-            Some("predicts") => Conduct::Predicts,
-            Some(_) => Conduct::Reads,
-            None => Conduct::Changes,
+        let behavior = match declared.flag.as_ref().map(|flag| flag.text.as_str()) {
+            Some("predicts") => Behavior::Predicts,
+            Some(_) => Behavior::Reads,
+            None => Behavior::Changes,
         };
         let mut schemas = SCHEMAS.lock().unwrap_or_else(PoisonError::into_inner);
         let module = *schemas.entry((doc.into(), span.text().into())).or_insert_with(|| {
             Box::leak(Box::new(Module {
                 name: distinct_name(&declared.name.text),
                 doc: forever(doc),
-                effect: if conduct == Conduct::Reads { Effect::Read } else { Effect::Changes },
+                effect: if behavior == Behavior::Reads { Effect::Read } else { Effect::Changes },
                 transfer: Transfer::None,
                 params: fields(&parameters),
                 result: fields(&result),
@@ -71,14 +71,14 @@ impl Lowering<'_> {
             default: default.unwrap_or_default(),
         };
         let contract =
-            Contract { program: path.clone(), conduct, result: result.into_iter().map(promised).collect() };
-        let custom = Arc::new(Custom { module, folder, defaults: defaults.collect(), contract, ansible });
+            Contract { program: path.clone(), behavior, result: result.into_iter().map(promised).collect() };
+        let custom = Arc::new(Custom { module, directory, defaults: defaults.collect(), contract, ansible });
         self.here_mut().modules.insert(declared.name.text.clone(), (custom, declared.name.span.clone()));
     }
 
     /// Checks what follows `from`, and gives it if it is a module for Ansible.
     fn program_of(&mut self, declared: &CustomModule) -> Option<Source> {
-        let (folder, path) = (&self.unit().folder, &declared.program.text);
+        let (directory, path) = (&self.unit().directory, &declared.program.text);
         let span = &declared.program.span;
         if declared.takes_any && !declared.is_ansible {
             let help = Some("declare each parameter, or take a `map`".into());
@@ -102,10 +102,10 @@ impl Lowering<'_> {
             }
             return Some(Source::Named(path.clone()));
         }
-        let file = folder.on_disk(path);
-        if !file.as_ref().map_or_else(|| folder.exists(path), |file| file.is_file()) {
-            let message = format!("there is no file {}", folder.name_of(path));
-            let help = "the path starts at the folder of the file that declares the module";
+        let file = directory.on_disk(path);
+        if !file.as_ref().map_or_else(|| directory.exists(path), |file| file.is_file()) {
+            let message = format!("there is no file {}", directory.name_of(path));
+            let help = "the path starts at the directory of the file that declares the module";
             self.error_with("unreadable-file", message, span, Some(help.into()));
         }
         declared.is_ansible.then(|| Source::File(file.unwrap_or_default()))

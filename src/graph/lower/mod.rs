@@ -38,7 +38,7 @@ pub fn lower(units: &[Unit]) -> (Program, Vec<Diagnostic>) {
     let playbook = &units[units.len() - 1];
     let program = Program {
         doc: playbook.file.doc.clone(),
-        folder: playbook.folder.clone(),
+        directory: playbook.directory.clone(),
         main: files.swap_remove(units.len() - 1),
         routines: lowering.routines,
         inputs: lowering.inputs,

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::Lowering;
 use super::frame::Place;
 use crate::diag::{Diagnostic, Span, did_you_mean};
-use crate::expr::{Builtin, Names, Ref, Slot, Surroundings, jinja};
+use crate::expr::{Builtin, CallerScope, Names, Ref, Slot, jinja};
 use crate::syntax::{Name, ansible_form};
 
 const NEARBY: usize = 100;
@@ -86,26 +86,26 @@ impl Lowering<'_> {
         inputs.chain(constants).chain(builtins).collect()
     }
 
-    pub(super) fn folder_only(&self) -> Arc<Surroundings> {
+    pub(super) fn directory_only(&self) -> Arc<CallerScope> {
         let is_ansible = self.uses_ansible();
-        Surroundings { is_ansible, ..Surroundings::of(self.unit().folder.clone()) }.into()
+        CallerScope { is_ansible, ..CallerScope::of(self.unit().directory.clone()) }.into()
     }
 
-    pub(super) fn with_inventory(&self) -> Arc<Surroundings> {
+    pub(super) fn with_inventory(&self) -> Arc<CallerScope> {
         let names = Names::from_iter([(Builtin::Inventory.name(), Ref::Builtin(Builtin::Inventory))]);
-        Arc::new(Surroundings { names, ..Surroundings::of(self.unit().folder.clone()) })
+        Arc::new(CallerScope { names, ..CallerScope::of(self.unit().directory.clone()) })
     }
 
     /// For a call that renders `template`, or that may read any name if that is not a literal.
-    pub(super) fn surroundings(&self, template: Option<&str>) -> Arc<Surroundings> {
+    pub(super) fn caller_scope(&self, template: Option<&str>) -> Arc<CallerScope> {
         if self.uses_ansible() {
-            return self.folder_only();
+            return self.directory_only();
         }
-        let folder = self.unit().folder.clone();
-        let text = template.and_then(|path| folder.read_regular(path).ok());
+        let directory = self.unit().directory.clone();
+        let text = template.and_then(|path| directory.read_regular(path).ok());
         let Some(mentioned) = text.and_then(|text| jinja::mentioned_names(&text)) else {
-            return Arc::new(Surroundings {
-                folder,
+            return Arc::new(CallerScope {
+                directory,
                 names: self.frame.names.clone(),
                 reads: vec![],
                 reads_any: true,
@@ -117,7 +117,7 @@ impl Lowering<'_> {
             self.visible(NEARBY).chain(mentioned.iter().map(String::as_str)).collect();
         let names = names.into_iter().filter_map(|name| Some((name, self.lookup(name)?))).collect();
         let reads = mentioned.iter().filter_map(|name| self.lookup(name)).collect();
-        Arc::new(Surroundings { folder, names, reads, reads_any: false, is_ansible: false })
+        Arc::new(CallerScope { directory, names, reads, reads_any: false, is_ansible: false })
     }
 
     pub(super) fn unknown_name(&mut self, name: &str, span: &Span) {

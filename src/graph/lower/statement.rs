@@ -4,7 +4,7 @@ use super::Lowering;
 use super::clauses::Owner;
 use super::frame::Place;
 use crate::diag::Span;
-use crate::expr::{Ref, Slot, Surroundings, Term, TermKind};
+use crate::expr::{CallerScope, Ref, Slot, Term, TermKind};
 use crate::graph::{Block, Constant, Modifiers, Node, NodeId, NodeKind};
 use crate::syntax::{self, Action, ActionKind, Expr, ExprKind, Name, Statement, StatementKind};
 
@@ -210,6 +210,6 @@ impl Lowering<'_> {
 }
 
 fn is_constant(value: &Term) -> bool {
-    let assumed = value.surroundings().into_iter().flat_map(Surroundings::assumed_reads);
+    let assumed = value.caller_scope().into_iter().flat_map(CallerScope::assumed_reads);
     !value.known_reads().into_iter().chain(assumed).any(|name| matches!(name, Ref::Slot(_)))
 }

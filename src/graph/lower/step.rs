@@ -15,8 +15,13 @@ impl Lowering<'_> {
         written: &[syntax::Argument],
         span: &Span,
     ) -> Step {
-        let mut step =
-            Step { module, arguments: vec![], spread: None, surroundings: self.folder_only(), custom: None };
+        let mut step = Step {
+            module,
+            arguments: vec![],
+            spread: None,
+            caller_scope: self.directory_only(),
+            custom: None,
+        };
         let mut variables = Vec::new();
         let errors = self.errors.len();
         let (spreads, written): (Vec<_>, Vec<_>) = written.iter().partition(|argument| argument.is_spread);
@@ -71,20 +76,20 @@ impl Lowering<'_> {
             self.group_by(&step);
         }
         if module.transfer == Transfer::Render {
-            step.surroundings =
-                self.surroundings(step.argument("src").and_then(|source| source.value.literal_text()));
+            step.caller_scope =
+                self.caller_scope(step.argument("src").and_then(|source| source.value.literal_text()));
         }
         step
     }
 
     fn stray_argument(&mut self, module: &Module, name: &Name, value: &Expr) {
-        let offers = |field: &&Field| matches!(field.kind, Type::Choice(words) if value.plain_string().is_some_and(|word| words.contains(&word)));
+        let accepts = |field: &&Field| matches!(field.kind, Type::Choice(words) if value.plain_string().is_some_and(|word| words.contains(&word)));
         let help = if Keyword::MODIFIERS.iter().any(|keyword| keyword.word() == name.text) {
             format!(
                 "`{0}` is a modifier, and follows the closing bracket: `{1}(…) {0} …`",
                 name.text, module.name
             )
-        } else if let Some(field) = module.params.iter().find(offers) {
+        } else if let Some(field) = module.params.iter().find(accepts) {
             format!("did you mean `{}={}`?", field.name, value.span.text())
         } else {
             return self.unknown_parameter(

@@ -178,17 +178,17 @@ impl Lowering<'_> {
             (Some(name), _) if jinja::function_names().contains(&name) => {
                 let arguments = self.arguments(None, written);
                 let literal = |index: usize| arguments.positional.get(index)?.as_literal()?.as_str();
-                let surroundings = match literal(0).map(jinja::short_name) {
-                    _ if name == "render" => self.surroundings(None),
-                    _ if self.uses_ansible() || !jinja::is_lookup(name) => self.folder_only(),
+                let caller_scope = match literal(0).map(jinja::short_name) {
+                    _ if name == "render" => self.caller_scope(None),
+                    _ if self.uses_ansible() || !jinja::is_lookup(name) => self.directory_only(),
                     Some("template") => {
-                        self.surroundings(literal(1).filter(|_| arguments.positional.len() == 2))
+                        self.caller_scope(literal(1).filter(|_| arguments.positional.len() == 2))
                     }
-                    Some("vars" | "varnames" | "merge_variables") | None => self.surroundings(None),
+                    Some("vars" | "varnames" | "merge_variables") | None => self.caller_scope(None),
                     Some("inventory_hostnames") => self.with_inventory(),
-                    Some(_) => self.folder_only(),
+                    Some(_) => self.directory_only(),
                 };
-                Some(TermKind::Function(name.to_owned(), arguments, surroundings))
+                Some(TermKind::Function(name.to_owned(), arguments, caller_scope))
             }
             (None, ExprKind::Attribute(receiver, method)) if self.library_as_value(receiver).is_none() => {
                 Some(TermKind::Method(method.text.clone(), self.arguments(Some(receiver), written)))

@@ -69,8 +69,8 @@ impl Lowering<'_> {
             value: ArgumentValue::Term(term),
             span: span.clone(),
         });
-        let (arguments, surroundings) = (arguments.collect(), self.folder_only());
-        Some(NodeKind::Step(Step { module, arguments, spread: None, surroundings, custom: None }))
+        let (arguments, caller_scope) = (arguments.collect(), self.directory_only());
+        Some(NodeKind::Step(Step { module, arguments, spread: None, caller_scope, custom: None }))
     }
 
     /// It is needed before the test begins, so it sees none of the test's names.

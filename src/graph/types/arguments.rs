@@ -33,7 +33,7 @@ impl Checker<'_> {
         let callee = span.text().split('(').next().unwrap_or_default().trim_end();
         self.rules(step, &given, &entries, &span.source.span(span.start..span.start + callee.len()));
         if let (Transfer::Render, Some(path)) = (module.transfer, given("src").and_then(Shape::text)) {
-            self.template(&path, &step.surroundings, given("vars"), span);
+            self.template(&path, &step.caller_scope, given("vars"), span);
         }
         let action = module.params.first().and_then(|first| given(first.name)).and_then(Shape::text);
         let result = Shape::result_of(module, action.as_deref());
@@ -168,7 +168,7 @@ impl Checker<'_> {
         if let Err(why) = schema::to_wire(parameter.kind, &written)
             && !shape.is_all(|form| is_left_out(parameter, form))
         {
-            self.insist(refused(parameter, &why, &term.span));
+            self.report_always(refused(parameter, &why, &term.span));
         }
     }
 
@@ -176,9 +176,9 @@ impl Checker<'_> {
         if matches!(parameter.kind, Type::CommandLine | Type::Script) && shape.kind() == Kind::String {
             self.find(Finding::new(Argument::computed_command(span)));
         } else if let Some(why) = misspelt_choice(parameter.kind, shape) {
-            self.find(Finding { slip: true, ..Finding::new(refused(parameter, &why, span)) });
+            self.find(Finding { is_typo: true, ..Finding::new(refused(parameter, &why, span)) });
         } else if let Some(why) =
-            shape.refusal(|form| misfit(parameter.kind, form).filter(|_| !is_left_out(parameter, form)))
+            shape.refusal(|form| mismatch(parameter.kind, form).filter(|_| !is_left_out(parameter, form)))
         {
             self.find(Finding::new(refused(parameter, &why, span)));
         }
@@ -202,8 +202,8 @@ fn misspelt_choice(kind: Type, shape: &Shape) -> Option<String> {
 }
 
 /// Why no value of this form can be sent as that type.
-fn misfit(kind: Type, form: &Form) -> Option<String> {
-    let refused = |kind: Type, shape: &Shape| shape.refusal(|form| misfit(kind, form));
+fn mismatch(kind: Type, form: &Form) -> Option<String> {
+    let refused = |kind: Type, shape: &Shape| shape.refusal(|form| mismatch(kind, form));
     match (kind, form) {
         (_, Form::Scalar(Kind::Omit, _))
         | (Type::Choice(_), Form::Scalar(Kind::String | Kind::Int | Kind::Version, None))
@@ -213,7 +213,7 @@ fn misfit(kind: Type, form: &Form) -> Option<String> {
         }),
         (Type::List(kind), Form::List(_, Some(items))) => items.iter().find_map(|item| refused(*kind, item)),
         (Type::List(kind), Form::List(item, None)) => refused(*kind, item),
-        (Type::List(kind), single) => misfit(*kind, single),
+        (Type::List(kind), single) => mismatch(*kind, single),
         (Type::Map(kind), Form::Map(Record { fields, .. })) => {
             fields.values().find_map(|(value, _)| refused(*kind, value))
         }

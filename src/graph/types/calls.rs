@@ -48,13 +48,17 @@ impl Checker<'_> {
         let is_general = !is_reached || parameters.iter().zip(&arguments).all(adds_nothing);
         let called = match callee.called.get(&arguments) {
             Some(summary) => Some(Rc::clone(summary)),
-            None if is_general || !self.can_afford(callee.called.len(), general.work) => None,
+            None if is_general || !self.is_within_budget(callee.called.len(), general.work) => None,
             None => Some(self.called(call.routine, arguments)),
         };
         for inner in called.iter().flat_map(|summary| &summary.findings) {
             let error = inner.error.clone().note(span, format!("`{}` is given this value", call.name));
             // A condition in the callee may be what tells one caller's values from another's.
-            self.find(Finding { error, firm: inner.firm && inner.reach == Reach::Sure, ..inner.clone() });
+            self.find(Finding {
+                error,
+                is_unguarded: inner.is_unguarded && inner.reach == Reach::Sure,
+                ..inner.clone()
+            });
         }
         let summary = called.unwrap_or(general);
         self.take_on(&summary);
@@ -88,7 +92,7 @@ impl Checker<'_> {
         arguments
     }
 
-    pub fn can_afford(&self, walks: usize, work: usize) -> bool {
+    pub fn is_within_budget(&self, walks: usize, work: usize) -> bool {
         walks < MOST_WALKS || work <= SMALL && self.frame.mode == Mode::General
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::calls::Callee;
-use super::finding::{Excuses, Finding};
+use super::finding::{Finding, OptionalKeys};
 use super::templates::{Rendering, Template};
 use super::{Expectation, Expected, Place, Reach, Shape, Types};
 use crate::diag::{Diagnostic, Span};
@@ -25,7 +25,7 @@ pub(super) struct Checker<'a> {
     pub constants: Vec<Rc<Summary>>,
     /// Those that constants and the defaults of inputs make.
     global_calls: Vec<(usize, bool)>,
-    pub excuses: Excuses,
+    pub optional_keys: OptionalKeys,
     /// The groups that a guard asks for.
     pub optional_groups: HashSet<String>,
     /// Those that need no judging.
@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
             templates: HashMap::new(),
             constants: vec![],
             global_calls: vec![],
-            excuses: Excuses::default(),
+            optional_keys: OptionalKeys::default(),
             optional_groups: HashSet::new(),
             errors: vec![],
         }
@@ -125,14 +125,14 @@ impl<'a> Checker<'a> {
         // The guard may be in the caller.
         findings.extend(own.map(|own| Finding {
             reach: own.reach.max(Reach::Likely),
-            firm: own.firm || own.reach == Reach::Sure,
+            is_unguarded: own.is_unguarded || own.reach == Reach::Sure,
             ..own.clone()
         }));
         findings.extend(main.findings);
 
         let mut reported: HashSet<_> =
             self.errors.iter().map(|error| error.span.as_ref().map(Place::of)).collect();
-        findings.retain(|finding| finding.stands(&self.excuses) && reported.insert(finding.place()));
+        findings.retain(|finding| finding.applies(&self.optional_keys) && reported.insert(finding.place()));
         self.errors.extend(findings.into_iter().map(|finding| finding.error));
         let is_optional = |expectation: &Expectation| {
             matches!(&expectation.what, Expected::Group(name) if self.optional_groups.contains(name))

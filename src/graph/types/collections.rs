@@ -97,12 +97,12 @@ impl Checker<'_> {
             name if is_among(TAKE_A_SET, name) => (&[Kind::List, Kind::Map], "a list"),
             _ => return true,
         };
-        let misfits = call.subject.is_all(|form| !kinds.contains(&form.kind()));
-        if misfits {
+        let mismatches = call.subject.is_all(|form| !kinds.contains(&form.kind()));
+        if mismatches {
             let message = format!("`{}`: expected {wanted}, but got {}", call.name, call.subject.describe());
             self.report("type", message, &call.span);
         }
-        !misfits
+        !mismatches
     }
 
     /// Follows a path such as `facts.mounts.0.size` from each item.

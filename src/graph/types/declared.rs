@@ -181,7 +181,7 @@ impl Checker<'_> {
                     "type",
                     format!("{name}: this `if` gives nothing when no condition holds"),
                 );
-                return self.insist(error.at(&last.span).help("give it an `else`"));
+                return self.report_always(error.at(&last.span).help("give it an `else`"));
             }
             (NodeKind::If { .. }, _) => (last.blocks(), kind),
             (NodeKind::Do { body, rescue, .. }, _) => ([body].into_iter().chain(rescue).collect(), kind),
@@ -198,11 +198,13 @@ impl Checker<'_> {
     fn require_fit(&mut self, name: &str, term: &Term, shape: &Shape, kind: &Declared) {
         let unknown = unknown_fields(term, kind);
         if !unknown.is_empty() {
-            return unknown.into_iter().for_each(|error| self.insist(error));
+            return unknown.into_iter().for_each(|error| self.report_always(error));
         }
         let error = |why| Diagnostic::error("type", format!("{name}: {why}")).at(&term.span);
         match written_value(term).filter(|_| !kind.holds_secret()) {
-            Some(written) => kind.fit(&written).err().into_iter().for_each(|why| self.insist(error(why))),
+            Some(written) => {
+                kind.fit(&written).err().into_iter().for_each(|why| self.report_always(error(why)));
+            }
             None => {
                 shape.converted(kind).err().into_iter().for_each(|why| self.find(Finding::new(error(why))));
             }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::Types;
 use crate::diag::{Diagnostic, closest};
-use crate::expr::{Folder, Term, TermKind, jinja};
+use crate::expr::{Directory, Term, TermKind, jinja};
 use crate::graph::{Block, Node, NodeKind, Program, Step};
 use crate::schema::{Transfer, Type};
 use crate::syntax::Keyword;
@@ -21,17 +21,17 @@ pub(super) fn missing(program: &Program, types: &Types) -> Vec<Diagnostic> {
         may_have_ended: false,
         errors: vec![],
     };
-    search.block(&program.main.body, Spot { is_local: true, is_sure: true });
+    search.block(&program.main.body, FileUse { is_local: true, is_sure: true });
     // No step is known to come before the tasks that only another playbook calls.
     let called: HashSet<usize> = search.entered.iter().map(|(routine, _)| *routine).collect();
     for (_, routine) in program.routines.iter().enumerate().filter(|(id, _)| !called.contains(id)) {
-        search.block(&routine.body, Spot { is_local: false, is_sure: false });
+        search.block(&routine.body, FileUse { is_local: false, is_sure: false });
     }
     search.errors
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Spot {
+struct FileUse {
     /// Its steps may run on the controller.
     is_local: bool,
     /// No condition stands before it.
@@ -42,7 +42,7 @@ struct Spot {
 struct Search<'a> {
     program: &'a Program,
     types: &'a Types,
-    entered: HashSet<(usize, Spot)>,
+    entered: HashSet<(usize, FileUse)>,
     /// The last part of each path that a step so far may have written.
     written: HashSet<OsString>,
     /// A step so far may have written any file on the controller.
@@ -52,40 +52,43 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn block(&mut self, block: &Block, spot: Spot) {
+    fn block(&mut self, block: &Block, file_use: FileUse) {
         for node in &block.nodes {
-            self.node(node, spot);
+            self.node(node, file_use);
         }
         if let Some(term) = &block.value {
-            self.lookups(term, spot);
+            self.lookups(term, file_use);
         }
     }
 
-    fn node(&mut self, node: &Node, mut spot: Spot) {
+    fn node(&mut self, node: &Node, mut file_use: FileUse) {
         let modifiers = &node.modifiers;
         let is_controller = |name: &str| ["localhost", "127.0.0.1"].iter().any(|local| name.contains(local));
         if let Some(target) = &modifiers.on {
-            spot.is_local = self.types.of(target).text().is_none_or(|name| is_controller(&name));
+            file_use.is_local = self.types.of(target).text().is_none_or(|name| is_controller(&name));
         }
-        spot.is_sure &= !self.may_have_ended;
-        spot.is_sure &=
+        file_use.is_sure &= !self.may_have_ended;
+        file_use.is_sure &=
             modifiers.when.is_none() && modifiers.tags.is_empty() && !modifiers.has(Keyword::IgnoreErrors);
         let inner = match &node.kind {
             NodeKind::Play(play) => {
                 let hosts = self.types.of(&play.hosts).text();
-                Spot { is_local: is_controller(hosts.as_deref().unwrap_or(play.hosts.span.text())), ..spot }
+                FileUse {
+                    is_local: is_controller(hosts.as_deref().unwrap_or(play.hosts.span.text())),
+                    ..file_use
+                }
             }
-            NodeKind::Do { rescue: None, .. } => spot,
-            _ => Spot { is_sure: false, ..spot },
+            NodeKind::Do { rescue: None, .. } => file_use,
+            _ => FileUse { is_sure: false, ..file_use },
         };
         for term in node.terms() {
-            self.lookups(term, if matches!(node.kind, NodeKind::If { .. }) { inner } else { spot });
+            self.lookups(term, if matches!(node.kind, NodeKind::If { .. }) { inner } else { file_use });
         }
         match &node.kind {
-            NodeKind::Constant(id) => self.lookups(&self.program.constants[*id].value, spot),
-            NodeKind::Step(step) => self.step(step, node, spot),
-            NodeKind::Call(call) if self.entered.insert((call.routine, spot)) => {
-                self.block(&self.program.routines[call.routine].body, spot);
+            NodeKind::Constant(id) => self.lookups(&self.program.constants[*id].value, file_use),
+            NodeKind::Step(step) => self.step(step, node, file_use),
+            NodeKind::Call(call) if self.entered.insert((call.routine, file_use)) => {
+                self.block(&self.program.routines[call.routine].body, file_use);
             }
             _ => {}
         }
@@ -95,13 +98,13 @@ impl Search<'_> {
         }
         if let NodeKind::Play(play) = &node.kind {
             for handler in &play.handlers {
-                self.node(&handler.node, Spot { is_sure: false, ..inner });
+                self.node(&handler.node, FileUse { is_sure: false, ..inner });
             }
             self.may_have_ended = ended_before;
         }
     }
 
-    fn step(&mut self, step: &Step, node: &Node, spot: Spot) {
+    fn step(&mut self, step: &Step, node: &Node, file_use: FileUse) {
         self.may_have_ended |= step.module.name == "end";
         let term = |name| step.argument(name).and_then(|argument| argument.value.term());
         let is_remote = step.spread.is_some()
@@ -109,10 +112,10 @@ impl Search<'_> {
             || term("copy").is_some_and(|flag| self.types.of(flag).truth() != Some(true));
         match (step.module.transfer, term("src")) {
             // Which roles are searched is known only in the run.
-            _ if step.surroundings.is_ansible => {}
-            (Transfer::Render, Some(source)) => self.require(source, &step.surroundings.folder, true),
+            _ if step.caller_scope.is_ansible => {}
+            (Transfer::Render, Some(source)) => self.require(source, &step.caller_scope.directory, true),
             (Transfer::Upload, Some(source)) if !is_remote => {
-                self.require(source, &step.surroundings.folder, spot.is_sure);
+                self.require(source, &step.caller_scope.directory, file_use.is_sure);
             }
             _ => {}
         }
@@ -121,7 +124,7 @@ impl Search<'_> {
         {
             return;
         }
-        let is_local = spot.is_local || step.module.transfer == Transfer::Download;
+        let is_local = file_use.is_local || step.module.transfer == Transfer::Download;
         self.wrote_anything |= is_local && step.spread.is_some();
         for argument in step.arguments.iter().filter(|argument| argument.parameter.name != "src") {
             let path = argument.value.term().and_then(|term| self.types.of(term).text());
@@ -142,16 +145,16 @@ impl Search<'_> {
         }
     }
 
-    fn lookups(&mut self, whole: &Term, spot: Spot) {
-        let mut is_sure = spot.is_sure;
+    fn lookups(&mut self, whole: &Term, file_use: FileUse) {
+        let mut is_sure = file_use.is_sure;
         whole.walk(&mut |term| match &term.kind {
             TermKind::Conditional { .. }
             | TermKind::Comprehension(_)
             | TermKind::And(..)
             | TermKind::Or(..) => is_sure = false,
             TermKind::Filter(name, _) if name == "default" || name == "d" => is_sure = false,
-            TermKind::Function(name, arguments, surroundings)
-                if jinja::is_lookup(name) && !surroundings.is_ansible =>
+            TermKind::Function(name, arguments, caller_scope)
+                if jinja::is_lookup(name) && !caller_scope.is_ansible =>
             {
                 let [kind, paths @ ..] = arguments.positional.as_slice() else { return };
                 let is_strict = arguments.named.iter().all(|(name, _)| name != "errors");
@@ -159,7 +162,7 @@ impl Search<'_> {
                     Some("pipe") => self.wrote_anything = true,
                     Some(kind @ ("file" | "template")) if is_strict => {
                         for path in paths {
-                            self.require(path, &surroundings.folder, is_sure || kind == "template");
+                            self.require(path, &caller_scope.directory, is_sure || kind == "template");
                         }
                     }
                     _ => {}
@@ -169,25 +172,25 @@ impl Search<'_> {
         });
     }
 
-    /// By a step that names the file, or a folder above it that does not exist yet.
-    fn may_be_written(&self, path: &str, folder: &Folder) -> bool {
+    /// By a step that names the file, or a directory above it that does not exist yet.
+    fn may_be_written(&self, path: &str, directory: &Directory) -> bool {
         let mut absent =
-            Path::new(path).ancestors().take_while(|above| !folder.exists(&above.to_string_lossy()));
+            Path::new(path).ancestors().take_while(|above| !directory.exists(&above.to_string_lossy()));
         absent.any(|above| above.file_name().is_some_and(|name| self.written.contains(name)))
     }
 
     /// A file that the run may do without is an error only if one beside it has nearly its name.
-    fn require(&mut self, term: &Term, folder: &Folder, is_needed: bool) {
+    fn require(&mut self, term: &Term, directory: &Directory, is_needed: bool) {
         let Some(path) = self.types.of(term).text() else { return };
-        if self.wrote_anything || folder.exists(&path) || self.may_be_written(&path, folder) {
+        if self.wrote_anything || directory.exists(&path) || self.may_be_written(&path, directory) {
             return;
         }
-        let meant = similar_file(&path, folder);
+        let meant = similar_file(&path, directory);
         if is_needed || meant.is_some() {
             let error =
-                Diagnostic::error("missing-file", format!("there is no file {}", folder.name_of(&path)));
+                Diagnostic::error("missing-file", format!("there is no file {}", directory.name_of(&path)));
             let help = meant.map_or_else(
-                || "a path on the controller starts at the folder of the file that names it".into(),
+                || "a path on the controller starts at the directory of the file that names it".into(),
                 |meant| format!("did you mean `{meant}`?"),
             );
             self.errors.push(error.at(&term.span).help(help));
@@ -195,17 +198,17 @@ impl Search<'_> {
     }
 }
 
-fn similar_file(path: &str, folder: &Folder) -> Option<String> {
+fn similar_file(path: &str, directory: &Directory) -> Option<String> {
     // Ansible looks in these too.
     if let Some(found) = ["templates", "files"]
         .map(|usual| format!("{usual}/{path}"))
         .into_iter()
-        .find(|path| folder.exists(path))
+        .find(|path| directory.exists(path))
     {
         return Some(found);
     }
     let (path, name) = (Path::new(path), Path::new(path).file_name()?.to_str()?);
-    let beside = folder.on_disk(".")?.join(path.parent()?).read_dir().ok()?;
+    let beside = directory.on_disk(".")?.join(path.parent()?).read_dir().ok()?;
     let names = beside.flatten().filter_map(|entry| entry.file_name().into_string().ok());
     // `peer.key` is no slip for `peer.crt`.
     let meant = closest(name, names.filter(|other| strsim::osa_distance(name, other) == 1))?;

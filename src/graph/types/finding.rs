@@ -23,16 +23,16 @@ pub(super) struct Finding {
     pub error: Diagnostic,
     pub reach: Reach,
     /// No condition can have been written to keep the run away from it.
-    pub firm: bool,
+    pub is_unguarded: bool,
     /// It is a letter or two from something that would do.
-    pub slip: bool,
+    pub is_typo: bool,
     /// The key or name that is missing.
     pub missing: Option<String>,
 }
 
 /// What shows, anywhere in the program, that a missing key is meant to be optional.
 #[derive(Default)]
-pub(super) struct Excuses {
+pub(super) struct OptionalKeys {
     /// Keys that a guard asks for where they surely are not.
     pub absent: HashSet<String>,
     /// Reads that some caller's value satisfies.
@@ -41,17 +41,17 @@ pub(super) struct Excuses {
 
 impl Finding {
     pub fn new(error: Diagnostic) -> Self {
-        Self { error, reach: Reach::Sure, firm: true, slip: false, missing: None }
+        Self { error, reach: Reach::Sure, is_unguarded: true, is_typo: false, missing: None }
     }
 
     pub fn place(&self) -> Option<Place> {
         self.error.span.as_ref().map(Place::of)
     }
 
-    pub fn stands(&self, excuses: &Excuses) -> bool {
-        let excused = self.missing.as_ref().is_some_and(|key| excuses.absent.contains(key))
-            || self.place().is_some_and(|place| excuses.satisfied.contains(&place));
-        self.reach == Reach::Sure || (self.firm || self.slip) && !excused
+    pub fn applies(&self, optional_keys: &OptionalKeys) -> bool {
+        let is_optional = self.missing.as_ref().is_some_and(|key| optional_keys.absent.contains(key))
+            || self.place().is_some_and(|place| optional_keys.satisfied.contains(&place));
+        self.reach == Reach::Sure || (self.is_unguarded || self.is_typo) && !is_optional
     }
 }
 
@@ -68,7 +68,7 @@ impl Checker<'_> {
     }
 
     /// For what is wrong as it is written, even if it is never reached.
-    pub fn insist(&mut self, error: Diagnostic) {
+    pub fn report_always(&mut self, error: Diagnostic) {
         if self.frame.mode != Mode::Called {
             self.errors.push(error);
         }

@@ -8,7 +8,7 @@ use super::shape::{Form, Origin};
 use super::{Kind, Shape};
 use crate::diag::Span;
 use crate::expr::jinja::{Callable, is_lookup};
-use crate::expr::{Arguments, Surroundings};
+use crate::expr::{Arguments, CallerScope};
 
 /// The kinds of value that have methods.
 const RECEIVERS: [Kind; 4] = [Kind::String, Kind::Map, Kind::List, Kind::Timestamp];
@@ -18,7 +18,7 @@ impl Checker<'_> {
         &mut self,
         name: &str,
         arguments: &Arguments,
-        surroundings: &Arc<Surroundings>,
+        caller_scope: &Arc<CallerScope>,
         span: &Span,
     ) -> Shape {
         let call = self.operands(name, (&arguments.positional, &arguments.named), span, Self::term);
@@ -39,15 +39,15 @@ impl Checker<'_> {
                 let maps = call.positional.iter().map(|given| given.shape.each(as_map));
                 maps.fold(Shape::record(Origin::Written, named), |all, next| all.combined(&next))
             }
-            name if is_lookup(name) => self.lookup(&call, surroundings),
+            name if is_lookup(name) => self.lookup(&call, caller_scope),
             _ => Shape::UNKNOWN,
         };
         value.secret_if(call.is_secret())
     }
 
-    fn lookup(&mut self, call: &Use, surroundings: &Surroundings) -> Shape {
+    fn lookup(&mut self, call: &Use, caller_scope: &CallerScope) -> Shape {
         // Ansible may have one that we lack.
-        let is_checked = !surroundings.is_ansible && call.named.iter().all(|(name, _)| name != "all");
+        let is_checked = !caller_scope.is_ansible && call.named.iter().all(|(name, _)| name != "all");
         let Some(mut inner) = call.delegate(0, Shape::UNKNOWN).filter(|_| is_checked) else {
             return Shape::UNKNOWN;
         };
@@ -63,7 +63,7 @@ impl Checker<'_> {
             for path in inner.positional.iter().filter_map(|path| path.shape.text()) {
                 self.template(
                     &path,
-                    surroundings,
+                    caller_scope,
                     inner.option("template_vars").map(|vars| &vars.shape),
                     &call.span,
                 );
@@ -87,12 +87,12 @@ impl Checker<'_> {
             return Shape::UNKNOWN;
         }
         let receiver = if is_known { call.subject.clone() } else { Shape::union(RECEIVERS.map(Shape::from)) };
-        let objection = |form: &Form| call.misuse(Callable::Method(&form.sample()));
-        if let Some(why) = receiver.refusal(objection) {
+        let error_for = |form: &Form| call.misuse(Callable::Method(&form.sample()));
+        if let Some(why) = receiver.refusal(error_for) {
             self.report("bad-call", why, span);
             return Shape::UNKNOWN;
         }
-        let receiver = receiver.keep(|form| objection(form).is_none());
+        let receiver = receiver.keep(|form| error_for(form).is_none());
         let value = match name {
             "get" => {
                 let fallback = call.get(1, "default").map_or(Kind::None.into(), |given| given.shape.clone());

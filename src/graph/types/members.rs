@@ -94,7 +94,7 @@ impl Checker<'_> {
 
     pub fn note_guard(&mut self, container: &Shape, name: String, is_absent: bool) {
         if is_absent {
-            self.excuses.absent.insert(name.clone());
+            self.optional_keys.absent.insert(name.clone());
         }
         self.frame.asked.entry(container.keep(|form| form.kind() == Kind::Map)).or_default().insert(name);
     }
@@ -105,7 +105,7 @@ impl Checker<'_> {
         if !found.is_never() || container.is_never() || key.is_never() {
             let is_named = |record: &Record| key.text().is_some_and(|name| record.fields.contains_key(&name));
             if self.frame.mode != Mode::General && container.as_record().is_some_and(is_named) {
-                self.excuses.satisfied.insert(Place::of(span));
+                self.optional_keys.satisfied.insert(Place::of(span));
             }
             return found;
         }
@@ -141,7 +141,10 @@ impl Checker<'_> {
         let error = error.maybe_help(help.or_else(|| missing_key_help(&name, &keys)));
         let finding = self.missing(error, container, name, &keys);
         // One template may serve callers whose maps differ.
-        self.find(Finding { firm: is_fixed || finding.firm && !self.in_template(), ..finding });
+        self.find(Finding {
+            is_unguarded: is_fixed || finding.is_unguarded && !self.in_template(),
+            ..finding
+        });
         Shape::UNKNOWN
     }
 
@@ -149,7 +152,13 @@ impl Checker<'_> {
     pub fn missing(&self, error: Diagnostic, container: &Shape, name: String, keys: &[String]) -> Finding {
         let asked = self.frame.asked.get(&container.keep(|form| form.kind() == Kind::Map));
         let is_asked = |key: &String| asked.is_some_and(|asked| asked.contains(key));
-        let slip = closest(&name, keys).is_some_and(|meant| !is_asked(meant));
-        Finding { error, reach: Reach::Sure, firm: !keys.iter().any(is_asked), slip, missing: Some(name) }
+        let is_typo = closest(&name, keys).is_some_and(|meant| !is_asked(meant));
+        Finding {
+            error,
+            reach: Reach::Sure,
+            is_unguarded: !keys.iter().any(is_asked),
+            is_typo,
+            missing: Some(name),
+        }
     }
 }

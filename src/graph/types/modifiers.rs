@@ -17,14 +17,17 @@ impl Checker<'_> {
             // Handlers run as the host leaves.
             self.may_fail(&Shape::UNKNOWN);
         }
-        let forgives = modifiers.has(Keyword::IgnoreErrors) || modifiers.failed_when.is_some();
+        let tolerates_failure = modifiers.has(Keyword::IgnoreErrors) || modifiers.failed_when.is_some();
         let is_secret = modifiers.has(Keyword::Secret);
         let until = modifiers.retry.as_ref().and_then(|retry| retry.until.as_ref());
-        if !forgives && modifiers.result.is_none() {
+        if !tolerates_failure && modifiers.result.is_none() {
             return bare(self).secret_if(is_secret);
         }
-        let reach =
-            if forgives && !matches!(node.kind, NodeKind::Step(_)) { Reach::Likely } else { Reach::Sure };
+        let reach = if tolerates_failure && !matches!(node.kind, NodeKind::Step(_)) {
+            Reach::Likely
+        } else {
+            Reach::Sure
+        };
         let (value, failures) = self.failing(|checker| checker.under(reach, bare));
         let attempt = value.or(&Shape::failure(&failures)).secret_if(value.is_secret());
         let passed = if modifiers.failed_when.is_some() { &attempt } else { &value };
@@ -39,7 +42,7 @@ impl Checker<'_> {
                 self.condition(judge);
             }
         }
-        if forgives { attempt } else { value }.secret_if(is_secret)
+        if tolerates_failure { attempt } else { value }.secret_if(is_secret)
     }
 
     /// Those that are evaluated before the node runs.

@@ -17,8 +17,8 @@ impl Checker<'_> {
         operation: impl Fn(&Form, &Form) -> Result<Shape, String>,
     ) -> Shape {
         let Some(others) = right.forms() else { return Shape::UNKNOWN };
-        let objection = left.refusal(|form| right.refusal(|other| operation(form, other).err()));
-        if let Some(why) = objection {
+        let error_for = left.refusal(|form| right.refusal(|other| operation(form, other).err()));
+        if let Some(why) = error_for {
             self.report("type", why, span);
             return Shape::UNKNOWN;
         }
@@ -90,7 +90,7 @@ impl Checker<'_> {
                 return Shape::of_truth(Some(comparison == Comparison::NotIn));
             }
             if let (Some(key), true) = (left.text(), right.may_be(Kind::List)) {
-                self.excuses.absent.insert(key);
+                self.optional_keys.absent.insert(key);
             }
         }
         let compared = match comparison {

@@ -6,7 +6,7 @@ use super::checker::Checker;
 use super::shape::{Form, Origin};
 use super::{Kind, Place, Reach, Shape};
 use crate::expr::{Call, Slot, Term};
-use crate::graph::dataflow::{Analysis, Condition, Premise};
+use crate::graph::dataflow::{Analysis, Condition, Precondition};
 use crate::graph::{Node, NodeKind, Play, Step};
 use crate::syntax::Keyword;
 
@@ -40,7 +40,7 @@ impl<'a> Analysis<'a> for Checker<'_> {
         constant.value.clone()
     }
 
-    fn meeting(&mut self, node: &Node) -> Shape {
+    fn sync_point(&mut self, node: &Node) -> Shape {
         if matches!(node.kind, NodeKind::Flush) {
             self.may_fail(&Shape::UNKNOWN);
         }
@@ -55,12 +55,14 @@ impl<'a> Analysis<'a> for Checker<'_> {
         self.under(Reach::Sure, inside)
     }
 
-    fn assume(&mut self, premise: Premise<Shape>) {
-        self.frame.reach = self.frame.reach.max(match premise {
-            Premise::Condition(Condition { truth: Some(truth), .. }, holds) if *truth != holds => {
+    fn assume(&mut self, precondition: Precondition<Shape>) {
+        self.frame.reach = self.frame.reach.max(match precondition {
+            Precondition::Condition(Condition { truth: Some(truth), .. }, holds) if *truth != holds => {
                 Reach::Never
             }
-            Premise::Condition(Condition { truth: Some(_), .. }, _) | Premise::Always(_) => Reach::Sure,
+            Precondition::Condition(Condition { truth: Some(_), .. }, _) | Precondition::Always(_) => {
+                Reach::Sure
+            }
             _ => Reach::Maybe,
         });
     }

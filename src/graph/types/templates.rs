@@ -8,7 +8,7 @@ use super::shape::Form;
 use super::{Kind, Place, Reach, Shape};
 use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::expr::jinja::{self, Binding, Outline, Part};
-use crate::expr::{Names, Slot, Surroundings};
+use crate::expr::{CallerScope, Names, Slot};
 
 /// Stands for the caller's names, as the map that a guard on one of them asks.
 const NAMES: Shape = Shape::UNKNOWN;
@@ -30,21 +30,21 @@ pub(super) struct Rendering {
 
 impl Checker<'_> {
     /// `extra` is its `vars`. A file that cannot be read is left to `files`, as a step may yet write it.
-    pub fn template(&mut self, path: &str, caller: &Surroundings, extra: Option<&Shape>, span: &Span) {
+    pub fn template(&mut self, path: &str, caller: &CallerScope, extra: Option<&Shape>, span: &Span) {
         if caller.is_ansible {
             return;
         }
         // An empty path often stands for no template.
-        if let (Err(why), false) = (caller.folder.require_regular(path), path.is_empty()) {
+        if let (Err(why), false) = (caller.directory.require_regular(path), path.is_empty()) {
             return self.report("unreadable-file", why, span);
         }
-        let name = caller.folder.name_of(path);
+        let name = caller.directory.name_of(path);
         if !self.templates.contains_key(&name) {
-            let Some(outline) = jinja::outline(&caller.folder, path) else { return };
+            let Some(outline) = jinja::outline(&caller.directory, path) else { return };
             self.templates.insert(name.clone(), Template { outline: outline.into(), walks: 0, work: 0 });
         }
         let Template { outline, walks, work } = &self.templates[&name];
-        if self.reach() == Reach::Never || !self.can_afford(*walks, *work) {
+        if self.reach() == Reach::Never || !self.is_within_budget(*walks, *work) {
             return;
         }
         let outline = Rc::clone(outline);
@@ -64,8 +64,8 @@ impl Checker<'_> {
             ..Frame::default()
         };
         let summary = self.walk(frame, |checker| checker.parts(&outline.parts)).summary;
-        let flaws = outline.errors.iter().cloned().map(Finding::new);
-        for finding in flaws.chain(summary.findings.iter().cloned()) {
+        let errors = outline.errors.iter().cloned().map(Finding::new);
+        for finding in errors.chain(summary.findings.iter().cloned()) {
             self.find(Finding { error: finding.error.note(span, "the template is rendered"), ..finding });
         }
         self.take_on(&summary);
@@ -103,7 +103,7 @@ impl Checker<'_> {
                         checker.parts(body)
                     });
                 }
-                Part::Perhaps(parts) => _ = self.branch(None, |checker| checker.parts(parts)),
+                Part::MaybeRun(parts) => _ = self.branch(None, |checker| checker.parts(parts)),
             }
         }
         Shape::UNKNOWN
@@ -116,7 +116,7 @@ impl Checker<'_> {
             Binding::Unsure => return Shape::UNKNOWN,
             Binding::Own => return shape,
             Binding::Caller if self.frame.guarded => self.note_guard(&NAMES, name, shape.is_never()),
-            Binding::Caller if !shape.is_never() => _ = self.excuses.satisfied.insert(Place::of(span)),
+            Binding::Caller if !shape.is_never() => _ = self.optional_keys.satisfied.insert(Place::of(span)),
             Binding::Caller => {
                 let mut visible = names.listed();
                 visible.extend(extra.fields().into_iter().map(|(name, ..)| name));

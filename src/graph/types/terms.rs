@@ -36,8 +36,8 @@ impl<'a> Checker<'a> {
             TermKind::Call(call) => self.call(call, &term.span),
             TermKind::Member(subject, key) => self.member(subject, key, &term.span),
             TermKind::Slice(parts) => self.slice(parts, &term.span),
-            TermKind::Function(name, arguments, surroundings) => {
-                self.function(name, arguments, surroundings, &term.span)
+            TermKind::Function(name, arguments, caller_scope) => {
+                self.function(name, arguments, caller_scope, &term.span)
             }
             TermKind::Method(name, arguments) => self.method(name, arguments, &term.span),
             TermKind::Filter(name, arguments) => self.filter_term(name, arguments, &term.span),
@@ -143,7 +143,11 @@ impl<'a> Checker<'a> {
     pub fn require_boolean(&mut self, term: &Term, shape: &Shape) {
         if shape.is_all(|form| form.kind() != Kind::Bool) {
             let error = not_a_condition(&shape.describe(), &term.span);
-            if written_value(term).is_some() { self.insist(error) } else { self.find(Finding::new(error)) }
+            if written_value(term).is_some() {
+                self.report_always(error);
+            } else {
+                self.find(Finding::new(error));
+            }
         }
     }
 
@@ -152,7 +156,7 @@ impl<'a> Checker<'a> {
         self.each_choice(term, &|checker, term, shape| match written_value(term) {
             Some(written) => {
                 if let Err(why) = rule(&written) {
-                    checker.insist(Diagnostic::error("type", why).at(&term.span));
+                    checker.report_always(Diagnostic::error("type", why).at(&term.span));
                 }
             }
             None => {

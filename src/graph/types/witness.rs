@@ -63,9 +63,9 @@ impl Shape {
     }
 
     /// The objection to its most telling form, if there is one to every form.
-    pub(super) fn refusal(&self, objection: impl Fn(&Form) -> Option<String>) -> Option<String> {
+    pub(super) fn refusal(&self, error_for: impl Fn(&Form) -> Option<String>) -> Option<String> {
         let forms = self.forms()?;
-        let objections = forms.iter().map(objection).collect::<Option<Vec<_>>>()?;
-        objections.into_iter().nth(forms.iter().position(|form| !form.is_nothing()).unwrap_or(0))
+        let errors = forms.iter().map(error_for).collect::<Option<Vec<_>>>()?;
+        errors.into_iter().nth(forms.iter().position(|form| !form.is_nothing()).unwrap_or(0))
     }
 }

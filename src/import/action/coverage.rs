@@ -12,7 +12,7 @@ use crate::import::project::yaml::Keywords;
 use crate::schema::{self, Module};
 use crate::value::yaml::{Kind, Node};
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/differential");
+const DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/differential");
 
 /// A module and one of its parameters.
 type Pairs = BTreeSet<(&'static str, &'static str)>;
@@ -48,7 +48,8 @@ fn gather(node: &Node, used: &mut Pairs) {
 
 /// Under each comment, lines of a module and its parameters. A module alone stands for all of them.
 fn excused() -> Pairs {
-    let (text, mut excused) = (fs::read_to_string(format!("{FOLDER}/uncompared.txt")).unwrap(), Pairs::new());
+    let (text, mut excused) =
+        (fs::read_to_string(format!("{DIRECTORY}/uncompared.txt")).unwrap(), Pairs::new());
     for paragraph in text.split("\n\n") {
         assert!(paragraph.starts_with("# "), "no reason stands above:\n{paragraph}");
         for line in paragraph.lines().filter(|line| !line.starts_with('#')) {
@@ -68,7 +69,7 @@ fn excused() -> Pairs {
 #[test]
 fn each_parameter_has_a_differential_case_or_a_reason() {
     let mut used = Pairs::new();
-    for file in search::files_under(&Path::new(FOLDER).join("cases")) {
+    for file in search::files_under(&Path::new(DIRECTORY).join("cases")) {
         if file.extension().is_some_and(|ending| ending == "yml") {
             gather(&yaml(&fs::read_to_string(file).unwrap()), &mut used);
         }
@@ -78,5 +79,5 @@ fn each_parameter_has_a_differential_case_or_a_reason() {
     assert!(needless.is_empty(), "these have a case, so take them out of uncompared.txt: {needless:?}");
     let all = schema::modules().flat_map(all_of);
     let bare: Pairs = all.filter(|pair| !used.contains(pair) && !excused.contains(pair)).collect();
-    assert!(bare.is_empty(), "these need a case in {FOLDER}/cases, or a line in uncompared.txt: {bare:?}");
+    assert!(bare.is_empty(), "these need a case in {DIRECTORY}/cases, or a line in uncompared.txt: {bare:?}");
 }

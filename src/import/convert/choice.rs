@@ -19,16 +19,16 @@ const CHOSEN: &str = "chosen";
 
 impl Converter<'_> {
     /// Where Ansible looks for a file of tasks, in order.
-    fn task_folders(&self) -> Vec<PathBuf> {
+    fn task_directories(&self) -> Vec<PathBuf> {
         let role = self
             .context
             .roles
             .last()
             .into_iter()
-            .flat_map(|role| [role.folder.join("tasks"), role.folder.clone()]);
-        let includers = self.context.files.iter().rev().map(|file| search::folder_of(file));
-        let playbook = &self.context.playbook_folder;
-        [self.folder()]
+            .flat_map(|role| [role.directory.join("tasks"), role.directory.clone()]);
+        let includers = self.context.files.iter().rev().map(|file| search::directory_of(file));
+        let playbook = &self.context.playbook_directory;
+        [self.directory()]
             .into_iter()
             .chain(role)
             .chain(includers)
@@ -40,8 +40,10 @@ impl Converter<'_> {
     fn candidates(&mut self, path: &str) -> IndexMap<String, PathBuf> {
         let (anchor, rest) = unanchored(path);
         let pattern = search::wildcards(rest);
-        for folder in self.anchor_folder(anchor).map_or_else(|| self.task_folders(), |folder| vec![folder]) {
-            let mut found = search::matching(&folder, &pattern, false);
+        for directory in
+            self.anchor_directory(anchor).map_or_else(|| self.task_directories(), |directory| vec![directory])
+        {
+            let mut found = search::matching(&directory, &pattern, false);
             found.retain(|(_, file)| {
                 let is_guess = pattern.contains('*');
                 file.is_file()
@@ -64,8 +66,10 @@ impl Converter<'_> {
 
     pub fn find_tasks(&self, path: &Node) -> Converted<PathBuf> {
         let (anchor, rest) = unanchored(path.text().trim());
-        let folders = self.anchor_folder(anchor).map_or_else(|| self.task_folders(), |folder| vec![folder]);
-        let found = folders.into_iter().map(|folder| folder.join(rest)).find(|file| file.is_file());
+        let directories = self
+            .anchor_directory(anchor)
+            .map_or_else(|| self.task_directories(), |directory| vec![directory]);
+        let found = directories.into_iter().map(|directory| directory.join(rest)).find(|file| file.is_file());
         found.ok_or_else(|| jinja::mistake(format!("cannot find the file `{}`", path.text())).at(&path.span))
     }
 
@@ -174,13 +178,13 @@ fn tried_paths(terms: &Node) -> (Vec<String>, bool) {
             continue;
         };
         may_miss |= options.flag("skip") == Some(true);
-        let folders: Vec<_> = options
+        let directories: Vec<_> = options
             .list("paths")
             .iter()
-            .map(|folder| format!("{}/", folder.text().trim_end_matches('/')))
+            .map(|directory| format!("{}/", directory.text().trim_end_matches('/')))
             .collect();
-        for folder in if folders.is_empty() { vec![String::new()] } else { folders } {
-            paths.extend(options.list("files").iter().map(|file| format!("{folder}{}", file.text())));
+        for directory in if directories.is_empty() { vec![String::new()] } else { directories } {
+            paths.extend(options.list("files").iter().map(|file| format!("{directory}{}", file.text())));
         }
     }
     (paths, may_miss)

@@ -27,10 +27,10 @@ pub fn unanchored(path: &str) -> (Option<&str>, &str) {
 }
 
 impl Converter<'_> {
-    pub fn anchor_folder(&self, anchor: Option<&str>) -> Option<PathBuf> {
+    pub fn anchor_directory(&self, anchor: Option<&str>) -> Option<PathBuf> {
         match anchor? {
-            "role_path" => self.context.roles.last().map(|role| role.folder.clone()),
-            _ => Some(self.context.playbook_folder.clone()),
+            "role_path" => self.context.roles.last().map(|role| role.directory.clone()),
+            _ => Some(self.context.playbook_directory.clone()),
         }
     }
 
@@ -41,7 +41,7 @@ impl Converter<'_> {
             return;
         }
         for path in search::walk(&original, usize::MAX).filter(|path| path.is_dir() || path.is_file()) {
-            let content = if path.is_dir() { Content::Folder } else { Content::Copy(path.clone()) };
+            let content = if path.is_dir() { Content::Directory } else { Content::Copy(path.clone()) };
             self.output.copies.entry(self.output.place(&path)).or_insert(content);
         }
     }
@@ -67,7 +67,7 @@ impl Converter<'_> {
 
     pub fn copy_configuration(&mut self) {
         let root = self.project.root.clone();
-        self.copy_plugins(&self.context.playbook_folder.clone());
+        self.copy_plugins(&self.context.playbook_directory.clone());
         if self.project.playbook.starts_with(&root) {
             self.copy(&root.join("ansible.cfg"));
             for inventory in self
@@ -78,20 +78,20 @@ impl Converter<'_> {
             {
                 self.copy(inventory);
                 for part in ["group_vars", "host_vars"] {
-                    self.copy_variables(&search::folder_of(inventory).join(part));
+                    self.copy_variables(&search::directory_of(inventory).join(part));
                 }
             }
         }
     }
 
     pub fn copy_beside_playbook(&mut self) {
-        let folder = self.context.playbook_folder.clone();
-        self.copy_usual(&folder, &["group_vars", "host_vars", "vars"]);
+        let directory = self.context.playbook_directory.clone();
+        self.copy_usual(&directory, &["group_vars", "host_vars", "vars"]);
     }
 
     pub fn copy_role(&mut self, role: &Role) {
-        self.output.copies.insert(self.output.place(&role.folder), Content::Folder);
-        self.copy_usual(&role.folder, &["defaults", "vars"]);
+        self.output.copies.insert(self.output.place(&role.directory), Content::Directory);
+        self.copy_usual(&role.directory, &["defaults", "vars"]);
     }
 
     fn copy_usual(&mut self, home: &Path, variables: &[&str]) {
@@ -114,12 +114,13 @@ impl Converter<'_> {
             return vec![];
         }
         let usual = || {
-            let roles = self.context.roles.iter().map(|role| role.folder.clone());
-            let homes = roles.chain([self.folder(), self.context.playbook_folder.clone()]);
+            let roles = self.context.roles.iter().map(|role| role.directory.clone());
+            let homes = roles.chain([self.directory(), self.context.playbook_directory.clone()]);
             homes.flat_map(|home| [home.join(kind), home]).collect()
         };
-        let folders: Vec<_> = self.anchor_folder(anchor).map_or_else(usual, |folder| vec![folder]);
-        let found = folders.iter().flat_map(|folder| search::matching(folder, &pattern, false));
+        let directories: Vec<_> =
+            self.anchor_directory(anchor).map_or_else(usual, |directory| vec![directory]);
+        let found = directories.iter().flat_map(|directory| search::matching(directory, &pattern, false));
         let holds_project =
             |path: &PathBuf| self.project.homes.iter().any(|home| home.starts_with(search::spelled(path)));
         found.map(|(_, path)| path).filter(|path| !holds_project(path)).collect()

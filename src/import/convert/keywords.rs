@@ -132,8 +132,9 @@ impl Converter<'_> {
         for map in yaml::one_or_many(given) {
             entries.extend(Keywords::of(&map, "a set of variables")?.entries.iter().cloned());
         }
-        if given.any_scalar(&Scalar::is_sealed) {
-            let beside = |name: &str| search::folder_of(&self.document.path).join(format!("vars/{name}.yml"));
+        if given.any_scalar(&Scalar::is_vault_encrypted) {
+            let beside =
+                |name: &str| search::directory_of(&self.document.path).join(format!("vars/{name}.yml"));
             let name = numbered("vaulted", |name| self.output.copies.contains_key(&beside(name)));
             let text = entries.iter().map(|(key, value)| dedented(key, value) + "\n").collect();
             self.output.copies.insert(beside(&name), Content::Text(text));

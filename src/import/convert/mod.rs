@@ -100,7 +100,7 @@ struct Converter<'a> {
 struct Context {
     /// The files that are being converted, outermost first.
     files: Vec<PathBuf>,
-    playbook_folder: PathBuf,
+    playbook_directory: PathBuf,
     /// Outermost first.
     roles: Vec<Rc<Role>>,
     module_defaults: Vec<Node>,
@@ -145,11 +145,11 @@ impl Converter<'_> {
         Ok(Expression::call("fail", vec![Expression::string(&error.message)]))
     }
 
-    fn folder(&self) -> PathBuf {
+    fn directory(&self) -> PathBuf {
         self.context
             .files
             .last()
-            .map_or_else(|| self.context.playbook_folder.clone(), |file| search::folder_of(file))
+            .map_or_else(|| self.context.playbook_directory.clone(), |file| search::directory_of(file))
     }
 
     fn in_file(

@@ -33,7 +33,7 @@ impl Converter<'_> {
         if let Some((why, help)) = mistake {
             return Err(refusal(format!("{} holds no play: {why}", search::shown(&file)), &root).help(help));
         }
-        self.context.playbook_folder = search::folder_of(&file);
+        self.context.playbook_directory = search::directory_of(&file);
         self.copy_configuration();
         self.in_file(&file, Self::plays)
     }
@@ -47,7 +47,7 @@ impl Converter<'_> {
         }
         let included = |item: &Node| {
             let action = action_of(&Keywords::of(item, "").ok().filter(is_import)?).ok()?;
-            Some(search::folder_of(file).join(action.free_form?.text().trim()))
+            Some(search::directory_of(file).join(action.free_form?.text().trim()))
         };
         let files: Vec<_> = items.iter().map(included).collect::<Option<_>>().unwrap_or_default();
         files.first().is_some_and(|first| depth == 0 || self.may_hold_plays(first, depth - 1))
@@ -74,18 +74,18 @@ impl Converter<'_> {
         let mut files = [unanchored(written).1.to_owned()]
             .into_iter()
             .chain(collected)
-            .map(|name| self.folder().join(name));
+            .map(|name| self.directory().join(name));
         let file = files.find(|file| file.is_file());
         let file = file.ok_or_else(|| refusal(format!("cannot find the playbook `{written}`"), path))?;
-        let folder = search::folder_of(&search::identity(&file));
-        let has_own = ["group_vars", "host_vars"].iter().any(|part| folder.join(part).is_dir());
-        if has_own && folder != search::folder_of(&self.project.playbook) {
+        let directory = search::directory_of(&search::identity(&file));
+        let has_own = ["group_vars", "host_vars"].iter().any(|part| directory.join(part).is_dir());
+        if has_own && directory != search::directory_of(&self.project.playbook) {
             let how = "the `group_vars` and `host_vars` beside this playbook are not read; move them beside the inventory";
             self.summary.differs(&path.span, how);
         }
         let mut modifiers = self.modifiers(import, Keyword::Vars)?;
         modifiers.extend(super::include::inline_parameters(&action, Keyword::Vars)?);
-        self.context.playbook_folder = folder;
+        self.context.playbook_directory = directory;
         Ok(self.call_of(&file, "flow", Self::plays)?.with(modifiers).below(heading(import)))
     }
 }

@@ -22,7 +22,7 @@ impl Converter<'_> {
             let files = [home.join(part)]
                 .into_iter()
                 .chain(configured)
-                .flat_map(|folder| search::files_under(&folder));
+                .flat_map(|directory| search::files_under(&directory));
             for original in
                 files.filter(|file| file.extension().is_some_and(|ending| ending == "py")).collect::<Vec<_>>()
             {
@@ -32,7 +32,7 @@ impl Converter<'_> {
                     name.display(),
                     file::read_text(&original).unwrap_or_default()
                 ));
-                let place = self.context.playbook_folder.join(part).join(name);
+                let place = self.context.playbook_directory.join(part).join(name);
                 self.output.copies.insert(place, crate::import::output::Content::Copy(original.clone()));
             }
         }

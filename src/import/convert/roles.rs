@@ -43,14 +43,14 @@ pub struct UsedRole {
 
 impl Converter<'_> {
     pub fn note_roles(&mut self, roles: Roles) {
-        for (folder, used) in roles {
+        for (directory, used) in roles {
             let is_public = used.is_public;
-            self.roles.entry(folder).or_insert(used).is_public |= is_public;
+            self.roles.entry(directory).or_insert(used).is_public |= is_public;
         }
     }
 
     pub fn role_path(&self, role: &Role) -> Expression {
-        let path = self.document.path_to(&self.output.place(&role.folder));
+        let path = self.document.path_to(&self.output.place(&role.directory));
         Expression::string(path.strip_prefix("./").filter(|rest| !rest.is_empty()).unwrap_or(&path))
     }
 
@@ -88,17 +88,17 @@ impl Converter<'_> {
 
     fn find_role(&mut self, written: &str, at: &Node) -> Converted<Rc<Role>> {
         let dependent = self.context.roles.last().map(Rc::as_ref);
-        let role = self.project.role(written, at, &self.context.playbook_folder, dependent)?;
-        let home = search::folder_of(&self.project.playbook);
-        let is_inside = role.folder.starts_with(&self.project.root) && !home.starts_with(&role.folder);
-        if !is_inside && self.output.moved.iter().all(|(from, _)| *from != role.folder) {
+        let role = self.project.role(written, at, &self.context.playbook_directory, dependent)?;
+        let home = search::directory_of(&self.project.playbook);
+        let is_inside = role.directory.starts_with(&self.project.root) && !home.starts_with(&role.directory);
+        if !is_inside && self.output.moved.iter().all(|(from, _)| *from != role.directory) {
             let place = |name: &str| home.join("roles").join(name);
             let is_taken = |name: &str| {
                 self.output.moved.iter().any(|(_, to)| *to == place(name))
-                    || place(name).exists() && search::identity(&place(name)) != role.folder
+                    || place(name).exists() && search::identity(&place(name)) != role.directory
             };
             let name = numbered(&role.name, is_taken);
-            self.output.moved.push((role.folder.clone(), place(&name)));
+            self.output.moved.push((role.directory.clone(), place(&name)));
         }
         Ok(role)
     }
@@ -111,7 +111,7 @@ impl Converter<'_> {
         }
         let pattern = search::wildcards(name.text());
         let mut arms = Vec::new();
-        for written in self.project.role_names(&pattern, &self.context.playbook_folder) {
+        for written in self.project.role_names(&pattern, &self.context.playbook_directory) {
             if pattern == "*" && !self.mentioned.contains(&written) {
                 continue;
             }
@@ -164,7 +164,7 @@ impl Converter<'_> {
                 .or(role.file("handlers", "main")),
             modifiers: entry.modifiers.iter().chain(&entry.for_handlers).filter(is_passed).cloned().collect(),
         };
-        self.note_roles(Roles::from([(role.folder.clone(), used)]));
+        self.note_roles(Roles::from([(role.directory.clone(), used)]));
         let tasks = self.role_tasks(role, entry.tasks.as_ref());
         self.context = outer;
         body.extend(tasks?);
@@ -172,7 +172,7 @@ impl Converter<'_> {
         let mut modifiers: Vec<_> =
             lent.into_iter().chain([Modifier::of(Keyword::Role, self.role_path(role))]).collect();
         let collection =
-            role.folder.ancestors().nth(2).and_then(collection_at).map(|name| Expression::string(&name));
+            role.directory.ancestors().nth(2).and_then(collection_at).map(|name| Expression::string(&name));
         if let Some(name) = collection.filter(|_| self.mentioned.iter().any(|text| text.contains(COLLECTION)))
         {
             modifiers.push(Modifier::of(Keyword::Defaults, Expression::record([(COLLECTION, name)])));
@@ -197,7 +197,7 @@ impl Converter<'_> {
         }
         let mut arms = Vec::new();
         let pattern = search::wildcards(name.text()) + "*";
-        for (written, file) in search::matching(&role.folder.join("tasks"), &pattern, false) {
+        for (written, file) in search::matching(&role.directory.join("tasks"), &pattern, false) {
             if !self.context.files.contains(&search::identity(&file)) {
                 let stem = written.rsplit_once('.').map_or(&*written, |(stem, _)| stem);
                 arms.push((is_chosen(&written).binary("or", is_chosen(stem)), vec![self.task_file(&file)?]));
@@ -218,7 +218,7 @@ fn variable_file(role: &Role, part: &str, name: &Node) -> Converted<Expression> 
     if !yaml::is_templated(name) {
         let file = part_of(role, part, name)?;
         return Ok(Expression::string(
-            &file.strip_prefix(role.folder.join(part)).unwrap_or(&file).to_string_lossy(),
+            &file.strip_prefix(role.directory.join(part)).unwrap_or(&file).to_string_lossy(),
         ));
     }
     let name = jinja::value(name)?;

@@ -154,7 +154,7 @@ impl Converter<'_> {
         for (name, module) in std::mem::take(&mut self.modules) {
             if let Source::File(file) = &module.source {
                 self.copy(file);
-                self.copy(&search::folder_of(file).with_file_name("module_utils"));
+                self.copy(&search::directory_of(file).with_file_name("module_utils"));
             }
             let locate = |file: &Path| document.path_to(&self.output.place(&search::spelled(file)));
             let declared = declaration(&name, &module, locate);

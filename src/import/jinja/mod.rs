@@ -45,7 +45,7 @@ const NOT_TEXT: [&str; 18] = [
 /// Any YAML value. A string that is one `{{ }}` keeps that value's type.
 pub fn value(node: &Node) -> Converted<Expression> {
     match &node.kind {
-        Kind::Scalar(scalar) if scalar.is_sealed() => {
+        Kind::Scalar(scalar) if scalar.is_vault_encrypted() => {
             Err(unsupported("a `!vault` value is read only from variables; move it to `vars`").at(&node.span))
         }
         Kind::Scalar(scalar) => match scalar.value.as_str().filter(|_| !scalar.never_template) {

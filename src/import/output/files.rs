@@ -15,7 +15,7 @@ pub enum Content {
     /// The original's text rewritten, with the original's mode.
     Rewritten(String, PathBuf),
     Copy(PathBuf),
-    Folder,
+    Directory,
 }
 
 /// By their paths inside the result.
@@ -28,17 +28,17 @@ impl Files {
     }
 
     pub fn count(&self) -> usize {
-        self.0.values().filter(|content| **content != Content::Folder).count()
+        self.0.values().filter(|content| **content != Content::Directory).count()
     }
 
     /// Writes nothing if a file would be replaced. One that is there with the same content is left alone.
-    pub fn write(&self, folder: &Path) -> Result<(), Diagnostic> {
+    pub fn write(&self, directory: &Path) -> Result<(), Diagnostic> {
         let failure = |path: &Path, error| {
             Diagnostic::error("import", format!("cannot write {}: {error}", path.display()))
         };
         let (mut new, mut clashes) = (Vec::new(), Vec::new());
         for (path, content) in &self.0 {
-            let path = folder.join(path);
+            let path = directory.join(path);
             if path.symlink_metadata().is_err() {
                 new.push((path, content));
             } else if !content.is_at(&path).map_err(|error| failure(&path, error))? {
@@ -50,7 +50,7 @@ impl Files {
                 if clashes.len() > 1 { format!(" (and {} more)", clashes.len() - 1) } else { String::new() };
             let message =
                 format!("{}{others} exists with other content, so nothing was written", first.display());
-            return Err(Diagnostic::error("import", message).help("name a new or empty folder with `-o`"));
+            return Err(Diagnostic::error("import", message).help("name a new or empty directory with `-o`"));
         }
         new.iter().try_for_each(|(path, content)| content.write(path).map_err(|error| failure(path, error)))
     }
@@ -63,7 +63,7 @@ impl Content {
             Self::Copy(original) => Box::new(File::open(original).map_err(|error| {
                 io::Error::new(error.kind(), format!("cannot read {}: {error}", original.display()))
             })?),
-            Self::Folder => Box::new(io::empty()),
+            Self::Directory => Box::new(io::empty()),
         })
     }
 
@@ -72,14 +72,14 @@ impl Content {
             let mut hasher = Sha256::new();
             io::copy(reader, &mut hasher).map(|_| hasher.finalize())
         };
-        if *self == Self::Folder {
+        if *self == Self::Directory {
             return Ok(path.is_dir());
         }
         Ok(path.is_file() && digest(&mut self.open()?)? == digest(&mut File::open(path)?)?)
     }
 
     fn write(&self, path: &Path) -> io::Result<()> {
-        if *self == Self::Folder {
+        if *self == Self::Directory {
             return fs::create_dir_all(path);
         }
         path.parent().map(fs::create_dir_all).transpose()?;

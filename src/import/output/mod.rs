@@ -16,7 +16,7 @@ use indexmap::IndexMap;
 pub use self::files::{Content, Files};
 pub use self::names::{identifier, is_identifier, numbered, relative};
 use self::tree::{Block, Kind, Statement, text_of};
-use super::project::search::folder_of;
+use super::project::search::directory_of;
 
 /// One `.play` file.
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl Document {
         if other.is_relative() {
             other.display().to_string()
         } else {
-            relative(&folder_of(&self.path), other)
+            relative(&directory_of(&self.path), other)
         }
     }
 
@@ -82,7 +82,7 @@ impl Output {
 
     /// The playbook is always at the top. Where it lay deeper in its project, one there calls it.
     pub fn finish(mut self, mut playbook: Document) -> (PathBuf, Files) {
-        let home = folder_of(&playbook.path);
+        let home = directory_of(&playbook.path);
         let paths = || self.documents.iter().map(|document| &document.path).chain(self.copies.keys());
         let top = home
             .ancestors()

@@ -36,14 +36,16 @@ pub struct Project {
 
 impl Project {
     pub fn new(playbook: &Path, roles_paths: &[PathBuf]) -> Self {
-        let folder = search::identity(&search::folder_of(playbook));
+        let directory = search::identity(&search::directory_of(playbook));
         let here = search::identity(Path::new("."));
-        let configured = [here.as_path()].into_iter().chain(folder.ancestors().take(3));
-        let configured =
-            configured.into_iter().find(|folder| folder.join("ansible.cfg").is_file()).map(Path::to_owned);
-        let root = configured.unwrap_or_else(|| folder.clone());
+        let configured = [here.as_path()].into_iter().chain(directory.ancestors().take(3));
+        let configured = configured
+            .into_iter()
+            .find(|directory| directory.join("ansible.cfg").is_file())
+            .map(Path::to_owned);
+        let root = configured.unwrap_or_else(|| directory.clone());
         let mut project = Self {
-            playbook: folder.join(playbook.file_name().unwrap_or_default()),
+            playbook: directory.join(playbook.file_name().unwrap_or_default()),
             comments: Comments::default(),
             config: file::read_text(&root.join("ansible.cfg")).unwrap_or_default(),
             roles_paths: roles_paths.to_vec(),

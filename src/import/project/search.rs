@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use glob::Pattern;
 use walkdir::WalkDir;
 
-pub fn folder_of(file: &Path) -> PathBuf {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).to_owned()
+pub fn directory_of(file: &Path) -> PathBuf {
+    file.parent().filter(|directory| !directory.as_os_str().is_empty()).unwrap_or(Path::new(".")).to_owned()
 }
 
 pub fn identity(path: &Path) -> PathBuf {
@@ -22,7 +22,7 @@ pub fn spelled(path: &Path) -> PathBuf {
     plain
 }
 
-/// From the current folder, if it lies there.
+/// From the current directory, if it lies there.
 pub fn shown(path: &Path) -> String {
     let (real, here) = (identity(path), identity(Path::new(".")));
     real.strip_prefix(here).unwrap_or(&real).display().to_string()
@@ -69,22 +69,22 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     pattern == text || Pattern::new(&String::from_iter(single)).is_ok_and(|pattern| pattern.matches(text))
 }
 
-/// The folders at the start of a pattern that hold no wildcard, with the last `/`, and the rest.
+/// The directories at the start of a pattern that hold no wildcard, with the last `/`, and the rest.
 fn split(pattern: &str) -> (&str, &str) {
     let fixed = pattern.find(['*', '?', '[']).unwrap_or(pattern.len());
     pattern.split_at(pattern[..fixed].rfind('/').map_or(0, |slash| slash + 1))
 }
 
-/// What the pattern names in the folder, each as it would be written and as it is found.
-pub fn matching(folder: &Path, pattern: &str, is_deep: bool) -> Vec<(String, PathBuf)> {
-    if !pattern.contains('*') && spelled(&folder.join(pattern)).exists() {
-        return vec![(pattern.to_owned(), spelled(&folder.join(pattern)))];
+/// What the pattern names in the directory, each as it would be written and as it is found.
+pub fn matching(directory: &Path, pattern: &str, is_deep: bool) -> Vec<(String, PathBuf)> {
+    if !pattern.contains('*') && spelled(&directory.join(pattern)).exists() {
+        return vec![(pattern.to_owned(), spelled(&directory.join(pattern)))];
     }
     let (fixed, rest) = split(pattern);
     if !rest.contains(['*', '?', '[']) {
         return vec![];
     }
-    let start = folder.join(fixed);
+    let start = directory.join(fixed);
     let depth = if is_deep { usize::MAX } else { rest.split('/').count() };
     let found = walk(&start, depth).filter(|path| path.is_file()).filter_map(|path| {
         let inside = path.strip_prefix(&start).ok()?.to_str()?.to_owned();

@@ -80,7 +80,7 @@ fn yaml_names_stay_as_written() {
 }
 
 #[test]
-fn a_folder_is_read_in_order_without_its_clutter() {
+fn a_directory_is_read_in_order_without_its_clutter() {
     let files = [
         ("i/2.yml", "g:\n  hosts:\n    b:\n    a: {x: 2}"),
         ("i/1.ini", "a x=1\n[top:children]\ng"),

@@ -52,11 +52,11 @@ fn a_missing_source_is_an_error() {
 }
 
 #[test]
-fn a_folder_that_links_to_itself_is_an_error() {
-    let folder = tempfile::tempdir().unwrap();
-    std::os::unix::fs::symlink(".", folder.path().join("again")).unwrap();
-    let error = Inventory::load(&[folder.path().display().to_string()], None).unwrap_err();
-    assert!(error.message.ends_with("again links to a folder that holds it"), "{error}");
+fn a_directory_that_links_to_itself_is_an_error() {
+    let directory = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(".", directory.path().join("again")).unwrap();
+    let error = Inventory::load(&[directory.path().display().to_string()], None).unwrap_err();
+    assert!(error.message.ends_with("again links to a directory that holds it"), "{error}");
 }
 
 #[test]

@@ -11,16 +11,17 @@ use super::{Inventory, Pattern};
 use crate::diag::Diagnostic;
 use crate::value::to_json;
 
-/// Writes the files into a new folder, whose `play` folder stands for the playbook's.
+/// Writes the files into a new directory, whose `play` directory stands for the playbook's.
 fn load_from(sources: &[&str], files: &[(&str, &str)]) -> Result<Inventory, Diagnostic> {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     for (name, text) in files {
-        let path = folder.path().join(name);
+        let path = directory.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    let sources: Vec<_> = sources.iter().map(|name| folder.path().join(name).display().to_string()).collect();
-    Inventory::load(&sources, Some(&folder.path().join("play")))
+    let sources: Vec<_> =
+        sources.iter().map(|name| directory.path().join(name).display().to_string()).collect();
+    Inventory::load(&sources, Some(&directory.path().join("play")))
 }
 
 fn load(text: &str) -> Inventory {

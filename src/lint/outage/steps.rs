@@ -28,7 +28,7 @@ pub fn stopped<'a>(
         let stops = instance.argument(step, "state").may_be(&["stopped", "restarted"]);
         return service_in(&instance.argument(step, "name")).filter(|_| stops);
     }
-    instance.commands(node).iter().filter_map(victims).flatten().find_map(|word| service_in(&word.fact))
+    instance.commands(node).iter().filter_map(stopped_units).flatten().find_map(|word| service_in(&word.fact))
 }
 
 /// A member serves nothing meanwhile.
@@ -42,7 +42,7 @@ fn is_unit_of(unit: &str, service: &str) -> bool {
     rest.is_some_and(|rest| matches!(rest, "" | ".service" | "*") || rest.starts_with('@'))
 }
 
-fn victims<'c, 'a>(command: &'c Command<'a>) -> Option<&'c [Word<'a>]> {
+fn stopped_units<'c, 'a>(command: &'c Command<'a>) -> Option<&'c [Word<'a>]> {
     let killed = command.arguments_of(&services::KILLERS);
     let arguments = killed.or_else(|| command.arguments_of(&services::MANAGERS))?;
     let has = |words: &[&str]| arguments.iter().any(|argument| argument.fact.may_be(words));
@@ -82,7 +82,7 @@ pub fn waits_by_itself<'a>(node: &Node, step: &'a Step, instance: &Instance<'a>)
         return true;
     }
     let commands = instance.commands(node).iter().rev();
-    commands.take_while(|command| victims(command).is_none()).any(asks_for_health)
+    commands.take_while(|command| stopped_units(command).is_none()).any(asks_for_health)
 }
 
 fn asks_for_health(command: &Command) -> bool {

@@ -92,7 +92,7 @@ impl<'a> Search<'_, 'a> {
             .into_iter()
             .filter(|term| !harmless.iter().flatten().any(|other| std::ptr::eq(*other, *term)));
         let in_template = || match &node.kind {
-            NodeKind::Step(step) if step.surroundings.reads.contains(&HOST) => {
+            NodeKind::Step(step) if step.caller_scope.reads.contains(&HOST) => {
                 Some(&step.argument("src")?.span)
             }
             _ => None,

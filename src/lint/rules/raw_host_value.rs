@@ -2,7 +2,7 @@ use crate::graph::{ArgumentValue, LinePiece};
 use crate::lint::Linter;
 use crate::lint::rule::rule;
 use crate::lint::terms::step_of;
-use crate::lint::trace::Aside;
+use crate::lint::trace::NotCompared;
 
 rule! {
     /// `raw` makes a command's syntax of text that a host returned.
@@ -32,7 +32,7 @@ fn check(linter: &Linter) {
         let Some(ArgumentValue::Line(pieces)) = line.map(|line| &line.value) else { return };
         for piece in pieces {
             if let LinePiece::Raw(term) = piece
-                && let Some(Aside(origin)) = instance.fact(term).marks.from_host
+                && let Some(NotCompared(origin)) = instance.fact(term).marks.from_host
             {
                 let warning = linter.warning("`raw` lets a host's text be run as a command", &term.span);
                 let help = "leave out `raw`, so that it is quoted; a list gives a word for each item";

@@ -1,6 +1,6 @@
 use crate::lint::Linter;
 use crate::lint::rule::rule;
-use crate::lint::trace::Aside;
+use crate::lint::trace::NotCompared;
 
 rule! {
     /// A secret is among a program's arguments.
@@ -37,7 +37,7 @@ fn check(linter: &Linter) {
                 continue;
             }
             for word in &command.words {
-                let Some(Aside(origin)) = word.fact.marks.secret else { continue };
+                let Some(NotCompared(origin)) = word.fact.marks.secret else { continue };
                 let warning =
                     linter.warning("any user of the host can see this secret in the process list", word.span);
                 linter.report(

@@ -2,7 +2,7 @@ use crate::graph::NodeKind;
 use crate::lint::Linter;
 use crate::lint::rule::rule;
 use crate::lint::terms::field;
-use crate::lint::trace::Aside;
+use crate::lint::trace::NotCompared;
 use crate::value::FLAGS;
 
 rule! {
@@ -35,7 +35,7 @@ rule! {
 fn check(linter: &Linter) {
     linter.each_term(|term, instance| {
         let Some((result, name)) = field(term).filter(|(_, name)| !FLAGS.contains(name)) else { return };
-        let Some(Aside(skip)) = instance.fact(result).skipped else { return };
+        let Some(NotCompared(skip)) = instance.fact(result).skipped else { return };
         let (cause, why) = match (&skip.node.modifiers.when, &skip.node.kind) {
             (Some(condition), _) => (&condition.span, "it depends on the condition"),
             (None, NodeKind::If { .. }) => (&skip.node.span, "there is no `else` for the `if`"),

@@ -2,12 +2,12 @@ use crate::lint::Linter;
 use crate::lint::rule::rule;
 use crate::lint::shell::{Command, Word};
 use crate::lint::terms::step_of;
-use crate::lint::trace::{Aside, MAYBE_EMPTY};
+use crate::lint::trace::{MAYBE_EMPTY, NotCompared};
 
 rule! {
-    /// A path to be deleted could be empty, `/`, or a folder of the system such as `/var/lib`.
+    /// A path to be deleted could be empty, `/`, or a directory of the system such as `/var/lib`.
     ///
-    /// `rm -r {{ folder }}/*` empties the disk if `folder` is empty. The rule looks at `file` with `state="absent"`,
+    /// `rm -r {{ directory }}/*` empties the disk if `directory` is empty. The rule looks at `file` with `state="absent"`,
     /// `rm` with `-r` or a `*`, and `find` with `-delete`. What could be empty is the `stdout` of a command other
     /// than `mktemp`, an environment variable, a string input with no default, and `""` as a default or an argument.
     ///
@@ -29,7 +29,7 @@ rule! {
     is_hazard: true,
 }
 
-const SYSTEM_FOLDERS: [&str; 12] =
+const SYSTEM_DIRECTORIES: [&str; 12] =
     ["bin", "boot", "etc", "home", "lib", "opt", "root", "srv", "usr", "usr/lib", "var", "var/lib"];
 
 fn check(linter: &Linter) {
@@ -43,7 +43,7 @@ fn check(linter: &Linter) {
         instance
             .commands(node)
             .iter()
-            .flat_map(|command| removed(command).chain(swept(command)))
+            .flat_map(|command| removed(command).chain(find_roots(command)))
             .for_each(|path| judge(path, linter));
     });
 }
@@ -58,8 +58,8 @@ fn removed<'c, 'a>(command: &'c Command<'a>) -> impl Iterator<Item = &'c Word<'a
     })
 }
 
-/// Where a `find` that deletes starts. Its tests narrow it, so a folder that is written out is taken to be meant.
-fn swept<'c, 'a>(command: &'c Command<'a>) -> impl Iterator<Item = &'c Word<'a>> {
+/// Where a `find` that deletes starts. Its tests narrow it, so a directory that is written out is taken to be meant.
+fn find_roots<'c, 'a>(command: &'c Command<'a>) -> impl Iterator<Item = &'c Word<'a>> {
     let arguments = command.arguments_of(&["find"]).unwrap_or_default();
     let deletes = arguments.iter().any(|word| word.fact.may_be(&["-delete", "rm"]));
     let starts = arguments.iter().take_while(move |word| deletes && !word.is_option());
@@ -68,20 +68,21 @@ fn swept<'c, 'a>(command: &'c Command<'a>) -> impl Iterator<Item = &'c Word<'a>>
 
 fn judge(path: &Word, linter: &Linter) {
     let mut worst_cases = path.fact.variants().map(|text| text.replace(MAYBE_EMPTY, ""));
-    let Some(worst) = worst_cases.find(|path| is_vital(path)) else { return };
+    let Some(worst) = worst_cases.find(|path| is_system_path(path)) else { return };
     let verb = if path.fact.certain().is_some() { "is" } else { "could be" };
     let shown = if worst.is_empty() { "empty".into() } else { format!("`{worst}`") };
     let warning = linter.warning(format!("the path to delete {verb} {shown}"), path.span);
     linter.report(match path.fact.marks.empty {
-        Some(Aside(origin)) if origin.start != path.span.start => {
+        Some(NotCompared(origin)) if origin.start != path.span.start => {
             warning.note(origin, "it may get an empty value").help("check the value first, as with `assert`")
         }
         _ => warning,
     });
 }
 
-fn is_vital(path: &str) -> bool {
+fn is_system_path(path: &str) -> bool {
     let parts: Vec<&str> = path.split('/').filter(|part| !matches!(*part, "" | "." | "*")).collect();
     path.is_empty()
-        || (path.starts_with('/') && (parts.is_empty() || SYSTEM_FOLDERS.contains(&parts.join("/").as_str())))
+        || (path.starts_with('/')
+            && (parts.is_empty() || SYSTEM_DIRECTORIES.contains(&parts.join("/").as_str())))
 }

@@ -30,7 +30,7 @@ pub struct Word<'a> {
 }
 
 impl<'a> Command<'a> {
-    /// The program's name, without its folder.
+    /// The program's name, without its directory.
     pub fn program(&self) -> Option<&str> {
         self.words.first()?.fact.known().next().map(base_name)
     }
@@ -48,7 +48,7 @@ impl<'a> Command<'a> {
         let Some([_, script]) = arguments.windows(2).find(|pair| pair[0].has_flag('c')) else {
             return vec![];
         };
-        let line = Line { values: vec![], span: script.span };
+        let line = CommandText { values: vec![], span: script.span };
         script.fact.variants().flat_map(|text| line.script(text)).collect()
     }
 }
@@ -76,7 +76,7 @@ fn base_name(path: &str) -> &str {
 
 pub fn commands<'a>(step: &'a Step, instance: &Instance<'a>) -> Vec<Command<'a>> {
     let Some(argument) = step.first_argument() else { return vec![] };
-    let mut line = Line { values: vec![], span: &argument.span };
+    let mut line = CommandText { values: vec![], span: &argument.span };
     let interpreter = Word { fact: instance.argument(step, "executable"), span: line.span };
     let outer = match &argument.value {
         ArgumentValue::Term(list) => vec![direct(listed(list, instance))],
@@ -130,12 +130,12 @@ fn spread(word: Word<'_>) -> Vec<Word<'_>> {
 }
 
 /// A command line or a script, with the values that its holes stand for.
-struct Line<'a> {
+struct CommandText<'a> {
     values: Vec<Word<'a>>,
     span: &'a Span,
 }
 
-impl<'a> Line<'a> {
+impl<'a> CommandText<'a> {
     fn text(&mut self, pieces: &'a [LinePiece], instance: &Instance<'a>) -> String {
         let mut text = String::new();
         for piece in pieces {

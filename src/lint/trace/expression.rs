@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::fact::{Aside, Fact, Marks, Parts};
+use super::fact::{Fact, Marks, NotCompared, Parts};
 use super::{Frame, Tracer};
 use crate::expr::jinja::catches_missing;
 use crate::expr::{Arguments, Clause, Term, TermKind};
@@ -14,7 +14,7 @@ impl<'a> Tracer<'a> {
     pub(super) fn term(&mut self, term: &'a Term, frame: &mut Frame<'a>) -> Fact<'a> {
         self.fuel = self.fuel.saturating_sub(1);
         let mut fact = self.compute(term, frame);
-        if fact.skipped.is_some_and(|Aside(skip)| frame.guards.show_it_ran(term, skip)) {
+        if fact.skipped.is_some_and(|NotCompared(skip)| frame.guards.show_it_ran(term, skip)) {
             fact.skipped = None;
         }
         if fact.marks.from_host.is_some() || fact.marks.secret.is_some() {

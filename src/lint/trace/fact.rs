@@ -30,7 +30,7 @@ pub struct Fact<'a> {
     /// It is one item of a list of which nothing is known.
     pub is_item: bool,
     pub marks: Marks<'a>,
-    pub skipped: Option<Aside<Skip<'a>>>,
+    pub skipped: Option<NotCompared<Skip<'a>>>,
     pub parts: Parts<'a>,
 }
 
@@ -38,11 +38,11 @@ pub struct Fact<'a> {
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Marks<'a> {
     /// A host chose its text.
-    pub from_host: Option<Aside<&'a Span>>,
+    pub from_host: Option<NotCompared<&'a Span>>,
     /// It differs from one host of the play to the next.
-    pub per_host: Option<Aside<&'a Span>>,
-    pub secret: Option<Aside<&'a Span>>,
-    pub empty: Option<Aside<&'a Span>>,
+    pub per_host: Option<NotCompared<&'a Span>>,
+    pub secret: Option<NotCompared<&'a Span>>,
+    pub empty: Option<NotCompared<&'a Span>>,
     /// It differs from one pass of this loop to the next.
     pub per_pass: Option<NodeId>,
 }
@@ -57,7 +57,7 @@ pub struct Skip<'a> {
 
 /// A detail that does not tell two facts apart, so that calls which differ only in it are traced once.
 #[derive(Clone, Copy)]
-pub struct Aside<T>(pub T);
+pub struct NotCompared<T>(pub T);
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub enum Parts<'a> {
@@ -73,15 +73,15 @@ pub enum Parts<'a> {
     Values(Rc<Fact<'a>>),
 }
 
-impl<T> PartialEq for Aside<T> {
+impl<T> PartialEq for NotCompared<T> {
     fn eq(&self, _: &Self) -> bool {
         true
     }
 }
 
-impl<T> Eq for Aside<T> {}
+impl<T> Eq for NotCompared<T> {}
 
-impl<T> Hash for Aside<T> {
+impl<T> Hash for NotCompared<T> {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
@@ -115,7 +115,10 @@ impl<'a> Fact<'a> {
     }
 
     pub fn maybe_empty(cause: &'a Span) -> Self {
-        Self { marks: Marks { empty: Some(Aside(cause)), ..Marks::default() }, ..Self::text(MAYBE_EMPTY) }
+        Self {
+            marks: Marks { empty: Some(NotCompared(cause)), ..Marks::default() },
+            ..Self::text(MAYBE_EMPTY)
+        }
     }
 
     pub fn literal(value: &Value, span: &'a Span) -> Self {

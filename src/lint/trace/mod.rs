@@ -14,7 +14,7 @@ mod statement;
 use std::collections::{HashMap, HashSet};
 use std::ptr;
 
-pub use fact::{Aside, Fact, MAYBE_EMPTY, Parts, UNKNOWN};
+pub use fact::{Fact, MAYBE_EMPTY, NotCompared, Parts, UNKNOWN};
 
 use self::examined::Examined;
 use self::guards::Guards;

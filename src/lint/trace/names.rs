@@ -1,6 +1,6 @@
 //! The facts of names.
 
-use super::fact::{Aside, Fact, Marks, Parts};
+use super::fact::{Fact, Marks, NotCompared, Parts};
 use super::{Frame, Tracer};
 use crate::diag::Span;
 use crate::expr::{Builtin, Ref};
@@ -20,7 +20,7 @@ impl<'a> Tracer<'a> {
                 self.as_set(&program.inputs[id].parameter.name, default)
             }
             Ref::Builtin(Builtin::Host) => {
-                host(span).with_marks(Marks { per_host: Some(Aside(span)), ..Marks::default() })
+                host(span).with_marks(Marks { per_host: Some(NotCompared(span)), ..Marks::default() })
             }
             Ref::Builtin(Builtin::Inventory) => host(span).holder(Parts::Values),
             Ref::Builtin(_) => Fact::default(),
@@ -73,12 +73,12 @@ impl<'a> Tracer<'a> {
 
 /// The value of an input or parameter, once it has the declared type.
 pub(super) fn declared<'a>(parameter: &'a Parameter, fact: Fact<'a>) -> Fact<'a> {
-    let secret = (*parameter.kind.required() == Declared::Secret).then_some(Aside(&parameter.span));
+    let secret = (*parameter.kind.required() == Declared::Secret).then_some(NotCompared(&parameter.span));
     fact.with_marks(Marks { secret, ..Marks::default() })
 }
 
 /// Its facts are its own word. All else about it is the inventory's.
 fn host(span: &Span) -> Fact<'_> {
-    let facts = Fact::marked(Marks { from_host: Some(Aside(span)), ..Marks::default() });
+    let facts = Fact::marked(Marks { from_host: Some(NotCompared(span)), ..Marks::default() });
     Fact { marks: Marks::default(), ..Fact::map(vec![("facts".into(), facts)]) }
 }

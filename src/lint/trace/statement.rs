@@ -1,10 +1,10 @@
 //! The facts of statements and blocks.
 
 use super::expression::harmless;
-use super::fact::{Aside, Fact, Marks, Parts, Skip};
+use super::fact::{Fact, Marks, NotCompared, Parts, Skip};
 use super::{Frame, Tracer};
 use crate::expr::{Call, Ref, Slot, Term};
-use crate::graph::dataflow::{Analysis, Condition, Premise};
+use crate::graph::dataflow::{Analysis, Condition, Precondition};
 use crate::graph::{Node, NodeKind, Play, Step};
 use crate::lint::shell;
 use crate::schema;
@@ -37,7 +37,7 @@ impl<'a> Analysis<'a> for Walk<'_, 'a> {
         let callee = self.tracer.callee(call, self.frame);
         self.frame.instance.callees.insert(node.id, callee);
         self.tracer.instances[callee].value.throughout(&|fact| {
-            if let Some(Aside(skip)) = &mut fact.skipped {
+            if let Some(NotCompared(skip)) = &mut fact.skipped {
                 skip.call = Some(node);
             }
         })
@@ -47,7 +47,7 @@ impl<'a> Analysis<'a> for Walk<'_, 'a> {
         self.tracer.read(Ref::Constant(id), &node.span, self.frame)
     }
 
-    fn meeting(&mut self, _: &Node) -> Fact<'a> {
+    fn sync_point(&mut self, _: &Node) -> Fact<'a> {
         Fact::default()
     }
 
@@ -63,19 +63,24 @@ impl<'a> Analysis<'a> for Walk<'_, 'a> {
         output
     }
 
-    fn assume(&mut self, premise: Premise<'_, 'a, Fact<'a>>) {
-        match premise {
-            Premise::Condition(condition, holds) => self.frame.guards.known.push((condition.term, holds)),
+    fn assume(&mut self, precondition: Precondition<'_, 'a, Fact<'a>>) {
+        match precondition {
+            Precondition::Condition(condition, holds) => {
+                self.frame.guards.known.push((condition.term, holds));
+            }
             // What a handler reads is most often the step that notified it, which then has run.
-            Premise::Handler(_) => self.frame.guards.are_lenient = true,
-            Premise::Rescue(_) | Premise::Always(_) => {}
+            Precondition::Handler(_) => self.frame.guards.are_lenient = true,
+            Precondition::Rescue(_) | Precondition::Always(_) => {}
         }
     }
 
     fn either(values: Vec<Fact<'a>>, deciders: &[Fact<'a>], skipping: Option<&'a Node>) -> Fact<'a> {
         let marks = deciders.iter().fold(Marks::default(), |all, decider| all.with(harmless(decider.marks)));
         let value = Fact::any_of(values).with_marks(marks);
-        Fact { skipped: skipping.map(|node| Aside(Skip { node, call: None })).or(value.skipped), ..value }
+        Fact {
+            skipped: skipping.map(|node| NotCompared(Skip { node, call: None })).or(value.skipped),
+            ..value
+        }
     }
 
     fn goes_on(&mut self, node: &'a Node, _: &Fact<'a>) -> bool {
@@ -98,11 +103,11 @@ impl<'a> Analysis<'a> for Walk<'_, 'a> {
 
     fn finish(&mut self, node: &'a Node, value: Fact<'a>, runs: Option<bool>) -> Fact<'a> {
         self.tracer.fuel = self.tracer.fuel.saturating_sub(1);
-        let secret = node.modifiers.find(Keyword::Secret).map(Aside);
+        let secret = node.modifiers.find(Keyword::Secret).map(NotCompared);
         let value = if node.modifiers.has(Keyword::Once) { value.shared() } else { value };
         let mut value = value.with_marks(Marks { secret, ..Marks::default() });
         if runs != Some(true) {
-            value.skipped = Some(Aside(Skip { node, call: None }));
+            value.skipped = Some(NotCompared(Skip { node, call: None }));
         }
         if let NodeKind::Set(name, _) = &node.kind {
             let stored = self.tracer.as_set(name, Fact { skipped: None, ..value.clone() });
@@ -144,7 +149,7 @@ impl<'a> Tracer<'a> {
         let result = match step.module.name {
             "await" => return given("job"),
             "pause" if given("echo").truth == Some(false) => {
-                return Fact::marked(Marks { secret: Some(Aside(&node.span)), ..Marks::default() });
+                return Fact::marked(Marks { secret: Some(NotCompared(&node.span)), ..Marks::default() });
             }
             _ if schema::runs_on_controller(step.module) => return Fact::default(),
             // It finds the unit that it was asked about, or one that stands for it.
@@ -203,6 +208,6 @@ impl<'a> Tracer<'a> {
 }
 
 fn from_this_host(node: &Node) -> Marks<'_> {
-    let cause = Some(Aside(&node.span));
+    let cause = Some(NotCompared(&node.span));
     Marks { from_host: cause, per_host: cause, ..Marks::default() }
 }

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde::{Serialize, Serializer};
 
 use super::runs::state;
-use crate::journal::{Fate, History, Invocation, Kind, Logged, Summary, Verdict};
+use crate::journal::{History, HostOutcome, Invocation, Kind, Logged, Summary, Verdict};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum RecordFormat {
@@ -135,7 +135,7 @@ fn hosts(history: &History) -> Vec<Host<'_>> {
         let name = Some(name).filter(|name| !name.is_empty());
         Host {
             name,
-            state: name.map(|_| standing(&entries, history)),
+            state: name.map(|_| host_state(&entries, history)),
             unchanged: all.len() - steps.len(),
             steps,
         }
@@ -163,16 +163,18 @@ fn step<'a>(logged: &'a Logged, history: &History) -> Option<Step<'a>> {
 }
 
 /// Where a host is, by the last of its entries.
-fn standing(entries: &[&Logged], history: &History) -> String {
+fn host_state(entries: &[&Logged], history: &History) -> String {
     let play_name = |play: &str| play_name(play, history);
     let mut marks = entries.iter().rev().filter(|logged| logged.step().is_none());
     let Some(mark) = marks.next() else { return "facts only".into() };
     let since = entries.iter().filter(|logged| logged.entry.serial > mark.entry.serial);
     let place = |word: &str, logged: &&Logged| logged.step().map(|step| format!(", {word} `{}`", step.label));
     match &mark.entry.kind {
-        Kind::HostEnded { play, fate: Fate::Finished } => format!("finished {}", play_name(play)),
-        Kind::HostEnded { play, fate: Fate::Stopped } => format!("held back in {}", play_name(play)),
-        Kind::HostEnded { play, fate: Fate::Failed { step, message, .. } } => {
+        Kind::HostEnded { play, outcome: HostOutcome::Finished } => format!("finished {}", play_name(play)),
+        Kind::HostEnded { play, outcome: HostOutcome::Stopped } => {
+            format!("held back in {}", play_name(play))
+        }
+        Kind::HostEnded { play, outcome: HostOutcome::Failed { step, message, .. } } => {
             // Without the key, only the steps say where it was.
             let has_failed = |logged: &&&Logged| history.failed.contains(&logged.entry.serial);
             let at = match entries.iter().rfind(has_failed) {

@@ -12,9 +12,9 @@ use tokio::sync::OnceCell;
 use crate::expr::jinja::{Found, Query};
 use crate::expr::outside::{self, Draw, Outside, Owner};
 use crate::journal::Key;
-use crate::run::resume::Scope;
+use crate::run::resume::JournalScope;
 use crate::run::shared::Run;
-use crate::run::walk::Trail;
+use crate::run::walk::StepPath;
 use crate::value::Blocked;
 
 /// After so many, the rounds would cost more than the waits.
@@ -30,7 +30,7 @@ pub struct Remembered {
 
 struct Lookup {
     key: Key,
-    scope: Rc<Scope>,
+    scope: Rc<JournalScope>,
     found: OnceCell<Found>,
 }
 
@@ -38,8 +38,8 @@ pub struct Evaluation {
     run: Rc<Run>,
     /// As the journal has it.
     host: String,
-    trail: Rc<Trail>,
-    scope: Rc<Scope>,
+    step_path: Rc<StepPath>,
+    scope: Rc<JournalScope>,
     own: Remembered,
     rounds: Cell<u32>,
     /// The statement, then the constants and variables that it is working out.
@@ -58,10 +58,10 @@ struct Place {
 }
 
 impl Evaluation {
-    pub fn new(run: &Rc<Run>, host: String, trail: &Rc<Trail>, scope: &Rc<Scope>) -> Rc<Self> {
+    pub fn new(run: &Rc<Run>, host: String, step_path: &Rc<StepPath>, scope: &Rc<JournalScope>) -> Rc<Self> {
         let (own, rounds, places, wanted, marks) = Default::default();
-        let (run, trail, scope) = (Rc::clone(run), Rc::clone(trail), Rc::clone(scope));
-        Rc::new(Self { run, host, trail, scope, own, rounds, places, wanted, marks })
+        let (run, step_path, scope) = (Rc::clone(run), Rc::clone(step_path), Rc::clone(scope));
+        Rc::new(Self { run, host, step_path, scope, own, rounds, places, wanted, marks })
     }
 
     pub fn round<T>(self: &Rc<Self>, compute: impl FnOnce() -> T) -> T {
@@ -86,7 +86,7 @@ impl Evaluation {
         let (name, run) = (query.name, &self.run);
         let look_up = || async {
             let found = run.effects.look_up(query).await;
-            run.ledger.keep_lookup(&lookup.key, name, &found, &lookup.scope);
+            run.journal.keep_lookup(&lookup.key, name, &found, &lookup.scope);
             found
         };
         lookup.found.get_or_init(look_up).await;
@@ -102,35 +102,35 @@ impl Evaluation {
 
     fn mark(&self, kind: &str) -> Key {
         self.marks.borrow_mut().push(kind.into());
-        (self.host.clone(), self.trail.mark(kind))
+        (self.host.clone(), self.step_path.mark(kind))
     }
 
     /// An owned value outlives the block that first needs it, so it does not start again with that.
-    fn scope_of(&self, owner: Option<&Key>) -> Rc<Scope> {
+    fn scope_of(&self, owner: Option<&Key>) -> Rc<JournalScope> {
         if owner.is_some() { Rc::default() } else { Rc::clone(&self.scope) }
     }
 }
 
 impl Outside for Evaluation {
     fn draw(&self, clock: bool) -> (Draw, u64) {
-        let (ledger, mut places) = (&self.run.ledger, self.places.borrow_mut());
+        let (journal, mut places) = (&self.run.journal, self.places.borrow_mut());
         // In format 1, only statements had draws.
-        let place = if ledger.names_by_label { places.first_mut() } else { places.last_mut() };
+        let place = if journal.names_by_label { places.first_mut() } else { places.last_mut() };
         let Some(Place { owner, draws, .. }) = place else { return (self.run.effects.draw(), 0) };
         let (scope, (memory, name)) = (self.scope_of(owner.as_ref()), self.memory(owner.as_ref(), "draw"));
         let mut remembered = memory.draws.borrow_mut();
         let (key, draw, has_time) = remembered.entry(name).or_insert_with_key(|name| {
             let key = if owner.is_some() { name.clone() } else { self.mark("draw") };
-            let (draw, has_time) = ledger.recall_draw(&key, &scope).unwrap_or_else(|| {
+            let (draw, has_time) = journal.replay_draw(&key, &scope).unwrap_or_else(|| {
                 let draw = self.run.effects.draw();
-                ledger.keep_draw(key.clone(), draw, clock, &scope);
+                journal.keep_draw(key.clone(), draw, clock, &scope);
                 (draw, clock)
             });
             (key, draw, has_time)
         });
         if clock && !std::mem::replace(has_time, true) {
             draw.microseconds = self.run.effects.draw().microseconds;
-            ledger.keep_draw(key.clone(), *draw, true, &scope);
+            journal.keep_draw(key.clone(), *draw, true, &scope);
         }
         *draws += 1;
         (*draw, *draws - 1)
@@ -138,11 +138,11 @@ impl Outside for Evaluation {
 
     fn find(&self, query: Query) -> Result<Found, Blocked> {
         // Its arguments may lead back here, through a variable.
-        let (ledger, arguments) = (&self.run.ledger, query.arguments());
+        let (journal, arguments) = (&self.run.journal, query.arguments());
         if self.wanted.borrow().is_some() {
             return Err(Blocked::Pending);
         }
-        let kind = format!("lookup-{}-", ledger.hash(&(query.name, arguments)));
+        let kind = format!("lookup-{}-", journal.hash(&(query.name, arguments)));
         let (owner, repeat) = match self.places.borrow_mut().last_mut() {
             // The environment is the same throughout a run, also for the hosts that only a resume comes to.
             Some(Place { owner, lookups, .. }) if query.name != "env" => {
@@ -155,7 +155,7 @@ impl Outside for Evaluation {
             let key = if owner.is_some() { name.clone() } else { self.mark(&kind) };
             let scope = self.scope_of(owner.as_ref());
             Rc::new(Lookup {
-                found: OnceCell::new_with(ledger.recall_lookup(&key, query.name, &scope)),
+                found: OnceCell::new_with(journal.replay_lookup(&key, query.name, &scope)),
                 key,
                 scope,
             })
@@ -168,7 +168,7 @@ impl Outside for Evaluation {
             && owner.is_none()
             && let Some(found) = self.run.effects.look_up_at_once(&query)
         {
-            ledger.keep_lookup(&lookup.key, query.name, &found, &lookup.scope);
+            journal.keep_lookup(&lookup.key, query.name, &found, &lookup.scope);
             let _ = lookup.found.set(found.clone());
             return Ok(found);
         }
@@ -181,9 +181,9 @@ impl Outside for Evaluation {
             Owner::Variable { host, name } => (host.into(), format!("#variable {name}")),
             Owner::Constant(id) => {
                 let constants = &self.run.world.program.constants;
-                let namesakes =
+                let same_name =
                     constants[..id].iter().filter(|other| other.name == constants[id].name).count();
-                (String::new(), format!("#constant {}#{}", constants[id].name, namesakes + 1))
+                (String::new(), format!("#constant {}#{}", constants[id].name, same_name + 1))
             }
         };
         self.places.borrow_mut().push(Place { owner: Some(key), ..Place::default() });

@@ -91,7 +91,7 @@ impl Default for System {
 impl Effects for System {
     fn look_up(&self, query: Query) -> LocalBoxFuture<'_, Found> {
         Box::pin(async {
-            let (_turn, secrets) = (self.lookups.acquire().await, Secrets::current());
+            let (_permit, secrets) = (self.lookups.acquire().await, Secrets::current());
             let perform = move || {
                 let _run = secrets.enter();
                 query.perform()

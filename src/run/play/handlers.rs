@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::{Seat, Throttle};
+use super::{Participant, Throttle};
 use crate::graph::NodeId;
 use crate::journal::Notice;
 use crate::run::halt::{Flow, Halt};
@@ -21,41 +21,44 @@ impl Walker {
         only: Option<&Rc<Throttle>>,
         cx: &Context,
     ) -> Flow<()> {
-        let Some(seat) = self.seat.clone().filter(|_| !cx.in_handler) else { return Ok(()) };
+        let Some(participant) = self.participant.clone().filter(|_| !cx.in_handler) else { return Ok(()) };
         self.settle().await?;
         // The play's end is the last chance, and stands for any that an earlier attempt had and this one has not.
-        let (now, last) = (seat.flushes.get(), if at == NodeId::MAX { u32::MAX } else { seat.flushes.get() });
+        let (now, last) =
+            (participant.flushes.get(), if at == NodeId::MAX { u32::MAX } else { participant.flushes.get() });
         // A step that notified may have been forgotten since, and then finds nothing left to change.
-        for notice in seat.past.notices.iter().filter(|notice| (now..=last).contains(&notice.flushes)) {
-            seat.make_due(&notice.handler, only.filter(|_| notice.throttled));
+        for notice in participant.past.notices.iter().filter(|notice| (now..=last).contains(&notice.flushes))
+        {
+            participant.make_due(&notice.handler, only.filter(|_| notice.throttled));
         }
         let handled = |index: usize| {
-            for notice in seat.notices(&[&seat.rollout.play.handlers[index].name], false) {
-                seat.rollout.run.ledger.handled(Notice { flushes: last, ..notice });
+            for notice in participant.notices(&[&participant.rollout.play.handlers[index].name], false) {
+                participant.rollout.run.journal.handled(Notice { flushes: last, ..notice });
             }
         };
         let mut done = BTreeSet::new();
-        while let Some((index, throttle)) = seat.next_due(only) {
+        while let Some((index, throttle)) = participant.next_due(only) {
             if done.insert(index) {
-                self.heed_interrupt(cx).await?;
+                self.check_interrupt(cx).await?;
                 // The second part of the position keeps hosts in order under `lockstep`.
-                let ran =
-                    self.handler(index, throttle, &seat, &cx.round(at, u32::MAX as usize, "handlers")).await;
+                let ran = self
+                    .handler(index, throttle, &participant, &cx.round(at, u32::MAX as usize, "handlers"))
+                    .await;
                 // It has had its run, unless the block is tried again. The journal owes it until the host is through.
                 if matches!(&ran, Err(Halt::Failed(failure)) if !failure.is_loss()) && !cx.retried {
-                    seat.notified.borrow_mut().remove(&index);
-                    seat.failed.borrow_mut().push(index);
-                    seat.flushes.set(now.saturating_add(1));
+                    participant.notified.borrow_mut().remove(&index);
+                    participant.failed.borrow_mut().push(index);
+                    participant.flushes.set(now.saturating_add(1));
                 }
                 ran?;
             }
-            seat.notified.borrow_mut().remove(&index);
+            participant.notified.borrow_mut().remove(&index);
             handled(index);
         }
         if at == NodeId::MAX {
-            seat.failed.take().into_iter().for_each(handled);
+            participant.failed.take().into_iter().for_each(handled);
         }
-        seat.flushes.set(now.saturating_add(1));
+        participant.flushes.set(now.saturating_add(1));
         Ok(())
     }
 
@@ -63,20 +66,20 @@ impl Walker {
         &mut self,
         index: usize,
         notified_in: Option<Rc<Throttle>>,
-        seat: &Seat,
+        participant: &Participant,
         here: &Context,
     ) -> Flow<()> {
-        let Some(home) = seat.home.get() else { return Ok(()) };
-        let handler = &seat.rollout.play.handlers[index];
+        let Some(play_context) = participant.play_context.get() else { return Ok(()) };
+        let handler = &participant.rollout.play.handlers[index];
         let name = format!("handler {}", handler.name);
         // Its names, user and environment are the play's; its standing among other hosts is the caller's.
         let cx = Context {
-            trail: home.trail.enter(&name, &name),
+            step_path: play_context.step_path.enter(&name, &name),
             deadline: here.deadline,
             throttle: here.throttle.clone(),
             cleanup: here.cleanup,
             awaited: here.awaited,
-            holds_closure: here.holds_closure,
+            holds_closed_guard: here.holds_closed_guard,
             requirement: here.requirement.clone(),
             handled: here.handled,
             recurs: here.recurs,
@@ -85,7 +88,7 @@ impl Walker {
             in_once: here.in_once,
             in_job: here.in_job,
             turn_taken: here.turn_taken,
-            ..home.placed_at(here)
+            ..play_context.placed_at(here)
         };
         let work = async |walker: &mut Self, cx: &Context| {
             let flow = Box::pin(walker.node(&handler.node, cx)).await;
@@ -93,13 +96,13 @@ impl Walker {
         };
         match notified_in {
             // The host left that throttle by a failure, since rescued. The handler still must not run everywhere at once.
-            Some(throttle) if here.throttle.is_none() => self.within(&throttle, seat, &cx, work).await,
+            Some(throttle) if here.throttle.is_none() => self.within(&throttle, participant, &cx, work).await,
             _ => work(self, &cx).await,
         }
     }
 }
 
-impl Seat {
+impl Participant {
     fn next_due(&self, only: Option<&Rc<Throttle>>) -> Option<(usize, Option<Rc<Throttle>>)> {
         let wanted = |within: &Option<Rc<Throttle>>| {
             only.is_none_or(|only| within.as_ref().is_some_and(|within| Rc::ptr_eq(within, only)))

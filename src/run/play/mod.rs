@@ -1,52 +1,57 @@
 //! A play: which hosts, in what order, and how many at a time.
 
+mod batch_sync;
 mod grouping;
 mod handlers;
-mod meeting;
 mod once;
+mod participant;
 mod record;
 mod rollout;
-mod roster;
-mod seat;
+mod targets;
 mod throttle;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use self::meeting::Position;
+pub use self::batch_sync::Position;
+pub use self::participant::Participant;
 use self::rollout::{Budget, Pacing, Rollout};
-pub use self::roster::roster;
-pub use self::seat::Seat;
-pub use self::throttle::{Closure, Throttle};
+pub use self::targets::target_hosts;
+pub use self::throttle::{ClosedGuard, Throttle};
 use super::event::{Event, Status};
 use super::halt::{Cause, Failure, Flow};
-use super::walk::{Context, Held, Trail, Walker};
+use super::walk::{Context, SlotValue, StepPath, Walker};
 use crate::diag::Diagnostic;
 use crate::graph::{Node, Play, Share, count, serial};
 use crate::journal::Kind;
 use crate::value::{Unknown, Value};
 
 impl Walker {
-    pub async fn play(&mut self, node: &'static Node, play: &'static Play, outer: &Context) -> Flow<Held> {
+    pub async fn play(
+        &mut self,
+        node: &'static Node,
+        play: &'static Play,
+        outer: &Context,
+    ) -> Flow<SlotValue> {
         self.settle().await?;
         let outer = &Box::pin(self.before_ansible_play(play, outer)).await?;
         let label = self.text(&play.label, outer).await?;
         // Counted even if the play is skipped, so that those after it keep their identities.
         let hosts_as_written: String = play.hosts.span.text().split(['"', '\'', ' ', '\n']).collect();
-        let identity = outer.trail.identify(&format!("play {hosts_as_written}"));
+        let identity = outer.step_path.identify(&format!("play {hosts_as_written}"));
         let named = self.value(&play.hosts, outer).await?;
         if Unknown::is(&named) {
-            return Ok(self.pass_over(node, outer, Status::Unknown));
+            return Ok(self.report_skipped(node, outer, Status::Unknown));
         }
         let run = Rc::clone(&self.run);
-        let select = || roster(&run.world, (play, &named), &run.options, &run.dropped.borrow());
+        let select = || target_hosts(&run.world, (play, &named), &run.options, &run.dropped.borrow());
         let mut hosts = self.compute(&play.hosts.span, outer, |_| Ok(select()?)).await?;
         if hosts.is_empty() {
             let reason = named.as_str().map_or("its list of hosts is empty".into(), |pattern| {
                 format!("no host is left in {pattern}")
             });
             run.emit(Event::PlaySkipped { play: label, reason });
-            return Ok(Held::ready(Value::from_pairs::<_, Value, Value>([])));
+            return Ok(SlotValue::ready(Value::from_pairs::<_, Value, Value>([])));
         }
         // A size that a dry run cannot tell is taken to be the most careful one.
         let sizes = self.optional_setting(play.serial.as_ref(), outer, serial).await?;
@@ -67,17 +72,18 @@ impl Walker {
         let outer = named.as_ref().unwrap_or(outer);
 
         run.world.publish();
-        let trail = Trail::at(outer.trail.show(&label), identity);
-        let path = trail.shown().to_owned();
+        let step_path = StepPath::at(outer.step_path.show(&label), identity);
+        let path = step_path.shown().to_owned();
         // The controller meets what a play requires, so one host's lost connection does not renew that.
-        let cx = Context { trail, requirement: None, in_requirement: false, retried: false, ..outer.clone() };
+        let cx =
+            Context { step_path, requirement: None, in_requirement: false, retried: false, ..outer.clone() };
         let rollout = Rollout::new(&run, (play, label.clone()), cx, budget);
         if !play.handlers.is_empty() {
-            run.ledger.adopt_notices(rollout.id(), &label);
+            run.journal.adopt_notices(rollout.id(), &label);
         }
         let earlier = rollout.take_listed("order", &mut hosts).unwrap_or_default();
         let (new, mut unordered) = match &play.order_by {
-            Some(key) if !run.ledger.is_rehearsing() => self.ordered(hosts, key, &rollout).await?,
+            Some(key) if !run.journal.is_validating() => self.ordered(hosts, key, &rollout).await?,
             _ => (hosts, vec![]),
         };
         let mut hosts = [earlier, new].concat();
@@ -92,7 +98,7 @@ impl Walker {
             hosts: everyone.map(ToString::to_string).collect(),
         });
         for (host, halt) in unordered {
-            rollout.finish(&host, &run.ledger.past_of(&host, rollout.id()), Err(halt));
+            rollout.finish(&host, &run.journal.past_of(&host, rollout.id()), Err(halt));
         }
         let batches = rollout.batches(&hosts, &sizes, &batch_keys);
         let window = window.or(play.window.as_ref().map(|_| 1));
@@ -103,11 +109,11 @@ impl Walker {
         run.emit(Event::PlayFinished { play: label.clone(), failed: rollout.exceeded() });
         rollout.close()?;
         rollout.verdict(&label)?;
-        self.heed_interrupt(outer).await?;
-        let doubtful = finished.values().any(|held| held.doubtful);
+        self.check_interrupt(outer).await?;
+        let doubtful = finished.values().any(|slot_value| slot_value.doubtful);
         let values =
             hosts.iter().filter_map(|host| Some((host, finished.get(host)?.get().unwrap_or_default())));
-        Ok(Held::ready(Value::from_pairs(values)).doubted(doubtful))
+        Ok(SlotValue::ready(Value::from_pairs(values)).doubted(doubtful))
     }
 }
 
@@ -119,7 +125,7 @@ impl Rollout {
             self.run.dropped.borrow_mut().extend(failures.into_iter().map(|(host, _)| host));
             return Ok(());
         };
-        // Each host's fate says what it is to do again.
+        // Each host's outcome says what it is to do again.
         let mut failure = Failure { redo: vec![], ..first.clone() };
         failure.cause = Cause::Play(
             failures

@@ -7,41 +7,46 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
-use super::Seat;
+use super::Participant;
 use crate::graph::Node;
 use crate::journal::Kind;
 use crate::run::halt::{Cause, Flow, Halt};
 use crate::run::resume::Turn;
-use crate::run::walk::{Context, Held, Walker};
+use crate::run::walk::{Context, SlotValue, Walker};
 
 /// By the node's site: its place among calls and loop items.
-pub type Onces = RefCell<HashMap<u64, Rc<OnceCell<Flow<Held>>>>>;
+pub type Onces = RefCell<HashMap<u64, Rc<OnceCell<Flow<SlotValue>>>>>;
 
 impl Walker {
-    pub async fn once(&mut self, node: &'static Node, seat: &Seat, cx: &Context) -> Flow<Held> {
+    pub async fn once(
+        &mut self,
+        node: &'static Node,
+        participant: &Participant,
+        cx: &Context,
+    ) -> Flow<SlotValue> {
         self.settle().await?;
         let is_ansible = node.modifiers.ansible.is_some();
-        let batch = (node.modifiers.once_per_batch || is_ansible).then(|| seat.rollout.batch.get());
+        let batch = (node.modifiers.once_per_batch || is_ansible).then(|| participant.rollout.batch.get());
         let site = cx.site_of((node.id, batch));
-        let is_in_step = seat.rollout.play.lockstep && !cx.awaited;
-        let mut contender = is_in_step.then(|| seat.meeting.contend(site, seat.rank));
-        self.keep_step(node, cx).await?;
-        let key = self.key(cx.trail.mark("once"));
-        let taken = || seat.rollout.onces.borrow().contains_key(&site);
-        if self.run.ledger.peek(&key).is_none() {
-            self.give_way(Turn::Once, seat, taken, &node.span, cx).await?;
+        let is_in_step = participant.rollout.play.lockstep && !cx.awaited;
+        let mut contender = is_in_step.then(|| participant.batch_sync.contend(site, participant.rank));
+        self.sync_lockstep(node, cx).await?;
+        let key = self.key(cx.step_path.mark("once"));
+        let taken = || participant.rollout.onces.borrow().contains_key(&site);
+        if self.run.journal.peek(&key).is_none() {
+            self.wait_for_earlier_turns(Turn::Once, participant, taken, &node.span, cx).await?;
             if let Some(contender) = &contender {
                 self.wait_until("once", &node.span, cx, || taken() || contender.is_first()).await?;
             }
             if !taken() {
-                match self.run.ledger.shared_earlier(node, batch, cx) {
-                    Some(Ok(value)) => return Ok(Held::ready(value)),
+                match self.run.journal.shared_earlier(node, batch, cx) {
+                    Some(Ok(value)) => return Ok(SlotValue::ready(value)),
                     Some(Err(error)) => return self.fail(Cause::Evaluation, error, &node.span, cx).await,
                     None => self.may_go_on(cx).await?,
                 }
             }
         }
-        let (outcome, first) = match seat.rollout.onces.borrow_mut().entry(site) {
+        let (outcome, first) = match participant.rollout.onces.borrow_mut().entry(site) {
             Entry::Occupied(entry) => (Rc::clone(entry.get()), false),
             Entry::Vacant(entry) => (Rc::clone(entry.insert(Rc::default())), true),
         };
@@ -52,7 +57,7 @@ impl Walker {
             self.wait_until("once", &node.span, cx, || outcome.get().is_some()).await?;
             return outcome.get().cloned().unwrap_or(Err(Halt::Interrupted));
         }
-        let once = self.run.ledger.mark(key, Kind::Once { play: seat.play().into() }, &cx.scope);
+        let once = self.run.journal.mark(key, Kind::Once { play: participant.play().into() }, &cx.scope);
         let inner = &Context { awaited: true, in_once: true, ..cx.clone() };
         let flow = if is_ansible {
             Box::pin(self.repeated(node, inner)).await
@@ -60,19 +65,19 @@ impl Walker {
             self.limited(node, inner).await
         };
         let mut flow = self.conclude(flow).await;
-        if let Ok(held) = &mut flow {
-            self.run.ledger.share(once, node, batch, held, cx);
-            held.origins = self.run.ledger.is_rehearsing().then(|| cx.scope.origins.so_far());
+        if let Ok(slot_value) = &mut flow {
+            self.run.journal.share(once, node, batch, slot_value, cx);
+            slot_value.origins = self.run.journal.is_validating().then(|| cx.scope.origins.so_far());
         }
         let _ = outcome.set(flow.clone().map_err(as_others_see_it));
-        self.run.bell.notify_waiters();
+        self.run.wakeup.notify_waiters();
         flow
     }
 }
 
 fn as_others_see_it(halt: Halt) -> Halt {
     let Halt::Failed(mut failure) = halt else { return halt };
-    failure.closures.clear();
+    failure.closed_guards.clear();
     if failure.cause == Cause::Unreachable {
         failure.cause = Cause::Step;
     }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::rollout::Rollout;
 use crate::diag::Diagnostic;
-use crate::journal::{Fate, Key, Kind, Serial};
+use crate::journal::{HostOutcome, Key, Kind, Serial};
 use crate::run::event::Event;
-use crate::run::halt::{Blame, Cause, Flow, Halt};
+use crate::run::halt::{Cause, FailureSite, Flow, Halt};
 use crate::run::resume::Past;
-use crate::run::walk::Held;
+use crate::run::walk::SlotValue;
 
 impl Rollout {
     fn key(&self, host: &str, mark: &str) -> Key {
@@ -17,13 +17,13 @@ impl Rollout {
     }
 
     pub(super) fn mark(&self, host: &str, mark: &str, kind: Kind) -> Serial {
-        self.run.ledger.mark(self.key(host, mark), kind, &self.context.scope)
+        self.run.journal.mark(self.key(host, mark), kind, &self.context.scope)
     }
 
     /// Takes the hosts that an earlier attempt listed under this mark out of `hosts`, in that order.
     pub(super) fn take_listed(&self, mark: &str, hosts: &mut Vec<Arc<str>>) -> Option<Vec<Arc<str>>> {
         let (Kind::Order { hosts: listed, .. } | Kind::Batch { hosts: listed }) =
-            self.run.ledger.peek(&self.key("", mark))?.entry.kind
+            self.run.journal.peek(&self.key("", mark))?.entry.kind
         else {
             return None;
         };
@@ -42,56 +42,63 @@ impl Rollout {
     }
 
     /// Writes how the play ended for the host, or else makes it end as it did in an earlier attempt.
-    pub(super) fn seal_fate(&self, host: &Arc<str>, past: &Past, flow: Flow<Held>) -> Flow<Held> {
-        let (ledger, key) = (&self.run.ledger, self.key(host, "ended"));
-        ledger.visit(&key, &self.context.scope);
-        let fate = match (past.fate.as_ref().map(|(_, fate)| fate), &flow) {
-            (_, Err(Halt::Interrupted)) | (Some(Fate::Finished), Ok(_) | Err(Halt::Ended)) => return flow,
-            (Some(Fate::Stopped), _) => return Err(Halt::Stopped),
-            (Some(Fate::Failed { step, message, unreachable, .. }), _) => {
+    pub(super) fn record_outcome(
+        &self,
+        host: &Arc<str>,
+        past: &Past,
+        flow: Flow<SlotValue>,
+    ) -> Flow<SlotValue> {
+        let (journal, key) = (&self.run.journal, self.key(host, "ended"));
+        journal.visit(&key, &self.context.scope);
+        let outcome = match (past.outcome.as_ref().map(|(_, outcome)| outcome), &flow) {
+            (_, Err(Halt::Interrupted)) | (Some(HostOutcome::Finished), Ok(_) | Err(Halt::Ended)) => {
+                return flow;
+            }
+            (Some(HostOutcome::Stopped), _) => return Err(Halt::Stopped),
+            (Some(HostOutcome::Failed { step, message, unreachable, .. }), _) => {
                 if let Err(Halt::Failed(failure)) = &flow {
-                    ledger.note_error(host, failure);
+                    journal.note_error(host, failure);
                 }
                 let cause = if *unreachable { Cause::Unreachable } else { Cause::Step };
                 let error = Diagnostic::error("earlier-failure", message)
                     .help("this failure is from an earlier attempt; the host gets another try once the others are done");
-                let blame = Blame {
+                let failure_site = FailureSite {
                     host: Arc::clone(host),
                     span: &self.play.label.span,
                     callers: None,
                     secret: false,
                 };
-                return Err(blame.failure(cause, error, step).into());
+                return Err(failure_site.failure(cause, error, step).into());
             }
-            (_, Err(Halt::Failed(failure))) if ledger.is_rehearsing() => {
-                ledger.note_error(host, failure);
+            (_, Err(Halt::Failed(failure))) if journal.is_validating() => {
+                journal.note_error(host, failure);
                 return Err(Halt::Stopped);
             }
-            (None, Err(Halt::Stopped)) if self.exceeded() => Fate::Stopped,
+            (None, Err(Halt::Stopped)) if self.exceeded() => HostOutcome::Stopped,
             (_, Err(Halt::Stopped)) => return flow,
-            (_, Err(Halt::Failed(failure))) => Fate::Failed {
+            (_, Err(Halt::Failed(failure))) => HostOutcome::Failed {
                 step: failure.step.clone(),
                 message: failure.error.message.clone(),
                 unreachable: failure.cause == Cause::Unreachable,
                 redo: failure.redo.clone(),
             },
-            (None, Ok(_) | Err(Halt::Ended)) => Fate::Finished,
+            (None, Ok(_) | Err(Halt::Ended)) => HostOutcome::Finished,
         };
-        ledger.enter(key, Kind::HostEnded { play: self.id().into(), fate }, &self.context.scope);
+        journal.enter(key, Kind::HostEnded { play: self.id().into(), outcome }, &self.context.scope);
         flow
     }
 
     /// Whether the play was over, and within its budget, in an earlier attempt.
     pub(super) fn has_passed(&self) -> bool {
-        let earlier = self.run.ledger.peek(&self.key("", "over"));
+        let earlier = self.run.journal.peek(&self.key("", "over"));
         earlier.is_some_and(|logged| matches!(logged.entry.kind, Kind::PlayEnded { failed: false, .. }))
     }
 
-    /// A rehearsal goes no further than a play that never ended, unless changes lie beyond it.
+    /// A validation pass goes no further than a play that never ended, unless changes lie beyond it.
     pub(super) fn close(&self) -> Flow<()> {
-        let (ledger, key) = (&self.run.ledger, self.key("", "over"));
-        let earlier = ledger.visit(&key, &self.context.scope).map(|logged| logged.entry.kind);
-        if ledger.is_rehearsing() && earlier.is_none() && !ledger.has_more() {
+        let (journal, key) = (&self.run.journal, self.key("", "over"));
+        let earlier = journal.visit(&key, &self.context.scope).map(|logged| logged.entry.kind);
+        if journal.is_validating() && earlier.is_none() && !journal.has_more() {
             return Err(Halt::Stopped);
         }
         if self.cut_short.get() && !self.exceeded() {
@@ -99,7 +106,7 @@ impl Rollout {
         }
         let kind = Kind::PlayEnded { play: self.id().into(), failed: self.exceeded() };
         if earlier.as_ref() != Some(&kind) && (self.context.cleanup || !self.run.interrupt.requested()) {
-            ledger.enter(key, kind, &self.context.scope);
+            journal.enter(key, kind, &self.context.scope);
         }
         Ok(())
     }

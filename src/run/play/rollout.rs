@@ -12,17 +12,17 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use indexmap::IndexMap;
 
+use super::batch_sync::BatchSync;
 use super::grouping::Keys;
-use super::meeting::Meeting;
 use super::once::Onces;
-use super::{Seat, Throttle};
+use super::{Participant, Throttle};
 use crate::graph::{NodeId, Play, Share};
 use crate::journal::Kind;
 use crate::run::event::{Event, HostStatus};
 use crate::run::halt::{Cause, Failure, Flow, Halt};
 use crate::run::resume::Past;
 use crate::run::shared::Run;
-use crate::run::walk::{Context, Held, Walker};
+use crate::run::walk::{Context, SlotValue, Walker};
 use crate::syntax::Keyword;
 use crate::value::Unknown;
 
@@ -98,13 +98,13 @@ impl Rollout {
     }
 
     pub fn id(&self) -> &str {
-        self.context.trail.identity()
+        self.context.step_path.identity()
     }
 
     fn admits(&self, past: &Past) -> bool {
-        let retraces = past.fate.is_some() || self.run.ledger.is_rehearsing();
+        let only_replays = past.outcome.is_some() || self.run.journal.is_validating();
         (self.context.cleanup || !self.run.interrupt.requested())
-            && if retraces { past.started } else { !self.exceeded() }
+            && if only_replays { past.started } else { !self.exceeded() }
     }
 
     fn is_stopped(&self, past: &Past) -> bool {
@@ -112,7 +112,7 @@ impl Rollout {
     }
 
     /// Gives the value of each host that finished.
-    pub async fn run(self: &Rc<Self>, pacing: Pacing) -> HashMap<Arc<str>, Held> {
+    pub async fn run(self: &Rc<Self>, pacing: Pacing) -> HashMap<Arc<str>, SlotValue> {
         let Pacing { batches, window, window_keys } = self.pacing.get_or_init(|| pacing);
         let mut finished = HashMap::new();
         let mut unstarted = Vec::new();
@@ -123,38 +123,39 @@ impl Rollout {
                 self.allowed.set(self.failed.get() + most.min(batch.len().saturating_sub(1)));
             }
             self.run.world.set_batch(index + 1, batches.len(), batch);
-            let meeting = Meeting::new(&self.run);
+            let batch_sync = BatchSync::new(&self.run);
             let mut waiting = IndexMap::<_, VecDeque<_>>::new();
             for (rank, host) in batch.iter().enumerate() {
                 waiting.entry(window_keys.get(host)).or_default().push_back((rank, host));
             }
             // One entry for each host that may start, naming its group.
-            let mut room: VecDeque<_> = (waiting.iter())
+            let mut slots: VecDeque<_> = (waiting.iter())
                 .flat_map(|(key, hosts)| repeat_n(*key, window.unwrap_or(usize::MAX).min(hosts.len())))
                 .collect();
             let mut under_way = FuturesUnordered::new();
             let mut begun = false;
             loop {
-                while let Some(key) = room.pop_front() {
+                while let Some(key) = slots.pop_front() {
                     let Some((rank, host)) = waiting.get_mut(&key).and_then(VecDeque::pop_front) else {
                         continue;
                     };
-                    let past = self.run.ledger.past_of(host, self.id());
+                    let past = self.run.journal.past_of(host, self.id());
                     if !self.admits(&past) || self.is_stopped(&past) {
                         unstarted.push((host, past));
-                        room.push_front(key);
+                        slots.push_front(key);
                         continue;
                     }
                     if !std::mem::replace(&mut begun, true) {
                         self.begin_batch(index + 1, batches);
                     }
                     // Seated now, so that a barrier waits for a host that has yet to take its first step.
-                    under_way
-                        .push(within_budget(self.host(host, Seat::new(host, past, self, &meeting, rank))));
+                    under_way.push(within_budget(
+                        self.host(host, Participant::new(host, past, self, &batch_sync, rank)),
+                    ));
                 }
-                let Some((host, held)) = under_way.next().await else { break };
-                finished.extend(held.map(|held| (Arc::clone(host), held)));
-                room.push_back(window_keys.get(host));
+                let Some((host, slot_value)) = under_way.next().await else { break };
+                finished.extend(slot_value.map(|slot_value| (Arc::clone(host), slot_value)));
+                slots.push_back(window_keys.get(host));
             }
         }
         for (host, past) in unstarted {
@@ -163,36 +164,43 @@ impl Rollout {
         finished
     }
 
-    async fn host<'a>(&self, host: &'a Arc<str>, seat: Rc<Seat>) -> (&'a Arc<str>, Option<Held>) {
-        let mut walker = Walker::new(&self.run, host, Some(Rc::clone(&seat)));
+    async fn host<'a>(
+        &self,
+        host: &'a Arc<str>,
+        participant: Rc<Participant>,
+    ) -> (&'a Arc<str>, Option<SlotValue>) {
+        let mut walker = Walker::new(&self.run, host, Some(Rc::clone(&participant)));
         walker.take_fork().await;
         // A batch that has begun is one turn, however few forks there are.
-        let flow = if self.admits(&seat.past) && (self.is_rolling() || !self.is_stopped(&seat.past)) {
-            seat.started.set(self.mark(host, "started", Kind::HostStarted { play: self.id().into() }));
+        let flow = if self.admits(&participant.past)
+            && (self.is_rolling() || !self.is_stopped(&participant.past))
+        {
+            participant.started.set(self.mark(host, "started", Kind::HostStarted { play: self.id().into() }));
             self.run.emit(Event::HostStarted { host: host.to_string() });
-            Box::pin(self.walk(&mut walker, &seat)).await
+            Box::pin(self.walk(&mut walker, &participant)).await
         } else {
             Err(Halt::Stopped)
         };
-        let unhandled = seat.pending_handlers();
+        let unhandled = participant.pending_handlers();
         if !unhandled.is_empty() {
             let message = format!("these handlers were notified but have not run: {}", unhandled.join(", "));
             self.run.emit(Event::Warning { host: Some(host.to_string()), message });
         }
-        self.is_aborted
-            .update(|aborted| aborted || matches!(flow, Err(Halt::Failed(_))) && seat.failed_fatally.get());
+        self.is_aborted.update(|aborted| {
+            aborted || matches!(flow, Err(Halt::Failed(_))) && participant.failed_fatally.get()
+        });
         // Counted before it leaves its seat, so that hosts at a barrier wake to the new count.
-        let held = self.finish(host, &seat.past, flow);
-        seat.leave();
-        let _ = walker.wind_up(Ok(()), 0).await;
-        (host, held)
+        let slot_value = self.finish(host, &participant.past, flow);
+        participant.leave();
+        let _ = walker.await_jobs(Ok(()), 0).await;
+        (host, slot_value)
     }
 
-    async fn walk(&self, walker: &mut Walker, seat: &Seat) -> Flow<Held> {
+    async fn walk(&self, walker: &mut Walker, participant: &Participant) -> Flow<SlotValue> {
         let own = Context {
             frame: self.context.frame.fork(),
-            trail: self.context.trail.fork(),
-            turn_taken: seat.past.finished().filter(|_| self.is_rolling() && !self.has_passed()),
+            step_path: self.context.step_path.fork(),
+            turn_taken: participant.past.finished().filter(|_| self.is_rolling() && !self.has_passed()),
             ..self.context.clone()
         };
         own.frame.clear(self.play.body.slots.clone());
@@ -203,16 +211,16 @@ impl Rollout {
             walker.inherit(&self.play.settings, &own).await?
         };
         let Some(cx) = cx else {
-            return Ok(Held::ready(Unknown));
+            return Ok(SlotValue::ready(Unknown));
         };
-        seat.settle_in(&cx);
+        participant.set_play_context(&cx);
         let flow = walker.block(&self.play.body, &cx).await;
-        let held = match walker.conclude(flow).await {
+        let slot_value = match walker.conclude(flow).await {
             Err(Halt::Ended) if is_ansible => {
-                seat.notified.take();
-                Held::ready(())
+                participant.notified.take();
+                SlotValue::ready(())
             }
-            Err(Halt::Ended) => Held::ready(()),
+            Err(Halt::Ended) => SlotValue::ready(()),
             Err(Halt::Failed(failure))
                 if !failure.is_loss() && self.play.settings.has(Keyword::ForceHandlers) =>
             {
@@ -223,16 +231,16 @@ impl Rollout {
             }
             flow => flow?,
         };
-        walker.wind_up(Ok(()), 0).await?;
+        walker.await_jobs(Ok(()), 0).await?;
         let flushed = walker.flush(NodeId::MAX, &cx).await;
-        match walker.wind_up(flushed, 0).await {
-            Ok(()) | Err(Halt::Ended) => Ok(held),
+        match walker.await_jobs(flushed, 0).await {
+            Ok(()) | Err(Halt::Ended) => Ok(slot_value),
             Err(halt) => Err(halt),
         }
     }
 
-    pub fn finish(&self, host: &Arc<str>, past: &Past, flow: Flow<Held>) -> Option<Held> {
-        let flow = self.seal_fate(host, past, flow);
+    pub fn finish(&self, host: &Arc<str>, past: &Past, flow: Flow<SlotValue>) -> Option<SlotValue> {
+        let flow = self.record_outcome(host, past, flow);
         let status = match &flow {
             Ok(_) | Err(Halt::Ended) => HostStatus::Finished,
             Err(Halt::Stopped | Halt::Interrupted) => {
@@ -245,7 +253,7 @@ impl Rollout {
                 self.failed.set(self.failed.get() + 1);
                 self.failures
                     .borrow_mut()
-                    .push((Arc::clone(host), Failure { closures: vec![], ..(**failure).clone() }));
+                    .push((Arc::clone(host), Failure { closed_guards: vec![], ..(**failure).clone() }));
                 if failure.cause == Cause::Unreachable { HostStatus::Unreachable } else { HostStatus::Failed }
             }
         };

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Survey, listed};
+use super::{Preflight, listed};
 use crate::diag::{Diagnostic, Severity, did_you_mean};
 use crate::graph::{Expectation, Expected, Place, Reach};
 use crate::inventory::Inventory;
 use crate::run::world::CONTROLLER;
 
-impl Survey<'_> {
+impl Preflight<'_> {
     pub(super) fn expectations(&mut self) {
         let (program, tags) = (self.world.program, &self.options.tags);
         // Tags may leave out the step that reads.
@@ -27,7 +27,7 @@ impl Survey<'_> {
         let controller = [Arc::from(CONTROLLER)];
         let readers = expectation
             .reader
-            .map_or(Some(&controller[..]), |play| self.rosters.get(&play).map(Vec::as_slice));
+            .map_or(Some(&controller[..]), |play| self.play_targets.get(&play).map(Vec::as_slice));
         let readers = readers.unwrap_or_default();
         let reach = if readers.is_empty() { Reach::Maybe } else { expectation.reach };
         let is_growing = self.world.program.adds_hosts;
@@ -51,16 +51,17 @@ impl Survey<'_> {
                     Diagnostic::error("unknown-host", format!("there is no host `{name}`")).maybe_help(meant),
                 )
             }
-            Expected::InPlay(play, Some(name)) => self.strangers(*play, &[name.as_str().into()]),
-            Expected::InPlay(play, None) => self.strangers(*play, readers),
+            Expected::InPlay(play, Some(name)) => self.unknown_hosts(*play, &[name.as_str().into()]),
+            Expected::InPlay(play, None) => self.unknown_hosts(*play, readers),
             Expected::Group(_) | Expected::Host(_) => None,
         }
     }
 
-    fn strangers(&self, play: Place, hosts: &[Arc<str>]) -> Option<Diagnostic> {
-        let members: HashSet<&Arc<str>> = self.rosters.get(&play)?.iter().collect();
-        let strangers = listed(hosts.iter().filter(|host| !members.contains(host)))?;
-        let message = format!("this is read for {strangers}, but the play that gives it does not run there");
+    fn unknown_hosts(&self, play: Place, hosts: &[Arc<str>]) -> Option<Diagnostic> {
+        let members: HashSet<&Arc<str>> = self.play_targets.get(&play)?.iter().collect();
+        let unknown_hosts = listed(hosts.iter().filter(|host| !members.contains(host)))?;
+        let message =
+            format!("this is read for {unknown_hosts}, but the play that gives it does not run there");
         Some(
             Diagnostic::error("absent-host", message)
                 .help("widen that play's `hosts`, or guard the read with `| default(…)`"),

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Survey;
+use super::Preflight;
 use crate::diag::Diagnostic;
 use crate::graph::{Needs, Program, Selection};
 use crate::inventory::Inventory;
 use crate::run::Options;
-use crate::value::rehearse;
+use crate::value::without_effects;
 
 pub struct PlayHosts {
     pub label: String,
@@ -25,15 +25,15 @@ pub fn play_hosts(
 ) -> Result<Vec<PlayHosts>, Vec<Diagnostic>> {
     let _run = options.secrets.enter();
     options.allowed(inventory).map_err(|error| vec![error])?;
-    let mut survey = Survey::new(program, inventory, options, true);
+    let mut checker = Preflight::new(program, inventory, options, true);
     let needs = Needs::of(program, &Selection::new(program, &options.tags));
-    let plays = rehearse(|| {
+    let plays = without_effects(|| {
         let plays = needs.plays.iter().map(|(play, _)| PlayHosts {
             label: play.label.span.text().trim_matches(['"', '\'']).into(),
             written: play.hosts.span.text().into(),
-            hosts: survey.hosts(play),
+            hosts: checker.hosts(play),
         });
         plays.collect()
     });
-    if survey.errors.is_empty() { Ok(plays) } else { Err(survey.errors) }
+    if checker.errors.is_empty() { Ok(plays) } else { Err(checker.errors) }
 }

@@ -10,14 +10,14 @@ use indexmap::IndexSet;
 
 pub use self::listing::{PlayHosts, play_hosts};
 use super::Options;
-use super::play::roster;
+use super::play::target_hosts;
 use super::route::{Destination, INVALID_CONNECTION, RunAs, route};
 use super::world::{CONTROLLER, MISSING_INPUT, World};
 use crate::diag::{Diagnostic, Severity, did_you_mean};
 use crate::expr::{Builtin, Ref, evaluate};
 use crate::graph::{Needs, Place, Play, Program, Selection, TagFilter};
 use crate::inventory::Inventory;
-use crate::value::{Blocked, Unknown, rehearse, vault};
+use crate::value::{Blocked, Unknown, vault, without_effects};
 
 const HOSTS_LISTED: usize = 5;
 
@@ -30,8 +30,8 @@ pub fn preflight(
     outside: bool,
 ) -> Vec<Diagnostic> {
     let _run = options.secrets.enter();
-    let mut survey = Survey::new(program, inventory, options, outside);
-    if let Err(error) = survey.world.inventory(|inventory| options.allowed(inventory)) {
+    let mut checker = Preflight::new(program, inventory, options, outside);
+    if let Err(error) = checker.world.inventory(|inventory| options.allowed(inventory)) {
         return vec![
             Diagnostic::error(error.code, format!("--limit: {error}")).maybe_help(error.help.clone()),
         ];
@@ -39,19 +39,19 @@ pub fn preflight(
     let needs = Needs::of(program, &Selection::new(program, &options.tags));
     let given = options.variables.keys().filter_map(|name| program.input_named(name));
     let literal = given.filter(|input| !options.variables[&program.inputs[*input].parameter.name].templated);
-    rehearse(|| {
-        survey.inputs(&CONTROLLER.into(), &needs.controller.iter().copied().chain(literal).collect());
+    without_effects(|| {
+        checker.inputs(&CONTROLLER.into(), &needs.controller.iter().copied().chain(literal).collect());
         for (play, inputs) in &needs.plays {
-            survey.play(play, inputs);
+            checker.play(play, inputs);
         }
     });
-    survey.expectations();
-    for (error, hosts) in survey.lacking.values() {
+    checker.expectations();
+    for (error, hosts) in checker.lacking.values() {
         if let Some(others) = listed(hosts.iter().skip(1)) {
-            survey.errors[*error].message.extend([", nor for ", &others]);
+            checker.errors[*error].message.extend([", nor for ", &others]);
         }
     }
-    survey.errors
+    checker.errors
 }
 
 /// The hosts that the plays may come to.
@@ -61,8 +61,8 @@ pub(super) fn reach(
     options: &Options,
 ) -> HashSet<Arc<str>> {
     let needs = Needs::of(program, &Selection::new(program, &options.tags));
-    match rosters(program, &needs, inventory, options).into_iter().collect::<Option<Vec<_>>>() {
-        Some(rosters) => rosters.into_iter().flatten().collect(),
+    match play_targets(program, &needs, inventory, options).into_iter().collect::<Option<Vec<_>>>() {
+        Some(play_targets) => play_targets.into_iter().flatten().collect(),
         None => options
             .allowed(inventory)
             .ok()
@@ -72,17 +72,17 @@ pub(super) fn reach(
 }
 
 /// The hosts of each play, unless only the run can tell.
-pub(super) fn rosters(
+pub(super) fn play_targets(
     program: &'static Program,
     needs: &Needs,
     inventory: &Inventory,
     options: &Options,
 ) -> Vec<Option<Vec<Arc<str>>>> {
-    let mut survey = Survey::new(program, inventory, options, true);
-    rehearse(|| needs.plays.iter().map(|(play, _)| survey.hosts(play)).collect())
+    let mut checker = Preflight::new(program, inventory, options, true);
+    without_effects(|| needs.plays.iter().map(|(play, _)| checker.hosts(play)).collect())
 }
 
-struct Survey<'a> {
+struct Preflight<'a> {
     world: Arc<World>,
     options: &'a Options,
     outside: bool,
@@ -90,12 +90,12 @@ struct Survey<'a> {
     /// One error for each cause is enough, however many hosts share it.
     reported: HashSet<String>,
     /// The hosts of each play whose hosts are known, by its label.
-    rosters: HashMap<Place, Vec<Arc<str>>>,
+    play_targets: HashMap<Place, Vec<Arc<str>>>,
     /// For each missing input, the number of its error and the hosts that lack it.
     lacking: HashMap<String, (usize, IndexSet<Arc<str>>)>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Preflight<'a> {
     fn new(program: &'static Program, inventory: &Inventory, options: &'a Options, outside: bool) -> Self {
         Self {
             // A world of its own, so that no constant is fixed before its place in the run.
@@ -104,7 +104,7 @@ impl<'a> Survey<'a> {
             outside,
             errors: unknown_tags(program, &options.tags),
             reported: HashSet::new(),
-            rosters: HashMap::new(),
+            play_targets: HashMap::new(),
             lacking: HashMap::new(),
         }
     }
@@ -133,14 +133,14 @@ impl<'a> Survey<'a> {
         let Some(hosts) = self.hosts(play) else { return self.inputs_of_unknown_hosts(inputs) };
         for host in &hosts {
             self.inputs(host, inputs);
-            let destination = Destination::plain(host, RunAs::Unsaid);
+            let destination = Destination::plain(host, RunAs::Unset);
             if let Err(Blocked::Error(error)) = route(&self.world.view(host), &destination, self.options)
                 && (error.code == INVALID_CONNECTION || self.outside && error.code == vault::LOCKED)
             {
                 self.report(INVALID_CONNECTION.into(), error);
             }
         }
-        self.rosters.insert(Place::of(&play.label.span), hosts);
+        self.play_targets.insert(Place::of(&play.label.span), hosts);
     }
 
     /// `None` if only the run can tell.
@@ -161,9 +161,9 @@ impl<'a> Survey<'a> {
                 .filter(|named| !Unknown::is(named))
         };
         let named = program.types.of(&play.hosts).literal().or_else(|| is_known.then(computed)?)?;
-        match roster(&self.world, (play, &named), self.options, &HashSet::new()) {
+        match target_hosts(&self.world, (play, &named), self.options, &HashSet::new()) {
             Ok(hosts) => Some(hosts),
-            // `add_host` may yet supply the name, unless it looks like a slip for a known group.
+            // `add_host` may yet supply the name, unless it looks like a typo for a known group.
             Err(error) if program.adds_hosts && !self.suggests_a_group(&error) => None,
             Err(error) => {
                 self.report(play.hosts.span.to_string(), error.at(&play.hosts.span));

@@ -1,10 +1,10 @@
-//! Asks the checks of unfinished turns again: a rehearsal from which their entries are hidden.
+//! Asks the checks of unfinished turns again: a validation pass from which their entries are hidden.
 
 use std::collections::{BTreeSet, HashSet};
 
 use super::findings::{Findings, HostTurn};
-use super::rehearsal::Plan;
-use super::{Ledger, Refusal};
+use super::validation::Plan;
+use super::{JournalState, Refusal};
 use crate::diag::Diagnostic;
 use crate::journal::{History, Serial};
 use crate::run::{EXIT_FAILED, EXIT_INTERRUPTED, Interrupt};
@@ -22,22 +22,22 @@ pub struct Checks {
 
 impl Checks {
     pub(super) fn due(past: &History, forgotten: &BTreeSet<Serial>, findings: &Findings) -> Self {
-        let stands = |serial: &Serial| !forgotten.contains(serial);
+        let is_kept = |serial: &Serial| !forgotten.contains(serial);
         let has_ended = |(host, play): &HostTurn| {
-            past.find(&(host.clone(), format!("{play}#ended"))).is_some_and(|end| stands(&end.entry.serial))
+            past.find(&(host.clone(), format!("{play}#ended"))).is_some_and(|end| is_kept(&end.entry.serial))
         };
         let due = findings.checks.iter().filter(|check| {
-            stands(&check.serial) && !has_ended(&check.turn) && !check.left.as_ref().is_some_and(stands)
+            is_kept(&check.serial) && !has_ended(&check.turn) && !check.left.as_ref().is_some_and(is_kept)
         });
         let (entries, turns) = due.map(|check| (check.serial, check.turn.clone())).unzip();
         let is_made =
-            |serial: &Serial| stands(serial) && past.entries.get(serial).is_some_and(|it| !it.is_open());
+            |serial: &Serial| is_kept(serial) && past.entries.get(serial).is_some_and(|it| !it.is_open());
         let to_come = findings.changes.iter().filter(|(_, serial)| !serial.as_ref().is_some_and(is_made));
         Self { entries, turns, changing: to_come.map(|(turn, _)| turn.clone()).collect() }
     }
 }
 
-impl Ledger {
+impl JournalState {
     /// `walk` is a silent walk of the playbook. A failed check stops the next change of its turn, and if that is
     /// in sight, the whole resume.
     pub async fn ask_checks(

@@ -1,11 +1,11 @@
-//! What a rehearsal finds on its way. Which of it counts is known only once the plan says what stands.
+//! What a validation pass finds on its way. Which of it counts is known only once the plan says what stands.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use tokio::sync::Mutex;
 
-use super::{Ledger, Origins, Scope};
+use super::{JournalScope, JournalState, Origins};
 use crate::diag::{Diagnostic, Span};
 use crate::journal::{Key, Logged, Serial};
 use crate::run::halt::Failure;
@@ -18,7 +18,7 @@ pub struct Findings {
     /// By host, the steps that it has yet to be asked about.
     pub open: HashMap<String, Rc<Mutex<Vec<Logged>>>>,
     /// The changes whose host could not be asked.
-    pub unasked: HashMap<Serial, Diagnostic>,
+    pub not_queried: HashMap<Serial, Diagnostic>,
     pub visited: HashSet<Serial>,
     pub differing: HashMap<Serial, Diagnostic>,
     /// By host, the first step that the journal lacks and that a change may depend on.
@@ -55,7 +55,7 @@ pub struct Guarded {
     pub is_whole: bool,
 }
 
-impl Ledger {
+impl JournalState {
     pub fn note_assignment(&self, value: &Rc<Origins>) {
         self.findings().iter_mut().for_each(|findings| findings.assigned.push(Rc::clone(value)));
     }
@@ -70,7 +70,7 @@ impl Ledger {
     }
 
     /// `mark` is the entry of the `require` itself.
-    pub fn note_guarded(&self, key: Key, mark: Option<Serial>, work: &Scope, has_ended: bool) {
+    pub fn note_guarded(&self, key: Key, mark: Option<Serial>, work: &JournalScope, has_ended: bool) {
         if let Some(mut findings) = self.findings() {
             let entries: Vec<_> = work.serials().into_iter().chain(mark).collect();
             let is_whole = has_ended && !work.is_live() && !entries.is_empty();

@@ -1,6 +1,6 @@
 //! A run belongs to its hosts, so a resume must find them where they were.
 
-use super::{Ledger, Refusal};
+use super::{JournalState, Refusal};
 use crate::diag::Diagnostic;
 use crate::graph::Program;
 use crate::inventory::Inventory;
@@ -9,7 +9,7 @@ use crate::run::preflight::reach;
 use crate::run::route::address_of;
 use crate::run::world::World;
 use crate::run::{EXIT_REFUSED, Options};
-use crate::value::rehearse;
+use crate::value::without_effects;
 
 const MOST_NAMED: usize = 5;
 
@@ -20,15 +20,15 @@ pub fn claim_hosts(
     program: &'static Program,
     inventory: &Inventory,
     options: &Options,
-    ledger: &Ledger,
+    journal: &JournalState,
 ) -> Result<Record, Refusal> {
     let world = World::new(program, inventory.clone(), options);
     // An address that only the run can work out is held against each replayed step instead.
-    let address = |host| rehearse(|| address_of(&world.view(host), options)).unwrap_or_default();
+    let address = |host| without_effects(|| address_of(&world.view(host), options)).unwrap_or_default();
     let now: Addresses =
         inventory.host_names().iter().map(|host| (host.to_string(), address(host))).collect();
     let (before, moved) =
-        (&ledger.past.borrow().addresses, ledger.resume.as_ref().is_some_and(|resume| resume.hosts_moved));
+        (&journal.past.borrow().addresses, journal.resume.as_ref().is_some_and(|resume| resume.hosts_moved));
     if before.is_empty() {
         return Ok(Record::Hosts { addresses: now, moved });
     }

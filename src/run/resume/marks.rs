@@ -1,13 +1,13 @@
-//! What the journal keeps besides steps: hosts' turns and fates.
+//! What the journal keeps besides steps: hosts' turns and outcomes.
 
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::Ledger;
+use super::JournalState;
 use crate::diag::Span;
-use crate::journal::{Fate, Key, Kind, Logged, Notice, Serial};
+use crate::journal::{HostOutcome, Key, Kind, Logged, Notice, Serial};
 use crate::run::halt::{Flow, Halt};
-use crate::run::play::Seat;
+use crate::run::play::Participant;
 use crate::run::walk::{Context, Walker};
 
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
@@ -32,35 +32,38 @@ impl Turn {
 /// What earlier attempts left of one host in one play.
 pub struct Past {
     pub started: bool,
-    pub fate: Option<(Serial, Fate)>,
+    pub outcome: Option<(Serial, HostOutcome)>,
     /// The handlers that it notified.
     pub notices: Vec<Notice>,
 }
 
 impl Past {
     pub fn finished(&self) -> Option<Serial> {
-        self.fate.as_ref().filter(|(_, fate)| *fate == Fate::Finished).map(|(serial, _)| *serial)
+        self.outcome
+            .as_ref()
+            .filter(|(_, outcome)| *outcome == HostOutcome::Finished)
+            .map(|(serial, _)| *serial)
     }
 
     /// It failed or was held back, and that stands: it replays its steps, and takes no new one.
-    pub fn is_fenced(&self) -> bool {
-        self.fate.is_some() && self.finished().is_none()
+    pub fn is_replay_only(&self) -> bool {
+        self.outcome.is_some() && self.finished().is_none()
     }
 }
 
-impl Ledger {
+impl JournalState {
     pub fn past_of(&self, host: &str, play: &str) -> Past {
         let past = self.past.borrow();
         let find = |mark: &str| past.find(&(host.to_owned(), format!("{play}#{mark}")));
-        let fate = find("ended").and_then(|Logged { entry, .. }| match &entry.kind {
-            Kind::HostEnded { fate, .. } => Some((entry.serial, fate.clone())),
+        let outcome = find("ended").and_then(|Logged { entry, .. }| match &entry.kind {
+            Kind::HostEnded { outcome, .. } => Some((entry.serial, outcome.clone())),
             _ => None,
         });
         let own = past.notices.iter().filter(|notice| notice.host == host && notice.play == play);
-        Past { started: find("started").is_some(), fate, notices: own.cloned().collect() }
+        Past { started: find("started").is_some(), outcome, notices: own.cloned().collect() }
     }
 
-    /// Whether a rehearsal has changes left to find.
+    /// Whether a validation pass has changes left to find.
     pub fn has_more(&self) -> bool {
         self.has_unvisited(None)
     }
@@ -68,50 +71,51 @@ impl Ledger {
 
 impl Walker {
     pub fn key(&self, id: String) -> Key {
-        (if self.seat.is_some() { self.host().to_string() } else { String::new() }, id)
+        (if self.participant.is_some() { self.host().to_string() } else { String::new() }, id)
     }
 
     /// Waits until the hosts that had such a turn in an earlier attempt have taken it again.
     ///
     /// One of them may never come, after an edit or a failure. So the wait also ends when all hosts wait.
-    pub async fn give_way(
+    pub async fn wait_for_earlier_turns(
         &mut self,
         turn: Turn,
-        seat: &Seat,
+        participant: &Participant,
         taken: impl Fn() -> bool,
         span: &'static Span,
         cx: &Context,
     ) -> Flow<()> {
-        let (run, turn) = (Rc::clone(&self.run), (seat.play().to_owned(), turn));
-        let due = || !(cx.in_once || cx.in_job) && run.ledger.owes(&turn) && !taken();
+        let (run, turn) = (Rc::clone(&self.run), (participant.play().to_owned(), turn));
+        let due = || !(cx.in_once || cx.in_job) && run.journal.has_pending(&turn) && !taken();
         if !due() {
             return Ok(());
         }
-        let _waiting = seat.begin_waiting();
+        let _waiting = participant.begin_waiting();
         while due() {
-            let rung = self.wait(tokio::time::timeout(LOOK_AGAIN, run.bell.notified()), span, cx).await?;
+            let woken = self.wait(tokio::time::timeout(LOOK_AGAIN, run.wakeup.notified()), span, cx).await?;
             tokio::task::yield_now().await;
-            if rung.is_err() && seat.all_wait() {
+            if woken.is_err() && participant.all_wait() {
                 break;
             }
         }
         Ok(())
     }
 
-    /// Whether the walk only goes over what the journal has: it is a rehearsal, or its host's failure stands.
-    pub fn retraces(&self) -> bool {
-        self.run.ledger.is_rehearsing() || self.seat.as_ref().is_some_and(|seat| seat.past.is_fenced())
+    /// Whether the walk only goes over what the journal has: it is a validation pass, or its host's failure stands.
+    pub fn only_replays(&self) -> bool {
+        self.run.journal.is_validating()
+            || self.participant.as_ref().is_some_and(|participant| participant.past.is_replay_only())
     }
 
     /// Stops such a walk, once it has come to the end of what is there.
     pub async fn may_go_on(&mut self, cx: &Context) -> Flow<()> {
-        let (ledger, seat) = (&self.run.ledger, self.seat.as_deref());
+        let (journal, participant) = (&self.run.journal, self.participant.as_deref());
         let has_more = || {
             cx.turn_taken.is_some()
-                || seat.is_some_and(|seat| seat.past.finished().is_some())
-                || ledger.has_unvisited(seat.map(|seat| (&**self.host(), seat.play())))
+                || participant.is_some_and(|participant| participant.past.finished().is_some())
+                || journal.has_unvisited(participant.map(|participant| (&**self.host(), participant.play())))
         };
-        if !self.retraces() || has_more() {
+        if !self.only_replays() || has_more() {
             return Ok(());
         }
         self.settle().await?;

@@ -1,33 +1,33 @@
 //! Keeps a run's journal, and continues a run from it.
 //!
 //! A resumed run walks the playbook from its top, and takes from the journal all that has happened
-//! before. It does so twice. A silent *rehearsal* changes nothing: it fetches receipts, checks that
+//! before. It does so twice. A silent *validation pass* changes nothing: it fetches receipts, checks that
 //! the playbook still makes the same changes, and sees which reads those changes used. From that
 //! comes a plan of what to forget. The real walk then does all that the journal does not have.
-//! In between, a second rehearsal asks the checks of unfinished turns again.
+//! In between, a second validation pass asks the checks of unfinished turns again.
 
 mod checks;
 mod findings;
 mod hosts;
-mod inquiry;
-mod ledger;
+mod journal_state;
 mod marks;
 mod plan;
-mod recall;
-mod rehearsal;
+mod receipts;
+mod replay;
 mod scope;
 mod shared;
 mod signature;
 mod uses;
+mod validation;
 mod values;
 
 pub use self::hosts::claim_hosts;
-pub use self::ledger::{Ledger, Sent};
+pub use self::journal_state::{JournalState, Sent};
 pub use self::marks::{Past, Turn};
-pub use self::recall::{Intent, Role, Unkeyed};
-pub use self::rehearsal::{Refusal, conclude_rehearsal};
-pub use self::scope::{Origins, Scope};
+pub use self::replay::{Intent, Role, Unkeyed};
+pub use self::scope::{JournalScope, Origins};
 pub use self::uses::Uses;
+pub use self::validation::{Refusal, finish_validation};
 use crate::journal::{History, Invocation, Writer};
 
 /// The journal that a run adds to.
@@ -47,7 +47,7 @@ pub struct Resume {
     pub unknown: Option<WhenUnknown>,
     pub hosts_moved: bool,
     pub trust_checks: bool,
-    /// Under `--check`, even a rehearsal only looks at a lock.
+    /// Under `--check`, even a validation pass only looks at a lock.
     pub dry: bool,
     pub invocation: Invocation,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::journal::{Fate, History, Kind, Logged, Serial};
+use crate::journal::{History, HostOutcome, Kind, Logged, Serial};
 use crate::run::EXIT_FAILED;
 
 /// `used` are the entries that some change rests on.
@@ -60,7 +60,9 @@ fn repeat_lookups(past: &History, used: &HashSet<Serial>, forgotten: &mut BTreeS
     for logged in past.entries.values().rev() {
         let host = logged.entry.host.as_str();
         match &logged.entry.kind {
-            Kind::HostEnded { fate: Fate::Failed { .. }, .. } if forgotten.contains(&serial(logged)) => {
+            Kind::HostEnded { outcome: HostOutcome::Failed { .. }, .. }
+                if forgotten.contains(&serial(logged)) =>
+            {
                 retried.insert(host);
             }
             Kind::Lookup { found, .. } if !is_generated(logged) && !used.contains(&serial(logged)) => {
@@ -93,14 +95,16 @@ fn retry_failures(past: &History, last_change: Serial, forgotten: &mut BTreeSet<
     }
     let complete = past.end.as_ref().is_some_and(|end| end.complete);
     for logged in past.entries.values() {
-        let Kind::HostEnded { play, fate } = &logged.entry.kind else { continue };
+        let Kind::HostEnded { play, outcome } = &logged.entry.kind else { continue };
         let end = ends.get(play);
         let left_behind = end.is_some_and(|(ended, _)| *ended < last_change);
         let overtaken = last_turns.get(play).is_some_and(|turn| *turn > serial(logged));
         let tolerated = complete && end.is_some_and(|(_, failed)| !failed);
-        match fate {
-            Fate::Failed { redo, .. } if tolerated || !(left_behind || overtaken) => forgotten.extend(redo),
-            Fate::Stopped if !left_behind => {}
+        match outcome {
+            HostOutcome::Failed { redo, .. } if tolerated || !(left_behind || overtaken) => {
+                forgotten.extend(redo);
+            }
+            HostOutcome::Stopped if !left_behind => {}
             _ => continue,
         }
         forgotten.insert(serial(logged));

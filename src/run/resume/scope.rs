@@ -21,19 +21,19 @@ impl Origins {
 }
 
 #[derive(Default)]
-pub struct Scope {
+pub struct JournalScope {
     pub origins: Rc<Origins>,
     /// What the region's own arguments and conditions read. All that is done inside has used it.
     given: RefCell<Vec<Rc<Origins>>>,
     /// If a resume is to start the region again: how many of its entries the journal has been told of.
-    doomed: Cell<Option<usize>>,
+    redo_reported: Cell<Option<usize>>,
     /// Something in it was done in this attempt, and not replayed.
     live: Cell<bool>,
     /// `None` for the whole run, which keeps no list.
-    outer: Option<Rc<Scope>>,
+    outer: Option<Rc<JournalScope>>,
 }
 
-impl Scope {
+impl JournalScope {
     pub fn inner(self: &Rc<Self>) -> Rc<Self> {
         Rc::new(Self { outer: Some(Rc::clone(self)), ..Self::default() })
     }
@@ -55,7 +55,7 @@ impl Scope {
         self.live.get()
     }
 
-    /// For work that a rehearsal leaves out.
+    /// For work that a validation pass leaves out.
     pub fn mark_live(&self) {
         self.outwards().for_each(|scope| scope.live.set(true));
     }
@@ -67,21 +67,21 @@ impl Scope {
         }
     }
 
-    pub fn doom(&self) {
-        self.doomed.update(|told| told.or(Some(0)));
+    pub fn mark_for_redo(&self) {
+        self.redo_reported.update(|reported| reported.or(Some(0)));
     }
 
     /// The entries of doomed regions, here and further out, that have not been given before.
-    pub(super) fn take_doomed(&self) -> Vec<Serial> {
-        let mut untold = Vec::new();
+    pub(super) fn take_to_redo(&self) -> Vec<Serial> {
+        let mut unreported = Vec::new();
         for scope in self.outwards() {
             let serials = scope.origins.serials.borrow();
-            if let Some(told) = scope.doomed.get() {
-                untold.extend(serials.iter().skip(told));
-                scope.doomed.set(Some(serials.len()));
+            if let Some(reported) = scope.redo_reported.get() {
+                unreported.extend(serials.iter().skip(reported));
+                scope.redo_reported.set(Some(serials.len()));
             }
         }
-        untold
+        unreported
     }
 
     pub fn reads(&self, value: &Rc<Origins>) {

@@ -5,15 +5,15 @@
 
 use sha2::{Digest, Sha256};
 
-use super::Ledger;
+use super::JournalState;
 use crate::diag::Diagnostic;
 use crate::expr::Stored;
 use crate::graph::Node;
 use crate::journal::{Key, Kind, Serial};
-use crate::run::walk::{Context, Held};
+use crate::run::walk::{Context, SlotValue};
 use crate::value::{StepResult, Value};
 
-impl Ledger {
+impl JournalState {
     /// The same for every host, whatever else it has run: the statement's text, without its labels.
     fn shared_key(&self, node: &Node, batch: Option<usize>, cx: &Context) -> Key {
         let mut text = node.span.text().to_owned();
@@ -27,11 +27,18 @@ impl Ledger {
         let name =
             if self.names_by_label { format!("{:.12x}", Sha256::digest(words)) } else { self.hash(&words) };
         let batch = batch.map(|batch| format!("-{batch}")).unwrap_or_default();
-        (String::new(), format!("{}/#shared-{name}{batch}", cx.trail.identity()))
+        (String::new(), format!("{}/#shared-{name}{batch}", cx.step_path.identity()))
     }
 
-    pub fn share(&self, once: Serial, node: &Node, batch: Option<usize>, held: &Held, cx: &Context) {
-        let value = held.get().filter(|_| node.binds.is_some() || node.gives_a_value());
+    pub fn share(
+        &self,
+        once: Serial,
+        node: &Node,
+        batch: Option<usize>,
+        slot_value: &SlotValue,
+        cx: &Context,
+    ) {
+        let value = slot_value.get().filter(|_| node.binds.is_some() || node.gives_a_value());
         let kind = Kind::Shared { once, value: value.as_ref().and_then(Stored::of) };
         let key = self.shared_key(node, batch, cx);
         if self.visit(&key, &cx.scope).is_none_or(|earlier| earlier.entry.kind != kind) {

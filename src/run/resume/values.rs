@@ -1,26 +1,26 @@
 //! What expressions took from outside, in the journal: lookups, the clock and chance.
 
-use super::{Ledger, Scope};
+use super::{JournalScope, JournalState};
 use crate::diag::{Diagnostic, Span};
 use crate::expr::Stored;
 use crate::expr::jinja::Found;
 use crate::expr::outside::Draw;
 use crate::journal::{Key, Kind};
 
-impl Ledger {
+impl JournalState {
     /// Also gives whether its time was read.
-    pub fn recall_draw(&self, key: &Key, scope: &Scope) -> Option<(Draw, bool)> {
+    pub fn replay_draw(&self, key: &Key, scope: &JournalScope) -> Option<(Draw, bool)> {
         let Kind::Draw { microseconds, seed, clock } = self.visit(key, scope)?.entry.kind else {
             return None;
         };
         Some((Draw { microseconds, seed }, clock))
     }
 
-    pub fn keep_draw(&self, key: Key, Draw { microseconds, seed }: Draw, clock: bool, scope: &Scope) {
+    pub fn keep_draw(&self, key: Key, Draw { microseconds, seed }: Draw, clock: bool, scope: &JournalScope) {
         self.enter(key, Kind::Draw { microseconds, seed, clock }, scope);
     }
 
-    pub fn recall_lookup(&self, key: &Key, name: &str, scope: &Scope) -> Option<Found> {
+    pub fn replay_lookup(&self, key: &Key, name: &str, scope: &JournalScope) -> Option<Found> {
         if let Some(Kind::Lookup { found, .. }) = self.visit(key, scope).map(|logged| logged.entry.kind) {
             let values = found.map(|values| values.iter().map(Stored::value).collect());
             return Some(Found {
@@ -28,14 +28,14 @@ impl Ledger {
                 decrypted: false,
             });
         }
-        let found = self.rehearsed_lookups.borrow_mut().remove(key)?;
+        let found = self.validation_lookups.borrow_mut().remove(key)?;
         self.keep_lookup(key, name, &found, scope);
         Some(found)
     }
 
-    pub fn keep_lookup(&self, key: &Key, name: &str, found: &Found, scope: &Scope) {
-        if self.is_rehearsing() {
-            self.rehearsed_lookups.borrow_mut().insert(key.clone(), found.clone());
+    pub fn keep_lookup(&self, key: &Key, name: &str, found: &Found, scope: &JournalScope) {
+        if self.is_validating() {
+            self.validation_lookups.borrow_mut().insert(key.clone(), found.clone());
             return;
         }
         let stored = match &found.values {

@@ -7,9 +7,9 @@ use rollplay_agent::ansible::{PROBE, Python};
 use rollplay_agent::protocol::{Fields, Outcome, Reply, Request};
 use serde_json::Value as Json;
 
-use super::line::Line;
+use super::agent_lane::AgentLane;
 use super::prepared::Prepared;
-use super::transfer::Cargo;
+use super::transfer::Payload;
 use crate::ansible::is_credential;
 use crate::graph::{Node, Step};
 use crate::run::bridge::Packed;
@@ -25,15 +25,15 @@ impl Walker {
         self.run.options.bridge.modules.get(step.custom.as_ref()?.ansible.as_ref()?).cloned()
     }
 
-    pub(super) async fn ansible_cargo(
+    pub(super) async fn ansible_payload(
         &mut self,
         node: &'static Node,
         step: &Step,
         destination: &Destination,
         cx: &Context,
-    ) -> Flow<Cargo> {
-        let Some(packed) = self.packed(step) else { return Ok(Cargo::None) };
-        Ok(Cargo::Ansible(packed, self.python(node, destination, cx).await?))
+    ) -> Flow<Payload> {
+        let Some(packed) = self.packed(step) else { return Ok(Payload::None) };
+        Ok(Payload::Ansible(packed, self.python(node, destination, cx).await?))
     }
 
     async fn python(&mut self, node: &'static Node, destination: &Destination, cx: &Context) -> Flow<Python> {
@@ -51,7 +51,7 @@ impl Walker {
     pub(super) async fn missing_python(
         &mut self,
         call: &Prepared,
-        line: &Line,
+        agent_lane: &AgentLane,
         cx: &Context,
     ) -> Flow<Option<String>> {
         if call.only_reads() || !self.awaits_probe(&call.destination) {
@@ -65,8 +65,10 @@ impl Walker {
             readonly: true,
             ..Request::default()
         };
-        let (host, outcome) =
-            (&call.destination.host, outcome_of(line.link.send(Work { request, ..Work::default() })).await);
+        let (host, outcome) = (
+            &call.destination.host,
+            outcome_of(agent_lane.link.send(Work { request, ..Work::default() })).await,
+        );
         // The step itself will meet a lost connection.
         if let Ok(Outcome::Finished(Reply { failure: Some(why), .. })) = outcome {
             if self.run.unprobed.borrow().get(host) == Some(&true) {

@@ -15,7 +15,7 @@ pub fn words(pieces: &[LinePiece], values: &[Value]) -> Result<Json, String> {
     {
         return schema::to_wire(Type::CommandLine, list);
     }
-    let line = Line::new(pieces, values)?;
+    let line = CommandTemplate::new(pieces, values)?;
     let mut words = Vec::new();
     for parts in quoting::split_words(&line.outline())? {
         match parts.as_slice() {
@@ -35,7 +35,7 @@ pub fn words(pieces: &[LinePiece], values: &[Value]) -> Result<Json, String> {
 }
 
 pub fn script(pieces: &[LinePiece], values: &[Value]) -> Result<Json, String> {
-    let line = Line::new(pieces, values)?;
+    let line = CommandTemplate::new(pieces, values)?;
     let outline = line.outline();
     // Worked out again here, because a raw value may open or close a quote.
     let mut holes = quoting::shell_quotings(&outline).into_iter().zip(&line.holes);
@@ -60,13 +60,13 @@ pub fn script(pieces: &[LinePiece], values: &[Value]) -> Result<Json, String> {
     Ok(script.into())
 }
 
-struct Line<'a> {
+struct CommandTemplate<'a> {
     /// Each piece, with its text if it is raw.
     pieces: Vec<(&'a LinePiece, String)>,
     holes: Vec<&'a Value>,
 }
 
-impl<'a> Line<'a> {
+impl<'a> CommandTemplate<'a> {
     fn new(pieces: &'a [LinePiece], values: &'a [Value]) -> Result<Self, String> {
         let mut line = Self { pieces: vec![], holes: vec![] };
         let mut values = values.iter();

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use rollplay_agent::condition::{Class, Condition, LONGEST_TEXT, StepNumber};
 use serde_json::{Map, Value as Json};
 
-use crate::expr::jinja::{Purity, Scope};
+use crate::expr::jinja::{Purity, TemplateScope};
 use crate::expr::{
-    Arguments, Bindings, Evaluated, Function, NoNames, Ref, Slot, Surroundings, Term, TermKind, evaluate,
+    Arguments, Bindings, CallerScope, Evaluated, Function, NoNames, Ref, Slot, Term, TermKind, evaluate,
     materialise, truth,
 };
 use crate::syntax::Comparison;
@@ -22,7 +22,7 @@ const TESTS_OF_FLAGS: [&str; 9] =
     ["changed", "change", "failed", "failure", "succeeded", "success", "successful", "skipped", "skip"];
 
 /// A condition in which all but some fields of pending results has been evaluated.
-pub struct Residue {
+pub struct ResidualCondition {
     term: Term,
     fields: Vec<Field>,
 }
@@ -64,12 +64,12 @@ fn tested_result(term: &Term) -> Option<Slot> {
     }
 }
 
-impl Residue {
+impl ResidualCondition {
     /// Fails as pending if the condition makes some other use of such a result.
     pub fn of(condition: &Term, names: &dyn Bindings) -> Evaluated<Self> {
-        let mut residue = Self { term: Term::literal((), &condition.span), fields: vec![] };
-        residue.term = residue.reduce(condition, names)?;
-        Ok(residue)
+        let mut residual = Self { term: Term::literal((), &condition.span), fields: vec![] };
+        residual.term = residual.reduce(condition, names)?;
+        Ok(residual)
     }
 
     fn reduce(&mut self, term: &Term, names: &dyn Bindings) -> Evaluated<Term> {
@@ -241,8 +241,8 @@ impl Bindings for Results<'_> {
         Ok(found.map(|(_, result)| result.clone()).unwrap_or_default())
     }
 
-    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
-        NoNames.scope(surroundings)
+    fn scope(&self, caller_scope: &Arc<CallerScope>) -> TemplateScope {
+        NoNames.scope(caller_scope)
     }
 
     fn function(&self, _: usize) -> Option<&dyn Function> {

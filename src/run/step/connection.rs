@@ -6,7 +6,7 @@ use std::time::Duration;
 use rollplay_agent::protocol::{Outcome, Request};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::controller::Errand;
+use super::controller::ControllerCall;
 use crate::run::halt::Flow;
 use crate::run::route::route;
 use crate::run::shared::Run;
@@ -16,15 +16,15 @@ use crate::transport::{ConnectError, Route, Work, outcome_of};
 impl Walker {
     pub(super) async fn wait_for_connection(
         &mut self,
-        Errand { node, step, ending, cx }: Errand<'_>,
+        ControllerCall { node, step, completion, cx }: ControllerCall<'_>,
     ) -> Flow<Attempt> {
         let Some(arguments) = self.arguments(node, step, &[], cx).await? else {
             return Ok(Attempt::unknown());
         };
-        let [Ok(patience), Ok(delay), Ok(pause)] = [("timeout", 600.0), ("delay", 0.0), ("sleep", 1.0)]
+        let [Ok(time_limit), Ok(delay), Ok(pause)] = [("timeout", 600.0), ("delay", 0.0), ("sleep", 1.0)]
             .map(|(name, usual)| Duration::try_from_secs_f64(arguments.number(name).unwrap_or(usual)))
         else {
-            return Ok(ending.step_failed("cannot wait for a negative time"));
+            return Ok(completion.step_failed("cannot wait for a negative time"));
         };
         let (run, destination, started) = (Rc::clone(&self.run), self.destination(cx), Instant::now());
         let view = run.world.view(&destination.host);
@@ -46,13 +46,13 @@ impl Walker {
             }
             true
         };
-        let answered = self.wait(timeout(patience, tries), &node.span, cx).await? == Ok(true);
+        let answered = self.wait(timeout(time_limit, tries), &node.span, cx).await? == Ok(true);
         let elapsed = started.elapsed().as_secs();
         Ok(match last {
             _ if answered => Attempt::giving(false, [("elapsed", elapsed.into())]),
-            ConnectError::WrongPassword(why) => ending.step_failed(why),
+            ConnectError::WrongPassword(why) => completion.step_failed(why),
             _ if dry => Attempt::unknown(),
-            why => ending.step_failed(format!("gave up on {} after {elapsed}s: {why}", destination.host)),
+            why => completion.step_failed(format!("gave up on {} after {elapsed}s: {why}", destination.host)),
         })
     }
 }

@@ -8,9 +8,9 @@ use futures_util::future::join;
 use rollplay_agent::protocol::Request;
 use tokio::time::{Instant, timeout};
 
-use super::Ending;
-use super::flight::{Flight, Resending};
-use super::line::Line;
+use super::Completion;
+use super::agent_lane::AgentLane;
+use super::in_flight::{InFlight, Resending};
 use super::prepared::Prepared;
 use super::source::Source;
 use crate::expr::Ref;
@@ -20,7 +20,7 @@ use crate::run::event::Status;
 use crate::run::halt::{Cause, Flow};
 use crate::run::resume::{Intent, Role};
 use crate::run::shared::millis;
-use crate::run::walk::{Attempt, Context, Held, Walker};
+use crate::run::walk::{Attempt, Context, SlotValue, Walker};
 use crate::schema::{self, Effect, Transfer};
 use crate::syntax::Keyword;
 use crate::transport::Work;
@@ -34,38 +34,38 @@ impl Walker {
         node: &'static Node,
         step: &'static Step,
         cx: &Context,
-    ) -> Flow<Held> {
+    ) -> Flow<SlotValue> {
         // What its arguments look up is done again with the step.
         let cx = &Context { scope: cx.scope.inner(), ..cx.clone() };
         let destination = self.destination(cx);
         let ahead = self.can_send_ahead(node, step, cx) && !self.awaits_probe(&destination);
         // A step on the controller's own machine may be writing the file that this one uploads.
-        let reads_local_files =
-            step.module.transfer != Transfer::None && self.pipeline.line().is_some_and(|line| line.is_local);
+        let reads_local_files = step.module.transfer != Transfer::None
+            && self.pipeline.agent_lane().is_some_and(|agent_lane| agent_lane.is_local);
         if !ahead
             || reads_local_files
-            || self.pipeline.line().is_some_and(|line| line.destination != destination)
+            || self.pipeline.agent_lane().is_some_and(|agent_lane| agent_lane.destination != destination)
         {
             self.settle().await?;
         }
         let call = match self.prepare(node, step, destination, cx).await {
             Ok(Some(call)) => call,
-            Ok(None) => return Ok(self.pass_over(node, cx, Status::Unknown)),
+            Ok(None) => return Ok(self.report_skipped(node, cx, Status::Unknown)),
             Err(halt) => return self.unprepared(node, halt, cx).await,
         };
-        let mut ending = self.ending(node, cx).await?;
-        ending.scope = Rc::clone(&cx.scope);
+        let mut completion = self.completion(node, cx).await?;
+        completion.scope = Rc::clone(&cx.scope);
         if ahead {
-            return self.send_ahead(&call, ending, cx).await;
+            return self.send_ahead(&call, completion, cx).await;
         }
-        self.heed_interrupt(cx).await?;
-        let started = self.begin(&ending, node, cx);
+        self.check_interrupt(cx).await?;
+        let started = self.begin(&completion, node, cx);
         let attempt = async |walker: &mut Self, cx: &Context| match step.module.name {
-            "reboot" => Box::pin(walker.reboot(&call, &ending, cx)).await,
-            _ => walker.send_and_wait(&call, &ending, cx).await,
+            "reboot" => Box::pin(walker.reboot(&call, &completion, cx)).await,
+            _ => walker.send_and_wait(&call, &completion, cx).await,
         };
-        let attempt = self.attempts(node, &ending, cx, attempt).await;
-        ending.close_or_abandon(&self.run, attempt, started)
+        let attempt = self.attempts(node, &completion, cx, attempt).await;
+        completion.close_or_abandon(&self.run, attempt, started)
     }
 
     /// Only if the agent can tell by itself whether the host's next step may run.
@@ -86,7 +86,7 @@ impl Walker {
         !(judged
             || cx.deadline.is_some()
             || cx.requirement.is_some() && !cx.in_requirement
-            || self.run.ledger.is_rehearsing() && matches!(step.module.effect, Effect::Holds)
+            || self.run.journal.is_validating() && matches!(step.module.effect, Effect::Holds)
             || self.run.options.dry
             || step.module.name == "reboot"
             || schema::adds_a_fact(step.module) && self.packed(step).is_none_or(|it| it.may_set_facts)
@@ -105,50 +105,54 @@ impl Walker {
         }
     }
 
-    async fn send_ahead(&mut self, call: &Prepared, ending: Ending, cx: &Context) -> Flow<Held> {
+    async fn send_ahead(&mut self, call: &Prepared, completion: Completion, cx: &Context) -> Flow<SlotValue> {
         let changed = self.changed_in_advance(call.node, cx).await?;
-        let mut intent = self.intent(call, &ending, true, cx).await?;
-        if let Source::Known(attempt) = self.source_of_call(call, &mut intent, &ending, cx).await? {
-            let started = self.begin(&ending, call.node, cx);
-            return ending.close(
+        let mut intent = self.intent(call, &completion, true, cx).await?;
+        if let Source::Known(attempt) = self.source_of_call(call, &mut intent, &completion, cx).await? {
+            let started = self.begin(&completion, call.node, cx);
+            return completion.close(
                 &self.run,
                 Attempt { changed: changed.unwrap_or(attempt.changed), ..attempt },
                 started,
             );
         }
         // Without a line, it is made as that is opened.
-        let work = if self.pipeline.line().is_some() {
-            Some(call.cargo.work(&*self.run.effects).await)
+        let work = if self.pipeline.agent_lane().is_some() {
+            Some(call.payload.work(&*self.run.effects).await)
         } else {
             None
         };
         self.make_room().await?;
-        self.heed_interrupt(cx).await?;
-        let (line, work, started) = match (self.pipeline.line().cloned(), work) {
-            (Some(line), Some(Ok(work))) => (line, work, None),
+        self.check_interrupt(cx).await?;
+        let (agent_lane, work, started) = match (self.pipeline.agent_lane().cloned(), work) {
+            (Some(agent_lane), Some(Ok(work))) => (agent_lane, work, None),
             (_, work) => {
                 self.settle().await?;
-                let started = self.begin(&ending, call.node, cx);
-                match self.board(call, work, &ending, cx).await {
-                    Ok(Ok((line, work))) => (line, work, Some(started)),
+                let started = self.begin(&completion, call.node, cx);
+                match self.prepare_send(call, work, &completion, cx).await {
+                    Ok(Ok((agent_lane, work))) => (agent_lane, work, Some(started)),
                     Ok(Err(attempt)) => {
-                        return ending.close(&self.run, self.unsent(&intent, attempt, &ending), started);
+                        return completion.close(
+                            &self.run,
+                            self.unsent(&intent, attempt, &completion),
+                            started,
+                        );
                     }
-                    Err(halt) => return ending.close_or_abandon(&self.run, Err(halt), started),
+                    Err(halt) => return completion.close_or_abandon(&self.run, Err(halt), started),
                 }
             }
         };
-        let work = ending.keeping(work, call.node, changed);
-        match self.launch(call, &intent, (&line, work), ending.ignores_errors, &ending, cx) {
-            Ok(flight) => {
-                let held = Held::promised(&ending.promise);
-                self.pipeline.push(line, flight, ending, (changed, None), started);
-                Ok(held)
+        let work = completion.keeping(work, call.node, changed);
+        match self.launch(call, &intent, (&agent_lane, work), completion.ignores_errors, &completion, cx) {
+            Ok(in_flight) => {
+                let slot_value = SlotValue::promised(&completion.promise);
+                self.pipeline.push(agent_lane, in_flight, completion, (changed, None), started);
+                Ok(slot_value)
             }
             Err(attempt) => {
                 self.settle().await?;
-                let started = started.unwrap_or_else(|| self.begin(&ending, call.node, cx));
-                ending.close(&self.run, *attempt, started)
+                let started = started.unwrap_or_else(|| self.begin(&completion, call.node, cx));
+                completion.close(&self.run, *attempt, started)
             }
         }
     }
@@ -156,97 +160,97 @@ impl Walker {
     pub(super) async fn send_and_wait(
         &mut self,
         call: &Prepared,
-        ending: &Ending,
+        completion: &Completion,
         cx: &Context,
     ) -> Flow<Attempt> {
-        let mut intent = self.intent(call, ending, false, cx).await?;
-        if let Source::Known(attempt) = self.source_of_call(call, &mut intent, ending, cx).await? {
+        let mut intent = self.intent(call, completion, false, cx).await?;
+        if let Source::Known(attempt) = self.source_of_call(call, &mut intent, completion, cx).await? {
             return Ok(attempt);
         }
         let mut may_have_changed = false;
         let attempt = loop {
             if let Some(unmet) = Box::pin(self.renew_requirements(cx)).await? {
-                break self.unsent(&intent, unmet, ending);
+                break self.unsent(&intent, unmet, completion);
             }
-            let (line, work) = match self.board(call, None, ending, cx).await? {
-                Ok(boarded) => boarded,
-                Err(attempt) => break self.unsent(&intent, attempt, ending),
+            let (agent_lane, work) = match self.prepare_send(call, None, completion, cx).await? {
+                Ok(ready) => ready,
+                Err(attempt) => break self.unsent(&intent, attempt, completion),
             };
-            let mut flight = match self.launch(call, &intent, (&line, work), true, ending, cx) {
-                Ok(flight) => flight,
+            let mut in_flight = match self.launch(call, &intent, (&agent_lane, work), true, completion, cx) {
+                Ok(in_flight) => in_flight,
                 Err(attempt) => break *attempt,
             };
-            let attempt = flight.land(&self.run, &line, ending).await?;
-            if flight.resending != Resending::Due {
+            let attempt = in_flight.await_reply(&self.run, &agent_lane, completion).await?;
+            if in_flight.resending != Resending::Due {
                 break Attempt { changed: attempt.changed || may_have_changed, ..attempt };
             }
             // The next try may find nothing left to change, or never come.
             if attempt.changed && intent.entry.change {
                 may_have_changed = true;
-                ending.notify();
+                completion.notify();
             }
         };
-        Ok(self.take_into_account(call, &intent, attempt))
+        Ok(self.track_live_attempt(call, &intent, attempt))
     }
 
     /// Notes a failure from before the request, which a replay may need to come to the same `rescue`.
-    fn unsent(&self, intent: &Intent, attempt: Attempt, ending: &Ending) -> Attempt {
-        let (ledger, failure) = (&self.run.ledger, attempt.failure.as_ref());
+    fn unsent(&self, intent: &Intent, attempt: Attempt, completion: &Completion) -> Attempt {
+        let (journal, failure) = (&self.run.journal, attempt.failure.as_ref());
         // An entry whose outcome is open must not be replaced.
         if let Some(failure) =
-            failure.filter(|it| it.cause == Cause::Step && ledger.peek(&intent.key).is_none())
+            failure.filter(|it| it.cause == Cause::Step && journal.peek(&intent.key).is_none())
         {
             let entry = StepEntry { change: false, local: false, receipt: None, ..intent.entry.clone() };
-            let serial = ledger.enter(intent.key.clone(), Kind::Step(entry), &ending.scope);
+            let serial = journal.enter(intent.key.clone(), Kind::Step(entry), &completion.scope);
             let failure = Some(failure.error.message.clone());
-            ledger.answer(serial, Answer { failure, judged: attempt.judged, ..Answer::default() });
+            journal.answer(serial, Answer { failure, judged: attempt.judged, ..Answer::default() });
         }
         attempt
     }
 
     /// Makes the work unless it is `made`, and opens a line for it. Or gives the attempt that failed for lack of either.
-    async fn board(
+    async fn prepare_send(
         &mut self,
         call: &Prepared,
         made: Option<Result<Work, String>>,
-        ending: &Ending,
+        completion: &Completion,
         cx: &Context,
-    ) -> Flow<Result<(Line, Work), Attempt>> {
+    ) -> Flow<Result<(AgentLane, Work), Attempt>> {
         let effects = Rc::clone(&self.run.effects);
         let mut making =
-            pin!(async { if let Some(work) = made { work } else { call.cargo.work(&*effects).await } });
+            pin!(async { if let Some(work) = made { work } else { call.payload.work(&*effects).await } });
         let (work, opened) = if let Ok(work) = timeout(SLOW_TO_HASH, &mut making).await {
             (work, None)
         } else {
             let (work, opened) =
-                join(making, Box::pin(self.open_line(&call.destination, &call.node.span, cx))).await;
-            self.heed_interrupt(cx).await?;
+                join(making, Box::pin(self.open_lane(&call.destination, &call.node.span, cx))).await;
+            self.check_interrupt(cx).await?;
             (work, Some(opened?))
         };
         let work = match work {
             Ok(work) => work,
             Err(why) => {
                 return Ok(Err(Attempt {
-                    doubtful: self.run.unmade.borrow().any(),
-                    ..ending.step_failed(why)
+                    doubtful: self.run.predicted_changes.borrow().any(),
+                    ..completion.step_failed(why)
                 }));
             }
         };
         let opened = match opened {
             Some(opened) => opened,
-            None => self.open_line(&call.destination, &call.node.span, cx).await?,
+            None => self.open_lane(&call.destination, &call.node.span, cx).await?,
         };
-        if let Ok(line) = &opened
-            && let Some(why) = Box::pin(self.missing_python(call, line, cx)).await?
+        if let Ok(agent_lane) = &opened
+            && let Some(why) = Box::pin(self.missing_python(call, agent_lane, cx)).await?
         {
-            return Ok(Err(ending.step_failed(why)));
+            return Ok(Err(completion.step_failed(why)));
         }
         Ok(match opened {
-            Ok(line) => match cx.deadline.filter(|deadline| deadline.passed()) {
-                Some(deadline) => Err(ending.step_failed(deadline.complaint())),
-                None => Ok((line, work)),
+            Ok(agent_lane) => match cx.deadline.filter(|deadline| deadline.passed()) {
+                Some(deadline) => Err(completion.step_failed(deadline.error_message())),
+                None => Ok((agent_lane, work)),
             },
-            Err((cause, error)) => Err(Attempt::failed(ending.failure(cause, error))),
+            Err((cause, error)) => Err(Attempt::failed(completion.failure(cause, error))),
         })
     }
 
@@ -254,19 +258,19 @@ impl Walker {
         &self,
         call: &Prepared,
         intent: &Intent,
-        (line, mut work): (&Line, Work),
+        (agent_lane, mut work): (&AgentLane, Work),
         tolerate_failure: bool,
-        ending: &Ending,
+        completion: &Completion,
         cx: &Context,
-    ) -> Result<Flight, Box<Attempt>> {
+    ) -> Result<InFlight, Box<Attempt>> {
         let (options, secret) = (&self.run.options, call.arguments.secret);
-        let (entry, receipt) = (self.run.ledger)
-            .intend(intent, self.content_hash(call, &work), self.seat.as_deref(), &ending.scope)
-            .map_err(|error| Attempt::failed(ending.failure(Cause::Evaluation, error)))?;
-        let shape = call.shape(options.dry || intent.role == Role::Lock && self.run.ledger.is_dry_resume());
+        let (entry, receipt) = (self.run.journal)
+            .intend(intent, self.content_hash(call, &work), self.participant.as_deref(), &completion.scope)
+            .map_err(|error| Attempt::failed(completion.failure(Cause::Evaluation, error)))?;
+        let shape = call.shape(options.dry || intent.role == Role::Lock && self.run.journal.is_dry_resume());
         let (module, args) = call.addressed();
         work.request = Request {
-            lane: line.lane,
+            lane: agent_lane.lane,
             module,
             args,
             env: cx.env.iter().map(|(name, value)| (name.clone(), value.clone())).collect(),
@@ -279,15 +283,15 @@ impl Walker {
                 .deadline
                 .map(|deadline| millis(deadline.at.saturating_duration_since(Instant::now())) + 1),
             receipt,
-            holder: (intent.role == Role::Lock).then(|| self.run.ledger.holder(&intent.key)),
+            holder: (intent.role == Role::Lock).then(|| self.run.journal.holder(&intent.key)),
             ..work.request
         };
         work.only_now = cx.requirement.is_some() && !cx.in_requirement;
-        work.origin = self.run.effects.simulation().map(|_| self.origin(call, ending, cx).into());
+        work.origin = self.run.effects.simulation().map(|_| self.origin(call, completion, cx).into());
         let repeatable = work.request.receipt.as_ref().is_some_and(|receipt| receipt.repeatable);
-        Ok(Flight {
+        Ok(InFlight {
             resending: if work.only_now { Resending::Walker { repeatable } } else { Resending::Transport },
-            ticket: line.link.send(work),
+            updates: agent_lane.link.send(work),
             shape,
             deadline: cx.deadline,
             cleanup: cx.cleanup,

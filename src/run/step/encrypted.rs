@@ -11,7 +11,7 @@ use crate::value::{Secret, vault};
 /// Such a file cannot stream. Its text is a quarter of its size.
 const MAX_ENCRYPTED_BYTES: usize = 128 << 20;
 
-/// Whether the file, or any file in the folder, is encrypted. What cannot be read is left to the upload.
+/// Whether the file, or any file in the directory, is encrypted. What cannot be read is left to the upload.
 pub async fn any_in(source: PathBuf) -> bool {
     let search = move || {
         let mut entries = walkdir::WalkDir::new(source).follow_links(true).into_iter().flatten();

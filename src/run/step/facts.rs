@@ -11,7 +11,7 @@ use crate::diag::{Diagnostic, Span};
 use crate::journal::Kind;
 use crate::run::halt::{Cause, Flow};
 use crate::run::route::{Destination, RunAs};
-use crate::run::walk::{Context, Held, Walker};
+use crate::run::walk::{Context, SlotValue, Walker};
 use crate::run::world::GATHERER;
 use crate::schema::{self, Module};
 use crate::transport::{Work, outcome_of};
@@ -26,13 +26,14 @@ pub(super) fn outdates_facts(module: &Module) -> bool {
 
 impl Walker {
     /// Lets `host.facts` follow a step that has been sent. One that adds a fact is never sent ahead.
-    pub(super) fn revise_facts(&self, module: &Module, held: Option<&Held>, cx: &Context) {
+    pub(super) fn revise_facts(&self, module: &Module, slot_value: Option<&SlotValue>, cx: &Context) {
         let (world, host) = (&self.run.world, cx.target.as_ref().unwrap_or(self.host()));
         // The next read gathers them again, once this step has ended.
         if outdates_facts(module) {
             world.forget_facts(host);
         }
-        let value = held.filter(|_| schema::adds_a_fact(module)).and_then(Held::get).unwrap_or_default();
+        let value =
+            slot_value.filter(|_| schema::adds_a_fact(module)).and_then(SlotValue::get).unwrap_or_default();
         let Some(StepResult { fields, failed: false, .. }) = StepResult::of(&value) else { return };
         if module.is_ansible {
             return fields.get("ansible_facts").into_iter().for_each(|facts| self.add_ansible_facts(facts));
@@ -63,7 +64,7 @@ impl Walker {
         let key = (host.to_string(), format!("#facts{}", *times + 1));
         // The first facts serve the whole run, so they do not start again with the step or block that needed them.
         let scope = if *times == 0 { Rc::default() } else { Rc::clone(&cx.scope) };
-        let facts = match self.run.ledger.visit(&key, &scope).map(|logged| logged.entry.kind) {
+        let facts = match self.run.journal.visit(&key, &scope).map(|logged| logged.entry.kind) {
             // Format 1 left the environment out.
             Some(Kind::Facts { mut facts }) if facts.get("env").is_some_and(Json::is_null) => {
                 let now = self.ask_for_facts(host, quick(), span, cx).await?.fields;
@@ -74,7 +75,7 @@ impl Walker {
             _ => {
                 self.may_go_on(cx).await?;
                 let facts = self.ask_for_facts(host, quick(), span, cx).await?.fields;
-                self.run.ledger.enter(key, Kind::Facts { facts: facts.clone() }, &scope);
+                self.run.journal.enter(key, Kind::Facts { facts: facts.clone() }, &scope);
                 facts
             }
         };
@@ -103,7 +104,7 @@ impl Walker {
         let key = (host.to_string(), format!("#slow-facts{times}"));
         let scope = if *times == 1 { Rc::default() } else { Rc::clone(&cx.scope) };
         let facts = if let Some(Kind::Facts { facts }) =
-            self.run.ledger.visit(&key, &scope).map(|it| it.entry.kind)
+            self.run.journal.visit(&key, &scope).map(|it| it.entry.kind)
         {
             facts
         } else {
@@ -113,7 +114,7 @@ impl Walker {
                 python.and_then(|it| Some(("python".into(), it.as_str()?.into()))).into_iter().collect();
             let mut facts = self.ask_for_facts(host, args, span, cx).await?.fields;
             facts.retain(|name, _| SLOW_FACTS.contains(&name.as_str()));
-            self.run.ledger.enter(key, Kind::Facts { facts: facts.clone() }, &scope);
+            self.run.journal.enter(key, Kind::Facts { facts: facts.clone() }, &scope);
             facts
         };
         world.store_slow_facts(host, value::from_json(&facts.into()));
@@ -130,26 +131,35 @@ impl Walker {
         // The host's own steps will most likely use the agent of the current user next.
         let destination = if host == self.host() {
             // Ansible's are gathered as the play's user, whichever task reads them first.
-            let play = self.seat.as_ref().and_then(|seat| seat.home()).filter(|home| home.ansible.is_some());
+            let play = self
+                .participant
+                .as_ref()
+                .and_then(|participant| participant.play_context())
+                .filter(|play_context| play_context.ansible.is_some());
             self.destination(&Context { target: None, ..play.unwrap_or(cx).clone() })
         } else {
             Destination::plain(host, RunAs::Login)
         };
-        let line = match self.open_line(&destination, span, cx).await? {
-            Ok(line) => line,
+        let agent_lane = match self.open_lane(&destination, span, cx).await? {
+            Ok(agent_lane) => agent_lane,
             Err((cause, error)) => return self.fail(cause, error, span, cx).await,
         };
-        let request =
-            Request { lane: line.lane, module: GATHERER.into(), args, readonly: true, ..Request::default() };
+        let request = Request {
+            lane: agent_lane.lane,
+            module: GATHERER.into(),
+            args,
+            readonly: true,
+            ..Request::default()
+        };
         let module = self.run.effects.simulation().and_then(|_| schema::module(GATHERER));
         let origin = module.map(|module| self.origin_of_read(module, span).into());
-        let (cause, why) = match outcome_of(line.link.send(Work { request, origin, ..Work::default() })).await
-        {
-            Ok(Outcome::Finished(Reply { failure: Some(why), .. })) => (Cause::Step, why),
-            Ok(Outcome::Finished(reply)) => return Ok(reply),
-            Ok(_) => (Cause::Step, "the agent gave no answer".into()),
-            Err(why) => (line.when_lost, why),
-        };
+        let (cause, why) =
+            match outcome_of(agent_lane.link.send(Work { request, origin, ..Work::default() })).await {
+                Ok(Outcome::Finished(Reply { failure: Some(why), .. })) => (Cause::Step, why),
+                Ok(Outcome::Finished(reply)) => return Ok(reply),
+                Ok(_) => (Cause::Step, "the agent gave no answer".into()),
+                Err(why) => (agent_lane.when_lost, why),
+            };
         let message = format!("cannot gather the facts of {}: {why}", destination.host);
         self.fail(cause, Diagnostic::error("facts", message), span, cx).await
     }

@@ -3,9 +3,9 @@
 use rollplay_agent::protocol::UploadKind;
 use serde_json::{Value as Json, json};
 
-use super::Ending;
+use super::Completion;
 use super::prepared::Prepared;
-use super::transfer::Cargo;
+use super::transfer::Payload;
 use crate::expr::Bindings;
 use crate::graph::Node;
 use crate::journal::{StepEntry, unkeyed_hash};
@@ -22,7 +22,7 @@ impl Walker {
     pub(super) async fn intent(
         &mut self,
         call: &Prepared,
-        ending: &Ending,
+        completion: &Completion,
         ahead: bool,
         cx: &Context,
     ) -> Flow<Intent> {
@@ -42,12 +42,12 @@ impl Walker {
         let host = call.destination.target().host;
         let user = route.as_ref().filter(|_| change).and_then(user_of);
         let arguments =
-            run.ledger.hash(&(module.name, host, user, sorted(&call.arguments.fields), sorted(&*cx.env)));
+            run.journal.hash(&(module.name, host, user, sorted(&call.arguments.fields), sorted(&*cx.env)));
         // A change is known by its place, so that an edit shows. A read is known by what it asks.
         let name = self.conditional_name(call.node).unwrap_or_else(|| {
             if change { module.name.into() } else { format!("{} {:.12}", module.name, arguments) }
         });
-        let plain = self.plain_intent(call.node, module, &name, ending, cx);
+        let plain = self.plain_intent(call.node, module, &name, completion, cx);
         let has_receipt = (change || ahead && !fetches && !holds) && !run.options.dry;
         let entry = StepEntry {
             change,
@@ -58,7 +58,7 @@ impl Walker {
             arguments,
             address: address.flatten(),
             receipt: has_receipt.then(|| call.destination.target()),
-            notifies: if change { ending.notices() } else { vec![] },
+            notifies: if change { completion.notices() } else { vec![] },
             ..plain.entry
         };
         let role = match plain.role {
@@ -66,8 +66,8 @@ impl Walker {
             Role::Other if !(change || fetches || cx.handled || cx.ignores_errors(call.node)) => Role::Check,
             role => role,
         };
-        let unkeyed = run.ledger.names_by_label.then(|| unkeyed(call, cx));
-        Ok(Intent { entry, role, disturbs: fetches, unkeyed, ..plain })
+        let unkeyed = run.journal.names_by_label.then(|| unkeyed(call, cx));
+        Ok(Intent { entry, role, has_local_effects: fetches, unkeyed, ..plain })
     }
 
     /// The next try of a read that has nothing to compare. `name` is for its identity.
@@ -76,39 +76,46 @@ impl Walker {
         node: &Node,
         module: &Module,
         name: &str,
-        ending: &Ending,
+        completion: &Completion,
         cx: &Context,
     ) -> Intent {
         let entry = StepEntry {
-            label: ending.step.label.clone(),
+            label: completion.step.label.clone(),
             written: node.modifiers.label.is_none().then(|| super::label::written(node, module, cx)),
             module: module.name.into(),
             repeatable: true,
             ..StepEntry::default()
         };
-        let id = ending.next_try(|| self.identify_next(name, cx));
+        let id = completion.next_try(|| self.identify_next(name, cx));
         let role = if cx.uses.matters(node) { Role::Source } else { Role::Other };
-        Intent { key: self.key(id), entry, role, disturbs: false, files_changed: None, unkeyed: None }
+        Intent {
+            key: self.key(id),
+            entry,
+            role,
+            has_local_effects: false,
+            files_changed: None,
+            unkeyed: None,
+        }
     }
 
-    /// Adds the files that the call would bring now, for a rehearsal to hold against those that it brought.
+    /// Adds the files that the call would bring now, for a validation pass to hold against those that it brought.
     pub(super) async fn add_files(&self, call: &Prepared, intent: &mut Intent) {
-        let Ok(work) = call.cargo.work(&*self.run.effects).await else { return };
+        let Ok(work) = call.payload.work(&*self.run.effects).await else { return };
         intent.entry.content = self.content_hash(call, &work);
         if let Some(unkeyed) = &mut intent.unkeyed {
             unkeyed.content = Some(unkeyed_hash(&files(&work, false)));
         }
-        if let Some(path) = call.cargo.source() {
+        if let Some(path) = call.payload.source() {
             intent.files_changed = self.run.effects.last_changed(path).await;
         }
     }
 
     pub(super) fn content_hash(&self, call: &Prepared, work: &Work) -> Option<String> {
-        if let Cargo::Ansible(packed, _) = &call.cargo {
-            return Some(self.run.ledger.hash(&packed.sha256));
+        if let Payload::Ansible(packed, _) = &call.payload {
+            return Some(self.run.journal.hash(&packed.sha256));
         }
         let files = files(work, call.arguments.text("mode") == Some("preserve"));
-        (!files.is_empty()).then(|| self.run.ledger.hash(&files))
+        (!files.is_empty()).then(|| self.run.journal.hash(&files))
     }
 }
 
@@ -144,7 +151,7 @@ fn unkeyed(call: &Prepared, cx: &Context) -> Unkeyed {
     let arguments = sorted(call.arguments.fields.iter().filter(|(name, _)| !secret && !is_credential(name)));
     let env = sorted(cx.env.iter().filter(|_| !secret && !cx.env_is_secret));
     let is_written_out =
-        call.step.terms().all(|term| term.as_literal().is_some()) && matches!(call.cargo, Cargo::None);
+        call.step.terms().all(|term| term.as_literal().is_some()) && matches!(call.payload, Payload::None);
     Unkeyed {
         omits_secrets: secret && !is_written_out
             || cx.env_is_secret

@@ -1,6 +1,6 @@
 //! `add_host` and `group_by`, which change the run's inventory.
 
-use super::controller::{Errand, term};
+use super::controller::{ControllerCall, term};
 use crate::expr::{Evaluated, invalid, materialise};
 use crate::graph::group_name;
 use crate::inventory::Variable;
@@ -9,12 +9,15 @@ use crate::run::walk::{Attempt, Walker};
 use crate::value::{self, Secret, Unknown, Value};
 
 impl Walker {
-    pub(super) async fn group_by(&mut self, Errand { node, step, ending, cx }: Errand<'_>) -> Flow<Attempt> {
+    pub(super) async fn group_by(
+        &mut self,
+        ControllerCall { node, step, completion, cx }: ControllerCall<'_>,
+    ) -> Flow<Attempt> {
         let Some(arguments) = self.arguments(node, step, &[], cx).await? else {
             return Ok(Attempt::unknown());
         };
         if arguments.secret {
-            return Ok(ending.step_failed("a group's name cannot be made from a secret"));
+            return Ok(completion.step_failed("a group's name cannot be made from a secret"));
         }
         let group = group_name(arguments.text("key").unwrap_or_default());
         let parents = arguments.names("parents").unwrap_or_else(|| vec!["all".into()]);
@@ -26,11 +29,14 @@ impl Walker {
                 changed,
                 [("add_group", group.into()), ("parent_groups", parents.into_iter().collect())],
             ),
-            Err(why) => ending.step_failed(why),
+            Err(why) => completion.step_failed(why),
         })
     }
 
-    pub(super) async fn add_host(&mut self, Errand { node, step, ending, cx }: Errand<'_>) -> Flow<Attempt> {
+    pub(super) async fn add_host(
+        &mut self,
+        ControllerCall { node, step, completion, cx }: ControllerCall<'_>,
+    ) -> Flow<Attempt> {
         let Some(arguments) = self.arguments(node, step, &["vars"], cx).await? else {
             return Ok(Attempt::unknown());
         };
@@ -52,7 +58,7 @@ impl Walker {
         let name = arguments.text("name").unwrap_or_default();
         Ok(match self.run.world.edit_inventory(|inventory| inventory.add_host(name, &groups, variables)) {
             Ok(changed) => Attempt::giving(changed, [("name", name.into())]),
-            Err(why) => ending.step_failed(why),
+            Err(why) => completion.step_failed(why),
         })
     }
 }

@@ -21,8 +21,8 @@ impl Walker {
         one_line(&label)
     }
 
-    pub(super) fn label_at_a_glance(&self, label: &Term, cx: &Context) -> Option<String> {
-        self.glance(cx, |names| shown(label, names)).filter(|_| !label.is_impure())
+    pub(super) fn label_without_waiting(&self, label: &Term, cx: &Context) -> Option<String> {
+        self.compute_without_waiting(cx, |names| shown(label, names)).filter(|_| !label.is_impure())
     }
 
     fn call_label(&self, step: &Step, cx: &Context) -> String {
@@ -54,7 +54,7 @@ impl Walker {
                     .join(" ")),
                 None => shown(term, names),
             };
-            let shown = if term.is_impure() { None } else { self.glance(cx, words) };
+            let shown = if term.is_impure() { None } else { self.compute_without_waiting(cx, words) };
             shown.unwrap_or_else(|| term.span.text().to_owned())
         };
         match value {

@@ -1,13 +1,16 @@
 //! `pause`: waits for a time, or for the operator.
 
-use super::controller::Errand;
+use super::controller::ControllerCall;
 use crate::run::Question;
 use crate::run::halt::Flow;
 use crate::run::walk::{Attempt, Walker};
 use crate::value::{Duration, Secret, Unknown, Value};
 
 impl Walker {
-    pub(super) async fn pause(&mut self, Errand { node, step, ending, cx }: Errand<'_>) -> Flow<Attempt> {
+    pub(super) async fn pause(
+        &mut self,
+        ControllerCall { node, step, completion, cx }: ControllerCall<'_>,
+    ) -> Flow<Attempt> {
         let Some(arguments) = self.arguments(node, step, &["prompt"], cx).await? else {
             return Ok(Attempt::unknown());
         };
@@ -17,7 +20,7 @@ impl Walker {
         let echo = arguments.flag("echo") != Some(false);
         let answered = |answer: Value| Attempt::giving(false, [("user_input", answer)]);
         match seconds.map(Duration::from_seconds) {
-            Some(None) => Ok(ending.step_failed("cannot pause for a negative time")),
+            Some(None) => Ok(completion.step_failed("cannot pause for a negative time")),
             Some(Some(length)) => {
                 if !self.run.options.dry {
                     self.sleep(length, &node.span, cx).await?;
@@ -38,7 +41,7 @@ impl Walker {
                 let run = std::rc::Rc::clone(&self.run);
                 Ok(match self.wait(run.ask(Question { text, echo }), &node.span, cx).await? {
                     Ok(answer) => answered(if echo { answer.into() } else { Secret::admit(answer.into()) }),
-                    Err(why) => ending.step_failed(why),
+                    Err(why) => completion.step_failed(why),
                 })
             }
         }

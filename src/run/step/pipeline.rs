@@ -7,14 +7,14 @@ use std::collections::VecDeque;
 use rollplay_agent::condition::StepNumber;
 use tokio::time::Instant;
 
-use super::Ending;
+use super::Completion;
+use super::agent_lane::AgentLane;
 use super::conditional::Undecided;
-use super::flight::Flight;
-use super::line::Line;
+use super::in_flight::InFlight;
 use crate::run::event::Event;
 use crate::run::halt::{Flow, Halt};
 use crate::run::shared::Run;
-use crate::run::walk::{Attempt, Held, Promise, Walker};
+use crate::run::walk::{Attempt, Promise, SlotValue, Walker};
 use crate::value::{StepResult, Value};
 
 /// Enough to hide any round trip, and a bound on memory in a long loop.
@@ -23,12 +23,12 @@ const MOST_AHEAD: usize = 512;
 #[derive(Default)]
 pub struct Pipeline {
     /// There is one exactly while something is queued.
-    line: Option<Line>,
+    agent_lane: Option<AgentLane>,
     /// The first entry is always a step.
     queue: VecDeque<Entry>,
     steps: usize,
     /// A step is being prepared that may not be reached, so nothing must wait or take effect for it.
-    in_trial: bool,
+    is_speculating: bool,
 }
 
 enum Entry {
@@ -39,8 +39,8 @@ enum Entry {
 }
 
 struct Sent {
-    flight: Flight,
-    ending: Ending,
+    in_flight: InFlight,
+    completion: Completion,
     /// From a `changed_when` that does not look at the result.
     changed: Option<bool>,
     undecided: Option<Undecided>,
@@ -53,21 +53,21 @@ impl Pipeline {
         self.queue.is_empty()
     }
 
-    pub(super) fn line(&self) -> Option<&Line> {
-        self.line.as_ref()
+    pub(super) fn agent_lane(&self) -> Option<&AgentLane> {
+        self.agent_lane.as_ref()
     }
 
     pub(super) fn push(
         &mut self,
-        line: Line,
-        flight: Flight,
-        ending: Ending,
+        agent_lane: AgentLane,
+        in_flight: InFlight,
+        completion: Completion,
         (changed, undecided): (Option<bool>, Option<Undecided>),
         started: Option<Instant>,
     ) {
-        self.line = Some(line);
+        self.agent_lane = Some(agent_lane);
         self.steps += 1;
-        self.queue.push_back(Entry::Step(Sent { flight, ending, changed, undecided, started }.into()));
+        self.queue.push_back(Entry::Step(Sent { in_flight, completion, changed, undecided, started }.into()));
     }
 
     pub(super) fn len(&self) -> usize {
@@ -75,21 +75,21 @@ impl Pipeline {
     }
 
     /// The step whose result this is to be.
-    pub(super) fn step_of(&self, held: &Held) -> Option<StepNumber> {
+    pub(super) fn step_of(&self, slot_value: &SlotValue) -> Option<StepNumber> {
         self.queue.iter().rev().find_map(|entry| match entry {
-            Entry::Step(sent) if held.is(&sent.ending.promise) => Some(sent.ending.step.number),
+            Entry::Step(sent) if slot_value.is(&sent.completion.promise) => Some(sent.completion.step.number),
             _ => None,
         })
     }
 
-    /// Gives the mark for [`Self::end_trial`].
-    pub(super) fn begin_trial(&mut self) -> usize {
-        self.in_trial = true;
+    /// Gives the mark for [`Self::end_speculation`].
+    pub(super) fn begin_speculation(&mut self) -> usize {
+        self.is_speculating = true;
         self.len()
     }
 
-    pub(super) fn end_trial(&mut self, mark: usize, is_sent: bool) {
-        self.in_trial = false;
+    pub(super) fn end_speculation(&mut self, mark: usize, is_sent: bool) {
+        self.is_speculating = false;
         if !is_sent {
             for entry in self.queue.drain(mark..) {
                 if let Entry::Undo(undo) = entry {
@@ -100,14 +100,14 @@ impl Pipeline {
     }
 
     /// Computes a value once every step so far has succeeded, without waiting for that.
-    pub fn then(&mut self, doubtful: bool, compute: impl FnOnce() -> Value + 'static) -> Held {
+    pub fn then(&mut self, doubtful: bool, compute: impl FnOnce() -> Value + 'static) -> SlotValue {
         if self.is_empty() {
-            return Held::ready(compute()).doubted(doubtful);
+            return SlotValue::ready(compute()).doubted(doubtful);
         }
         let promise = Promise::default();
-        let held = Held::promised(&promise);
+        let slot_value = SlotValue::promised(&promise);
         self.queue.push_back(Entry::Then(promise, Box::new(compute)));
-        held.doubted(doubtful)
+        slot_value.doubted(doubtful)
     }
 
     pub fn undo_on_failure(&mut self, undo: impl FnOnce() + 'static) {
@@ -122,18 +122,18 @@ impl Pipeline {
                 let _ = promise.set(compute());
             }
         }
-        self.line.take_if(|_| self.queue.is_empty());
+        self.agent_lane.take_if(|_| self.queue.is_empty());
     }
 
     /// Unless the link was `lost`, the agent has refused all that is left.
     fn abandon(&mut self, run: &Run, lost: bool) {
-        (self.line, self.steps) = (None, 0);
+        (self.agent_lane, self.steps) = (None, 0);
         for entry in self.queue.drain(..) {
             match entry {
                 Entry::Step(mut sent) => {
-                    let _ = sent.ending.promise.set(Value::UNDEFINED);
+                    let _ = sent.completion.promise.set(Value::UNDEFINED);
                     if !lost {
-                        sent.flight.withdraw(run);
+                        sent.in_flight.withdraw(run);
                     }
                 }
                 Entry::Then(promise, _) => _ = promise.set(Value::UNDEFINED),
@@ -149,8 +149,8 @@ impl Walker {
         self.settle_while(|_| true).await
     }
 
-    pub async fn settle_until(&mut self, held: &Held) -> Flow<()> {
-        self.settle_while(|_| held.get().is_none()).await
+    pub async fn settle_until(&mut self, slot_value: &SlotValue) -> Flow<()> {
+        self.settle_while(|_| slot_value.get().is_none()).await
     }
 
     pub(super) async fn make_room(&mut self) -> Flow<()> {
@@ -158,16 +158,16 @@ impl Walker {
     }
 
     async fn settle_while(&mut self, unfinished: impl Fn(&Pipeline) -> bool) -> Flow<()> {
-        if self.pipeline.in_trial {
+        if self.pipeline.is_speculating {
             return Err(Halt::Stopped);
         }
-        while let Some(line) = self.pipeline.line.clone().filter(|_| unfinished(&self.pipeline)) {
+        while let Some(agent_lane) = self.pipeline.agent_lane.clone().filter(|_| unfinished(&self.pipeline)) {
             self.pipeline.steps = self.pipeline.steps.saturating_sub(1);
             if let Some(Entry::Step(sent)) = self.pipeline.queue.pop_front()
-                && let Err(halt) = Box::pin(self.receive(*sent, &line)).await
+                && let Err(halt) = Box::pin(self.receive(*sent, &agent_lane)).await
             {
                 // The agent has stopped the lane already, unless the failure was found on this side.
-                line.link.halt(line.lane);
+                agent_lane.link.halt(agent_lane.lane);
                 self.pipeline.abandon(&self.run, matches!(&halt, Halt::Failed(failure) if failure.is_loss()));
                 return Err(halt);
             }
@@ -176,28 +176,29 @@ impl Walker {
         Ok(())
     }
 
-    async fn receive(&self, sent: Sent, line: &Line) -> Flow<()> {
-        let Sent { mut flight, ending, changed, undecided, started } = sent;
+    async fn receive(&self, sent: Sent, agent_lane: &AgentLane) -> Flow<()> {
+        let Sent { mut in_flight, completion, changed, undecided, started } = sent;
         let give_up = |halt| {
-            let _ = ending.promise.set(Value::UNDEFINED);
+            let _ = completion.promise.set(Value::UNDEFINED);
             Err(halt)
         };
-        match undecided.map(|undecided| undecided.decide(&ending)).transpose() {
-            Ok(runs) => flight.runs = runs.unwrap_or(true),
+        match undecided.map(|undecided| undecided.decide(&completion)).transpose() {
+            Ok(runs) => in_flight.runs = runs.unwrap_or(true),
             // The table has no such case, so the agent is waiting and has not begun.
             Err(halt) => {
-                flight.withdraw(&self.run);
+                in_flight.withdraw(&self.run);
                 return give_up(halt);
             }
         }
-        let announce = || self.run.emit(Event::StepStarted { step: ending.step.clone() });
+        let announce = || self.run.emit(Event::StepStarted { step: completion.step.clone() });
         // After an interrupt it most likely never starts, and then nothing is said of it.
-        let in_doubt = !flight.runs || started.is_none() && self.run.interrupt.requested() && !flight.cleanup;
+        let in_doubt =
+            !in_flight.runs || started.is_none() && self.run.interrupt.requested() && !in_flight.cleanup;
         if started.is_none() && !in_doubt {
             announce();
         }
         let started = started.unwrap_or_else(Instant::now);
-        let attempt = match flight.land(&self.run, line, &ending).await {
+        let attempt = match in_flight.await_reply(&self.run, agent_lane, &completion).await {
             Ok(attempt) if StepResult::of(&attempt.value).is_some_and(|result| result.skipped) => Ok(attempt),
             Ok(attempt) => {
                 in_doubt.then(announce);
@@ -206,6 +207,6 @@ impl Walker {
             Err(_) if in_doubt => return give_up(Halt::Interrupted),
             Err(halt) => Err(halt),
         };
-        ending.close_or_abandon(&self.run, attempt, started).map(drop)
+        completion.close_or_abandon(&self.run, attempt, started).map(drop)
     }
 }

@@ -1,10 +1,10 @@
 use rollplay_agent::ansible;
-use rollplay_agent::custom::{self, Call, Conduct};
+use rollplay_agent::custom::{self, Behavior, Call};
 use rollplay_agent::protocol::Fields;
 
 use super::Shape;
 use super::arguments::Arguments;
-use super::transfer::Cargo;
+use super::transfer::Payload;
 use crate::graph::{Custom, Node, Step};
 use crate::run::halt::Flow;
 use crate::run::route::Destination;
@@ -17,7 +17,7 @@ pub struct Prepared {
     pub node: &'static Node,
     pub step: &'static Step,
     pub arguments: Arguments,
-    pub cargo: Cargo,
+    pub payload: Payload,
     pub destination: Destination,
     /// From `check_mode`, where that differs from the run's.
     pub dry: Option<bool>,
@@ -39,7 +39,7 @@ impl Prepared {
             module: self.step.module,
             secret: self.arguments.secret,
             predicted: self.dry.unwrap_or(dry) && !self.node.modifiers.has(Keyword::Readonly),
-            fetched_to: if let Cargo::Download(path) = &self.cargo { Some(path.clone()) } else { None },
+            fetched_to: if let Payload::Download(path) = &self.payload { Some(path.clone()) } else { None },
         }
     }
 
@@ -53,7 +53,7 @@ impl Prepared {
                 .is_some_and(|method| ["POST", "PATCH"].contains(&&*method.to_uppercase()));
         match &self.step.custom {
             // To predict, it has to look before it acts.
-            Some(custom) => custom.contract.conduct == Conduct::Predicts,
+            Some(custom) => custom.contract.behavior == Behavior::Predicts,
             None => is_guarded || !(schema::runs_user_code(self.step.module) || posts),
         }
     }
@@ -64,7 +64,7 @@ impl Prepared {
         let Some(custom) = &self.step.custom else { return (self.step.module.name.into(), given) };
         let arguments = custom.defaults.clone().into_iter().chain(given).collect();
         let call = Call { contract: custom.contract.clone(), arguments };
-        let Cargo::Ansible(packed, python) = &self.cargo else {
+        let Payload::Ansible(packed, python) = &self.payload else {
             return (custom::MODULE.into(), to_fields(&call));
         };
         let call = ansible::Call { call, entry: packed.entry.clone(), python: python.clone() };
@@ -93,7 +93,7 @@ impl Walker {
         let Some(mut arguments) = self.arguments(node, step, unsent, cx).await? else {
             return Ok(None);
         };
-        let Some(cargo) = self.cargo(node, step, &mut arguments, &destination, cx).await? else {
+        let Some(payload) = self.payload(node, step, &mut arguments, &destination, cx).await? else {
             return Ok(None);
         };
         arguments.secret |= cx.secret || cx.env_is_secret && schema::runs_user_code(step.module);
@@ -108,7 +108,7 @@ impl Walker {
         if step.module.is_ansible {
             super::ansible::mask_credentials(&arguments.fields);
         }
-        Ok(Some(Prepared { node, step, arguments, cargo, destination, dry }))
+        Ok(Some(Prepared { node, step, arguments, payload, destination, dry }))
     }
 }
 

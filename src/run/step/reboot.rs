@@ -9,7 +9,7 @@ use rollplay_agent::modules::BOOT_ID_COMMAND;
 use rollplay_agent::protocol::{Outcome, Reply, Request};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Ending;
+use super::Completion;
 use super::connection::ask;
 use super::prepared::Prepared;
 use crate::diag::Diagnostic;
@@ -24,14 +24,19 @@ const PAUSE: Duration = Duration::from_millis(500);
 const OLD_BOOT: &str = "ROLLPLAY_OLD_BOOT";
 
 impl Walker {
-    pub(super) async fn reboot(&mut self, call: &Prepared, ending: &Ending, cx: &Context) -> Flow<Attempt> {
+    pub(super) async fn reboot(
+        &mut self,
+        call: &Prepared,
+        completion: &Completion,
+        cx: &Context,
+    ) -> Flow<Attempt> {
         let (run, span, host) = (Rc::clone(&self.run), &call.node.span, &call.destination.host);
         let view = run.world.view(host);
         let route = self.compute(span, cx, |_| route(&view, &call.destination, &run.options)).await?;
         if route.machine == Machine::Controller {
-            return Ok(ending.step_failed("this would reboot the controller, and end the run with it"));
+            return Ok(completion.step_failed("this would reboot the controller, and end the run with it"));
         }
-        let first = self.send_and_wait(call, ending, cx).await?;
+        let first = self.send_and_wait(call, completion, cx).await?;
         let Some(mut result) = StepResult::of(&first.value).cloned() else { return Ok(first) };
         if first.failure.is_some() || run.options.dry {
             return Ok(first);
@@ -44,22 +49,22 @@ impl Walker {
         let when_lost = if host == self.host() { Cause::Unreachable } else { Cause::Step };
         let wait = async |walker: &mut Self| {
             let Some((old_boot, command)) = known else {
-                return Ok(ending.step_failed("the journal does not say which boot this step was to end"));
+                return Ok(completion.step_failed("the journal does not say which boot this step was to end"));
             };
             let env = cx.env.iter().map(|(name, value)| (name.clone(), value.clone()));
             let env = env.chain([(OLD_BOOT.to_owned(), old_boot.clone())]).collect();
             let (reboot, started) = (Reboot { run: &run, route: &route, call, env }, Instant::now());
-            Ok(match walker.wait(reboot.see_through(&old_boot, &command), span, cx).await? {
+            Ok(match walker.wait(reboot.reboot_and_wait(&old_boot, &command), span, cx).await? {
                 Ok(()) => Attempt::giving(false, [("elapsed", started.elapsed().as_secs().into())]),
-                Err(Setback::Refused(why)) => ending.step_failed(why),
-                Err(Setback::Away(why)) => {
+                Err(RebootError::Refused(why)) => completion.step_failed(why),
+                Err(RebootError::Unreachable(why)) => {
                     let message = format!("{host} did not come back from its reboot: {why}");
                     let error = Diagnostic::error("unreachable", message).help("a resume waits for it again");
-                    Attempt::failed(ending.failure(when_lost, error))
+                    Attempt::failed(completion.failure(when_lost, error))
                 }
             })
         };
-        let second = self.journaled((call.node, call.step.module), false, ending, cx, wait).await?;
+        let second = self.journaled((call.node, call.step.module), false, completion, cx, wait).await?;
         let Some(waited) = StepResult::of(&second.value).filter(|_| second.failure.is_none()) else {
             return Ok(second);
         };
@@ -69,10 +74,10 @@ impl Walker {
     }
 }
 
-enum Setback {
+enum RebootError {
     /// The host answers, but not as it should.
     Refused(String),
-    Away(String),
+    Unreachable(String),
 }
 
 struct Reboot<'a> {
@@ -83,7 +88,7 @@ struct Reboot<'a> {
 }
 
 impl Reboot<'_> {
-    async fn see_through(&self, old_boot: &str, command: &str) -> Result<(), Setback> {
+    async fn reboot_and_wait(&self, old_boot: &str, command: &str) -> Result<(), RebootError> {
         let arguments = &self.call.arguments;
         let boot_id = arguments.text("boot_time_command").unwrap_or(BOOT_ID_COMMAND);
         let mut is_commanded = false;
@@ -94,7 +99,7 @@ impl Reboot<'_> {
             if reply.failure.is_none() && !boot.is_empty() && boot != old_boot {
                 return Ok(true);
             }
-            *last = Setback::Refused("the host has not rebooted within `reboot_timeout`".into());
+            *last = RebootError::Refused("the host has not rebooted within `reboot_timeout`".into());
             if !std::mem::replace(&mut is_commanded, true) {
                 let script = format!("[ \"$(\n{boot_id}\n)\" = \"${OLD_BOOT}\" ] || exit 0\n{command}");
                 // The reboot itself may end the command with a signal, or take the connection first.
@@ -106,7 +111,7 @@ impl Reboot<'_> {
                         .is_some_and(|rc| (1..128).contains(&rc))
                 };
                 if let Some(reply) = self.shell(&script, last).await?.filter(is_refusal) {
-                    return Err(Setback::Refused(complaint("the command to reboot", &reply)));
+                    return Err(RebootError::Refused(error_message("the command to reboot", &reply)));
                 }
                 sleep(self.length("post_reboot_delay", 0)).await;
             }
@@ -116,7 +121,7 @@ impl Reboot<'_> {
         let Some(test) = arguments.text("test_command") else { return Ok(()) };
         self.keep_trying(Duration::ZERO, async |last| {
             let Some(reply) = self.shell(test, last).await? else { return Ok(false) };
-            *last = Setback::Refused(complaint("the host has rebooted, but `test_command`", &reply));
+            *last = RebootError::Refused(error_message("the host has rebooted, but `test_command`", &reply));
             Ok(reply.failure.is_none())
         })
         .await
@@ -126,9 +131,9 @@ impl Reboot<'_> {
     async fn keep_trying(
         &self,
         grace: Duration,
-        mut attempt: impl AsyncFnMut(&mut Setback) -> Result<bool, Setback>,
-    ) -> Result<(), Setback> {
-        let mut last = Setback::Away("it did not answer".into());
+        mut attempt: impl AsyncFnMut(&mut RebootError) -> Result<bool, RebootError>,
+    ) -> Result<(), RebootError> {
+        let mut last = RebootError::Unreachable("it did not answer".into());
         let tries = async {
             while !attempt(&mut last).await? {
                 sleep(PAUSE).await;
@@ -140,18 +145,18 @@ impl Reboot<'_> {
     }
 
     /// `None` if the host is away.
-    async fn shell(&self, script: &str, last: &mut Setback) -> Result<Option<Reply>, Setback> {
+    async fn shell(&self, script: &str, last: &mut RebootError) -> Result<Option<Reply>, RebootError> {
         let args = [("cmd".to_owned(), script.into())].into_iter().collect();
         let request = Request { module: "shell".into(), args, env: self.env.clone(), ..Request::default() };
         // The time may run out during this try, and it is then the host's silence that counts.
-        let earlier = std::mem::replace(last, Setback::Away("it did not answer".into()));
+        let earlier = std::mem::replace(last, RebootError::Unreachable("it did not answer".into()));
         match timeout(self.length("connect_timeout", 60), ask(self.run, self.route, request)).await {
             Ok(Ok(Outcome::Finished(reply))) => {
                 *last = earlier;
                 return Ok(Some(reply));
             }
-            Ok(Err(ConnectError::WrongPassword(why))) => return Err(Setback::Refused(why)),
-            Ok(Err(why)) => *last = Setback::Away(why.to_string()),
+            Ok(Err(ConnectError::WrongPassword(why))) => return Err(RebootError::Refused(why)),
+            Ok(Err(why)) => *last = RebootError::Unreachable(why.to_string()),
             _ => {}
         }
         Ok(None)
@@ -165,7 +170,7 @@ impl Reboot<'_> {
     }
 }
 
-fn complaint(subject: &str, reply: &Reply) -> String {
+fn error_message(subject: &str, reply: &Reply) -> String {
     let said = reply.fields.get("stderr").and_then(|it| it.as_str()).unwrap_or_default();
     let why = reply.failure.as_deref().unwrap_or_default();
     format!("{subject} failed: {}", if why.contains(said) { why } else { said })

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use rollplay_agent::protocol::Reply;
 
-use super::Ending;
+use super::Completion;
 use crate::diag::Diagnostic;
 use crate::run::halt::Cause;
 use crate::run::walk::Attempt;
@@ -19,7 +19,7 @@ pub struct Shape {
 
 impl Shape {
     /// Takes the reply's diffs, and leaves the rest for the journal.
-    pub fn attempt(&self, reply: &mut Reply, ending: &Ending) -> Attempt {
+    pub fn attempt(&self, reply: &mut Reply, completion: &Completion) -> Attempt {
         if self.predicted && reply.unknown && !reply.changed && reply.failure.is_none() {
             return Attempt::unknown();
         }
@@ -55,7 +55,7 @@ impl Shape {
             .failure
             .as_ref()
             .map(|why| if self.secret { value::mask_pieces(why) } else { why.clone() })
-            .map(|why| ending.failure(Cause::Step, Diagnostic::error("step-failed", why)).into());
+            .map(|why| completion.failure(Cause::Step, Diagnostic::error("step-failed", why)).into());
         Attempt { failure, diffs: std::mem::take(&mut reply.diffs), ..Attempt::of(result) }
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rollplay_agent::protocol::Fields;
 
-use super::Ending;
-use super::controller::Errand;
+use super::Completion;
+use super::controller::ControllerCall;
 use super::prepared::Prepared;
 use crate::diag::Span;
 use crate::expr::materialise;
@@ -17,7 +17,10 @@ use crate::transport::Origin;
 
 impl Walker {
     /// `playbook`, `explore`, a mock or an invariant.
-    pub(super) async fn test_step(&mut self, Errand { step, ending, cx, .. }: Errand<'_>) -> Flow<Attempt> {
+    pub(super) async fn test_step(
+        &mut self,
+        ControllerCall { step, completion, cx, .. }: ControllerCall<'_>,
+    ) -> Flow<Attempt> {
         let mut arguments = IndexMap::new();
         for argument in &step.arguments {
             let Some(term) = argument.value.term() else { continue };
@@ -32,25 +35,29 @@ impl Walker {
                 .run
                 .effects
                 .simulation()
-                .map(|test| test.perform(step, &ending.step.location, &arguments))
+                .map(|test| test.perform(step, &completion.step.location, &arguments))
             {
                 Some(Ok(value)) => Attempt { value, ..Attempt::default() },
-                Some(Err(error)) => Attempt::failed(ending.failure(Cause::Evaluation, error)),
-                None => ending.step_failed("this step belongs to a test; use `rollplay test`"),
+                Some(Err(error)) => Attempt::failed(completion.failure(Cause::Evaluation, error)),
+                None => completion.step_failed("this step belongs to a test; use `rollplay test`"),
             },
         )
     }
 
-    pub(super) fn origin(&self, call: &Prepared, ending: &Ending, cx: &Context) -> Origin {
+    pub(super) fn origin(&self, call: &Prepared, completion: &Completion, cx: &Context) -> Origin {
         Origin {
             arguments: call.arguments.fields.clone(),
-            id: ending.step.id.clone(),
-            label: ending.step.label.clone(),
-            limits: self.seat.as_ref().map(|seat| seat.limits(cx.throttle.as_deref())).unwrap_or_default(),
+            id: completion.step.id.clone(),
+            label: completion.step.label.clone(),
+            limits: self
+                .participant
+                .as_ref()
+                .map(|participant| participant.limits(cx.throttle.as_deref()))
+                .unwrap_or_default(),
             changes: !call.only_reads(),
             is_repeatable: call.only_reads() || call.is_idempotent() || cx.recurs,
             waits: call.node.modifiers.retry.as_ref().is_some_and(|retry| !retry.tries_once()),
-            ignores_errors: ending.ignores_errors,
+            ignores_errors: completion.ignores_errors,
             is_secret: cx.secret,
             ..self.origin_of_read(call.step.module, &call.node.span)
         }

@@ -4,18 +4,18 @@ use rollplay_agent::protocol::Reply;
 use tokio::time::Instant;
 
 use super::prepared::Prepared;
-use super::{Ending, Shape};
+use super::{Completion, Shape};
 use crate::graph::Node;
 use crate::journal::{Answer, Kind, Logged};
 use crate::run::halt::{Cause, Flow};
-use crate::run::resume::{Intent, Ledger, Role};
+use crate::run::resume::{Intent, JournalState, Role};
 use crate::run::shared::millis;
 use crate::run::walk::{Attempt, Context, Walker};
 use crate::schema::Module;
 use crate::value::{self, Secret, StepResult};
 
 pub(super) enum Source {
-    /// The journal has it, or a rehearsal must leave it out.
+    /// The journal has it, or a validation pass must leave it out.
     Known(Attempt),
     /// It is to run, or in a dry run to be predicted.
     Live,
@@ -26,49 +26,57 @@ impl Walker {
         &mut self,
         call: &Prepared,
         intent: &mut Intent,
-        ending: &Ending,
+        completion: &Completion,
         cx: &Context,
     ) -> Flow<Source> {
-        if !self.run.ledger.is_resuming() {
+        if !self.run.journal.is_resuming() {
             return Ok(Source::Live);
         }
         let brought_files =
             |logged: Logged| logged.step().is_some_and(|step| step.change && step.content.is_some());
-        if self.run.ledger.is_rehearsing() && self.run.ledger.peek(&intent.key).is_some_and(brought_files) {
+        if self.run.journal.is_validating() && self.run.journal.peek(&intent.key).is_some_and(brought_files) {
             Box::pin(self.add_files(call, intent)).await;
         }
-        Box::pin(self.source(intent, call.shape(false), ending, cx)).await
+        Box::pin(self.source(intent, call.shape(false), completion, cx)).await
     }
 
-    async fn source(&mut self, intent: &Intent, shape: Shape, ending: &Ending, cx: &Context) -> Flow<Source> {
-        let ledger = std::rc::Rc::clone(&self.run.ledger);
-        if !ledger.is_resuming() || !Ledger::records(&intent.key) {
+    async fn source(
+        &mut self,
+        intent: &Intent,
+        shape: Shape,
+        completion: &Completion,
+        cx: &Context,
+    ) -> Flow<Source> {
+        let journal = std::rc::Rc::clone(&self.run.journal);
+        if !journal.is_resuming() || !JournalState::records(&intent.key) {
             return Ok(Source::Live);
         }
-        if ledger.is_rehearsing() {
-            Box::pin(self.inquire(&intent.key.0, cx)).await?;
+        if journal.is_validating() {
+            Box::pin(self.query_receipts(&intent.key.0, cx)).await?;
         }
-        match ledger.recall(intent, ending, self.seat.as_deref(), cx) {
+        match journal.find_replay(intent, completion, self.participant.as_deref(), cx) {
             Ok(Some(answer)) if intent.role == Role::Lock && answer.failure.is_none() => {
                 return Ok(Source::Live);
             }
             Ok(Some(answer)) => {
-                return self.settle().await.map(|()| Source::Known(replay(answer, shape, ending)));
+                return self.settle().await.map(|()| Source::Known(replay(answer, shape, completion)));
             }
             Ok(None) => self.may_go_on(cx).await?,
             Err(differs) => {
-                return self.settle().await.and(Err(ending.failure(Cause::Evaluation, differs).into()));
+                return self.settle().await.and(Err(completion.failure(Cause::Evaluation, differs).into()));
             }
         }
-        if ledger.is_rehearsing() && (intent.entry.change || intent.disturbs || intent.role == Role::Lock) {
-            ending.scope.mark_live();
+        if journal.is_validating()
+            && (intent.entry.change || intent.has_local_effects || intent.role == Role::Lock)
+        {
+            completion.scope.mark_live();
             return self.settle().await.map(|()| Source::Known(Attempt::unknown()));
         }
         Ok(Source::Live)
     }
 
-    /// What a try that ran means for the rest of a dry run or a rehearsal.
-    pub(super) fn take_into_account(
+    /// What a try that ran means for the rest of a dry run or a validation pass.
+    pub(super) fn track_live_attempt(
         &self,
         call: &Prepared,
         intent: &Intent,
@@ -76,13 +84,19 @@ impl Walker {
     ) -> Attempt {
         if self.run.options.dry {
             let (host, reads) = (&call.destination.host, call.only_reads());
-            self.run.unmade.borrow_mut().weigh(host, call.step.module, &call.arguments, reads, &mut attempt);
+            self.run.predicted_changes.borrow_mut().track_prediction(
+                host,
+                call.step.module,
+                &call.arguments,
+                reads,
+                &mut attempt,
+            );
         }
         match &attempt.failure {
-            Some(failure) if intent.role == Role::Lock && self.run.ledger.is_rehearsing() => {
+            Some(failure) if intent.role == Role::Lock && self.run.journal.is_validating() => {
                 // A host that is away fails in the real walk.
                 if !failure.is_loss() {
-                    self.run.ledger.note_lost_lock(&failure.error);
+                    self.run.journal.note_lost_lock(&failure.error);
                 }
                 Attempt::unknown()
             }
@@ -95,17 +109,20 @@ impl Walker {
         &mut self,
         (node, module): (&Node, &'static Module),
         asks: bool,
-        ending: &Ending,
+        completion: &Completion,
         cx: &Context,
         wait: impl AsyncFnOnce(&mut Self) -> Flow<Attempt>,
     ) -> Flow<Attempt> {
-        let intent = Intent { disturbs: !asks, ..self.plain_intent(node, module, module.name, ending, cx) };
+        let intent = Intent {
+            has_local_effects: !asks,
+            ..self.plain_intent(node, module, module.name, completion, cx)
+        };
         let shape = Shape { module, secret: false, predicted: false, fetched_to: None };
-        if let Source::Known(attempt) = self.source(&intent, shape, ending, cx).await? {
+        if let Source::Known(attempt) = self.source(&intent, shape, completion, cx).await? {
             return Ok(attempt);
         }
         let started = Instant::now();
-        let serial = self.run.ledger.enter(intent.key, Kind::Step(intent.entry), &ending.scope);
+        let serial = self.run.journal.enter(intent.key, Kind::Step(intent.entry), &completion.scope);
         let attempt = wait(self).await?;
         let fields = StepResult::of(&attempt.value).into_iter().flat_map(|result| &result.fields);
         let answer = Answer {
@@ -117,17 +134,17 @@ impl Walker {
             duration_ms: millis(started.elapsed()),
             ..Answer::default()
         };
-        self.run.ledger.answer(serial, answer);
+        self.run.journal.answer(serial, answer);
         Ok(attempt)
     }
 }
 
-fn replay(answer: Answer, mut shape: Shape, ending: &Ending) -> Attempt {
+fn replay(answer: Answer, mut shape: Shape, completion: &Completion) -> Attempt {
     let Answer { changed, failure, fields, withheld, judged, secret, .. } = answer;
     if secret {
         shape.secret = true;
         fields.values().for_each(|field| _ = Secret::admit(value::from_json(field)));
     }
     let mut reply = Reply { changed, failure, fields, withheld, ..Reply::default() };
-    Attempt { replayed: true, judged, ..shape.attempt(&mut reply, ending) }
+    Attempt { replayed: true, judged, ..shape.attempt(&mut reply, completion) }
 }

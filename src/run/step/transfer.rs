@@ -7,8 +7,8 @@ use rollplay_agent::ansible::Python;
 
 use super::arguments::Arguments;
 use super::encrypted;
-use crate::expr::jinja::{self, Scope, Spacing};
-use crate::expr::{Evaluated, Folder, invalid};
+use crate::expr::jinja::{self, Spacing, TemplateScope};
+use crate::expr::{Directory, Evaluated, invalid};
 use crate::graph::{Node, Step};
 use crate::run::bridge::Packed;
 use crate::run::effects::Effects;
@@ -19,10 +19,10 @@ use crate::schema::Transfer;
 use crate::transport::{Work, file_sha256};
 use crate::value::{self, Lazy, LazyMap, Omit, Secret, Unknown, Value};
 
-pub enum Cargo {
+pub enum Payload {
     None,
     /// A file, a tree or a custom module's program, by the path that the playbook wrote.
-    Upload(Folder, String),
+    Upload(Directory, String),
     /// The same with files in it that are to be decrypted.
     Encrypted(PathBuf),
     Rendered(String),
@@ -31,15 +31,15 @@ pub enum Cargo {
     Ansible(Arc<Packed>, Python),
 }
 
-impl Cargo {
+impl Payload {
     /// The work without its request. Made anew for each attempt, as the files may have changed.
     pub async fn work(&self, effects: &dyn Effects) -> Result<Work, String> {
         let mut work = Work::default();
         match self {
             Self::None => {}
-            Self::Upload(folder, source) => match folder.on_disk(source) {
+            Self::Upload(directory, source) => match directory.on_disk(source) {
                 Some(path) => work = effects.upload(&path).await?,
-                None => work.attach_bytes(folder.read(source)?),
+                None => work.attach_bytes(directory.read(source)?),
             },
             Self::Encrypted(path) => {
                 work = effects.upload(path).await?;
@@ -48,7 +48,7 @@ impl Cargo {
             Self::Rendered(text) => work.attach_bytes(text.clone().into_bytes()),
             Self::Ansible(packed, _) => work = packed.work.clone(),
             Self::Download(path) => {
-                work.request.held_sha256 = file_sha256(path).await;
+                work.request.local_sha256 = file_sha256(path).await;
                 work.download = Some(path.clone());
             }
         }
@@ -58,7 +58,7 @@ impl Cargo {
     /// Where on the controller its files come from, as they are.
     pub fn source(&self) -> Option<PathBuf> {
         match self {
-            Self::Upload(folder, source) => folder.on_disk(source),
+            Self::Upload(directory, source) => directory.on_disk(source),
             Self::Encrypted(path) => Some(path.clone()),
             _ => None,
         }
@@ -67,36 +67,36 @@ impl Cargo {
 
 impl Walker {
     /// `None` if a dry run cannot tell what would be sent.
-    pub(super) async fn cargo(
+    pub(super) async fn payload(
         &mut self,
         node: &'static Node,
         step: &'static Step,
         arguments: &mut Arguments,
         destination: &Destination,
         cx: &Context,
-    ) -> Flow<Option<Cargo>> {
+    ) -> Flow<Option<Payload>> {
         if step.module.is_ansible {
-            return self.ansible_cargo(node, step, destination, cx).await.map(Some);
+            return self.ansible_payload(node, step, destination, cx).await.map(Some);
         }
         if let Some(custom) = &step.custom {
-            return Ok(Some(Cargo::Upload(custom.folder.clone(), custom.contract.program.clone())));
+            return Ok(Some(Payload::Upload(custom.directory.clone(), custom.contract.program.clone())));
         }
-        let folder =
-            &self.compute(&node.span, cx, |names| Ok(names.scope(&step.surroundings).folder)).await?;
-        let Some(source) = arguments.text("src").map(str::to_owned) else { return Ok(Some(Cargo::None)) };
+        let directory =
+            &self.compute(&node.span, cx, |names| Ok(names.scope(&step.caller_scope).directory)).await?;
+        let Some(source) = arguments.text("src").map(str::to_owned) else { return Ok(Some(Payload::None)) };
         Ok(Some(match step.module.transfer {
             Transfer::Upload
                 if arguments.flag("remote_src") != Some(true) && arguments.flag("copy") != Some(false) =>
             {
-                match folder.on_disk(&source).filter(|_| arguments.flag("decrypt") != Some(false)) {
+                match directory.on_disk(&source).filter(|_| arguments.flag("decrypt") != Some(false)) {
                     Some(path) if encrypted::any_in(path.clone()).await => {
                         arguments.secret = true;
-                        Cargo::Encrypted(path)
+                        Payload::Encrypted(path)
                     }
-                    _ => Cargo::Upload(folder.clone(), source),
+                    _ => Payload::Upload(directory.clone(), source),
                 }
             }
-            Transfer::None | Transfer::Upload => Cargo::None,
+            Transfer::None | Transfer::Upload => Payload::None,
             Transfer::Render => {
                 let text = self.render(node, step, &source, arguments, cx).await?;
                 arguments.secret |= Secret::of(&text).is_some();
@@ -104,11 +104,11 @@ impl Walker {
                 if Unknown::is(&text) {
                     return Ok(None);
                 }
-                Cargo::Rendered(Secret::opened(&text).to_string())
+                Payload::Rendered(Secret::opened(&text).to_string())
             }
             Transfer::Download => {
-                let path = download_path(&folder.unsearched(), &source, arguments, &destination.host);
-                Cargo::Download(
+                let path = download_path(&directory.unsearched(), &source, arguments, &destination.host);
+                Payload::Download(
                     self.compute(&node.span, cx, |_| path.clone().map_err(|why| invalid(why, &node.span)))
                         .await?,
                 )
@@ -139,11 +139,11 @@ impl Walker {
                     &node.span,
                 ));
             }
-            let Scope { names: outer, folder } = names.scope(&step.surroundings);
+            let TemplateScope { names: outer, directory } = names.scope(&step.caller_scope);
             jinja::render_file(
                 source,
                 &spacing(arguments).map_err(|why| invalid(why, &node.span))?,
-                &Scope { names: Arc::new(WithVariables { extra: extra.clone(), outer }), folder },
+                &TemplateScope { names: Arc::new(WithVariables { extra: extra.clone(), outer }), directory },
             )
         })
         .await
@@ -192,14 +192,14 @@ impl LazyMap for WithVariables {
 
 /// `dest/host/src`, or with `flat` just `dest`. The source may come from a host, so it cannot lead out of `dest`.
 fn download_path(
-    folder: &Folder,
+    directory: &Directory,
     source: &str,
     arguments: &Arguments,
     host: &str,
 ) -> Result<PathBuf, String> {
     let dest = arguments.text("dest").unwrap_or_default();
-    // The standard library has no folder on disk, so its paths start where the operator stands.
-    let base = folder.on_disk(dest).unwrap_or_else(|| dest.into());
+    // The standard library has no directory on disk, so its paths start where the operator stands.
+    let base = directory.on_disk(dest).unwrap_or_else(|| dest.into());
     let base = std::path::absolute(&base).map_err(|error| format!("`dest`: {error}"))?;
     let mut inside: Vec<&std::ffi::OsStr> = Vec::new();
     for part in Path::new(source).components() {
@@ -217,7 +217,7 @@ fn download_path(
         }
         Some(true) => Ok(base),
         _ if host.contains('/') || matches!(host, "" | "." | "..") => {
-            Err(format!("the host's name `{host}` cannot be a folder; use `flat=true`"))
+            Err(format!("the host's name `{host}` cannot be a directory; use `flat=true`"))
         }
         _ => Ok(base.join(host).join(inside.iter().collect::<PathBuf>())),
     }

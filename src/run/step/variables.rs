@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::arguments::Arguments;
-use super::controller::{Errand, term};
+use super::controller::{ControllerCall, term};
 use crate::expr::jinja::perform_test;
 use crate::inventory::{Variable, Variables, read_variable_files};
 use crate::run::halt::Flow;
@@ -11,14 +11,19 @@ use crate::run::walk::{Attempt, Walker};
 use crate::value::{self, Secret, Unknown, Value};
 
 impl Walker {
-    pub(super) async fn set_fact(&mut self, Errand { node, step, ending, cx }: Errand<'_>) -> Flow<Attempt> {
+    pub(super) async fn set_fact(
+        &mut self,
+        ControllerCall { node, step, completion, cx }: ControllerCall<'_>,
+    ) -> Flow<Attempt> {
         let Some(given) = term(step, "facts") else { return Ok(Attempt::unknown()) };
         let facts = self.value(given, cx).await?;
         if Unknown::is(&facts) {
             return Ok(Attempt::unknown());
         }
         if value::entries(Secret::opened(&facts)).is_none() {
-            return Ok(ending.step_failed(format!("`set_fact` takes a map, not {}", value::describe(&facts))));
+            return Ok(
+                completion.step_failed(format!("`set_fact` takes a map, not {}", value::describe(&facts)))
+            );
         }
         let facts = if cx.secret { Secret::wrap(facts) } else { facts };
         let attempt = Attempt::giving(false, [("ansible_facts", facts)]);
@@ -31,15 +36,16 @@ impl Walker {
 
     pub(super) async fn include_vars(
         &mut self,
-        Errand { node, step, ending, cx }: Errand<'_>,
+        ControllerCall { node, step, completion, cx }: ControllerCall<'_>,
     ) -> Flow<Attempt> {
         let Some(arguments) = self.arguments(node, step, &[], cx).await? else {
             return Ok(Attempt::unknown());
         };
-        let folder = self.compute(&node.span, cx, |names| Ok(names.scope(&step.surroundings).folder)).await?;
+        let directory =
+            self.compute(&node.span, cx, |names| Ok(names.scope(&step.caller_scope).directory)).await?;
         let name = arguments.text("file").or(arguments.text("dir")).unwrap_or_default().trim();
-        let Some(path) = folder.on_disk(name).filter(|path| path.exists()) else {
-            return Ok(ending.step_failed(format!("there is no file of variables {name}")));
+        let Some(path) = directory.on_disk(name).filter(|path| path.exists()) else {
+            return Ok(completion.step_failed(format!("there is no file of variables {name}")));
         };
         let files =
             if arguments.text("dir").is_some() { files_in(&path, &arguments) } else { Ok(vec![path]) };
@@ -49,7 +55,7 @@ impl Walker {
         };
         let (mut variables, files) = match files.and_then(read) {
             Ok(read) => read,
-            Err(why) => return Ok(ending.step_failed(why)),
+            Err(why) => return Ok(completion.step_failed(why)),
         };
         if let Some(name) = arguments.text("name") {
             variables = Variables::from([(name.to_owned(), Variable::map_of(&variables))]);
@@ -81,7 +87,8 @@ fn files_in(directory: &Path, arguments: &Arguments) -> Result<Vec<PathBuf>, Str
         for pattern in &ignored {
             is_wanted &= !matches(&format!("{pattern}$"))?;
         }
-        let is_known = path.extension().is_some_and(|ending| endings.iter().any(|known| ending == &**known));
+        let is_known =
+            path.extension().is_some_and(|completion| endings.iter().any(|known| completion == &**known));
         if is_wanted && !is_known && arguments.flag("ignore_unknown_extensions") != Some(true) {
             return Err(format!("{} does not end in {}", path.display(), endings.join(", ")));
         }

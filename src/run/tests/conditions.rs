@@ -1,6 +1,6 @@
 //! A `when` on a result that is still pending.
 
-use super::{Cut, Event, Kill, Outcome, Scene, Stage, play};
+use super::{Case, Cut, Event, Kill, Outcome, Testbed, play};
 use crate::run::event::Status;
 
 const RESULTS: &str = "let good = command('good')
@@ -11,10 +11,10 @@ let wanted = 1";
 
 /// With a second each way and instant commands, the time taken counts the round trips.
 fn run(body: &str) -> Outcome {
-    Scene { latency: 1, ..play("a", &format!("{RESULTS}\n{body}")) }.run()
+    Case { latency: 1, ..play("a", &format!("{RESULTS}\n{body}")) }.run()
 }
 
-fn story(run: &Outcome) -> Vec<String> {
+fn trace(run: &Outcome) -> Vec<String> {
     let told = run.events.iter().filter_map(|event| match event {
         Event::StepStarted { step } => Some(step.id.clone()),
         Event::StepFinished { step, status, .. } => Some(format!("{} {status:?}", step.id)),
@@ -27,7 +27,7 @@ fn story(run: &Outcome) -> Vec<String> {
 #[track_caller]
 fn round_trips(step: &str) -> u64 {
     let [ahead, waiting] = ["", "set fence = 1\n"].map(|fence| run(&format!("{fence}{step}\ncommand('x')")));
-    assert_eq!((ahead.code, story(&ahead)), (waiting.code, story(&waiting)), "{step}");
+    assert_eq!((ahead.code, trace(&ahead)), (waiting.code, trace(&waiting)), "{step}");
     ahead.took / 2
 }
 
@@ -81,12 +81,12 @@ fn a_mistake_counts_only_where_it_is_reached() {
 
 #[test]
 fn a_skipped_step_looks_nothing_up_and_notifies_nobody() {
-    let mut stage = Stage::new(1);
+    let mut testbed = Testbed::new(1);
     let body = "command(['x', lookup('pipe', 'fast')]) when quiet.changed\n\
                 let again = command('again') readonly\n\
                 command('y') when again.changed notify 'h'\nhandler 'h' { command('h') }";
-    let run = stage.run(play("a", &format!("{RESULTS}\n{body}")));
-    assert!(stage.controller.lookups.borrow().is_empty());
+    let run = testbed.run(play("a", &format!("{RESULTS}\n{body}")));
+    assert!(testbed.controller.lookups.borrow().is_empty());
     assert_eq!(run.work.last().unwrap().name, "again");
 }
 
@@ -104,12 +104,12 @@ fn changes(run: &Outcome) -> Vec<&str> {
 
 #[test]
 fn a_kill_at_any_record_resumes_to_the_same_changes() {
-    let mut clean = Stage::new(1);
+    let mut clean = Testbed::new(1);
     clean.run(play("a", CHAIN));
     for record in 1..clean.records() - 1 {
-        let mut stage = Stage::new(1);
-        stage.run(Scene { kill: Some(Kill::AfterRecord(record)), ..play("a", CHAIN) });
-        let resumed = stage.resume(play("a", CHAIN));
+        let mut testbed = Testbed::new(1);
+        testbed.run(Case { kill: Some(Kill::AfterRecord(record)), ..play("a", CHAIN) });
+        let resumed = testbed.resume(play("a", CHAIN));
         assert_eq!(
             (resumed.code, changes(&resumed)),
             (0, vec!["yes", "last"]),
@@ -123,7 +123,7 @@ fn a_kill_at_any_record_resumes_to_the_same_changes() {
 fn a_new_agent_asks_about_results_that_it_never_saw() {
     for at_ms in (500..9000).step_by(1000) {
         let cuts = vec![Cut { at_ms, host: "a".into(), agent_notices: true }];
-        let run = Scene { latency: 1, cuts, reconnects: true, ..play("a", CHAIN) }.run();
+        let run = Case { latency: 1, cuts, reconnects: true, ..play("a", CHAIN) }.run();
         let is_skipped =
             |event: &&Event| matches!(event, Event::StepFinished { status: Status::Skipped, .. });
         assert_eq!(

@@ -18,8 +18,8 @@ pub enum Failures {
     Handled,
     /// Some end their host's play, within any budget.
     Tolerated,
-    /// Some end their host's play, until the fleet is mended.
-    Mendable,
+    /// Some end their host's play, until the fleet is fixed.
+    Fixable,
 }
 
 const PRELUDE: &str = "input word: string = 'one'
@@ -88,7 +88,7 @@ impl Generator {
             _ => (String::new(), HOSTS.len()),
         };
         let budget = match self.failures {
-            Failures::Mendable => self.rng.usize(..3),
+            Failures::Fixable => self.rng.usize(..3),
             _ => HOSTS.len(),
         };
         let mut text = format!("play 'p{play}' {{\nhosts 'all'\n{setting}\nmax_fail {budget}\n");
@@ -203,7 +203,7 @@ impl Generator {
             match (self.failures, self.host()) {
                 (Failures::Handled, _) => {}
                 (Failures::Tolerated, host) => write!(line, " {host}=fail").unwrap(),
-                (Failures::Mendable, host) => write!(line, " {host}=broken").unwrap(),
+                (Failures::Fixable, host) => write!(line, " {host}=broken").unwrap(),
             }
         }
         format!("command(\"{line}\"){}", self.fence)

@@ -1,11 +1,11 @@
 //! The scheduler against scripted hosts, under tokio's paused clock, so that every time is exact.
 
+mod barriers;
 mod conditions;
 mod controller;
 mod failures;
 mod generate;
 mod interrupts;
-mod meetings;
 mod pipelining;
 mod random;
 mod require;
@@ -13,17 +13,17 @@ mod resume;
 mod retries;
 mod rollout;
 mod scripted;
-mod stage;
+mod testbed;
 mod throttles;
 
 use self::scripted::Work;
-use self::stage::{Cut, Kill, Stage};
+use self::testbed::{Cut, Kill, Testbed};
 use super::event::Event;
 use super::{Options, WhenUnknown};
 use crate::diag::Diagnostic;
 
 #[derive(Clone, Default)]
-struct Scene {
+struct Case {
     playbook: String,
     hosts: String,
     options: Options,
@@ -40,18 +40,18 @@ struct Scene {
 }
 
 /// One play over these hosts; `body` starts with any further settings.
-fn play(hosts: &str, body: &str) -> Scene {
+fn play(hosts: &str, body: &str) -> Case {
     playbook(hosts, &format!("play \"p\" {{\nhosts \"all\"\n{body}\n}}"))
 }
 
-fn playbook(hosts: &str, text: &str) -> Scene {
+fn playbook(hosts: &str, text: &str) -> Case {
     let hosts = hosts.replace(' ', ",") + ",";
-    Scene { playbook: text.into(), hosts, ..Scene::default() }
+    Case { playbook: text.into(), hosts, ..Case::default() }
 }
 
-impl Scene {
+impl Case {
     fn run(self) -> Outcome {
-        Stage::new(self.latency).run(self)
+        Testbed::new(self.latency).run(self)
     }
 }
 

@@ -1,9 +1,9 @@
-use super::{Event, Scene, play, playbook};
+use super::{Case, Event, play, playbook};
 
 /// With a second each way and instant commands, the time taken counts the round trips.
 fn round_trips(body: &str) -> u64 {
     let text = format!("task t() {{\ncommand('p')\ncommand('q')\n}}\nplay 'p' {{\nhosts 'a'\n{body}\n}}");
-    let run = Scene { latency: 1, ..playbook("a b", &text) }.run();
+    let run = Case { latency: 1, ..playbook("a b", &text) }.run();
     assert_eq!(run.code, 0, "{:?}", run.failures());
     run.took / 2
 }
@@ -31,7 +31,7 @@ fn a_pending_result_or_a_fence_costs_one_more() {
 #[test]
 fn nothing_sent_ahead_runs_or_is_reported_after_a_failure() {
     let body = "command('x fail')\ncommand('y')\ncommand('z') when false\nset n = 1\ndebug('never')";
-    let run = Scene { latency: 1, ..play("a", body) }.run();
+    let run = Case { latency: 1, ..play("a", body) }.run();
     run.is(1, "a:x@1");
     assert_eq!(run.events.iter().filter(|event| matches!(event, Event::StepFinished { .. })).count(), 1);
 }
@@ -41,7 +41,7 @@ fn an_earlier_failure_wins_over_a_later_mistake_and_is_not_rescued_by_a_later_bl
     for later in
         ["let n = 1 / 0", "do { command('y') } rescue { command('r') }", "do { command('y') } ignore_errors"]
     {
-        let run = Scene { latency: 1, ..play("a", &format!("command('x fail')\n{later}")) }.run();
+        let run = Case { latency: 1, ..play("a", &format!("command('x fail')\n{later}")) }.run();
         assert_eq!(run.is(1, "a:x@1").failures(), ["a: x failed"], "{later}");
     }
 }
@@ -50,7 +50,7 @@ fn an_earlier_failure_wins_over_a_later_mistake_and_is_not_rescued_by_a_later_bl
 fn a_blocks_value_sums_up_steps_that_were_sent_ahead() {
     let body = "let b = do {\ncommand('x')\ncommand('y') readonly\n}\nlet all = for i in [1, 2] { command('z') readonly }\n\
                 debug([b.changed, b.rc, all | map(attribute='stderr') | map('int'), all[0].changed])";
-    assert_eq!(Scene { latency: 1, ..play("a", body) }.run().said(), ["[true,0,[1,2],false]"]);
+    assert_eq!(Case { latency: 1, ..play("a", body) }.run().said(), ["[true,0,[1,2],false]"]);
 }
 
 #[test]

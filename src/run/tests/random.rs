@@ -6,8 +6,8 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::generate::{Failures, Generated, HOSTS, generate};
-use super::stage::KILLED;
-use super::{Cut, Event, Kill, Outcome, Scene, Stage, WhenUnknown, Work, playbook};
+use super::testbed::KILLED;
+use super::{Case, Cut, Event, Kill, Outcome, Testbed, WhenUnknown, Work, playbook};
 
 fn seeds(usual: Range<u64>) -> Range<u64> {
     let given = std::env::var("ROLLPLAY_SEEDS").ok();
@@ -45,11 +45,11 @@ impl Trial {
         Self { seed, latency: rng.u64(..2), rng, program: generate(seed, failures, true) }
     }
 
-    fn scene(&self) -> Scene {
-        Scene { latency: self.latency, reconnects: true, ..playbook(&HOSTS.join(" "), &self.program.text) }
+    fn case(&self) -> Case {
+        Case { latency: self.latency, reconnects: true, ..playbook(&HOSTS.join(" "), &self.program.text) }
     }
 
-    fn story(&self, run: &Outcome) -> String {
+    fn trace(&self, run: &Outcome) -> String {
         let (seed, text, timeline) = (self.seed, &self.program.text, run.timeline());
         let rescued = run.events.iter().filter(|event| matches!(event, Event::Rescuing { .. }));
         let rescued: Vec<_> = rescued.collect();
@@ -82,7 +82,7 @@ impl Trial {
             run.work.iter().filter(|work| !work.readonly && !work.failed).flat_map(|work| &work.values)
         {
             let (name, value) = word.split_once(':').unwrap();
-            assert_eq!(*first.entry(name).or_insert(value), value, "{name}: {}", self.story(run));
+            assert_eq!(*first.entry(name).or_insert(value), value, "{name}: {}", self.trace(run));
         }
     }
 
@@ -121,7 +121,7 @@ impl Trial {
                 if throttle.is_some() { 1 } else { self.program.widths[play.parse::<usize>().unwrap()] };
             let inside = |at: u64| stays.values().filter(|(start, end)| (*start..*end).contains(&at)).count();
             let most = stays.values().map(|(start, _)| inside(*start)).max().unwrap_or(0);
-            assert!(most <= limit, "{most} in play {play}, throttle {throttle:?}: {}", self.story(run));
+            assert!(most <= limit, "{most} in play {play}, throttle {throttle:?}: {}", self.trace(run));
         }
     }
 }
@@ -129,11 +129,11 @@ impl Trial {
 #[test]
 fn no_run_hangs_or_exceeds_its_limits() {
     for seed in seeds(0..900) {
-        let mut trial = Trial::new(seed, Failures::Mendable);
+        let mut trial = Trial::new(seed, Failures::Fixable);
         let signals_at = (0..trial.rng.usize(..3)).map(|_| trial.rng.u64(..30)).collect();
-        let mut scene = Scene { signals_at, cuts: trial.cuts(20), ..trial.scene() };
-        scene.options.forks = trial.rng.bool().then(|| trial.rng.usize(1..4));
-        trial.assert_within_limits(&scene.run());
+        let mut case = Case { signals_at, cuts: trial.cuts(20), ..trial.case() };
+        case.options.forks = trial.rng.bool().then(|| trial.rng.usize(1..4));
+        trial.assert_within_limits(&case.run());
     }
 }
 
@@ -142,13 +142,13 @@ fn pipelining_changes_no_result() {
     for seed in seeds(1000..1300) {
         let trial = Trial::new(seed, Failures::Tolerated);
         let in_turn =
-            Scene { playbook: generate(seed, Failures::Tolerated, false).text, ..trial.scene() }.run();
-        let ahead = trial.scene().run();
+            Case { playbook: generate(seed, Failures::Tolerated, false).text, ..trial.case() }.run();
+        let ahead = trial.case().run();
         assert_eq!(
             (ahead.code, changes(&ahead)),
             (in_turn.code, changes(&in_turn)),
             "{}",
-            trial.story(&ahead)
+            trial.trace(&ahead)
         );
     }
 }
@@ -157,20 +157,20 @@ fn pipelining_changes_no_result() {
 fn kills_and_lost_links_leave_the_changes_of_a_clean_run() {
     for seed in seeds(2000..2450) {
         let mut trial = Trial::new(seed, Failures::Handled);
-        let mut stage = Stage::new(trial.latency);
-        let (clean, records) = (stage.run(trial.scene()), stage.records());
-        let mut stage = Stage::new(trial.latency);
+        let mut testbed = Testbed::new(trial.latency);
+        let (clean, records) = (testbed.run(trial.case()), testbed.records());
+        let mut testbed = Testbed::new(trial.latency);
         let faulty = |trial: &mut Trial, kills: bool| {
             let kill = kills.then(|| trial.kill(clean.took, records));
-            Scene { kill, cuts: trial.cuts(clean.took), ..trial.scene() }
+            Case { kill, cuts: trial.cuts(clean.took), ..trial.case() }
         };
-        let mut run = stage.run(faulty(&mut trial, true));
+        let mut run = testbed.run(faulty(&mut trial, true));
         for attempt in 0..3 {
             if run.code == KILLED {
-                run = stage.resume(faulty(&mut trial, attempt < 2));
+                run = testbed.resume(faulty(&mut trial, attempt < 2));
             }
         }
-        assert_eq!((run.code, changes(&run)), (0, changes(&clean)), "{}", trial.story(&run));
+        assert_eq!((run.code, changes(&run)), (0, changes(&clean)), "{}", trial.trace(&run));
         trial.assert_within_limits(&run);
         trial.assert_one_value_each(&run);
     }
@@ -181,17 +181,17 @@ fn after_an_edit_a_resume_leaves_the_changes_of_a_clean_run_or_refuses_with_none
     let mut codes = BTreeSet::new();
     for seed in seeds(4000..4300) {
         let mut trial = Trial::new(seed, Failures::Handled);
-        let mut stage = Stage::new(trial.latency);
-        let (clean, records) = (stage.run(trial.scene()), stage.records());
-        let mut stage = Stage::new(trial.latency);
-        let killed = stage.run(Scene { kill: Some(trial.kill(clean.took, records)), ..trial.scene() });
+        let mut testbed = Testbed::new(trial.latency);
+        let (clean, records) = (testbed.run(trial.case()), testbed.records());
+        let mut testbed = Testbed::new(trial.latency);
+        let killed = testbed.run(Case { kill: Some(trial.kill(clean.took, records)), ..trial.case() });
         if killed.code != KILLED {
             continue;
         }
         trial.edit();
-        let run = stage.resume(trial.scene());
-        let expected = if run.code == 2 { killed } else { trial.scene().run() };
-        assert_eq!(changes(&run), changes(&expected), "{}", trial.story(&run));
+        let run = testbed.resume(trial.case());
+        let expected = if run.code == 2 { killed } else { trial.case().run() };
+        assert_eq!(changes(&run), changes(&expected), "{}", trial.trace(&run));
         trial.assert_one_value_each(&run);
         codes.insert(run.code);
     }
@@ -201,21 +201,21 @@ fn after_an_edit_a_resume_leaves_the_changes_of_a_clean_run_or_refuses_with_none
 #[test]
 fn after_failures_and_interrupts_only_a_block_with_cleanup_repeats_a_change() {
     for seed in seeds(3000..3350) {
-        let mut trial = Trial::new(seed, Failures::Mendable);
-        let mut stage = Stage::new(trial.latency);
-        stage.hosts.repair();
-        let (clean, records) = (stage.run(trial.scene()), stage.records());
-        let mut stage = Stage::new(trial.latency);
-        let mut run = stage.run(match trial.rng.u8(..3) {
-            0 => Scene { signals_at: vec![trial.rng.u64(..=clean.took)], ..trial.scene() },
-            1 => Scene { kill: Some(trial.kill(clean.took, records)), ..trial.scene() },
-            _ => trial.scene(),
+        let mut trial = Trial::new(seed, Failures::Fixable);
+        let mut testbed = Testbed::new(trial.latency);
+        testbed.hosts.repair();
+        let (clean, records) = (testbed.run(trial.case()), testbed.records());
+        let mut testbed = Testbed::new(trial.latency);
+        let mut run = testbed.run(match trial.rng.u8(..3) {
+            0 => Case { signals_at: vec![trial.rng.u64(..=clean.took)], ..trial.case() },
+            1 => Case { kill: Some(trial.kill(clean.took, records)), ..trial.case() },
+            _ => trial.case(),
         });
-        stage.hosts.repair();
+        testbed.hosts.repair();
         // A failure that others went past waits for an attempt of its own.
         for _ in 0..4 {
             if run.code != 0 {
-                run = stage.resume(Scene { unknown: Some(WhenUnknown::Retry), ..trial.scene() });
+                run = testbed.resume(Case { unknown: Some(WhenUnknown::Retry), ..trial.case() });
             }
         }
         let made = |run: &Outcome| {
@@ -227,6 +227,6 @@ fn after_failures_and_interrupts_only_a_block_with_cleanup_repeats_a_change() {
             once.sort();
             (once, BTreeSet::from_iter(again))
         };
-        assert_eq!((run.code, made(&run)), (0, made(&clean)), "{}", trial.story(&run));
+        assert_eq!((run.code, made(&run)), (0, made(&clean)), "{}", trial.trace(&run));
     }
 }

@@ -1,20 +1,20 @@
-use super::stage::KILLED;
-use super::{Cut, Kill, Outcome, Scene, Stage, WhenUnknown, play, playbook};
+use super::testbed::KILLED;
+use super::{Case, Cut, Kill, Outcome, Testbed, WhenUnknown, play, playbook};
 
-/// Runs the scene, mends the fleet, and resumes with this one's playbook.
-fn resumed(first: Scene, then: Scene) -> Outcome {
-    let mut stage = Stage::new(0);
-    assert_ne!(stage.run(first).code, 0);
-    stage.hosts.repair();
-    stage.resume(then)
+/// Runs the scene, fixes the fleet, and resumes with this one's playbook.
+fn resumed(first: Case, then: Case) -> Outcome {
+    let mut testbed = Testbed::new(0);
+    assert_ne!(testbed.run(first).code, 0);
+    testbed.hosts.repair();
+    testbed.resume(then)
 }
 
-fn mended(hosts: &str, body: &str) -> Outcome {
+fn fixed(hosts: &str, body: &str) -> Outcome {
     resumed(play(hosts, body), play(hosts, body))
 }
 
-fn killed_at(second: u64, scene: &Scene) -> Outcome {
-    resumed(Scene { kill: Some(Kill::At(second * 1000 - 500)), ..scene.clone() }, scene.clone())
+fn killed_at(second: u64, case: &Case) -> Outcome {
+    resumed(Case { kill: Some(Kill::At(second * 1000 - 500)), ..case.clone() }, case.clone())
 }
 
 impl Outcome {
@@ -43,7 +43,7 @@ impl Outcome {
 
 #[test]
 fn a_failed_step_is_tried_again_and_finished_ones_give_their_values() {
-    let run = mended("a b", "serial 1\nlet r = command('x 1')\ncommand('y 1 a=broken')\ndebug(r.stderr)");
+    let run = fixed("a b", "serial 1\nlet r = command('x 1')\ncommand('y 1 a=broken')\ndebug(r.stderr)");
     run.did(0, "a:x a:y a:y b:x b:y");
     assert_eq!(run.said(), ["1", "1"]);
 }
@@ -52,7 +52,7 @@ fn a_failed_step_is_tried_again_and_finished_ones_give_their_values() {
 fn a_gate_runs_again_but_not_a_read_that_a_started_change_used() {
     let body = "command('early 1') readonly\ncommand('x 1')\nlet gate = command('gate 1') readonly\nassert(gate.rc == 0)\n\
                 let r = command('used 1') readonly\ncommand(['y', 1, 'broken', r.stdout])";
-    mended("a", body).did(0, "a:early a:x a:gate a:used a:y a:early a:gate a:y");
+    fixed("a", body).did(0, "a:early a:x a:gate a:used a:y a:early a:gate a:y");
 }
 
 #[test]
@@ -69,43 +69,43 @@ fn a_block_starts_again_once_its_cleanup_has_run_but_repeats_no_command_unasked(
     let block =
         |guard: &str| format!("command('w 1')\ndo {{\ncommand('x 1'{guard})\ncommand('y 2 broken')\n}}");
     let (plain, guarded) = (block(""), block(", creates='/x'"));
-    mended("a", &plain).did(0, "a:w a:x a:y a:y");
-    mended("a", &format!("{guarded} always {{ command('z 1') }}")).did(0, "a:w a:x a:y a:z a:x a:y a:z");
-    mended("a", &format!("{plain} rescue {{ fail('no') }} retries 0")).did(0, "a:w a:x a:y a:x a:y");
-    mended("a", &format!("{plain} rescue {{ command('r 1') }}\ncommand('v 1 broken')"))
+    fixed("a", &plain).did(0, "a:w a:x a:y a:y");
+    fixed("a", &format!("{guarded} always {{ command('z 1') }}")).did(0, "a:w a:x a:y a:z a:x a:y a:z");
+    fixed("a", &format!("{plain} rescue {{ fail('no') }} retries 0")).did(0, "a:w a:x a:y a:x a:y");
+    fixed("a", &format!("{plain} rescue {{ command('r 1') }}\ncommand('v 1 broken')"))
         .did(0, "a:w a:x a:y a:r a:v a:v");
 
-    let scene = play("a", &format!("{plain} always {{ command('z 1') }}"));
-    let decided = |unknown| resumed(scene.clone(), Scene { unknown, ..scene.clone() });
+    let case = play("a", &format!("{plain} always {{ command('z 1') }}"));
+    let decided = |unknown| resumed(case.clone(), Case { unknown, ..case.clone() });
     decided(None).refuses("`command x 1` on a has run, and its block starts again");
     decided(Some(WhenUnknown::Retry)).did(0, "a:w a:x a:y a:z a:x a:y a:z");
     decided(Some(WhenUnknown::Skip)).did(0, "a:w a:x a:y a:z a:y a:z");
 
-    let scene = play("a", "do {\ncommand('x 2', creates='/x')\ncommand('y 1')\n} always { command('z 1') }");
-    resumed(Scene { signals_at: vec![1], ..scene.clone() }, scene.clone()).did(0, "a:x a:z a:x a:y a:z");
-    killed_at(1, &scene).did(0, "a:x a:y a:z");
+    let case = play("a", "do {\ncommand('x 2', creates='/x')\ncommand('y 1')\n} always { command('z 1') }");
+    resumed(Case { signals_at: vec![1], ..case.clone() }, case.clone()).did(0, "a:x a:z a:x a:y a:z");
+    killed_at(1, &case).did(0, "a:x a:y a:z");
 }
 
 #[test]
 fn a_host_that_was_inside_a_throttle_goes_first() {
-    let scene = play("a b", "command('w a=2')\ndo {\ncommand('x 3')\ncommand('y 1')\n} throttle 1");
-    killed_at(3, &scene).did(0, "a:w b:w b:x b:y a:x a:y");
+    let case = play("a b", "command('w a=2')\ndo {\ncommand('x 3')\ncommand('y 1')\n} throttle 1");
+    killed_at(3, &case).did(0, "a:w b:w b:x b:y a:x a:y");
 }
 
 #[test]
 fn a_tolerated_failure_waits_until_the_host_under_way_is_done() {
-    let scene = play("a b", "serial 1\nmax_fail 1\ncommand('x 2 a=broken')\ncommand('y 1')");
-    let mut stage = Stage::new(0);
-    assert_eq!(stage.run(Scene { kill: Some(Kill::At(3000)), ..scene.clone() }).code, KILLED);
-    stage.hosts.repair();
-    stage.resume(scene.clone()).did(1, "a:x b:x b:y");
-    stage.resume(scene).did(0, "a:x b:x b:y a:x a:y");
+    let case = play("a b", "serial 1\nmax_fail 1\ncommand('x 2 a=broken')\ncommand('y 1')");
+    let mut testbed = Testbed::new(0);
+    assert_eq!(testbed.run(Case { kill: Some(Kill::At(3000)), ..case.clone() }).code, KILLED);
+    testbed.hosts.repair();
+    testbed.resume(case.clone()).did(1, "a:x b:x b:y");
+    testbed.resume(case).did(0, "a:x b:x b:y a:x a:y");
 }
 
 #[test]
 fn a_host_that_gets_another_try_takes_the_once_of_a_later_batch() {
     let body = "serial 1\nmax_fail 1\ncommand('w 1 a=broken')\nlet r = command('x 1') once\ndebug(r.stdout)";
-    let run = mended("a b", body);
+    let run = fixed("a b", body);
     run.did(0, "a:w b:w b:x a:w");
     assert_eq!(run.said(), ["b", "b"]);
 }
@@ -122,16 +122,16 @@ fn order_and_begun_batches_are_replayed_and_a_new_serial_holds_for_the_rest() {
 fn a_handler_is_still_due_when_its_step_has_nothing_left_to_change() {
     let body = "do {\ncommand('x 1', creates='/x') changed_when result.stderr == '1' notify 'h'\ncommand('y 1 broken')\n} always { debug('') }\n\
                 handler 'h' { command('h 1') }";
-    mended("a", body).did(0, "a:x a:y a:x a:y a:h");
+    fixed("a", body).did(0, "a:x a:y a:x a:y a:h");
 }
 
 #[test]
 fn only_a_plain_command_of_unknown_outcome_needs_a_decision() {
-    let scene = |guard: &str| play("a", &format!("command('x 1 die'{guard})\ncommand('y 1')"));
-    resumed(scene(""), scene("")).refuses("the outcome of `command x 1 die` on a is unknown");
-    resumed(scene(""), Scene { unknown: Some(WhenUnknown::Retry), ..scene("") }).did(0, "a:x a:x a:y");
-    resumed(scene(""), Scene { unknown: Some(WhenUnknown::Skip), ..scene("") }).did(0, "a:x a:y");
-    resumed(scene(", creates='/f'"), scene(", creates='/f'")).did(0, "a:x a:x a:y");
+    let case = |guard: &str| play("a", &format!("command('x 1 die'{guard})\ncommand('y 1')"));
+    resumed(case(""), case("")).refuses("the outcome of `command x 1 die` on a is unknown");
+    resumed(case(""), Case { unknown: Some(WhenUnknown::Retry), ..case("") }).did(0, "a:x a:x a:y");
+    resumed(case(""), Case { unknown: Some(WhenUnknown::Skip), ..case("") }).did(0, "a:x a:y");
+    resumed(case(", creates='/f'"), case(", creates='/f'")).did(0, "a:x a:x a:y");
 }
 
 #[test]
@@ -152,14 +152,14 @@ fn an_edit_must_leave_the_changes_that_were_made_as_they_are() {
 #[test]
 fn the_clock_and_chance_are_replayed() {
     let body = "let n = 1000000 | random\ncommand(['x', 1, 'n' ~ n, now().microsecond ~ 'us'])\ncommand('y 1 broken')";
-    mended("a", body).did(0, "a:x a:y a:y");
+    fixed("a", body).did(0, "a:x a:y a:y");
 }
 
 #[test]
 fn a_secret_result_is_replayed_like_any_other() {
     let body = "let s = command('look 1') readonly secret\nlet t = command(['x', 1, s.stderr]) secret\n\
                 command('y 1 broken')\ncommand(['z', '=' ~ s.stderr ~ t.stderr])";
-    let run = mended("a", body);
+    let run = fixed("a", body);
     run.did(0, "a:look a:x a:y a:y a:z");
     assert_eq!(run.work[4].values, ["11"]);
 }
@@ -172,18 +172,18 @@ fn hosts_do_not_wait_for_each_others_lookups() {
 
 #[test]
 fn no_change_is_made_without_its_entry() {
-    let scene = play("a", "for i in range(5) { command([i, 1]) }");
+    let case = play("a", "for i in range(5) { command([i, 1]) }");
     for room in 0..10 {
-        let mut stage = Stage::new(0);
-        let run = stage.run(Scene { disk_full_after: Some(room), ..scene.clone() });
+        let mut testbed = Testbed::new(0);
+        let run = testbed.run(Case { disk_full_after: Some(room), ..case.clone() });
         assert_eq!(run.work.len(), room.saturating_sub(4));
         assert_eq!(run.failures().concat().contains("cannot write the journal"), room < 9);
-        stage.resume(scene.clone()).did(0, "a:0 a:1 a:2 a:3 a:4");
+        testbed.resume(case.clone()).did(0, "a:0 a:1 a:2 a:3 a:4");
     }
 }
 
 #[test]
 fn a_second_loss_does_not_withdraw_a_step_that_is_queued() {
     let cuts = [500, 1000].map(|at_ms| Cut { at_ms, host: "a".into(), agent_notices: true }).into();
-    Scene { cuts, reconnects: true, ..play("a", "command('x 2')\ncommand('y')") }.run().is(0, "a:x@0 a:y@2");
+    Case { cuts, reconnects: true, ..play("a", "command('x 2')\ncommand('y')") }.run().is(0, "a:x@0 a:y@2");
 }

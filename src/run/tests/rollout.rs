@@ -1,4 +1,4 @@
-use super::{Options, Scene, play, playbook};
+use super::{Case, Options, play, playbook};
 use crate::inventory::Pattern;
 
 #[test]
@@ -58,12 +58,9 @@ fn a_host_that_failed_within_the_budget_is_left_out_afterwards() {
 
 #[test]
 fn a_limit_narrows_patterns_only() {
-    let limited = |scene: Scene| {
-        Scene {
-            options: Options { limit: Some(Pattern::parse("b").unwrap()), ..Options::default() },
-            ..scene
-        }
-        .run()
+    let limited = |case: Case| {
+        Case { options: Options { limit: Some(Pattern::parse("b").unwrap()), ..Options::default() }, ..case }
+            .run()
     };
     let run = limited(play("a b", "command('x') on 'a'\ndebug(groups.all)"));
     assert_eq!(run.is(0, "a:x@0").said(), [r#"["a","b"]"#]);
@@ -74,7 +71,7 @@ fn a_limit_narrows_patterns_only() {
 #[test]
 fn forks_bound_the_work_but_cannot_starve_a_barrier() {
     let options = Options { forks: Some(1), ..Options::default() };
-    let run = Scene { options, ..play("a b c", "command('x 1')\nbarrier\ncommand('y 1')") }.run();
+    let run = Case { options, ..play("a b c", "command('x 1')\nbarrier\ncommand('y 1')") }.run();
     assert!(run.work.windows(2).all(|pair| pair[0].end <= pair[1].start));
     assert_eq!(
         (run.code, run.work.iter().map(|work| work.name.as_str()).collect::<String>()),
@@ -124,19 +121,19 @@ fn a_host_with_no_key_fails_before_any_starts() {
 #[test]
 fn groups_and_approvals_hold_after_a_kill_at_any_record() {
     let body = "serial by host.name[0]\nwindow 1 per host.name[1]\ncommand('ask 1') once per batch\ncommand(['x', 1, run.batch.count ~ 'of'])";
-    let scene = play("a1 a11 a2 b1", body);
+    let case = play("a1 a11 a2 b1", body);
     let names = |run: &super::Outcome| {
         let mut names: Vec<_> =
             run.work.iter().map(|work| format!("{}:{}", &work.host[..1], work.name)).collect();
         names.sort();
         names.join(" ")
     };
-    let mut clean = super::Stage::new(0);
-    assert_eq!(names(&clean.run(scene.clone())), "a:ask a:x a:x a:x b:ask b:x");
+    let mut clean = super::Testbed::new(0);
+    assert_eq!(names(&clean.run(case.clone())), "a:ask a:x a:x a:x b:ask b:x");
     for record in 1..clean.records() - 1 {
-        let mut stage = super::Stage::new(0);
-        stage.run(super::Scene { kill: Some(super::Kill::AfterRecord(record)), ..scene.clone() });
-        let run = stage.resume(scene.clone());
+        let mut testbed = super::Testbed::new(0);
+        testbed.run(super::Case { kill: Some(super::Kill::AfterRecord(record)), ..case.clone() });
+        let run = testbed.resume(case.clone());
         assert_eq!(
             (run.code, names(&run).as_str()),
             (0, "a:ask a:x a:x a:x b:ask b:x"),

@@ -7,13 +7,13 @@ use tokio::time::Instant;
 
 use super::AnsibleContext;
 use super::frame::Frame;
-use super::trail::Trail;
+use super::step_path::StepPath;
 use super::{Changes, Requirement};
 use crate::graph::{Node, NodeId, NodeKind, Routine, Selection};
 use crate::journal::Serial;
 use crate::run::halt::{Caller, Cause, Halt};
 use crate::run::play::{Position, Throttle};
-use crate::run::resume::{Scope, Uses};
+use crate::run::resume::{JournalScope, Uses};
 use crate::run::route::RunAs;
 use crate::syntax::Keyword;
 use crate::value::Duration;
@@ -24,10 +24,10 @@ use crate::value::Duration;
 pub struct Context {
     pub frame: Frame,
     pub selection: Rc<Selection>,
-    pub trail: Rc<Trail>,
+    pub step_path: Rc<StepPath>,
     pub callers: Option<Rc<Caller>>,
     pub changes: Rc<Changes>,
-    pub scope: Rc<Scope>,
+    pub scope: Rc<JournalScope>,
     pub uses: Rc<Uses>,
 
     /// The calls, passes and attempts that lead here, in an order that all hosts share.
@@ -55,7 +55,7 @@ pub struct Context {
     /// Others may be waiting for this host, so `lockstep` must not make it wait for them.
     pub awaited: bool,
     /// It is dealing with a failure that keeps a throttle closed, so closed throttles let it in.
-    pub holds_closure: bool,
+    pub holds_closed_guard: bool,
     /// A failure here may be rescued, retried or ignored, or comes after the one that counts.
     pub handled: bool,
     /// It is written to run more than once: under `retries`, or in a `rescue` or `always`.
@@ -93,17 +93,17 @@ impl Deadline {
         Instant::now() >= self.at
     }
 
-    pub fn complaint(self) -> String {
+    pub fn error_message(self) -> String {
         format!("timed out after {}", self.allowed)
     }
 }
 
 impl Context {
-    pub fn root(main: &Routine, selection: Rc<Selection>, trail: Rc<Trail>, uses: Rc<Uses>) -> Self {
+    pub fn root(main: &Routine, selection: Rc<Selection>, step_path: Rc<StepPath>, uses: Rc<Uses>) -> Self {
         Self {
             frame: Frame::new(main),
             selection,
-            trail,
+            step_path,
             uses,
             callers: None,
             changes: Rc::default(),
@@ -112,7 +112,7 @@ impl Context {
             site: 0,
             ansible: None,
             target: None,
-            run_as: RunAs::Unsaid,
+            run_as: RunAs::Unset,
             env: Rc::default(),
             env_is_secret: false,
             deadline: None,
@@ -122,7 +122,7 @@ impl Context {
             secret: false,
             cleanup: false,
             awaited: false,
-            holds_closure: false,
+            holds_closed_guard: false,
             handled: false,
             recurs: false,
             retried: false,
@@ -170,8 +170,12 @@ impl Context {
     /// For the `rescue`, `always` or next attempt that follows this outcome.
     #[must_use]
     pub fn after<T>(&self, outcome: &Result<T, Halt>) -> Self {
-        let closes = matches!(outcome, Err(Halt::Failed(failure)) if !failure.closures.is_empty());
-        Self { awaited: self.awaited || closes, holds_closure: self.holds_closure || closes, ..self.clone() }
+        let closes = matches!(outcome, Err(Halt::Failed(failure)) if !failure.closed_guards.is_empty());
+        Self {
+            awaited: self.awaited || closes,
+            holds_closed_guard: self.holds_closed_guard || closes,
+            ..self.clone()
+        }
     }
 
     /// For a `rescue` or an `always`. No `require` holds it back.
@@ -182,7 +186,7 @@ impl Context {
     }
 
     /// Whether a dry run should call this unknown, as a real run might not have come to it.
-    pub fn excuses(&self, halt: &Halt) -> bool {
+    pub fn is_unpredictable(&self, halt: &Halt) -> bool {
         self.doubtful && matches!(halt, Halt::Failed(failure) if failure.cause == Cause::Evaluation)
     }
 }

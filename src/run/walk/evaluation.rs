@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::frame::Frame;
 use super::{Context, Walker};
 use crate::diag::{Diagnostic, Span};
-use crate::expr::jinja::Scope;
-use crate::expr::{Bindings, Evaluated, Function, Ref, Surroundings, Term, evaluate, invalid, shown, truth};
+use crate::expr::jinja::TemplateScope;
+use crate::expr::{Bindings, CallerScope, Evaluated, Function, Ref, Term, evaluate, invalid, shown, truth};
 use crate::graph::FUNCTION_FAILED;
 use crate::run::effects::Evaluation;
 use crate::run::halt::{Cause, Flow};
@@ -27,8 +27,8 @@ impl Bindings for Names<'_> {
         }
     }
 
-    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
-        self.view.scope_with(surroundings, |slot| self.frame.get(slot))
+    fn scope(&self, caller_scope: &Arc<CallerScope>) -> TemplateScope {
+        self.view.scope_with(caller_scope, |slot| self.frame.get(slot))
     }
 
     fn function(&self, routine: usize) -> Option<&dyn Function> {
@@ -42,11 +42,11 @@ impl Walker {
         let mut cx = cx.clone();
         for name in reads {
             if let Ref::Slot(slot) = name
-                && let Some(held) = cx.frame.held(*slot)
+                && let Some(slot_value) = cx.frame.slot_value(*slot)
             {
-                self.settle_until(&held).await?;
-                cx.doubtful |= held.doubtful;
-                held.origins.iter().for_each(|origins| cx.scope.reads(origins));
+                self.settle_until(&slot_value).await?;
+                cx.doubtful |= slot_value.doubtful;
+                slot_value.origins.iter().for_each(|origins| cx.scope.reads(origins));
             }
         }
         Ok(cx)
@@ -63,14 +63,14 @@ impl Walker {
             let names = self.names(cx);
             let computed = evaluation.round(|| computation(&names));
             for kind in evaluation.take_marks() {
-                let trail = Rc::clone(&cx.trail);
-                self.pipeline.undo_on_failure(move || trail.take_back_mark(&kind));
+                let step_path = Rc::clone(&cx.step_path);
+                self.pipeline.undo_on_failure(move || step_path.take_back_mark(&kind));
             }
             if let Some(lookup) = evaluation.wanted() {
                 // It may read what an earlier step writes, and must not run if that fails.
                 self.settle().await?;
                 self.may_go_on(cx).await?;
-                self.run.ledger.note_new_lookup(lookup, span);
+                self.run.journal.note_new_lookup(lookup, span);
                 Box::pin(evaluation.supply()).await;
                 continue;
             }
@@ -153,7 +153,7 @@ impl Walker {
     }
 
     /// Computes only from what is at hand, for the label of a step that may never run.
-    pub fn glance<T>(
+    pub fn compute_without_waiting<T>(
         &self,
         cx: &Context,
         computation: impl FnOnce(&dyn Bindings) -> Evaluated<T>,
@@ -167,6 +167,6 @@ impl Walker {
     }
 
     fn evaluation(&self, cx: &Context) -> Rc<Evaluation> {
-        Evaluation::new(&self.run, self.key(String::new()).0, &cx.trail, &cx.scope)
+        Evaluation::new(&self.run, self.key(String::new()).0, &cx.step_path, &cx.scope)
     }
 }

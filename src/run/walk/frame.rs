@@ -13,15 +13,15 @@ use crate::value::Value;
 pub type Promise = Rc<OnceCell<Value>>;
 
 #[derive(Clone)]
-pub struct Held {
+pub struct SlotValue {
     value: Promise,
     /// In a dry run: it was read after a change that was not made, so a real run might see another value.
     pub doubtful: bool,
-    /// In a rehearsal: the journal's entries that it was made from.
+    /// In a validation pass: the journal's entries that it was made from.
     pub origins: Option<Rc<Origins>>,
 }
 
-impl Held {
+impl SlotValue {
     pub fn ready(value: impl Into<Value>) -> Self {
         Self::promised(&Rc::new(OnceCell::from(value.into())))
     }
@@ -48,7 +48,7 @@ impl Held {
 
 /// The slots of one call of a task or flow, or of the playbook. Clones share them.
 #[derive(Clone)]
-pub struct Frame(Rc<RefCell<Vec<Option<Held>>>>);
+pub struct Frame(Rc<RefCell<Vec<Option<SlotValue>>>>);
 
 impl Frame {
     pub fn new(routine: &Routine) -> Self {
@@ -60,9 +60,9 @@ impl Frame {
         Self(Rc::new(RefCell::new(self.0.borrow().clone())))
     }
 
-    pub fn bind(&self, slot: Option<Slot>, held: Held) {
+    pub fn bind(&self, slot: Option<Slot>, slot_value: SlotValue) {
         if let Some(slot) = slot {
-            self.0.borrow_mut()[slot] = Some(held);
+            self.0.borrow_mut()[slot] = Some(slot_value);
         }
     }
 
@@ -71,12 +71,12 @@ impl Frame {
         self.0.borrow_mut()[slots].fill(None);
     }
 
-    pub fn held(&self, slot: Slot) -> Option<Held> {
+    pub fn slot_value(&self, slot: Slot) -> Option<SlotValue> {
         self.0.borrow()[slot].clone()
     }
 
     /// `None` while it is pending, and undefined if its `let` was not reached.
     pub fn get(&self, slot: Slot) -> Option<Value> {
-        self.held(slot).map_or(Some(Value::UNDEFINED), |held| held.get())
+        self.slot_value(slot).map_or(Some(Value::UNDEFINED), |slot_value| slot_value.get())
     }
 }

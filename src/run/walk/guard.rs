@@ -1,6 +1,6 @@
 //! `do`, with its `rescue` and `always`.
 
-use super::{Context, Held, Walker};
+use super::{Context, SlotValue, Walker};
 use crate::expr::Slot;
 use crate::graph::Block;
 use crate::run::event::Event;
@@ -14,13 +14,13 @@ impl Walker {
         rescue: Option<&'static Block>,
         always: Option<&'static Block>,
         cx: &Context,
-    ) -> Flow<Held> {
+    ) -> Flow<SlotValue> {
         if rescue.is_none() && always.is_none() {
             return self.block(body, cx).await;
         }
         // A failure from before the block is not the block's to rescue.
         self.settle().await?;
-        self.heed_interrupt(cx).await?;
+        self.check_interrupt(cx).await?;
         cx.frame.clear(body.slots.clone());
         let cx = &Context { scope: cx.scope.inner(), ..cx.clone() };
         let flow = self.block(body, &Context { handled: cx.handled || rescue.is_some(), ..cx.clone() }).await;
@@ -35,12 +35,18 @@ impl Walker {
     }
 
     /// Cleanup after a block that stopped short may undo its work, so a resume then starts the block again.
-    async fn clean_up(&mut self, mut flow: Flow<Held>, always: &'static Block, cx: &Context) -> Flow<Held> {
-        let is_gone = |flow: &Flow<Held>| matches!(flow, Err(Halt::Failed(failure)) if failure.cause == Cause::Unreachable);
+    async fn clean_up(
+        &mut self,
+        mut flow: Flow<SlotValue>,
+        always: &'static Block,
+        cx: &Context,
+    ) -> Flow<SlotValue> {
+        let is_gone = |flow: &Flow<SlotValue>| matches!(flow, Err(Halt::Failed(failure)) if failure.cause == Cause::Unreachable);
         // No replay would stop the block at the same place, so the journal must know before the cleanup begins.
         let cut_off = is_gone(&flow) || matches!(flow, Err(Halt::Interrupted | Halt::Stopped));
-        if cut_off && !self.seat.as_ref().is_some_and(|seat| seat.past.is_fenced()) {
-            cx.scope.doom();
+        if cut_off && !self.participant.as_ref().is_some_and(|participant| participant.past.is_replay_only())
+        {
+            cx.scope.mark_for_redo();
         }
         let deadline = cx.deadline.filter(|deadline| !deadline.passed());
         let inner = Context { cleanup: true, deadline, ..cx.recovering(&flow) };
@@ -51,7 +57,7 @@ impl Walker {
         }
         match &mut flow {
             Err(Halt::Failed(failure)) if !cut_off => failure.redo = cx.scope.serials(),
-            _ if cut_off && !is_gone(&cleanup) => self.run.ledger.redo_doomed(&cx.scope),
+            _ if cut_off && !is_gone(&cleanup) => self.run.journal.record_redo(&cx.scope),
             _ => {}
         }
         match (flow, cleanup) {
@@ -63,11 +69,11 @@ impl Walker {
 
     async fn rescue(
         &mut self,
-        flow: Flow<Held>,
+        flow: Flow<SlotValue>,
         error: Slot,
         rescue: &'static Block,
         cx: &Context,
-    ) -> Flow<Held> {
+    ) -> Flow<SlotValue> {
         let inner = Context { scope: cx.scope.inner(), ..cx.recovering(&flow) };
         let interrupted = self.run.interrupt.requested() && !cx.cleanup;
         let mut failure = match flow {
@@ -79,19 +85,19 @@ impl Walker {
             host: self.host().to_string(),
             message: crate::value::mask_all(&failure.error.message),
         });
-        cx.frame.bind(Some(error), Held::ready(failure.describe()));
+        cx.frame.bind(Some(error), SlotValue::ready(failure.describe()));
         self.register_failure(&failure, cx);
-        if self.run.ledger.is_rehearsing() {
+        if self.run.journal.is_validating() {
             inner.scope.reads(&cx.scope.origins.so_far());
         }
         let rescued = self.block(rescue, &inner).await;
         match self.conclude(rescued).await {
             Err(Halt::Failed(mut next)) => {
-                next.closures.extend(failure.closures);
+                next.closed_guards.extend(failure.closed_guards);
                 next.redo = cx.scope.serials();
                 Err(Halt::Failed(next))
             }
-            Err(Halt::Stopped) if self.run.ledger.is_rehearsing() => Err(Halt::Stopped),
+            Err(Halt::Stopped) if self.run.journal.is_validating() => Err(Halt::Stopped),
             // The rescue did not finish, so the failure stands.
             Err(Halt::Interrupted | Halt::Stopped) => {
                 failure.redo = cx.scope.serials();
@@ -99,7 +105,7 @@ impl Walker {
             }
             rescued => {
                 match failure.cause {
-                    Cause::Play(_) => self.run.forgive(&failure),
+                    Cause::Play(_) => self.run.uncount_failure(&failure),
                     _ => self.run.tally(self.host(), |tally| tally.rescued += 1),
                 }
                 rescued

@@ -1,11 +1,11 @@
 //! Judges an attempt by `changed_when`, `failed_when` and `until`.
 
-use super::{Attempt, Context, Held, Walker};
+use super::{Attempt, Context, SlotValue, Walker};
 use crate::diag::Diagnostic;
 use crate::expr::{MISSING, Term};
 use crate::graph::Node;
 use crate::run::halt::{Cause, Flow, Halt};
-use crate::run::step::Ending;
+use crate::run::step::Completion;
 use crate::value::{UNMOCKED, Unknown};
 
 impl Walker {
@@ -13,7 +13,7 @@ impl Walker {
         &mut self,
         node: &'static Node,
         attempt: &mut Attempt,
-        ending: &Ending,
+        completion: &Completion,
         tries: usize,
         cx: &Context,
     ) -> Flow<()> {
@@ -30,10 +30,10 @@ impl Walker {
             return Ok(());
         }
         if let Some(refusal) = cx.unread_verdicts(node).iter().find_map(|verdict| attempt.refusal(*verdict)) {
-            attempt.failure = Some(ending.failure(Cause::Step, refusal).into());
+            attempt.failure = Some(completion.failure(Cause::Step, refusal).into());
         }
         let unmet = |what: String, term: &Term| {
-            ending.failure(Cause::Step, Diagnostic::error("step-failed", what).at(&term.span))
+            completion.failure(Cause::Step, Diagnostic::error("step-failed", what).at(&term.span))
         };
         if let Some(changed) = self.verdict(modifiers.changed_when.as_ref(), node, attempt, cx).await? {
             attempt.changed = changed;
@@ -47,7 +47,9 @@ impl Walker {
             (Some(true), Some(term)) if attempt.failure.is_none() => {
                 attempt.failure = Some(unmet(format!("`{}` is true", term.span.text()), term).into());
             }
-            (Some(false), _) => attempt.failure.take().iter().for_each(|failure| self.run.forgive(failure)),
+            (Some(false), _) => {
+                attempt.failure.take().iter().for_each(|failure| self.run.uncount_failure(failure));
+            }
             _ => {}
         }
         attempt.restate();
@@ -69,8 +71,8 @@ impl Walker {
             attempt.restate();
         }
         // What is waited for may well follow from a change, on any host, that a dry run left out.
-        let waits_in_vain = modifiers.retry.is_some() && self.run.unmade.borrow().any();
-        if attempt.failure.is_some() && (attempt.doubtful || cx.doubtful || waits_in_vain) {
+        let may_await_prediction = modifiers.retry.is_some() && self.run.predicted_changes.borrow().any();
+        if attempt.failure.is_some() && (attempt.doubtful || cx.doubtful || may_await_prediction) {
             *attempt = Attempt {
                 message: attempt.failure.take().map(|failure| failure.error.message.clone()),
                 ..Attempt::unknown()
@@ -88,7 +90,7 @@ impl Walker {
         cx: &Context,
     ) -> Flow<Option<bool>> {
         let Some(condition) = condition else { return Ok(None) };
-        cx.frame.bind(node.modifiers.result, Held::ready(&attempt.value));
+        cx.frame.bind(node.modifiers.result, SlotValue::ready(&attempt.value));
         self.register_attempt(node, attempt, cx);
         match self.condition(condition, cx).await {
             // A step that failed early lacks most of its result, and its own failure says more than that.

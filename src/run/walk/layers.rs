@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Context, Held, Walker};
+use super::{Context, SlotValue, Walker};
 use crate::diag::did_you_mean;
 use crate::expr::Term;
 use crate::graph::{Modifiers, Node, NodeKind};
@@ -16,7 +16,7 @@ use crate::syntax::Keyword;
 use crate::value::{self, Declared, Secret, Value, observe, open};
 
 impl Walker {
-    pub(super) async fn conditional(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    pub(super) async fn conditional(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         if let Some(ansible) = &node.modifiers.ansible {
             return Box::pin(self.ansible_node(node, ansible, cx)).await;
         }
@@ -26,37 +26,39 @@ impl Walker {
         if let Some(condition) = &node.modifiers.when {
             match self.condition(condition, cx).await? {
                 Some(true) => {}
-                Some(false) => return Ok(self.pass_over(node, cx, Status::Skipped)),
-                None => return Ok(self.pass_over(node, cx, Status::Unknown)),
+                Some(false) => return Ok(self.report_skipped(node, cx, Status::Skipped)),
+                None => return Ok(self.report_skipped(node, cx, Status::Unknown)),
             }
         }
-        match self.seat.clone() {
-            Some(seat) if node.modifiers.has(Keyword::Once) => Box::pin(self.once(node, &seat, cx)).await,
+        match self.participant.clone() {
+            Some(participant) if node.modifiers.has(Keyword::Once) => {
+                Box::pin(self.once(node, &participant, cx)).await
+            }
             _ => Box::pin(self.limited(node, cx)).await,
         }
     }
 
     /// Inside `once`.
-    pub async fn limited(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
-        match (self.seat.clone(), &node.modifiers.throttle) {
-            (Some(seat), Some(limit)) => Box::pin(self.throttled(node, limit, &seat, cx)).await,
+    pub async fn limited(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
+        match (self.participant.clone(), &node.modifiers.throttle) {
+            (Some(participant), Some(limit)) => Box::pin(self.throttled(node, limit, &participant, cx)).await,
             _ => self.launched(node, cx).await,
         }
     }
 
     /// Inside `throttle`.
-    pub async fn launched(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    pub async fn launched(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         if node.modifiers.has(Keyword::Async) {
             self.start_job(node, cx).await
         } else {
-            self.situated(node, cx).await
+            self.with_inherited(node, cx).await
         }
     }
 
     /// Inside `async`.
-    pub(super) async fn situated(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    pub(super) async fn with_inherited(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         let Some(cx) = self.inherit(&node.modifiers, cx).await? else {
-            return Ok(self.pass_over(node, cx, Status::Unknown));
+            return Ok(self.report_skipped(node, cx, Status::Unknown));
         };
         match node.kind {
             NodeKind::Step(_) | NodeKind::Let(_) | NodeKind::Set(..) => self.bare(node, &cx).await,
@@ -127,7 +129,7 @@ pub(super) fn known_host(inventory: &Inventory, name: &Value) -> Result<Arc<str>
 fn run_as(user: &Value) -> Result<RunAs, String> {
     match user.as_str() {
         _ if user.is_none() => Ok(RunAs::Login),
-        _ if value::Omit::is(user) => Ok(RunAs::Unsaid),
+        _ if value::Omit::is(user) => Ok(RunAs::Unset),
         Some(user) if !user.is_empty() => Ok(RunAs::User(user.into())),
         _ => Err(format!("`become` takes a user's name or `none`, not `{user}`")),
     }

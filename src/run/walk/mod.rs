@@ -13,7 +13,7 @@ mod layers;
 mod regions;
 mod require;
 mod retry;
-mod trail;
+mod step_path;
 mod verdict;
 mod waiting;
 
@@ -28,13 +28,13 @@ pub use self::ansible::AnsibleContext;
 pub use self::attempt::Attempt;
 pub use self::changes::Changes;
 pub use self::context::{Context, Deadline};
-pub use self::frame::{Held, Promise};
+pub use self::frame::{Promise, SlotValue};
 pub use self::jobs::JobState;
 pub use self::require::Requirement;
-pub use self::trail::{Trail, UNRECORDED};
+pub use self::step_path::{StepPath, UNRECORDED};
 use super::event::Status;
-use super::halt::{Blame, Cause, Flow, Halt};
-use super::play::Seat;
+use super::halt::{Cause, FailureSite, Flow, Halt};
+use super::play::Participant;
 use super::shared::Run;
 use super::step::Pipeline;
 use super::world::View;
@@ -48,7 +48,7 @@ pub struct Walker {
     pub run: Rc<Run>,
     pub view: View,
     /// Its place in a play. The controller has none.
-    pub seat: Option<Rc<Seat>>,
+    pub participant: Option<Rc<Participant>>,
     pub pipeline: Pipeline,
     /// The `async` steps that it started and has not yet wound up.
     jobs: Vec<Rc<JobState>>,
@@ -57,9 +57,16 @@ pub struct Walker {
 }
 
 impl Walker {
-    pub fn new(run: &Rc<Run>, host: &Arc<str>, seat: Option<Rc<Seat>>) -> Self {
+    pub fn new(run: &Rc<Run>, host: &Arc<str>, participant: Option<Rc<Participant>>) -> Self {
         let view = run.world.view(host);
-        Self { run: Rc::clone(run), view, seat, pipeline: Pipeline::default(), jobs: vec![], fork: None }
+        Self {
+            run: Rc::clone(run),
+            view,
+            participant,
+            pipeline: Pipeline::default(),
+            jobs: vec![],
+            fork: None,
+        }
     }
 
     pub fn host(&self) -> &Arc<str> {
@@ -71,12 +78,12 @@ impl Walker {
         &'a mut self,
         block: &'static Block,
         outer: &'a Context,
-    ) -> LocalBoxFuture<'a, Flow<Held>> {
+    ) -> LocalBoxFuture<'a, Flow<SlotValue>> {
         async move {
             let cx = Context { changes: outer.changes.inner(vec![]), ..outer.clone() };
-            let mut last = Held::ready(StepResult::default());
+            let mut last = SlotValue::ready(StepResult::default());
             for node in &block.nodes {
-                let held = self.node(node, &cx).await?;
+                let slot_value = self.node(node, &cx).await?;
                 if !matches!(
                     node.kind,
                     NodeKind::Let(_)
@@ -85,15 +92,15 @@ impl Walker {
                         | NodeKind::Barrier
                         | NodeKind::Flush
                 ) {
-                    last = held;
+                    last = slot_value;
                 }
             }
             match block.value.as_ref().filter(|_| cx.selection.yields(block)) {
                 Some(term) => {
                     let cx = self.prepare_reads(&term.reads(), &cx).await?;
                     match self.value(term, &cx).await {
-                        Err(halt) if cx.excuses(&halt) => Ok(Held::ready(Unknown)),
-                        value => Ok(Held::ready(value?).doubted(cx.doubtful)),
+                        Err(halt) if cx.is_unpredictable(&halt) => Ok(SlotValue::ready(Unknown)),
+                        value => Ok(SlotValue::ready(value?).doubted(cx.doubtful)),
                     }
                 }
                 None => Ok(self.pipeline.then(last.doubtful, move || {
@@ -109,42 +116,42 @@ impl Walker {
         .boxed_local()
     }
 
-    pub async fn node(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
-        let held = if !cx.selection.runs(node) {
-            Held::ready(StepResult::skipped())
-        } else if self.run.ledger.is_rehearsing() {
+    pub async fn node(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
+        let slot_value = if !cx.selection.runs(node) {
+            SlotValue::ready(StepResult::skipped())
+        } else if self.run.journal.is_validating() {
             Box::pin(self.traced(node, cx)).await?
         } else {
             self.selected(node, cx).await?
         };
-        cx.frame.bind(node.binds, held.clone());
+        cx.frame.bind(node.binds, slot_value.clone());
         // `rescue` must not see a name that was bound only because the walker ran ahead of a failure.
-        if let (Some(slot), Some(_)) = (node.binds, held.get()) {
+        if let (Some(slot), Some(_)) = (node.binds, slot_value.get()) {
             let frame = cx.frame.clone();
             self.pipeline.undo_on_failure(move || frame.clear(slot..slot + 1));
         }
-        Ok(held)
+        Ok(slot_value)
     }
 
     /// Notes what the node's value is made from.
-    async fn traced(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    async fn traced(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         let scope = cx.scope.inner();
-        let mut held = self.selected(node, &Context { scope: Rc::clone(&scope), ..cx.clone() }).await?;
+        let mut slot_value = self.selected(node, &Context { scope: Rc::clone(&scope), ..cx.clone() }).await?;
         // Under `once`, another host may have made it.
-        if let Some(origins) = held.origins.replace(Rc::clone(&scope.origins)) {
+        if let Some(origins) = slot_value.origins.replace(Rc::clone(&scope.origins)) {
             scope.reads(&origins);
         }
         let adds_a_fact =
             matches!(&node.kind, NodeKind::Step(step) if crate::schema::adds_a_fact(step.module));
         if adds_a_fact || node.assigns() {
-            self.run.ledger.note_assignment(&scope.origins);
+            self.run.journal.note_assignment(&scope.origins);
         }
-        Ok(held)
+        Ok(slot_value)
     }
 
-    async fn selected(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
-        self.heed_interrupt(cx).await?;
-        if self.seat.is_none() && self.run.is_stopping(cx) {
+    async fn selected(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
+        self.check_interrupt(cx).await?;
+        if self.participant.is_none() && self.run.is_stopping(cx) {
             return self.conclude(Err(Halt::Interrupted)).await;
         }
         let is_shared = matches!(node.kind, NodeKind::Set(..))
@@ -154,25 +161,25 @@ impl Walker {
             && is_shared
             && (node.modifiers.when.is_some() || !node.modifiers.has(Keyword::Once))
         {
-            self.keep_step(node, cx).await?;
+            self.sync_lockstep(node, cx).await?;
         }
         if node.modifiers.when.is_some()
             && !self.pipeline.is_empty()
-            && let Some(held) = Box::pin(self.send_conditional(node, cx)).await?
+            && let Some(slot_value) = Box::pin(self.send_conditional(node, cx)).await?
         {
-            return Ok(held);
+            return Ok(slot_value);
         }
         let mut cx = self.prepare_reads(node.reads(), cx).await?;
         cx.secret |= node.modifiers.has(Keyword::Secret);
         match self.conditional(node, &cx).await {
-            Err(halt) if cx.excuses(&halt) => Ok(self.pass_over(node, &cx, Status::Unknown)),
-            held => Ok(held?.doubted(cx.doubtful)),
+            Err(halt) if cx.is_unpredictable(&halt) => Ok(self.report_skipped(node, &cx, Status::Unknown)),
+            slot_value => Ok(slot_value?.doubted(cx.doubtful)),
         }
     }
 
     /// What the node itself does, inside all of its modifiers.
-    fn bare<'a>(&'a mut self, node: &'static Node, cx: &'a Context) -> LocalBoxFuture<'a, Flow<Held>> {
-        let nothing = |()| Held::ready(());
+    fn bare<'a>(&'a mut self, node: &'static Node, cx: &'a Context) -> LocalBoxFuture<'a, Flow<SlotValue>> {
+        let nothing = |()| SlotValue::ready(());
         match &node.kind {
             NodeKind::Step(step) => self.module(node, step, cx).boxed_local(),
             NodeKind::Call(call) => self.call(node, call, cx).boxed_local(),
@@ -187,24 +194,24 @@ impl Walker {
             NodeKind::Barrier => self.barrier(node, cx).map(move |flow| flow.map(nothing)).boxed_local(),
             NodeKind::Flush => self.flush(node.id, cx).map(move |flow| flow.map(nothing)).boxed_local(),
             NodeKind::Let(term) => {
-                async move { Ok(Held::ready(concealed(node, self.value(term, cx).await?))) }.boxed_local()
+                async move { Ok(SlotValue::ready(masked(node, self.value(term, cx).await?))) }.boxed_local()
             }
             NodeKind::Constant(constant) => async move {
                 // It may look at a file that a step before it writes.
                 self.settle().await?;
                 self.compute(&node.span, cx, |names| names.read(Ref::Constant(*constant)))
                     .await
-                    .map(Held::ready)
+                    .map(SlotValue::ready)
             }
             .boxed_local(),
             NodeKind::Set(name, term) => async move {
                 self.settle().await?;
-                let value = concealed(node, self.value(term, cx).await?);
+                let value = masked(node, self.value(term, cx).await?);
                 self.run.world.assign(self.host(), name, if cx.doubtful { Unknown.into() } else { value });
-                if self.seat.is_none() {
+                if self.participant.is_none() {
                     self.run.world.publish();
                 }
-                Ok(Held::ready(()))
+                Ok(SlotValue::ready(()))
             }
             .boxed_local(),
         }
@@ -213,27 +220,27 @@ impl Walker {
     /// The shown path of the next thing with this label. It does not depend on how far the walker ran ahead of a failure.
     pub fn show_next(&mut self, label: &str, cx: &Context) -> String {
         if !self.pipeline.is_empty() {
-            let (trail, label) = (Rc::clone(&cx.trail), label.to_owned());
-            self.pipeline.undo_on_failure(move || trail.take_back_label(&label));
+            let (step_path, label) = (Rc::clone(&cx.step_path), label.to_owned());
+            self.pipeline.undo_on_failure(move || step_path.take_back_label(&label));
         }
-        cx.trail.show(label)
+        cx.step_path.show(label)
     }
 
     /// The same for its identity.
     pub fn identify_next(&mut self, name: &str, cx: &Context) -> Option<String> {
         if !self.pipeline.is_empty() {
-            let (trail, name) = (Rc::clone(&cx.trail), name.to_owned());
-            self.pipeline.undo_on_failure(move || trail.take_back_name(&name));
+            let (step_path, name) = (Rc::clone(&cx.step_path), name.to_owned());
+            self.pipeline.undo_on_failure(move || step_path.take_back_name(&name));
         }
-        cx.trail.identify(name)
+        cx.step_path.identify(name)
     }
 
-    fn enter(&mut self, label: &str, name: &str, cx: &Context) -> Rc<Trail> {
-        Trail::at(self.show_next(label, cx), self.identify_next(name, cx))
+    fn enter(&mut self, label: &str, name: &str, cx: &Context) -> Rc<StepPath> {
+        StepPath::at(self.show_next(label, cx), self.identify_next(name, cx))
     }
 
-    pub fn blame(&self, span: &'static Span, cx: &Context) -> Blame {
-        Blame { host: Arc::clone(self.host()), span, callers: cx.callers.clone(), secret: cx.secret }
+    pub fn failure_site(&self, span: &'static Span, cx: &Context) -> FailureSite {
+        FailureSite { host: Arc::clone(self.host()), span, callers: cx.callers.clone(), secret: cx.secret }
     }
 
     /// Fails here, unless a step that was sent ahead fails first.
@@ -246,10 +253,10 @@ impl Walker {
     ) -> Flow<T> {
         self.settle().await?;
         let step = if cx.secret { "" } else { span.text().lines().next().unwrap_or_default() };
-        Err(self.blame(span, cx).failure(cause, error, step).into())
+        Err(self.failure_site(span, cx).failure(cause, error, step).into())
     }
 
-    pub async fn heed_interrupt(&mut self, cx: &Context) -> Flow<()> {
+    pub async fn check_interrupt(&mut self, cx: &Context) -> Flow<()> {
         if cx.cleanup || !self.run.interrupt.requested() {
             return Ok(());
         }
@@ -264,6 +271,6 @@ impl Walker {
 }
 
 /// `secret` on a `let` or `set` makes a secret of its value.
-fn concealed(node: &Node, value: Value) -> Value {
+fn masked(node: &Node, value: Value) -> Value {
     if node.modifiers.has(Keyword::Secret) { Secret::admit(value) } else { value }
 }

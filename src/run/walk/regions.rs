@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::frame::Frame;
-use super::{Context, Held, Walker};
+use super::{Context, SlotValue, Walker};
 use crate::expr::{Call, Slot, Stored, Term, display, loop_counter, passes};
 use crate::graph::{Block, Node, Routine};
 use crate::run::event::Status;
@@ -17,17 +17,17 @@ impl Walker {
         arms: &'static [(Term, Block)],
         otherwise: Option<&'static Block>,
         cx: &Context,
-    ) -> Flow<Held> {
+    ) -> Flow<SlotValue> {
         for (condition, block) in arms {
             match self.condition(condition, cx).await? {
                 Some(true) => return self.block(block, cx).await,
                 Some(false) => {}
-                None => return Ok(self.pass_over(node, cx, Status::Unknown)),
+                None => return Ok(self.report_skipped(node, cx, Status::Unknown)),
             }
         }
         match otherwise {
             Some(block) => self.block(block, cx).await,
-            None => Ok(Held::ready(StepResult::skipped())),
+            None => Ok(SlotValue::ready(StepResult::skipped())),
         }
     }
 
@@ -38,25 +38,25 @@ impl Walker {
         source: &'static Term,
         body: &'static Block,
         cx: &Context,
-    ) -> Flow<Held> {
+    ) -> Flow<SlotValue> {
         let items = self.value(source, cx).await?;
         if Unknown::is(&items) {
-            return Ok(self.pass_over(node, cx, Status::Unknown));
+            return Ok(self.report_skipped(node, cx, Status::Unknown));
         }
         let passes = self.compute(&source.span, cx, |_| passes(&items, names.len(), &source.span)).await?;
         let mut values = Vec::with_capacity(passes.len());
         for (index, pass) in passes.iter().enumerate() {
             let inner = self.next_pass(node, (&names[0].0, pass.first(), index), cx).await?;
-            cx.frame.bind(Some(counter), Held::ready(loop_counter(index, passes.len())));
+            cx.frame.bind(Some(counter), SlotValue::ready(loop_counter(index, passes.len())));
             for ((_, slot), value) in names.iter().zip(pass) {
-                cx.frame.bind(Some(*slot), Held::ready(value).doubted(cx.doubtful));
+                cx.frame.bind(Some(*slot), SlotValue::ready(value).doubted(cx.doubtful));
             }
             values.push(self.block(body, &inner).await?);
         }
-        let doubtful = values.iter().any(|held| held.doubtful);
-        Ok(self
-            .pipeline
-            .then(doubtful, move || values.iter().map(|held| held.get().unwrap_or_default()).collect()))
+        let doubtful = values.iter().any(|slot_value| slot_value.doubtful);
+        Ok(self.pipeline.then(doubtful, move || {
+            values.iter().map(|slot_value| slot_value.get().unwrap_or_default()).collect()
+        }))
     }
 
     /// The context of the pass for this item, which goes by `name`.
@@ -68,17 +68,18 @@ impl Walker {
     ) -> Flow<Context> {
         // A loop with no step in it never waits, and would keep signals from being seen.
         tokio::task::consume_budget().await;
-        self.heed_interrupt(cx).await?;
+        self.check_interrupt(cx).await?;
         let shown = item
             .filter(|item| !cx.secret && Lazy::of(item).is_none())
             .and_then(|item| display(item, false).ok());
         let label = format!("{name}={}", shown.unwrap_or_else(|| format!("[{index}]")));
         let hash = item
             .and_then(Stored::of)
-            .map_or_else(|| format!("[{index}]"), |item| self.run.ledger.hash(&item));
-        let trail = self.enter(&value::mask_credentials(&value::mask(&label)), &format!("{name}={hash}"), cx);
-        let segment = trail.identity().rsplit('/').next().map(str::to_owned);
-        Ok(Context { trail, ..cx.round(node.id, index, segment) })
+            .map_or_else(|| format!("[{index}]"), |item| self.run.journal.hash(&item));
+        let step_path =
+            self.enter(&value::mask_credentials(&value::mask(&label)), &format!("{name}={hash}"), cx);
+        let segment = step_path.identity().rsplit('/').next().map(str::to_owned);
+        Ok(Context { step_path, ..cx.round(node.id, index, segment) })
     }
 
     pub(super) async fn call(
@@ -86,17 +87,17 @@ impl Walker {
         node: &'static Node,
         call: &'static Call,
         cx: &Context,
-    ) -> Flow<Held> {
+    ) -> Flow<SlotValue> {
         let routine = &self.run.world.program.routines[call.routine];
         let maps = self.values(&call.spreads, cx).await?;
         let Some(spread) = self.compute(&node.span, cx, |_| routine.spread_arguments(call, &maps)).await?
         else {
-            return Ok(self.pass_over(node, cx, Status::Unknown));
+            return Ok(self.report_skipped(node, cx, Status::Unknown));
         };
         let inner = Context {
             frame: Frame::new(routine),
             selection: cx.selection.inside(node),
-            trail: self.enter(&call.name, &format!("{}()", call.name), cx),
+            step_path: self.enter(&call.name, &format!("{}()", call.name), cx),
             uses: cx.uses.inside(node, call.routine),
             callers: Some(Rc::new(Caller { name: &call.name, span: &node.span, outer: cx.callers.clone() })),
             value_is_read: node.value_is_read(cx.value_is_read),
@@ -113,25 +114,30 @@ impl Walker {
                 (_, None) => (Omit.into(), &node.span),
             };
             let value = self.compute(span, cx, |_| parameter.convert(&value, span)).await?;
-            inner.frame.bind(Some(slot), Held::ready(value));
+            inner.frame.bind(Some(slot), SlotValue::ready(value));
         }
-        let held = self.block(&routine.body, &inner).await?;
-        self.returned(routine, held, &inner).await
+        let slot_value = self.block(&routine.body, &inner).await?;
+        self.returned(routine, slot_value, &inner).await
     }
 
     /// The body's value, as the routine's `->` holds it.
-    async fn returned(&mut self, routine: &'static Routine, held: Held, cx: &Context) -> Flow<Held> {
+    async fn returned(
+        &mut self,
+        routine: &'static Routine,
+        slot_value: SlotValue,
+        cx: &Context,
+    ) -> Flow<SlotValue> {
         let Some(result) = routine.result.as_ref().filter(|_| cx.selection.gives_value()) else {
-            return Ok(held);
+            return Ok(slot_value);
         };
-        self.settle_until(&held).await?;
+        self.settle_until(&slot_value).await?;
         let (value, cx) = (
-            held.get().unwrap_or_default(),
-            Context { doubtful: cx.doubtful || held.doubtful, ..cx.clone() },
+            slot_value.get().unwrap_or_default(),
+            Context { doubtful: cx.doubtful || slot_value.doubtful, ..cx.clone() },
         );
         match self.compute(&result.span, &cx, |_| routine.convert_result(&value)).await {
-            Err(halt) if cx.excuses(&halt) => Ok(Held::ready(Unknown)),
-            value => Ok(Held::ready(value?).doubted(held.doubtful)),
+            Err(halt) if cx.is_unpredictable(&halt) => Ok(SlotValue::ready(Unknown)),
+            value => Ok(SlotValue::ready(value?).doubted(slot_value.doubtful)),
         }
     }
 }

@@ -8,8 +8,8 @@ use crate::diag::Diagnostic;
 use crate::graph::Node;
 use crate::journal::{Key, Kind};
 use crate::run::halt::{Cause, Flow, Halt};
-use crate::run::resume::Scope;
-use crate::run::step::Ending;
+use crate::run::resume::JournalScope;
+use crate::run::step::Completion;
 
 /// One node's `require`, while the work that it guards is under way.
 pub struct Requirement {
@@ -36,21 +36,22 @@ impl Walker {
     pub(super) async fn guarded(
         &mut self,
         node: &'static Node,
-        ending: &Ending,
-        (cx, around): (&Context, &Scope),
+        completion: &Completion,
+        (cx, around): (&Context, &JournalScope),
         work: &mut impl AsyncFnMut(&mut Self, &Context) -> Flow<Attempt>,
     ) -> Flow<Attempt> {
-        let (ledger, key) = (Rc::clone(&self.run.ledger), self.key(cx.trail.mark("require")));
-        if let Some(Kind::Required { failure: Some(why) }) = ledger.peek(&key).map(|logged| logged.entry.kind)
+        let (journal, key) = (Rc::clone(&self.run.journal), self.key(cx.step_path.mark("require")));
+        if let Some(Kind::Required { failure: Some(why) }) =
+            journal.peek(&key).map(|logged| logged.entry.kind)
         {
-            let mut failure = ending.failure(Cause::Step, Diagnostic::error("step-failed", why));
-            failure.redo.extend(ledger.visit(&key, &cx.scope).map(|logged| logged.entry.serial));
+            let mut failure = completion.failure(Cause::Step, Diagnostic::error("step-failed", why));
+            failure.redo.extend(journal.visit(&key, &cx.scope).map(|logged| logged.entry.serial));
             return Ok(Attempt { replayed: true, judged: true, ..Attempt::failed(failure) });
         }
-        let passed = ledger.visit(&key, around).map(|logged| logged.entry.serial);
-        if self.retraces() || ledger.replays_wholly(&key) {
+        let passed = journal.visit(&key, around).map(|logged| logged.entry.serial);
+        if self.only_replays() || journal.replays_wholly(&key) {
             let attempt = work(self, cx).await;
-            ledger.note_guarded(key, passed, &cx.scope, attempt.is_ok());
+            journal.note_guarded(key, passed, &cx.scope, attempt.is_ok());
             return attempt;
         }
         let requirement = Rc::new(Requirement { node, context: cx.clone(), is_due: Cell::new(true) });
@@ -61,7 +62,7 @@ impl Walker {
             return Ok(failed);
         }
         if passed.is_none() {
-            ledger.enter(key, Kind::Required { failure: None }, around);
+            journal.enter(key, Kind::Required { failure: None }, around);
         }
         work(self, &guarded).await
     }
@@ -86,7 +87,7 @@ impl Walker {
             // Node 0 comes before any that the attempt itself holds.
             let cx = Context {
                 target: None,
-                trail: outer.trail.enter_unrecorded("require"),
+                step_path: outer.step_path.enter_unrecorded("require"),
                 changes: Rc::default(),
                 requirement: Some(Rc::clone(requirement)),
                 in_requirement: true,
@@ -110,15 +111,21 @@ impl Walker {
     }
 
     /// A replay needs the failure to come to the same `rescue`, unless the work `has_begun` and must be replayed.
-    fn note_unmet(&self, key: Key, has_begun: bool, failed: &mut Attempt, (cx, around): (&Context, &Scope)) {
-        let ledger = &self.run.ledger;
+    fn note_unmet(
+        &self,
+        key: Key,
+        has_begun: bool,
+        failed: &mut Attempt,
+        (cx, around): (&Context, &JournalScope),
+    ) {
+        let journal = &self.run.journal;
         // A block around it that starts again takes the begun work with it.
-        ledger.guarded_entries(&key).into_iter().for_each(|serial| around.add(serial, false));
+        journal.guarded_entries(&key).into_iter().for_each(|serial| around.add(serial, false));
         if let Some(failure) =
             failed.failure.as_mut().filter(|it| !has_begun && it.cause != Cause::Unreachable)
         {
             let kind = Kind::Required { failure: Some(failure.error.message.clone()) };
-            failure.redo.push(ledger.enter(key, kind, &cx.scope));
+            failure.redo.push(journal.enter(key, kind, &cx.scope));
         }
     }
 }

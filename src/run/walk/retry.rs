@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use tokio::time::Instant;
 
-use super::{Attempt, Changes, Context, Deadline, Held, Walker};
+use super::{Attempt, Changes, Context, Deadline, SlotValue, Walker};
 use crate::graph::{Node, count};
 use crate::run::event::Event;
 use crate::run::halt::{Cause, Flow, Halt};
-use crate::run::step::Ending;
+use crate::run::step::Completion;
 use crate::syntax::Keyword;
 use crate::value::{Declared, Duration, Secret, Value, mask_all};
 
@@ -17,7 +17,7 @@ const DEFAULT_DELAY: Duration = Duration { millis: 5000 };
 
 impl Walker {
     /// A block or a call, under the modifiers that judge it as a whole.
-    pub(super) async fn judged_region(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    pub(super) async fn judged_region(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         let modifiers = &node.modifiers;
         let judged = modifiers.result.is_some()
             || modifiers.retry.is_some()
@@ -27,18 +27,19 @@ impl Walker {
             || modifiers.has(Keyword::IgnoreErrors);
         let started = Instant::now();
         if !judged {
-            let held = self.bare(node, cx).await?;
+            let slot_value = self.bare(node, cx).await?;
             return if modifiers.label.is_some() {
-                self.announce(node, cx, started, held).await
+                self.announce(node, cx, started, slot_value).await
             } else {
-                Ok(held)
+                Ok(slot_value)
             };
         }
         self.settle().await?;
-        let ending = self.ending(node, cx).await?;
-        let attempt =
-            self.attempts(node, &ending, cx, async |walker, cx| walker.try_region(node, cx).await).await?;
-        ending.close(&self.run, attempt, started)
+        let completion = self.completion(node, cx).await?;
+        let attempt = self
+            .attempts(node, &completion, cx, async |walker, cx| walker.try_region(node, cx).await)
+            .await?;
+        completion.close(&self.run, attempt, started)
     }
 
     async fn try_region(&mut self, node: &'static Node, cx: &Context) -> Flow<Attempt> {
@@ -50,9 +51,9 @@ impl Walker {
         };
         let flow = self.bare(node, &Context { changes: Rc::clone(&changes), ..cx.clone() }).await;
         let attempt = match self.conclude(flow).await {
-            Ok(held) => Attempt {
-                value: held.get().unwrap_or_default(),
-                doubtful: held.doubtful,
+            Ok(slot_value) => Attempt {
+                value: slot_value.get().unwrap_or_default(),
+                doubtful: slot_value.doubtful,
                 ..Attempt::default()
             },
             Err(Halt::Failed(failure)) => Attempt::failed(*failure),
@@ -65,7 +66,7 @@ impl Walker {
     pub async fn attempts(
         &mut self,
         node: &'static Node,
-        ending: &Ending,
+        completion: &Completion,
         cx: &Context,
         mut try_once: impl AsyncFnMut(&mut Self, &Context) -> Flow<Attempt>,
     ) -> Flow<Attempt> {
@@ -80,13 +81,13 @@ impl Walker {
         let timeout = self.optional_setting(node.modifiers.timeout.as_ref(), cx, duration).await?;
         let last =
             if retry.is_none() || self.run.options.dry { 0 } else { retries.unwrap_or(DEFAULT_RETRIES) };
-        let (mut waiting, mut closures) = (cx.clone(), Vec::new());
-        let is_region = ending.step.module.is_none();
+        let (mut waiting, mut closed_guards) = (cx.clone(), Vec::new());
+        let is_region = completion.step.module.is_none();
         for round in 0.. {
             let inner = Context {
                 deadline: Deadline::within(cx.deadline, timeout),
-                scope: Rc::clone(&ending.scope),
-                handled: cx.handled || is_region && (retry.is_some() || ending.ignores_errors),
+                scope: Rc::clone(&completion.scope),
+                handled: cx.handled || is_region && (retry.is_some() || completion.ignores_errors),
                 recurs: cx.recurs || retry.is_some(),
                 retried: cx.retried || last > 0,
                 ..waiting.round(node.id, round, round)
@@ -94,12 +95,12 @@ impl Walker {
             let mut attempt = if node.modifiers.requires.is_empty() {
                 try_once(self, &inner).await?
             } else {
-                Box::pin(self.guarded(node, ending, (&inner, &cx.scope), &mut try_once)).await?
+                Box::pin(self.guarded(node, completion, (&inner, &cx.scope), &mut try_once)).await?
             };
-            self.judge(node, &mut attempt, ending, round + 1, cx).await?;
+            self.judge(node, &mut attempt, completion, round + 1, cx).await?;
             let Some(failure) = &mut attempt.failure else { return Ok(attempt) };
             // A throttle that an attempt closed stays closed until the attempts are over.
-            failure.closures.append(&mut closures);
+            failure.closed_guards.append(&mut closed_guards);
             if round == last
                 || failure.cause == Cause::Unreachable
                 || cx.deadline.is_some_and(Deadline::passed)
@@ -107,18 +108,18 @@ impl Walker {
                 return Ok(attempt);
             }
             waiting = cx.after::<()>(&Err(Halt::Failed(failure.clone())));
-            let is_rehearsing = self.run.ledger.is_rehearsing();
-            let waited = if ending.scope.was_replayed() || is_rehearsing && !ending.scope.is_live() {
+            let is_validating = self.run.journal.is_validating();
+            let waited = if completion.scope.was_replayed() || is_validating && !completion.scope.is_live() {
                 Ok(())
             } else {
-                if is_rehearsing && round == 0 {
+                if is_validating && round == 0 {
                     self.run.warn(
                         self.host(),
-                        format!("`{}` does not pass yet; trying again", ending.step.label),
+                        format!("`{}` does not pass yet; trying again", completion.step.label),
                     );
                 }
                 self.run.emit(Event::Retrying {
-                    step: Rc::clone(&ending.step),
+                    step: Rc::clone(&completion.step),
                     attempt: round as u64 + 1,
                     attempts: (last as u64).saturating_add(1),
                     delay_ms: delay.millis,
@@ -127,14 +128,14 @@ impl Walker {
                 self.sleep(delay, &node.span, &waiting).await
             };
             match waited {
-                Ok(()) => self.run.forgive(failure),
+                Ok(()) => self.run.uncount_failure(failure),
                 Err(Halt::Failed(timed_out)) => failure.error = timed_out.error,
                 Err(halt) => return Err(halt),
             }
             if cx.deadline.is_some_and(Deadline::passed) {
                 return Ok(attempt);
             }
-            closures = std::mem::take(&mut failure.closures);
+            closed_guards = std::mem::take(&mut failure.closed_guards);
         }
         Err(Halt::Interrupted)
     }

@@ -49,9 +49,9 @@ impl Walker {
             }
         };
         match self.idle(race).await {
-            Ok(output) => self.heed_interrupt(cx).await.map(|()| output),
+            Ok(output) => self.check_interrupt(cx).await.map(|()| output),
             Err(Some(deadline)) => {
-                self.fail(Cause::Step, Diagnostic::error("timeout", deadline.complaint()), span, cx).await
+                self.fail(Cause::Step, Diagnostic::error("timeout", deadline.error_message()), span, cx).await
             }
             Err(None) => Err(Halt::Interrupted),
         }
@@ -86,17 +86,17 @@ impl Walker {
         }
         self.run.emit(Event::HostWaiting { host: self.host().to_string(), at });
         // A host is busy for as long as a job of its own is.
-        let seat = self.seat.clone().filter(|_| !cx.in_job && at != "await");
-        let _waiting = seat.as_ref().map(|seat| seat.begin_waiting());
+        let participant = self.participant.clone().filter(|_| !cx.in_job && at != "await");
+        let _waiting = participant.as_ref().map(|participant| participant.begin_waiting());
         // Getting the fork back takes time, in which another host may have taken what was ready.
         while !ready() {
             let run = std::rc::Rc::clone(&self.run);
-            let rung = async {
+            let woken = async {
                 while !ready() {
-                    tokio::select! { biased; () = call.notified() => {}, () = run.bell.notified() => {} }
+                    tokio::select! { biased; () = call.notified() => {}, () = run.wakeup.notified() => {} }
                 }
             };
-            self.wait(rung, span, cx).await?;
+            self.wait(woken, span, cx).await?;
         }
         Ok(())
     }

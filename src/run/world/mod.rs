@@ -17,8 +17,8 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use indexmap::IndexMap;
 
 use super::Options;
-use crate::expr::jinja::{self, Scope};
-use crate::expr::{Bindings, Evaluated, Function, Ref, Slot, Surroundings};
+use crate::expr::jinja::{self, TemplateScope};
+use crate::expr::{Bindings, CallerScope, Evaluated, Function, Ref, Slot};
 use crate::graph::Program;
 use crate::inventory::{Inventory, Variable, Variables};
 use crate::value::{Blocked, LazyMap, Value};
@@ -38,7 +38,7 @@ type Assigned = HashMap<Arc<str>, Arc<IndexMap<String, Value>>>;
 pub struct World {
     pub program: &'static Program,
     pub id: String,
-    /// What never changes of the built-in `run`. Finding the time zone reads many folders.
+    /// What never changes of the built-in `run`. Finding the time zone reads many directories.
     run: LazyLock<Value, Box<dyn FnOnce() -> Value + Send>>,
     /// From `-e`.
     extra: IndexMap<String, Variable>,
@@ -55,7 +55,7 @@ struct State {
     /// The same as of the last barrier or play boundary, which is what other hosts see.
     published: Assigned,
     /// Whether the two differ.
-    has_news: bool,
+    has_unpublished: bool,
     assignments: u64,
     /// What `include_vars` has given each host.
     included: HashMap<Arc<str>, Variables>,
@@ -134,7 +134,7 @@ impl World {
     pub fn assign(&self, host: &Arc<str>, name: &str, value: Value) {
         let mut state = self.state();
         state.resolved.remove(host);
-        state.has_news = true;
+        state.has_unpublished = true;
         state.assignments += 1;
         Arc::make_mut(state.assigned.entry(Arc::clone(host)).or_default()).insert(name.to_owned(), value);
     }
@@ -156,7 +156,7 @@ impl World {
     /// Lets every host see what the others have `set`.
     pub fn publish(&self) {
         let state = &mut *self.state();
-        if std::mem::take(&mut state.has_news) {
+        if std::mem::take(&mut state.has_unpublished) {
             state.published.clone_from(&state.assigned);
             state.resolved.clear();
         }
@@ -167,15 +167,15 @@ impl View {
     /// What a template sees, given the value of each slot, or `None` for one that is pending.
     pub fn scope_with(
         &self,
-        surroundings: &Arc<Surroundings>,
+        caller_scope: &Arc<CallerScope>,
         slot: impl Fn(Slot) -> Option<Value>,
-    ) -> Scope {
-        if surroundings.is_ansible {
-            return self.ansible_scope(surroundings.folder.on_disk("."));
+    ) -> TemplateScope {
+        if caller_scope.is_ansible {
+            return self.ansible_scope(caller_scope.directory.on_disk("."));
         }
-        let slots = surroundings.names.slots().map(|place| (place, slot(place))).collect();
-        let names = CallerNames { view: self.clone(), surroundings: Arc::clone(surroundings), slots };
-        Scope { names: Arc::new(names), folder: surroundings.folder.clone() }
+        let slots = caller_scope.names.slots().map(|place| (place, slot(place))).collect();
+        let names = CallerNames { view: self.clone(), caller_scope: Arc::clone(caller_scope), slots };
+        TemplateScope { names: Arc::new(names), directory: caller_scope.directory.clone() }
     }
 }
 
@@ -190,8 +190,8 @@ impl Bindings for View {
         }
     }
 
-    fn scope(&self, surroundings: &Arc<Surroundings>) -> Scope {
-        self.scope_with(surroundings, |_| Some(Value::UNDEFINED))
+    fn scope(&self, caller_scope: &Arc<CallerScope>) -> TemplateScope {
+        self.scope_with(caller_scope, |_| Some(Value::UNDEFINED))
     }
 
     fn function(&self, routine: usize) -> Option<&dyn Function> {
@@ -211,17 +211,17 @@ impl Bindings for View {
 
 struct CallerNames {
     view: View,
-    surroundings: Arc<Surroundings>,
+    caller_scope: Arc<CallerScope>,
     slots: HashMap<Slot, Option<Value>>,
 }
 
 impl LazyMap for CallerNames {
     fn keys(&self) -> Vec<String> {
-        self.surroundings.names.listed()
+        self.caller_scope.names.listed()
     }
 
     fn get(&self, key: &str) -> Evaluated<Option<Value>> {
-        let value = match self.surroundings.names.get(key) {
+        let value = match self.caller_scope.names.get(key) {
             Some(Ref::Slot(slot)) => self.slots.get(&slot).cloned().flatten().ok_or(Blocked::Pending)?,
             Some(name) => self.view.read(name)?,
             None => return Ok(None),

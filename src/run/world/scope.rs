@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::magic::AnsibleNames;
 use super::{View, World};
 use crate::diag::Diagnostic;
-use crate::expr::jinja::{self, Scope};
-use crate::expr::{Evaluated, Folder, SearchPath, Term, evaluate};
+use crate::expr::jinja::{self, TemplateScope};
+use crate::expr::{Directory, Evaluated, SearchPath, Term, evaluate};
 use crate::inventory::{Variable, Variables, read_variable_files};
 use crate::value::{self, Value};
 
@@ -141,20 +141,20 @@ impl View {
 
     pub(super) fn playbook_directory(&self) -> PathBuf {
         let own = self.scoped.as_ref().and_then(|scoped| scoped.scope.playbook.clone());
-        own.or_else(|| self.world.program.folder.on_disk(".")).unwrap_or_default()
+        own.or_else(|| self.world.program.directory.on_disk(".")).unwrap_or_default()
     }
 
     /// For text that was written for Ansible, in a file of this directory.
-    pub fn ansible_scope(&self, directory: Option<PathBuf>) -> Scope {
-        let folder = self.scoped.as_ref().map_or_else(
-            || self.world.program.folder.clone(),
+    pub fn ansible_scope(&self, directory: Option<PathBuf>) -> TemplateScope {
+        let base = self.scoped.as_ref().map_or_else(
+            || self.world.program.directory.clone(),
             |scoped| {
                 let before = scoped.scope.roles.iter().rev().cloned().chain(directory).collect();
                 let search = SearchPath { before, playbook: self.playbook_directory() };
-                Folder::Searched(Arc::new(search), scoped.scope.file_kind.unwrap_or("files"))
+                Directory::Searched(Arc::new(search), scoped.scope.file_kind.unwrap_or("files"))
             },
         );
-        Scope { names: Arc::new(AnsibleNames(self.clone())), folder }
+        TemplateScope { names: Arc::new(AnsibleNames(self.clone())), directory: base }
     }
 
     pub(super) fn scoped_variable(&self, scoped: &Scoped, name: &str) -> Evaluated<Option<Value>> {

@@ -36,7 +36,7 @@ impl HostState {
     pub fn restore(&self, saved: SavedState) {
         {
             let mut state = self.0.state();
-            (state.assigned, state.has_news) = (saved.into_iter().collect(), true);
+            (state.assigned, state.has_unpublished) = (saved.into_iter().collect(), true);
             state.assignments += 1;
         }
         self.0.publish();

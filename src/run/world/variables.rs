@@ -156,10 +156,10 @@ impl View {
                 let Blocked::Error(mut error) = blocked else { return blocked };
                 error.span = Some(variable.origin.as_ref().unwrap_or(&parameter.span).clone());
                 error.message = format!("the input `{name}` for {}: {error}", self.host);
-                let blames_extra = self.world.extra.contains_key(name) && error.help.is_none();
+                let is_from_extra = self.world.extra.contains_key(name) && error.help.is_none();
                 error
                     .maybe_help(
-                        blames_extra
+                        is_from_extra
                             .then(|| "that value comes from -e, or from a file that -e names".to_owned()),
                     )
                     .into()

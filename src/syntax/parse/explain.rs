@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pest::error::{ErrorVariant, InputLocation};
 
 use super::skip::opens_long_string;
-use super::{Failure, Rule, error, habits, too_deep};
+use super::{Failure, Rule, ansible_hints, error, too_deep};
 use crate::diag::{Diagnostic, Source, Span, did_you_mean};
 use crate::syntax::{Keyword, Scanner, all_words, is_word};
 
@@ -15,8 +15,8 @@ pub(super) fn explain(statement: &Span, failure: &Failure) -> Diagnostic {
     let ErrorVariant::ParsingError { positives: expected, .. } = &failure.variant else {
         return too_deep(&found);
     };
-    if let Some(diagnostic) =
-        habits::habit(statement, &found).or_else(|| unclosed_string(statement, &found, expected))
+    if let Some(diagnostic) = ansible_hints::ansible_hint(statement, &found)
+        .or_else(|| unclosed_string(statement, &found, expected))
     {
         return diagnostic;
     }

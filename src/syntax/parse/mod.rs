@@ -1,8 +1,8 @@
 //! Runs the pest grammar and builds the syntax tree from its pairs.
 
+mod ansible_hints;
 mod explain;
 mod expression;
-mod habits;
 mod recover;
 mod skip;
 mod statement;
@@ -14,8 +14,8 @@ use std::sync::Arc;
 use pest::error::ErrorVariant;
 use pest::{Parser, Position};
 
-pub use self::habits::ansible_form;
-pub use self::recover::{Mended, mend};
+pub use self::ansible_hints::ansible_form;
+pub use self::recover::{Recovered, blank_errors};
 use super::{File, Name};
 use crate::diag::{Diagnostic, Source, Span};
 
@@ -73,10 +73,10 @@ fn start(rule: Rule, text: &str) -> Result<Pair<'_>, Failure> {
 }
 
 fn all_mistakes(source: &Arc<Source>, failure: &Failure) -> Vec<Diagnostic> {
-    if let Some(yaml) = habits::yaml_file(source) {
+    if let Some(yaml) = ansible_hints::yaml_file(source) {
         return vec![yaml];
     }
-    let Mended { text, mut errors, .. } = mend(source);
+    let Recovered { text, mut errors, .. } = blank_errors(source);
     if errors.is_empty() {
         errors.push(explain::explain(&source.span(0..source.text.len()), failure));
     }
@@ -99,8 +99,8 @@ fn build(source: &Arc<Source>, file: &Pair) -> (File, Vec<Diagnostic>) {
 
 /// The statements of a text that have no mistake.
 pub fn parse_leniently(source: &Arc<Source>) -> File {
-    let mended = mend(source);
-    start(Rule::file, &mended.text).map(|file| build(source, &file).0).unwrap_or_default()
+    let recovered = blank_errors(source);
+    start(Rule::file, &recovered.text).map(|file| build(source, &file).0).unwrap_or_default()
 }
 
 struct Builder<'a> {

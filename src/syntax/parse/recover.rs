@@ -14,7 +14,7 @@ use crate::diag::{Diagnostic, Source, Span};
 use crate::syntax::scanner::next_code;
 use crate::syntax::{Keyword, first_word};
 
-pub struct Mended {
+pub struct Recovered {
     /// What the grammar accepts of the text, with every byte at its old offset.
     pub text: String,
     /// The offsets at which a statement may start, in order.
@@ -22,7 +22,7 @@ pub struct Mended {
     pub errors: Vec<Diagnostic>,
 }
 
-pub fn mend(source: &Arc<Source>) -> Mended {
+pub fn blank_errors(source: &Arc<Source>) -> Recovered {
     let mut recovery = Recovery {
         source,
         kept: source.text.clone().into_bytes(),
@@ -30,7 +30,7 @@ pub fn mend(source: &Arc<Source>) -> Mended {
         errors: Vec::new(),
         blocks: Vec::new(),
         unclosed: None,
-        braces_upset: false,
+        braces_unbalanced: false,
         after_mistake: false,
     };
     let mut at = next_code(&source.text, 0);
@@ -53,7 +53,7 @@ struct Recovery<'a> {
     /// The first block whose `}` stands to the left of its head, and so may be an outer block's.
     unclosed: Option<Span>,
     /// Once set, a brace that does not match is no news.
-    braces_upset: bool,
+    braces_unbalanced: bool,
     after_mistake: bool,
 }
 
@@ -75,7 +75,8 @@ impl Recovery<'_> {
         self.after_mistake &= Keyword::is_modifier(first_word(&source.text[at..]));
         let is_setting =
             child(&piece, Rule::statement).and_then(|inner| child(&inner, Rule::setting)).is_some();
-        let play_is_lost = self.braces_upset || self.blocks.last().is_some_and(|block| block.word.is_none());
+        let play_is_lost =
+            self.braces_unbalanced || self.blocks.last().is_some_and(|block| block.word.is_none());
         if let Some(opening) = child(&piece, Rule::opening) {
             self.open(block_word(&opening), at..end);
         } else if self.after_mistake || is_setting && play_is_lost {
@@ -115,12 +116,12 @@ impl Recovery<'_> {
             Err(failure) => return self.fail(at, at + 1, &failure),
         };
         let end = at + closing.as_span().end();
-        let misfit = opened_by.and_then(|rule| misfit(rule, &closing));
-        if let Some(why) = misfit {
+        let mismatch = opened_by.and_then(|rule| mismatch(rule, &closing));
+        if let Some(why) = mismatch {
             let word = token_at(source, next_code(&source.text, at + 1));
             self.report_braces(self.missing_brace().unwrap_or_else(|| error(why, &word)));
         }
-        let keeps = opened_by.is_some() && misfit.is_none();
+        let keeps = opened_by.is_some() && mismatch.is_none();
         if !keeps {
             self.blank(at + 1..end);
         }
@@ -140,7 +141,7 @@ impl Recovery<'_> {
         let end = skipped.span.end;
         self.errors.push(mistake);
         self.blank(skipped.span.start..end);
-        self.braces_upset |= skipped.upsets_braces;
+        self.braces_unbalanced |= skipped.unbalances_braces;
         self.after_mistake = !skipped.opens_block;
         if skipped.opens_block {
             self.open(None, at..end);
@@ -161,7 +162,7 @@ impl Recovery<'_> {
     }
 
     fn report_braces(&mut self, mistake: Diagnostic) {
-        if !std::mem::replace(&mut self.braces_upset, true) {
+        if !std::mem::replace(&mut self.braces_unbalanced, true) {
             self.errors.push(mistake);
         }
     }
@@ -170,14 +171,14 @@ impl Recovery<'_> {
         self.unclosed.as_ref().map(|head| error("this block is missing its `}`", head))
     }
 
-    fn finish(mut self) -> Mended {
+    fn finish(mut self) -> Recovered {
         if let Some(block) = self.blocks.last().filter(|_| self.errors.len() <= MAX_ERRORS) {
             let at_end = || error("the file ends, but this block is still missing its `}`", &block.head);
             self.report_braces(self.missing_brace().unwrap_or_else(at_end));
         }
         let unclosed = self.blocks.iter().filter(|block| block.word.is_some()).count();
         let text = String::from_utf8_lossy(&self.kept).into_owned() + &"\n}".repeat(unclosed);
-        Mended { text, boundaries: self.boundaries, errors: self.errors }
+        Recovered { text, boundaries: self.boundaries, errors: self.errors }
     }
 }
 
@@ -195,7 +196,7 @@ fn block_word(head: &Pair) -> Option<Rule> {
 }
 
 /// Why what follows a `}` cannot follow the block that `opened_by` began.
-fn misfit(opened_by: Rule, closing: &Pair) -> Option<&'static str> {
+fn mismatch(opened_by: Rule, closing: &Pair) -> Option<&'static str> {
     Some(match (opened_by, tokens(closing).nth(1)?.as_rule()) {
         (Rule::kw_if, Rule::kw_else)
         | (Rule::kw_do, Rule::kw_rescue | Rule::kw_always)

@@ -15,7 +15,7 @@ pub(super) struct Skipped {
     /// It ends with the `{` of a block, whose statements are still worth reading.
     pub opens_block: bool,
     /// It may have lost or swallowed a block's brace.
-    pub upsets_braces: bool,
+    pub unbalances_braces: bool,
 }
 
 /// The parser started at `start`, and got as far as `reached`.
@@ -36,8 +36,8 @@ pub(super) fn skip(source: &Arc<Source>, start: usize, reached: usize) -> Skippe
     let lacks_brace =
         skipper.heads_block && !span.text().lines().next().is_some_and(|line| line.contains('{'));
     let inside = &text[start..skipper.code_end - usize::from(opens_block)];
-    let upsets_braces = lacks_brace || opens_block && skipper.follows_brace || !is_balanced(inside);
-    Skipped { span, opens_block, upsets_braces }
+    let unbalances_braces = lacks_brace || opens_block && skipper.follows_brace || !is_balanced(inside);
+    Skipped { span, opens_block, unbalances_braces }
 }
 
 /// Whether there are quotes at `at` that look more like a long string's start than its end.

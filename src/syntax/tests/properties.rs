@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::generator::Generator;
 use super::shipped;
 use crate::diag::Source;
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::syntax::{Scanner, format_as_saved, parse};
 
 /// No string prints as this, so a span's place can be cut from a tree's dump.
@@ -29,9 +29,9 @@ fn tree(text: &str) -> (String, Vec<String>) {
 }
 
 /// Of a program with errors too.
-fn graph(text: &str, folder: &Path) -> String {
+fn graph(text: &str, directory: &Path) -> String {
     let program =
-        crate::graph::analyse(&Source::new(NAME, text), Folder::Disk(folder.into())).program.unwrap();
+        crate::graph::analyse(&Source::new(NAME, text), Directory::Disk(directory.into())).program.unwrap();
     without_places(&format!("{:?}", (program.main, program.routines, program.inputs, program.constants)))
 }
 
@@ -84,8 +84,8 @@ fn shipped_files_keep_their_tree_and_graph_however_they_are_broken_up() {
         let formatted = keeps_its_promises(&perturbed(text, &mut random, true));
         // A graph takes in every library that the file uses, so a few reach nearly all.
         if index % 12 == 11 {
-            let folder = path.parent().unwrap();
-            assert!(graph(text, folder) == graph(&formatted, folder), "{}", path.display());
+            let directory = path.parent().unwrap();
+            assert!(graph(text, directory) == graph(&formatted, directory), "{}", path.display());
         }
     }
 }

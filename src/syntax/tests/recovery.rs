@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::generator::Generator;
 use super::shipped;
 use crate::diag::Source;
-use crate::syntax::{mend, parse};
+use crate::syntax::{blank_errors, parse};
 
 fn error_lines(text: &str) -> Vec<usize> {
     let errors = parse(&Source::new("test", text)).err().unwrap_or_default();
@@ -77,11 +77,11 @@ fn only_the_first_hundred_are_listed() {
 fn the_pieces_accept_whatever_the_whole_grammar_does() {
     for seed in 0..100 {
         let source = Source::new("test", &Generator::program(seed));
-        let mended = mend(&source);
+        let recovered = blank_errors(&source);
         assert!(
-            mended.errors.is_empty() && mended.text == source.text,
+            recovered.errors.is_empty() && recovered.text == source.text,
             "{:?} in:\n{}",
-            mended.errors,
+            recovered.errors,
             source.text
         );
     }

@@ -1,4 +1,4 @@
-//! The real script and the real agent, under a home folder of the test's own.
+//! The real script and the real agent, under a home directory of the test's own.
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use rollplay_agent::protocol::Request;
 use tempfile::TempDir;
 
-use super::{chmod, locally, mode, names_in, private_folder, reply};
+use super::{chmod, locally, mode, names_in, private_directory, reply};
 use crate::transport::agent_binary::AgentBinary;
 use crate::transport::agent_link::AgentLink;
 use crate::transport::bootstrap::{LOADER, start_agent};
@@ -29,10 +29,10 @@ struct Host(TempDir);
 
 impl Host {
     fn new() -> Self {
-        let host = Self(private_folder());
-        for folder in ["it's home", "tmp", "bin"] {
-            fs::create_dir(host.path(folder)).unwrap();
-            chmod(&host.path(folder), 0o755);
+        let host = Self(private_directory());
+        for directory in ["it's home", "tmp", "bin"] {
+            fs::create_dir(host.path(directory)).unwrap();
+            chmod(&host.path(directory), 0o755);
         }
         host
     }
@@ -50,8 +50,8 @@ impl Host {
     }
 
     fn fell_back(&self) -> bool {
-        let folder = format!("tmp/rollplay-{}", rustix::process::getuid().as_raw());
-        self.path(&folder).join(AgentBinary::embedded().name()).exists()
+        let directory = format!("tmp/rollplay-{}", rustix::process::getuid().as_raw());
+        self.path(&directory).join(AgentBinary::embedded().name()).exists()
     }
 
     /// Written by another process, since a program that this one has open for writing cannot be run.
@@ -132,7 +132,7 @@ PATH=${PATH%%:*}"#;
 }
 
 #[test]
-fn a_cached_agent_is_not_run_once_others_can_replace_its_folder() {
+fn a_cached_agent_is_not_run_once_others_can_replace_its_directory() {
     let host = Host::new();
     host.connect();
     chmod(&host.path("it's home"), 0o777);
@@ -142,15 +142,15 @@ fn a_cached_agent_is_not_run_once_others_can_replace_its_folder() {
 
 #[test]
 fn a_home_that_is_missing_or_unsafe_is_passed_over() {
-    let spoilers: [fn(&Host); 4] = [
+    let corruptions: [fn(&Host); 4] = [
         |host| fs::remove_dir(host.path("it's home")).unwrap(),
         |host| chmod(&host.path("it's home"), 0o775),
         |host| symlink(host.path("bin"), host.cache()).unwrap(),
         |host| fs::create_dir(host.cache()).map(|()| chmod(&host.cache(), 0o777)).unwrap(),
     ];
-    for spoil in spoilers {
+    for corrupt in corruptions {
         let host = Host::new();
-        spoil(&host);
+        corrupt(&host);
         host.connect();
         assert!(host.fell_back() && !host.agent().exists());
     }
@@ -225,10 +225,10 @@ fn another_cpu_needs_an_agent_of_its_own() {
     );
 
     fs::write(host.path("bin/rollplay-agent-s390x-unknown-linux-musl"), "abc").unwrap();
-    let folders = [host.path("tmp"), host.path("bin")];
-    let found = locally(AgentBinary::in_folders("Linux s390x", &folders)).unwrap();
+    let directories = [host.path("tmp"), host.path("bin")];
+    let found = locally(AgentBinary::in_directories("Linux s390x", &directories)).unwrap();
     assert_eq!((&*found.name(), found.size), ("agent-ba7816bf8f01cfea414140de5dae2223", 3));
-    let unknown = locally(AgentBinary::in_folders("Linux ../x", &folders)).err().unwrap();
+    let unknown = locally(AgentBinary::in_directories("Linux ../x", &directories)).err().unwrap();
     assert_eq!(unknown, "the host is `Linux ../x`, for which rollplay has no agent");
 }
 

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use rollplay_agent::protocol::{
-    self, CHUNK_BYTES, FromAgent, MAX_FRAME_BYTES, NUDGE, Outcome, Reply, RequestId, Stream, ToAgent,
+    self, CHUNK_BYTES, FromAgent, MAX_FRAME_BYTES, Outcome, PADDING_BYTE, Reply, RequestId, Stream, ToAgent,
 };
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream, duplex};
 
-use super::{locally, loss, mode, names_in, private_folder, reply};
+use super::{locally, loss, mode, names_in, private_directory, reply};
 use crate::transport::agent_link::AgentLink;
 use crate::transport::channel::Channel;
 use crate::transport::{Content, Link, Progress, Work};
@@ -20,9 +20,9 @@ struct Agent {
 }
 
 impl Agent {
-    async fn hear(&mut self) -> Option<ToAgent> {
-        let mut header = [NUDGE; 4];
-        while header[0] == NUDGE {
+    async fn receive(&mut self) -> Option<ToAgent> {
+        let mut header = [PADDING_BYTE; 4];
+        while header[0] == PADDING_BYTE {
             header[0] = self.input.read_u8().await.ok()?;
         }
         self.input.read_exact(&mut header[1..]).await.unwrap();
@@ -83,10 +83,10 @@ fn answers_find_their_tickets_in_any_order() {
 fn when_the_agent_ends_open_and_later_tickets_are_lost() {
     locally(async {
         let (link, mut agent) = pair();
-        let ticket = link.send(Work::default());
+        let updates = link.send(Work::default());
         agent.output.write_all(&[0, 0, 0, 9, 1]).await.unwrap();
         drop(agent);
-        let reason = loss(ticket).await;
+        let reason = loss(updates).await;
         assert!(reason.starts_with("the agent ended unexpectedly"), "{reason}");
         assert!(!link.is_alive());
         assert_eq!(loss(link.send(Work::default())).await, reason);
@@ -97,7 +97,7 @@ fn when_the_agent_ends_open_and_later_tickets_are_lost() {
 fn an_agent_that_breaks_the_protocol_is_dropped() {
     let frames =
         |messages: &[FromAgent]| messages.iter().flat_map(|it| protocol::encode(it).unwrap()).collect();
-    let offences: [(Vec<u8>, &str); 9] = [
+    let violations: [(Vec<u8>, &str); 9] = [
         (frames(&[done(7, None)]), "not open"),
         (frames(&[chunk("x")]), "not asked for"),
         (frames(&[FromAgent::Need(0, vec![1])]), "not offered"),
@@ -108,12 +108,12 @@ fn an_agent_that_breaks_the_protocol_is_dropped() {
         (vec![0xff; 4], "over the limit"),
         (vec![0, 0, 0, 1, 0xc1], "malformed"),
     ];
-    for (bytes, expected) in offences {
+    for (bytes, expected) in violations {
         locally(async {
             let (link, mut agent) = pair();
-            let ticket = link.send(offer(Content::Bytes(vec![0; 9 * CHUNK_BYTES].into())));
+            let updates = link.send(offer(Content::Bytes(vec![0; 9 * CHUNK_BYTES].into())));
             agent.output.write_all(&bytes).await.unwrap();
-            let reason = loss(ticket).await;
+            let reason = loss(updates).await;
             assert!(
                 reason.starts_with("the agent broke the protocol") && reason.contains(expected),
                 "{reason}"
@@ -124,16 +124,16 @@ fn an_agent_that_breaks_the_protocol_is_dropped() {
 
 #[test]
 fn a_kill_overtakes_an_upload_and_the_upload_arrives_whole() {
-    let folder = private_folder();
+    let directory = private_directory();
     let content: Vec<u8> = (0..=250).cycle().take(20 * CHUNK_BYTES + 3).collect();
-    fs::write(folder.path().join("big"), &content).unwrap();
+    fs::write(directory.path().join("big"), &content).unwrap();
     locally(async {
         let (link, mut agent) = pair();
-        let _ticket = link.send(offer(Content::File(folder.path().join("big"))));
+        let _updates = link.send(offer(Content::File(directory.path().join("big"))));
         agent.say([FromAgent::Need(0, vec![0])]).await;
         let (mut received, mut killed_at) = (vec![], None);
         loop {
-            match agent.hear().await.unwrap() {
+            match agent.receive().await.unwrap() {
                 ToAgent::Chunk(0, piece) if piece.is_empty() => break,
                 ToAgent::Chunk(0, piece) if received.is_empty() => {
                     received = piece;
@@ -153,12 +153,12 @@ fn a_kill_overtakes_an_upload_and_the_upload_arrives_whole() {
 fn a_source_that_vanished_is_the_reason_for_the_failure() {
     locally(async {
         let (link, mut agent) = pair();
-        let ticket = link.send(offer(Content::File("/nonexistent/source".into())));
+        let updates = link.send(offer(Content::File("/nonexistent/source".into())));
         agent.say([FromAgent::Need(0, vec![0])]).await;
-        agent.hear().await;
-        assert!(matches!(agent.hear().await, Some(ToAgent::Chunk(0, piece)) if piece.is_empty()));
+        agent.receive().await;
+        assert!(matches!(agent.receive().await, Some(ToAgent::Chunk(0, piece)) if piece.is_empty()));
         agent.say([done(0, Some("the hash differs"))]).await;
-        assert!(reply(ticket).await.failure.unwrap().starts_with("cannot read /nonexistent/source on the"));
+        assert!(reply(updates).await.failure.unwrap().starts_with("cannot read /nonexistent/source on the"));
     });
 }
 
@@ -168,25 +168,25 @@ fn a_request_too_large_to_send_fails_in_its_turn() {
         let (link, mut agent) = pair();
         let mut work = Work::default();
         (work.request.lane, work.request.module) = (3, "x".repeat(MAX_FRAME_BYTES));
-        let ticket = link.send(work);
+        let updates = link.send(work);
         assert!(
-            matches!(agent.hear().await, Some(ToAgent::Run(0, it)) if it.lane == 3 && it.module.is_empty())
+            matches!(agent.receive().await, Some(ToAgent::Run(0, it)) if it.lane == 3 && it.module.is_empty())
         );
         agent.say([done(0, Some("no such module"))]).await;
-        assert!(reply(ticket).await.failure.unwrap().starts_with("the step is too large to send"));
+        assert!(reply(updates).await.failure.unwrap().starts_with("the step is too large to send"));
     });
 }
 
 #[test]
 fn a_download_appears_whole_and_private() {
-    let folder = private_folder();
+    let directory = private_directory();
     for (name, pieces) in [("new/folder/file", &["ab", "c", ""][..]), ("empty", &[""])] {
-        let path = folder.path().join(name);
+        let path = directory.path().join(name);
         locally(async {
             let (link, mut agent) = pair();
-            let ticket = link.send(fetch(&path));
+            let updates = link.send(fetch(&path));
             agent.say(pieces.iter().copied().map(chunk).chain([done(0, None)])).await;
-            assert_eq!(reply(ticket).await.failure, None);
+            assert_eq!(reply(updates).await.failure, None);
         });
         assert_eq!((fs::read_to_string(&path).unwrap(), mode(&path)), (pieces.concat(), 0o600));
     }
@@ -201,17 +201,17 @@ fn a_download_that_does_not_succeed_leaves_the_old_file_alone() {
         (vec![], "ended unexpectedly"),
     ];
     for (ending, expected) in endings {
-        let folder = private_folder();
-        let path = folder.path().join("file");
+        let directory = private_directory();
+        let path = directory.path().join("file");
         fs::write(&path, "old").unwrap();
         locally(async {
             let (link, mut agent) = pair();
-            let mut ticket = link.send(fetch(&path));
+            let mut updates = link.send(fetch(&path));
             agent.say([chunk("new")].into_iter().chain(ending)).await;
             drop(agent);
-            let outcome = format!("{:?}", ticket.recv().await);
+            let outcome = format!("{:?}", updates.recv().await);
             assert!(outcome.contains(expected), "{outcome}");
-            assert_eq!(names_in(folder.path()), ["file"]);
+            assert_eq!(names_in(directory.path()), ["file"]);
         });
         assert_eq!(fs::read_to_string(&path).unwrap(), "old");
     }
@@ -221,13 +221,13 @@ fn a_download_that_does_not_succeed_leaves_the_old_file_alone() {
 fn a_download_that_cannot_be_written_fails_and_halts_its_lane() {
     locally(async {
         let (link, mut agent) = pair();
-        let ticket = link.send(fetch(Path::new("/dev/null/file")));
+        let updates = link.send(fetch(Path::new("/dev/null/file")));
         agent.say([chunk("a"), chunk(""), done(0, None)]).await;
-        let reply = reply(ticket).await;
+        let reply = reply(updates).await;
         assert!(!reply.changed && reply.failure.unwrap().starts_with("cannot write /dev/null/file on the"));
-        agent.hear().await;
-        assert!(matches!(agent.hear().await, Some(ToAgent::Kill(0))));
-        assert!(matches!(agent.hear().await, Some(ToAgent::Halt(0))));
+        agent.receive().await;
+        assert!(matches!(agent.receive().await, Some(ToAgent::Kill(0))));
+        assert!(matches!(agent.receive().await, Some(ToAgent::Halt(0))));
     });
 }
 
@@ -235,12 +235,12 @@ fn a_download_that_cannot_be_written_fails_and_halts_its_lane() {
 fn closing_kills_what_runs_and_does_not_wait_for_ever() {
     locally(async {
         let (link, mut agent) = pair();
-        let ticket = link.send(Work::default());
-        agent.hear().await;
+        let updates = link.send(Work::default());
+        agent.receive().await;
         tokio::time::pause();
         link.close(Duration::from_secs(3)).await;
-        assert!(matches!(agent.hear().await, Some(ToAgent::Kill(0))));
-        assert!(agent.hear().await.is_none());
-        assert_eq!(loss(ticket).await, "the connection was closed");
+        assert!(matches!(agent.receive().await, Some(ToAgent::Kill(0))));
+        assert!(agent.receive().await.is_none());
+        assert_eq!(loss(updates).await, "the connection was closed");
     });
 }

@@ -13,7 +13,7 @@ use std::path::Path;
 use rollplay_agent::protocol::{Outcome, Reply};
 use tempfile::TempDir;
 
-use super::{Progress, Ticket};
+use super::{Progress, ProgressReceiver};
 
 fn locally<T>(test: impl Future<Output = T>) -> T {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -28,35 +28,35 @@ fn mode(path: &Path) -> u32 {
     path.metadata().unwrap().permissions().mode() & 0o7777
 }
 
-fn private_folder() -> TempDir {
-    let folder = TempDir::new().unwrap();
-    chmod(folder.path(), 0o700);
-    folder
+fn private_directory() -> TempDir {
+    let directory = TempDir::new().unwrap();
+    chmod(directory.path(), 0o700);
+    directory
 }
 
-fn names_in(folder: &Path) -> Vec<String> {
-    let entries = std::fs::read_dir(folder).unwrap();
+fn names_in(directory: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(directory).unwrap();
     let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
 }
 
 /// The ticket's one and only message.
-async fn only(mut ticket: Ticket) -> Progress {
-    let progress = ticket.recv().await.unwrap();
-    assert!(ticket.recv().await.is_none());
+async fn only(mut updates: ProgressReceiver) -> Progress {
+    let progress = updates.recv().await.unwrap();
+    assert!(updates.recv().await.is_none());
     progress
 }
 
-async fn reply(ticket: Ticket) -> Reply {
-    match only(ticket).await {
+async fn reply(updates: ProgressReceiver) -> Reply {
+    match only(updates).await {
         Progress::Done(Outcome::Finished(reply)) => reply,
         other => panic!("not a reply: {other:?}"),
     }
 }
 
-async fn loss(ticket: Ticket) -> String {
-    match only(ticket).await {
+async fn loss(updates: ProgressReceiver) -> String {
+    match only(updates).await {
         Progress::Lost(reason) => reason.to_string(),
         other => panic!("not lost: {other:?}"),
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{locally, mode};
-use crate::transport::guardian::Guardian;
+use crate::transport::watchdog::Watchdog;
 use crate::transport::{SshTarget, master, refusal};
 
 fn target(arguments: &[&str]) -> SshTarget {
@@ -109,11 +109,11 @@ fn a_banner_cannot_put_a_command_in_the_remedy() {
 #[test]
 fn a_guardian_that_loses_its_controller_ends_its_group_and_removes_the_sockets() {
     locally(async {
-        let guardian = Guardian::start().unwrap();
-        let folder = guardian.new_socket_path().parent().unwrap().to_owned();
-        assert_eq!(mode(&folder), 0o700);
+        let watchdog = Watchdog::start().unwrap();
+        let directory = watchdog.new_socket_path().parent().unwrap().to_owned();
+        assert_eq!(mode(&directory), 0o700);
         // The proxy stands in for a server that never answers.
-        let mut ssh = guardian.ssh();
+        let mut ssh = watchdog.ssh();
         ssh.args([
             "-F",
             "/dev/null",
@@ -124,10 +124,10 @@ fn a_guardian_that_loses_its_controller_ends_its_group_and_removes_the_sockets()
         let mut ssh = ssh.stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         let mut stderr = ssh.stderr.take().unwrap();
         tokio::io::AsyncReadExt::read_u8(&mut stderr).await.unwrap();
-        guardian.dismiss().await;
+        watchdog.shut_down().await;
         assert!(!ssh.wait().await.unwrap().success());
         // The pipe ends only when the proxy is gone too.
         tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await.unwrap();
-        assert!(!folder.exists());
+        assert!(!directory.exists());
     });
 }

@@ -58,17 +58,17 @@ impl Envelope {
     }
 
     /// Under a fresh salt.
-    pub fn seal(plain: &[u8], password: &[u8], label: Option<String>) -> Result<Self, String> {
+    pub fn encrypt(plain: &[u8], password: &[u8], label: Option<String>) -> Result<Self, String> {
         let mut salt = vec![0; SALT_BYTES];
         getrandom::fill(&mut salt).map_err(|error| format!("the system gives no random bytes: {error}"))?;
-        let mut sealed = Self { label, salt, mac: vec![], ciphertext: plain.into() };
-        let (keys, padding) = (sealed.keys(password), BLOCK_BYTES - plain.len() % BLOCK_BYTES);
-        sealed.ciphertext.resize(plain.len() + padding, padding.to_le_bytes()[0]);
+        let mut encrypted = Self { label, salt, mac: vec![], ciphertext: plain.into() };
+        let (keys, padding) = (encrypted.keys(password), BLOCK_BYTES - plain.len() % BLOCK_BYTES);
+        encrypted.ciphertext.resize(plain.len() + padding, padding.to_le_bytes()[0]);
         let cipher = Ctr128BE::<Aes256>::new_from_slices(&keys[..32], &keys[64..]);
-        cipher.map_err(|error| error.to_string())?.apply_keystream(&mut sealed.ciphertext);
+        cipher.map_err(|error| error.to_string())?.apply_keystream(&mut encrypted.ciphertext);
         let mac = Hmac::<Sha256>::new_from_slice(&keys[32..64]).map_err(|error| error.to_string())?;
-        sealed.mac = mac.chain_update(&sealed.ciphertext).finalize().into_bytes().to_vec();
-        Ok(sealed)
+        encrypted.mac = mac.chain_update(&encrypted.ciphertext).finalize().into_bytes().to_vec();
+        Ok(encrypted)
     }
 
     pub fn text(&self) -> String {

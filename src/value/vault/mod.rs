@@ -52,18 +52,18 @@ pub fn read_source(path: &Path, code: &'static str) -> Result<Arc<Source>, Diagn
 
 /// A `!vault` value. It is decrypted when it is read, so a run that does not read it needs no password.
 #[derive(Debug)]
-pub struct Sealed {
+pub struct VaultValue {
     pub text: Arc<str>,
     pub span: Span,
 }
 
-impl Sealed {
+impl VaultValue {
     pub fn of(value: &Value) -> Option<&Self> {
         value.downcast_object_ref()
     }
 }
 
-impl Object for Sealed {
+impl Object for VaultValue {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
         ObjectRepr::Plain
     }
@@ -71,7 +71,7 @@ impl Object for Sealed {
 
 /// The value with a secret in place of each `!vault` value in it.
 pub fn unseal(value: &Value) -> Result<Value, Diagnostic> {
-    if let Some(Sealed { text, span }) = Sealed::of(value) {
+    if let Some(VaultValue { text, span }) = VaultValue::of(value) {
         let plain = decrypt_text(text, &format!("a value in {}", span.source.name));
         return plain.map(|plain| Secret::admit(plain.into())).map_err(|error| error.at(span));
     }

@@ -10,7 +10,7 @@ use super::mistakes::{QUOTE_HELP, invalid, no_break_space, syntax_error};
 use super::node::{Kind, Node, Scalar};
 use super::scalar::{resolve, resolve_as};
 use crate::diag::{Diagnostic, Source, Span};
-use crate::value::vault::Sealed;
+use crate::value::vault::VaultValue;
 use crate::value::{Value, from_json};
 
 const MAX_DEPTH: usize = 100;
@@ -133,7 +133,7 @@ impl<'a> Composer<'a> {
         let kind = match (&event, core_tag.as_deref()) {
             (Event::Alias { anchor_id, .. }, _) => self.alias(*anchor_id, within.depth, &span)?,
             (Event::Scalar { value: text, .. }, _) if tag == "!vault" || tag == "!vault-encrypted" => {
-                let value = Value::from_object(Sealed { text: text.as_ref().into(), span: span.clone() });
+                let value = Value::from_object(VaultValue { text: text.as_ref().into(), span: span.clone() });
                 Kind::Scalar(Scalar { value, text: "".into(), never_template: true })
             }
             (Event::Scalar { value: text, style, .. }, core) if plain_tag || core.is_some() => {
@@ -211,7 +211,7 @@ impl<'a> Composer<'a> {
         let mut own: IndexMap<Arc<str>, (Node, Node)> = IndexMap::new();
         while let Some(key) = self.node(inside)? {
             let Some(item) = self.node(inside)? else { break };
-            let Some(Scalar { text, .. }) = key.scalar().filter(|key| !key.is_sealed()) else {
+            let Some(Scalar { text, .. }) = key.scalar().filter(|key| !key.is_vault_encrypted()) else {
                 let error = invalid(format!("a key cannot be {}", key.describe()), &key.span);
                 return Err(error.help(QUOTE_HELP));
             };

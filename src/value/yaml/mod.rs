@@ -27,7 +27,7 @@ pub fn parse_all(source: &Arc<Source>) -> Result<Value, Diagnostic> {
 
 fn value_of(root: &Node) -> Result<Value, Diagnostic> {
     // The text may come from a host, which must not have things decrypted for it.
-    if root.any_scalar(&Scalar::is_sealed) {
+    if root.any_scalar(&Scalar::is_vault_encrypted) {
         return Err(mistakes::invalid("a `!vault` value is read only in a file of variables", &root.span));
     }
     Ok(root.to_value(&|scalar| scalar.value.clone()))

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use crate::diag::Span;
-use crate::value::vault::Sealed;
+use crate::value::vault::VaultValue;
 use crate::value::{Value, describe};
 
 /// A piece of a document with its place. Aliases and merge keys are already resolved.
@@ -30,8 +30,8 @@ pub struct Scalar {
 
 impl Scalar {
     /// Tagged `!vault`.
-    pub fn is_sealed(&self) -> bool {
-        Sealed::of(&self.value).is_some()
+    pub fn is_vault_encrypted(&self) -> bool {
+        VaultValue::of(&self.value).is_some()
     }
 }
 

@@ -1,4 +1,4 @@
-use super::{assert_no_leftovers, hand_over_ca, redeploy, vouch};
+use super::{assert_no_leftovers, hand_over_ca, redeploy, verify_chain};
 use crate::harness::{HOLD, Host, Lab, wait_until};
 
 const FILES: [&str; 4] = ["server.crt", "server.key", "peer.crt", "peer.key"];
@@ -8,12 +8,12 @@ fn members_get_new_certificates_whatever_state_they_are_in() {
     let lab = Lab::of(3).etcd("3.5").boot();
     lab.host(3).sh("systemctl disable --quiet --now etcd && systemctl cat etcd >/etc/systemd/system/etcd_container.service \
          && systemctl enable --quiet --now etcd_container && lab-etcdctl put kept yes");
-    nothing_changes_while_something_is_amiss(&lab);
+    nothing_changes_while_a_check_fails(&lab);
     a_reissue_loses_no_write(&lab);
     a_member_that_fails_gets_its_old_files_back(&lab);
     a_fresh_run_finishes_a_killed_one(&lab);
     expired_certificates_are_recovered(&lab);
-    an_expired_authority_is_replaced(&lab);
+    an_expired_ca_is_replaced(&lab);
 }
 
 fn unit(host: &Host) -> &'static str {
@@ -30,9 +30,9 @@ fn copies(host: &Host, root: &str, suffix: &str) -> [String; 4] {
 }
 
 fn add_to_unit(host: &Host, settings: &str) {
-    let folder = format!("/run/systemd/system/{}.service.d", unit(host));
-    host.sh(&format!("mkdir {folder}"));
-    host.write(&format!("{folder}/test.conf"), format!("[Service]\n{settings}\n"));
+    let directory = format!("/run/systemd/system/{}.service.d", unit(host));
+    host.sh(&format!("mkdir {directory}"));
+    host.write(&format!("{directory}/test.conf"), format!("[Service]\n{settings}\n"));
 }
 
 fn restore_unit(host: &Host) {
@@ -44,20 +44,20 @@ fn state(lab: &Lab) -> Vec<([String; 4], String)> {
 }
 
 fn assert_serving(lab: &Lab) {
-    let authority = lab.host(1).sh("cat /etc/etcd/ca/ca.crt");
+    let ca = lab.host(1).sh("cat /etc/etcd/ca/ca.crt");
     for host in lab.hosts() {
         assert_eq!(host.sh("lab-etcdctl --command-timeout=60s get --print-value-only kept"), "yes");
-        assert_eq!(host.sh("cat /etc/etcd/ca.crt"), authority);
+        assert_eq!(host.sh("cat /etc/etcd/ca.crt"), ca);
         assert!(
-            vouch(&authority, &host, "/etc/etcd/server.crt")
-                && vouch(&authority, &host, "/etc/etcd/peer.crt")
+            verify_chain(&ca, &host, "/etc/etcd/server.crt")
+                && verify_chain(&ca, &host, "/etc/etcd/peer.crt")
         );
         assert_eq!(host.sh("stat --format=%U:%a /etc/etcd/{server,peer}.key | uniq"), "etcd:600");
     }
     assert_no_leftovers(lab);
 }
 
-fn nothing_changes_while_something_is_amiss(lab: &Lab) {
+fn nothing_changes_while_a_check_fails(lab: &Lab) {
     lab.host(2).sh("systemctl stop etcd");
     let before = state(lab);
     redeploy(lab).run().exits(1).says("No member has etcd's CA");
@@ -162,7 +162,7 @@ fn expired_certificates_are_recovered(lab: &Lab) {
     assert_serving(lab);
 }
 
-fn an_expired_authority_is_replaced(lab: &Lab) {
+fn an_expired_ca_is_replaced(lab: &Lab) {
     lab.try_sh("openssl x509 -in $LAB/pki/ca.crt -days -1 -signkey $LAB/pki/ca.key -out lapsed.crt").exits(0);
     expire(lab, "ca", "cat lapsed.crt");
     // This time an operator has stopped two of them, which also ends their costly handshakes.

@@ -1,4 +1,4 @@
-use super::{assert_no_leftovers, hand_over_ca, redeploy, vouch};
+use super::{assert_no_leftovers, hand_over_ca, redeploy, verify_chain};
 use crate::harness::{Lab, wait_until};
 
 const PKI: &str = "/etc/kubernetes/pki";
@@ -25,7 +25,7 @@ fn the_api_keeps_serving_while_both_authorities_are_replaced() {
     hand_over_ca(&lab);
     lab.try_sh(include_str!("control_plane.sh")).exits(0);
     let (first, node) = (lab.host(1), lab.host(3));
-    let authorities = || ["/etc/etcd/ca", PKI].map(|folder| first.sh(&format!("cat {folder}/ca.crt")));
+    let authorities = || ["/etc/etcd/ca", PKI].map(|directory| first.sh(&format!("cat {directory}/ca.crt")));
     let cordoned =
         || first.sh("kubectl get nodes -o 'jsonpath={.items[?(@.spec.unschedulable)].metadata.name}'");
     let (old, kubelet) = (authorities(), node.invocation("kubelet"));
@@ -59,7 +59,10 @@ fn the_api_keeps_serving_while_both_authorities_are_replaced() {
             [("apiserver-etcd-client", "etcd-ca"), ("apiserver", "ca")].into_iter().enumerate()
         {
             let leaf = format!("{PKI}/{leaf}.crt");
-            assert!(vouch(&new[index], &master, &leaf) && !vouch(&old[index], &master, &leaf), "{leaf}");
+            assert!(
+                verify_chain(&new[index], &master, &leaf) && !verify_chain(&old[index], &master, &leaf),
+                "{leaf}"
+            );
             assert_eq!(master.sh(&format!("cat {PKI}/{bundle}.crt")), new[index]);
         }
     }

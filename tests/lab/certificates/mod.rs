@@ -10,14 +10,14 @@ fn redeploy(lab: &Lab) -> Rollplay<'_> {
     lab.playbook("playbooks/redeploy_certificates.play")
 }
 
-/// Gives the lab's authority to the first member.
+/// Gives the lab's CA to the first member.
 fn hand_over_ca(lab: &Lab) {
     lab.try_sh("tar -C $LAB/pki -c ca.crt ca.key | on host1 'mkdir /etc/etcd/ca && tar -C /etc/etcd/ca -x'")
         .exits(0);
 }
 
-/// Whether OpenSSL finds that the authorities, in PEM, vouch for the file.
-fn vouch(authorities: &str, host: &Host, path: &str) -> bool {
+/// Whether OpenSSL finds that the CAs, in PEM, vouch for the file.
+fn verify_chain(authorities: &str, host: &Host, path: &str) -> bool {
     let (pem, certificate) = (shlex::try_quote(authorities).unwrap(), host.sh(&format!("cat {path}")));
     let script = format!("openssl verify -CAfile <(echo {pem}) <(echo '{certificate}')");
     std::process::Command::new("bash").args(["-c", &script]).output().unwrap().status.success()

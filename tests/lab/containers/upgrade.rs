@@ -18,7 +18,7 @@ fn remembered(host: &Host) -> serde_json::Value {
 }
 
 /// Offers etcd 3.4.23 from the pool `good` or `broken` only as `etcd3`, which obsoletes `etcd`.
-fn offer_as_etcd3(host: &Host, pool: &str) {
+fn publish_as_etcd3(host: &Host, pool: &str) {
     let spec = include_str!("../../../scripts/lab.d/recipes/repos/redhat/etcd.spec");
     host.write(
         "/root/etcd3.spec",
@@ -106,11 +106,11 @@ play "Move" {
 
     fedora.sh("lab-repo offer etcd 3.4.23; lab-repo hide etcd 3.5");
     let state = "rpm -qa 'etcd*' --qf '%{NAME} %{VERSION} '; systemctl is-enabled etcd";
-    offer_as_etcd3(&renamed, "broken");
+    publish_as_etcd3(&renamed, "broken");
     run().exits(1).says("host3: install etcd3 3.4.23-1").says("runs 3.3.15 from its package");
     assert_eq!([renamed.sh(state), serves(&renamed)], ["etcd 3.3.15 enabled", "3.3.15"]);
 
-    offer_as_etcd3(&renamed, "good");
+    publish_as_etcd3(&renamed, "good");
     run().exits(0);
     assert_eq!([&fedora, &docker, &renamed].map(serves), ["3.4.23"; 3]);
     assert_eq!(renamed.sh(state), "etcd3 3.4.23 enabled");
@@ -118,7 +118,7 @@ play "Move" {
     assert_eq!(remembered(&docker), "registry:5000/etcd:3.4.23");
 
     // The name goes back, too.
-    fedora.offer_package("etcd", "3.5");
+    fedora.publish_package("etcd", "3.5");
     run().exits(0);
     assert_eq!([renamed.sh(state), serves(&renamed)], ["etcd 3.5.16 enabled", "3.5.16"]);
 }

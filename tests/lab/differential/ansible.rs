@@ -23,13 +23,14 @@ pub fn install(lab: &Lab) {
     let script =
         lab.write("ansible.sh", format!("#!/bin/sh\nexec '{}' \"${{0##*/}}\" \"$@\"\n", LAUNCHER.display()));
     for program in ["ansible", "ansible-doc"] {
-        Output::of(Command::new("install").arg(&script).arg(lab.folder().join("bin").join(program))).exits(0);
+        Output::of(Command::new("install").arg(&script).arg(lab.directory().join("bin").join(program)))
+            .exits(0);
     }
 }
 
 /// Runs a playbook on the lab's hosts. The output is one JSON document.
 pub(super) fn play(lab: &Lab, playbook: &str) -> Output {
     let mut command = lab.command(&*LAUNCHER);
-    command.args(["ansible-playbook", playbook, "-i"]).arg(lab.folder().join("inventory.ini"));
+    command.args(["ansible-playbook", playbook, "-i"]).arg(lab.directory().join("inventory.ini"));
     Output::of(command.env("ANSIBLE_STDOUT_CALLBACK", "ansible.posix.json"))
 }

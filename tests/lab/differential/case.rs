@@ -101,7 +101,7 @@ impl Case {
     }
 
     /// What a run has left on the hosts, and in `out/` beside its playbook.
-    fn state(&self, lab: &Lab, folder: &str) -> String {
+    fn state(&self, lab: &Lab, directory: &str) -> String {
         let mut state = String::new();
         for host in lab.hosts() {
             let paths = shlex::try_join(self.watched.iter().copied()).unwrap();
@@ -111,7 +111,8 @@ impl Case {
             }
         }
         // Only rollplay keeps what it fetches private.
-        let local = lab.try_sh(&format!("cd {folder}; chmod -fR go= out; set -- out\n{DESCRIBE}")).exits(0);
+        let local =
+            lab.try_sh(&format!("cd {directory}; chmod -fR go= out; set -- out\n{DESCRIBE}")).exits(0);
         state + "== controller\n" + &local.stdout
     }
 }

@@ -66,7 +66,7 @@ fn old_etcd_is_reached_with_old_certificates_and_never_with_wrong_ones() {
 
     for (name, fault) in [
         ("expired", "is valid only from"),
-        ("forged", "not a valid authority"),
+        ("forged", "not a valid CA"),
         ("misnamed", "is for elsewhere, not for localhost"),
     ] {
         serve(name);

@@ -28,10 +28,10 @@ impl Lab {
     pub(super) fn give_head_start(&self) {
         for root in self.hosts().map(|host| root_of(self, &host)) {
             fs::create_dir(root.join("run/compiled")).unwrap();
-            let folder = root.join(CACHE);
-            DirBuilder::new().mode(0o700).create(&folder).unwrap();
+            let directory = root.join(CACHE);
+            DirBuilder::new().mode(0o700).create(&directory).unwrap();
             let (name, content) = &*UPLOADED;
-            let file = File::options().write(true).create_new(true).mode(0o700).open(folder.join(name));
+            let file = File::options().write(true).create_new(true).mode(0o700).open(directory.join(name));
             file.unwrap().write_all(content).unwrap();
         }
     }

@@ -18,8 +18,8 @@ impl<'lab> Host<'lab> {
 
     /// A bash script that will run here as root.
     pub fn command(&self, script: &str) -> Command {
-        let mut command = Command::new(self.lab.folder().join("bin/on"));
-        command.args([&self.name, script]).env("LAB", self.lab.folder()).stdin(Stdio::null());
+        let mut command = Command::new(self.lab.directory().join("bin/on"));
+        command.args([&self.name, script]).env("LAB", self.lab.directory()).stdin(Stdio::null());
         command
     }
 
@@ -122,7 +122,7 @@ impl<'lab> Host<'lab> {
 
     /// Undoes hiding or breaking.
     #[track_caller]
-    pub fn offer_package(&self, name: &str, version: &str) {
+    pub fn publish_package(&self, name: &str, version: &str) {
         self.sh(&format!("lab-repo offer {name} {version}"));
     }
 }

@@ -25,6 +25,6 @@ impl Lab {
 impl Rollplay<'_> {
     /// Points the input `kubeconfig` at the lab's API server.
     pub fn kubeconfig(self, lab: &Lab) -> Self {
-        self.var("kubeconfig", &lab.folder().join("kubeconfig").to_string_lossy())
+        self.var("kubeconfig", &lab.directory().join("kubeconfig").to_string_lossy())
     }
 }

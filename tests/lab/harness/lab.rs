@@ -100,7 +100,7 @@ impl Builder {
         self.option("--kubernetes", &host.to_string())
     }
 
-    /// `fleet.ini` in the lab's folder names so many addresses, which share the hosts.
+    /// `fleet.ini` in the lab's directory names so many addresses, which share the hosts.
     pub fn addresses(self, count: usize) -> Self {
         self.option("--addresses", &count.to_string())
     }
@@ -143,10 +143,10 @@ impl Builder {
             .stdout(Stdio::piped())
             .spawn()
             .expect("the lab's keeper starts");
-        let mut folder = String::new();
-        BufReader::new(keeper.stdout.take().unwrap()).read_line(&mut folder).unwrap();
-        let lab = Lab { keeper, folder: folder.trim_end().into(), count: self.count };
-        assert!(!folder.is_empty(), "the lab did not boot; the reason is on standard error");
+        let mut directory = String::new();
+        BufReader::new(keeper.stdout.take().unwrap()).read_line(&mut directory).unwrap();
+        let lab = Lab { keeper, directory: directory.trim_end().into(), count: self.count };
+        assert!(!directory.is_empty(), "the lab did not boot; the reason is on standard error");
         if !self.is_untouched {
             lab.give_head_start();
         }
@@ -157,7 +157,7 @@ impl Builder {
 /// Running hosts, and a controller's place beside them. All of it ends when this is dropped or the process dies.
 pub struct Lab {
     keeper: Child,
-    folder: PathBuf,
+    directory: PathBuf,
     count: usize,
 }
 
@@ -179,16 +179,16 @@ impl Lab {
     }
 
     /// Holds `inventory.ini`, `ssh_config`, `id_ed25519`, `known_hosts`, `pki/` and `work/`.
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    pub fn directory(&self) -> &Path {
+        &self.directory
     }
 
-    /// A path in the controller's working folder.
+    /// A path in the controller's working directory.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.join("work").join(name)
+        self.directory.join("work").join(name)
     }
 
-    /// Writes a file in the controller's working folder.
+    /// Writes a file in the controller's working directory.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -196,10 +196,10 @@ impl Lab {
         path
     }
 
-    /// A program that will run on the controller, in its working folder, with `$LAB` set.
+    /// A program that will run on the controller, in its working directory, with `$LAB` set.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(self.folder.join("bin/enter"));
-        command.arg(program).env("LAB", &self.folder).current_dir(self.path("")).stdin(Stdio::null());
+        let mut command = Command::new(self.directory.join("bin/enter"));
+        command.arg(program).env("LAB", &self.directory).current_dir(self.path("")).stdin(Stdio::null());
         command
     }
 
@@ -221,7 +221,8 @@ impl Lab {
 
     #[track_caller]
     pub(super) fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.folder.join(name)).unwrap_or_else(|error| panic!("the lab's {name}: {error}"))
+        fs::read_to_string(self.directory.join(name))
+            .unwrap_or_else(|error| panic!("the lab's {name}: {error}"))
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Lab, Output, needs};
 impl Lab {
     /// A tarball of each of the lab's versions, and their `SHA256SUMS`. All labs share it, so change nothing there.
     pub fn releases(&self) -> PathBuf {
-        self.folder().join("releases")
+        self.directory().join("releases")
     }
 
     /// A new directory with copies of only these releases, such as `3.4.23`, and their `SHA256SUMS`.
@@ -28,7 +28,7 @@ impl Lab {
                 panic!("the lab has no release {version}, only\n{sums}")
             };
             let (_, file) = line.split_once("  ").unwrap();
-            fs::copy(self.folder().join(pool).join(file), directory.join(file)).unwrap();
+            fs::copy(self.directory().join(pool).join(file), directory.join(file)).unwrap();
             chosen.extend([line, "\n"]);
         }
         fs::write(directory.join("SHA256SUMS"), chosen).unwrap();

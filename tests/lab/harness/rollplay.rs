@@ -14,10 +14,10 @@ use super::lab::CHECKOUT;
 use super::{Lab, Output, wait_until};
 
 /// Only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_mins(10);
+const TIMEOUT: Duration = Duration::from_mins(10);
 
 impl Lab {
-    /// `rollplay run` of a playbook with this text, kept in the working folder.
+    /// `rollplay run` of a playbook with this text, kept in the working directory.
     pub fn play(&self, text: &str) -> Rollplay<'_> {
         self.playbook(self.write("test.play", text))
     }
@@ -47,7 +47,7 @@ impl Lab {
     }
 }
 
-/// Cargo tells tests where the binary is. An example lives one folder below it.
+/// Cargo tells tests where the binary is. An example lives one directory below it.
 fn binary() -> PathBuf {
     option_env!("CARGO_BIN_EXE_rollplay").map_or_else(
         || std::env::current_exe().unwrap().parent().unwrap().with_file_name("rollplay"),
@@ -92,7 +92,7 @@ impl Rollplay<'_> {
 
     pub fn spawn(mut self) -> Running {
         // Files, unlike pipes, neither fill up nor stay open in a process that was left behind.
-        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new_in(self.lab.folder()).unwrap());
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new_in(self.lab.directory()).unwrap());
         self.command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).process_group(0);
         Running { child: self.command.spawn().unwrap(), stdout, stderr }
     }
@@ -142,7 +142,7 @@ impl Running {
     /// Kills it once the lab's journals hold `records` more than they do now, unless it ends first.
     #[track_caller]
     pub fn kill_after(mut self, lab: &Lab, records: usize) -> Output {
-        let journals = || fs::read_dir(lab.folder().join("state/rollplay/runs")).into_iter().flatten();
+        let journals = || fs::read_dir(lab.directory().join("state/rollplay/runs")).into_iter().flatten();
         // A journal only grows, so each look reads on from the last.
         let (mut open, mut seen) = (HashMap::new(), 0);
         let mut count = || {
@@ -154,7 +154,7 @@ impl Running {
             }
             seen
         };
-        let (enough, deadline) = (count() + records, Instant::now() + PATIENCE);
+        let (enough, deadline) = (count() + records, Instant::now() + TIMEOUT);
         while !self.has_ended() && Instant::now() < deadline {
             if count() >= enough {
                 self.signal(Signal::KILL);
@@ -170,7 +170,7 @@ impl Running {
 
     #[track_caller]
     pub fn wait(mut self) -> Output {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         while !self.has_ended() {
             assert!(Instant::now() < deadline, "rollplay hangs\n{}", self.output());
             std::thread::sleep(Duration::from_millis(20));

@@ -34,7 +34,7 @@ fn pool(updated: &str) -> Value {
     json!({"apiVersion": POOLS, "kind": "MachineConfigPool", "metadata": {"name": "worker"}, "status": status})
 }
 
-fn set_the_scene(lab: &Lab) {
+fn set_up(lab: &Lab) {
     define(lab, API, "MachineSet", "Namespaced");
     define(lab, API, "Machine", "Namespaced");
     define(lab, POOLS, "MachineConfigPool", "Cluster");
@@ -74,7 +74,7 @@ fn scaleup(lab: &Lab) -> Rollplay<'_> {
 fn new_machines_join_before_the_old_ones_go() {
     let lab = cluster(2).boot();
     let worker = lab.host(2);
-    set_the_scene(&lab);
+    set_up(&lab);
     let sets = || lab.kubectl("get machinesets --output=jsonpath={..metadata.name}");
     let cordoned = || {
         lab.kubectl("get nodes --field-selector=spec.unschedulable=true --output=jsonpath={..metadata.name}")

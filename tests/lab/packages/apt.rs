@@ -6,7 +6,7 @@ const SLOW: &str =
     "test -e /run/hurry && exit; touch /run/holding; while test -e /run/holding; do sleep 0.05; done";
 
 /// Adds a package without files to the host's repository. The host's index does not learn of it.
-fn offer(it: &Converge, name: &str, version: &str, fields: &str, postinst: &str) {
+fn publish(it: &Converge, name: &str, version: &str, fields: &str, postinst: &str) {
     it.host.sh("mkdir -p /root/build/DEBIAN");
     let control = format!(
         "Package: {name}\nVersion: {version}\nArchitecture: all\nMaintainer: lab\n{fields}Description: Test\n"
@@ -30,7 +30,7 @@ fn debian_forms_and_indexes() {
     // Unlike `file:`, this makes apt keep its own copies of the index and the packages.
     host.sh("sed -i s/file:/copy:/ /etc/apt/sources.list.d/lab.list; apt-get -qq update");
 
-    offer(&it, "lab-c++", "2:1.4+dfsg-3", "Provides: lab-virtual, lab-beta\n", "");
+    publish(&it, "lab-c++", "2:1.4+dfsg-3", "Provides: lab-virtual, lab-beta\n", "");
     it.refuses(r#"package("lab-virtual")"#, "update_cache=true");
     let index = || host.sh("cat /var/lib/apt/lists/*Packages*| cksum");
     let stale = index();
@@ -74,8 +74,8 @@ fn policy_rc_d_holds_services_back_and_is_restored() {
     it.changes(r#"package("etcd-server", version="3.5", policy_rc_d=101)"#);
     assert_eq!((host.invocation("etcd"), policies().as_str()), (invocation, own));
 
-    offer(&it, "lab-failing", "1", "", "echo no licence key >&2; exit 1");
-    offer(&it, "lab-slow", "1", "", SLOW);
+    publish(&it, "lab-failing", "1", "", "echo no licence key >&2; exit 1");
+    publish(&it, "lab-slow", "1", "", SLOW);
     assert_says(
         &it.step(r#"package("lab-failing", policy_rc_d=101, update_cache=true)"#, &[]),
         "no licence key",
@@ -100,7 +100,7 @@ fn policy_rc_d_holds_services_back_and_is_restored() {
 fn dpkgs_lock_is_waited_for() {
     let lab = Lab::of(1).family(Family::Debian).boot();
     let it = on(&lab, Family::Debian);
-    offer(&it, "lab-slow", "1", "", SLOW);
+    publish(&it, "lab-slow", "1", "", SLOW);
     let holder = hold(&it, "dpkg --install /srv/repo/lab-slow_1.deb");
     assert_eq!(diff(&waits_for(&it, holder, r#"package("lab-alpha")"#)), "=> lab-alpha 2.0.0-1");
 }

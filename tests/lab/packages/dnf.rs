@@ -5,7 +5,7 @@ use crate::converge::{Converge, assert_says, diff};
 use crate::harness::{Family, Lab};
 
 /// Adds a package without files to the host's second repository, `extra`, which is disabled and signs nothing.
-fn offer(it: &Converge, name: &str, version: &str, tags: &str) {
+fn publish(it: &Converge, name: &str, version: &str, tags: &str) {
     let spec = format!(
         "Name: {name}\nVersion: {version}\nRelease: 1\nSummary: Test\nLicense: None\nBuildArch: noarch\n{tags}\n%description\n%files\n"
     );
@@ -32,14 +32,14 @@ fn rpm_forms_and_repositories() {
     assert_eq!(diff(&it.changes(r#"package("/usr/bin/lab-beta")"#)), "=> lab-beta 2.0.0-1");
     it.refuses(r#"package("lab-gamma", disablerepo="*")"#, "no enabled repositories");
 
-    offer(&it, long, "1", "Epoch: 2\nProvides: lab-virtual\nObsoletes: lab-beta < 3");
+    publish(&it, long, "1", "Epoch: 2\nProvides: lab-virtual\nObsoletes: lab-beta < 3");
     it.refuses(r#"package("lab-virtual")"#, "lab-virtual");
     assert_says(&it.harmless(r#"package("lab-virtual", enablerepo="extra")"#, &[], "ignored"), "GPG");
     let replaced =
         it.changes(r#"package("lab-virtual", enablerepo="extra", disablerepo="*", disable_gpg_check=true)"#);
     assert_eq!(diff(&replaced), format!("lab-beta 2.0.0-1 => {long} 2:1-1"));
 
-    offer(&it, "lab-picky", "1", "Requires: lab-alpha = 1.0.0");
+    publish(&it, "lab-picky", "1", "Requires: lab-alpha = 1.0.0");
     let picky = r#"package("lab-picky", enablerepo="extra", disable_gpg_check=true, update_cache=true"#;
     it.refuses(&format!("{picky})"), "would downgrade lab-alpha");
     it.changes(&format!("{picky}, allow_downgrade=true)"));
@@ -63,7 +63,7 @@ fn dnfs_and_rpms_locks_are_waited_for() {
     let lab = Lab::of(1).boot();
     let it = on(&lab, Family::RedHat);
     // Its script runs while its installer holds the lock.
-    offer(
+    publish(
         &it,
         "lab-slow",
         "1",

@@ -31,8 +31,8 @@ fn hold(it: &Converge, take: &str) -> Child {
 
 /// While `holder` has the lock, a step gives up after `lock_timeout`, or else waits and then does its work.
 fn waits_for(it: &Converge, mut holder: Child, call: &str) -> serde_json::Value {
-    let impatient = call.replace(')', ", lock_timeout=1ms)");
-    assert_says(&it.step(&impatient, &[]), "the package lock is still held after 1ms");
+    let with_short_timeout = call.replace(')', ", lock_timeout=1ms)");
+    assert_says(&it.step(&with_short_timeout, &[]), "the package lock is still held after 1ms");
 
     // Each attempt starts by reading the database, which these wrappers count.
     it.host.sh("rm -f /run/attempts; for name in rpm dpkg-query; do

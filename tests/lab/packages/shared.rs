@@ -47,9 +47,9 @@ fn versions(family: Family) {
         json!([info["installed"], info["version"], info["full_version"]]),
         json!([true, "1.10.0", "1.10.0-1"])
     );
-    let offers = ["1.0.0", "1.2.0", "1.10.0", "2.0.0"]
+    let versions = ["1.0.0", "1.2.0", "1.10.0", "2.0.0"]
         .map(|it| json!({"version": it, "full_version": format!("{it}-1")}));
-    assert_eq!(info["available"], json!(offers));
+    assert_eq!(info["available"], json!(versions));
     let unknown = it.keeps(r#"package_info("lab-alph.", also=["lab-beta", "lab-alpha"], update_cache=true)"#);
     let [beta, alpha] = [&unknown["also"][0], &unknown["also"][1]];
     assert_eq!(json!([beta["installed"], alpha["version"]]), json!([false, "1.10.0"]));
@@ -83,7 +83,7 @@ fn versions(family: Family) {
     assert_says(&it.step(r#"package_info("lab-alpha")"#, &[]), unreadable);
     assert_says(&it.step(r#"package_info("lab-alpha", update_cache=true)"#, &[]), unreadable);
     host.sh("mv /srv/away /srv/repo");
-    assert_eq!(it.step(r#"package_info("lab-alpha")"#, &user)["result"]["available"], json!(offers));
+    assert_eq!(it.step(r#"package_info("lab-alpha")"#, &user)["result"]["available"], json!(versions));
 }
 
 fn lists(family: Family) {

@@ -70,7 +70,7 @@ fn retention_removes_only_sound_older_backups_of_this_tag_and_cluster() {
 fn old_etcd_inside_the_first_master_is_backed_up_where_there_are_no_members() {
     let lab = Lab::of(2).etcd("3.1").members(1).boot();
     let host = lab.host(1);
-    let inventory = fs::read_to_string(lab.folder().join("inventory.ini")).unwrap();
+    let inventory = fs::read_to_string(lab.directory().join("inventory.ini")).unwrap();
     let inventory =
         lab.write("masters.ini", inventory.replace("[etcd]", "[masters]") + "\n[masters]\nhost2\n");
     let run = |tag| back_up(&lab, tag).arg("-i").arg(&inventory);

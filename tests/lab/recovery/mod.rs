@@ -18,7 +18,7 @@ fn back_up<'lab>(lab: &'lab Lab, tag: &str) -> Rollplay<'lab> {
     lab.playbook("playbooks/backup_etcd.play").var("etcd_backup_tag", tag)
 }
 
-/// Takes a backup, and gives the path of its snapshot from the controller's working folder.
+/// Takes a backup, and gives the path of its snapshot from the controller's working directory.
 fn fetched_snapshot(lab: &Lab) -> String {
     back_up(lab, "test").var("etcd_backup_fetch", "kept here").run().exits(0);
     lab.try_sh("printf %s 'kept here'/*-test-snapshot.db").stdout
@@ -36,6 +36,6 @@ fn read_json(path: impl AsRef<Path>) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
-fn treasure(host: &Host) -> String {
+fn test_data(host: &Host) -> String {
     host.sh("lab-etcdctl get treasure --print-value-only")
 }

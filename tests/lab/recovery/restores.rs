@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::{FIXTURE, confirmed, fetched_snapshot, restore, treasure};
+use super::{FIXTURE, confirmed, fetched_snapshot, restore, test_data};
 use crate::harness::{Family, Host, Lab, Rollplay};
 
 const DATA: &str = "/var/lib/etcd/default.etcd";
@@ -24,7 +24,7 @@ fn refuses(lab: &Lab, run: Rollplay, reason: &str) {
 fn restored_cluster(lab: &Lab) -> u64 {
     let id = lab.host(1).etcd_header("cluster_id");
     for host in lab.hosts() {
-        assert_eq!((host.etcd_header("cluster_id"), treasure(&host)), (id, "gold".into()), "{}", host.name);
+        assert_eq!((host.etcd_header("cluster_id"), test_data(&host)), (id, "gold".into()), "{}", host.name);
         assert_eq!(
             host.sh("lab-etcdctl member list | grep -c ', started,'"),
             lab.hosts().count().to_string()
@@ -87,7 +87,7 @@ chmod +x env"#);
     first.sh("lab-etcdctl put treasure silver");
     let before = footprint(&lab);
     confirmed(&lab, &snapshot).run().exits(0).says("already restored from this snapshot");
-    assert_eq!((footprint(&lab), treasure(&first)), (before, "silver".into()));
+    assert_eq!((footprint(&lab), test_data(&first)), (before, "silver".into()));
 
     // As from `etcdctl snapshot save`, with no manifest.
     lab.try_sh(&format!("cp '{snapshot}' bare.db")).exits(0);
@@ -164,8 +164,8 @@ fn old_etcd_gets_both_of_its_stores_back() {
     confirmed(&lab, &snapshot).run().exits(0);
     assert_ne!(restored_cluster(&lab), old_cluster);
     let nodes = v2(&host, "?recursive=true&sorted=true&quorum=true", "")["nodes"].take();
-    let [folder, blank, lease] = &nodes.as_array().unwrap()[..] else { panic!("{nodes}") };
-    assert_eq!([&folder["nodes"][0]["key"], &folder["nodes"][0]["value"]], ["/a b/%?é", "x=1&y +%\n"]);
+    let [directory, blank, lease] = &nodes.as_array().unwrap()[..] else { panic!("{nodes}") };
+    assert_eq!([&directory["nodes"][0]["key"], &directory["nodes"][0]["value"]], ["/a b/%?é", "x=1&y +%\n"]);
     assert_eq!(blank["value"], "");
     assert!(lease["dir"] == true && lease["ttl"].as_u64().unwrap() <= 5000, "{lease}");
 }

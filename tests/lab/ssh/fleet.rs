@@ -21,7 +21,7 @@ play "Lock" {
 
 /// This limit has room for 6 connections, and would be used up by 15.
 fn run_with_96_files(lab: &Lab, playbook: &str) -> Output {
-    let fleet = lab.folder().join("fleet.ini");
+    let fleet = lab.directory().join("fleet.ini");
     let rollplay = lab.play(playbook).arg("-i").arg(fleet).args(["--reconnect-timeout", "0"]).into_command();
     Output::of(lab.command("prlimit").arg("--nofile=96").args(rollplay.get_args()))
 }
@@ -37,7 +37,7 @@ fn neither_max_startups_nor_a_low_limit_on_open_files_fails_a_host() {
 
     // Past its limit, sshd drops each connection only by chance.
     let some_were_dropped = (0..8).any(|_| {
-        lab.play(MEET).arg("-i").arg(lab.folder().join("fleet.ini")).run().exits(0);
+        lab.play(MEET).arg("-i").arg(lab.directory().join("fleet.ini")).run().exits(0);
         assert_eq!([visits("before"), visits("after")], ["24\n24"; 2]);
         host.succeeds("journalctl -u ssh | grep -q MaxStartups")
     });

@@ -14,9 +14,9 @@ fn a_full_disk_leaves_no_half_written_file() {
     nothing_is_left(&lab);
 }
 
-/// A script that mounts a disk of 1 MiB at `folder`.
-fn small_disk(folder: &str) -> String {
-    format!("mkdir -p {folder} && mount -t tmpfs -o size=1m,mode=1777 small {folder}")
+/// A script that mounts a disk of 1 MiB at `directory`.
+fn small_disk(directory: &str) -> String {
+    format!("mkdir -p {directory} && mount -t tmpfs -o size=1m,mode=1777 small {directory}")
 }
 
 fn changes_on_the_host(lab: &Lab) {
@@ -73,8 +73,8 @@ play "Fetch" {
 
 fn the_agents_upload(lab: &Lab) {
     let host = lab.host(1);
-    for folder in ["/home/app/.rollplay", "/var/tmp", "/tmp", "/dev/shm"] {
-        host.sh(&small_disk(folder));
+    for directory in ["/home/app/.rollplay", "/var/tmp", "/tmp", "/dev/shm"] {
+        host.sh(&small_disk(directory));
     }
     host.sh("chown app /home/app/.rollplay && chmod 700 /home/app/.rollplay");
     let as_app = || lab.play(WHO).args(["-u", "app"]).run();

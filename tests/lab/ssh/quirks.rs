@@ -143,7 +143,7 @@ fn a_changed_host_key_is_refused_with_a_remedy_that_works(lab: &Lab) {
     let run = lab.play(WHO).run().exits(1).says("has changed").says(&fingerprint);
     let (_, remedy) = run.stdout.split_once("remove the old key with `").unwrap();
     let remedy = remedy.split('`').next().unwrap();
-    assert!(remedy.contains(&*lab.folder().to_string_lossy()), "{remedy}");
+    assert!(remedy.contains(&*lab.directory().to_string_lossy()), "{remedy}");
     lab.try_sh(remedy).exits(0);
     lab.play(WHO).run().exits(1).says("The host key is not known");
 }

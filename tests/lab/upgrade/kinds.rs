@@ -16,7 +16,7 @@ fn kill_at_restart(run: Rollplay, host: &Host) {
 #[test]
 fn tarballs_of_old_etcd_go_from_3_3_to_3_5_in_any_group() {
     let lab = Lab::of(3).etcd("3.3").kind(Kind::Tarball).boot();
-    let inventory = fs::read_to_string(lab.folder().join("inventory.ini")).unwrap();
+    let inventory = fs::read_to_string(lab.directory().join("inventory.ini")).unwrap();
     let inventory = lab.write("store.ini", inventory.replace("[etcd]", "[store]"));
     let upgrade = || upgrade(&lab).arg("-i").arg(&inventory);
     let from = |directory: &std::path::Path| {

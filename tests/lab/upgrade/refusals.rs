@@ -18,7 +18,7 @@ fn a_cluster_that_is_unhealthy_or_half_seen_is_left_alone() {
     refuses(&lab, upgrade(&lab).var("etcd_version", "3.4.16"), "would be a downgrade");
     refuses(&lab, upgrade(&lab).var("etcd_version", "3.5.99"), "host1: etcd 3.5.99 is not available");
 
-    let inventory = std::fs::read_to_string(lab.folder().join("inventory.ini")).unwrap();
+    let inventory = std::fs::read_to_string(lab.directory().join("inventory.ini")).unwrap();
     let pinned = lab.write("pinned.ini", format!("{inventory}\n[etcd:vars]\netcd_version=3.2\n"));
     refuses(&lab, upgrade(&lab).arg("-i").arg(pinned), "3.2 would be a downgrade");
     let short: Vec<_> = inventory.lines().filter(|line| !line.starts_with("host2")).collect();
@@ -73,7 +73,7 @@ fn every_blocker_on_the_way_from_old_etcd_is_named_at_once() {
     );
     lab.host(2).sh("systemctl daemon-reload");
     // A certificate that lists only a name, which is not this host's.
-    lab.host(3).write("/etc/etcd/other.crt", std::fs::read(lab.folder().join("pki/client.crt")).unwrap());
+    lab.host(3).write("/etc/etcd/other.crt", std::fs::read(lab.directory().join("pki/client.crt")).unwrap());
     lab.host(3).sh("sed -i 's|peer.crt|other.crt|' /etc/etcd/etcd.conf");
 
     let before = footprint(&lab);

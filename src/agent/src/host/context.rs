@@ -21,7 +21,7 @@ pub struct Context<'a> {
     /// The step's environment, which [`Self::process`] adds to the agent's own.
     pub env: &'a [(String, String)],
     pub uploads: &'a [Upload],
-    pub held_sha256: Option<&'a str>,
+    pub local_sha256: Option<&'a str>,
     pub holder: Option<&'a Holder>,
     pub peer: &'a dyn Peer,
     pub(super) stream: bool,
@@ -38,7 +38,7 @@ impl<'a> Context<'a> {
             diff: request.diff,
             env: &request.env,
             uploads: &request.uploads,
-            held_sha256: request.held_sha256.as_deref(),
+            local_sha256: request.local_sha256.as_deref(),
             holder: request.holder.as_ref(),
             peer,
             stream: request.stream,

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Context, Done, Failure, MAX_CAPTURED_BYTES, OrFail, Output, Result, SentProgram};
-use crate::custom::{Call, Conduct, Contract, Promised};
+use crate::custom::{Behavior, Call, Contract, Promised};
 use crate::protocol::{Diff, Fields, Reply};
 
 /// Of what a program printed, in an error.
@@ -23,8 +23,8 @@ struct Shown {
 
 pub(super) fn run(context: &Context, args: Fields) -> Result<Reply> {
     let Call { contract, arguments } = serde_json::from_value(args.into()).or_fail("bad arguments")?;
-    let only_reads = context.readonly || contract.conduct == Conduct::Reads;
-    if context.dry && !only_reads && contract.conduct == Conduct::Changes {
+    let only_reads = context.readonly || contract.behavior == Behavior::Reads;
+    if context.dry && !only_reads && contract.behavior == Behavior::Changes {
         return Ok(Done::<Fields>::unknown(true).into_reply());
     }
     let program = SentProgram::receive(context, Path::new(&contract.program))?;
@@ -47,7 +47,7 @@ fn judge(contract: &Contract, output: &Output, context: &Context, only_reads: bo
     let failed = take::<bool>(&mut answer, "failed")? == Some(true) || !output.success();
     let message = take::<String>(&mut answer, "msg")?;
     let changed = match take(&mut answer, "changed")? {
-        Some(true) if contract.conduct == Conduct::Reads => {
+        Some(true) if contract.behavior == Behavior::Reads => {
             return Err("is `readonly`, but says `changed`".into());
         }
         None if !failed && !only_reads => return Err("did not say whether it `changed` anything".into()),

@@ -36,7 +36,7 @@ pub fn dispatch(context: &Context, module: &str, args: Fields) -> Result<Reply> 
     };
     reply.diffs.retain(|diff| context.diff && diff.before != diff.after);
     if super::private_keys::hide(&mut reply.diffs).is_err() {
-        reply.shed_diffs();
+        reply.drop_diff_contents();
     }
     Ok(reply)
 }

@@ -1,4 +1,4 @@
-//! A program that the controller sent with the request, in a private folder for as long as it runs.
+//! A program that the controller sent with the request, in a private directory for as long as it runs.
 
 use std::fs::{File, Permissions};
 use std::io::Read;
@@ -12,7 +12,7 @@ use super::{Context, OrFail, Process, Result};
 
 pub struct SentProgram {
     pub path: PathBuf,
-    _folder: TempDir,
+    _directory: TempDir,
 }
 
 impl SentProgram {
@@ -20,16 +20,16 @@ impl SentProgram {
     pub fn receive(context: &Context, source: &Path) -> Result<Self> {
         let parent = super::compression::scratch_directory(context);
         let mut builder = tempfile::Builder::new();
-        let folder =
+        let directory =
             builder.prefix("rollplay.").permissions(Permissions::from_mode(0o700)).tempdir_in(&parent);
-        let folder = folder.or_cannot("create a directory in", &parent)?;
-        let path = folder.path().join(source.file_name().ok_or("the program's path names no file")?);
+        let directory = directory.or_cannot("create a directory in", &parent)?;
+        let path = directory.path().join(source.file_name().ok_or("the program's path names no file")?);
         let file = File::options().write(true).create_new(true).mode(0o700).open(&path);
         Content::upload(context, 0)?.write_to(context, &mut file.or_cannot("create", &path)?, &path)?;
-        Ok(Self { path, _folder: folder })
+        Ok(Self { path, _directory: directory })
     }
 
-    /// The `#!` line is read here, so that a `noexec` folder does no harm. Text without one is for `/bin/sh`.
+    /// The `#!` line is read here, so that a `noexec` directory does no harm. Text without one is for `/bin/sh`.
     pub fn process<'a>(&self, context: &'a Context) -> Result<Process<'a>> {
         let (path, mut start) = (&self.path, Vec::new());
         File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).or_cannot("read", path)?;

@@ -41,7 +41,7 @@ mod run {
                 packages::require_root()?;
                 let line = format!("{} {}\n", self.name, self.selection);
                 let select = || context.tool("dpkg").arg("--set-selections").stdin(line.as_str()).succeed();
-                lock::patiently(context, Duration::from_mins(1), select)?;
+                lock::retry_while_locked(context, Duration::from_mins(1), select)?;
             }
             Ok(changes.done(Selected { before: before.to_owned(), after: self.selection.to_string() }))
         }

@@ -74,7 +74,7 @@ mod run {
                 let (size, sha256) =
                     checksum::measure(|each| checksum::each_chunk(context, src, each), &mut consume)?;
                 consume(&[])?;
-                let changed = context.held_sha256 != Some(&sha256);
+                let changed = context.local_sha256 != Some(&sha256);
                 Result::<_>::Ok(Done::new(
                     changed,
                     Fetched {
@@ -85,7 +85,7 @@ mod run {
                     },
                 ))
             };
-            if context.dry || context.held_sha256.is_some() {
+            if context.dry || context.local_sha256.is_some() {
                 let compared = read(false)?;
                 if context.dry || !compared.changed {
                     return Ok(compared);

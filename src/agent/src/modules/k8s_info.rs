@@ -47,7 +47,7 @@ mod run {
                 fields: self.field_selectors.clone().unwrap_or_default(),
             };
             query.validate()?;
-            let (client, wait) = (self.client(context), self.patience());
+            let (client, wait) = (self.client(context), self.wait_options());
             let found = match &wait {
                 Some(wait) if !context.dry => Ok(wait.until_ready(&client, &query)?),
                 _ => client.get(&query),

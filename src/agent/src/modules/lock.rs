@@ -63,7 +63,7 @@ mod run {
 
     /// Gives who has it instead. It is held shared, so that a run's other agents can join, also after a lost link.
     fn take(context: &Context, path: &Path, holder: &Holder) -> Result<Option<String>> {
-        let _turn = Lock::on(context, path)?;
+        let _guard = Lock::on(context, path)?;
         let file = match open(path, !context.dry) {
             Err(error) if context.dry && error.kind() == ErrorKind::NotFound => return Ok(None),
             file => file.or_cannot("open", path)?,

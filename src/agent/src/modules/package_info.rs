@@ -28,7 +28,7 @@ crate::module! {
         /// The installed version as the manager writes it.
         full_version: Option<String>,
         /// What the repositories offer, oldest first.
-        available: Vec<Offer>,
+        available: Vec<AvailableVersion>,
         /// The same for each name in `also`, in that order.
         also: Vec<Versions>,
     },
@@ -43,12 +43,12 @@ crate::record! {
         /// The installed version as the manager writes it.
         full_version: Option<String>,
         /// What the repositories offer, oldest first.
-        available: Vec<Offer>,
+        available: Vec<AvailableVersion>,
     }
 }
 
 crate::record! {
-    pub struct Offer {
+    pub struct AvailableVersion {
         /// Without epoch, release or marks such as `+dfsg`.
         version: String,
         /// As the manager writes it. Give it to `package` as `version` to get exactly this one.
@@ -58,7 +58,7 @@ crate::record! {
 
 #[cfg(feature = "host")]
 mod run {
-    use super::{Args, Info, Offer, Versions};
+    use super::{Args, AvailableVersion, Info, Versions};
     use crate::host::packages::{self, Format, Options, Package, Version, lock};
     use crate::host::{Context, Done, Result, Run};
 
@@ -74,18 +74,18 @@ mod run {
             let manager =
                 packages::detect(context, Options { every_repository: true, ..Options::default() })?;
             let names: Vec<_> = given().map(|name| manager.canonical(name)).collect();
-            let offered = lock::patiently(context, self.lock_timeout.0, || {
+            let in_repositories = lock::retry_while_locked(context, self.lock_timeout.0, || {
                 if self.update_cache || manager.lacks_index()? {
-                    manager.available_afresh(&names)
+                    manager.available_after_refresh(&names)
                 } else {
                     manager.available(&names)
                 }
             })?;
-            let held = manager.installed()?;
+            let on_host = manager.installed()?;
             let describe = |name: &String| {
-                let [mut held, available] =
-                    [&held, &offered].map(|all| oldest_first(all, manager.canonical(name), manager.format()));
-                let (version, full_version) = held.pop().map(|it| (it.version, it.full_version)).unzip();
+                let [mut on_host, available] = [&on_host, &in_repositories]
+                    .map(|all| oldest_first(all, manager.canonical(name), manager.format()));
+                let (version, full_version) = on_host.pop().map(|it| (it.version, it.full_version)).unzip();
                 Versions { installed: version.is_some(), version, full_version, available }
             };
             let Versions { installed, version, full_version, available } = describe(&self.name);
@@ -94,15 +94,15 @@ mod run {
         }
     }
 
-    fn oldest_first(packages: &[Package], name: &str, format: Format) -> Vec<Offer> {
+    fn oldest_first(packages: &[Package], name: &str, format: Format) -> Vec<AvailableVersion> {
         let named = packages.iter().filter(|package| package.name == name && package.is_whole());
         let mut versions: Vec<_> = named.map(|package| package.version.as_str()).collect();
         versions.sort_by(|left, right| format.compare(left, right));
         versions.dedup();
-        let offer = |full: &str| Offer {
+        let candidate = |full: &str| AvailableVersion {
             version: Version::parse(full).plain().to_owned(),
             full_version: full.to_owned(),
         };
-        versions.into_iter().map(offer).collect()
+        versions.into_iter().map(candidate).collect()
     }
 }

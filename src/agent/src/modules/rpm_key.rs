@@ -32,11 +32,11 @@ mod run {
 
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Trusted>> {
-            let held = held(context)?;
-            let keys = self.keys(context, &held)?;
+            let imported = imported(context)?;
+            let keys = self.keys(context, &imported)?;
             Changes::to("rpm's keys").track(context, |changes| {
                 for key in &keys {
-                    let found = held.iter().find(|(_, other)| other.fingerprint == key.fingerprint);
+                    let found = imported.iter().find(|(_, other)| other.fingerprint == key.fingerprint);
                     let before = found.map_or(State::Absent, |_| State::Present);
                     if before != self.state && !context.dry {
                         require_root()?;
@@ -55,10 +55,10 @@ mod run {
     }
 
     impl Args {
-        fn keys(&self, context: &Context, held: &[(String, Key)]) -> Result<Vec<Key>> {
+        fn keys(&self, context: &Context, imported: &[(String, Key)]) -> Result<Vec<Key>> {
             if let Some(id) = keys::parse_id(&self.key).ok().filter(|_| !Path::new(&self.key).exists()) {
                 let found: Vec<_> =
-                    held.iter().map(|(_, key)| key.clone()).filter(|key| key.has_id(&id)).collect();
+                    imported.iter().map(|(_, key)| key.clone()).filter(|key| key.has_id(&id)).collect();
                 if found.is_empty() && self.state == State::Present {
                     return Err(format!("rpm has no key {id}; to import it, give its file or URL").into());
                 }
@@ -80,7 +80,7 @@ mod run {
     }
 
     /// Each key, with the name of the package that rpm keeps it as.
-    fn held(context: &Context) -> Result<Vec<(String, Key)>> {
+    fn imported(context: &Context) -> Result<Vec<(String, Key)>> {
         const SEPARATOR: &str = "<package>";
         let format = format!("{SEPARATOR}%{{NAME}}-%{{VERSION}}-%{{RELEASE}} %{{DESCRIPTION}}\\n");
         let query = context.tool("rpm").args(["--query", "--all", "--queryformat", &format, "gpg-pubkey"]);

@@ -67,7 +67,7 @@ mod run {
                 let policy = policy.ok_or("no policy is configured; give `policy`, such as \"targeted\"")?;
                 // A host that is told to load a missing policy does not boot.
                 let [installed, usual] = [paths::parent(&self.configfile), Path::new("/etc/selinux")]
-                    .map(|folder| folder.join(&policy).join("policy"));
+                    .map(|directory| directory.join(&policy).join("policy"));
                 if policy.contains(['/', '\n']) || !(installed.is_dir() || usual.is_dir()) {
                     return Err(format!(
                         "the policy {policy:?} is not installed: {} is missing",

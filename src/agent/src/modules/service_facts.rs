@@ -34,7 +34,7 @@ mod run {
     use crate::host::{Context, Done, Result, Run};
 
     /// What says more about a unit than the state of its file.
-    const TROUBLES: [&str; 3] = ["not-found", "masked", "failed"];
+    const PROBLEM_STATES: [&str; 3] = ["not-found", "masked", "failed"];
 
     impl Run for Args {
         fn run(self, context: &Context) -> Result<Done<Listed>> {
@@ -49,13 +49,13 @@ mod run {
             for row in systemd.list("list-units")? {
                 let [name, load, active, sub_state, ..] = &row[..] else { continue };
                 let state = if sub_state == "running" { "running" } else { "stopped" };
-                let status = if TROUBLES.contains(&load.as_str()) { load } else { active };
+                let status = if PROBLEM_STATES.contains(&load.as_str()) { load } else { active };
                 listed.services.insert(name.clone(), service(name, state, status));
             }
             for row in systemd.list("list-unit-files")? {
                 let [name, status, ..] = &row[..] else { continue };
                 if let Some(loaded) = listed.services.get_mut(name) {
-                    if !TROUBLES.contains(&loaded.status.as_str()) {
+                    if !PROBLEM_STATES.contains(&loaded.status.as_str()) {
                         loaded.status.clone_from(status);
                     }
                     continue;

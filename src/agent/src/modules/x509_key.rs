@@ -46,24 +46,25 @@ mod run {
             let private = (!exists).then(|| Mode("0600".into()));
             let writer = self.writer(context, self.mode.as_ref().or(private.as_ref()))?;
             let old = exists.then(|| x509::read_text(&self.path)).transpose()?.unwrap_or_default();
-            let held = Key::from_pem(&old).and_then(|key| KeyKind::of(&key.public));
+            let existing = Key::from_pem(&old).and_then(|key| KeyKind::of(&key.public));
 
-            let (kind, text) = match held {
+            let (kind, text) = match existing {
                 _ if self.force || old.is_empty() => {
                     // A dry run writes nothing, and an RSA key takes a while.
                     (wanted, if context.dry { "a new key".into() } else { wanted.generate(context)? })
                 }
-                Some(held) if self.accepts(held) => (held, old),
+                Some(existing) if self.accepts(existing) => (existing, old),
                 _ => {
-                    let held = held.map_or_else(|| "no usable key".into(), |held| format!("an {held} key"));
+                    let existing = existing
+                        .map_or_else(|| "no usable key".into(), |existing| format!("an {existing} key"));
                     let path = self.path.display();
                     return Err(format!(
-                        "{path} holds {held}. To replace it with an {wanted} key, set `force=true`"
+                        "{path} holds {existing}. To replace it with an {wanted} key, set `force=true`"
                     )
                     .into());
                 }
             };
-            let before = held.map(|held| format!("private key: {held}\n")).unwrap_or_default();
+            let before = existing.map(|existing| format!("private key: {existing}\n")).unwrap_or_default();
             let written = x509::save(
                 context,
                 &writer,
@@ -76,9 +77,9 @@ mod run {
     }
 
     impl Args {
-        fn accepts(&self, held: KeyKind) -> bool {
-            self.r#type.is_none_or(|wanted| wanted == held.r#type)
-                && self.size.is_none_or(|bits| bits == held.bits)
+        fn accepts(&self, existing: KeyKind) -> bool {
+            self.r#type.is_none_or(|wanted| wanted == existing.r#type)
+                && self.size.is_none_or(|bits| bits == existing.bits)
         }
     }
 }

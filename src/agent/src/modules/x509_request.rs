@@ -54,12 +54,12 @@ mod run {
                 return Ok(Done::unchanged(Requested { request: fresh.pem, ..Requested::default() }));
             };
             let old = x509::read_replaceable(paths::require("path", path)?)?;
-            let held = old.and_then(|text| Request::parse(text).ok());
+            let existing = old.and_then(|text| Request::parse(text).ok());
             let sides = [
-                held.as_ref().map(|held| held.claims.describe()).unwrap_or_default(),
+                existing.as_ref().map(|existing| existing.claims.describe()).unwrap_or_default(),
                 fresh.claims.describe(),
             ];
-            let request = held.filter(|held| held.claims == fresh.claims).unwrap_or(fresh).pem;
+            let request = existing.filter(|existing| existing.claims == fresh.claims).unwrap_or(fresh).pem;
             let written =
                 x509::save(context, &self.writer(context, self.mode.as_ref())?, path, &request, sides)?;
             Ok(Requested { request, ..Requested::default() }.after(context, written))

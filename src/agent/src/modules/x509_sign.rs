@@ -4,7 +4,7 @@ use crate::schema::Mode;
 use crate::shared::writing_module;
 
 writing_module! {
-    /// Signs a request, with an authority on this host or with the request's own key.
+    /// Signs a request, with a CA on this host or with the request's own key.
     ///
     /// The certificate gets the request's subject, names and usages, and no other extension that it asks
     /// for. The one in `path` or `current` is kept if it grants just that, comes from this issuer, and is not
@@ -25,9 +25,9 @@ writing_module! {
         request_path: Option<PathBuf>,
         /// The key that signs: PKCS#1, SEC1 or PKCS#8, in PEM.
         issuer_key: PathBuf,
-        /// The authority's certificate, or a bundle that has it. Without it the certificate is self-signed.
+        /// The CA's certificate, or a bundle that has it. Without it the certificate is self-signed.
         issuer_cert: Option<PathBuf>,
-        /// The new certificate is an authority itself.
+        /// The new certificate is a CA itself.
         ca: bool = false,
         /// For how many days from now it is valid.
         days: u32 = 365,
@@ -43,7 +43,7 @@ writing_module! {
         mode: Option<Mode>,
     },
     result: Signed {
-        /// The certificate in PEM, and after it those of any intermediate authorities.
+        /// The certificate in PEM, and after it those of any intermediate CAs.
         certificate: String,
     },
 }
@@ -76,15 +76,16 @@ mod run {
             };
             let old = old.unwrap_or_default();
             let chain = certificate::from_pem(&old, "it").unwrap_or_default();
-            let held = chain.first().and_then(|der| certificate::parse(der));
+            let existing = chain.first().and_then(|der| certificate::parse(der));
             let keep = !self.force
-                && held.as_ref().is_some_and(|held| {
-                    Claims::of(held) == claims
-                        && issuer.has_signed(held)
-                        && self.accepts(Terms::of(held), terms)
+                && existing.as_ref().is_some_and(|existing| {
+                    Claims::of(existing) == claims
+                        && issuer.has_signed(existing)
+                        && self.accepts(Terms::of(existing), terms)
                 });
-            let before =
-                held.map(|held| Terms::of(&held).describe(&Claims::of(&held), held.issuer().as_raw()));
+            let before = existing.map(|existing| {
+                Terms::of(&existing).describe(&Claims::of(&existing), existing.issuer().as_raw())
+            });
             let (before, after) = (before.unwrap_or_default(), terms.describe(&claims, &issuer.name));
 
             // What a dry run signed would be as good as any other certificate.
@@ -122,15 +123,15 @@ mod run {
             Ok(Terms { is_ca: self.ca, not_before: now.min(not_after) - SKEW, not_after })
         }
 
-        fn accepts(&self, held: Terms, wanted: Terms) -> bool {
+        fn accepts(&self, existing: Terms, wanted: Terms) -> bool {
             let now = Timestamp::now();
             let lasts = if self.not_after.is_some() {
-                held.not_after.as_second() == wanted.not_after.as_second()
+                existing.not_after.as_second() == wanted.not_after.as_second()
             } else {
-                held.not_after.duration_since(now)
+                existing.not_after.duration_since(now)
                     > self.renew_days.map_or(days(30).min(days(self.days) / 3), days)
             };
-            lasts && held.is_ca == wanted.is_ca && held.not_before <= now
+            lasts && existing.is_ca == wanted.is_ca && existing.not_before <= now
         }
     }
 

@@ -29,7 +29,7 @@ pub(super) fn report_to(outbox: Arc<Outbox>) {
 }
 
 /// A panic in `run` is this request's failure.
-pub(super) fn blaming<T>(id: RequestId, module: &str, run: impl FnOnce() -> T) -> T {
+pub(super) fn attribute_panics<T>(id: RequestId, module: &str, run: impl FnOnce() -> T) -> T {
     RUNNING.set(Some((id, module.into())));
     let output = run();
     RUNNING.take();
@@ -48,7 +48,7 @@ mod tests {
     fn a_panic_fails_its_step_and_ends_the_agent() {
         if let Some(frames) = std::env::var_os("CRASH_INTO") {
             report_to(Outbox::new(File::create(frames).unwrap()).unwrap());
-            blaming(7, "stat", || panic!("index {} is out of range", 3));
+            attribute_panics(7, "stat", || panic!("index {} is out of range", 3));
         }
         let frames = tempfile::NamedTempFile::new().unwrap();
         let mut again = process::Command::new(std::env::current_exe().unwrap());

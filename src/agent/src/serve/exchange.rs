@@ -14,7 +14,7 @@ use crate::condition::Condition;
 use crate::host::{self, Chunk, Context, Failure, KillSwitch, OrFail, Peer, Result};
 use crate::protocol::{
     self, FrameError, FromAgent, Lane, Outcome, Receipt, Reply, Request, RequestId, Stream,
-    TRANSFER_NEWS_INTERVAL, Transferred,
+    TRANSFER_PROGRESS_INTERVAL, Transferred,
 };
 
 /// Returns when the lane is idle.
@@ -33,8 +33,8 @@ pub(super) fn work(lanes: &Lanes, outbox: &Outbox, lane: Lane) {
                 {
                     let _ = outbox.flush();
                 }
-                let (abandoned, last_news) = (AtomicBool::new(false), Mutex::new(Instant::now()));
-                let exchange = Exchange { lanes, outbox, lane, id, abandoned, last_news };
+                let (abandoned, last_progress) = (AtomicBool::new(false), Mutex::new(Instant::now()));
+                let exchange = Exchange { lanes, outbox, lane, id, abandoned, last_progress };
                 let outcome = kill
                     .or_fail("cannot start the step")
                     .and_then(|kill| exchange.run(&mut request, &kill))
@@ -59,7 +59,7 @@ pub(super) fn work(lanes: &Lanes, outbox: &Outbox, lane: Lane) {
 fn refuse(lanes: &Lanes, lane: Lane, receipt: Option<&Receipt>) -> Outcome {
     match receipt.filter(|receipt| receipt.age_ms.is_some()) {
         None => Outcome::NotRun,
-        Some(receipt) if lanes.is_halted(lane) => receipts::inquire(receipt),
+        Some(receipt) if lanes.is_halted(lane) => receipts::query(receipt),
         // This agent has lost its controller. To inquire would keep the next one from running the step.
         Some(_) => Outcome::Unknown,
     }
@@ -71,7 +71,7 @@ fn encode(id: RequestId, mut outcome: Outcome) -> Result<(Vec<u8>, Outcome), Fra
     let Outcome::Finished(reply) = &mut outcome else { return attempt(outcome) };
     let diff_bytes: usize = reply.diffs.iter().map(|diff| diff.before.len() + diff.after.len()).sum();
     if diff_bytes > protocol::MAX_FRAME_BYTES / 2 {
-        reply.shed_diffs();
+        reply.drop_diff_contents();
     }
     let changed = reply.changed;
     attempt(outcome).or_else(|error| {
@@ -94,7 +94,7 @@ struct Exchange<'a> {
     id: RequestId,
     /// The controller went away during an upload, so the failure is not the step's own.
     abandoned: AtomicBool,
-    last_news: Mutex<Instant>,
+    last_progress: Mutex<Instant>,
 }
 
 impl Exchange<'_> {
@@ -107,8 +107,10 @@ impl Exchange<'_> {
         let args = mem::take(&mut request.args);
         let context = Context::new(request, self, kill);
         let run = || {
-            crash::blaming(self.id, &request.module, || host::dispatch(&context, &request.module, args))
-                .unwrap_or_else(Reply::from)
+            crash::attribute_panics(self.id, &request.module, || {
+                host::dispatch(&context, &request.module, args)
+            })
+            .unwrap_or_else(Reply::from)
         };
         let Some(receipt) = &request.receipt else { return Ok(Outcome::Finished(run())) };
         Ok(match receipts::claim(receipt, |pause| context.sleep(pause))? {
@@ -175,8 +177,8 @@ impl Peer for Exchange<'_> {
     }
 
     fn transferred(&self, bytes: u64, total: Option<u64>) {
-        let mut last = self.last_news.lock().unwrap_or_else(PoisonError::into_inner);
-        if last.elapsed() >= TRANSFER_NEWS_INTERVAL {
+        let mut last = self.last_progress.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.elapsed() >= TRANSFER_PROGRESS_INTERVAL {
             *last = Instant::now();
             let _ = self.send(&FromAgent::Transferred(self.id, Transferred { bytes, total }));
         }

@@ -1,12 +1,12 @@
 //! The agent's side of the protocol: one thread reads frames, and each busy lane has another.
 
 mod crash;
-mod crew;
 mod exchange;
+mod heartbeat;
 mod lanes;
 mod outbox;
-mod pulse;
 mod receipts;
+mod worker_pool;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
@@ -15,12 +15,12 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread;
 
-use self::crew::Crew;
+use self::heartbeat::Heartbeat;
 use self::lanes::Lanes;
 use self::outbox::Outbox;
-use self::pulse::Pulse;
+use self::worker_pool::WorkerPool;
 use crate::host::Chunk;
-use crate::protocol::{self, CHUNK_BYTES, GREETING, Lent, NUDGE, ToAgent};
+use crate::protocol::{self, BorrowedMessage, CHUNK_BYTES, GREETING, PADDING_BYTE, ToAgent};
 
 pub fn main() -> ExitCode {
     if std::env::args_os().len() > 1 {
@@ -42,17 +42,17 @@ fn serve() -> io::Result<()> {
     let outbox = Outbox::new(File::from(io::stdout().as_fd().try_clone_to_owned()?))?;
     crash::report_to(Arc::clone(&outbox));
     let lanes = Arc::<Lanes>::default();
-    let pulse = Pulse::default();
-    let mut input = BufReader::with_capacity(64 << 10, pulse.listen_to(io::stdin().lock()));
+    let heartbeat = Heartbeat::default();
+    let mut input = BufReader::with_capacity(64 << 10, heartbeat.listen_to(io::stdin().lock()));
     outbox.write(GREETING)?;
 
-    let crew = Crew::new(|lane| exchange::work(&lanes, &outbox, lane));
+    let worker_pool = WorkerPool::new(|lane| exchange::work(&lanes, &outbox, lane));
     thread::scope(|scope| {
-        let deliver = |id, chunk| pulse.while_deaf(|| lanes.deliver(id, chunk));
+        let deliver = |id, chunk| heartbeat.while_paused(|| lanes.deliver(id, chunk));
         let mut receive = || {
             while let Some(body) = read_frame(&mut input)? {
                 if body.len() > CHUNK_BYTES
-                    && let Ok(Lent::Chunk(id, bytes)) = protocol::decode(&body)
+                    && let Ok(BorrowedMessage::Chunk(id, bytes)) = protocol::decode(&body)
                     && bytes.as_ptr_range().end == body.as_ptr_range().end
                 {
                     deliver(id, Chunk { start: body.len() - bytes.len(), buffer: body });
@@ -62,14 +62,14 @@ fn serve() -> io::Result<()> {
                     ToAgent::Run(id, request) => {
                         let lane = request.lane;
                         if lanes.enqueue(id, *request) {
-                            crew.assign(lane, scope)?;
+                            worker_pool.assign(lane, scope)?;
                         }
                     }
                     ToAgent::Chunk(id, buffer) => deliver(id, Chunk { buffer, start: 0 }),
                     ToAgent::Halt(lane) => lanes.halt(lane),
                     ToAgent::Kill(lane) => lanes.kill(lane),
                     ToAgent::Decide(lane, step, runs) => lanes.deliver_decision(lane, step, runs),
-                    ToAgent::Pulse => pulse.keep_up(&lanes, &outbox)?,
+                    ToAgent::Heartbeat => heartbeat.keep_up(&lanes, &outbox)?,
                     ToAgent::Discard(run) => receipts::discard(&run),
                 }
             }
@@ -77,7 +77,7 @@ fn serve() -> io::Result<()> {
         };
         let ended = receive();
         lanes.shut_down();
-        crew.dismiss();
+        worker_pool.shut_down();
         ended
     })
 }
@@ -86,7 +86,7 @@ fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     loop {
         match input.fill_buf()?.first() {
             None => return Ok(None),
-            Some(&NUDGE) => input.consume(1),
+            Some(&PADDING_BYTE) => input.consume(1),
             Some(_) => break,
         }
     }

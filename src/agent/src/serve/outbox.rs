@@ -10,37 +10,37 @@ use crate::protocol::{self, FromAgent};
 
 /// Each write wakes sshd, ssh and the controller, which costs more than most steps do.
 const LONGEST_HOLD: Duration = Duration::from_millis(10);
-const MOST_HELD_BYTES: usize = 32 << 10;
+const MOST_BUFFERED_BYTES: usize = 32 << 10;
 
 pub(super) struct Outbox {
     state: Mutex<State>,
-    has_held: Condvar,
+    has_buffered: Condvar,
 }
 
 struct State {
     output: File,
-    held: Vec<u8>,
+    buffered: Vec<u8>,
 }
 
 impl State {
     fn flush(&mut self) -> io::Result<()> {
-        let written = self.output.write_all(&self.held);
-        self.held.clear();
+        let written = self.output.write_all(&self.buffered);
+        self.buffered.clear();
         written
     }
 }
 
 impl Outbox {
     pub fn new(output: File) -> io::Result<Arc<Self>> {
-        let state = Mutex::new(State { output, held: Vec::new() });
-        let outbox = Arc::new(Self { state, has_held: Condvar::new() });
-        let courier = Arc::clone(&outbox);
+        let state = Mutex::new(State { output, buffered: Vec::new() });
+        let outbox = Arc::new(Self { state, has_buffered: Condvar::new() });
+        let flusher = Arc::clone(&outbox);
         thread::Builder::new().spawn(move || {
             loop {
-                drop(courier.has_held.wait_while(courier.lock(), |state| state.held.is_empty()));
+                drop(flusher.has_buffered.wait_while(flusher.lock(), |state| state.buffered.is_empty()));
                 thread::sleep(LONGEST_HOLD);
                 // A fault shows again at the next write.
-                let _ = courier.flush();
+                let _ = flusher.flush();
             }
         })?;
         Ok(outbox)
@@ -56,24 +56,24 @@ impl Outbox {
 
     pub fn write(&self, frame: &[u8]) -> io::Result<()> {
         let mut state = self.lock();
-        if state.held.is_empty() {
+        if state.buffered.is_empty() {
             return state.output.write_all(frame);
         }
-        state.held.extend(frame);
+        state.buffered.extend(frame);
         state.flush()
     }
 
     /// Lets the frame wait a moment for the next one.
     pub fn hold(&self, frame: &[u8]) -> io::Result<()> {
         let mut state = self.lock();
-        if state.held.len() + frame.len() > MOST_HELD_BYTES {
+        if state.buffered.len() + frame.len() > MOST_BUFFERED_BYTES {
             drop(state);
             return self.write(frame);
         }
-        if state.held.is_empty() {
-            self.has_held.notify_one();
+        if state.buffered.is_empty() {
+            self.has_buffered.notify_one();
         }
-        state.held.extend(frame);
+        state.buffered.extend(frame);
         Ok(())
     }
 

@@ -50,7 +50,7 @@ macro_rules! cluster_module {
                 }
             }
 
-            fn patience(&self) -> Option<crate::host::kubernetes::Wait<'_>> {
+            fn wait_options(&self) -> Option<crate::host::kubernetes::Wait<'_>> {
                 (self.wait || self.wait_condition.is_some()).then(|| crate::host::kubernetes::Wait {
                     condition: self.wait_condition.as_ref(),
                     timeout: self.wait_timeout.0,

@@ -28,7 +28,7 @@ macro_rules! requesting_module {
                 use_proxy: bool = true,
                 /// Check the server's certificate.
                 validate_certs: bool = true,
-                /// The authorities to trust, on the host, in place of the system's.
+                /// The CAs to trust, on the host, in place of the system's.
                 ca_path: Option<std::path::PathBuf>,
                 /// A certificate to show, on the host.
                 client_cert: Option<std::path::PathBuf>,
@@ -51,7 +51,7 @@ macro_rules! requesting_module {
             fn client<'a>(&'a self, context: &'a crate::host::Context) -> crate::host::http::Client<'a> {
                 let password = self.url_password.as_ref().map_or("", |password| &password.0);
                 crate::host::http::Client {
-                    patience: self.timeout.0,
+                    timeout: self.timeout.0,
                     validate_certs: self.validate_certs,
                     ca_path: self.ca_path.as_deref(),
                     identity: (self.client_cert.as_deref())

@@ -134,11 +134,11 @@ fn long_output_keeps_its_start_and_end() {
 #[test]
 fn a_script_runs_by_its_first_line_and_leaves_nothing() {
     let mut host = Host::new();
-    let folder = host.path("");
+    let directory = host.path("");
     for (text, printed) in [("#!/usr/bin/env sh\necho \"${0##*/} $1\"", "s.sh a b"), ("echo plain", "plain")]
     {
         let call = host.call("script", json!({"src": "files/s.sh", "args": ["a b"]}));
-        let ran = call.upload("", 0o644, Some(text.as_bytes())).env("TMPDIR", &folder).changes();
+        let ran = call.upload("", 0o644, Some(text.as_bytes())).env("TMPDIR", &directory).changes();
         ran.has(json!({"stdout": printed, "cmd": ["files/s.sh", "a b"]}));
     }
     assert!(

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rollplay_agent::protocol::{FromAgent, TRANSFER_NEWS_INTERVAL, ToAgent, Transferred};
+use rollplay_agent::protocol::{FromAgent, TRANSFER_PROGRESS_INTERVAL, ToAgent, Transferred};
 use serde_json::json;
 
 use crate::builder::{Answer, large, sha256};
@@ -163,7 +163,7 @@ fn a_slow_upload_tells_how_far_it_has_come() {
     let mut host = Host::new();
     let id = host.call("copy", json!({"dest": "f", "src": "f"})).offer("", b"abc").send();
     assert!(matches!(host.receive(), FromAgent::Need(..)));
-    std::thread::sleep(TRANSFER_NEWS_INTERVAL);
+    std::thread::sleep(TRANSFER_PROGRESS_INTERVAL);
     host.send(&ToAgent::Chunk(id, b"ab".to_vec()));
     assert!(matches!(
         host.receive_any(),

@@ -168,8 +168,8 @@ fn temporary_files_are_private_and_stay() {
     );
     assert_eq!(host.mode(name), 0o600);
 
-    let folder = host.path("");
-    let directory = host.call("tempfile", json!({"state": "directory"})).env("TMPDIR", folder).changes();
+    let parent = host.path("");
+    let directory = host.call("tempfile", json!({"state": "directory"})).env("TMPDIR", parent).changes();
     assert_eq!((host.mode(directory.text("path")), host.list().len()), (0o700, 2));
     host.call("tempfile", json!({"path": "gone"})).refuses("cannot create a file in gone");
     host.call("tempfile", json!({"path": ".", "prefix": "a/"})).refuses("cannot hold a `/`");

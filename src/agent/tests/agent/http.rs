@@ -11,7 +11,7 @@ use tokio_rustls::rustls::{RootCertStore, ServerConfig};
 use crate::builder::sha256;
 use crate::host::Host;
 use crate::server::{Server, answer};
-use crate::x509::{openssl, signing, with_authority};
+use crate::x509::{openssl, signing, with_ca};
 
 #[test]
 fn a_download_converges_and_a_bad_one_leaves_the_file() {
@@ -129,7 +129,7 @@ fn a_silent_server_times_out() {
     host.call("uri", json!({"url": url})).with(|request| request.timeout_ms = Some(100)).fails("timed out");
 }
 
-/// It shows `leaf.crt`, and asks for a certificate of the same authority if `mutual`.
+/// It shows `leaf.crt`, and asks for a certificate of the same CA if `mutual`.
 fn tls_server(host: &Host, mutual: bool) -> Server {
     Server::secure(tls_config(host, mutual), |_| answer("200 OK", "safe"))
 }
@@ -178,7 +178,7 @@ fn only_etcd_may_have_a_certificate_of_an_old_kind() {
 
 #[test]
 fn no_credential_follows_a_redirection_from_https_to_plain_http() {
-    let mut host = with_authority();
+    let mut host = with_ca();
     openssl(&host, &format!("{NEW_RSA_CERTIFICATE} {LEAF} {NAMES}"));
     host.write(".netrc", "machine localhost login me password word");
     let plain = Server::new(|_| answer("200 OK", ""));
@@ -204,7 +204,7 @@ fn no_credential_follows_a_redirection_from_https_to_plain_http() {
 
 #[test]
 fn tls_is_checked_both_ways_and_passes_through_a_proxy() {
-    let mut host = with_authority();
+    let mut host = with_ca();
     let named = json!({"path": "localhost.csr", "key": "leaf.key", "subject": ["CN=localhost"], "names": ["localhost"]});
     host.call("x509_request", named).changes();
     host.call("x509_sign", signing(json!({"request_path": "localhost.csr"}))).changes();
@@ -214,7 +214,7 @@ fn tls_is_checked_both_ways_and_passes_through_a_proxy() {
         more
     };
     let trusting = json!({"ca_path": "ca.crt"});
-    host.call("uri", to(&open, "localhost", json!({}))).refuses("not a valid authority in the host's store");
+    host.call("uri", to(&open, "localhost", json!({}))).refuses("not a valid CA in the host's store");
     host.call("uri", to(&open, "127.0.0.1", trusting.clone())).refuses("is for localhost, not for 127.0.0.1");
     host.call("uri", to(&open, "localhost", trusting.clone())).keeps();
     host.call("uri", to(&open, "127.0.0.1", json!({"validate_certs": false}))).keeps();

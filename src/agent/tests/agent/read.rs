@@ -66,14 +66,14 @@ fn fetch_sends_only_what_the_controller_lacks() {
     for bytes in [large(), Vec::new()] {
         host.write("f", &bytes);
         for held in [None, Some(sha256(b"other"))] {
-            let sent = host.call("fetch", args.clone()).with(|request| request.held_sha256 = held).changes();
+            let sent = host.call("fetch", args.clone()).with(|request| request.local_sha256 = held).changes();
             assert!(sent.chunks.concat() == bytes);
             assert_eq!(sent.chunks.iter().position(Vec::is_empty), Some(sent.chunks.len() - 1));
             sent.has(json!({"sha256": sha256(&bytes), "size": bytes.len()}));
         }
         assert!(host.call("fetch", args.clone()).dry().changes().chunks.is_empty());
         let same =
-            host.call("fetch", args.clone()).with(|request| request.held_sha256 = Some(sha256(&bytes)));
+            host.call("fetch", args.clone()).with(|request| request.local_sha256 = Some(sha256(&bytes)));
         assert!(same.keeps().chunks.is_empty());
     }
 }

@@ -23,8 +23,8 @@ fn steps_share_a_file_and_each_has_its_own_outcome() {
     first.outcome(ended);
     send(&mut first, "cut", "echo begun; read line <gate; kill -9 $PPID", None);
     assert_eq!(first.output(), "begun\n");
-    let folder = Path::new(env!("CARGO_BIN_EXE_rollplay-agent")).with_file_name("receipts").join(&run);
-    assert_eq!(fs::metadata(folder.join("cut")).unwrap().nlink(), 2);
+    let directory = Path::new(env!("CARGO_BIN_EXE_rollplay-agent")).with_file_name("receipts").join(&run);
+    assert_eq!(fs::metadata(directory.join("cut")).unwrap().nlink(), 2);
 
     let again = send(&mut second, "ended", "touch repeated", Some(0));
     Answer::from(second.outcome(again)).has(serde_json::json!({"rc": 3}));
@@ -34,5 +34,5 @@ fn steps_share_a_file_and_each_has_its_own_outcome() {
     assert!(!second.exists("repeated"));
     second.send(&ToAgent::Discard(run));
     second.hang_up();
-    assert!(second.exit_status().success() && !folder.exists());
+    assert!(second.exit_status().success() && !directory.exists());
 }

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::Read;
 
-use rollplay_agent::protocol::{NUDGE, Outcome, ToAgent};
+use rollplay_agent::protocol::{Outcome, PADDING_BYTE, ToAgent};
 use serde_json::json;
 
 use crate::builder::Answer;
@@ -37,7 +37,7 @@ fn an_answer_does_not_wait_for_the_step_behind_it() {
     let first = start_gated(&mut host, 1);
     host.fifo("second gate");
     let second = host.shell("read line < 'second gate'").lane(1).send();
-    host.send_bytes(&[NUDGE, NUDGE]);
+    host.send_bytes(&[PADDING_BYTE, PADDING_BYTE]);
     host.shell("true").lane(2).changes();
     open_gate(&host);
     Answer::from(host.outcome(first)).succeeded(true);

@@ -25,8 +25,8 @@ pub fn request(host: &mut Host, name: &str) {
     host.call("x509_request", arguments).changes();
 }
 
-/// A host with the authority `ca`, and a request for `leaf`.
-pub fn with_authority() -> Host {
+/// A host with the CA `ca`, and a request for `leaf`.
+pub fn with_ca() -> Host {
     let mut host = Host::new();
     request(&mut host, "ca");
     let own = json!({"path": "ca.crt", "request_path": "ca.csr", "issuer_key": "ca.key", "ca": true, "days": 36500});
@@ -66,7 +66,7 @@ fn keys_of_each_type_are_private_and_stay_out_of_the_diff() {
 
 #[test]
 fn a_key_is_lost_only_by_force() {
-    let mut host = with_authority();
+    let mut host = with_ca();
     host.write("notes", "text");
     host.call("x509_key", json!({"path": "ca.key", "type": "rsa"})).refuses("holds an ec 256 key");
     host.call("x509_key", json!({"path": "notes"})).refuses("holds no usable key");
@@ -97,9 +97,9 @@ fn authorities_from_openssl_sign_in_every_key_format() {
         assert!(host.read("ca.key").contains(label));
         openssl(&host, "req -x509 -key ca.key -subj /DC=a/DC=b/O=one/O=two/CN=ca -out ca.crt");
         host.call("x509_key", json!({"path": "leaf.key"})).changes();
-        let wish = json!({"path": "leaf.csr", "key": "leaf.key", "subject": ["O=é, \"x\"", "O=y", "CN=leaf"],
+        let requested = json!({"path": "leaf.csr", "key": "leaf.key", "subject": ["O=é, \"x\"", "O=y", "CN=leaf"],
             "names": ["A.example", "*.b.example", "192.0.2.1", "[::1]", "URI:spiffe://x/y"], "usages": ["server"]});
-        host.call("x509_request", wish).converges();
+        host.call("x509_request", requested).converges();
         host.call("x509_sign", signing(json!({}))).converges();
         openssl(
             &host,
@@ -116,7 +116,7 @@ fn authorities_from_openssl_sign_in_every_key_format() {
 
 #[test]
 fn a_certificate_is_replaced_when_it_no_longer_fits() {
-    let mut host = with_authority();
+    let mut host = with_ca();
     host.call("x509_sign", signing(json!({"not_after": "2001-02-03T04:05:06Z"}))).converges();
     host.call("x509_info", json!({"path": "leaf.crt"}))
         .keeps()
@@ -145,7 +145,7 @@ fn a_certificate_is_replaced_when_it_no_longer_fits() {
 
 #[test]
 fn text_goes_between_hosts_and_a_dry_run_signs_nothing() {
-    let (mut authority, mut member) = (with_authority(), Host::new());
+    let (mut ca_host, mut member) = (with_ca(), Host::new());
     member.call("x509_key", json!({"path": "own.key"})).changes();
     let asked = member.call("x509_request", json!({"key": "own.key", "names": ["member"]})).keeps();
     let piped = |current: &str| {
@@ -153,12 +153,12 @@ fn text_goes_between_hosts_and_a_dry_run_signs_nothing() {
             json!({"path": null, "request_path": null, "request": asked.text("request"), "current": current}),
         )
     };
-    assert!(authority.call("x509_sign", piped("")).dry().changes().reply.unknown);
-    let signed = authority.call("x509_sign", piped("")).changes();
+    assert!(ca_host.call("x509_sign", piped("")).dry().changes().reply.unknown);
+    let signed = ca_host.call("x509_sign", piped("")).changes();
     let text = signed.text("certificate");
-    authority.call("x509_sign", piped(text)).keeps().has(json!({"certificate": text}));
+    ca_host.call("x509_sign", piped(text)).keeps().has(json!({"certificate": text}));
 
-    let ca = authority.call("x509_info", json!({"path": "ca.crt"})).keeps();
+    let ca = ca_host.call("x509_info", json!({"path": "ca.crt"})).keeps();
     let info = json!({"content": text, "key": "own.key", "authorities": ca.text("pem")});
     member
         .call("x509_info", info)
@@ -168,7 +168,7 @@ fn text_goes_between_hosts_and_a_dry_run_signs_nothing() {
 
 #[test]
 fn a_request_cannot_make_itself_an_authority_and_an_intermediate_adds_its_chain() {
-    let mut host = with_authority();
+    let mut host = with_ca();
     openssl(
         &host,
         "req -new -key leaf.key -subj /CN=mid -addext basicConstraints=CA:TRUE -addext subjectAltName=email:a@b.example -out leaf.csr",
@@ -178,7 +178,7 @@ fn a_request_cannot_make_itself_an_authority_and_an_intermediate_adds_its_chain(
     let below = signing(
         json!({"path": "end.crt", "request_path": "end.csr", "issuer_key": "leaf.key", "issuer_cert": "leaf.crt"}),
     );
-    host.call("x509_sign", below.clone()).refuses("leaf.crt is not a certificate authority");
+    host.call("x509_sign", below.clone()).refuses("leaf.crt is not a CA certificate");
     host.call("x509_sign", signing(json!({"ca": true}))).converges();
     assert!(openssl(&host, "x509 -in leaf.crt -noout -ext subjectAltName").contains("email:a@b.example"));
     host.call("x509_sign", below).converges();
@@ -187,7 +187,7 @@ fn a_request_cannot_make_itself_an_authority_and_an_intermediate_adds_its_chain(
 
 #[test]
 fn bad_input_is_named() {
-    let mut host = with_authority();
+    let mut host = with_ca();
     for name in ["a b", "", "a..b", "10.0.0.256", "IP:host", "https://a", "é.example", "a.example:2379"] {
         host.call("x509_request", json!({"key": "leaf.key", "names": [name]})).refuses("is not a DNS name");
     }
@@ -219,7 +219,7 @@ fn bad_input_is_named() {
 
 #[test]
 fn a_port_shows_its_certificate_without_a_client_certificate() {
-    let mut host = with_authority();
+    let mut host = with_ca();
     host.call("x509_sign", signing(json!({}))).changes();
     for version in ["-tls1_2", "-tls1_3"] {
         let arguments = "s_server -accept 127.0.0.1:0 -naccept 1 -cert leaf.crt -key leaf.key -Verify 1";

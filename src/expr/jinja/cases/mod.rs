@@ -1,4 +1,4 @@
-//! Runs the cases in this folder: an expression, then an indented line with its value as Python prints it.
+//! Runs the cases in this directory: an expression, then an indented line with its value as Python prints it.
 //!
 //! A file of filters may hold cases too, in a `cases` block of its opening comment.
 
@@ -9,16 +9,16 @@ use super::predicates::TESTS;
 use super::*;
 use crate::value::{self, StepResult, observe};
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/expr/jinja/cases");
+const DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/expr/jinja/cases");
 
 fn read(file: &str) -> String {
-    std::fs::read_to_string(format!("{FOLDER}/{file}")).unwrap()
+    std::fs::read_to_string(format!("{DIRECTORY}/{file}")).unwrap()
 }
 
 /// All that are not compared with Ansible.
 fn own_cases() -> String {
     let mut cases = read("own.txt");
-    for entry in walkdir::WalkDir::new(format!("{FOLDER}/../filters")).sort_by_file_name() {
+    for entry in walkdir::WalkDir::new(format!("{DIRECTORY}/../filters")).sort_by_file_name() {
         let code = std::fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
         let comment = code.lines().filter_map(|line| line.strip_prefix("//! "));
         let block = comment.skip_while(|line| *line != "```cases").skip(1).take_while(|line| *line != "```");
@@ -46,7 +46,7 @@ pub fn message(blocked: Blocked) -> String {
     }
 }
 
-fn scope() -> Scope {
+fn scope() -> TemplateScope {
     let ran = StepResult { changed: true, fields: [("rc".into(), 0.into())].into(), ..StepResult::default() };
     let shared = value::from_json(&serde_json::from_str(&read("names.json")).unwrap());
     let mut names = Names(vec![
@@ -56,7 +56,7 @@ fn scope() -> Scope {
     names.0.extend(
         ["lines", "users", "documents", "mixed"].map(|name| (name, Ok(shared.get_attr(name).unwrap()))),
     );
-    Scope { names: Arc::new(names), folder: Folder::Disk(FOLDER.into()) }
+    TemplateScope { names: Arc::new(names), directory: Directory::Disk(DIRECTORY.into()) }
 }
 
 fn evaluate(case: &str) -> Result<Value, String> {

@@ -18,7 +18,7 @@ pub const ROWS: Rows = &[
 
 fn from_json(args: &Args) -> Outcome {
     let text = args.subject.as_str().ok_or_else(|| data::expected("a string", &args.subject))?;
-    data::afford_parsing(text)?;
+    data::check_parse_size(text)?;
     let json = serde_json::from_str(text).map_err(|error| format!("this is not JSON: {error}"))?;
     Ok(value::from_json(&json))
 }
@@ -51,7 +51,7 @@ fn to_json(args: &Args, html: bool) -> Outcome<String> {
 
 impl Writer {
     fn value(&mut self, value: &Value, depth: usize) -> Outcome<()> {
-        data::afford(1, self.out.len())?;
+        data::check_size(1, self.out.len())?;
         if let Some(entries) = value::entries(value) {
             let entries = if self.sort_keys { sorted_by_key(entries)? } else { entries };
             self.members(

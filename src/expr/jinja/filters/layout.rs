@@ -17,7 +17,7 @@ fn indent(args: &Args) -> Outcome {
         None => " ".repeat(args.size("width")?),
     };
     let text = args.string()?;
-    data::afford(text.lines().count(), margin.len() + data::ITEM_BYTES)?;
+    data::check_size(text.lines().count(), margin.len() + data::ITEM_BYTES)?;
     let lines = text.split('\n').enumerate().map(|(index, line)| {
         let wanted =
             if index == 0 { args.flag("first") } else { args.flag("blank") || !matches!(line, "" | "\r") };
@@ -57,7 +57,7 @@ fn truncate(args: &Args) -> Outcome {
 fn wordwrap(args: &Args) -> Outcome {
     let width = args.size("width")?.max(1);
     let (text, mut lines) = (args.string()?, Vec::new());
-    data::afford(text.len() / width + text.lines().count(), data::ITEM_BYTES)?;
+    data::check_size(text.len() / width + text.lines().count(), data::ITEM_BYTES)?;
     for paragraph in text.lines() {
         let mut line: Vec<char> = Vec::new();
         let mut end =
@@ -78,7 +78,7 @@ fn wordwrap(args: &Args) -> Outcome {
         end(&mut line);
     }
     let newline = args.optional_text("wrapstring")?.unwrap_or_else(|| "\n".into());
-    data::afford(lines.len(), newline.len())?;
+    data::check_size(lines.len(), newline.len())?;
     Ok(lines.join(&newline).into())
 }
 
@@ -97,9 +97,10 @@ fn comment(args: &Args) -> Outcome {
     let (newline, bare) = (args.text("newline")?, decoration.trim_end());
     let (beginning, prefix, postfix, end) =
         (part("beginning", beginning)?, part("prefix", bare)?, part("postfix", bare)?, part("end", end)?);
-    let repeated = |line: String, count: usize| data::afford(count, line.len()).map(|()| line.repeat(count));
+    let repeated =
+        |line: String, count: usize| data::check_size(count, line.len()).map(|()| line.repeat(count));
     let text = args.string()?;
-    data::afford(text.matches(&newline).count(), decoration.len() + newline.len())?;
+    data::check_size(text.matches(&newline).count(), decoration.len() + newline.len())?;
     // Ansible leaves the space on a last line that is empty; matching it keeps files unchanged.
     let body = format!("{decoration}{}", text.replace(&newline, &format!("{newline}{decoration}")))
         .replace(&format!("{decoration}{newline}"), &format!("{bare}{newline}"));

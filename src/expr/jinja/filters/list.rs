@@ -89,7 +89,7 @@ fn zip(args: &Args, length: fn(std::vec::IntoIter<usize>) -> Option<usize>) -> O
     if args.flag("strict") && lists.iter().any(|list| list.len() != length) {
         return Err("the lists differ in length".into());
     }
-    data::afford(length, lists.len() * data::ITEM_BYTES)?;
+    data::check_size(length, lists.len() * data::ITEM_BYTES)?;
     let fill = args.value("fillvalue");
     Ok((0..length)
         .map(|index| lists.iter().map(|list| list.get(index).unwrap_or(&fill)).collect::<Value>())
@@ -108,10 +108,10 @@ fn product(args: &Args) -> Outcome {
     let lists = all_lists(args)?;
     let factors = || std::iter::repeat_n(&lists, args.size("repeat").unwrap_or(0)).flatten();
     let width = lists.len().saturating_mul(args.size("repeat")?);
-    data::afford_items(width)?;
+    data::check_length(width)?;
     let count = factors().fold(1_usize, |count, list| count.saturating_mul(list.len()));
-    data::afford_items(count)?;
-    data::afford(count, width * size_of::<Value>())?;
+    data::check_length(count)?;
+    data::check_size(count, width * size_of::<Value>())?;
     let row = |mut index: usize| {
         let picks = factors().rev().map(|list| {
             let pick = &list[index % list.len()];
@@ -126,7 +126,7 @@ fn product(args: &Args) -> Outcome {
 fn arrangements(args: &Args, size: &str, in_any_order: bool) -> Outcome {
     let items = args.items()?;
     let size = args.optional(size).map_or(Ok(items.len()), |_| args.size(size))?;
-    data::afford(size, size)?;
+    data::check_size(size, size)?;
     let mut picks: Vec<Vec<usize>> = if size > items.len() { vec![] } else { vec![vec![]] };
     for picked in 0..size.min(items.len()) {
         let mut longer = Vec::new();
@@ -135,8 +135,8 @@ fn arrangements(args: &Args, size: &str, in_any_order: bool) -> Outcome {
             let after = pick.last().map_or(0, |last| last + 1)..items.len() - (size - picked - 1);
             for next in if in_any_order { 0..items.len() } else { after }.filter(|next| !pick.contains(next))
             {
-                data::afford_items(longer.len() + 1)?;
-                data::afford(longer.len() + 1, size * data::ITEM_BYTES)?;
+                data::check_length(longer.len() + 1)?;
+                data::check_size(longer.len() + 1, size * data::ITEM_BYTES)?;
                 longer.push([pick.as_slice(), &[next]].concat());
             }
         }

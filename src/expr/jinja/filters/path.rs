@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Rows;
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::Value;
@@ -16,7 +16,7 @@ pub const ROWS: Rows = &[
     ("path_join -> string", path_join, "Joins a list of paths; an absolute one starts afresh."),
     ("normpath -> string", normpath, "Without `.`, `..` and doubled slashes."),
     ("relpath(start) -> string", relpath, "The way from `start` to the path."),
-    ("local expanduser -> string", expanduser, "With a leading `~` replaced by the home folder on the controller."),
+    ("local expanduser -> string", expanduser, "With a leading `~` replaced by the home directory on the controller."),
     ("local expandvars -> string", expandvars, "With `$NAME` and `${NAME}` replaced from the controller's environment, where they are set."),
     ("impure realpath -> string", realpath, "The absolute path with the controller's symbolic links followed, as far as it exists."),
     ("commonpath -> string", commonpath, "The longest path that each of a list starts with."),
@@ -31,8 +31,11 @@ fn split(path: &str) -> (&str, &str) {
 
 fn dirname(args: &Args) -> Outcome {
     let path = args.string()?;
-    let (folder, _) = split(&path);
-    Ok(Some(folder.trim_end_matches('/')).filter(|trimmed| !trimmed.is_empty()).unwrap_or(folder).into())
+    let (directory, _) = split(&path);
+    Ok(Some(directory.trim_end_matches('/'))
+        .filter(|trimmed| !trimmed.is_empty())
+        .unwrap_or(directory)
+        .into())
 }
 
 fn splitext(args: &Args) -> Outcome {
@@ -76,7 +79,7 @@ fn relpath(args: &Args) -> Outcome {
     let shared = to.iter().zip(&from).take_while(|(to, from)| to == from).count();
     if path.starts_with('/') != start.starts_with('/') || from[shared..].contains(&"..") {
         return Err(format!(
-            "the way from `{start}` to `{path}` depends on the current folder; make both absolute"
+            "the way from `{start}` to `{path}` depends on the current directory; make both absolute"
         ));
     }
     Ok(or_here(&[&vec![".."; from.len() - shared], &to[shared..]].concat().join("/")))
@@ -84,7 +87,7 @@ fn relpath(args: &Args) -> Outcome {
 
 fn expanduser(args: &Args) -> Outcome {
     let path = args.string()?;
-    let expanded = Folder::Disk(PathBuf::new()).on_disk(&path).unwrap_or_default();
+    let expanded = Directory::Disk(PathBuf::new()).on_disk(&path).unwrap_or_default();
     let expanded = expanded.to_string_lossy();
     Ok(if path == "~" { expanded.trim_end_matches('/') } else { &expanded }.into())
 }
@@ -137,7 +140,7 @@ fn commonpath(args: &Args) -> Outcome {
 
 const WINDOWS_SEPARATORS: [char; 2] = ['/', '\\'];
 
-/// The drive, the folder and the name.
+/// The drive, the directory and the name.
 fn split_windows(path: &str) -> [&str; 3] {
     let drive = match path.as_bytes() {
         [b'/' | b'\\', b'/' | b'\\', ..] => {
@@ -147,15 +150,15 @@ fn split_windows(path: &str) -> [&str; 3] {
         _ => 0,
     };
     let (drive, rest) = path.split_at(drive);
-    let (folder, name) = rest.split_at(rest.rfind(WINDOWS_SEPARATORS).map_or(0, |at| at + 1));
-    [drive, folder, name]
+    let (directory, name) = rest.split_at(rest.rfind(WINDOWS_SEPARATORS).map_or(0, |at| at + 1));
+    [drive, directory, name]
 }
 
 fn win_dirname(args: &Args) -> Outcome {
     let path = args.string()?;
-    let [drive, folder, _] = split_windows(&path);
-    let trimmed = Some(folder.trim_end_matches(WINDOWS_SEPARATORS)).filter(|trimmed| !trimmed.is_empty());
-    Ok([drive, trimmed.unwrap_or(folder)].concat().into())
+    let [drive, directory, _] = split_windows(&path);
+    let trimmed = Some(directory.trim_end_matches(WINDOWS_SEPARATORS)).filter(|trimmed| !trimmed.is_empty());
+    Ok([drive, trimmed.unwrap_or(directory)].concat().into())
 }
 
 fn win_splitdrive(args: &Args) -> Outcome {

@@ -17,8 +17,8 @@ pub const ROWS: Rows = &[
     ("json_query(expr)", super::query::json_query, "What a JMESPath query finds."),
     ("groupby_as_dict(attribute)", |args| map::rekeyed(args, "attribute", false), "A map of the items, by what each holds under `attribute`."),
     ("lists_mergeby(*lists, recursive=false, list_merge='replace')", lists_mergeby, "Merges the maps of several lists, as `combine` does, where they agree on the key that is the last argument."),
-    ("keep_keys(target, matching_parameter='equal')", |args| sift_keys(args, true), "Each map with only the keys that are `equal` to one of `target`, or match it by `starts_with`, `ends_with` or `regex`."),
-    ("remove_keys(target, matching_parameter='equal')", |args| sift_keys(args, false), "Each map without those keys."),
+    ("keep_keys(target, matching_parameter='equal')", |args| filter_keys(args, true), "Each map with only the keys that are `equal` to one of `target`, or match it by `starts_with`, `ends_with` or `regex`."),
+    ("remove_keys(target, matching_parameter='equal')", |args| filter_keys(args, false), "Each map without those keys."),
     ("replace_keys(target, matching_parameter='equal')", replace_keys, "Each map with its keys renamed by the first of `target` that matches: a list of maps of `before` and `after`."),
     ("index_of(test, value=none, key=none, wantlist=false)", index_of, "The position of the item that passes a test, or whose `key` does. Of several or none, a list."),
     ("to_paths(prepend='')", to_paths, "A flat map from each path, such as `a.b[0]`, to the value there."),
@@ -51,9 +51,9 @@ fn matcher(args: &Args) -> Outcome<Matches> {
     args.choice("matching_parameter", &ways)
 }
 
-fn sift_keys(args: &Args, keeps: bool) -> Outcome {
+fn filter_keys(args: &Args, keeps: bool) -> Outcome {
     let (matches, targets) = (matcher(args)?, data::one_or_many(&args.value("target")));
-    let sift = |item: &Value| {
+    let filter_item = |item: &Value| {
         let mut kept = Vec::new();
         for (key, value) in data::map(item)? {
             let verdicts = targets.iter().map(|target| matches(&data::text(&key)?, &data::text(target)?));
@@ -63,7 +63,7 @@ fn sift_keys(args: &Args, keeps: bool) -> Outcome {
         }
         Ok(Value::from_pairs(kept))
     };
-    data::list(&args.subject)?.iter().map(sift).collect()
+    data::list(&args.subject)?.iter().map(filter_item).collect()
 }
 
 fn replace_keys(args: &Args) -> Outcome {
@@ -106,7 +106,7 @@ fn to_paths(args: &Args) -> Outcome {
         let pairs = value.as_object().and_then(DynObject::try_iter_pairs);
         let members: Vec<_> = pairs.into_iter().flatten().collect();
         bytes += path.len() * members.len();
-        data::afford(1, bytes)?;
+        data::check_size(1, bytes)?;
         let step = |key: &Value| match key.as_str() {
             None => format!("{path}[{key}]"),
             Some(name) if !is_identifier(name) => format!("{path}['{name}']"),

@@ -83,7 +83,7 @@ fn replace(args: &Args) -> Outcome {
     let (text, replacement, wanted) =
         (args.string()?, args.text("replacement")?, args.size("mandatory_count")?);
     let (compiled, most) = (pattern(args)?, args.size("count")?);
-    afford_replacing(&compiled, &text, &replacement, if most == 0 { usize::MAX } else { most })?;
+    check_replacement_size(&compiled, &text, &replacement, if most == 0 { usize::MAX } else { most })?;
     let (replaced, count) = regex::substitute(&compiled, &text, &replacement, most)?;
     if wanted != 0 && count != wanted {
         return Err(format!("the number of matches is {count}, but `mandatory_count` is {wanted}"));
@@ -92,16 +92,16 @@ fn replace(args: &Args) -> Outcome {
 }
 
 /// Searches only if the worst case would be too large, where each backslash stands for the longest group.
-fn afford_replacing(compiled: &Regex, text: &str, replacement: &str, most: usize) -> Outcome<()> {
+fn check_replacement_size(compiled: &Regex, text: &str, replacement: &str, most: usize) -> Outcome<()> {
     let references = replacement.matches('\\').count();
     let size = |longest_group: usize| replacement.len() + references * longest_group;
-    if data::afford(most.min(2 * text.len() + 1), size(text.len())).is_ok() {
+    if data::check_size(most.min(2 * text.len() + 1), size(text.len())).is_ok() {
         return Ok(());
     }
     let mut total = 0;
     for groups in regex::matches(compiled, text).take(most) {
         total += size(groups?.iter().flatten().map(|group| group.as_str().len()).max().unwrap_or(0));
-        data::afford(1, total)?;
+        data::check_size(1, total)?;
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ pub const ROWS: Rows = &[
 
 fn parsed_text(args: &Args) -> Outcome<&str> {
     let text = args.subject.as_str().ok_or_else(|| data::expected("a string", &args.subject))?;
-    data::afford_parsing(text).map(|()| text)
+    data::check_parse_size(text).map(|()| text)
 }
 
 fn from_ini(args: &Args) -> Outcome {

@@ -54,7 +54,7 @@ pub fn strip(args: &Args, start: bool, end: bool) -> Outcome {
 pub fn replace(args: &Args) -> Outcome {
     let (text, old, new, count) =
         (args.string()?, args.text("old")?, args.text("new")?, args.limit("count")?);
-    data::afford(text.matches(&old).take(count).count(), new.len())?;
+    data::check_size(text.matches(&old).take(count).count(), new.len())?;
     Ok(text.replacen(&old, &new, count).into())
 }
 
@@ -110,9 +110,9 @@ pub fn format(args: &Args, style: FormatStyle) -> Outcome {
         }
         fields += 1;
     }
-    data::afford(1, padding)?;
+    data::check_size(1, padding)?;
     // Every field may name the longest value.
-    data::afford(fields, values.iter().map(|value| value.to_string().len()).max().unwrap_or(0))?;
+    data::check_size(fields, values.iter().map(|value| value.to_string().len()).max().unwrap_or(0))?;
     let formatted = formatting::format(style, &text, &values);
     formatted
         .map(Value::from)

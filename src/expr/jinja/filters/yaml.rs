@@ -23,7 +23,7 @@ pub const ROWS: Rows = &[
 
 fn from_yaml(args: &Args, parse: fn(&Arc<Source>) -> Result<Value, Diagnostic>) -> Outcome {
     let Some(text) = args.subject.as_str() else { return Ok(args.subject.clone()) };
-    data::afford_parsing(text)?;
+    data::check_parse_size(text)?;
     parse(&Source::new("YAML", text)).map_err(|error| match &error.span {
         Some(span) => format!("{error}, at line {} of the text", span.line()),
         None => error.to_string(),
@@ -43,7 +43,7 @@ struct Output(Vec<u8>);
 
 impl std::io::Write for Output {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        data::afford(1, self.0.len() + bytes.len()).map_err(std::io::Error::other)?;
+        data::check_size(1, self.0.len() + bytes.len()).map_err(std::io::Error::other)?;
         self.0.write(bytes)
     }
 

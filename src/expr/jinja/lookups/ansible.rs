@@ -6,16 +6,21 @@ use std::{env, fs};
 use serde_json::json;
 
 use super::{Values, query};
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::Outcome;
-use crate::expr::jinja::{Scope, capture, failure};
+use crate::expr::jinja::{TemplateScope, capture, failure};
 use crate::value::{self, Blocked, Duration, Value};
 
 const TIMEOUT: Duration = Duration { millis: 120_000 };
 
 /// `kind` is `filter`, `test` or `lookup`. The operands are as for a built-in one.
-pub fn call_plugin(kind: &str, name: &str, operands: &[Value], scope: &Scope) -> Result<Value, Blocked> {
+pub fn call_plugin(
+    kind: &str,
+    name: &str,
+    operands: &[Value],
+    scope: &TemplateScope,
+) -> Result<Value, Blocked> {
     let (positional, named) = match operands {
         [positional @ .., last] if last.is_kwargs() => (positional, value::entries(last).unwrap_or_default()),
         all => (all, vec![]),
@@ -26,11 +31,11 @@ pub fn call_plugin(kind: &str, name: &str, operands: &[Value], scope: &Scope) ->
     Ok(query::answer("ansible", *run, args, scope)?.pop().unwrap_or_default())
 }
 
-pub fn lookup(args: &Args, scope: &Scope) -> Values {
-    Ok(vec![ask(args, &scope.folder).map_err(failure)?])
+pub fn lookup(args: &Args, scope: &TemplateScope) -> Values {
+    Ok(vec![ask(args, &scope.directory).map_err(failure)?])
 }
 
-fn ask(args: &Args, folder: &Folder) -> Outcome {
+fn ask(args: &Args, directory: &Directory) -> Outcome {
     let (kind, name) = (args.text("kind")?, args.text("plugin")?);
     if !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "._".contains(letter)) {
         return Err(format!("`{name}` is not the name of a plugin"));
@@ -63,12 +68,12 @@ fn ask(args: &Args, folder: &Folder) -> Outcome {
         .arg(variables.to_string())
         .env("ANSIBLE_DISPLAY_FAILED_STDERR", "true");
     let variable = format!("ANSIBLE_{}_PLUGINS", kind.to_uppercase());
-    let own = folder.places().into_iter().filter_map(|place| place.on_disk(&format!("{kind}_plugins")));
+    let own = directory.places().into_iter().filter_map(|place| place.on_disk(&format!("{kind}_plugins")));
     let own: Vec<_> = own.filter(|plugins| plugins.is_dir()).collect();
     if let (Ok(paths), false) = (env::join_paths(&own), own.is_empty()) {
         ansible.env(variable, paths);
     }
-    if let Some(playbook) = folder.unsearched().on_disk(".") {
+    if let Some(playbook) = directory.unsearched().on_disk(".") {
         ansible.arg("--playbook-dir").arg(playbook);
     }
     capture(ansible, "ansible", TIMEOUT)

@@ -103,7 +103,7 @@ fn count(settings: &Settings) -> Items {
         _ => return Err("it needs either `end` or `count`".into()),
     };
     let length = usize::try_from(length).unwrap_or(usize::MAX);
-    data::afford_items(length)?;
+    data::check_length(length)?;
     let numbers = std::iter::successors(Some(start), |number| number.checked_add(stride)).take(length);
     let format = settings.value("format");
     data::list(&data::gather(numbers.map(|number| apply_filter("format", &[format.clone(), number.into()])))?)

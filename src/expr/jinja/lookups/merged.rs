@@ -5,10 +5,10 @@ use indexmap::IndexMap;
 use super::{Values, terms};
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
-use crate::expr::jinja::{Scope, failure, perform_test};
+use crate::expr::jinja::{TemplateScope, failure, perform_test};
 use crate::value::{self, Blocked, Lazy, LazyMap, Value};
 
-pub fn merge_variables(args: &Args, scope: &Scope) -> Values {
+pub fn merge_variables(args: &Args, scope: &TemplateScope) -> Values {
     let forms = [("regex", ("", "")), ("prefix", ("^", "")), ("suffix", ("", "$"))];
     let (start, end) = args.choice("pattern_type", &forms).map_err(failure)?;
     let may_override =
@@ -42,7 +42,7 @@ pub fn merge_variables(args: &Args, scope: &Scope) -> Values {
     terms(args).map_err(failure)?.iter().map(merged).collect()
 }
 
-fn sources(args: &Args, scope: &Scope) -> Result<Vec<std::sync::Arc<dyn LazyMap>>, Blocked> {
+fn sources(args: &Args, scope: &TemplateScope) -> Result<Vec<std::sync::Arc<dyn LazyMap>>, Blocked> {
     let Some(groups) = args.optional("groups") else { return Ok(vec![scope.names.clone()]) };
     let all = scope.names.get("hostvars")?.unwrap_or_default();
     let all = Lazy::of(&all).ok_or_else(|| failure("`groups` needs `use ansible`".into()))?;

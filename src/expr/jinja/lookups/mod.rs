@@ -23,30 +23,30 @@ use super::filters::{convert, regex};
 use super::pipe::pipe;
 use super::table::{Row, Table, short_name, suggesting};
 use super::template::off_the_clock;
-use super::{Scope, Spacing, failure, render_file};
-use crate::expr::Folder;
+use super::{Spacing, TemplateScope, failure, render_file};
+use crate::expr::Directory;
 use crate::value::{self, Blocked, Lazy, LazyMap, Value};
 
 type Values = Result<Vec<Value>, Blocked>;
-pub type Run = fn(&Args, &Scope) -> Values;
+pub type Run = fn(&Args, &TemplateScope) -> Values;
 
 #[rustfmt::skip]
 const OUTSIDE: &[Row<Run>] = &[
     ("env(*names, default='')", |args, _| each(args, |name| env(name, args).map_err(failure)), "Environment variables."),
-    ("file(*paths, lstrip=false, rstrip=true)", |args, scope| each(args, |path| file(path, args, &scope.folder)), "The text of files. That of an encrypted one is a secret."),
-    ("unvault(*paths)", |args, scope| each(args, |path| Ok(scope.folder.read_opened(path)?.0.into())), "The same, with their last line ends."),
+    ("file(*paths, lstrip=false, rstrip=true)", |args, scope| each(args, |path| file(path, args, &scope.directory)), "The text of files. That of an encrypted one is a secret."),
+    ("unvault(*paths)", |args, scope| each(args, |path| Ok(scope.directory.read_opened(path)?.0.into())), "The same, with their last line ends."),
     ("pipe(*commands, timeout=60)", commands, "What shell commands print. They run in a dry run too, and nothing in them is quoted for you. Each may take `timeout`, in seconds or as a duration."),
     ("lines(*commands, timeout=60)", lines, "As `pipe`, with an item for each line."),
-    ("url(*urls, split_lines=true, timeout=10, headers=none, http_agent='rollplay', username=none, password=none, force_basic_auth=false, use_netrc=true, use_proxy=true, validate_certs=true, ca_path=none)", |args, scope| pages(args, &scope.folder).map_err(failure), "The lines that web servers answer, or without `split_lines` their text. Each may take `timeout`."),
+    ("url(*urls, split_lines=true, timeout=10, headers=none, http_agent='rollplay', username=none, password=none, force_basic_auth=false, use_netrc=true, use_proxy=true, validate_certs=true, ca_path=none)", |args, scope| pages(args, &scope.directory).map_err(failure), "The lines that web servers answer, or without `split_lines` their text. Each may take `timeout`."),
     ("template(*paths, template_vars=none, convert_data=false, jinja2_native=false, **settings)", template, "Template files, rendered with the caller's names and `template_vars`. The result is text, whatever `convert_data` and `jinja2_native` say. `settings` are those of a `#jinja2:` line."),
     ("ini(*keys, file='ansible.ini', section='global', type='ini', default='', re=false, case_sensitive=false)", |args, scope| in_table(args, scope, tables::ini), "Values in an INI file or, with `type='properties'`, a Java one. With `re`, those of all keys that match."),
     ("csvfile(*keys, file='ansible.csv', col=1, keycol=0, delimiter='TAB', default=none)", |args, scope| in_table(args, scope, tables::csvfile), "Column `col` of the first row that has the key in column `keycol`."),
-    ("password(*paths, length=20, chars=none, encrypt=none, seed=none)", |args, scope| each(args, |term| password::password(&Settings::read(term, args).map_err(failure)?, &scope.folder)), "The password in a file, as a secret. A missing file is made, in a dry run too, unless it is `/dev/null`. With `encrypt` (`sha512_crypt` or `sha256_crypt`), its hash."),
+    ("password(*paths, length=20, chars=none, encrypt=none, seed=none)", |args, scope| each(args, |term| password::password(&Settings::read(term, args).map_err(failure)?, &scope.directory)), "The password in a file, as a secret. A missing file is made, in a dry run too, unless it is `/dev/null`. With `encrypt` (`sha512_crypt` or `sha256_crypt`), its hash."),
     ("ansible(kind, plugin, arguments, options)", ansible::lookup, "What a `filter`, `test` or `lookup` of the Ansible on the controller gives for a list of arguments and a map of options. Under `use ansible`, one that rollplay lacks is called so."),
     ("random_string(length=8, upper=true, lower=true, numbers=true, special=true, min_numeric=0, min_upper=0, min_lower=0, min_special=0, override_special=none, override_all=none, ignore_similar_chars=false, similar_chars='il1LoO0', base64=false, seed=none)", |args, _| Ok(vec![random_string::random_string(args).map_err(failure)?]), "Random text, fit for a password unless it has a `seed`."),
-    ("filetree(*folders)", |args, scope| terms(args).and_then(|roots| tree::filetree(&roots, &scope.folder)).map_err(failure), "A map for all that is under the folders: `root`, `path`, `state`, `src`, `mode`, `owner`, `group`, `uid`, `gid`, `size`, `mtime` and `ctime`."),
-    ("fileglob(*patterns)", |args, scope| paths::fileglob(args, &scope.folder).map_err(failure), "The absolute paths of the files that match, in order."),
-    ("first_found(*terms, files=none, paths=none, skip=false)", |args, scope| paths::first_found(args, &scope.folder).map_err(failure), "The path of the first file that exists, trying each in each of `paths`. An error if none does, unless `skip`."),
+    ("filetree(*folders)", |args, scope| terms(args).and_then(|roots| tree::filetree(&roots, &scope.directory)).map_err(failure), "A map for all that is under the directories: `root`, `path`, `state`, `src`, `mode`, `owner`, `group`, `uid`, `gid`, `size`, `mtime` and `ctime`."),
+    ("fileglob(*patterns)", |args, scope| paths::fileglob(args, &scope.directory).map_err(failure), "The absolute paths of the files that match, in order."),
+    ("first_found(*terms, files=none, paths=none, skip=false)", |args, scope| paths::first_found(args, &scope.directory).map_err(failure), "The path of the first file that exists, trying each in each of `paths`. An error if none does, unless `skip`."),
     ("vars(*names, default=none)", |args, scope| each(args, |name| variable(name, args, scope)), "The values of names."),
     ("varnames(*patterns)", |args, scope| varnames(args, scope).map_err(failure), "The names that match regular expressions."),
     ("merge_variables(*patterns, pattern_type='regex', initial_value=none, override='error', groups=none)", merged::merge_variables, "For each pattern, the lists or maps of the variables that it matches, merged in the order of their names. `pattern_type` may be `prefix` or `suffix`. With `groups`, those of their hosts."),
@@ -70,7 +70,7 @@ const LOOPS: &[Row<Run>] = &[
 pub static LOOKUPS: LazyLock<Table<Run>> =
     LazyLock::new(|| Table::new("lookup", &[("Reading", OUTSIDE), ("For loops", LOOPS)]));
 
-pub fn lookup(args: &Args, scope: &Scope) -> Result<Value, Blocked> {
+pub fn lookup(args: &Args, scope: &TemplateScope) -> Result<Value, Blocked> {
     let name = args.text("name").map_err(failure)?;
     let is_strict =
         args.choice("errors", &[("strict", true), ("ignore", false), ("warn", false)]).map_err(failure)?;
@@ -116,47 +116,47 @@ fn env(name: &str, args: &Args) -> Outcome {
     }
 }
 
-fn file(path: &str, args: &Args, folder: &Folder) -> Result<Value, Blocked> {
-    let (text, _) = folder.read_opened(path)?;
+fn file(path: &str, args: &Args, directory: &Directory) -> Result<Value, Blocked> {
+    let (text, _) = directory.read_opened(path)?;
     let text = if args.flag("lstrip") { text.trim_start() } else { &text };
     Ok(if args.flag("rstrip") { text.trim_end() } else { text }.into())
 }
 
-fn each_printed(args: &Args, scope: &Scope) -> Outcome<Vec<String>> {
+fn each_printed(args: &Args, scope: &TemplateScope) -> Outcome<Vec<String>> {
     let timeout = convert::duration(&args.value("timeout"))?;
-    terms(args)?.iter().map(|command| off_the_clock(|| pipe(command, timeout, &scope.folder))).collect()
+    terms(args)?.iter().map(|command| off_the_clock(|| pipe(command, timeout, &scope.directory))).collect()
 }
 
-fn commands(args: &Args, scope: &Scope) -> Values {
+fn commands(args: &Args, scope: &TemplateScope) -> Values {
     Ok(each_printed(args, scope).map_err(failure)?.iter().map(|text| text.trim_end().into()).collect())
 }
 
-fn lines(args: &Args, scope: &Scope) -> Values {
+fn lines(args: &Args, scope: &TemplateScope) -> Values {
     let mut lines = Vec::new();
     for printed in each_printed(args, scope).map_err(failure)? {
-        data::afford_items(lines.len() + printed.lines().count()).map_err(failure)?;
+        data::check_length(lines.len() + printed.lines().count()).map_err(failure)?;
         lines.extend(printed.lines().map(Value::from));
     }
     Ok(lines)
 }
 
-fn pages(args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
+fn pages(args: &Args, directory: &Directory) -> Outcome<Vec<Value>> {
     let pages =
-        terms(args)?.iter().map(|address| url::url(address, args, folder)).collect::<Outcome<Vec<_>>>()?;
+        terms(args)?.iter().map(|address| url::url(address, args, directory)).collect::<Outcome<Vec<_>>>()?;
     Ok(pages.concat())
 }
 
-fn in_table(args: &Args, scope: &Scope, find: fn(&str, &Settings) -> Outcome<Vec<Value>>) -> Values {
+fn in_table(args: &Args, scope: &TemplateScope, find: fn(&str, &Settings) -> Outcome<Vec<Value>>) -> Values {
     let mut found = Vec::new();
     for term in terms(args).map_err(failure)? {
         let settings = Settings::read(&term, args).map_err(failure)?;
-        let (text, _) = scope.folder.read_opened(&settings.value("file").to_string())?;
+        let (text, _) = scope.directory.read_opened(&settings.value("file").to_string())?;
         found.extend(find(&text, &settings).map_err(failure)?);
     }
     Ok(found)
 }
 
-fn inventory_hostnames(args: &Args, scope: &Scope) -> Values {
+fn inventory_hostnames(args: &Args, scope: &TemplateScope) -> Values {
     let name = if scope.is_ansible() { "hostvars" } else { "inventory" };
     let inventory = scope.names.get(name)?.unwrap_or_default();
     let inventory = Lazy::of(&inventory).ok_or_else(|| failure("`inventory` is hidden here".into()))?;
@@ -182,11 +182,11 @@ impl LazyMap for Overlay {
     }
 }
 
-fn template(args: &Args, scope: &Scope) -> Values {
+fn template(args: &Args, scope: &TemplateScope) -> Values {
     let added =
         args.optional("template_vars").map(data::map).transpose().map_err(failure)?.unwrap_or_default();
     let names = Arc::new(Overlay { over: Value::from_pairs(added), under: Arc::clone(&scope.names) });
-    let scope = Scope { names, folder: scope.folder.searching("templates") };
+    let scope = TemplateScope { names, directory: scope.directory.searching("templates") };
     let mut spacing = Spacing::default();
     for (name, value) in &args.options {
         spacing.set(name, &value.to_string()).map_err(failure)?;
@@ -194,14 +194,14 @@ fn template(args: &Args, scope: &Scope) -> Values {
     each(args, |path| Ok(value::open(&render_file(path, &spacing, &scope)?)))
 }
 
-fn variable(name: &str, args: &Args, scope: &Scope) -> Result<Value, Blocked> {
+fn variable(name: &str, args: &Args, scope: &TemplateScope) -> Result<Value, Blocked> {
     let found = scope.names.get(name)?.filter(|value| !value.is_undefined());
     let found = found.as_ref().map(value::open).or_else(|| args.given("default").cloned());
     let missing = || suggesting(&format!("`{name}` is undefined"), name, scope.names.keys());
     found.ok_or_else(|| crate::diag::Diagnostic::error(value::MISSING, missing()).into())
 }
 
-fn varnames(args: &Args, scope: &Scope) -> Outcome<Vec<Value>> {
+fn varnames(args: &Args, scope: &TemplateScope) -> Outcome<Vec<Value>> {
     let mut names = Vec::new();
     for pattern in terms(args)? {
         for name in scope.names.keys() {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use super::settings::Settings;
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::failure;
 use crate::expr::jinja::filters::crypt::{LONGEST_SALT, crypt, new_salt, unguessable};
@@ -18,19 +18,19 @@ const NOWHERE: &str = "/dev/null";
 const SALT_MARK: &str = " salt=";
 
 /// The file is as Ansible writes it, so either can go on with the other's.
-pub fn password(settings: &Settings, folder: &Folder) -> Result<Value, Blocked> {
+pub fn password(settings: &Settings, directory: &Directory) -> Result<Value, Blocked> {
     // Hosts that ask at once must get one password.
     static FILES: Mutex<()> = Mutex::new(());
     let path = settings.subject.as_str();
     let _turn = (path != NOWHERE).then(|| FILES.lock().unwrap_or_else(PoisonError::into_inner));
-    let is_kept = path != NOWHERE && folder.exists(path);
-    let kept = is_kept.then(|| folder.read_opened(path)).transpose()?;
+    let is_kept = path != NOWHERE && directory.exists(path);
+    let kept = is_kept.then(|| directory.read_opened(path)).transpose()?;
     let found =
-        complete(settings, kept.as_ref().map(|(text, _)| text.trim_end()), folder).map_err(failure)?;
+        complete(settings, kept.as_ref().map(|(text, _)| text.trim_end()), directory).map_err(failure)?;
     Ok(found.into())
 }
 
-fn complete(settings: &Settings, kept: Option<&str>, folder: &Folder) -> Outcome<String> {
+fn complete(settings: &Settings, kept: Option<&str>, directory: &Directory) -> Outcome<String> {
     let line = kept.map_or_else(|| generate(settings), |line| Ok(line.to_owned()))?;
     let (password, salt) =
         line.rsplit_once(SALT_MARK).map_or((&*line, None), |(word, rest)| (word, Some(rest)));
@@ -43,7 +43,7 @@ fn complete(settings: &Settings, kept: Option<&str>, folder: &Folder) -> Outcome
         }
     };
     if settings.subject != NOWHERE && kept != Some(&line) {
-        let path = folder.on_disk(&settings.subject).filter(|_| !settings.subject.is_empty());
+        let path = directory.on_disk(&settings.subject).filter(|_| !settings.subject.is_empty());
         let path = path.ok_or("it needs the path of a file to keep the password in, or `/dev/null`")?;
         store(&path, &line, kept).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
@@ -86,12 +86,12 @@ fn alphabet(chars: &Value) -> Outcome<Vec<char>> {
 /// Only its owner can read it. If another run has made the file meanwhile, that one's password stays.
 fn store(path: &Path, line: &str, kept: Option<&str>) -> io::Result<()> {
     let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let directory = path.parent().unwrap_or(&path);
+    DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
     if kept.is_some() && value::vault::is_encrypted(&std::fs::read(&path)?) {
         return Err(io::Error::other("it is encrypted, and has no salt; add ` salt=…` to its line"));
     }
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(directory)?;
     writeln!(file, "{line}")?;
     file.as_file().sync_all()?;
     if kept.is_some() { file.persist(path.canonicalize()?) } else { file.persist_noclobber(&path) }?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::terms;
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::Value;
@@ -13,20 +13,20 @@ pub fn absolute(path: &Path) -> Value {
 }
 
 /// Each pattern's files are those of the first place that has any.
-pub fn fileglob(args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
+pub fn fileglob(args: &Args, directory: &Directory) -> Outcome<Vec<Value>> {
     let mut files = Vec::new();
     for pattern in terms(args)? {
-        let mut found = folder.places().into_iter().map(|place| matching(&pattern, &place));
+        let mut found = directory.places().into_iter().map(|place| matching(&pattern, &place));
         files.extend(found.find(|found| !found.as_ref().is_ok_and(Vec::is_empty)).transpose()?);
     }
     Ok(files.concat())
 }
 
-fn matching(pattern: &str, folder: &Folder) -> Outcome<Vec<Value>> {
-    // The calling file's folder is no pattern, whatever is in its name.
-    let literal = match folder {
-        Folder::Disk(path) => Folder::Disk(glob::Pattern::escape(&path.to_string_lossy()).into()),
-        _ => folder.clone(),
+fn matching(pattern: &str, directory: &Directory) -> Outcome<Vec<Value>> {
+    // The calling file's directory is no pattern, whatever is in its name.
+    let literal = match directory {
+        Directory::Disk(path) => Directory::Disk(glob::Pattern::escape(&path.to_string_lossy()).into()),
+        _ => directory.clone(),
     };
     let mut files = Vec::new();
     let full = literal.on_disk(pattern).ok_or("the standard library's files cannot be listed")?;
@@ -43,7 +43,7 @@ fn matching(pattern: &str, folder: &Folder) -> Outcome<Vec<Value>> {
     Ok(files)
 }
 
-pub fn first_found(args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
+pub fn first_found(args: &Args, directory: &Directory) -> Outcome<Vec<Value>> {
     let listed = |value: Option<Value>| {
         value.filter(|value| !value.is_none()).as_ref().map(data::one_or_many).unwrap_or_default()
     };
@@ -59,8 +59,8 @@ pub fn first_found(args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
             tried.extend(files.iter().map(|file| Path::new(&path).join(file).to_string_lossy().into_owned()));
         }
     }
-    match tried.iter().find(|path| folder.exists(path)) {
-        Some(path) => Ok(vec![folder.on_disk(path).map_or_else(|| path.into(), |file| absolute(&file))]),
+    match tried.iter().find(|path| directory.exists(path)) {
+        Some(path) => Ok(vec![directory.on_disk(path).map_or_else(|| path.into(), |file| absolute(&file))]),
         None if skip => Ok(Vec::new()),
         None => Err(format!("none of these files exists: {}", tried.join(", "))),
     }

@@ -7,9 +7,9 @@ use serde_json::{Value as Json, json};
 use super::Run;
 use crate::diag::Diagnostic;
 use crate::expr::evaluate::NoNames;
-use crate::expr::jinja::Scope;
+use crate::expr::jinja::TemplateScope;
 use crate::expr::jinja::args::Args;
-use crate::expr::{Folder, outside};
+use crate::expr::{Directory, outside};
 use crate::value::{self, Blocked, Secret, Value, observe};
 
 /// The others only compute.
@@ -33,7 +33,7 @@ pub const READING_LOOKUPS: [&str; 14] = [
 pub struct Query {
     pub name: &'static str,
     args: Args,
-    folder: Folder,
+    directory: Directory,
     run: Run,
 }
 
@@ -56,7 +56,7 @@ impl Query {
 
     /// Blocks, on any thread.
     pub fn perform(&self) -> Found {
-        let scope = Scope { names: Arc::new(NoNames), folder: self.folder.clone() };
+        let scope = TemplateScope { names: Arc::new(NoNames), directory: self.directory.clone() };
         let (values, observed) = observe(|| (self.run)(&self.args, &scope));
         let values = values.map_err(|blocked| match blocked {
             Blocked::Error(error) => error,
@@ -67,17 +67,17 @@ impl Query {
 }
 
 /// Runs a lookup that only computes, and asks the run for any other.
-pub(super) fn answer(name: &str, run: Run, args: Args, scope: &Scope) -> Result<Vec<Value>, Blocked> {
+pub(super) fn answer(name: &str, run: Run, args: Args, scope: &TemplateScope) -> Result<Vec<Value>, Blocked> {
     let Some(name) = READING_LOOKUPS.into_iter().find(|reading| *reading == name) else {
         return run(&args, scope);
     };
-    let folder = match name {
-        "pipe" | "lines" | "password" => scope.folder.unsearched(),
+    let directory = match name {
+        "pipe" | "lines" | "password" => scope.directory.unsearched(),
         // It looks where its step's own files are.
-        "first_found" => scope.folder.clone(),
-        _ => scope.folder.searching("files"),
+        "first_found" => scope.directory.clone(),
+        _ => scope.directory.searching("files"),
     };
-    let Found { values, decrypted } = outside::find(Query { name, args, folder, run })?;
+    let Found { values, decrypted } = outside::find(Query { name, args, directory, run })?;
     if decrypted {
         // The enclosing `observe` learns that it met a secret.
         value::open(&Secret::wrap(().into()));

@@ -1,4 +1,4 @@
-//! Everything under some folders, described for `file` and `template`.
+//! Everything under some directories, described for `file` and `template`.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -7,19 +7,19 @@ use indexmap::IndexMap;
 use walkdir::{DirEntry, WalkDir};
 
 use super::paths::absolute;
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::value::Value;
 
-/// Of two entries with one relative path, the earlier folder's counts. A missing folder has none.
-pub fn filetree(roots: &[String], folder: &Folder) -> Outcome<Vec<Value>> {
+/// Of two entries with one relative path, the earlier directory's counts. A missing directory has none.
+pub fn filetree(roots: &[String], directory: &Directory) -> Outcome<Vec<Value>> {
     let accounts =
         ["/etc/passwd", "/etc/group"].map(|path| std::fs::read_to_string(path).unwrap_or_default());
     let mut found = IndexMap::new();
-    for root in roots.iter().filter(|root| folder.exists(root)) {
-        let root = folder.on_disk(root).ok_or("the standard library's files cannot be listed")?;
+    for root in roots.iter().filter(|root| directory.exists(root)) {
+        let root = directory.on_disk(root).ok_or("the standard library's files cannot be listed")?;
         for entry in WalkDir::new(&root).min_depth(1).sort_by_file_name() {
-            data::afford_items(found.len() + 1)?;
+            data::check_length(found.len() + 1)?;
             let entry = entry.map_err(|error| error.to_string())?;
             let path =
                 entry.path().strip_prefix(&root).unwrap_or(entry.path()).to_string_lossy().into_owned();

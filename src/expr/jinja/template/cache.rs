@@ -10,12 +10,12 @@ use super::lower_statement::{Form, Writer};
 use super::parse::{Text, parse};
 use super::spacing::{Spacing, final_line_feeds, with_line_feeds};
 use crate::diag::{Diagnostic, Privacy, Span};
-use crate::expr::Folder;
+use crate::expr::Directory;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Origin {
     Inline,
-    File { name: String, folder: Folder, privacy: Privacy, spacing: Box<Spacing> },
+    File { name: String, directory: Directory, privacy: Privacy, spacing: Box<Spacing> },
 }
 
 pub struct Lowered {
@@ -69,17 +69,17 @@ pub fn get(key: &str) -> Option<Arc<Lowered>> {
     cache.get_index(key.parse().ok()?).map(|(_, template)| Arc::clone(template))
 }
 
-pub fn load(folder: &Folder, path: &str, spacing: Spacing) -> Result<Arc<Lowered>, Diagnostic> {
-    read(folder, path, spacing).and_then(|(origin, text)| lower(origin, &text))
+pub fn load(directory: &Directory, path: &str, spacing: Spacing) -> Result<Arc<Lowered>, Diagnostic> {
+    read(directory, path, spacing).and_then(|(origin, text)| lower(origin, &text))
 }
 
-pub fn read(folder: &Folder, path: &str, spacing: Spacing) -> Result<(Origin, String), Diagnostic> {
-    folder.require_regular(path).map_err(|why| Diagnostic::error("unreadable-file", why))?;
-    let (text, privacy) = folder.read_opened(path)?;
+pub fn read(directory: &Directory, path: &str, spacing: Spacing) -> Result<(Origin, String), Diagnostic> {
+    directory.require_regular(path).map_err(|why| Diagnostic::error("unreadable-file", why))?;
+    let (text, privacy) = directory.read_opened(path)?;
     Ok((
         Origin::File {
-            name: folder.name_of(path),
-            folder: folder.beside(path),
+            name: directory.name_of(path),
+            directory: directory.beside(path),
             privacy,
             spacing: spacing.into(),
         },

@@ -10,14 +10,14 @@ use minijinja::{Error, ErrorKind, State};
 use super::cache::Lowered;
 use crate::diag::{Diagnostic, Span};
 use crate::expr::evaluate::MISSING;
-use crate::expr::jinja::Scope;
-use crate::expr::jinja::changeable::thaw;
+use crate::expr::jinja::TemplateScope;
+use crate::expr::jinja::mutable::to_mutable;
 use crate::value::{Blocked, Value, open};
 
 const OWN_NAME: &str = "__context";
 
 pub struct Context {
-    pub scope: Scope,
+    pub scope: TemplateScope,
     /// The template that was asked for, not one that it includes.
     pub root: Arc<Lowered>,
     printed: Mutex<Vec<Value>>,
@@ -30,7 +30,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Context {
-    pub fn new(scope: Scope, root: Arc<Lowered>) -> Self {
+    pub fn new(scope: TemplateScope, root: Arc<Lowered>) -> Self {
         Self { scope, root, printed: Mutex::default(), opened: Mutex::default() }
     }
 
@@ -61,7 +61,7 @@ impl Object for Context {
         }
         let read = || match self.scope.names.get(name) {
             Ok(Some(found)) if self.root.thaws => {
-                Some(open(&found)).map(|plain| thaw(&plain).unwrap_or(plain))
+                Some(open(&found)).map(|plain| to_mutable(&plain).unwrap_or(plain))
             }
             Ok(found) => found.as_ref().map(open),
             Err(blocked) => Some(Failure(blocked).into()),

@@ -10,8 +10,8 @@ use super::lower_statement::Writer;
 use super::operator::{ARITHMETIC, COMPARISONS, Operator, comparison, operator};
 use super::parse::range;
 use super::runtime::NAMESPACE;
-use crate::expr::jinja::changeable::is_changing_method;
 use crate::expr::jinja::functions::FUNCTIONS;
+use crate::expr::jinja::mutable::is_changing_method;
 use crate::expr::jinja::{short_name, takes_missing_items};
 use crate::syntax::Comparison;
 
@@ -199,7 +199,7 @@ impl<'a> Writer<'a> {
                 .helper("function", whole.clone())
                 .put("'dict', ")
                 .arguments(&call.args)
-                .thawed(whole)
+                .as_mutable(whole)
                 .put("|__need)"),
             Expr::Var(name) if FUNCTIONS.get(name.id).is_some() => {
                 self.reads_any_name |= crate::expr::jinja::is_lookup(name.id) && !looks_up_no_name(call);

@@ -265,10 +265,10 @@ impl<'a> Writer<'a> {
             // A copy, or a namespace could come to hold itself.
             self.helper("settle", extent(value)).put(")|__need");
         }
-        self.thawed(extent(value)).put(" %}").tag("set", target).target(target).put(" = __value")
+        self.as_mutable(extent(value)).put(" %}").tag("set", target).target(target).put(" = __value")
     }
 
-    pub(super) fn thawed(&mut self, text: Range<usize>) -> &mut Self {
+    pub(super) fn as_mutable(&mut self, text: Range<usize>) -> &mut Self {
         if self.thaws { self.helper("thaw", text).put(")") } else { self }
     }
 

@@ -5,7 +5,7 @@
 //! and filter as a call of a helper in [`runtime`], which does what the playbook evaluator does.
 //! minijinja runs the statements: loops, macros, blocks and includes.
 
-mod allowance;
+mod budget;
 mod cache;
 mod context;
 mod lower_expression;
@@ -29,7 +29,7 @@ use std::sync::Arc;
 use minijinja::machinery::ast::Stmt;
 use minijinja::{Error, ErrorKind};
 
-pub use self::allowance::off_the_clock;
+pub use self::budget::off_the_clock;
 use self::cache::{Lowered, Origin};
 use self::context::{Context, Failure};
 use self::lower_statement::Form;
@@ -37,7 +37,7 @@ pub use self::outline::{Binding, Outline, Part, outline};
 pub use self::parse::range;
 use self::runtime::ENVIRONMENT;
 pub use self::spacing::Spacing;
-use super::{Scope, data, failure};
+use super::{TemplateScope, data, failure};
 use crate::diag::{Diagnostic, Privacy};
 use crate::expr::evaluate::MISSING;
 use crate::value::{Blocked, Value, observe, vault};
@@ -55,9 +55,9 @@ thread_local! {
 }
 
 /// A string, made secret or unknown by what the template read.
-pub fn render_file(path: &str, spacing: &Spacing, scope: &Scope) -> Result<Value, Blocked> {
+pub fn render_file(path: &str, spacing: &Spacing, scope: &TemplateScope) -> Result<Value, Blocked> {
     let rendered = guarded(|| {
-        let (origin, text) = cache::read(&scope.folder, path, spacing.clone())?;
+        let (origin, text) = cache::read(&scope.directory, path, spacing.clone())?;
         if spacing.is_plain(&text) {
             let converted = spacing.newline.map(|end| spacing::with_line_feeds(&text).replace('\n', end));
             return Ok(converted.unwrap_or(text).into());
@@ -86,7 +86,7 @@ pub fn render_file(path: &str, spacing: &Spacing, scope: &Scope) -> Result<Value
 }
 
 /// Inventory text. If all it gives is one expression's value, that keeps its type.
-pub fn render_inline(text: &str, scope: &Scope) -> Result<Value, Blocked> {
+pub fn render_inline(text: &str, scope: &TemplateScope) -> Result<Value, Blocked> {
     if Spacing::default().is_plain(text) {
         return Ok(text.into());
     }
@@ -151,7 +151,7 @@ fn guarded(compute: impl FnOnce() -> Result<Value, Blocked>) -> Result<Value, Bl
         )));
     }
     if nesting == 0 {
-        allowance::renew();
+        budget::renew();
     }
     NESTING.set(nesting + 1);
     let (output, observed) = observe(|| with_stack(compute));
@@ -160,7 +160,7 @@ fn guarded(compute: impl FnOnce() -> Result<Value, Blocked>) -> Result<Value, Bl
 }
 
 /// The output, and the values that were printed.
-fn render(template: Arc<Lowered>, scope: &Scope) -> Result<(String, Vec<Value>), Blocked> {
+fn render(template: Arc<Lowered>, scope: &TemplateScope) -> Result<(String, Vec<Value>), Blocked> {
     let compiled = ENVIRONMENT.get_template(&template.key());
     let context = Arc::new(Context::new(scope.clone(), template));
     let output = compiled.and_then(|compiled| compiled.render(Value::from_dyn_object(Arc::clone(&context))));

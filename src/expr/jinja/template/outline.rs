@@ -9,7 +9,7 @@ use super::lower_expression::extent;
 use super::parse::{Text, parse};
 use super::{CODE, cache, with_stack};
 use crate::diag::{Diagnostic, Privacy};
-use crate::expr::{Folder, Slot, Surroundings, Term};
+use crate::expr::{CallerScope, Directory, Slot, Term};
 use crate::value::vault;
 
 /// Names that minijinja gives a meaning in some places.
@@ -40,23 +40,23 @@ pub enum Part {
     If(Term, Vec<Part>, Vec<Part>),
     For(Vec<Slot>, Term, Vec<Part>),
     /// A macro, a block, or a loop's `else`.
-    Perhaps(Vec<Part>),
+    MaybeRun(Vec<Part>),
 }
 
 /// The files that it includes by a literal name are part of it. `None` if it cannot be read.
-pub fn outline(folder: &Folder, path: &str) -> Option<Outline> {
-    let written = folder.read_regular(path).ok()?;
+pub fn outline(directory: &Directory, path: &str) -> Option<Outline> {
+    let written = directory.read_regular(path).ok()?;
     let mut outliner = Outliner {
         outline: Outline::default(),
-        caller: Arc::new(Surroundings::of(folder.clone())),
-        root: folder.beside(path),
-        files: HashSet::from([folder.name_of(path)]),
+        caller: Arc::new(CallerScope::of(directory.clone())),
+        root: directory.beside(path),
+        files: HashSet::from([directory.name_of(path)]),
         scope: vec![],
         free: HashMap::new(),
         assigned: IMPLICIT.map(|name| (name.to_owned(), 2)).into(),
         is_open: false,
     };
-    let parts = with_stack(|| outliner.file(folder, path, &written));
+    let parts = with_stack(|| outliner.file(directory, path, &written));
     let Outliner { mut outline, assigned, is_open, .. } = outliner;
     for (name, binding) in &mut outline.names {
         // A loop's name counts as no assignment, so one `set` more makes it unsure too.
@@ -70,9 +70,9 @@ pub fn outline(folder: &Folder, path: &str) -> Option<Outline> {
 
 pub(super) struct Outliner {
     outline: Outline,
-    pub caller: Arc<Surroundings>,
-    /// The folder of the outermost template.
-    root: Folder,
+    pub caller: Arc<CallerScope>,
+    /// The directory of the outermost template.
+    root: Directory,
     files: HashSet<String>,
     scope: Vec<Slot>,
     free: HashMap<String, Slot>,
@@ -84,23 +84,23 @@ pub(super) struct Outliner {
 
 pub(super) struct File {
     pub text: Text,
-    folder: Folder,
+    directory: Directory,
 }
 
 impl Outliner {
-    fn file(&mut self, folder: &Folder, path: &str, written: &str) -> Vec<Part> {
+    fn file(&mut self, directory: &Directory, path: &str, written: &str) -> Vec<Part> {
         if vault::is_encrypted(written.as_bytes()) {
             self.is_open = true;
             return vec![];
         }
         // What a name holds may then change at any call.
-        let loaded = cache::load(folder, path, super::Spacing::default())
+        let loaded = cache::load(directory, path, super::Spacing::default())
             .inspect(|template| self.is_open |= template.changes_values);
         match loaded
-            .and_then(|_| parse(&folder.name_of(path), written, Privacy::Code, &super::Spacing::default()))
+            .and_then(|_| parse(&directory.name_of(path), written, Privacy::Code, &super::Spacing::default()))
         {
             Ok((text, tree)) => {
-                self.body(std::slice::from_ref(&tree), &File { text, folder: folder.beside(path) })
+                self.body(std::slice::from_ref(&tree), &File { text, directory: directory.beside(path) })
             }
             Err(error) => {
                 self.outline.errors.push(error);
@@ -129,7 +129,7 @@ impl Outliner {
                 )]
             }
             Stmt::ForLoop(each) => {
-                vec![self.for_loop(each, file), Part::Perhaps(self.body(&each.else_body, file))]
+                vec![self.for_loop(each, file), Part::MaybeRun(self.body(&each.else_body, file))]
             }
             Stmt::Set(set) => {
                 let value = self.term(&set.expr, file);
@@ -137,22 +137,22 @@ impl Outliner {
                     *self.assigned.entry(name.id.to_owned()).or_default() += 1;
                     self.bind(name.id)
                 } else {
-                    self.blur(&set.target);
+                    self.mark_unknown(&set.target);
                     self.bind("")
                 };
                 vec![Part::Set(slot, value)]
             }
             Stmt::SetBlock(set) => {
-                self.blur(&set.target);
+                self.mark_unknown(&set.target);
                 self.body(&set.body, file)
             }
             Stmt::WithBlock(with) => {
-                with.assignments.iter().for_each(|(target, _)| self.blur(target));
+                with.assignments.iter().for_each(|(target, _)| self.mark_unknown(target));
                 self.body(&with.body, file)
             }
             Stmt::AutoEscape(block) => self.body(&block.body, file),
             Stmt::FilterBlock(block) => self.body(&block.body, file),
-            Stmt::Block(block) => vec![Part::Perhaps(self.body(&block.body, file))],
+            Stmt::Block(block) => vec![Part::MaybeRun(self.body(&block.body, file))],
             Stmt::Macro(definition) => self.definition(definition, file),
             Stmt::CallBlock(block) => self.definition(&block.macro_decl, file),
             Stmt::Include(include) => self.other_file(&include.name, include.ignore_missing, true, file),
@@ -161,11 +161,14 @@ impl Outliner {
                 self.other_file(&extends.name, false, false, file)
             }
             Stmt::Import(import) => {
-                self.blur(&import.name);
+                self.mark_unknown(&import.name);
                 self.other_file(&import.expr, false, false, file)
             }
             Stmt::FromImport(import) => {
-                import.names.iter().for_each(|(name, alias)| self.blur(alias.as_ref().unwrap_or(name)));
+                import
+                    .names
+                    .iter()
+                    .for_each(|(name, alias)| self.mark_unknown(alias.as_ref().unwrap_or(name)));
                 self.other_file(&import.expr, false, false, file)
             }
             Stmt::EmitRaw(_) | Stmt::Continue(_) | Stmt::Break(_) | Stmt::Do(_) => vec![],
@@ -185,7 +188,7 @@ impl Outliner {
             slots.push(match target {
                 Expr::Var(name) if is_plain => self.bind(name.id),
                 _ => {
-                    self.blur(target);
+                    self.mark_unknown(target);
                     self.bind("")
                 }
             });
@@ -209,8 +212,8 @@ impl Outliner {
 
     fn definition(&mut self, definition: &Macro, file: &File) -> Vec<Part> {
         self.assigned.insert(definition.name.to_owned(), 2);
-        definition.args.iter().for_each(|name| self.blur(name));
-        vec![Part::Perhaps(self.body(&definition.body, file))]
+        definition.args.iter().for_each(|name| self.mark_unknown(name));
+        vec![Part::MaybeRun(self.body(&definition.body, file))]
     }
 
     fn other_file(&mut self, name: &Expr, is_optional: bool, is_inlined: bool, file: &File) -> Vec<Part> {
@@ -218,21 +221,26 @@ impl Outliner {
             self.is_open |= is_inlined;
             return vec![];
         };
-        let folders = [&file.folder, &self.root, &self.caller.folder];
-        let Some(folder) = folders.into_iter().find(|folder| folder.exists(&path)).cloned() else {
-            let error = Diagnostic::error(CODE, format!("there is no file {}", file.folder.name_of(&path)));
+        let directories = [&file.directory, &self.root, &self.caller.directory];
+        let Some(directory) = directories.into_iter().find(|directory| directory.exists(&path)).cloned()
+        else {
+            let error =
+                Diagnostic::error(CODE, format!("there is no file {}", file.directory.name_of(&path)));
             self.outline.errors.extend((!is_optional).then(|| error.at(&file.text.span(extent(name)))));
             return vec![];
         };
-        if let Err(why) = folder.require_regular(&path) {
+        if let Err(why) = directory.require_regular(&path) {
             self.outline.errors.push(Diagnostic::error(CODE, why).at(&file.text.span(extent(name))));
             return vec![];
         }
         self.is_open |= self.files.len() >= MOST_FILES;
-        if !is_inlined || self.files.len() >= MOST_FILES || !self.files.insert(folder.name_of(&path)) {
+        if !is_inlined || self.files.len() >= MOST_FILES || !self.files.insert(directory.name_of(&path)) {
             return vec![];
         }
-        folder.read_regular(&path).map(|written| self.file(&folder, &path, &written)).unwrap_or_default()
+        directory
+            .read_regular(&path)
+            .map(|written| self.file(&directory, &path, &written))
+            .unwrap_or_default()
     }
 
     fn bind(&mut self, name: &str) -> Slot {
@@ -242,10 +250,10 @@ impl Outliner {
     }
 
     /// Gives up on what the names in an assignment's target hold.
-    fn blur(&mut self, target: &Expr) {
+    fn mark_unknown(&mut self, target: &Expr) {
         match target {
             Expr::Var(name) => _ = self.assigned.insert(name.id.to_owned(), 2),
-            Expr::List(names) => names.items.iter().for_each(|name| self.blur(name)),
+            Expr::List(names) => names.items.iter().for_each(|name| self.mark_unknown(name)),
             _ => {}
         }
     }

@@ -7,8 +7,8 @@ use minijinja::machinery::ast::{BinOpKind, Call, CallArg, Expr, UnaryOpKind};
 use super::lower_expression::extent;
 use super::operator::{Operator, comparison, operator};
 use super::outline::{File, Outliner};
-use crate::expr::jinja::changeable::is_changing_method;
 use crate::expr::jinja::functions::FUNCTIONS;
+use crate::expr::jinja::mutable::is_changing_method;
 use crate::expr::{Arguments, Ref, Term, TermKind};
 use crate::value::Unknown;
 

@@ -10,7 +10,7 @@ use super::context::{Context, Failure};
 use super::lower_statement::Form;
 use super::operator::{ARITHMETIC, COMPARISONS};
 use super::uncharged::uncharged;
-use super::{allowance, repeaters};
+use super::{budget, repeaters};
 use crate::diag::{Source, Span, did_you_mean};
 use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::{self, failure, methods};
@@ -38,7 +38,7 @@ const OPERATIONS: [(&str, Operation); 10] = [
     ("__compare", compare),
     ("__bounded", |operands| data::bounded(operands[0].clone())),
     ("__settle", |operands| data::settle(&operands[0])),
-    ("__thaw", |operands| jinja::changeable::thaw(&operands[0])),
+    ("__thaw", |operands| jinja::mutable::to_mutable(&operands[0])),
     ("__iterable", |operands| data::iterate(&operands[0]).map(Value::from)),
 ];
 
@@ -49,7 +49,7 @@ pub static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.set_loader(|key| Ok(cache::get(key).map(|template| template.code.clone())));
     environment.set_formatter(|out, _, value| {
         let text = printed(&need(value.clone())?).map_err(|why| Failure(failure(why)))?;
-        allowance::print(&text).map_err(|why| Failure(failure(why)))?;
+        budget::print(&text).map_err(|why| Failure(failure(why)))?;
         Ok(out.write_str(&text)?)
     });
     environment.set_unknown_method_callback(|_, receiver, name, arguments| {
@@ -112,7 +112,7 @@ fn operate(
     if let Some(missing) = first_missing(operands) {
         return Ok(missing);
     }
-    let result = allowance::check_time().map_err(failure).and_then(|()| operation(operands));
+    let result = budget::check_time().map_err(failure).and_then(|()| operation(operands));
     conclude(state, site, result)
 }
 
@@ -236,8 +236,8 @@ fn test(state: &State, subject: Value, site: usize, name: &str, rest: Arguments)
     })
 }
 
-fn ansible_scope(state: &State) -> Option<jinja::Scope> {
-    Context::of(state).ok().map(|context| context.scope.clone()).filter(jinja::Scope::is_ansible)
+fn ansible_scope(state: &State) -> Option<jinja::TemplateScope> {
+    Context::of(state).ok().map(|context| context.scope.clone()).filter(jinja::TemplateScope::is_ansible)
 }
 
 fn method(state: &mut State, receiver: &Value, _site: usize, name: &str, rest: Arguments) -> Helped {
@@ -267,19 +267,20 @@ fn locate(state: &State, names: &Value, site: usize, is_optional: bool) -> Helpe
     let context = Context::of(state)?;
     let here = cache::get(state.name());
     let beside = here.iter().chain([&context.root]).filter_map(|template| match &template.origin {
-        Origin::File { folder, .. } => Some(folder),
+        Origin::File { directory, .. } => Some(directory),
         Origin::Inline => None,
     });
-    let folders: Vec<_> = beside.chain([&context.scope.folder]).collect();
+    let directories: Vec<_> = beside.chain([&context.scope.directory]).collect();
     let names: Vec<_> = data::one_or_many(names).iter().map(Value::to_string).collect();
-    let mut places = names.iter().flat_map(|name| folders.iter().map(move |folder| (*folder, name)));
+    let mut places =
+        names.iter().flat_map(|name| directories.iter().map(move |directory| (*directory, name)));
     // Loading what is nowhere makes the error.
     let first = places.clone().next().filter(|_| !is_optional);
-    match places.find(|(folder, name)| folder.exists(name)).or(first) {
-        Some((folder, name)) => conclude(
+    match places.find(|(directory, name)| directory.exists(name)).or(first) {
+        Some((directory, name)) => conclude(
             state,
             site,
-            cache::load(folder, name, context.root.spacing().clone())
+            cache::load(directory, name, context.root.spacing().clone())
                 .map(|template| template.key().into())
                 .map_err(Blocked::from),
         ),

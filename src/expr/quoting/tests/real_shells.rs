@@ -44,11 +44,11 @@ fn fill(template: &str, values: &[String]) -> Option<String> {
     Some(script)
 }
 
-fn run(shell: &[&str], script: &str, folder: &Path) -> String {
+fn run(shell: &[&str], script: &str, directory: &Path) -> String {
     let mut command = Command::new(shell[0]);
-    command.args(&shell[1..]).args(["-c", "--", script]).current_dir(folder).stdin(Stdio::null());
+    command.args(&shell[1..]).args(["-c", "--", script]).current_dir(directory).stdin(Stdio::null());
     let output = command.output().expect("dash and bash are installed");
-    assert!(!folder.join("canary").exists(), "{shell:?} ran a value in:\n{script}");
+    assert!(!directory.join("canary").exists(), "{shell:?} ran a value in:\n{script}");
     String::from_utf8_lossy(&output.stdout).into()
 }
 
@@ -121,7 +121,7 @@ impl Sample {
 
 #[test]
 fn hostile_values_come_out_byte_for_byte() {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     for seed in 0..100 {
         let rng = &mut Rng::with_seed(seed);
         let mut sample = Sample::default();
@@ -142,7 +142,7 @@ fn hostile_values_come_out_byte_for_byte() {
         let texts = sample.output.split('§').zip(values.iter().map(String::as_str).chain([""]));
         let expected: String = texts.flat_map(<[&str; 2]>::from).collect();
         for shell in SHELLS {
-            assert_eq!(run(shell, &script, folder.path()), expected, "seed {seed}, {shell:?}:\n{script}");
+            assert_eq!(run(shell, &script, directory.path()), expected, "seed {seed}, {shell:?}:\n{script}");
         }
     }
 }
@@ -155,7 +155,7 @@ fn no_value_runs_in_any_jumble_that_is_accepted() {
         "))", "((", "$'", "<<EOF\n", "<<'EOF'\n", "<<-EOF ", "\nEOF\n", "EOF", "<", "<(", ">&", ";", "|", "echo ", "a[", "]=",
         "[[ ", " -eq 1 ]]", "case a in a) ", ";; esac", "a=(", "[", "]", "{", "$\"", "$$", "@(", "<<<", "&",
     ];
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     let rng = &mut Rng::with_seed(1);
     let mut accepted = 0;
     while accepted < 300 {
@@ -166,7 +166,7 @@ fn no_value_runs_in_any_jumble_that_is_accepted() {
         if let Some(script) = fill(&template, &values).filter(|_| !values.is_empty()) {
             accepted += 1;
             for shell in SHELLS {
-                run(shell, &script, folder.path());
+                run(shell, &script, directory.path());
             }
         }
     }
@@ -174,7 +174,7 @@ fn no_value_runs_in_any_jumble_that_is_accepted() {
 
 #[test]
 fn a_value_is_one_plain_word() {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     for (template, value, expected) in [
         ("set -- §; echo $#", "", "1\n"),
         ("§; echo \"[$a]\"", "a=1", "[]\n"),
@@ -188,18 +188,18 @@ fn a_value_is_one_plain_word() {
     ] {
         let script = fill(template, &[value.into(), value.into()]).unwrap();
         for shell in SHELLS {
-            assert_eq!(run(shell, &script, folder.path()), expected, "{shell:?}: {script}");
+            assert_eq!(run(shell, &script, directory.path()), expected, "{shell:?}: {script}");
         }
     }
 }
 
 #[test]
 fn hostile_values_survive_bashs_own_syntax() {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     let template = r#"a=(§ "§"); printf '<%s>' "${a[@]}" "$(b=(§ '§'); printf '<%s>' "${b[@]}")"
         [[ § == "§" ]] && cat <(printf '<%s>' §) - <<< §"#;
     for value in HOSTILE {
         let script = fill(template, &vec![(*value).to_owned(); 8]).unwrap();
-        assert_eq!(run(&["bash"], &script, folder.path()), "<§><§><<§><§>><§>§\n".replace('§', value));
+        assert_eq!(run(&["bash"], &script, directory.path()), "<§><§><<§><§>><§>§\n".replace('§', value));
     }
 }

@@ -8,7 +8,7 @@ use super::shape::Form;
 use super::{Kind, Shape};
 use crate::diag::Source;
 use crate::expr::jinja::{self, Callable};
-use crate::expr::{Folder, NoNames, evaluate};
+use crate::expr::{Directory, NoNames, evaluate};
 use crate::graph::{Analysis, analyse};
 use crate::value::{self, Value};
 
@@ -80,7 +80,7 @@ fn admits(shape: &Shape, value: &Value) -> bool {
 }
 
 fn analysed(playbook: &str) -> Analysis {
-    analyse(&Source::new("test.play", playbook), Folder::Disk(".".into()))
+    analyse(&Source::new("test.play", playbook), Directory::Disk(".".into()))
 }
 
 #[test]

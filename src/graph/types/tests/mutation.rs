@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::diag::{Source, Span};
-use crate::expr::{Folder, Term, TermKind};
+use crate::expr::{Directory, Term, TermKind};
 use crate::graph::{Block, Node, NodeKind, Program, Unit, analyse, examine};
 use crate::syntax;
 
@@ -92,10 +92,10 @@ fn is_caught(units: &mut [Unit], file: &str, end: usize) -> Option<bool> {
 #[ignore = "a measurement that takes minutes; docs/check.md has the command"]
 fn share_of_misspellings_caught() {
     let (mut words, mut playbooks) = (Words::default(), Vec::new());
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("playbooks");
-    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect::<BTreeSet<_>>() {
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("playbooks");
+    for path in directory.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect::<BTreeSet<_>>() {
         if path.extension().is_some_and(|ending| ending == "play") {
-            let analysis = analyse(&Source::read(&path).unwrap(), Folder::Disk(folder.clone()));
+            let analysis = analyse(&Source::read(&path).unwrap(), Directory::Disk(directory.clone()));
             assert!(analysis.errors.is_empty(), "{:?}", analysis.errors);
             words.program(&analysis.program.unwrap());
             playbooks.push(analysis.units);

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::{Context, Held, Walker};
+use super::{Context, SlotValue, Walker};
 use crate::graph::{AnsibleModifiers, Modifiers, Node, NodeKind};
 use crate::run::halt::Flow;
 use crate::run::world::VariableScope;
@@ -64,33 +64,45 @@ impl Walker {
         node: &'static Node,
         ansible: &'static AnsibleModifiers,
         outer: &Context,
-    ) -> Flow<Held> {
+    ) -> Flow<SlotValue> {
         let cx = self.with_variables(&node.modifiers, ansible, false, outer).await?;
         let role = cx.ansible.as_ref().and_then(|all| all.variables.roles.last().cloned());
         let role = role.filter(|_| node.modifiers.has(Keyword::Role)).map(|role| (role, role_use(node)));
-        let Some((role, seat)) = role.zip(self.seat.clone()) else {
+        let Some((role, participant)) = role.zip(self.participant.clone()) else {
             return self.entered(node, ansible, &cx).await;
         };
         let may_repeat = cx.in_handler
             || node.modifiers.has(Keyword::AllowDuplicates)
             || node.modifiers.has(Keyword::Dynamic);
-        if !may_repeat && seat.finished_roles.borrow().contains(&role) {
-            return Ok(Held::ready(StepResult::skipped()));
+        if !may_repeat && participant.finished_roles.borrow().contains(&role) {
+            return Ok(SlotValue::ready(StepResult::skipped()));
         }
-        let before = seat.tasks_run.get();
-        let held = self.entered(node, ansible, &cx).await?;
+        let before = participant.tasks_run.get();
+        let slot_value = self.entered(node, ansible, &cx).await?;
         // One whose tasks were all skipped has yet to run.
-        seat.finished_roles.borrow_mut().extend((seat.tasks_run.get() > before).then_some(role));
-        Ok(held)
+        participant
+            .finished_roles
+            .borrow_mut()
+            .extend((participant.tasks_run.get() > before).then_some(role));
+        Ok(slot_value)
     }
 
-    async fn entered(&mut self, node: &'static Node, ansible: &AnsibleModifiers, cx: &Context) -> Flow<Held> {
+    async fn entered(
+        &mut self,
+        node: &'static Node,
+        ansible: &AnsibleModifiers,
+        cx: &Context,
+    ) -> Flow<SlotValue> {
         let cx = cx.under(&node.modifiers);
         if !ansible.is_static {
             return self.task(node, &cx).await;
         }
-        let (started, held) = (Instant::now(), self.bare(node, &cx).await?);
-        if node.modifiers.label.is_some() { self.announce(node, &cx, started, held).await } else { Ok(held) }
+        let (started, slot_value) = (Instant::now(), self.bare(node, &cx).await?);
+        if node.modifiers.label.is_some() {
+            self.announce(node, &cx, started, slot_value).await
+        } else {
+            Ok(slot_value)
+        }
     }
 }
 

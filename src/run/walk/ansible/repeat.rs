@@ -7,7 +7,7 @@ use crate::expr::{Term, invalid, loop_counter, passes};
 use crate::graph::{Node, NodeKind};
 use crate::run::event::Status;
 use crate::run::halt::{Cause, Failure, Flow, Halt};
-use crate::run::walk::{Context, Held, Walker};
+use crate::run::walk::{Context, SlotValue, Walker};
 use crate::syntax::Keyword;
 use crate::value::{self, Declared, Duration, StepResult, Unknown, Value};
 
@@ -65,14 +65,14 @@ impl Control {
 
 impl Walker {
     /// Inside `once`.
-    pub async fn repeated(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    pub async fn repeated(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         let Some(source) = node.modifiers.all_of(Keyword::Loop).next() else {
             return self.pass(node, cx).await;
         };
         self.settle().await?;
         let items = match self.items(source, cx).await {
             Ok(Some(items)) => items,
-            Ok(None) => return Ok(self.pass_over(node, cx, Status::Unknown)),
+            Ok(None) => return Ok(self.report_skipped(node, cx, Status::Unknown)),
             // The list need not exist if the task is skipped anyway.
             Err(Halt::Failed(_)) if matches!(self.is_wanted(cx).await, Ok(Some(false))) => {
                 return Ok(self.skip(node, cx));
@@ -86,7 +86,7 @@ impl Walker {
         let is_leaf = matches!(node.kind, NodeKind::Step(_) | NodeKind::Set(..));
         let (mut results, mut first_failure) = (Vec::new(), None::<Box<Failure>>);
         for (index, item) in items.iter().enumerate() {
-            if let Some(pause) = control.pause.filter(|_| index > 0 && !self.run.ledger.is_resuming()) {
+            if let Some(pause) = control.pause.filter(|_| index > 0 && !self.run.journal.is_resuming()) {
                 self.sleep(pause, &node.span, cx).await?;
             }
             let variables = control.variables(&items, index);
@@ -116,10 +116,10 @@ impl Walker {
                 break;
             }
         }
-        let whole = summed_up(results);
+        let whole = combined_result(results);
         match first_failure {
             Some(failure) => Err(Failure { result: whole, ..*failure }.into()),
-            None => Ok(Held::ready(whole)),
+            None => Ok(SlotValue::ready(whole)),
         }
     }
 
@@ -140,7 +140,7 @@ impl Walker {
     }
 }
 
-fn summed_up(results: Vec<Value>) -> StepResult {
+fn combined_result(results: Vec<Value>) -> StepResult {
     let flags: Vec<_> =
         results.iter().map(|result| StepResult::of(result).cloned().unwrap_or_default()).collect();
     let failed = flags.iter().any(|result| result.failed);

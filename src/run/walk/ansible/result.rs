@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use crate::graph::{Node, NodeKind};
 use crate::run::halt::{Failure, Flow, Halt};
-use crate::run::walk::{Attempt, Context, Held, Walker};
+use crate::run::walk::{Attempt, Context, SlotValue, Walker};
 use crate::run::world::GATHERER;
 use crate::value::{self, Secret, StepResult, Unknown, Value};
 
 /// `None` if the task came to no result.
-pub(super) fn of(flow: &Flow<Held>) -> Option<Value> {
+pub(super) fn of(flow: &Flow<SlotValue>) -> Option<Value> {
     match flow {
-        Ok(held) => held.get(),
+        Ok(slot_value) => slot_value.get(),
         Err(Halt::Failed(failure)) => Some(failure.result.clone().into()),
         Err(_) => None,
     }

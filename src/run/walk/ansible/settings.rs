@@ -160,9 +160,10 @@ impl Walker {
 
     /// The handlers that answer the task's `notify`, and a topic that none answers.
     pub(super) async fn notified(&mut self, cx: &Context) -> Flow<(Vec<&'static str>, Option<String>)> {
-        let (Some((topics, _)), Some(handlers)) =
-            (self.given(Keyword::Notify, cx).await?, self.seat.as_ref().map(|seat| seat.handlers()))
-        else {
+        let (Some((topics, _)), Some(handlers)) = (
+            self.given(Keyword::Notify, cx).await?,
+            self.participant.as_ref().map(|participant| participant.handlers()),
+        ) else {
             return Ok((vec![], None));
         };
         let (mut names, mut unanswered) = (Vec::new(), None);
@@ -174,7 +175,8 @@ impl Walker {
             let name = tried.into_iter().find(|name| handlers.iter().any(|handler| handler.name == *name));
             let answers = |handler: &&Handler| {
                 let listened = handler.node.modifiers.all_of(Keyword::Listen);
-                let mut listened = listened.filter_map(|term| self.glance(cx, |names| evaluate(term, names)));
+                let mut listened = listened
+                    .filter_map(|term| self.compute_without_waiting(cx, |names| evaluate(term, names)));
                 name == Some(&*handler.name) || listened.any(|all| texts(&all).contains(&topic))
             };
             let before = names.len();

@@ -7,13 +7,13 @@ use crate::diag::Diagnostic;
 use crate::graph::{Node, NodeKind};
 use crate::run::event::Status;
 use crate::run::halt::{Cause, Flow, Halt};
-use crate::run::walk::{Context, Held, Walker, concealed};
+use crate::run::walk::{Context, SlotValue, Walker, masked};
 use crate::schema::{self, Transfer};
 use crate::syntax::Keyword;
 use crate::value::{StepResult, Unknown, Value};
 
 impl Walker {
-    pub(super) async fn task(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    pub(super) async fn task(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         let is_leaf = matches!(node.kind, NodeKind::Step(_) | NodeKind::Set(..));
         let cx = &match &node.kind {
             NodeKind::Step(step) if step.module.transfer == Transfer::Render => searching("templates", cx),
@@ -27,10 +27,10 @@ impl Walker {
         if keeps_outcome {
             self.settle().await?;
         }
-        let seat = self.seat.clone();
-        let mut flow = match &seat {
-            Some(seat) if is_once => Box::pin(self.once(node, seat, cx)).await,
-            _ => match self.keep_step(node, cx).await {
+        let participant = self.participant.clone();
+        let mut flow = match &participant {
+            Some(participant) if is_once => Box::pin(self.once(node, participant, cx)).await,
+            _ => match self.sync_lockstep(node, cx).await {
                 Ok(()) => Box::pin(self.repeated(node, cx)).await,
                 Err(halt) => return Err(halt),
             },
@@ -39,8 +39,8 @@ impl Walker {
             flow = self.conclude(flow).await;
             self.store(node, &flow, is_once, cx).await?;
         }
-        if let (Some(seat), Err(Halt::Failed(_)), true) = (&seat, &flow, is_leaf) {
-            seat.note_failure(is_fatal, cx.handled);
+        if let (Some(participant), Err(Halt::Failed(_)), true) = (&participant, &flow, is_leaf) {
+            participant.note_failure(is_fatal, cx.handled);
         }
         flow
     }
@@ -49,7 +49,7 @@ impl Walker {
     async fn store(
         &mut self,
         node: &'static Node,
-        flow: &Flow<Held>,
+        flow: &Flow<SlotValue>,
         is_shared: bool,
         cx: &Context,
     ) -> Flow<()> {
@@ -66,7 +66,7 @@ impl Walker {
     }
 
     pub fn receivers(&self, cx: &Context) -> Vec<Arc<str>> {
-        let batch = self.seat.as_ref().filter(|_| cx.in_once).map(|seat| seat.batch());
+        let batch = self.participant.as_ref().filter(|_| cx.in_once).map(|participant| participant.batch());
         batch.unwrap_or_else(|| vec![Arc::clone(self.host())])
     }
 
@@ -82,7 +82,7 @@ impl Walker {
     }
 
     /// The task, or one pass of its loop.
-    pub(super) async fn pass(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    pub(super) async fn pass(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         let is_leaf = matches!(node.kind, NodeKind::Step(_) | NodeKind::Set(..));
         // One that cannot be worked out matters only if the task runs.
         let ignores_errors = is_leaf
@@ -101,25 +101,27 @@ impl Walker {
             Err(Halt::Failed(mut failure)) if failure.cause == Cause::Unreachable && ignores_loss => {
                 failure.result.failed = false;
                 failure.result.fields.insert("unreachable".into(), true.into());
-                Ok(Held::ready(failure.result))
+                Ok(SlotValue::ready(failure.result))
             }
             Err(Halt::Failed(failure))
-                if failure.cause == Cause::Evaluation && ignores_errors && !self.run.ledger.is_resuming() =>
+                if failure.cause == Cause::Evaluation
+                    && ignores_errors
+                    && !self.run.journal.is_resuming() =>
             {
                 self.run.warn(self.host(), format!("ignored: {}", failure.error.message));
-                Ok(Held::ready(failure.result))
+                Ok(SlotValue::ready(failure.result))
             }
             flow => flow,
         }
     }
 
-    async fn conditionally(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    async fn conditionally(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         match self.is_wanted(cx).await? {
             Some(true) => {}
             Some(false) => return Ok(self.skip(node, cx)),
-            None => return Ok(self.pass_over(node, cx, Status::Unknown)),
+            None => return Ok(self.report_skipped(node, cx, Status::Unknown)),
         }
-        self.seat.iter().for_each(|seat| seat.tasks_run.update(|count| count + 1));
+        self.participant.iter().for_each(|participant| participant.tasks_run.update(|count| count + 1));
         let step = match &node.kind {
             NodeKind::Step(step) => Some(step),
             NodeKind::Set(..) => None,
@@ -143,50 +145,50 @@ impl Walker {
         if let Some(targeted) = inner.as_ref().filter(|_| is_remote) {
             inner = self.with_host_settings(targeted).await?;
         }
-        let Some(inner) = inner else { return Ok(self.pass_over(node, cx, Status::Unknown)) };
-        let held = match &node.kind {
+        let Some(inner) = inner else { return Ok(self.report_skipped(node, cx, Status::Unknown)) };
+        let slot_value = match &node.kind {
             NodeKind::Set(name, term) => {
-                let value = concealed(node, self.value(term, cx).await?);
+                let value = masked(node, self.value(term, cx).await?);
                 let fields = [("ansible_facts".into(), Value::from_pairs([(name.as_str(), value)]))].into();
-                Held::ready(StepResult { fields, ..StepResult::default() })
+                SlotValue::ready(StepResult { fields, ..StepResult::default() })
             }
             _ if node.modifiers.has(Keyword::Async) => {
                 let job = Box::pin(self.notifying(node, &inner)).await?.get().unwrap_or_default();
                 let fields = [("ansible_job_id", job), ("started", true.into()), ("finished", false.into())];
-                Held::ready(result::with_fields(
+                SlotValue::ready(result::with_fields(
                     &StepResult { changed: true, ..StepResult::default() }.into(),
                     fields,
                 ))
             }
             _ => Box::pin(self.notifying(node, &inner)).await?,
         };
-        if let Some(value) = held.get().filter(|_| node.assigns()) {
+        if let Some(value) = slot_value.get().filter(|_| node.assigns()) {
             let host = inner.target.as_ref().filter(|_| is_delegated).unwrap_or(self.host());
             self.store_facts(node, host, &value);
         }
-        Ok(held)
+        Ok(slot_value)
     }
 
     /// What is no step is not shown.
-    pub(super) fn skip(&mut self, node: &'static Node, cx: &Context) -> Held {
+    pub(super) fn skip(&mut self, node: &'static Node, cx: &Context) -> SlotValue {
         match node.kind {
-            NodeKind::Set(..) | NodeKind::Flush => Held::ready(StepResult::skipped()),
-            _ => self.pass_over(node, cx, Status::Skipped),
+            NodeKind::Set(..) | NodeKind::Flush => SlotValue::ready(StepResult::skipped()),
+            _ => self.report_skipped(node, cx, Status::Skipped),
         }
     }
 
-    async fn notifying(&mut self, node: &'static Node, cx: &Context) -> Flow<Held> {
+    async fn notifying(&mut self, node: &'static Node, cx: &Context) -> Flow<SlotValue> {
         let (handlers, unanswered) = self.notified(cx).await?;
         let cx = &Context { changes: cx.changes.inner(handlers), ..cx.clone() };
         let limit = cx.inherited().rev().find_map(|modifiers| modifiers.throttle.as_ref());
-        let held = match self.seat.clone().zip(limit) {
-            Some((seat, limit)) => Box::pin(self.throttled(node, limit, &seat, cx)).await?,
+        let slot_value = match self.participant.clone().zip(limit) {
+            Some((participant, limit)) => Box::pin(self.throttled(node, limit, &participant, cx)).await?,
             None => self.launched(node, cx).await?,
         };
-        let Some(topic) = unanswered else { return Ok(held) };
+        let Some(topic) = unanswered else { return Ok(slot_value) };
         self.settle().await?;
-        if !cx.changes.any() || held.get().is_some_and(|value| Unknown::is(&value)) {
-            return Ok(held);
+        if !cx.changes.any() || slot_value.get().is_some_and(|value| Unknown::is(&value)) {
+            return Ok(slot_value);
         }
         let error =
             Diagnostic::error("unknown-handler", format!("no handler of the play answers to \"{topic}\""));

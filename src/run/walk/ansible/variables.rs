@@ -65,7 +65,7 @@ impl Walker {
                 Keyword::Vars if is_play && needs_host(term) => continue,
                 Keyword::Vars if is_play => Rank::Play,
                 // Around plays, they outrank each play's own.
-                Keyword::Vars if self.seat.is_none() => Rank::OtherRolesVariables,
+                Keyword::Vars if self.participant.is_none() => Rank::OtherRolesVariables,
                 // A file is one of the role's.
                 Keyword::Vars if modifiers.has(Keyword::Role) && !is_map(term) => Rank::Role,
                 Keyword::Vars => Rank::Task,
@@ -95,9 +95,9 @@ impl Walker {
         }
         let names = texts(&named);
         let scope = cx.ansible.as_ref().map(|ansible| Arc::clone(&ansible.variables)).unwrap_or_default();
-        let folder = self.view.within(&scope).ansible_scope(directory.map(Path::to_owned)).folder;
-        let folder = folder.searching(if rank == Rank::Defaults { "defaults" } else { "vars" });
-        let file = names.iter().find(|name| folder.exists(name)).and_then(|name| folder.on_disk(name));
+        let base = self.view.within(&scope).ansible_scope(directory.map(Path::to_owned)).directory;
+        let base = base.searching(if rank == Rank::Defaults { "defaults" } else { "vars" });
+        let file = names.iter().find(|name| base.exists(name)).and_then(|name| base.on_disk(name));
         let world = Arc::clone(&self.run.world);
         let read = || match &file {
             Some(file) => Ok(world.variables_in(file)?),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use self::interpreter::Interpreter;
 use super::{Context, OrFail, Result};
 use crate::ansible::{ASSEMBLE, Call};
-use crate::custom::{self, Conduct};
+use crate::custom::{self, Behavior};
 use crate::protocol::{Fields, Reply, Stream};
 
 pub(super) fn probe(context: &Context, args: Fields) -> Result<Reply> {
@@ -45,7 +45,7 @@ pub(super) fn run(context: &Context, args: Fields) -> Result<Reply> {
     arguments.extend(settings.map(|(name, value): (_, Value)| (format!("_ansible_{name}"), value)));
     let input = json!({"ANSIBLE_MODULE_ARGS": arguments}).to_string();
     // A module that gave no usable answer may have done any part of its work.
-    let may_have_changed = !(context.dry || context.readonly || contract.conduct == Conduct::Reads);
+    let may_have_changed = !(context.dry || context.readonly || contract.behavior == Behavior::Reads);
     let ended =
         Interpreter::for_step(context, &python, &bundle, &scratch)?.run(context, &entry.import_name, &input);
     let ended = ended.map_err(|failure| failure.changed(may_have_changed))?;

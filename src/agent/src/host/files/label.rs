@@ -52,12 +52,12 @@ impl Label {
     }
 
     /// A level may hold colons itself. A policy without levels has labels of three parts.
-    fn merged(&self, held: &str, usual: &str) -> String {
+    fn merged(&self, existing: &str, usual: &str) -> String {
         let usual: Vec<_> = usual.splitn(4, ':').filter(|_| usual.contains(':')).collect();
-        let parts = held.splitn(4, ':').zip(&self.0).enumerate().map(|(index, (held, asked))| {
+        let parts = existing.splitn(4, ':').zip(&self.0).enumerate().map(|(index, (existing, asked))| {
             match asked.as_deref() {
-                Some(DEFAULT) => usual.get(index).copied().unwrap_or(held),
-                asked => asked.unwrap_or(held),
+                Some(DEFAULT) => usual.get(index).copied().unwrap_or(existing),
+                asked => asked.unwrap_or(existing),
             }
         });
         parts.collect::<Vec<_>>().join(":")

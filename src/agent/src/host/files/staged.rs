@@ -34,7 +34,12 @@ impl Staged {
     }
 
     /// Gives the file its permissions, and the extended attributes of the file that it stands in for.
-    pub fn dress(&mut self, dest: &Path, wanted: Permissions, original: Option<&Path>) -> Result<()> {
+    pub fn apply_attributes(
+        &mut self,
+        dest: &Path,
+        wanted: Permissions,
+        original: Option<&Path>,
+    ) -> Result<()> {
         let own = Permissions::of(&self.partial.file.metadata().or_cannot("write", dest)?);
         // In this order: a new owner clears capabilities and set-ID bits, and an ACL sets the mode.
         if (own.uid, own.gid) != (wanted.uid, wanted.gid) {

@@ -109,9 +109,9 @@ impl Writer {
         let Some(mut staged) = staged else { return Ok(written) };
 
         let may_overwrite = self.unsafe_writes && found.is_some_and(Metadata::is_file);
-        let dressed = match staged.dress(dest, permissions, original.map(|_| dest)) {
+        let attributes_applied = match staged.apply_attributes(dest, permissions, original.map(|_| dest)) {
             Err(failure) if !may_overwrite => return Err(failure),
-            dressed => dressed,
+            attributes_applied => attributes_applied,
         };
         if let Some(validator) = &self.validator {
             // Linux will not execute a file that is open for writing.
@@ -123,7 +123,7 @@ impl Writer {
         if let Some(original) = original.filter(|_| self.backup) {
             written.backup = Some(back_up(dest, original)?);
         }
-        if let Err(failure) = dressed.and_then(|()| staged.commit(dest)) {
+        if let Err(failure) = attributes_applied.and_then(|()| staged.commit(dest)) {
             if !may_overwrite {
                 return Err(failure);
             }
@@ -164,7 +164,7 @@ fn replaceable(dest: &Path) -> Result<Option<Metadata>> {
 fn holds(context: &Context, path: &Path, found: &Metadata, wanted: &Content) -> bool {
     found.is_file()
         && found.len() == wanted.size
-        && checksum::of_file::<Sha256>(context, path).is_ok_and(|held| held == wanted.sha256)
+        && checksum::of_file::<Sha256>(context, path).is_ok_and(|existing| existing == wanted.sha256)
 }
 
 fn show(context: &Context, dest: &Path, wanted: &Content, staged: Option<&Staged>) -> Result<String> {
@@ -192,7 +192,7 @@ fn back_up(path: &Path, original: &Metadata) -> Result<PathBuf> {
         io::Result::Ok(staged)
     };
     let mut staged = copy().or_cannot("back up", path)?;
-    staged.dress(&backup, Permissions::of(original), Some(path))?;
+    staged.apply_attributes(&backup, Permissions::of(original), Some(path))?;
     staged.commit(&backup)?;
     Ok(backup)
 }

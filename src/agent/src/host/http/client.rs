@@ -70,7 +70,7 @@ pub enum Redirects {
 pub struct Client<'a> {
     pub context: &'a Context<'a>,
     /// For the head of an answer, and again for each piece of its body.
-    pub patience: Duration,
+    pub timeout: Duration,
     pub validate_certs: bool,
     pub ca_path: Option<&'a Path>,
     /// A certificate and its key.
@@ -90,7 +90,7 @@ impl<'a> Client<'a> {
     pub fn new(context: &'a Context) -> Self {
         Self {
             context,
-            patience: Duration::from_secs(30),
+            timeout: Duration::from_secs(30),
             validate_certs: true,
             ca_path: None,
             identity: None,
@@ -118,7 +118,7 @@ impl<'a> Client<'a> {
             let may_log_in = request.url.is_secure() || !was_secure;
             let login_for = |asked| self.login_for(&first, &request.url, asked).filter(|_| may_log_in);
             let login = login_for(asked);
-            let answer = waiter.finish(self.patience, self.exchange(&request, login.as_deref(), &cookies));
+            let answer = waiter.finish(self.timeout, self.exchange(&request, login.as_deref(), &cookies));
             let answer = answer.or_fail(&request.url)?;
             cookies.take(request.url.host(), answer.headers());
             if answer.status() == StatusCode::UNAUTHORIZED && login.is_none() && login_for(true).is_some() {
@@ -132,7 +132,7 @@ impl<'a> Client<'a> {
                 self.redirect(&mut request, answer.status(), &location)?;
             } else {
                 let mut response =
-                    Response::of_server(request.url, answer, waiter, self.patience, self.decompress);
+                    Response::of_server(request.url, answer, waiter, self.timeout, self.decompress);
                 (response.cookies, response.redirected) = (cookies, redirections > 0);
                 return Ok(response);
             }
@@ -267,8 +267,8 @@ impl<'a> Client<'a> {
     fn tls(&self, is_used: bool) -> Result<ClientConfig> {
         let bundle = self.context.var("SSL_CERT_FILE").filter(|path| !path.is_empty());
         let credentials = Credentials {
-            authorities: self.ca_path.or(bundle.as_deref().map(Path::new)),
-            authorities_name: if self.ca_path.is_some() { "`ca_path`" } else { "the host's store" },
+            ca_certs: self.ca_path.or(bundle.as_deref().map(Path::new)),
+            ca_source: if self.ca_path.is_some() { "`ca_path`" } else { "the host's store" },
             own_cert: None,
             identity: self.identity.filter(|_| is_used),
             rules: if self.validate_certs && is_used { Rules::Web } else { Rules::AcceptAny },

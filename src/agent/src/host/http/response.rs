@@ -26,7 +26,7 @@ pub struct Response<'a> {
 
 impl<'a> Response<'a> {
     /// As text and as JSON together, this fits in a frame.
-    pub const MAX_HELD_BYTES: u64 = 16 << 20;
+    pub const MAX_BODY_BYTES: u64 = 16 << 20;
 
     pub(super) fn of_file(url: Url) -> Result<Self> {
         let path = url.path();
@@ -44,18 +44,18 @@ impl<'a> Response<'a> {
         })
     }
 
-    /// `patience` is for each piece of the body.
+    /// `timeout` is for each piece of the body.
     pub(super) fn of_server(
         url: Url,
         answer: reqwest::Response,
         waiter: Waiter<'a>,
-        patience: Duration,
+        timeout: Duration,
         decompress: bool,
     ) -> Self {
         let (status, headers) = (answer.status(), answer.headers().clone());
         let is_packed = headers.get("content-encoding").is_some_and(|coding| coding == "gzip")
             && answer.content_length() != Some(0);
-        let mut body: Box<dyn Read> = Box::new(Body { answer, piece: Bytes::new(), waiter, patience });
+        let mut body: Box<dyn Read> = Box::new(Body { answer, piece: Bytes::new(), waiter, timeout });
         if is_packed && decompress {
             body = Box::new(MultiGzDecoder::new(body));
         }
@@ -100,9 +100,9 @@ impl<'a> Response<'a> {
 
     pub fn bytes(&mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let read = self.body.by_ref().take(Self::MAX_HELD_BYTES + 1).read_to_end(&mut bytes);
-        if read.or_fail(format_args!("cannot read {}", self.url))? as u64 > Self::MAX_HELD_BYTES {
-            let limit = Self::MAX_HELD_BYTES >> 20;
+        let read = self.body.by_ref().take(Self::MAX_BODY_BYTES + 1).read_to_end(&mut bytes);
+        if read.or_fail(format_args!("cannot read {}", self.url))? as u64 > Self::MAX_BODY_BYTES {
+            let limit = Self::MAX_BODY_BYTES >> 20;
             return Err(format!("{} has more than {limit} MiB, which only a file can take", self.url).into());
         }
         Ok(bytes)
@@ -120,14 +120,14 @@ struct Body<'a> {
     answer: reqwest::Response,
     piece: Bytes,
     waiter: Waiter<'a>,
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Read for Body<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.piece.is_empty() {
             let next = async { Ok(self.answer.chunk().await.map_err(|error| net::cause(&error))?) };
-            let next = self.waiter.finish(self.patience, next);
+            let next = self.waiter.finish(self.timeout, next);
             let Some(piece) = next.map_err(|failure| io::Error::other(failure.message))? else {
                 return Ok(0);
             };

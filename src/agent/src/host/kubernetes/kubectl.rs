@@ -11,7 +11,7 @@ use super::{Query, kuberc};
 use crate::host::{Context, Failure, MAX_CAPTURED_BYTES, OrFail, Result};
 
 /// Not `--request-timeout`, which makes kubectl in a Pod ignore its service account.
-const PATIENCE: Duration = Duration::from_mins(2);
+const TIMEOUT: Duration = Duration::from_mins(2);
 
 pub struct Kubectl<'a> {
     pub step: &'a Context<'a>,
@@ -83,7 +83,7 @@ impl Kubectl<'_> {
         let preferences = kuberc::without_defaults(self.step)?;
         let process = process.env("KUBERC", preferences.as_ref().map_or("off".as_ref(), NamedTempFile::path));
         let mut output =
-            process.stdin(body.map(Value::to_string).unwrap_or_default()).timeout(PATIENCE).attempt()?;
+            process.stdin(body.map(Value::to_string).unwrap_or_default()).timeout(TIMEOUT).attempt()?;
         output.cut_short.take().map_or(Ok(()), Err)?;
         if !output.success() {
             let said = output.stderr.text();
@@ -134,7 +134,7 @@ impl Refusal {
     }
 
     /// Trying again will not help: the program, its configuration or the request is at fault.
-    pub(super) fn is_lasting(&self) -> bool {
+    pub(super) fn is_permanent(&self) -> bool {
         self.says(&[
             "cannot run ",
             "cannot be empty",

@@ -33,7 +33,7 @@ impl Wait<'_> {
                     None => return Ok(found),
                     Some(reason) => (reason, found),
                 },
-                Err(refusal) if refusal.is_lasting() => return Err(refusal.into()),
+                Err(refusal) if refusal.is_permanent() => return Err(refusal.into()),
                 Err(refusal) => (Failure::from(refusal).message, Vec::new()),
             };
             let left = self.timeout.saturating_sub(started.elapsed());

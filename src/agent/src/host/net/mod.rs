@@ -39,8 +39,8 @@ impl<'a> Waiter<'a> {
         Ok(Self { context, runtime: runtime.or_fail("cannot prepare to use the network")? })
     }
 
-    /// Fails after `patience`, and as soon as the step is killed or out of time.
-    pub fn finish<T>(&self, patience: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    /// Fails after `timeout`, and as soon as the step is killed or out of time.
+    pub fn finish<T>(&self, timeout: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
         let started = Instant::now();
         self.runtime.block_on(async {
             let mut work = pin!(work);
@@ -48,8 +48,8 @@ impl<'a> Waiter<'a> {
                 self.context.check()?;
                 match tokio::time::timeout(Duration::from_millis(100), &mut work).await {
                     Ok(done) => return done,
-                    Err(_) if started.elapsed() < patience => {}
-                    Err(_) => return Err(format!("no answer within {patience:?}").into()),
+                    Err(_) if started.elapsed() < timeout => {}
+                    Err(_) => return Err(format!("no answer within {timeout:?}").into()),
                 }
             }
         })

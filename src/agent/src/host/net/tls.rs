@@ -21,10 +21,10 @@ const SYSTEM_BUNDLES: [&str; 5] = [
 /// Whom a client trusts, and who it is.
 pub struct Credentials<'a> {
     /// Without it, the system's.
-    pub authorities: Option<&'a Path>,
+    pub ca_certs: Option<&'a Path>,
     /// What an error calls them.
-    pub authorities_name: &'static str,
-    /// A local server's own certificate, which needs no authority.
+    pub ca_source: &'static str,
+    /// A local server's own certificate, which needs no CA.
     pub own_cert: Option<&'a Path>,
     /// A certificate and its key.
     pub identity: Option<(&'a Path, &'a Path)>,
@@ -34,7 +34,7 @@ pub struct Credentials<'a> {
 /// Which servers' certificates pass.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Rules {
-    /// The web's. A certificate that is itself among the authorities passes too.
+    /// The web's. A certificate that is itself among the CAs passes too.
     Web,
     /// Also the old kinds that etcd accepts: version 1, signed with SHA-1, or named only by a common name.
     Etcd,
@@ -44,10 +44,10 @@ pub enum Rules {
 impl Credentials<'_> {
     pub fn configure(&self) -> Result<ClientConfig> {
         let bundle = || SYSTEM_BUNDLES.iter().map(Path::new).find(|path| path.exists());
-        let authorities = self.authorities.or_else(bundle).filter(|_| self.rules != Rules::AcceptAny);
-        let authorities = authorities.map(certificate::load).transpose()?;
+        let ca_certs = self.ca_certs.or_else(bundle).filter(|_| self.rules != Rules::AcceptAny);
+        let ca_certs = ca_certs.map(certificate::load).transpose()?;
         let own = self.own_cert.and_then(|path| certificate::load(path).ok()?.into_iter().next());
-        let builder = x509::client_with(Arc::new(Trust::new(authorities.unwrap_or_default(), own, self)))?;
+        let builder = x509::client_with(Arc::new(Trust::new(ca_certs.unwrap_or_default(), own, self)))?;
         Ok(match self.identity {
             Some((cert, key)) => builder.with_client_cert_resolver(Arc::new(identity(cert, key)?)),
             None => builder.with_no_client_auth(),

@@ -1,8 +1,8 @@
 //! Decides whether a server is the one that we meant to reach.
 //!
 //! The web's rules come first. Old clusters also hold certificates that their etcd accepts and those
-//! rules do not: version 1, signed with SHA-1, named only by a common name, or their own authority.
-//! Under [`Rules::Etcd`], such a one passes if it is trusted itself, or was signed directly by a trusted authority.
+//! rules do not: version 1, signed with SHA-1, named only by a common name, or their own CA.
+//! Under [`Rules::Etcd`], such a one passes if it is trusted itself, or was signed directly by a trusted CA.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -21,29 +21,29 @@ use crate::host::x509::{self, certificate};
 #[derive(Debug)]
 pub struct Trust {
     web: Option<Arc<WebPkiServerVerifier>>,
-    authorities: Vec<CertificateDer<'static>>,
+    ca_certs: Vec<CertificateDer<'static>>,
     /// The local member's certificate, good under any name, since its key is on this host.
     own: Option<CertificateDer<'static>>,
-    authorities_name: &'static str,
+    ca_source: &'static str,
     rules: Rules,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
 impl Trust {
     pub fn new(
-        authorities: Vec<CertificateDer<'static>>,
+        ca_certs: Vec<CertificateDer<'static>>,
         own: Option<CertificateDer<'static>>,
         credentials: &Credentials,
     ) -> Self {
         let provider = x509::provider();
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(authorities.iter().cloned());
+        roots.add_parsable_certificates(ca_certs.iter().cloned());
         let web = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build().ok();
         Self {
             web,
-            authorities,
+            ca_certs,
             own,
-            authorities_name: credentials.authorities_name,
+            ca_source: credentials.ca_source,
             rules: credentials.rules,
             algorithms: provider.signature_verification_algorithms,
         }
@@ -58,12 +58,12 @@ impl Trust {
         if self.own.as_ref() == Some(der) {
             return Ok(());
         }
-        let mut authorities = self.authorities.iter().filter_map(|der| certificate::parse(der));
-        if !self.authorities.contains(der) && !authorities.any(|authority| vouches(&authority, &leaf)) {
+        let mut ca_certs = self.ca_certs.iter().filter_map(|der| certificate::parse(der));
+        if !self.ca_certs.contains(der) && !ca_certs.any(|ca| is_valid_issuer(&ca, &leaf)) {
             return Err(format!(
-                "comes from `{}`, which is not a valid authority in {}",
+                "comes from `{}`, which is not a valid CA in {}",
                 leaf.issuer(),
-                self.authorities_name
+                self.ca_source
             ));
         }
         if !certificate::may(&leaf, |usage| usage.server_auth) {
@@ -85,12 +85,12 @@ impl Trust {
     }
 }
 
-/// An authority with name constraints is left to the web's rules, which enforce them.
-fn vouches(authority: &X509Certificate, leaf: &X509Certificate) -> bool {
-    (authority.is_ca() || authority.extensions().is_empty())
-        && authority.validity().is_valid()
-        && authority.name_constraints().is_ok_and(|constraints| constraints.is_none())
-        && certificate::signed(leaf, authority)
+/// A CA with name constraints is left to the web's rules, which enforce them.
+fn is_valid_issuer(ca: &X509Certificate, leaf: &X509Certificate) -> bool {
+    (ca.is_ca() || ca.extensions().is_empty())
+        && ca.validity().is_valid()
+        && ca.name_constraints().is_ok_and(|constraints| constraints.is_none())
+        && certificate::signed(leaf, ca)
 }
 
 fn weakness(der: &CertificateDer) -> Option<&'static str> {
@@ -138,7 +138,7 @@ impl ServerCertVerifier for Trust {
             Ok(()) if self.rules == Rules::Etcd => Ok(ServerCertVerified::assertion()),
             Ok(()) => match weakness(leaf) {
                 Some(fault) => refusal(&format!("{fault}; reissue it, or set validate_certs=false")),
-                None if self.authorities.contains(leaf) => Ok(ServerCertVerified::assertion()),
+                None if self.ca_certs.contains(leaf) => Ok(ServerCertVerified::assertion()),
                 None => Err(web_error),
             },
         }

@@ -41,7 +41,7 @@ pub fn is_busy(failure: &Failure) -> bool {
 }
 
 /// Makes the whole attempt again while the manager is busy, since the lock's holder may change the answer.
-pub fn patiently<T>(
+pub fn retry_while_locked<T>(
     context: &Context,
     timeout: Duration,
     mut attempt: impl FnMut() -> Result<T>,
@@ -70,7 +70,7 @@ pub fn refresh(
     timeout: Duration,
     (tries, longest_pause): (u32, Seconds),
 ) -> Result<()> {
-    let once = || patiently(context, timeout, || manager.refresh());
+    let once = || retry_while_locked(context, timeout, || manager.refresh());
     for failures in 0..tries.saturating_sub(1) {
         if once().is_ok() {
             return Ok(());

@@ -14,7 +14,7 @@ pub use version::{Format, Version};
 use super::platform::{self, Distribution};
 use super::{Context, Output, Result};
 
-/// One version of a package, installed or on offer.
+/// One version of a package, installed or available.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Package {
     /// As apt writes it, a package for a foreign architecture is `name:arch`.
@@ -120,7 +120,7 @@ pub trait Manager {
     fn available(&self, patterns: &[&str]) -> Result<Vec<Package>>;
 
     /// Like [`Self::available`] after [`Self::refresh`].
-    fn available_afresh(&self, patterns: &[&str]) -> Result<Vec<Package>> {
+    fn available_after_refresh(&self, patterns: &[&str]) -> Result<Vec<Package>> {
         self.refresh()?;
         self.available(patterns)
     }
@@ -154,7 +154,7 @@ pub trait Manager {
         Ok(())
     }
 
-    /// Empties the cache of package files, or only of those no longer on offer. Says whether any of those went.
+    /// Empties the cache of package files, or only of those no longer available. Says whether any of those went.
     fn clean(&self, _only_obsolete: bool) -> Result<bool> {
         Ok(false)
     }
@@ -162,7 +162,7 @@ pub trait Manager {
     fn command(&self, verb: Verb) -> &'static str;
 
     /// Does to `packages` what the transaction would do to the host.
-    fn rehearse(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()>;
+    fn predict(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()>;
 
     fn apply(&self, transaction: &Transaction) -> Result<Output>;
 

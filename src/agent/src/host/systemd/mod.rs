@@ -56,7 +56,7 @@ impl<'a> Systemd<'a> {
     }
 
     /// The units that are enabled and disabled along with this one.
-    pub fn companions(&self, name: &str) -> Result<Vec<String>> {
+    pub fn related_units(&self, name: &str) -> Result<Vec<String>> {
         let text = self.systemctl(&["cat", "--", name]).succeed()?.stdout.text();
         let lists = text.lines().filter_map(|line| line.trim().strip_prefix("Also="));
         Ok(lists.flat_map(str::split_whitespace).map(str::to_owned).collect())

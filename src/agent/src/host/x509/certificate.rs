@@ -50,9 +50,8 @@ pub(super) fn address(bytes: &[u8]) -> Option<IpAddr> {
     <[u8; 4]>::try_from(bytes).map(IpAddr::from).or_else(|_| six()).ok()
 }
 
-pub fn signed(certificate: &X509Certificate, authority: &X509Certificate) -> bool {
-    certificate.issuer() == authority.subject()
-        && certificate.verify_signature(Some(authority.public_key())).is_ok()
+pub fn signed(certificate: &X509Certificate, ca: &X509Certificate) -> bool {
+    certificate.issuer() == ca.subject() && certificate.verify_signature(Some(ca.public_key())).is_ok()
 }
 
 /// A certificate that lists no purposes is good for all.
@@ -62,8 +61,8 @@ pub fn may(certificate: &X509Certificate, purpose: fn(&ExtendedKeyUsage) -> bool
         .is_ok_and(|usage| usage.is_none_or(|usage| usage.value.any || purpose(usage.value)))
 }
 
-/// A version 1 root has no extension with which to say that it is an authority.
-pub fn is_authority(certificate: &X509Certificate) -> bool {
+/// A version 1 root has no extension with which to say that it is a CA.
+pub fn is_ca(certificate: &X509Certificate) -> bool {
     certificate.is_ca() || (certificate.extensions().is_empty() && is_root(certificate))
 }
 

@@ -8,7 +8,7 @@ use crate::host::files::{Content, Writer, Written, paths};
 use crate::host::{Context, Result};
 use crate::protocol::Diff;
 
-/// Far more than a system's whole bundle of authorities.
+/// Far more than a system's whole bundle of CAs.
 const MAX_BYTES: u64 = 16 << 20;
 
 pub fn armour(label: &str, der: &[u8]) -> String {

@@ -41,7 +41,7 @@ impl Request {
         request.verify_signature().or_fail("the request's signature does not hold")?;
         let info = &request.certification_request_info;
         let extensions = info.iter_attributes().find_map(|attribute| match attribute.parsed_attribute() {
-            ParsedCriAttribute::ExtensionRequest(wish) => Some(wish.extensions.as_slice()),
+            ParsedCriAttribute::ExtensionRequest(requested) => Some(requested.extensions.as_slice()),
             _ => None,
         });
         let claims = Claims::new(info.subject.as_raw(), info.subject_pki.raw, extensions.unwrap_or_default());

@@ -50,7 +50,7 @@ pub struct Issuer {
     pub name: Vec<u8>,
     key: Key,
     key_id: Option<Vec<u8>>,
-    /// For an intermediate authority, the certificates that lead from it to the root.
+    /// For an intermediate CA, the certificates that lead from it to the root.
     chain: String,
 }
 
@@ -75,12 +75,12 @@ impl Issuer {
         let own = bundle.iter().filter(|held| held.public_key().raw == key.public);
         let own = own.max_by_key(|held| held.validity().not_after);
         let own = own.ok_or_else(|| format!("{} is not the key of {path}", key_path.display()))?;
-        if !certificate::is_authority(own) {
-            return Err(format!("{path} is not a certificate authority").into());
+        if !certificate::is_ca(own) {
+            return Err(format!("{path} is not a CA certificate").into());
         }
         let ends = Terms::of(own).not_after;
         if ends < Timestamp::now() {
-            return Err(format!("the authority {path} expired at {ends}. Replace it first").into());
+            return Err(format!("the CA {path} expired at {ends}. Replace it first").into());
         }
         let key_id = own.extensions().iter().find_map(|extension| match extension.parsed_extension() {
             ParsedExtension::SubjectKeyIdentifier(id) => Some(id.0.to_vec()),

@@ -98,12 +98,13 @@ impl Args {
     fn edited(&self, mut lines: Vec<String>, keys: &[Key]) -> Vec<String> {
         let is_wanted = self.state == State::Present;
         if self.exclusive && is_wanted {
-            let is_given = |held: Key| keys.iter().any(|key| key.data == held.data);
+            let is_given = |existing: Key| keys.iter().any(|key| key.data == existing.data);
             lines.retain(|line| Key::parse(line).is_some_and(is_given));
         }
         for key in keys {
-            let is_there = lines.iter().filter_map(|line| Key::parse(line)).any(|held| held.equals(key));
-            let stays = |held: Key| held.data != key.data || (is_wanted && held.equals(key));
+            let is_there =
+                lines.iter().filter_map(|line| Key::parse(line)).any(|existing| existing.equals(key));
+            let stays = |existing: Key| existing.data != key.data || (is_wanted && existing.equals(key));
             lines.retain(|line| Key::parse(line).is_none_or(stays));
             lines.extend((is_wanted && !is_there).then(|| key.to_string()));
         }

@@ -22,11 +22,11 @@ impl Run for Args {
         let (lines, mut draft) = (Lines(body), document.draft(context, &writer));
         draft.push(mark)?;
         match find(lines, &markers) {
-            Some(held) if is_wanted => self.put(lines, held, &markers, &mut draft)?,
+            Some(existing) if is_wanted => self.put(lines, existing, &markers, &mut draft)?,
             None if is_wanted => {
                 self.place(lines).and_then(|at| self.put(lines, at..at, &markers, &mut draft))?;
             }
-            held => _ = lines.remove(held.into_iter().map(Ok), &mut draft)?,
+            existing => _ = lines.remove(existing.into_iter().map(Ok), &mut draft)?,
         }
         let msg = match (document.exists(), is_wanted) {
             (false, _) => "File created",

@@ -18,11 +18,11 @@ impl Run for Args {
         };
         let before = identify(context, runtime, name)?;
         match (self.state, self.pull, before.is_some()) {
-            (State::Absent, _, held) => {
-                if held && !context.dry {
+            (State::Absent, _, existing) => {
+                if existing && !context.dry {
                     act("rmi")?;
                 }
-                done(held, None)
+                done(existing, None)
             }
             (_, Pull::Missing | Pull::Never, true) => done(false, before),
             (_, Pull::Never, false) => {

@@ -188,7 +188,7 @@ fn put_link(
 ) -> Result<(bool, Vec<Diff>)> {
     let before = match paths::inspect(path, false)? {
         Some(found) if found.is_dir() => return Err(paths::mismatch(path, &found, "a symbolic link")),
-        Some(_) if fs::read_link(path).is_ok_and(|held| held.as_os_str() == target) => {
+        Some(_) if fs::read_link(path).is_ok_and(|existing| existing.as_os_str() == target) => {
             return Ok((false, Vec::new()));
         }
         Some(_) => "other",

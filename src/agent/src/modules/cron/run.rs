@@ -50,11 +50,11 @@ impl Args {
         }
         let _lock = Lock::on(context, Path::new("/var/spool/cron/crontab"))?;
         let listed = self.crontab(context)?.arg("-l").run()?;
-        let (before, complaint) = (listed.stdout.text(), listed.stderr.text());
+        let (before, error_line) = (listed.stdout.text(), listed.stderr.text());
         // Taking any failure for an empty crontab would wipe a full one.
-        if !listed.success() && !["no crontab", "No such file"].iter().any(|words| complaint.contains(words))
+        if !listed.success() && !["no crontab", "No such file"].iter().any(|words| error_line.contains(words))
         {
-            return Err(format!("cannot read the crontab: {}", complaint.trim()).into());
+            return Err(format!("cannot read the crontab: {}", error_line.trim()).into());
         }
         let mut lines: Vec<_> = before.lines().map(str::to_owned).collect();
         self.edit(&mut lines, entry)?;

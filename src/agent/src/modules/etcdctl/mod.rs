@@ -52,7 +52,7 @@ crate::module! {
         manifest: PathBuf = "/etc/kubernetes/manifests",
         /// The member's client URL.
         endpoint: Option<String>,
-        /// The authorities that vouch for the member, in PEM.
+        /// The CAs that vouch for the member, in PEM.
         ca_cert: Option<PathBuf>,
         /// The certificate to present, in PEM.
         client_cert: Option<PathBuf>,

@@ -18,7 +18,7 @@ impl Run for Args {
         let is_directory = dest.is_dir() || paths::ends_in_slash(dest);
         paths::require_parent(&if is_directory { dest.join("file") } else { dest.into() })?;
         let expected = Expected::of(context, &self, &request.url)?;
-        let held = if is_directory { None } else { paths::inspect_file(dest)? };
+        let current = if is_directory { None } else { paths::inspect_file(dest)? };
         let mut result = Downloaded {
             dest: dest.into(),
             url: request.url.to_string(),
@@ -26,16 +26,16 @@ impl Run for Args {
             ..Downloaded::default()
         };
 
-        let mut must_differ = held.is_none() && !is_directory;
-        match (&held, &expected) {
-            (Some(held), Some(expected)) => {
+        let mut must_differ = current.is_none() && !is_directory;
+        match (&current, &expected) {
+            (Some(current), Some(expected)) => {
                 must_differ = expected.mismatch(context, dest)?.is_some();
                 if !must_differ && !self.force {
                     result.msg = "file already exists".into();
-                    return keep(context, &writer, held, result);
+                    return keep(context, &writer, current, result);
                 }
             }
-            (Some(held), None) if !self.force => request.set("if-modified-since", &http_date(held)?)?,
+            (Some(current), None) if !self.force => request.set("if-modified-since", &http_date(current)?)?,
             _ => {}
         }
         if context.dry && must_differ && !context.diff {
@@ -45,9 +45,9 @@ impl Run for Args {
         let started = Instant::now();
         let mut response = self.client(context).send(request)?;
         (result.status_code, result.msg) = (Some(response.status.as_u16()), response.summary());
-        match held {
-            Some(held) if response.status == StatusCode::NOT_MODIFIED && expected.is_none() => {
-                keep(context, &writer, &held, result)
+        match current {
+            Some(current) if response.status == StatusCode::NOT_MODIFIED && expected.is_none() => {
+                keep(context, &writer, &current, result)
             }
             _ if response.status.is_success() => {
                 result.dest.extend(is_directory.then(|| response.file_name()));
@@ -75,9 +75,14 @@ impl Args {
     }
 }
 
-fn keep(context: &Context, writer: &Writer, held: &Metadata, result: Downloaded) -> Result<Done<Downloaded>> {
-    let written = writer.keep(context, &result.dest, held)?;
-    Ok(Downloaded { size: held.len(), ..result }.after(context, written))
+fn keep(
+    context: &Context,
+    writer: &Writer,
+    current: &Metadata,
+    result: Downloaded,
+) -> Result<Done<Downloaded>> {
+    let written = writer.keep(context, &result.dest, current)?;
+    Ok(Downloaded { size: current.len(), ..result }.after(context, written))
 }
 
 fn install(

@@ -127,12 +127,12 @@ impl Work<'_> {
 
     fn set_url(&mut self) -> Result<()> {
         let (git, remote) = (&self.git, self.git.args.remote.as_str());
-        let held = git.ask(&["config", "--get", &format!("remote.{remote}.url")])?;
+        let existing = git.ask(&["config", "--get", &format!("remote.{remote}.url")])?;
         self.result.remote_url_changed =
-            held.as_deref().map(|url| url.trim_end_matches('/')) != Some(self.repo.trim_end_matches('/'));
+            existing.as_deref().map(|url| url.trim_end_matches('/')) != Some(self.repo.trim_end_matches('/'));
         if self.result.remote_url_changed {
             if !git.context.dry {
-                git.run(&["remote", if held.is_some() { "set-url" } else { "add" }, remote, self.repo])?;
+                git.run(&["remote", if existing.is_some() { "set-url" } else { "add" }, remote, self.repo])?;
             }
             // A URL may hold a password, so neither is shown.
             self.changes.note("remote", "another", "`repo`");
@@ -140,15 +140,15 @@ impl Work<'_> {
         Ok(())
     }
 
-    fn move_repository(&mut self, held: &Path) -> Result<()> {
+    fn move_repository(&mut self, existing: &Path) -> Result<()> {
         let Some(wanted) = &self.git.args.separate_git_dir else { return Ok(()) };
-        let (held, wanted) = (paths::resolve(held)?, paths::resolve(wanted)?);
-        if held != wanted {
+        let (existing, wanted) = (paths::resolve(existing)?, paths::resolve(wanted)?);
+        if existing != wanted {
             if !self.git.context.dry {
                 self.git.process(["init", "--quiet", "--separate-git-dir"]).arg(&wanted).succeed()?;
             }
-            self.changes.note("git_dir", held.display(), wanted.display());
-            (self.result.git_dir_before, self.result.git_dir_now) = (Some(held), Some(wanted));
+            self.changes.note("git_dir", existing.display(), wanted.display());
+            (self.result.git_dir_before, self.result.git_dir_now) = (Some(existing), Some(wanted));
         }
         Ok(())
     }
@@ -178,8 +178,8 @@ impl Work<'_> {
         Ok(())
     }
 
-    /// `is_news` if nothing else has changed, so that they alone would make the step a change.
-    fn update_submodules(&mut self, is_news: bool) -> Result<()> {
+    /// `is_new` if nothing else has changed, so that they alone would make the step a change.
+    fn update_submodules(&mut self, is_new: bool) -> Result<()> {
         let (git, tracks) = (&self.git, self.git.args.track_submodules);
         let before = git.submodules(self.dest)?;
         let mut differ =
@@ -188,7 +188,7 @@ impl Work<'_> {
             git.update_submodules()?;
             differ = git.submodules(self.dest)? != before;
         }
-        if differ && is_news {
+        if differ && is_new {
             self.changes.note("submodules", "behind", "current");
         }
         Ok(())

@@ -59,7 +59,7 @@ impl Target {
     }
 
     pub fn is_at(&self, commit: Option<&str>) -> bool {
-        commit.zip(self.commit.as_ref()).is_some_and(|(held, wanted)| held.starts_with(wanted))
+        commit.zip(self.commit.as_ref()).is_some_and(|(existing, wanted)| existing.starts_with(wanted))
     }
 
     /// Its name in the clone, once it is fetched.

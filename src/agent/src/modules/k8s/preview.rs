@@ -11,7 +11,7 @@ const LAST_APPLIED: &str = "/metadata/annotations/kubectl.kubernetes.io~1last-ap
 /// `None` if they differ only in what the server and its controllers keep up to date.
 pub fn difference(before: Option<&Value>, after: Option<&Value>) -> Option<Diff> {
     let subject = describe(before.or(after)?);
-    let [mut before, mut after] = [before, after].map(|object| object.map(essence));
+    let [mut before, mut after] = [before, after].map(|object| object.map(comparable));
     if before == after {
         return None;
     }
@@ -21,7 +21,7 @@ pub fn difference(before: Option<&Value>, after: Option<&Value>) -> Option<Diff>
     Some(Diff { subject, before, after })
 }
 
-fn essence(object: &Value) -> Value {
+fn comparable(object: &Value) -> Value {
     let mut object = object.clone();
     if let Some(fields) = object.as_object_mut() {
         fields.shift_remove("status");

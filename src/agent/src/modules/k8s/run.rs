@@ -104,7 +104,7 @@ impl Args {
     }
 
     fn settle(&self, client: &Kubectl, progress: &mut Progress) -> Result<()> {
-        let Some(wait) = self.patience().filter(|_| !client.step.dry) else { return Ok(()) };
+        let Some(wait) = self.wait_options().filter(|_| !client.step.dry) else { return Ok(()) };
         for object in &mut progress.resources {
             let query = Query::of(object);
             if self.state == State::Absent {

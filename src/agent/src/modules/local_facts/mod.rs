@@ -24,7 +24,7 @@ crate::module! {
         values: Option<BTreeMap<String, Value>>,
         /// `absent` forgets all that is kept under the name.
         state: State = "present",
-        /// The folder. `host.facts` reads only the default, and `setup` any.
+        /// The directory. `host.facts` reads only the default, and `setup` any.
         fact_path: PathBuf = "/etc/rollplay/facts.d",
     },
     result: Kept {

@@ -33,7 +33,7 @@ pub fn decode(bytes: &[u8]) -> Result<Values> {
 }
 
 /// By name. One bad file must not cost a host all its facts, so its value is the error's text.
-pub fn read_all(folder: &Path) -> Values {
+pub fn read_all(directory: &Path) -> Values {
     let read = |path: &Path| {
         paths::inspect_file(path)?;
         decode(&paths::read(path, MAX_BYTES, "read")?).or_cannot("read", path)
@@ -42,5 +42,5 @@ pub fn read_all(folder: &Path) -> Values {
         let name = path.file_name()?.to_str()?.strip_suffix(".json")?;
         Some((name.to_owned(), read(path).map_or_else(|why| why.message.into(), |values| json!(values))))
     };
-    paths::children(folder).unwrap_or_default().iter().filter_map(|path| entry(path)).collect()
+    paths::children(directory).unwrap_or_default().iter().filter_map(|path| entry(path)).collect()
 }

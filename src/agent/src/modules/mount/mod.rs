@@ -8,7 +8,7 @@ use std::path::PathBuf;
 crate::module! {
     /// Mounts or unmounts a file system, and keeps its line in /etc/fstab.
     ///
-    /// The line is written only once the mount has worked, so a slip does not stop the next boot.
+    /// The line is written only once the mount has worked, so a typo does not stop the next boot.
     name: "mount",
     effect: Changes,
     rules: [

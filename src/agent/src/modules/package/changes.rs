@@ -20,8 +20,8 @@ impl Report {
         let mut report = Self::default();
         let mut gone = only_in(before, after);
         for new in only_in(after, before).into_iter().filter(|it| it.condition != Condition::Leftover) {
-            let namesakes = gone.iter().enumerate().filter(|(_, old)| old.name == new.name);
-            let replaced = namesakes.min_by_key(|(_, old)| old.arch != new.arch).map(|(index, _)| index);
+            let same_name = gone.iter().enumerate().filter(|(_, old)| old.name == new.name);
+            let replaced = same_name.min_by_key(|(_, old)| old.arch != new.arch).map(|(index, _)| index);
             let old =
                 replaced.map(|index| gone.remove(index)).filter(|old| old.condition != Condition::Leftover);
             let (list, before) = match old.map(|old| (format.compare(&new.version, &old.version), old)) {

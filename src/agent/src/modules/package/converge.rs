@@ -40,7 +40,7 @@ impl<'a> Converge<'a> {
             require_root()?;
             is_settled?;
             return self.apply(&[transaction], &installed, &[]).or_else(|failure| {
-                // The look-up that was skipped tells best of a version that is not on offer.
+                // The look-up that was skipped tells best of a version that is not available.
                 if !lock::is_busy(&failure) {
                     self.goal.transactions(&installed)?;
                 }
@@ -54,31 +54,31 @@ impl<'a> Converge<'a> {
         require_root()?;
         is_settled?;
         let mut predicted = installed.clone();
-        transactions.iter().try_for_each(|transaction| manager.rehearse(transaction, &mut predicted))?;
-        let forecast = Report::between(&installed, &predicted, manager.format());
-        self.approve(&forecast, &installed, &predicted)?;
+        transactions.iter().try_for_each(|transaction| manager.predict(transaction, &mut predicted))?;
+        let prediction = Report::between(&installed, &predicted, manager.format());
+        self.approve(&prediction, &installed, &predicted)?;
 
         if self.args.download_only {
             if !self.dry {
                 transactions.iter().try_for_each(|transaction| manager.apply(transaction).map(drop))?;
             }
             self.report.downloaded =
-                forecast.changes().filter(|change| change.after.is_some()).cloned().collect();
+                prediction.changes().filter(|change| change.after.is_some()).cloned().collect();
             return Ok(());
         }
-        let is_idle = forecast.changes().next().is_none();
+        let is_idle = prediction.changes().next().is_none();
         if is_idle && (self.dry || self.goal.unmet(&installed)?.is_empty()) {
             return self.verify(&installed, &[]);
         }
         if self.dry {
-            self.report = forecast;
+            self.report = prediction;
             return Ok(());
         }
         self.apply(&transactions, &installed, &only_in(&predicted, &installed))
     }
 
     /// dnf is slow to start. Given exact versions and leave to downgrade, there is nothing to look up
-    /// and nothing that a rehearsal could refuse, so one run of it does for three.
+    /// and nothing that a validation pass could refuse, so one run of it does for three.
     fn shortcut(&self, installed: &[Package]) -> Option<Transaction> {
         let Goal { manager, wants, excluded, state, .. } = &self.goal;
         let installs = *state == State::Present && !self.dry && !self.args.download_only;
@@ -86,7 +86,7 @@ impl<'a> Converge<'a> {
             && excluded.is_empty()
             && !self.goal.only_upgrade
             && !self.goal.skip_broken
-            && self.goal.chores.is_empty();
+            && self.goal.extra_steps.is_empty();
         let missing = wants.iter().filter(|want| !installed.iter().any(|package| want.selects(package)));
         let targets = missing.map(Want::exact_rpm).collect::<Option<Vec<_>>>()?;
         let is_open = wants.iter().any(|want| packages::is_glob(&want.pattern));
@@ -134,8 +134,8 @@ impl<'a> Converge<'a> {
     }
 
     /// Refuses side effects that the step did not allow.
-    fn approve(&self, forecast: &Report, installed: &[Package], predicted: &[Package]) -> Result<()> {
-        if let Some(change) = forecast.downgraded.first().filter(|_| !self.args.allow_downgrade) {
+    fn approve(&self, prediction: &Report, installed: &[Package], predicted: &[Package]) -> Result<()> {
+        if let Some(change) = prediction.downgraded.first().filter(|_| !self.args.allow_downgrade) {
             let [from, to] =
                 [&change.before, &change.after].map(|version| version.as_deref().unwrap_or_default());
             let name = &change.name;
@@ -145,7 +145,7 @@ impl<'a> Converge<'a> {
             .into());
         }
         let is_removed =
-            |package: &Package| forecast.removed.iter().any(|change| change.name == package.name);
+            |package: &Package| prediction.removed.iter().any(|change| change.name == package.name);
         let removed = only_in(installed, predicted).into_iter().filter(|package| is_removed(package));
         match removed.chain(only_in(predicted, installed)).find(|package| self.goal.excludes(package)) {
             Some(package) => {

@@ -45,7 +45,7 @@ crate::module! {
         /// `@group` and a URL. `*` with `latest` upgrades everything.
         name | package | pkg: Vec<String> = [],
         /// `absent` goes by packages' own names, not by what they provide. It removes what depends on them too.
-        /// With apt, `fixed` also mends broken dependencies, and `build-dep` installs what builds the package.
+        /// With apt, `fixed` also fixes broken dependencies, and `build-dep` installs what builds the package.
         state: State = "present",
         /// The start of a version, or a whole one with its release. `3.4` is any 3.4.x, and never 3.40.
         /// `present` keeps such a version if one is installed; otherwise the newest is taken.
@@ -105,11 +105,11 @@ crate::module! {
         force: bool = false,
         /// Either value uses apt-get, since aptitude is never used.
         force_apt_get: bool = false,
-        /// With apt, delete the cached files of packages that are no longer on offer.
+        /// With apt, delete the cached files of packages that are no longer available.
         autoclean: bool = false,
         /// With apt, delete every cached package file. That is not a change.
         clean: bool = false,
-        /// With dnf or yum, leave out what is not on offer or cannot be installed.
+        /// With dnf or yum, leave out what is not available or cannot be installed.
         skip_broken: bool = false,
         /// With dnf, whether only the newest version will do. The default is true for upgrades, else the host's.
         best: Option<bool>,

@@ -130,23 +130,24 @@ impl Args {
         if self.state != State::Latest && wants.iter().any(|want| matches!(want.source, Source::Everything)) {
             return Err("`*` stands for every package, and goes only with state=\"latest\"".into());
         }
-        let mut chores = Steps::new();
+        let mut extra_steps = Steps::new();
         match self.upgrade {
             Upgrade::No => {}
-            Upgrade::Safe => chores.push((Verb::UpgradeAll, None)),
-            Upgrade::Full => chores.push((Verb::UpgradeRelease, None)),
+            Upgrade::Safe => extra_steps.push((Verb::UpgradeAll, None)),
+            Upgrade::Full => extra_steps.push((Verb::UpgradeRelease, None)),
         }
         match self.state {
-            State::Fixed => chores.push((Verb::Install, None)),
+            State::Fixed => extra_steps.push((Verb::Install, None)),
             State::BuildDep => {
-                chores
+                extra_steps
                     .extend(wants.drain(..).map(|want| (Verb::InstallBuildDependencies, Some(want.pattern))));
             }
             _ => {}
         }
         // apt does it as a part of any other transaction.
-        if self.autoremove && (manager.format() == Format::Rpm || wants.is_empty() && chores.is_empty()) {
-            chores.push((Verb::RemoveUnused, None));
+        if self.autoremove && (manager.format() == Format::Rpm || wants.is_empty() && extra_steps.is_empty())
+        {
+            extra_steps.push((Verb::RemoveUnused, None));
         }
         let excluded =
             exclude.iter().map(|item| Want::named(item, None, manager.format())).collect::<Result<_>>()?;
@@ -156,11 +157,11 @@ impl Args {
             excluded,
             state: if self.state == State::Fixed { State::Present } else { self.state },
             purge: self.purge,
-            chores,
+            extra_steps,
             only_upgrade: self.only_upgrade,
             skip_broken: self.skip_broken,
             keeps_newer,
-            waived: RefCell::default(),
+            skipped: RefCell::default(),
         })
     }
 }

@@ -16,13 +16,13 @@ pub struct Goal<'a> {
     pub state: State,
     pub purge: bool,
     /// What is to be done whatever is installed.
-    pub chores: Steps,
+    pub extra_steps: Steps,
     pub only_upgrade: bool,
     pub skip_broken: bool,
     /// A newer version than the wanted one will do.
     pub keeps_newer: bool,
     /// The labels of the wants that one of those three has let off.
-    pub waived: RefCell<Vec<String>>,
+    pub skipped: RefCell<Vec<String>>,
 }
 
 pub type Steps = Vec<(Verb, Option<String>)>;
@@ -30,10 +30,10 @@ pub type Steps = Vec<(Verb, Option<String>)>;
 impl Goal<'_> {
     /// Empty when the local database shows that there is nothing to do.
     pub fn transactions(&self, installed: &[Package]) -> Result<Vec<Transaction>> {
-        self.waived.take();
+        self.skipped.take();
         let mut steps =
             if self.state == State::Absent { self.removals(installed) } else { self.additions(installed)? };
-        steps.extend(self.chores.iter().cloned());
+        steps.extend(self.extra_steps.iter().cloned());
         let mut by_command = BTreeMap::<_, Vec<_>>::new();
         for (verb, target) in &steps {
             // Names beside `*` would narrow the upgrade.
@@ -50,7 +50,7 @@ impl Goal<'_> {
         for want in &self.wants {
             let is_met = match want.source {
                 Source::Opaque | Source::Everything => true,
-                _ if self.skip_broken || self.waived.borrow().contains(&want.label) => true,
+                _ if self.skip_broken || self.skipped.borrow().contains(&want.label) => true,
                 _ if self.state == State::Absent => self.unwanted(want, installed).next().is_none(),
                 _ => {
                     installed.iter().any(|it| it.is_whole() && want.selects(it))
@@ -99,7 +99,7 @@ impl Goal<'_> {
                 Source::Everything => steps.push((Verb::UpgradeAll, None)),
                 Source::Opaque => steps.push((Verb::Install, Some(want.pattern.clone()))),
                 Source::File(..) if !held.is_empty() => {}
-                Source::File(_, package) if self.waives(want, package, installed) => {}
+                Source::File(_, package) if self.skips(want, package, installed) => {}
                 Source::File(path, package) => {
                     steps.push((self.verb_for(package, installed), Some(path.clone())));
                 }
@@ -136,42 +136,44 @@ impl Goal<'_> {
         if newest.is_empty() && held.is_empty() {
             if self.skip_broken || self.only_upgrade && !installed.iter().any(|it| want.by_name(it).is_some())
             {
-                self.waived.borrow_mut().push(want.label.clone());
+                self.skipped.borrow_mut().push(want.label.clone());
                 return Ok(Steps::new());
             }
             let is_broken = installed.iter().any(|it| it.condition == Condition::Broken && want.selects(it));
             if want.may_be_virtual() && (is_broken || self.manager.may_resolve(&want.pattern)?) {
                 return Ok(vec![(Verb::Install, Some(want.pattern.clone()))]);
             }
-            return Err(self.not_offered(want, available));
+            return Err(self.not_available(want, available));
         }
-        let offers = newest.into_values().filter(|offer| !self.waives(want, offer, installed));
-        let steps = offers.filter_map(|offer| {
+        let candidates = newest.into_values().filter(|candidate| !self.skips(want, candidate, installed));
+        let steps = candidates.filter_map(|candidate| {
             // Without a version the manager chooses, as it alone knows the repositories' priorities.
-            let fixes_version = want.selection(offer)?.fixes_version;
-            let mut same = held.iter().filter(|package| package.name == offer.name).peekable();
+            let fixes_version = want.selection(candidate)?.fixes_version;
+            let mut same = held.iter().filter(|package| package.name == candidate.name).peekable();
             let verb = match (same.peek().is_some(), fixes_version) {
                 (false, false) => Verb::Install,
-                (false, true) => self.verb_for(offer, installed),
+                (false, true) => self.verb_for(candidate, installed),
                 _ if self.state == State::Present => return None,
                 (true, false) => Verb::Upgrade,
-                _ if same.any(|it| self.manager.format().compare(&it.version, &offer.version).is_ge()) => {
+                _ if same
+                    .any(|it| self.manager.format().compare(&it.version, &candidate.version).is_ge()) =>
+                {
                     return None;
                 }
                 (true, true) => Verb::Install,
             };
-            Some((verb, Some(want.target(offer, fixes_version))))
+            Some((verb, Some(want.target(candidate, fixes_version))))
         });
         Ok(steps.collect())
     }
 
     /// Whether the step's switches say to do without this package.
-    fn waives(&self, want: &Want, package: &Package, installed: &[Package]) -> bool {
+    fn skips(&self, want: &Want, package: &Package, installed: &[Package]) -> bool {
         let is_new = !installed.iter().any(|it| it.is_whole() && it.name == package.name);
-        let waives = self.only_upgrade && is_new
+        let skips = self.only_upgrade && is_new
             || self.keeps_newer && self.verb_for(package, installed) == Verb::Downgrade;
-        self.waived.borrow_mut().extend(waives.then(|| want.label.clone()));
-        waives
+        self.skipped.borrow_mut().extend(skips.then(|| want.label.clone()));
+        skips
     }
 
     fn verb_for(&self, package: &Package, installed: &[Package]) -> Verb {
@@ -184,7 +186,7 @@ impl Goal<'_> {
         }
     }
 
-    fn not_offered(&self, want: &Want, available: &[Package]) -> Failure {
+    fn not_available(&self, want: &Want, available: &[Package]) -> Failure {
         let mut versions: Vec<_> =
             available.iter().filter(|it| want.by_name(it).is_some()).map(|it| it.version.as_str()).collect();
         versions.dedup();

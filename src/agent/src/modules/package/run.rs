@@ -51,7 +51,7 @@ impl Args {
         }
 
         let mut run = Converge::new(&self, goal, context.dry);
-        let outcome = lock::patiently(context, self.lock_timeout.0, || {
+        let outcome = lock::retry_while_locked(context, self.lock_timeout.0, || {
             run.attempt()?;
             run.keep_wanted()?;
             self.clean_cache(&*manager)

@@ -37,7 +37,7 @@ crate::module! {
         /// First make systemd run itself anew. That alone is not a change.
         daemon_reexec: bool = false,
         /// Whose systemd: the host's, or that of the step's user, which must be running.
-        scope: Scope = "system",
+        scope: UnitScope = "system",
         /// Let enabling replace the links of another unit, such as an alias.
         force: bool = false,
         /// Fail if the unit is not in that state once systemd has answered: it died at once, or a restart left it
@@ -68,5 +68,5 @@ crate::choice! {
 }
 
 crate::choice! {
-    pub enum Scope { System = "system", User = "user" }
+    pub enum UnitScope { System = "system", User = "user" }
 }

@@ -1,12 +1,12 @@
 use super::job::{Job, Outcome};
-use super::{Args, Scope, Service, State};
+use super::{Args, Service, State, UnitScope};
 use crate::host::systemd::{Systemd, Unit};
 use crate::host::{Context, Done, Result, Run};
 use crate::protocol::Diff;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Service>> {
-        let systemd = Systemd::new(context)?.of_user(self.scope == Scope::User);
+        let systemd = Systemd::new(context)?.of_user(self.scope == UnitScope::User);
         if self.masked == Some(true) && self.enabled == Some(true) {
             return Err("a unit cannot be both masked and enabled".into());
         }
@@ -99,7 +99,7 @@ impl Converge<'_> {
             return Err(format!("{id} cannot be enabled while it is masked; pass masked=false").into());
         }
         let place = self.unit.mask_path();
-        let is_taken = self.args.scope == Scope::System && place.symlink_metadata().is_ok();
+        let is_taken = self.args.scope == UnitScope::System && place.symlink_metadata().is_ok();
         if *masked == Some(true) && !self.unit.is_masked() && is_taken {
             return Err(
                 format!("{id} cannot be masked, because the mask would replace {}", place.display()).into()
@@ -125,8 +125,8 @@ impl Converge<'_> {
         if self.unit.is_template() {
             return Ok(!wanted);
         }
-        for companion in self.systemd.companions(self.unit.id())? {
-            if differs(&self.systemd.file_state(&companion)?) {
+        for related in self.systemd.related_units(self.unit.id())? {
+            if differs(&self.systemd.file_state(&related)?) {
                 return Ok(true);
             }
         }

@@ -85,7 +85,8 @@ impl<'a> Placer<'a> {
                 self.directories.push((path, attributes, found.is_none()));
             }
             Kind::Symlink(target) => {
-                if fs::read_link(&path).ok().is_none_or(|held| held.as_os_str() != target.as_os_str()) {
+                if fs::read_link(&path).ok().is_none_or(|existing| existing.as_os_str() != target.as_os_str())
+                {
                     self.link(&path, target, |new| std::os::unix::fs::symlink(target, new))?;
                     self.settle(&path, &attributes, true)?;
                 } else {

@@ -92,7 +92,7 @@ impl Args {
         };
         let file = response.save(context, None)?;
         if self.return_content {
-            read(&mut answer, &paths::read(file.path(), Response::MAX_HELD_BYTES, "give as `content`")?);
+            read(&mut answer, &paths::read(file.path(), Response::MAX_BODY_BYTES, "give as `content`")?);
         }
         let dest = if dest.is_dir() { dest.join(response.file_name()) } else { dest.to_owned() };
         let written = writer.install(context, &dest, &Content::file(context, file.path())?)?;

@@ -64,14 +64,16 @@ impl User {
     }
 }
 
-/// The user controls their home, and a link there must not put their key in another's folder.
+/// The user controls their home, and a link there must not put their key in another's directory.
 pub(super) fn distrust_links(user: &Account, key: &Path) -> Result<()> {
     let home = Path::new(&user.home);
-    for link in key.ancestors().skip(1).take_while(|folder| folder.starts_with(home) && *folder != home) {
+    for link in
+        key.ancestors().skip(1).take_while(|directory| directory.starts_with(home) && *directory != home)
+    {
         let behind = paths::inspect(link, true)?.filter(|_| link.is_symlink());
         if behind.is_some_and(|behind| behind.uid().to_string() != user.uid) {
             let advice = "if that is meant, give the real path as `ssh_key_file`";
-            return Err(format!("{} links to another user's folder; {advice}", link.display()).into());
+            return Err(format!("{} links to another user's directory; {advice}", link.display()).into());
         }
     }
     Ok(())

@@ -62,7 +62,7 @@ declare! {
     names: Vec<String>,
     /// `server`, `client`, or another purpose's numbers. Empty if it is good for anything.
     usages: Vec<String>,
-    /// It is an authority.
+    /// It is a CA.
     is_ca: bool,
     /// Its serial number, in hexadecimal.
     serial: String,

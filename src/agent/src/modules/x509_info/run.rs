@@ -35,10 +35,7 @@ impl Run for Args {
             self.authorities.map(|text| certificate::from_pem(&text, "`authorities`")).transpose()?;
         let issued_by = authorities.map(|authorities| {
             let parsed = authorities.iter().filter_map(|der| certificate::parse(der));
-            parsed
-                .filter(|authority| certificate::signed(first, authority))
-                .map(|authority| fingerprint(&authority))
-                .collect()
+            parsed.filter(|ca| certificate::signed(first, ca)).map(|ca| fingerprint(&ca)).collect()
         });
         let own = describe(first);
         Ok(Done::unchanged(Found {
@@ -78,7 +75,7 @@ fn describe(held: &X509Certificate) -> Certificate {
         issuer: x509::describe_subject(held.issuer().as_raw()),
         names,
         usages: Claims::of(held).usages(),
-        is_ca: certificate::is_authority(held),
+        is_ca: certificate::is_ca(held),
         serial: held.serial.to_str_radix(16),
         not_before: terms.not_before.to_string(),
         not_after: terms.not_after.to_string(),

@@ -25,13 +25,13 @@ pub fn chain(
     let mut stream = tcp::connect(context, &addresses, port, limit).or_fail(&place)?;
     stream.set_read_timeout(Some(Duration::from_millis(100))).or_fail(&place)?;
 
-    let witness = Arc::new(Witness::default());
-    let config = x509::client_with(witness.clone())?.with_no_client_auth();
+    let recorder = Arc::new(ChainRecorder::default());
+    let config = x509::client_with(recorder.clone())?.with_no_client_auth();
     let mut connection = ClientConnection::new(Arc::new(config), name).or_fail("cannot set up TLS")?;
     while started.elapsed() < limit {
         context.check()?;
         let outcome = connection.complete_io(&mut stream);
-        if let Some(chain) = witness.0.get() {
+        if let Some(chain) = recorder.0.get() {
             return Ok(chain.clone());
         }
         if outcome.as_ref().is_err_and(|error| error.kind() != ErrorKind::WouldBlock) {
@@ -43,9 +43,9 @@ pub fn chain(
 
 /// Notes the chain and trusts nothing.
 #[derive(Debug, Default)]
-struct Witness(OnceLock<Vec<CertificateDer<'static>>>);
+struct ChainRecorder(OnceLock<Vec<CertificateDer<'static>>>);
 
-impl ServerCertVerifier for Witness {
+impl ServerCertVerifier for ChainRecorder {
     fn verify_server_cert(
         &self,
         leaf: &CertificateDer,

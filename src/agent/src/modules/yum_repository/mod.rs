@@ -82,7 +82,7 @@ crate::module! {
         proxy_password: Option<Secret>,
         /// Whether its server's certificate is checked.
         sslverify | validate_certs: Option<bool>,
-        /// The authorities to check it against.
+        /// The CAs to check it against.
         sslcacert | ca_cert: Option<String>,
         /// The host's certificate.
         sslclientcert | client_cert: Option<String>,

@@ -4,8 +4,8 @@
 //! it is running if that is locked, and else was cut short. Beginning and withdrawing write no data, so they work
 //! on a full disk.
 
-mod folder;
-mod seal;
+mod directory;
+mod encryption;
 mod shared_file;
 
 use std::fs::{self, File};
@@ -14,7 +14,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::Duration;
 
-pub(super) use self::folder::{discard, remembers};
+pub(super) use self::directory::{discard, remembers};
 use self::shared_file::SharedFile;
 use crate::host::Result;
 use crate::protocol::{Outcome, Receipt, Reply};
@@ -30,16 +30,18 @@ pub(super) enum Claim<'a> {
 /// The receipt of a step that is about to run. Other agents wait until it is dropped.
 pub(super) struct Blank<'a> {
     receipt: &'a Receipt,
-    /// `None` where nothing can be written, which must not stop the step that mends the disk.
+    /// `None` where nothing can be written, which must not stop the step that fixes the disk.
     file: Option<SharedFile>,
     pub is_repeat: bool,
 }
 
 impl Blank<'_> {
     pub fn fill(self, reply: &Reply) {
-        let late = || SharedFile::begin(&folder::path_of(self.receipt)?).ok();
-        if let (Some(file), Some(sealed)) = (self.file.or_else(late), seal::seal(reply, self.receipt)) {
-            file.end(&sealed);
+        let late = || SharedFile::begin(&directory::path_of(self.receipt)?).ok();
+        if let (Some(file), Some(encrypted)) =
+            (self.file.or_else(late), encryption::encrypt(reply, self.receipt))
+        {
+            file.end(&encrypted);
         }
     }
 }
@@ -53,8 +55,8 @@ pub(super) fn claim(receipt: &Receipt, sleep: impl Fn(Duration) -> Result<()>) -
         }
     };
     let fresh = |file| Claim::Granted(Blank { receipt, file, is_repeat: false });
-    let path = folder::path_of(receipt);
-    let Some(path) = path.filter(|path| folder::remembers(receipt) || exists(path)) else {
+    let path = directory::path_of(receipt);
+    let Some(path) = path.filter(|path| directory::remembers(receipt) || exists(path)) else {
         return Ok(if receipt.age_ms.is_some() { again(None) } else { fresh(None) });
     };
     Ok(match SharedFile::begin(&path) {
@@ -75,16 +77,16 @@ pub(super) fn claim(receipt: &Receipt, sleep: impl Fn(Duration) -> Result<()>) -
 }
 
 /// What became of a request. If it has not begun, it now never will.
-pub(super) fn inquire(receipt: &Receipt) -> Outcome {
-    let path = folder::path_of(receipt);
-    let Some(path) = path.filter(|path| folder::remembers(receipt) || exists(path)) else {
+pub(super) fn query(receipt: &Receipt) -> Outcome {
+    let path = directory::path_of(receipt);
+    let Some(path) = path.filter(|path| directory::remembers(receipt) || exists(path)) else {
         return Outcome::Unknown;
     };
     let sleep = |pause| {
         std::thread::sleep(pause);
         Ok(())
     };
-    drop(folder::lock(&path));
+    drop(directory::lock(&path));
     match symlink("withdrawn", &path) {
         Ok(()) => Outcome::NotRun,
         Err(_) => await_end(&path, receipt, sleep).map_or(Outcome::Unknown, |(outcome, _)| outcome),
@@ -92,7 +94,7 @@ pub(super) fn inquire(receipt: &Receipt) -> Outcome {
 }
 
 pub(super) fn exists_for(receipt: &Receipt) -> bool {
-    folder::path_of(receipt).is_some_and(|path| exists(&path))
+    directory::path_of(receipt).is_some_and(|path| exists(&path))
 }
 
 fn exists(path: &Path) -> bool {
@@ -107,7 +109,7 @@ fn await_end(
     if fs::read_link(path).is_ok() {
         return Ok((Outcome::NotRun, None));
     }
-    drop(folder::lock(path));
+    drop(directory::lock(path));
     let Ok(mut file) = File::options().read(true).append(true).open(path) else {
         return Ok((Outcome::Unknown, None));
     };
@@ -116,7 +118,7 @@ fn await_end(
         // Its reply is there before the lock goes, and later steps may hold that.
         let has_ended = !matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
         let _ = file.read_to_end(&mut content);
-        match seal::open(&content, receipt) {
+        match encryption::open(&content, receipt) {
             Some(reply) => return Ok((Outcome::Finished(reply), None)),
             None if has_ended => return Ok((Outcome::Unknown, Some(SharedFile::taken_over(file, path)))),
             None => sleep(POLL)?,

@@ -7,7 +7,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::folder;
+use super::directory;
 
 /// Whoever asks for one reply reads the whole file.
 const MOST_BYTES: usize = 256 << 10;
@@ -37,7 +37,7 @@ impl SharedFile {
         {
             return Ok(earlier);
         }
-        let _turn = folder::lock(path);
+        let _turn = directory::lock(path);
         let file = File::options().append(true).create_new(true).mode(0o600).open(path);
         let file = file.map_err(|error| error.kind())?;
         let _ = file.lock();

@@ -10,7 +10,7 @@ use ipnet::IpNet;
 
 pub use self::network::Network;
 pub use self::predicates::TESTS;
-use self::query::{answerer, or_false, usable_at, wrapped};
+use self::query::{or_false, query_function, usable_at, wrapped};
 use super::Rows;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
@@ -48,7 +48,7 @@ fn whole(args: &Args, name: &str) -> Outcome<i128> {
 }
 
 fn ipaddr(args: &Args, width: Option<u32>) -> Outcome {
-    let answer = answerer(&args.text("query")?)?;
+    let answer = query_function(&args.text("query")?)?;
     let one = |item: &Value| {
         let found = Network::read(item, width.unwrap_or(32));
         let found = found.filter(|net| width.is_none_or(|width| net.width() == width));
@@ -138,7 +138,7 @@ fn reduce_on_network(args: &Args) -> Outcome {
 
 fn usable_range(args: &Args) -> Outcome {
     let net = required(&args.subject)?;
-    data::afford_items(usize::try_from(net.hostmask()).unwrap_or(usize::MAX))?;
+    data::check_length(usize::try_from(net.hostmask()).unwrap_or(usize::MAX))?;
     let all: Vec<_> = (net.first()..=net.last()).map(|address| Value::from(net.show(address))).collect();
     let count = all.len();
     Ok(Value::from_pairs([("usable_ips", Value::from(all)), ("number_of_ips", count.into())]))

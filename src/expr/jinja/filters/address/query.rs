@@ -58,7 +58,7 @@ const QUERIES: &[(&str, Answer)] = &[
 
 /// The query is a word, a position in the network, or a network that must hold it. A misspelt one is
 /// refused even if there is no address to ask it of.
-pub fn answerer(query: &str) -> Outcome<Box<dyn Fn(Network) -> Outcome>> {
+pub fn query_function(query: &str) -> Outcome<Box<dyn Fn(Network) -> Outcome>> {
     let words = |row: &(&'static str, Answer)| row.0.split(' ');
     if let Some((_, answer)) = QUERIES.iter().find(|row| words(row).any(|word| word == query)) {
         return Ok(Box::new(*answer));

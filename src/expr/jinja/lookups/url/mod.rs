@@ -12,14 +12,14 @@ use reqwest::{StatusCode, Url};
 use rollplay_agent::netrc;
 
 use crate::diag::file::MAX_FILE_BYTES;
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::expr::jinja::args::Args;
 use crate::expr::jinja::data::{self, Outcome};
 use crate::expr::jinja::filters::convert;
 use crate::expr::jinja::template::off_the_clock;
 use crate::value::Value;
 
-pub fn url(address: &str, args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
+pub fn url(address: &str, args: &Args, directory: &Directory) -> Outcome<Vec<Value>> {
     if !["http://", "https://"].iter().any(|scheme| address.starts_with(scheme)) {
         return Err(format!("`{address}` starts with neither http:// nor https://"));
     }
@@ -28,16 +28,16 @@ pub fn url(address: &str, args: &Args, folder: &Folder) -> Outcome<Vec<Value>> {
         return Err("the URL has no host name".into());
     }
     let url = Url::parse(address).map_err(|error| format!("the URL is malformed: {error}"))?;
-    let text = off_the_clock(|| read(get(&client(args, folder)?, &url, args)?))?;
+    let text = off_the_clock(|| read(get(&client(args, directory)?, &url, args)?))?;
     if !args.flag("split_lines") {
         return Ok(vec![text.into()]);
     }
-    data::afford_items(text.lines().count())?;
+    data::check_length(text.lines().count())?;
     Ok(text.lines().map(Value::from).collect())
 }
 
-fn client(args: &Args, folder: &Folder) -> Outcome<Client> {
-    let bundle = args.optional_text("ca_path")?.and_then(|path| folder.on_disk(&path));
+fn client(args: &Args, directory: &Directory) -> Outcome<Client> {
+    let bundle = args.optional_text("ca_path")?.and_then(|path| directory.on_disk(&path));
     let tls = trust::config(args.flag("validate_certs"), bundle.as_deref());
     let mut builder = Client::builder()
         .user_agent(args.text("http_agent")?)

@@ -5,7 +5,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use super::*;
-use crate::expr::Folder;
+use crate::expr::Directory;
 use crate::expr::jinja::cases::{Names, message};
 use crate::value::{self, Lazy, Omit, Secret, Unknown};
 
@@ -26,7 +26,7 @@ impl Site {
         fs::write(path, text).unwrap();
     }
 
-    fn scope(&self) -> Scope {
+    fn scope(&self) -> TemplateScope {
         let host = Names(vec![
             ("name", Ok("web1".into())),
             ("token", Ok(Secret::wrap("hunter2".into()))),
@@ -42,7 +42,7 @@ impl Site {
             ("pending", Err(Blocked::Pending)),
             ("host", Ok(Lazy::value(host))),
         ]);
-        Scope { names: Arc::new(names), folder: Folder::Disk(self.0.path().into()) }
+        TemplateScope { names: Arc::new(names), directory: Directory::Disk(self.0.path().into()) }
     }
 
     fn render(&self, text: &str) -> Result<Value, Blocked> {
@@ -231,7 +231,7 @@ fn other_files_are_found_beside_the_template() {
 }
 
 #[test]
-fn lookups_start_at_the_callers_folder() {
+fn lookups_start_at_the_callers_directory() {
     let site =
         Site::with(&[("d/a.txt", " {{ a }}\n"), ("d/b.txt", "{{ a }}{{ version }}"), ("d/.c.txt", "")]);
     site.renders(&[

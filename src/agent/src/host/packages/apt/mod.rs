@@ -191,7 +191,7 @@ impl Manager for Apt<'_> {
         }
     }
 
-    fn rehearse(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()> {
+    fn predict(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()> {
         let output =
             self.transact(transaction, &[(true, "--simulate"), (true, "--allow-downgrades")]).run()?;
         let said = output.stdout.text();
@@ -204,7 +204,7 @@ impl Manager for Apt<'_> {
     }
 
     fn apply(&self, transaction: &Transaction) -> Result<Output> {
-        // The policy would also apply to an installation that has begun since the rehearsal.
+        // The policy would also apply to an installation that has begun since the validation pass.
         lock::check_free(self.lock_files())?;
         let policy = self.options.policy_rc_d.map(PolicyRc::impose).transpose()?;
         let Options { allow_downgrade, download_only, .. } = self.options;

@@ -29,7 +29,7 @@ pub fn database<'a>(rows: &'a str, native_arch: &str) -> impl Iterator<Item = (P
 pub fn policy(text: &str) -> Vec<Package> {
     // A version's line is indented by less than the lines of its sources.
     const SOURCE_INDENT: &str = "      ";
-    let mut offered = Vec::new();
+    let mut available = Vec::new();
     let (mut name, mut version) = ("", None);
     for line in text.lines() {
         let words: Vec<_> = line.split_whitespace().filter(|word| *word != "***").collect();
@@ -41,10 +41,10 @@ pub fn policy(text: &str) -> Vec<Package> {
                 _ => None,
             };
         } else if words.get(1).is_some_and(|source| !source.starts_with('/')) {
-            offered.extend(version.take().map(|version| Package::new(name, "", version)));
+            available.extend(version.take().map(|version| Package::new(name, "", version)));
         }
     }
-    offered
+    available
 }
 
 /// Does to `packages` what `apt-get --simulate` announces.

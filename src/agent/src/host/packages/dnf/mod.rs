@@ -157,7 +157,7 @@ impl Manager for Dnf<'_> {
         }
     }
 
-    fn available_afresh(&self, patterns: &[&str]) -> Result<Vec<Package>> {
+    fn available_after_refresh(&self, patterns: &[&str]) -> Result<Vec<Package>> {
         if self.is_yum() {
             self.refresh()?;
             return self.available(patterns);
@@ -192,7 +192,7 @@ impl Manager for Dnf<'_> {
         }
     }
 
-    fn rehearse(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()> {
+    fn predict(&self, transaction: &Transaction, packages: &mut Vec<Package>) -> Result<()> {
         let output = self.transact(transaction, "--assumeno")?.run()?;
         let table = output.stdout.text();
         // Declining the transaction is an error too, so only a missing table tells of a real one.

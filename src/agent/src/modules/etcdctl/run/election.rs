@@ -9,16 +9,16 @@ const PAUSE: Duration = Duration::from_millis(100);
 /// Time for several elections. A member that is cut off should not hold a save for its whole deadline.
 const LONGEST: Duration = Duration::from_secs(15);
 
-/// Starts no attempt in the second half of `patience`, so that etcd's own reason is usually the one shown.
-pub async fn outlast<T, Attempt>(
+/// Starts no attempt in the second half of `timeout`, so that etcd's own reason is usually the one shown.
+pub async fn retry_during_election<T, Attempt>(
     action: Action,
-    patience: Duration,
+    timeout: Duration,
     attempt: impl Fn() -> Attempt,
 ) -> Result<T>
 where
     Attempt: Future<Output = Result<T>>,
 {
-    let (start, window) = (Instant::now(), LONGEST.min(patience / 2));
+    let (start, window) = (Instant::now(), LONGEST.min(timeout / 2));
     loop {
         match attempt().await {
             Err(failure) if may_repeat(action, &failure.message) && start.elapsed() < window => {

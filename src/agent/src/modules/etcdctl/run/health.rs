@@ -14,7 +14,7 @@ use crate::modules::etcdctl::{Answer, Args, Member};
 const PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Default)]
-struct Checkup {
+struct MemberCheck {
     state: State,
     members: Vec<Member>,
     /// Empty if the member is healthy.
@@ -24,23 +24,23 @@ struct Checkup {
 pub async fn check(endpoint: &Endpoint<'_>, args: &Args) -> Answer {
     let start = Instant::now();
     loop {
-        let mut checkup = examine(endpoint, args, args.cluster).await;
-        if !checkup.members.is_empty() {
-            examine_cluster(endpoint, args, &mut checkup).await;
+        let mut check = examine(endpoint, args, args.cluster).await;
+        if !check.members.is_empty() {
+            examine_cluster(endpoint, args, &mut check).await;
         }
-        let agreed = &checkup.state.cluster_version;
+        let agreed = &check.state.cluster_version;
         if let Some(wanted) = &args.cluster_version
-            && checkup.fault.is_empty()
+            && check.fault.is_empty()
             && status::minor(wanted) != status::minor(agreed)
         {
-            checkup.fault = format!("the cluster version is `{agreed}`, not {wanted}");
+            check.fault = format!("the cluster version is `{agreed}`, not {wanted}");
         }
-        if checkup.fault.is_empty() || start.elapsed() >= args.wait.0 {
+        if check.fault.is_empty() || start.elapsed() >= args.wait.0 {
             return Answer {
-                healthy: Some(checkup.fault.is_empty()),
-                reason: Some(checkup.fault),
-                members: args.cluster.then_some(checkup.members),
-                ..checkup.state.answer(endpoint)
+                healthy: Some(check.fault.is_empty()),
+                reason: Some(check.fault),
+                members: args.cluster.then_some(check.members),
+                ..check.state.answer(endpoint)
             };
         }
         // Quick at first, when a restart is about to finish; then gentler on an ailing member.
@@ -48,30 +48,30 @@ pub async fn check(endpoint: &Endpoint<'_>, args: &Args) -> Answer {
     }
 }
 
-async fn examine(endpoint: &Endpoint<'_>, args: &Args, list_members: bool) -> Checkup {
-    let mut checkup = Checkup::default();
-    if let Err(failure) = within(args.patience(), probe(endpoint, args, &mut checkup, list_members)).await {
-        checkup.fault = format!("{}: {failure}", endpoint.url);
+async fn examine(endpoint: &Endpoint<'_>, args: &Args, list_members: bool) -> MemberCheck {
+    let mut check = MemberCheck::default();
+    if let Err(failure) = within(args.timeout(), probe(endpoint, args, &mut check, list_members)).await {
+        check.fault = format!("{}: {failure}", endpoint.url);
     }
-    checkup
+    check
 }
 
 async fn probe(
     endpoint: &Endpoint<'_>,
     args: &Args,
-    checkup: &mut Checkup,
+    check: &mut MemberCheck,
     list_members: bool,
 ) -> Result<()> {
-    let mut client = checkup.state.learn(endpoint).await?;
+    let mut client = check.state.learn(endpoint).await?;
     if list_members {
-        checkup.members = membership::list(endpoint, client.as_mut()).await?;
+        check.members = membership::list(endpoint, client.as_mut()).await?;
     }
     let Some(mut client) = client else { return v2::check_quorum(endpoint).await };
-    if checkup.state.leader.is_empty() {
+    if check.state.leader.is_empty() {
         return Err("it has no leader".into());
     }
     // A learner serves nothing that needs a quorum.
-    if checkup.state.is_learner {
+    if check.state.is_learner {
         return Ok(());
     }
     // etcd checks permissions and corruption after it has confirmed the read with a quorum, so a refusal will do.
@@ -87,19 +87,19 @@ async fn probe(
 }
 
 /// Asks all the other members at once, and makes `own` speak for the cluster.
-async fn examine_cluster(endpoint: &Endpoint<'_>, args: &Args, own: &mut Checkup) {
-    let checkups = join_all(own.members.iter().map(|member| async {
+async fn examine_cluster(endpoint: &Endpoint<'_>, args: &Args, own: &mut MemberCheck) {
+    let checks = join_all(own.members.iter().map(|member| async {
         if member.id == own.state.id {
             return own.clone();
         }
         match endpoint.sibling(&member.client_urls) {
             Ok(sibling) => examine(&sibling, args, false).await,
-            Err(failure) => Checkup { fault: failure.message, ..Checkup::default() },
+            Err(failure) => MemberCheck { fault: failure.message, ..MemberCheck::default() },
         }
     }))
     .await;
     let mut faults = Vec::new();
-    for (member, Checkup { state, mut fault, .. }) in own.members.iter_mut().zip(checkups) {
+    for (member, MemberCheck { state, mut fault, .. }) in own.members.iter_mut().zip(checks) {
         if fault.is_empty() && (state.id != member.id || state.cluster_id != own.state.cluster_id) {
             fault = format!("its client URL leads to member {} of cluster {}", state.id, state.cluster_id);
         } else if fault.is_empty() && own.fault.is_empty() && state.leader != own.state.leader {

@@ -17,18 +17,20 @@ pub async fn move_leader(endpoint: &Endpoint<'_>, wanted: Option<&str>, dry: boo
     let members = membership::list(endpoint, Some(&mut client)).await?;
     let leader =
         members.iter().find(|member| member.id == state.leader).ok_or("the cluster has no leader")?;
-    let heir = match wanted {
+    let next_leader = match wanted {
         Some(wanted) => membership::require(&members, wanted)?,
-        None if leader.id == state.id => choose_heir(endpoint, &members, leader).await?,
+        None if leader.id == state.id => choose_next_leader(endpoint, &members, leader).await?,
         None => leader,
     };
-    if heir.id == leader.id {
+    if next_leader.id == leader.id {
         return Ok(Done::unchanged(led_by(&leader.id)));
     }
-    if heir.is_learner {
-        return Err(
-            format!("{} is a learner, and cannot lead; promote it first", membership::label(heir)).into()
-        );
+    if next_leader.is_learner {
+        return Err(format!(
+            "{} is a learner, and cannot lead; promote it first",
+            membership::label(next_leader)
+        )
+        .into());
     }
     // Only the leader accepts the request.
     let at_leader =
@@ -38,13 +40,13 @@ pub async fn move_leader(endpoint: &Endpoint<'_>, wanted: Option<&str>, dry: boo
         format!("moving the leader needs etcd 3.3, and it runs {version}; from 3.1 it hands over when it is stopped")
     })?;
     if !dry {
-        client.move_leader(membership::number(heir)?).await?;
+        client.move_leader(membership::number(next_leader)?).await?;
     }
-    Ok(Done::new(true, led_by(&heir.id)))
+    Ok(Done::new(true, led_by(&next_leader.id)))
 }
 
 /// Of the other voters that answer, one with the newest version, since it will not be restarted next.
-async fn choose_heir<'a>(
+async fn choose_next_leader<'a>(
     endpoint: &Endpoint<'_>,
     members: &'a [Member],
     leader: &Member,
@@ -56,7 +58,7 @@ async fn choose_heir<'a>(
             candidates.push(((status::minor(&state.version), state.applied_index), member));
         }
     }
-    let best = candidates.into_iter().max_by_key(|(merit, _)| *merit);
+    let best = candidates.into_iter().max_by_key(|(rank, _)| *rank);
     best.map(|(_, member)| member).ok_or("no other voter answers, so none can take over".into())
 }
 

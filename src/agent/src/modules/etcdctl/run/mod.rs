@@ -47,7 +47,7 @@ impl Run for Args {
 }
 
 impl Args {
-    fn patience(&self) -> Duration {
+    fn timeout(&self) -> Duration {
         let seconds = match self.action {
             Action::Health => 3,
             Action::Defrag | Action::Compact | Action::SnapshotSave | Action::V2Save | Action::V2Restore => {
@@ -62,8 +62,9 @@ impl Args {
         if self.action == Action::Health {
             return Ok(Done::unchanged(health::check(endpoint, self).await));
         }
-        let attempts = election::outlast(self.action, self.patience(), || self.act(context, endpoint));
-        within(self.patience(), attempts).await.map_err(|mut failure| {
+        let attempts =
+            election::retry_during_election(self.action, self.timeout(), || self.act(context, endpoint));
+        within(self.timeout(), attempts).await.map_err(|mut failure| {
             failure.message = format!("etcd at {}: {}", endpoint.url, failure.message);
             failure
         })

@@ -52,7 +52,7 @@ pub async fn v2_keys(context: &Context<'_>, endpoint: &Endpoint<'_>, path: &Path
     }
     let tree = v2::json(endpoint, "/v2/keys/?recursive=true&sorted=true&quorum=true").await?;
     let text = format!("{:#}\n", tree["node"]);
-    let changed = !fs::read(path).is_ok_and(|held| held == text.as_bytes());
+    let changed = !fs::read(path).is_ok_and(|existing| existing == text.as_bytes());
     if changed {
         let mut partial = stage(path)?;
         partial.file.write_all(text.as_bytes()).or_cannot("write", path)?;

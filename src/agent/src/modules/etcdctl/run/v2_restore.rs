@@ -22,7 +22,7 @@ struct Root {
 #[derive(Deserialize)]
 struct Node {
     key: String,
-    /// A folder has none.
+    /// A directory has none.
     value: Option<String>,
     /// The seconds that it had left.
     ttl: Option<i64>,
@@ -38,7 +38,7 @@ pub async fn restore(endpoint: &Endpoint<'_>, path: &Path, dry: bool) -> Result<
         return Err("it does not serve the v2 API; start it with enable-v2=true".into());
     }
     let (mut changed, mut count) = (false, 0);
-    // A folder comes before what it holds, or it would be created without its lifetime.
+    // A directory comes before what it holds, or it would be created without its lifetime.
     let mut pending: Vec<_> = root.nodes.iter().rev().collect();
     while let Some(node) = pending.pop() {
         if create(endpoint, node, dry).await? {

@@ -47,7 +47,7 @@ pub fn validate(context: &Context, args: &Args) -> Result<Answer> {
     let reason = if accepted {
         String::new()
     } else {
-        complaint(&said).unwrap_or_else(|| format!("it {}", output.status()))
+        error_line(&said).unwrap_or_else(|| format!("it {}", output.status()))
     };
     Ok(Answer {
         accepted: Some(accepted),
@@ -88,7 +88,7 @@ fn start<'a>(context: &'a Context, args: &Args, service: &Service, launch: &Laun
 }
 
 /// The line that says why etcd stopped, without the usage text or the stack that follows it.
-fn complaint(said: &str) -> Option<String> {
+fn error_line(said: &str) -> Option<String> {
     let plain = |line: &str| match serde_json::from_str::<serde_json::Value>(line) {
         Ok(entry) if entry["level"] == "info" => None,
         Ok(entry) => Some(
@@ -129,7 +129,7 @@ mod tests {
                 "panic: level",
             ),
         ] {
-            assert_eq!(super::complaint(said).unwrap(), expected);
+            assert_eq!(super::error_line(said).unwrap(), expected);
         }
     }
 }

@@ -22,9 +22,9 @@ pub fn suits_client(path: &Path, ca: Option<&Path>) -> bool {
     let chain = load(path).unwrap_or_default();
     let chain: Vec<_> = chain.iter().filter_map(|der| parse(der)).collect();
     let issued_by = |ca| {
-        let authorities = load(ca).unwrap_or_default();
-        let mut authorities = authorities.iter().filter_map(|der| parse(der));
-        authorities.any(|authority| chain.iter().any(|link| signed(link, &authority)))
+        let ca_certs = load(ca).unwrap_or_default();
+        let mut ca_certs = ca_certs.iter().filter_map(|der| parse(der));
+        ca_certs.any(|ca| chain.iter().any(|link| signed(link, &ca)))
     };
     chain.first().is_some_and(|leaf| may(leaf, |usage| usage.client_auth)) && ca.is_none_or(issued_by)
 }

@@ -18,7 +18,7 @@ pub struct Access {
     /// Where it serves HTTP, if `listen-client-http-urls` keeps that apart from gRPC.
     pub http_url: Option<String>,
     pub ca_cert: Option<PathBuf>,
-    /// The local member's own certificate, which needs no authority.
+    /// The local member's own certificate, which needs no CA.
     pub own_cert: Option<PathBuf>,
     /// A certificate and its key.
     pub identity: Option<(PathBuf, PathBuf)>,
@@ -28,8 +28,8 @@ impl Access {
     fn tls(&self) -> Result<ClientConfig> {
         self.own_cert.iter().try_for_each(|path| certificate::require_usable_key(path))?;
         let credentials = Credentials {
-            authorities: self.ca_cert.as_deref(),
-            authorities_name: "`ca_cert`",
+            ca_certs: self.ca_cert.as_deref(),
+            ca_source: "`ca_cert`",
             own_cert: self.own_cert.as_deref(),
             identity: self.identity.as_ref().map(|(cert, key)| (cert.as_path(), key.as_path())),
             rules: crate::host::net::Rules::Etcd,
