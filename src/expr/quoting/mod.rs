@@ -1,5 +1,6 @@
 //! Keeps the values in `command("…")` and `shell("…")` from being read as syntax.
 
+mod commands;
 mod cursor;
 mod expansion;
 mod here_document;
@@ -9,6 +10,7 @@ mod script;
 mod tests;
 mod words;
 
+pub use commands::{Simple, simple_commands};
 pub use piece::{Piece, Quoting};
 pub use words::{WordPart, split_words};
 
