@@ -228,3 +228,13 @@ fn the_manuals_tests_pass() {
         case.rollplay(&["test"]).exits(0);
     }
 }
+
+#[test]
+fn only_the_facts_that_are_read_are_explored_both_ways() {
+    let explored = |fact: &str| {
+        let body = "mock facts { yield {pkg_mgr: 'apt'} }\nexplore('./site.play')";
+        test(play(&format!("ping() when host.facts.{fact}\nping()")), body)
+    };
+    explored("pkg_mgr == 'apt'").exits(0).hides("combinations");
+    explored("fips").exits(0).shows("2 combinations");
+}

@@ -45,7 +45,10 @@ impl World {
     pub fn store_facts(&self, host: &Arc<str>, facts: &Value) {
         let interfaces = facts.get_attr("by_interface").ok().and_then(|all| value::entries(&all));
         let mut all = IndexMap::new();
-        let gathered = interfaces.into_iter().chain(value::entries(facts)).flatten();
+        // Through `entries`, each boolean that no mock gave would count as read, and be explored both ways.
+        let mocked = StepResult::of(facts)
+            .map(|it| it.fields.iter().map(|(name, fact)| (name.into(), fact.clone())).collect());
+        let gathered = interfaces.into_iter().chain(mocked.or_else(|| value::entries(facts))).flatten();
         let mut state = self.state();
         let slow = state.slow_facts.get(host).and_then(value::entries).unwrap_or_default();
         all.extend(gathered.chain(slow).map(|(name, fact)| (name.to_string(), fact)));

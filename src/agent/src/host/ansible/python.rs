@@ -3,20 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::ansible::Python;
-use crate::host::{Context, Result};
-
-const CANDIDATES: [&str; 10] = [
-    "python3.14",
-    "python3.13",
-    "python3.12",
-    "python3.11",
-    "python3.10",
-    "python3.9",
-    "python3.8",
-    "/usr/bin/python3",
-    "/usr/libexec/platform-python",
-    "python3",
-];
+use crate::host::{Context, Result, platform};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct CommandLine {
@@ -27,7 +14,7 @@ pub(super) struct CommandLine {
 pub(super) fn command_line(context: &Context, wanted: &Python) -> Result<CommandLine> {
     let Some(line) = &wanted.interpreter else {
         let path = std::env::var("PATH").unwrap_or_default();
-        let program = CANDIDATES.iter().find_map(|name| find(name, &path)).ok_or(
+        let program = platform::PYTHONS.iter().find_map(|name| find(name, &path)).ok_or(
             "the host has no Python 3, which Ansible modules need; \
              install it first, as with `package(\"python3\")`, or set `ansible_python_interpreter`",
         )?;

@@ -6,6 +6,19 @@ pub mod mounts;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// In the order in which Ansible tries them.
+pub const PYTHONS: [&str; 9] = [
+    "python3.13",
+    "python3.12",
+    "python3.11",
+    "python3.10",
+    "python3.9",
+    "python3.8",
+    "/usr/bin/python3",
+    "python3",
+    "/usr/libexec/platform-python",
+];
+
 pub use distribution::Distribution;
 
 /// A text file that describes the system. One that cannot be read is empty.

@@ -6,18 +6,6 @@ use super::records::{Python, PythonVersion};
 use super::software::says;
 use crate::host::{Context, platform};
 
-/// In the order in which Ansible tries them.
-const USUAL: [&str; 8] = [
-    "python3.13",
-    "python3.12",
-    "python3.11",
-    "python3.10",
-    "python3.9",
-    "python3.8",
-    "/usr/bin/python3",
-    "python3",
-];
-
 /// Python 2 can run it too. To import `ssl` would take longer than all the rest.
 const QUESTION: &str = "import sys
 sys.path = [path for path in sys.path if path] # not the working directory
@@ -31,7 +19,7 @@ print(json.dumps([sys.executable, name, bool(_ssl), sys.version.split()[0]] + li
 
 /// The first that answers, with its path. A version manager's shim may not.
 pub fn discover(context: &Context) -> Option<(String, (Python, String))> {
-    let found = USUAL.iter().filter_map(|name| platform::find_program(context, name));
+    let found = platform::PYTHONS.iter().filter_map(|name| platform::find_program(context, name));
     found
         .map(|path| path.display().to_string())
         .find_map(|path| Some((path.clone(), describe(context, &path)?)))
