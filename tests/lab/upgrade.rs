@@ -72,7 +72,10 @@ fn outage(host: &Host) -> [u64; 2] {
 
 /// Has the script run before dnf installs etcd 3.5.
 fn wrap_dnf(host: &Host, script: &str) {
-    let wrapper = format!("#!/bin/sh\ncase \"$*\" in *etcd-3.5*) {script}; esac\nexec /usr/bin/dnf \"$@\"\n");
+    let downloading = "*--downloadonly* | *--assumeno* | *--quiet*";
+    let wrapper = format!(
+        "#!/bin/sh\ncase \"$*\" in {downloading}) ;; *etcd-3.5*) {script}; esac\nexec /usr/bin/dnf \"$@\"\n"
+    );
     host.write("/usr/local/sbin/dnf", wrapper);
     host.sh("chmod +x /usr/local/sbin/dnf");
 }
