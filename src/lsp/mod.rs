@@ -20,7 +20,7 @@ use std::sync::mpsc;
 use lsp_server::Message;
 use lsp_types::notification::{Exit, Notification};
 
-use self::server::{Server, complaint};
+use self::server::{Server, log_error};
 
 /// Serves until `exit` or the end of the input. Tells whether the client asked to shut down first.
 pub fn serve(mut input: impl BufRead + 'static + Send, output: &mut impl Write) -> io::Result<bool> {
@@ -41,10 +41,10 @@ pub fn serve(mut input: impl BufRead + 'static + Send, output: &mut impl Write) 
                 Ok(Message::Notification(notice)) if notice.method == Exit::METHOD => {
                     return Ok(server.is_shut_down);
                 }
-                Ok(Message::Notification(notice)) => server.notice(notice).err().map(complaint),
+                Ok(Message::Notification(notice)) => server.notice(notice).err().map(log_error),
                 Ok(Message::Request(request)) => Some(server.reply(request).into()),
                 Ok(Message::Response(_)) => None,
-                Err(error) => Some(complaint(error)),
+                Err(error) => Some(log_error(error)),
             };
             reply.iter().try_for_each(|reply| reply.write(output))?;
         }

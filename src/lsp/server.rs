@@ -128,7 +128,7 @@ impl Server {
 }
 
 /// For the editor's log, about a message that has no ID to reply to.
-pub fn complaint(error: impl Display) -> Message {
+pub fn log_error(error: impl Display) -> Message {
     let params =
         LogMessageParams { typ: MessageType::ERROR, message: format!("a message was ignored: {error}") };
     Notification::new(LogMessage::METHOD.into(), params).into()

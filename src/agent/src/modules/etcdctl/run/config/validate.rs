@@ -114,7 +114,7 @@ fn error_line(said: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn the_complaint_is_etcds_own_line() {
+    fn the_reason_is_etcds_own_line() {
         for (said, expected) in [
             (
                 "flag provided but not defined: -proxy\nUsage:\n\n  etcd [flags]",
