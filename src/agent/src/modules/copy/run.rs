@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Args, Copied, tree};
 use crate::host::files::{Attributes, Content, Writer, paths};
-use crate::host::{Context, Done, Result, Run};
+use crate::host::{Context, Done, Result, Run, both};
 use crate::schema::Mode;
 
 impl Run for Args {
@@ -91,8 +91,13 @@ impl<'a> Copier<'a> {
             copied.dest = paths::resolve(dest)?;
         }
         let Some(target) = self.aim(dest, source_mode, false)? else { return Ok(Done::unchanged(copied)) };
-        let written = self.writer.install(context, &target, content)?;
-        copied.checksum = Some(content.sha1(context, dest)?);
+        let install = || self.writer.install(context, &target, content);
+        let (sha1, written) = if content.is_slow_to_hash() {
+            both(|| content.sha1(context, dest), install)?
+        } else {
+            (content.sha1(context, dest)?, install()?)
+        };
+        copied.checksum = Some(sha1);
         Ok(Copied { sha256: Some(content.sha256.clone()), size: Some(content.size), ..copied }
             .after(context, written))
     }

@@ -8,7 +8,7 @@ use super::expected::Expected;
 use super::{Args, Downloaded};
 use crate::host::files::{Content, Writer, paths};
 use crate::host::http::Response;
-use crate::host::{Context, Done, Failure, OrFail, Result, Run};
+use crate::host::{Context, Done, Failure, OrFail, Result, Run, both};
 use crate::shared::Algorithm;
 
 impl Run for Args {
@@ -91,12 +91,17 @@ fn install(
     file: &Path,
     mut result: Downloaded,
 ) -> Result<Done<Downloaded>> {
-    let content = Content::file(context, file)?;
-    result.size = content.size;
-    result.checksum_src = Some(Algorithm::Sha1.of_file(context, file)?);
-    result.md5sum = Some(Algorithm::Md5.of_file(context, file)?);
-    result.checksum_dest =
-        result.dest.is_file().then(|| Algorithm::Sha1.of_file(context, &result.dest).ok()).flatten();
+    // MD5 alone takes longer than the other hashes together.
+    let (md5sum, content) = both(
+        || Algorithm::Md5.of_file(context, file),
+        || {
+            result.checksum_src = Some(Algorithm::Sha1.of_file(context, file)?);
+            result.checksum_dest =
+                result.dest.is_file().then(|| Algorithm::Sha1.of_file(context, &result.dest).ok()).flatten();
+            Content::file(context, file)
+        },
+    )?;
+    (result.size, result.md5sum) = (content.size, Some(md5sum));
     let written = writer.install(context, &result.dest, &content)?;
     Ok(result.after(context, written))
 }
