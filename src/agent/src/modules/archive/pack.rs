@@ -1,7 +1,7 @@
 //! Writes tar and zip archives. The same files give the same bytes, which is how a rerun knows.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read};
+use std::io::{self, BufWriter, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 use zip::write::SimpleFileOptions;
 
 use crate::host::{Context, OrFail, Result, compression};
+use crate::protocol::CHUNK_BYTES;
 
 pub struct Item {
     pub path: PathBuf,
@@ -18,7 +19,8 @@ pub struct Item {
 }
 
 pub fn tar(context: &Context, items: &[Item]) -> Result<NamedTempFile> {
-    let mut builder = tar::Builder::new(compression::scratch(context)?);
+    let mut builder =
+        tar::Builder::new(BufWriter::with_capacity(CHUNK_BYTES, compression::scratch(context)?));
     for Item { path, name, found } in items {
         context.check()?;
         let mut header = tar::Header::new_gnu();
@@ -36,7 +38,7 @@ pub fn tar(context: &Context, items: &[Item]) -> Result<NamedTempFile> {
         };
         append().or_cannot("pack", path)?;
     }
-    builder.into_inner().or_fail("cannot write the archive")
+    builder.into_inner().and_then(|buffered| Ok(buffered.into_inner()?)).or_fail("cannot write the archive")
 }
 
 pub fn zip(context: &Context, items: &[Item]) -> Result<NamedTempFile> {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +11,7 @@ use tar::EntryType;
 
 use super::sparse::Layout;
 use crate::host::{OrFail, Result, compression};
+use crate::protocol::CHUNK_BYTES;
 
 const UNREADABLE: &str = "`src` is damaged, or is not a tar or zip archive";
 
@@ -48,7 +49,7 @@ pub fn each(archive: &Path, visit: Visit) -> Result<()> {
 
 /// While there is a budget, it fails rather than read more.
 struct Metered<'a> {
-    file: File,
+    file: BufReader<File>,
     budget: &'a Cell<Option<usize>>,
 }
 
@@ -66,7 +67,8 @@ impl Read for Metered<'_> {
 
 fn each_of_tar(file: File, visit: Visit) -> Result<()> {
     let budget = Cell::new(None);
-    let mut archive = tar::Archive::new(Metered { file, budget: &budget });
+    let mut archive =
+        tar::Archive::new(Metered { file: BufReader::with_capacity(CHUNK_BYTES, file), budget: &budget });
     let mut entries = archive.entries().or_fail(UNREADABLE)?;
     loop {
         budget.set(Some(MAX_HEADER_BYTES));
