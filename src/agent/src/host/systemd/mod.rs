@@ -33,16 +33,27 @@ impl<'a> Systemd<'a> {
 
     pub fn inspect(&self, name: &str) -> Result<Unit> {
         unit::check_name(name)?;
+        let mut unit = self.show(name)?;
+        // `show` remembers the file's state from the last reload, and does not know init scripts.
+        unit.file_state = self.file_state(unit.id())?;
+        Ok(unit)
+    }
+
+    /// The unit after a job, which leaves its file as it was.
+    pub fn inspect_again(&self, unit: &Unit) -> Result<Unit> {
+        let mut now = self.show(unit.id())?;
+        now.file_state.clone_from(&unit.file_state);
+        Ok(now)
+    }
+
+    fn show(&self, name: &str) -> Result<Unit> {
         // A template is only a file, of which `show` knows nothing.
         let shown = if unit::is_template(name) {
             String::new()
         } else {
             self.systemctl(&["show", "--", name]).succeed()?.stdout.text()
         };
-        let mut unit = Unit::parse(name, &shown);
-        // `show` remembers the file's state from the last reload, and does not know init scripts.
-        unit.file_state = self.file_state(unit.id())?;
-        Ok(unit)
+        Ok(Unit::parse(name, &shown))
     }
 
     /// Empty if the unit has no file.

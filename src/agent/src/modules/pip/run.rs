@@ -10,6 +10,7 @@ use crate::shared::umask;
 type Versions = BTreeMap<String, String>;
 
 const NONE: &str = "absent";
+const NOTHING_TO_DO: [&str; 2] = ["Requirement already satisfied", "Looking in "];
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Installed>> {
@@ -48,7 +49,13 @@ impl Run for Args {
                 let output = self.process(context, &result.cmd).streamed().succeed();
                 let outcome =
                     output.map(|it| (result.stdout, result.stderr) = (it.stdout.text(), it.stderr.text()));
-                (self.versions(context)?, outcome)
+                // Starting pip once more would take half as long again.
+                let did_nothing = !result.stdout.is_empty()
+                    && result
+                        .stdout
+                        .lines()
+                        .all(|line| NOTHING_TO_DO.iter().any(|start| line.starts_with(start)));
+                (if did_nothing { before.clone() } else { self.versions(context)? }, outcome)
             };
             let mut names: Vec<_> = before.keys().chain(after.keys()).cloned().collect();
             names.sort();

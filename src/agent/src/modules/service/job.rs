@@ -64,8 +64,9 @@ impl Job {
         }
     }
 
-    pub fn run(self, systemd: &Systemd, unit: &Unit, args: &Args) -> Result<Outcome> {
-        let id = unit.id();
+    /// Brings `unit` up to date, whether or not the job succeeds.
+    pub fn run(self, systemd: &Systemd, unit: &mut Unit, args: &Args) -> Result<Outcome> {
+        let (id, was_down) = (&unit.id().to_owned(), unit.is_down());
         let verb = match self {
             Self::Start | Self::Join => "start",
             Self::Restart => "restart",
@@ -77,8 +78,13 @@ impl Job {
             let _ = systemd.change(&["reset-failed", "--", id]);
         }
         let words = [&[verb], args.no_block.then_some("--no-block").as_slice(), &["--", id]].concat();
-        let outcome = systemd.change(&words).and_then(|()| {
-            if args.verify && !args.no_block { self.verify(systemd, unit) } else { Ok(Outcome::Done) }
+        let ran = systemd.change(&words);
+        let inspected = systemd.inspect_again(unit).map(|now| *unit = now);
+        let outcome = ran.and_then(|()| {
+            if !args.verify || args.no_block {
+                return Ok(Outcome::Done);
+            }
+            inspected.and_then(|()| self.verify(systemd, unit, was_down))
         });
         outcome.map_err(|mut failure| {
             // The journal follows, so the advice to go and read it is noise.
@@ -93,9 +99,8 @@ impl Job {
     }
 
     /// `systemctl` also reports success for a unit that it skipped, or that died once it had been started.
-    fn verify(self, systemd: &Systemd, before: &Unit) -> Result<Outcome> {
-        let id = before.id();
-        let unit = systemd.inspect(id)?;
+    fn verify(self, systemd: &Systemd, unit: &Unit, was_down: bool) -> Result<Outcome> {
+        let id = unit.id();
         // systemd soon forgets a unit that it skipped, and then only the journal tells.
         let was_skipped = || match unit.property("ConditionTimestamp") {
             "" => systemd
@@ -116,7 +121,7 @@ impl Job {
                 Err(format!("it failed at once ({})", unit.property("Result")).into())
             }
             _ if !unit.is_down() || !was_skipped() => Ok(Outcome::Done),
-            _ if before.is_down() => Ok(Outcome::Skipped),
+            _ if was_down => Ok(Outcome::Skipped),
             _ => {
                 Err("it was running, and is now stopped because a condition in its unit file is not met"
                     .into())

@@ -28,9 +28,6 @@ impl Run for Args {
         };
         let outcome = run.converge();
         let changed = !run.changes.is_empty();
-        if !context.dry && (changed || run.unit.is_starting()) {
-            run.unit = run.systemd.inspect(name).unwrap_or(run.unit);
-        }
         let service = run.describe(outcome.is_ok());
         outcome.map_err(|failure| failure.changed(changed).with_result(&service))?;
         Ok(Done::new(changed, service).with_diffs([run.diff()]))
@@ -73,7 +70,7 @@ impl Converge<'_> {
                 let before = before.replace("inactive", "stopped");
                 self.changes.push(Change { setting: "state", before, after: outcome.to_owned() });
             }
-            if !self.dry && job.run(&self.systemd, &self.unit, self.args)? == Outcome::Skipped {
+            if !self.dry && job.run(&self.systemd, &mut self.unit, self.args)? == Outcome::Skipped {
                 for change in self.changes.iter_mut().filter(|change| change.setting == "state") {
                     change.after = "stopped, as a condition is not met".into();
                 }
