@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
@@ -16,9 +17,10 @@ use crate::modules::etcdctl::Answer;
 use crate::partial::{PartialFile, parent};
 
 /// A snapshot is a bolt database, a whole number of sectors long, followed by its SHA-256.
-const HASH_BYTES: u64 = 32;
+const HASH_BYTES: usize = 32;
 const SECTOR_BYTES: u64 = 512;
 const BOLT_MAGIC: u32 = 0xED0C_DAED;
+const BOLT_MAGIC_AT: Range<usize> = 16..20;
 
 /// However large the store, a member that is silent for this long has hung.
 const SILENCE: Duration = Duration::from_secs(20);
@@ -34,15 +36,15 @@ pub async fn snapshot(context: &Context<'_>, endpoint: &Endpoint<'_>, path: &Pat
     }
     let mut partial = stage(path)?;
     let mut stream = within(SILENCE, async { Ok(client.snapshot().await?) }).await?;
-    let mut saved = 0;
+    let mut verifier = Verifier::default();
     while let Some(piece) = within(SILENCE, async { Ok(stream.message().await?) }).await? {
         partial.file.write_all(piece.blob()).or_cannot("write", path)?;
-        saved += piece.blob().len() as u64;
-        context.peer.transferred(saved, saved.checked_add(piece.remaining_bytes()));
+        verifier.update(piece.blob());
+        context.peer.transferred(verifier.size, verifier.size.checked_add(piece.remaining_bytes()));
     }
-    let verified = verify(context, partial.path().or_cannot("write", path)?)?;
+    let verified = verifier.finish(path)?;
     partial.persist(path).or_cannot("write", path)?;
-    Ok(Done::new(true, Answer { path: Some(path.to_owned()), revision, ..verified }))
+    Ok(Done::new(true, Answer { revision, ..verified }))
 }
 
 /// The v2 store as the API lists it, which a v3 snapshot leaves out.
@@ -63,28 +65,45 @@ pub async fn v2_keys(context: &Context<'_>, endpoint: &Endpoint<'_>, path: &Path
 }
 
 pub fn verify(context: &Context, path: &Path) -> Result<Answer> {
-    let bad = |fault: &str| Err(format!("{} is not a sound snapshot: {fault}", path.display()).into());
-    let size = fs::metadata(path).or_cannot("read", path)?.len();
-    if size < SECTOR_BYTES || size % SECTOR_BYTES != HASH_BYTES {
-        return bad("it does not end in a hash, so it was cut short, or copied from a data directory");
-    }
-    let (mut hasher, mut left) = (Sha256::new(), size - HASH_BYTES);
-    let (mut trailer, mut is_bolt) = (Vec::new(), None);
+    let mut verifier = Verifier::default();
     checksum::each_chunk(context, path, &mut |chunk| {
-        is_bolt.get_or_insert_with(|| chunk.get(16..20) == Some(&BOLT_MAGIC.to_ne_bytes()));
-        let (database, rest) = chunk.split_at(chunk.len().min(usize::try_from(left).unwrap_or(usize::MAX)));
-        hasher.update(database);
-        left -= database.len() as u64;
-        trailer.extend_from_slice(rest);
+        verifier.update(chunk);
         Ok(())
     })?;
-    if is_bolt != Some(true) {
-        return bad("it is not an etcd database");
+    verifier.finish(path)
+}
+
+/// Checks a snapshot as its pieces pass.
+#[derive(Default)]
+struct Verifier {
+    size: u64,
+    head: Vec<u8>,
+    /// Has had all but `tail`, which may turn out to be the hash.
+    hasher: Sha256,
+    tail: Vec<u8>,
+}
+
+impl Verifier {
+    fn update(&mut self, piece: &[u8]) {
+        self.size += piece.len() as u64;
+        self.head.extend(piece.iter().take(BOLT_MAGIC_AT.end - self.head.len()));
+        self.tail.extend_from_slice(piece);
+        let database = self.tail.len().saturating_sub(HASH_BYTES);
+        self.hasher.update(self.tail.drain(..database).as_slice());
     }
-    if *hasher.clone().finalize() != *trailer {
-        return bad("its content does not match its hash");
+
+    fn finish(self, path: &Path) -> Result<Answer> {
+        let fault = if self.size < SECTOR_BYTES || self.size % SECTOR_BYTES != HASH_BYTES as u64 {
+            "it does not end in a hash, so it was cut short, or copied from a data directory"
+        } else if self.head.get(BOLT_MAGIC_AT) != Some(&BOLT_MAGIC.to_ne_bytes()) {
+            "it is not an etcd database"
+        } else if *self.hasher.clone().finalize() != *self.tail {
+            "its content does not match its hash"
+        } else {
+            return Ok(describe(path, self.size, self.hasher.chain_update(self.tail)));
+        };
+        Err(format!("{} is not a sound snapshot: {fault}", path.display()).into())
     }
-    Ok(describe(path, size, hasher.chain_update(trailer)))
 }
 
 fn describe(path: &Path, size: u64, hasher: Sha256) -> Answer {

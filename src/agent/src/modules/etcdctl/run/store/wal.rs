@@ -5,11 +5,14 @@ use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use prost::Message;
+use prost::encoding::{WireType, decode_key, decode_varint};
 
 use crate::host::{OrFail, Result};
 
 /// Far above etcd's limit on a request, so only a torn length is larger.
 const MAX_RECORD_BYTES: u64 = 1 << 30;
+/// Enough of a record to tell what kind of request it holds.
+const HEAD_BYTES: u64 = 128;
 
 #[derive(Message)]
 pub struct Record {
@@ -76,24 +79,76 @@ pub fn files(directory: &Path, extension: &str) -> Vec<(u64, PathBuf)> {
     files
 }
 
-/// They end where the file's unused space, or a record that is half written, begins.
+/// They end where the file's unused space, or a record that is half written, begins. Long requests of the
+/// v3 API, which are most of a log's bytes, are left out unread.
 pub fn records(path: &Path) -> Result<impl Iterator<Item = Record> + use<>> {
     let mut file = BufReader::new(File::open(path).or_cannot("read", path)?);
     Ok(std::iter::from_fn(move || {
-        let mut header = [0; 8];
-        file.read_exact(&mut header).ok()?;
-        // The top byte has a flag, and then the number of padding bytes.
-        let padding = if header[7] & 0x80 == 0 { 0 } else { u64::from(header[7] & 7) };
-        let length = u64::from_le_bytes(header) & ((1 << 56) - 1);
-        let mut bytes = Vec::new();
-        (1..MAX_RECORD_BYTES).contains(&length).then_some(())?;
-        file.by_ref().take(length + padding).read_to_end(&mut bytes).ok()?;
-        Record::decode(bytes.get(..usize::try_from(length).ok()?)?).ok()
+        loop {
+            let mut header = [0; 8];
+            file.read_exact(&mut header).ok()?;
+            // The top byte has a flag, and then the number of padding bytes.
+            let padding = if header[7] & 0x80 == 0 { 0 } else { u64::from(header[7] & 7) };
+            let length = u64::from_le_bytes(header) & ((1 << 56) - 1);
+            (1..MAX_RECORD_BYTES).contains(&length).then_some(())?;
+            let mut bytes = Vec::new();
+            file.by_ref().take(length.min(HEAD_BYTES)).read_to_end(&mut bytes).ok()?;
+            let rest = length.saturating_sub(HEAD_BYTES) + padding;
+            if length > HEAD_BYTES && is_v3_request(&bytes) == Some(true) {
+                file.seek_relative(rest.try_into().ok()?).ok()?;
+                continue;
+            }
+            file.by_ref().take(rest).read_to_end(&mut bytes).ok()?;
+            return Record::decode(bytes.get(..usize::try_from(length).ok()?)?).ok();
+        }
     }))
+}
+
+/// Fields are written in the order of their tags. A v2 request has one at 2, and 100 is a header.
+fn is_v3_request(mut head: &[u8]) -> Option<bool> {
+    let is_entry = enter(&mut head)? == 3 && enter(&mut head)? == 4;
+    Some(is_entry && (3..100).contains(&enter(&mut head)?))
+}
+
+/// Moves past a message's leading numbers into its first other field, and gives that one's tag.
+fn enter(message: &mut &[u8]) -> Option<u32> {
+    loop {
+        let (tag, kind) = decode_key(message).ok()?;
+        decode_varint(message).ok()?;
+        if kind != WireType::Varint {
+            return (kind == WireType::LengthDelimited).then_some(tag);
+        }
+    }
 }
 
 /// The v2 store in a snapshot file, as JSON.
 pub fn v2_store(path: &Path) -> Result<Vec<u8>> {
     let file = Second::decode(&*fs::read(path).or_cannot("read", path)?).or_cannot("parse", path)?;
     Ok(RaftSnapshot::decode(&*file.data.unwrap_or_default()).or_cannot("parse", path)?.store)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use prost::Message;
+
+    use super::{Entry, Record, Second, records};
+
+    #[test]
+    fn long_v3_requests_are_left_out_and_what_follows_them_is_read() {
+        let v2 = |length| Second { data: Some(vec![b'x'; length]) }.encode_to_vec();
+        // Field 4, a put, is an entry's data too.
+        let v3 = |length| Entry { data: vec![b'x'; length], ..Entry::default() }.encode_to_vec();
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        for (index, data) in (1..).zip([v3(50_001), v2(50_002), v3(203), v3(4), v2(5)]) {
+            let entry = Entry { kind: 0, index, data }.encode_to_vec();
+            let record = Record { kind: Record::ENTRY, data: entry }.encode_to_vec();
+            let padding = record.len().next_multiple_of(8) - record.len();
+            let header = record.len() as u64 | (0x80 | padding as u64) << 56;
+            file.write_all(&[&header.to_le_bytes()[..], &record, &vec![0; padding]].concat()).unwrap();
+        }
+        let read = records(file.path()).unwrap().map(|record| Entry::decode(&*record.data).unwrap().index);
+        assert_eq!(read.collect::<Vec<_>>(), [2, 4, 5]);
+    }
 }
