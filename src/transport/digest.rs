@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rollplay_agent::pieces::Pieces;
+use rollplay_agent::sha256::Sha256;
 use rollplay_agent::stamp::Stamp;
 use sha1::Sha1;
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 use tokio::sync::Semaphore;
 
 /// From this size on, a second thread pays for its start.

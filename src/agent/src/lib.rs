@@ -21,6 +21,7 @@ pub mod regex;
 pub mod schema;
 #[cfg(feature = "host")]
 pub mod serve;
+pub mod sha256;
 mod shared;
 pub mod stamp;
 pub mod yaml;

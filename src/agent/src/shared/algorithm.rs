@@ -22,7 +22,7 @@ impl Algorithm {
             Self::Md5 => of_file::<md5::Md5>,
             Self::Sha1 => of_file::<sha1::Sha1>,
             Self::Sha224 => of_file::<sha2::Sha224>,
-            Self::Sha256 => of_file::<sha2::Sha256>,
+            Self::Sha256 => of_file::<crate::sha256::Sha256>,
             Self::Sha384 => of_file::<sha2::Sha384>,
             Self::Sha512 => of_file::<sha2::Sha512>,
         };

@@ -3,10 +3,11 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use crate::host::{Context, OrFail, Result};
 use crate::pieces::Pieces;
+use crate::sha256::Sha256;
 
 type Consumer<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 

@@ -1,11 +1,12 @@
 use std::io::Write;
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use super::{Incoming, checksum};
 use crate::host::{Context, OrFail, Result};
 use crate::protocol::{Body, UploadKind};
+use crate::sha256::Sha256;
 
 /// What a file is to hold. Its hash is known before its bytes are read.
 pub struct Content<'a> {

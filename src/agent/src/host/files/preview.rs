@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use super::checksum;
 use crate::protocol::Diff;
+use crate::sha256::Sha256;
 
 /// Of larger content, a diff gives only the size.
 pub(super) const MAX_DIFF_BYTES: u64 = 1 << 20;

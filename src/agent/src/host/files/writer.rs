@@ -4,13 +4,12 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use sha2::Sha256;
-
 use super::preview::{self, MAX_DIFF_BYTES};
 use super::staged::Staged;
 use super::{Attributes, Content, Lock, Permissions, Validator, checksum, paths};
 use crate::host::{Context, OrFail, Result};
 use crate::protocol::Diff;
+use crate::sha256::Sha256;
 
 #[derive(Debug)]
 pub struct Writer {

@@ -9,7 +9,7 @@ use ring::signature::{self, EcdsaKeyPair};
 use rsa::RsaPrivateKey;
 use rsa::pkcs8::{EncodePrivateKey, PrivateKeyInfo};
 use rsa::rand_core::OsRng;
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 use tokio_rustls::rustls::SignatureScheme;
 use tokio_rustls::rustls::crypto::ring::sign::any_supported_type;
 use tokio_rustls::rustls::pki_types::{PrivateKeyDer, pem::PemObject};
@@ -26,6 +26,7 @@ use x509_parser::public_key::PublicKey;
 use super::{armour, read_text};
 use crate::host::files::checksum;
 use crate::host::{Context, OrFail, Result};
+use crate::sha256::Sha256;
 use crate::shared::KeyType;
 
 const SCHEMES: [(SignatureScheme, ObjectIdentifier); 4] = [

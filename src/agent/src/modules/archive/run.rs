@@ -4,7 +4,6 @@ use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
-use sha2::Sha256;
 use tempfile::NamedTempFile;
 
 use super::pack::{self, Item};
@@ -12,6 +11,7 @@ use super::{Args, Format, Packed};
 use crate::host::files::{Attributes, Content, Writer, checksum, paths};
 use crate::host::platform::mounts;
 use crate::host::{Context, Done, OrFail, Result, Run, compression};
+use crate::sha256::Sha256;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Packed>> {

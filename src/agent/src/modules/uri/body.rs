@@ -4,12 +4,13 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use super::{Args, Format};
 use crate::host::files::{Content, paths};
 use crate::host::http::Request;
 use crate::host::{Context, Result};
+use crate::sha256::Sha256;
 
 /// A body is held in memory, since a login or a redirection may need it again.
 const MAX_BYTES: u64 = 256 << 20;

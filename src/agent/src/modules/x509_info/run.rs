@@ -1,11 +1,12 @@
 use jiff::Timestamp;
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 use x509_parser::prelude::X509Certificate;
 
 use super::{Args, Certificate, Found, served};
 use crate::host::files::{checksum, paths};
 use crate::host::x509::{self, Claims, Key, KeyKind, Terms, certificate};
 use crate::host::{Context, Done, Result, Run};
+use crate::sha256::Sha256;
 
 impl Run for Args {
     fn run(self, context: &Context) -> Result<Done<Found>> {

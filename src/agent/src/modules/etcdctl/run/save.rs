@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use etcd_client::GetOptions;
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use super::net::Endpoint;
 use super::{v2, within};
@@ -15,6 +15,7 @@ use crate::host::files::checksum;
 use crate::host::{Context, Done, OrFail, Result};
 use crate::modules::etcdctl::Answer;
 use crate::partial::{PartialFile, parent};
+use crate::sha256::Sha256;
 
 /// A snapshot is a bolt database, a whole number of sectors long, followed by its SHA-256.
 const HASH_BYTES: usize = 32;

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 use x509_parser::prelude::{ASN1Time, X509Certificate, X509Error};
 
 use crate::host::files::checksum;
@@ -12,6 +12,7 @@ use crate::host::x509::certificate::{alternative_names, load, may, parse, signed
 use crate::host::x509::{Key, KeyKind};
 use crate::host::{Context, Result};
 use crate::modules::etcdctl::Certificate;
+use crate::sha256::Sha256;
 use crate::shared::KeyType;
 
 /// With RSA, and with ECDSA.
