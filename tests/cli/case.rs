@@ -70,8 +70,6 @@ impl Case {
         let mut command = Command::new(program);
         command.current_dir(self.directory.path()).stdin(Stdio::null()).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", home);
-        // Some tests cap the address space, of which the allocator would reserve 1 GiB at once.
-        command.env("MIMALLOC_ARENA_RESERVE", "32MiB");
         command.env("XDG_STATE_HOME", self.path(".state")).envs(self.env.iter().cloned());
         command
     }
