@@ -6,15 +6,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rollplay_agent::parallel::{SLOW_TO_HASH_BYTES, both};
 use rollplay_agent::pieces::Pieces;
 use rollplay_agent::sha256::Sha256;
 use rollplay_agent::stamp::Stamp;
 use sha1::Sha1;
 use sha2::Digest;
 use tokio::sync::Semaphore;
-
-/// From this size on, a second thread pays for its start.
-const SLOW_TO_HASH_BYTES: u64 = 1 << 20;
 
 #[derive(Clone)]
 pub struct Digests {
@@ -58,26 +56,21 @@ pub fn of_file(path: &Path, metadata: &Metadata) -> io::Result<Digests> {
     if let Some((_, digests)) = entry.as_ref().filter(|(known, _)| *known == stamp) {
         return Ok(digests.clone());
     }
-    let digests = if metadata.len() < SLOW_TO_HASH_BYTES {
-        of_bytes(&std::fs::read(path)?)
-    } else {
-        of_large_file(path)?
+    let digests = match metadata.len() {
+        ..SLOW_TO_HASH_BYTES => of_bytes(&std::fs::read(path)?),
+        size => of_large_file(path, size)?,
     };
     Ok(entry.insert((stamp, digests)).1.clone())
 }
 
-fn of_large_file(path: &Path) -> io::Result<Digests> {
+fn of_large_file(path: &Path, size: u64) -> io::Result<Digests> {
     let (mut sha256, mut sha1, mut crc) = (Sha256::new(), Sha1::new(), crc32fast::Hasher::new());
-    // The transfer waits for both hashes, so each gets a core.
-    std::thread::scope(|scope| {
-        let second =
-            std::thread::Builder::new().spawn_scoped(scope, || read(path, |piece| sha1.update(piece)))?;
-        read(path, |piece| {
-            sha256.update(piece);
-            crc.update(piece);
-        })?;
-        second.join().map_err(|_| io::Error::other("hashing it failed"))?
-    })?;
+    let second = |piece: &[u8]| {
+        sha256.update(piece);
+        crc.update(piece);
+    };
+    let (first, second) = both(size, || read(path, |piece| sha1.update(piece)), || read(path, second))?;
+    first.and(second)?;
     let (sha256, sha1) = (format!("{:x}", sha256.finalize()), format!("{:x}", sha1.finalize()));
     Ok(Digests { sha256, sha1, crc32: crc.finalize() })
 }

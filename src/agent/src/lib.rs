@@ -14,6 +14,7 @@ mod host;
 pub mod ini;
 pub mod modules;
 pub mod netrc;
+pub mod parallel;
 pub mod partial;
 pub mod pieces;
 pub mod protocol;

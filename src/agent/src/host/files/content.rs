@@ -68,11 +68,6 @@ impl<'a> Content<'a> {
         Ok(checksum::hex(&hasher.finalize()))
     }
 
-    /// Whether [`Self::sha1`] takes longer than starting a thread.
-    pub fn is_slow_to_hash(&self) -> bool {
-        self.size > 1 << 20 && self.upload_index().is_none()
-    }
-
     /// Whether reading it may take long.
     pub(super) fn is_streamed(&self) -> bool {
         !matches!(self.source, Source::Bytes(_))

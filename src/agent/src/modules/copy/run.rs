@@ -2,7 +2,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Args, Copied, tree};
 use crate::host::files::{Attributes, Content, Writer, paths};
-use crate::host::{Context, Done, Result, Run, both};
+use crate::host::{Context, Done, OrFail, Result, Run};
+use crate::parallel::both;
 use crate::schema::Mode;
 
 impl Run for Args {
@@ -92,12 +93,10 @@ impl<'a> Copier<'a> {
         }
         let Some(target) = self.aim(dest, source_mode, false)? else { return Ok(Done::unchanged(copied)) };
         let install = || self.writer.install(context, &target, content);
-        let (sha1, written) = if content.is_slow_to_hash() {
-            both(|| content.sha1(context, dest), install)?
-        } else {
-            (content.sha1(context, dest)?, install()?)
-        };
-        copied.checksum = Some(sha1);
+        let (sha1, written) =
+            both(content.size, || content.sha1(context, dest), install).or_fail("cannot hash it")?;
+        let written = written?;
+        copied.checksum = Some(sha1?);
         Ok(Copied { sha256: Some(content.sha256.clone()), size: Some(content.size), ..copied }
             .after(context, written))
     }

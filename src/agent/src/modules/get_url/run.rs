@@ -8,7 +8,8 @@ use super::expected::Expected;
 use super::{Args, Downloaded};
 use crate::host::files::{Content, Writer, paths};
 use crate::host::http::Response;
-use crate::host::{Context, Done, Failure, OrFail, Result, Run, both};
+use crate::host::{Context, Done, Failure, OrFail, Result, Run};
+use crate::parallel::both;
 use crate::shared::Algorithm;
 
 impl Run for Args {
@@ -93,6 +94,7 @@ fn install(
 ) -> Result<Done<Downloaded>> {
     // MD5 alone takes longer than the other hashes together.
     let (md5sum, content) = both(
+        paths::inspect_file(file)?.map_or(0, |file| file.len()),
         || Algorithm::Md5.of_file(context, file),
         || {
             result.checksum_src = Some(Algorithm::Sha1.of_file(context, file)?);
@@ -100,8 +102,10 @@ fn install(
                 result.dest.is_file().then(|| Algorithm::Sha1.of_file(context, &result.dest).ok()).flatten();
             Content::file(context, file)
         },
-    )?;
-    (result.size, result.md5sum) = (content.size, Some(md5sum));
+    )
+    .or_fail("cannot hash the download")?;
+    let content = content?;
+    (result.size, result.md5sum) = (content.size, Some(md5sum?));
     let written = writer.install(context, &result.dest, &content)?;
     Ok(result.after(context, written))
 }
