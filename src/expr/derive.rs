@@ -6,6 +6,9 @@ use crate::value::{Omit, Value, observe, open};
 
 /// Computes from opened operands; the result is secret or unknown if one of them was.
 pub fn derive(operands: &[Value], operation: impl FnOnce(&[Value]) -> Result<Value, String>) -> Evaluated {
+    if operands.iter().all(|operand| operand.as_object().is_none()) {
+        return operation(operands).map_err(failure);
+    }
     let (output, observed) = observe(|| operation(&operands.iter().map(open).collect::<Vec<_>>()));
     observed.conclude(output.map_err(failure))
 }

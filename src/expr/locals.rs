@@ -1,6 +1,6 @@
 //! The names that a `fn` or a comprehension binds while it is evaluated.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use crate::value::{LazyMap, Value};
 
 pub struct Locals<'a> {
     outer: &'a dyn Bindings,
-    values: HashMap<Slot, Value>,
+    values: BTreeMap<Slot, Value>,
     /// The outer slots belong to another routine.
     is_frame: bool,
     budget: Rc<Budget>,
@@ -26,7 +26,7 @@ impl<'a> Locals<'a> {
     /// For a comprehension, which sees the names around it.
     pub(super) fn inside(outer: &'a dyn Bindings, term: &Term) -> Self {
         let budget = outer.budget().unwrap_or_else(|| Budget::new(!term.is_impure()).into());
-        Self { outer, values: HashMap::new(), is_frame: false, budget }
+        Self { outer, values: BTreeMap::new(), is_frame: false, budget }
     }
 
     /// For a call of a `fn`.
@@ -90,7 +90,7 @@ impl Bindings for Locals<'_> {
 
 struct TemplateNames {
     names: Names,
-    values: HashMap<Slot, Value>,
+    values: BTreeMap<Slot, Value>,
     outer: Arc<dyn LazyMap>,
 }
 

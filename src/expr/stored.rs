@@ -62,7 +62,7 @@ impl Stored {
                 Value::from_pairs(entries.iter().map(|(key, item)| (key.value(), item.value())))
             }
             Self::Result(fields) => {
-                let mut fields: indexmap::IndexMap<_, _> =
+                let mut fields: value::ResultFields =
                     fields.iter().map(|(name, field)| (name.clone(), field.value())).collect();
                 let [changed, skipped, failed] =
                     value::FLAGS.map(|name| fields.shift_remove(name).is_some_and(|flag| flag.is_true()));

@@ -138,37 +138,49 @@ impl Term {
     /// Calls `visit` on this term and on every term inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
-        for term in self.parts() {
-            term.walk(visit);
-        }
+        self.each_part(&mut |term| term.walk(visit));
     }
 
     /// The terms directly inside it.
     pub fn parts(&self) -> Vec<&Self> {
+        let mut parts = Vec::new();
+        self.each_part(&mut |part| parts.push(part));
+        parts
+    }
+
+    fn each_part<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
         match &self.kind {
-            TermKind::Literal(_) | TermKind::Read(_) => vec![],
+            TermKind::Literal(_) | TermKind::Read(_) => {}
             TermKind::Comprehension(whole) => {
-                whole.clauses.iter().map(Clause::term).chain(&whole.key).chain([&whole.item]).collect()
+                whole.clauses.iter().map(Clause::term).chain(&whole.key).chain([&whole.item]).for_each(visit);
             }
-            TermKind::Call(call) => call.terms().collect(),
-            TermKind::Text(terms) | TermKind::List(terms) => terms.iter().collect(),
-            TermKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
-            TermKind::Slice(terms) => terms.iter().collect(),
+            TermKind::Call(call) => call.terms().for_each(visit),
+            TermKind::Text(terms) | TermKind::List(terms) => terms.iter().for_each(visit),
+            TermKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
+            TermKind::Slice(terms) => terms.iter().for_each(visit),
             TermKind::Function(_, arguments, _)
             | TermKind::Method(_, arguments)
             | TermKind::Filter(_, arguments)
             | TermKind::Test(_, arguments) => {
-                arguments.positional.iter().chain(arguments.named.iter().map(|(_, term)| term)).collect()
+                arguments
+                    .positional
+                    .iter()
+                    .chain(arguments.named.iter().map(|(_, term)| term))
+                    .for_each(visit);
             }
             TermKind::Not(operand) | TermKind::Negate(operand) | TermKind::Convert(_, operand) => {
-                vec![operand]
+                visit(operand);
             }
             TermKind::Member(left, right)
             | TermKind::And(left, right)
             | TermKind::Or(left, right)
-            | TermKind::Arithmetic(left, _, right) => vec![left, right],
-            TermKind::Compare(first, chain) => chain.iter().map(|(_, term)| term).chain([&**first]).collect(),
-            TermKind::Conditional { condition, then, otherwise } => vec![condition, then, otherwise],
+            | TermKind::Arithmetic(left, _, right) => [&**left, right].into_iter().for_each(visit),
+            TermKind::Compare(first, chain) => {
+                chain.iter().map(|(_, term)| term).chain([&**first]).for_each(visit);
+            }
+            TermKind::Conditional { condition, then, otherwise } => {
+                [&**condition, then, otherwise].into_iter().for_each(visit);
+            }
         }
     }
 

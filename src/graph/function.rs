@@ -61,7 +61,7 @@ impl Routine {
 }
 
 fn block(block: &Block, locals: &mut Locals) -> Evaluated {
-    let mut last = StepResult::default().into();
+    let mut last = None;
     for node in &block.nodes {
         let value = match &node.modifiers.when {
             Some(condition) => choose([(condition, node)], None, locals, statement)?,
@@ -71,10 +71,13 @@ fn block(block: &Block, locals: &mut Locals) -> Evaluated {
             locals.bind(slot, value.clone());
         }
         if node.gives_a_value() {
-            last = value;
+            last = Some(value);
         }
     }
-    block.value.as_ref().map_or(Ok(last), |term| evaluate(term, locals))
+    match &block.value {
+        Some(term) => evaluate(term, locals),
+        None => Ok(last.unwrap_or_else(|| StepResult::default().into())),
+    }
 }
 
 fn statement(node: &Node, locals: &mut Locals) -> Evaluated {

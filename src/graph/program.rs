@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use super::{Block, GroupForm, Suite, Types};
@@ -117,7 +118,7 @@ impl Parameter {
     /// `span` is that of the argument or the default.
     pub fn convert(&self, value: &Value, span: &Span) -> Evaluated {
         let converted = self.effective_kind().convert(value, Provenance::Computed);
-        placed(within(&format!("`{}`", self.name), converted), span)
+        placed(within(format_args!("`{}`", self.name), converted), span)
     }
 }
 
@@ -126,7 +127,7 @@ impl Routine {
     pub fn convert_result(&self, value: &Value) -> Evaluated {
         let Some(ResultType { kind, span }) = &self.result else { return Ok(value.clone()) };
         let span = self.body.value.as_ref().map_or(span, |term| &term.span);
-        placed(within(&self.result_name(), kind.convert(value, Provenance::Computed)), span)
+        placed(within(self.result_name(), kind.convert(value, Provenance::Computed)), span)
     }
 
     pub fn slots_read(&self) -> BTreeSet<Slot> {
@@ -134,8 +135,8 @@ impl Routine {
         reads.filter_map(|name| if let Ref::Slot(slot) = name { Some(slot) } else { None }).collect()
     }
 
-    pub(super) fn result_name(&self) -> String {
-        format!("the value of `{}`", self.name)
+    pub(super) fn result_name(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| write!(f, "the value of `{}`", self.name))
     }
 
     /// Those that belong to no node: its parameters' defaults, and what it yields.

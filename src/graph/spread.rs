@@ -1,8 +1,9 @@
 //! `**map` in a call: matches a map's entries to the callee's parameters.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::HashMap;
 use minijinja::value::ValueKind;
 
 use super::{Argument, ArgumentValue, Routine, Step};
@@ -83,11 +84,13 @@ impl<'a> Matcher<'a> {
                 return Err(not_a_map(value::describe(plain), &term.span).into());
             }
             for (key, value) in value::read_entries(plain)? {
-                let parameter = self.place(&key.to_string()).map_err(|error| {
-                    let hidden =
-                        format!("a key of this secret map is no free parameter of `{}`", self.callee);
-                    if is_secret { Diagnostic::error(error.code, hidden) } else { error }.at(&term.span)
-                })?;
+                let parameter = self
+                    .place(&key.as_str().map_or_else(|| key.to_string().into(), Cow::Borrowed))
+                    .map_err(|error| {
+                        let hidden =
+                            format!("a key of this secret map is no free parameter of `{}`", self.callee);
+                        if is_secret { Diagnostic::error(error.code, hidden) } else { error }.at(&term.span)
+                    })?;
                 entries.push(Entry {
                     parameter,
                     name: self.parameters[parameter].0.into(),
@@ -111,7 +114,8 @@ impl Spread {
         let Some(mut entries) = Matcher::of_step(step).entries(&self.maps, maps)? else { return Ok(None) };
         entries.sort_by_key(|entry| entry.parameter);
         let field = |entry: Entry| Some((schema::parameter(step.module, &entry.name)?, entry));
-        let entries: Vec<(&Field, Entry)> = entries.into_iter().filter_map(field).collect();
+        let is_given = |(field, entry): &(&Field, Entry)| !schema::leaves_out(field, &entry.value);
+        let entries: Vec<(&Field, Entry)> = entries.into_iter().filter_map(field).filter(is_given).collect();
         for (field, entry) in &entries {
             let is_text = Secret::opened(&entry.value).as_str().is_some();
             if is_text && matches!(field.kind, Type::CommandLine | Type::Script) {

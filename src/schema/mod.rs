@@ -17,6 +17,8 @@ pub use rollplay_agent::schema::{Effect, Field, Module, Transfer, Type, Verdict}
 pub use rules::broken_rules;
 pub use wire::to_wire;
 
+use crate::value::{Omit, Value};
+
 pub fn modules() -> impl Iterator<Item = &'static Module> {
     controller::SCHEMAS.iter().chain(rollplay_agent::modules::SCHEMAS).copied()
 }
@@ -48,6 +50,11 @@ pub fn adds_a_fact(module: &Module) -> bool {
 pub fn parameter(module: &'static Module, name: &str) -> Option<&'static Field> {
     let declared = module.params.iter().find(|field| field.name == name || field.aliases.contains(&name));
     declared.or_else(|| module.takes_any.then(|| undeclared::field(name)))
+}
+
+/// Whether this value for the parameter is as good as none at all.
+pub fn leaves_out(parameter: &Field, value: &Value) -> bool {
+    Omit::is(value) || value.is_none() && !parameter.required && !matches!(parameter.kind, Type::Any)
 }
 
 /// Whether a call only reads, given its first argument if that is known text.

@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 
 use minijinja::Value;
 
-use super::{Blocked, Lazy, Secret, StepResult, Unknown, table};
+use super::{Blocked, Lazy, Memo, Secret, StepResult, Unknown, table};
 
 #[derive(Debug, Default)]
 pub struct Observed {
@@ -17,7 +17,7 @@ pub struct Observed {
 }
 
 thread_local! {
-    static CURRENT: RefCell<Observed> = RefCell::default();
+    static CURRENT: RefCell<Observed> = const { RefCell::new(Observed { secret: false, unknown: false, blocked: None }) };
     static OBSERVING: Cell<bool> = const { Cell::new(false) };
     static WITHOUT_EFFECTS: Cell<bool> = const { Cell::new(false) };
 }
@@ -98,7 +98,14 @@ pub(super) fn block_if_observed(error: crate::diag::Diagnostic) {
 
 /// The value with every secret in it revealed. The enclosing [`observe`] learns of secrets and unknowns.
 pub fn open(value: &Value) -> Value {
-    if holds_secret(value) { revealed(value) } else { value.clone() }
+    let Marks { secret, unknown } = marks(value);
+    if secret || unknown {
+        CURRENT.with_borrow_mut(|observed| {
+            observed.secret |= secret;
+            observed.unknown |= unknown;
+        });
+    }
+    if secret { revealed(value) } else { value.clone() }
 }
 
 /// Where nothing would learn of it, a secret stays wrapped.
@@ -106,24 +113,36 @@ pub(super) fn open_if_observed(value: &Value) -> Value {
     if OBSERVING.get() { open(value) } else { value.clone() }
 }
 
-fn holds_secret(value: &Value) -> bool {
+/// What a value holds, at any depth.
+#[derive(Debug, Default, Clone, Copy)]
+pub(super) struct Marks {
+    secret: bool,
+    unknown: bool,
+}
+
+impl Marks {
+    fn with(self, part: &Value) -> Self {
+        let more = marks(part);
+        Self { secret: self.secret | more.secret, unknown: self.unknown | more.unknown }
+    }
+}
+
+fn marks(value: &Value) -> Marks {
     let Some(object) = value.as_object().filter(|_| Lazy::of(value).is_none() && !table::is_row(value))
     else {
-        return false;
+        return Marks::default();
     };
     if let Some(secret) = Secret::of(value) {
-        CURRENT.with_borrow_mut(|observed| observed.secret = true);
-        holds_secret(secret.reveal());
-        return true;
+        return Marks { secret: true, ..marks(secret.reveal()) };
     }
-    if Unknown::is(value) {
-        CURRENT.with_borrow_mut(|observed| observed.unknown = true);
-    }
-    // No early exit: an unknown may follow the first secret.
-    if let Some(result) = StepResult::of(value) {
-        return result.fields.values().fold(false, |found, field| holds_secret(field) | found);
-    }
-    object.try_iter_pairs().into_iter().flatten().fold(false, |found, (_, item)| holds_secret(&item) | found)
+    let walk = || {
+        let own = Marks { secret: false, unknown: Unknown::is(value) };
+        match StepResult::of(value) {
+            Some(result) => result.fields.values().fold(own, Marks::with),
+            None => object.try_iter_pairs().into_iter().flatten().fold(own, |all, (_, item)| all.with(&item)),
+        }
+    };
+    Memo::of(value).map_or_else(walk, |memo| *memo.marks.get_or_init(walk))
 }
 
 fn revealed(value: &Value) -> Value {

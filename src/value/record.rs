@@ -6,7 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use minijinja::value::{Enumerator, Object, ObjectExt, ValueKind};
 
-use super::{Blocked, Declared, Lazy, Provenance, Secret, StepResult, Unknown, Value, entries, items};
+use super::{
+    Blocked, Declared, FLAGS, Lazy, Memo, Provenance, Secret, StepResult, Unknown, Value, entries, items,
+};
 use crate::diag::{Diagnostic, did_you_mean};
 
 /// The code of the one error that `default` and `is defined` catch.
@@ -48,43 +50,79 @@ impl RecordType {
         if provenance == Provenance::Computed && known.is_some_and(|known| Arc::ptr_eq(known, self)) {
             return Ok(value.clone());
         }
-        let mut given: IndexMap<Value, Value> = read_entries(value)?.into_iter().collect();
-        let mut names = given.keys().map(ToString::to_string).filter(|_| provenance != Provenance::Computed);
-        if let Some(unknown) = names.find(|name| self.field(name).is_none()) {
-            return Err(self.unknown_field(&unknown).into());
-        }
-        let result = StepResult::of(value);
+        let Some(result) = StepResult::of(value) else {
+            let mut fields: RecordFields = read_entries(value)?.into_iter().collect();
+            self.require_known(fields.keys(), provenance)?;
+            for field in &self.fields {
+                let key = Value::from(field.name.as_str());
+                let part = self.convert_field(field, fields.get(&key), None, provenance)?;
+                fields.insert(key, part);
+            }
+            return Ok(Value::from_object(Record { kind: Arc::clone(self), fields, memo: Memo::default() }));
+        };
+        self.require_known(value.try_iter().into_iter().flatten(), provenance)?;
+        let mut converted = StepResult { fits: Some(Arc::clone(self)), ..result.clone() };
+        converted.fields.retain(|name, _| !FLAGS.contains(&name.as_str()));
         for field in &self.fields {
-            let key = Value::from(field.name.as_str());
-            if let Some(error) = result.and_then(|result| result.unmocked_read(&field.name)) {
+            if let Some(error) = result.unmocked_read(&field.name) {
                 return Err(error.into());
             }
-            let converted = match (given.get(&key), &field.default, result) {
-                (Some(part), ..) => within(&format!("`{key}`"), field.kind.convert(part, provenance))?,
-                (None, Some(default), _) => default.clone(),
-                // As when the field is read: a step that failed early, or was skipped, lacks most of its result.
-                (None, None, Some(result)) if result.failed || result.skipped => {
-                    let why = if result.failed { "failed" } else { "was skipped" };
-                    let message = format!("{}, but the step {why}", self.missing_field(field));
-                    return Err(Diagnostic::error(MISSING, message).into());
-                }
-                (None, None, _) => return Err(Diagnostic::error("type", self.missing_field(field)).into()),
-            };
-            given.insert(key, converted);
+            if FLAGS.contains(&field.name.as_str()) {
+                let flag = value.get_attr(&field.name).ok().filter(|flag| !flag.is_undefined());
+                self.convert_field(field, flag.as_ref(), Some(result), provenance)?;
+            } else if let Some(part) = converted.fields.get_mut(&field.name) {
+                *part = self.convert_field(field, Some(part), Some(result), provenance)?;
+            } else {
+                let part = self.convert_field(field, None, Some(result), provenance)?;
+                converted.fields.insert(field.name.clone(), part);
+            }
         }
-        let Some(result) = result else {
-            return Ok(Value::from_object(Record { kind: Arc::clone(self), fields: given }));
-        };
-        let fields = given.into_iter().map(|(key, part)| (key.to_string(), part));
-        let fields = fields.filter(|(name, _)| !super::FLAGS.contains(&name.as_str())).collect();
-        Ok(StepResult { fields, fits: Some(Arc::clone(self)), ..*result }.into())
+        Ok(converted.into())
+    }
+
+    /// Only what the playbook computed may have more fields than the type.
+    fn require_known(
+        &self,
+        names: impl Iterator<Item = impl ToString>,
+        provenance: Provenance,
+    ) -> Result<(), Diagnostic> {
+        if provenance == Provenance::Computed {
+            return Ok(());
+        }
+        let unknown = names.map(|name| name.to_string()).find(|name| self.field(name).is_none());
+        unknown.map_or(Ok(()), |name| Err(self.unknown_field(&name)))
+    }
+
+    fn convert_field(
+        &self,
+        field: &RecordField,
+        given: Option<&Value>,
+        result: Option<&StepResult>,
+        provenance: Provenance,
+    ) -> Result<Value, Blocked> {
+        match (given, &field.default, result) {
+            (Some(part), ..) => {
+                within(format_args!("`{}`", field.name), field.kind.convert(part, provenance))
+            }
+            (None, Some(default), _) => Ok(default.clone()),
+            // As when the field is read: a step that failed early, or was skipped, lacks most of its result.
+            (None, None, Some(result)) if result.failed || result.skipped => {
+                let why = if result.failed { "failed" } else { "was skipped" };
+                let message = format!("{}, but the step {why}", self.missing_field(field));
+                Err(Diagnostic::error(MISSING, message).into())
+            }
+            (None, None, _) => Err(Diagnostic::error("type", self.missing_field(field)).into()),
+        }
     }
 }
 
+type RecordFields = IndexMap<Value, Value, foldhash::fast::RandomState>;
+
 /// A map that is known to fit its type, so that passing it on converts nothing.
-struct Record {
+pub(super) struct Record {
     kind: Arc<RecordType>,
-    fields: IndexMap<Value, Value>,
+    fields: RecordFields,
+    pub memo: Memo,
 }
 
 impl fmt::Debug for Record {
@@ -99,7 +137,9 @@ impl Object for Record {
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        self.mapped_enumerator(|record| Box::new(record.fields.keys().cloned()))
+        self.mapped_key_value_enumerator(|record| {
+            Box::new(record.fields.iter().map(|(key, part)| (key.clone(), part.clone())))
+        })
     }
 
     fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
@@ -132,12 +172,13 @@ impl Declared {
                 self.convert_parts(&parsed.map_err(mismatch)?, provenance)
             }
             (Self::ListOf(kind), _) if let Some(items) = items(value) => {
-                let item = |(index, item)| within(&format!("item {index}"), kind.convert(item, provenance));
+                let item =
+                    |(index, item)| within(format_args!("item {index}"), kind.convert(item, provenance));
                 items.iter().enumerate().map(item).collect()
             }
             (Self::MapOf(kind), _) if is_map => {
                 let entry = |(key, item): (Value, Value)| {
-                    within(&format!("`{key}`"), kind.convert(&item, provenance)).map(|item| (key, item))
+                    within(format_args!("`{key}`"), kind.convert(&item, provenance)).map(|item| (key, item))
                 };
                 read_entries(value)?
                     .into_iter()
@@ -152,7 +193,7 @@ impl Declared {
 }
 
 /// Says in an error which part it is about.
-pub fn within(part: &str, converted: Result<Value, Blocked>) -> Result<Value, Blocked> {
+pub fn within(part: impl fmt::Display, converted: Result<Value, Blocked>) -> Result<Value, Blocked> {
     converted.map_err(|mut blocked| {
         if let Blocked::Error(error) = &mut blocked {
             error.message = format!("{part}: {error}");

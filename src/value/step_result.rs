@@ -4,11 +4,13 @@ use indexmap::IndexMap;
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object};
 
-use super::{RecordType, observe};
+use super::{Memo, RecordType, observe};
 use crate::diag::Diagnostic;
 
 /// The fields that even a skipped result has.
 pub const FLAGS: [&str; 3] = ["changed", "skipped", "failed"];
+
+pub type ResultFields = IndexMap<String, Value, foldhash::fast::RandomState>;
 
 /// What a step gives: a flat map that always has `changed`, `skipped` and `failed`.
 #[derive(Debug, Clone, Default)]
@@ -17,7 +19,7 @@ pub struct StepResult {
     pub changed: bool,
     pub skipped: bool,
     pub failed: bool,
-    pub fields: IndexMap<String, Value>,
+    pub fields: ResultFields,
     /// Its fields are not known, because a resume took its step as done.
     pub withheld: bool,
     /// As in Ansible, it has either `skipped` or `failed`, but not both.
@@ -26,6 +28,7 @@ pub struct StepResult {
     pub unmocked: Option<usize>,
     /// The record type that it has been converted to.
     pub fits: Option<Arc<RecordType>>,
+    pub memo: Memo,
 }
 
 impl StepResult {
@@ -40,7 +43,7 @@ impl StepResult {
     #[must_use]
     pub fn map_fields(&self, convert: impl Fn(&Value) -> Value) -> Self {
         let fields = self.fields.iter().map(|(name, value)| (name.clone(), convert(value))).collect();
-        Self { fields, fits: None, ..*self }
+        Self { fields, fits: None, memo: Memo::default(), ..*self }
     }
 
     /// The error for a read of this field, if it must not be read. No `default` stands in for it.

@@ -4,7 +4,7 @@ use minijinja::value::ValueKind;
 
 use super::table::suggesting;
 use crate::diag::file::MAX_FILE_BYTES;
-use crate::value::{self, Lazy, Omit, Secret, StepResult, Value, describe};
+use crate::value::{self, Extent, Lazy, Memo, Omit, Secret, StepResult, Value, describe};
 
 pub type Outcome<T = Value> = Result<T, String>;
 
@@ -137,7 +137,7 @@ pub struct Size(Walk);
 
 impl Size {
     pub fn add(&mut self, item: &Value) -> Outcome<()> {
-        self.0.check(item, 1)
+        self.0.check(item, 1).map(drop)
     }
 }
 
@@ -187,21 +187,35 @@ impl Walk {
         check_size(1, self.bytes)
     }
 
-    fn check(&mut self, value: &Value, depth: usize) -> Outcome<()> {
+    /// Gives the number of levels below the value.
+    fn check(&mut self, value: &Value, depth: usize) -> Outcome<usize> {
         let value = Secret::opened(value);
         self.count(value, depth)?;
+        let Some(object) = value.as_object().filter(|_| Lazy::of(value).is_none()) else { return Ok(0) };
+        let extent = Memo::of(value).map(|memo| &memo.extent);
+        if let Some(Extent { bytes, height }) = extent.and_then(|extent| extent.get()) {
+            self.bytes += bytes;
+            return if depth + height > MAX_DEPTH {
+                Err(too_deep())
+            } else {
+                check_size(1, self.bytes).map(|()| *height)
+            };
+        }
+        let (before, mut height) = (self.bytes, 0);
+        let mut check =
+            |part: &Value| self.check(part, depth + 1).map(|below| height = height.max(below + 1));
         if let Some(result) = StepResult::of(value) {
-            return result.fields.values().try_for_each(|field| self.check(field, depth + 1));
-        }
-        let object = value.as_object().filter(|_| Lazy::of(value).is_none());
-        for (key, item) in object.and_then(minijinja::value::DynObject::try_iter_pairs).into_iter().flatten()
-        {
-            if !key.is_number() {
-                self.check(&key, depth + 1)?;
+            result.fields.values().try_for_each(check)?;
+        } else {
+            for (key, item) in object.try_iter_pairs().into_iter().flatten() {
+                if !key.is_number() {
+                    check(&key)?;
+                }
+                check(&item)?;
             }
-            self.check(&item, depth + 1)?;
         }
-        Ok(())
+        extent.inspect(|extent| _ = extent.set(Extent { bytes: self.bytes - before, height }));
+        Ok(height)
     }
 
     fn copy(&mut self, value: &Value, depth: usize, keep: fn(&Value) -> bool) -> Outcome {
@@ -234,4 +248,23 @@ pub fn derived(name: &str, subject: &Value, result: Value) -> Outcome {
 /// What minijinja says, without its place.
 pub fn detail(error: &minijinja::Error) -> String {
     error.detail().map_or_else(|| error.kind().to_string(), str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn result_of(field: Value) -> Value {
+        StepResult { fields: [("field".into(), field)].into_iter().collect(), ..StepResult::default() }.into()
+    }
+
+    #[test]
+    fn a_result_that_was_measured_before_counts_in_full() {
+        let large = bounded(result_of("x".repeat(MAX_BYTES / 100).into())).unwrap();
+        assert!(bounded(vec![large.clone(); 99].into()).is_ok());
+        assert!(bounded(vec![large; 101].into()).is_err());
+
+        let deepest = (0..MAX_DEPTH).try_fold(Value::from(1), |inner, _| bounded(result_of(inner))).unwrap();
+        assert_eq!(bounded(result_of(deepest)), Err(too_deep()));
+    }
 }

@@ -1,7 +1,6 @@
 //! Tables of built-ins. A row's signature both documents the built-in and binds its arguments.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use minijinja::machinery::ast::{CallArg, Expr};
 use minijinja::machinery::parse_expr;
 
@@ -45,7 +44,7 @@ pub struct Signature {
 
 impl<F: Copy> Table<F> {
     pub fn new(noun: &'static str, groups: &[Group<F>]) -> Self {
-        let mut table = Self { noun, entries: Vec::new(), index: HashMap::new() };
+        let mut table = Self { noun, entries: Vec::new(), index: HashMap::default() };
         for &(heading, rows) in groups {
             for &(text, run, doc) in rows {
                 let signature = Signature { heading, doc, ..Signature::parse(text) };

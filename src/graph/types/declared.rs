@@ -1,5 +1,10 @@
 //! Shapes against the types that parameters, fields and `->` declare.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
 use super::checker::{Checker, Mode};
 use super::finding::Finding;
 use super::shape::{Form, Origin, Record};
@@ -9,6 +14,32 @@ use crate::diag::Diagnostic;
 use crate::expr::{Term, TermKind};
 use crate::graph::{Block, NodeKind, Parameter, Routine};
 use crate::value::{Declared, RecordType};
+
+/// Each keeps its type, so that no other can have its address.
+type Conversions = HashMap<(Shape, *const RecordType), (Arc<RecordType>, Result<Shape, String>)>;
+
+thread_local! {
+    /// A library passes the same few large records from call to call.
+    static CONVERSIONS: RefCell<Conversions> = RefCell::default();
+}
+
+/// For the end of a check.
+pub(super) fn forget_conversions() {
+    CONVERSIONS.take();
+}
+
+fn remembered(
+    from: &Shape,
+    to: &Arc<RecordType>,
+    convert: impl FnOnce() -> Result<Shape, String>,
+) -> Result<Shape, String> {
+    let key = (from.clone(), Arc::as_ptr(to));
+    CONVERSIONS.with_borrow(|known| Some(known.get(&key)?.1.clone())).unwrap_or_else(|| {
+        let converted = convert();
+        CONVERSIONS.with_borrow_mut(|known| known.insert(key, (Arc::clone(to), converted.clone())));
+        converted
+    })
+}
 
 impl Shape {
     /// Whatever an input or a parameter could be given.
@@ -32,7 +63,8 @@ impl Shape {
             Declared::MapOf(item) => Self::map(Self::UNKNOWN, Self::of_type(item), Origin::Written),
             Declared::Record(record) => {
                 let fields = record.fields.iter().map(|field| (&field.name, Self::of_type(&field.kind)));
-                Self::record(Origin::Declared, fields)
+                remembered(&Self::UNKNOWN, record, || Ok(Self::record(Origin::Declared, fields)))
+                    .unwrap_or_default()
             }
             Declared::Optional(inner) => {
                 Self::of_type(inner).or_none().secret_if(**inner == Declared::Secret)
@@ -48,6 +80,15 @@ impl Shape {
             return Ok(shape.secret_if(*kind.required() == Declared::Secret));
         }
         let Some(forms) = self.forms() else { return Ok(Self::of_type(kind).secret_if(self.is_secret())) };
+        match kind.required() {
+            Declared::Record(record) if !self.may_be(Kind::None) && !self.may_be(Kind::Omit) => {
+                remembered(self, record, || self.forms_converted(forms, kind))
+            }
+            _ => self.forms_converted(forms, kind),
+        }
+    }
+
+    fn forms_converted(&self, forms: &[Form], kind: &Declared) -> Result<Self, String> {
         let each: Vec<_> = forms.iter().map(|form| form.converted(kind)).collect();
         if each.iter().all(Result::is_err) {
             let telling = forms.iter().position(|form| !form.is_nothing()).unwrap_or(0);
@@ -152,7 +193,7 @@ impl Checker<'_> {
         let converted = value.converted(&result.kind);
         if self.frame.mode == Mode::General {
             let reported = self.errors.len() + self.frame.summary.findings.len();
-            self.require_yields(&routine.result_name(), &routine.body, &result.kind);
+            self.require_yields(&routine.result_name().to_string(), &routine.body, &result.kind);
             if let (Err(why), true) =
                 (&converted, reported == self.errors.len() + self.frame.summary.findings.len())
             {

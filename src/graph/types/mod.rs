@@ -55,6 +55,7 @@ use crate::expr::{Ref, Term};
 /// `order` has each routine after those that it calls. Without it, calls are not followed.
 pub fn check(program: &Program, order: Option<&[usize]>) -> (Types, Vec<Diagnostic>) {
     let (types, mut errors) = checker::Checker::new(program, order.is_some()).program(order);
+    declared::forget_conversions();
     errors.extend(files::missing(program, &types));
     (types, errors)
 }

@@ -1,7 +1,7 @@
 //! What is known of a value before the run: every form that it could take.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Kind, Place};
@@ -111,9 +111,8 @@ impl Shape {
         if size > MAX_SIZE || depth > MAX_DEPTH {
             return Self::UNKNOWN;
         }
-        let mut hasher = DefaultHasher::new();
-        all.hash(&mut hasher);
-        Self { forms: Some(Arc::new(Forms { hash: hasher.finish(), size, depth, all })), secret: false }
+        let hash = foldhash::quality::FixedState::default().hash_one(&all);
+        Self { forms: Some(Arc::new(Forms { hash, size, depth, all })), secret: false }
     }
 
     pub(super) fn never() -> Self {

@@ -4,9 +4,10 @@
 //! round finds its answer here.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use tokio::sync::OnceCell;
 
 use crate::expr::jinja::{Found, Query};
@@ -36,13 +37,14 @@ struct Lookup {
 
 pub struct Evaluation {
     run: Rc<Run>,
-    /// As the journal has it.
-    host: String,
+    /// `None` outside a play.
+    host: Option<Arc<str>>,
     step_path: Rc<StepPath>,
     scope: Rc<JournalScope>,
     own: Remembered,
     rounds: Cell<u32>,
-    /// The statement, then the constants and variables that it is working out.
+    statement: RefCell<Place>,
+    /// The constants and variables that it is working out.
     places: RefCell<Vec<Place>>,
     wanted: RefCell<Option<(Rc<Lookup>, Query)>>,
     marks: RefCell<Vec<String>>,
@@ -58,15 +60,20 @@ struct Place {
 }
 
 impl Evaluation {
-    pub fn new(run: &Rc<Run>, host: String, step_path: &Rc<StepPath>, scope: &Rc<JournalScope>) -> Rc<Self> {
-        let (own, rounds, places, wanted, marks) = Default::default();
+    pub fn new(
+        run: &Rc<Run>,
+        host: Option<Arc<str>>,
+        step_path: &Rc<StepPath>,
+        scope: &Rc<JournalScope>,
+    ) -> Rc<Self> {
+        let (own, rounds, statement, places, wanted, marks) = Default::default();
         let (run, step_path, scope) = (Rc::clone(run), Rc::clone(step_path), Rc::clone(scope));
-        Rc::new(Self { run, host, step_path, scope, own, rounds, places, wanted, marks })
+        Rc::new(Self { run, host, step_path, scope, own, rounds, statement, places, wanted, marks })
     }
 
     pub fn round<T>(self: &Rc<Self>, compute: impl FnOnce() -> T) -> T {
         self.rounds.update(|rounds| rounds + 1);
-        self.places.replace(vec![Place::default()]);
+        self.statement.take();
         outside::with(Rc::clone(self) as Rc<dyn Outside>, compute)
     }
 
@@ -102,7 +109,7 @@ impl Evaluation {
 
     fn mark(&self, kind: &str) -> Key {
         self.marks.borrow_mut().push(kind.into());
-        (self.host.clone(), self.step_path.mark(kind))
+        (self.host.as_deref().unwrap_or_default().into(), self.step_path.mark(kind))
     }
 
     /// A constant or a variable outlives the block that first needs it, so it does not start again with that.
@@ -113,10 +120,11 @@ impl Evaluation {
 
 impl Outside for Evaluation {
     fn draw(&self, clock: bool) -> (Draw, u64) {
-        let (journal, mut places) = (&self.run.journal, self.places.borrow_mut());
+        let (journal, mut statement, mut places) =
+            (&self.run.journal, self.statement.borrow_mut(), self.places.borrow_mut());
         // In format 1, only statements had draws.
-        let place = if journal.names_by_label { places.first_mut() } else { places.last_mut() };
-        let Some(Place { owner, draws, .. }) = place else { return (self.run.effects.draw(), 0) };
+        let Place { owner, draws, .. } =
+            places.last_mut().filter(|_| !journal.names_by_label).unwrap_or(&mut statement);
         let (scope, (memory, name)) = (self.scope_of(owner.as_ref()), self.memory(owner.as_ref(), "draw"));
         let mut remembered = memory.draws.borrow_mut();
         let (key, draw, has_time) = remembered.entry(name).or_insert_with_key(|name| {
@@ -143,13 +151,14 @@ impl Outside for Evaluation {
             return Err(Blocked::Pending);
         }
         let kind = format!("lookup-{}-", journal.hash(&(query.name, arguments)));
-        let (owner, repeat) = match self.places.borrow_mut().last_mut() {
-            // The environment is the same throughout a run, also for the hosts that only a resume reaches.
-            Some(Place { owner, lookups, .. }) if query.name != "env" => {
-                (owner.clone(), *lookups.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1))
-            }
-            _ => (Some((String::new(), "#environment".into())), 1),
-        };
+        let (owner, repeat) =
+            match self.places.borrow_mut().last_mut().unwrap_or(&mut self.statement.borrow_mut()) {
+                // The environment is the same throughout a run, also for the hosts that only a resume reaches.
+                Place { owner, lookups, .. } if query.name != "env" => {
+                    (owner.clone(), *lookups.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1))
+                }
+                _ => (Some((String::new(), "#environment".into())), 1),
+            };
         let (memory, name) = self.memory(owner.as_ref(), &format!("{kind}{repeat}"));
         let lookup = Rc::clone(memory.lookups.borrow_mut().entry(name).or_insert_with_key(|name| {
             let key = if owner.is_some() { name.clone() } else { self.mark(&kind) };

@@ -8,7 +8,7 @@ use crate::graph::{Argument, ArgumentValue, Node, Step};
 use crate::run::halt::Flow;
 use crate::run::walk::{Context, Walker};
 use crate::schema::{self, Type};
-use crate::value::{Omit, Secret, Value, observe, open};
+use crate::value::{Secret, Value, observe, open};
 
 #[derive(Default)]
 pub struct Arguments {
@@ -49,7 +49,7 @@ impl Walker {
     ) -> Flow<Option<Arguments>> {
         let mut arguments = Arguments::default();
         for argument in step.arguments.iter().filter(|argument| !except.contains(&argument.parameter.name)) {
-            if argument.value.terms().iter().any(|term| term.is_impure()) {
+            if !self.pipeline.is_settled() && argument.value.terms().iter().any(|term| term.is_impure()) {
                 self.settle().await?;
             }
             let Some((wire, secret)) =
@@ -62,11 +62,10 @@ impl Walker {
         }
         let given = |name: &str| (!except.contains(&name)).then(|| arguments.fields.contains_key(name));
         let broken = schema::broken_rules(step.module, given, |name| arguments.text(name));
-        self.compute(&node.span, cx, |_| {
-            broken.first().map_or(Ok(()), |why| Err(invalid(&why.message, &node.span)))
-        })
-        .await?;
-        Ok(Some(arguments))
+        match broken.first() {
+            Some(why) => self.compute(&node.span, cx, |_| Err(invalid(&why.message, &node.span))).await,
+            None => Ok(Some(arguments)),
+        }
     }
 }
 
@@ -94,12 +93,7 @@ fn convert(
                 command_line::script(pieces, &values).map(Some)
             }
             (ArgumentValue::Line(pieces), _) => command_line::words(pieces, &values).map(Some),
-            (_, [value])
-                if Omit::is(value)
-                    || value.is_none() && !parameter.required && !matches!(parameter.kind, Type::Any) =>
-            {
-                Ok(None)
-            }
+            (_, [value]) if schema::leaves_out(parameter, value) => Ok(None),
             // An inventory's `0644` has become 420 by now. `check` refuses an integer that a playbook writes.
             (_, [bits]) if matches!(parameter.kind, Type::Mode) && bits.is_integer() => {
                 let mode = bits.as_usize().map_or_else(|| bits.to_string(), |bits| format!("{bits:04o}"));

@@ -53,6 +53,11 @@ impl Pipeline {
         self.queue.is_empty()
     }
 
+    /// Whether [`Walker::settle`] has nothing to do.
+    pub fn is_settled(&self) -> bool {
+        self.is_empty() && !self.is_speculating
+    }
+
     pub(super) fn agent_lane(&self) -> Option<&AgentLane> {
         self.agent_lane.as_ref()
     }

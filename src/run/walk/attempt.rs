@@ -29,7 +29,7 @@ impl Attempt {
 
     /// A success with these fields.
     pub fn giving<const N: usize>(changed: bool, fields: [(&str, Value); N]) -> Self {
-        let fields = fields.map(|(name, field)| (name.into(), field)).into();
+        let fields = fields.into_iter().map(|(name, field)| (name.into(), field)).collect();
         Self::of(StepResult { changed, fields, ..StepResult::default() })
     }
 

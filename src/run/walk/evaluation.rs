@@ -100,10 +100,20 @@ impl Walker {
     }
 
     pub async fn value(&mut self, term: &'static Term, cx: &Context) -> Flow<Value> {
-        if term.is_impure() {
+        self.read(term, cx, Ok).await
+    }
+
+    /// The term's value, as `reader` takes it.
+    async fn read<T>(
+        &mut self,
+        term: &'static Term,
+        cx: &Context,
+        reader: impl Fn(Value) -> Evaluated<T>,
+    ) -> Flow<T> {
+        if !self.pipeline.is_settled() && term.is_impure() {
             self.settle().await?;
         }
-        self.compute(&term.span, cx, |names| evaluate(term, names)).await
+        self.compute(&term.span, cx, |names| reader(evaluate(term, names)?)).await
     }
 
     pub async fn values(&mut self, terms: &'static [Term], cx: &Context) -> Flow<Vec<Value>> {
@@ -116,8 +126,7 @@ impl Walker {
 
     /// `None` if a dry run cannot tell.
     pub async fn condition(&mut self, term: &'static Term, cx: &Context) -> Flow<Option<bool>> {
-        let value = self.value(term, cx).await?;
-        self.compute(&term.span, cx, |_| truth(&value, &term.span)).await
+        self.read(term, cx, |value| truth(&value, &term.span)).await
     }
 
     /// A modifier's or setting's value, opened and read by `rule`. `None` if a dry run cannot tell.
@@ -167,6 +176,7 @@ impl Walker {
     }
 
     fn evaluation(&self, cx: &Context) -> Rc<Evaluation> {
-        Evaluation::new(&self.run, self.key(String::new()).0, &cx.step_path, &cx.scope)
+        let host = self.participant.is_some().then(|| Arc::clone(self.host()));
+        Evaluation::new(&self.run, host, &cx.step_path, &cx.scope)
     }
 }

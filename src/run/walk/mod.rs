@@ -81,7 +81,7 @@ impl Walker {
     ) -> LocalBoxFuture<'a, Flow<SlotValue>> {
         async move {
             let cx = Context { changes: outer.changes.inner(vec![]), ..outer.clone() };
-            let mut last = SlotValue::ready(StepResult::default());
+            let mut last = None;
             for node in &block.nodes {
                 let slot_value = self.node(node, &cx).await?;
                 if !matches!(
@@ -92,7 +92,7 @@ impl Walker {
                         | NodeKind::Barrier
                         | NodeKind::Flush
                 ) {
-                    last = slot_value;
+                    last = Some(slot_value);
                 }
             }
             match block.value.as_ref().filter(|_| cx.selection.yields(block)) {
@@ -103,8 +103,10 @@ impl Walker {
                         value => Ok(SlotValue::ready(value?).doubted(cx.doubtful)),
                     }
                 }
-                None => Ok(self.pipeline.then(last.doubtful, move || {
-                    match (last.get().unwrap_or_default(), cx.changes.any()) {
+                None => Ok(self.pipeline.then(last.as_ref().is_some_and(|last| last.doubtful), move || {
+                    let last = last
+                        .map_or_else(|| StepResult::default().into(), |last| last.get().unwrap_or_default());
+                    match (last, cx.changes.any()) {
                         (value, true) => StepResult::of(&value).map_or(value.clone(), |result| {
                             StepResult { changed: true, ..result.clone() }.into()
                         }),

@@ -4,10 +4,10 @@
 //! survives edits elsewhere in the playbook. The *shown* path is for the operator, and is made of labels.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::fmt::Write;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use sha2::{Digest, Sha256};
 
 const LONGEST_SEGMENT: usize = 60;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use rollplay_agent::modules::SLOW_FACTS;
 
 use super::{View, World};
@@ -44,7 +43,7 @@ impl World {
     /// As in Ansible, each interface is also a fact of its own name.
     pub fn store_facts(&self, host: &Arc<str>, facts: &Value) {
         let interfaces = facts.get_attr("by_interface").ok().and_then(|all| value::entries(&all));
-        let mut all = IndexMap::new();
+        let mut all = value::ResultFields::default();
         // Through `entries`, each boolean that no mock gave would count as read, and be explored both ways.
         let mocked = StepResult::of(facts)
             .map(|it| it.fields.iter().map(|(name, fact)| (name.into(), fact.clone())).collect());

@@ -1,8 +1,9 @@
 //! The names that text written for Ansible sees: a host's variables, its facts, and Ansible's own.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::builtins::Hosts;
 use super::{GATHERER, View};
@@ -19,7 +20,7 @@ pub(super) fn flags(options: &Options) -> HashMap<&'static str, Value> {
     let full = Value::from(VERSION.map(|(_, number)| number.to_string()).join("."));
     let parts = VERSION.map(|(part, number)| (part, Value::from(number)));
     let version = Value::from_pairs([("full", full.clone()), ("string", full)].into_iter().chain(parts));
-    let mut flags = HashMap::from([
+    let mut flags = HashMap::from_iter([
         ("ansible_check_mode", options.dry.into()),
         ("ansible_diff_mode", options.diff.into()),
         ("ansible_verbosity", options.verbosity.into()),

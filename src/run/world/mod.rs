@@ -10,10 +10,10 @@ mod scope;
 mod state;
 mod variables;
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::Options;

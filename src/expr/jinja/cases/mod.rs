@@ -48,7 +48,11 @@ pub fn message(blocked: Blocked) -> String {
 }
 
 fn scope() -> TemplateScope {
-    let ran = StepResult { changed: true, fields: [("rc".into(), 0.into())].into(), ..StepResult::default() };
+    let ran = StepResult {
+        changed: true,
+        fields: [("rc".into(), 0.into())].into_iter().collect(),
+        ..StepResult::default()
+    };
     let shared = value::from_json(&serde_json::from_str(&read("names.json")).unwrap());
     let mut names = Names(vec![
         ("omit", Ok(value::Omit.into())),

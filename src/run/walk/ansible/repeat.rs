@@ -1,7 +1,5 @@
 //! `loop`, `loop_control` and `break_when`.
 
-use indexmap::IndexMap;
-
 use super::result;
 use crate::expr::{Term, invalid, loop_counter, passes};
 use crate::graph::{Node, NodeKind};
@@ -154,7 +152,7 @@ fn combined_result(results: Vec<Value>) -> StepResult {
     };
     // A loop says whether it was skipped even where it was not.
     let fields = [("results", results.into()), ("msg", msg.into()), ("skipped", Value::from(skipped))];
-    let fields: IndexMap<_, _> = fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+    let fields = fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
     let changed = flags.iter().any(|result| result.changed);
     StepResult { changed, failed, skipped, fields, is_sparse: true, ..StepResult::default() }
 }

@@ -149,7 +149,9 @@ impl Walker {
         let slot_value = match &node.kind {
             NodeKind::Set(name, term) => {
                 let value = masked(node, self.value(term, cx).await?);
-                let fields = [("ansible_facts".into(), Value::from_pairs([(name.as_str(), value)]))].into();
+                let fields = [("ansible_facts".into(), Value::from_pairs([(name.as_str(), value)]))]
+                    .into_iter()
+                    .collect();
                 SlotValue::ready(StepResult { fields, ..StepResult::default() })
             }
             _ if node.modifiers.has(Keyword::Async) => {
