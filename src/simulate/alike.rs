@@ -9,6 +9,7 @@ use super::setup::Setup;
 use super::subject::Subject;
 use crate::expr::Term;
 use crate::graph::{Place, RoutineKind};
+use crate::transport::Origin;
 use crate::value::{self, Value};
 
 /// The texts that the playbook or a mock could compare a host's name with.
@@ -40,15 +41,29 @@ fn is_address(variable: &str) -> bool {
     matches!(variable, "ansible_host" | "ansible_port" | "ansible_ssh_host" | "ansible_ssh_port")
 }
 
-/// The hosts that need no faults of their own, by the log of a run that had none.
-///
-/// Where hosts take turns the last is kept too, since only after it does the run end.
-pub fn redundant(
+/// The hosts for which an earlier one that is alike stands.
+#[derive(Default)]
+pub struct Represented {
+    pub wholly: HashSet<String>,
+    /// Of those that take turns. Only after its turn does the run end, and what it changes before may be down
+    /// during another's. That leaves its reads outside a turn.
+    last: HashSet<String>,
+}
+
+impl Represented {
+    pub fn covers(&self, step: &Origin) -> bool {
+        self.wholly.contains(&*step.owner)
+            || !step.changes && step.limits.is_empty() && self.last.contains(&*step.owner)
+    }
+}
+
+/// By the log of a run that had no fault.
+pub fn represented(
     subject: &Subject,
     setup: &Setup,
     written: &HashSet<String>,
     log: &[Entry],
-) -> HashSet<String> {
+) -> Represented {
     let mut traces = IndexMap::<&str, Vec<_>>::new();
     for (entry, origin) in log.iter().filter_map(|entry| Some((entry, &entry.request.as_ref()?.origin))) {
         let widths: Vec<_> = origin.limits.iter().map(|limit| limit.width).collect();
@@ -70,9 +85,13 @@ pub fn redundant(
         let state = format!("{:?} {:?}", setup.state.get(host), setup.services.get(host));
         classes.entry((trace, inventory.groups_of(host), variables, state)).or_default().push(host);
     }
-    let others = classes.iter().flat_map(|((trace, ..), hosts)| {
-        let takes_turns = trace.iter().any(|(.., widths)| !widths.is_empty());
-        hosts.iter().take(hosts.len() - usize::from(takes_turns)).skip(1)
-    });
-    others.map(|host| (*host).to_owned()).collect()
+    let mut represented = Represented::default();
+    for ((trace, ..), hosts) in classes {
+        let mut others = hosts.into_iter().skip(1).map(str::to_owned);
+        if trace.iter().any(|(.., widths)| !widths.is_empty()) {
+            represented.last.extend(others.next_back());
+        }
+        represented.wholly.extend(others);
+    }
+    represented
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use indexmap::IndexMap;
 
-use super::alike;
+use super::alike::{self, Represented};
 use super::fault::{Fault, Kind, Scenario};
 use super::log::Entry;
 use super::setup::Setup;
@@ -130,14 +130,14 @@ impl<'a> Exploration<'a> {
                 findings.add(Finding::new(error, variant, clean.log));
                 continue;
             }
-            let alike = alike::redundant(self.subject, &self.setup, &written, &clean.log);
+            let alike = alike::represented(self.subject, &self.setup, &written, &clean.log);
             let (baseline, faults) = (
                 Baseline { exit_code: clean.exit_code, services: clean.after.services },
                 faults_in(&clean.log, &alike),
             );
             coverage.steps =
                 coverage.steps.max(clean.log.iter().filter(|entry| entry.request.is_some()).count());
-            coverage.alike = coverage.alike.max(alike.len());
+            coverage.alike = coverage.alike.max(alike.wholly.len());
             unfinished
                 .get_or_insert_with(|| Finding::new(stops_short(&clean.errors), variant.clone(), clean.log));
             let mut scenarios: Vec<_> = faults.into_iter().map(|fault| variant.with(fault)).collect();
@@ -199,7 +199,7 @@ impl<'a> Exploration<'a> {
         &self,
         scenario: &Scenario,
         baseline: &Baseline,
-        alike: Option<&HashSet<String>>,
+        alike: Option<&Represented>,
     ) -> Result<Summary, String> {
         let Record { log, violation, assumed, scenario, .. } = self.with_rerun(scenario, baseline)?;
         let later =
@@ -245,13 +245,15 @@ fn stops_short(errors: &[Diagnostic]) -> Diagnostic {
     error
 }
 
-fn faults_in(log: &[Entry], alike: &HashSet<String>) -> Vec<Fault> {
+fn faults_in(log: &[Entry], alike: &Represented) -> Vec<Fault> {
     let requests = log.iter().filter_map(|entry| Some((&entry.host, entry.request.as_ref()?)));
-    let faults = requests.filter(|(_, request)| !alike.contains(&*request.origin.owner)).flat_map(
-        |(host, request)| {
+    let faults =
+        requests.filter(|(_, request)| !alike.covers(&request.origin)).flat_map(|(host, request)| {
             let applies = move |kind: &Kind| match kind {
                 Kind::StayDown => request.brings_up,
                 Kind::Lose => host != CONTROLLER,
+                // The resume would replay what, after a kill at the read before, it asks of the same hosts.
+                Kind::Kill => !request.follows_reads,
                 _ => true,
             };
             Kind::ALL.into_iter().filter(applies).map(|kind| Fault {
@@ -259,8 +261,7 @@ fn faults_in(log: &[Entry], alike: &HashSet<String>) -> Vec<Fault> {
                 host: host.clone(),
                 step: request.number,
             })
-        },
-    );
+        });
     faults.collect()
 }
 

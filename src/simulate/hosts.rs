@@ -19,7 +19,7 @@ use super::testbed::Process;
 use super::{network, results};
 use crate::diag::{Diagnostic, code};
 use crate::run::Options;
-use crate::schema;
+use crate::schema::{self, Effect, Transfer};
 use crate::transport::{Content, Origin, Work};
 use crate::value::Value;
 
@@ -42,6 +42,8 @@ pub struct Hosts {
     failing: RefCell<HashSet<(String, String)>>,
     lost: RefCell<HashSet<String>>,
     attempt: Cell<usize>,
+    /// The version of the mocks' state when the last step began. `None` once anything but a read has happened since.
+    only_reads_since: Cell<Option<u64>>,
     process: RefCell<Option<Rc<Process>>>,
     pub log: RefCell<Vec<Entry>>,
     /// What ended the run: an invariant that broke, or a mistake in the playbook or in the test.
@@ -61,7 +63,7 @@ impl Hosts {
         for host in names.values() {
             services.entry(Arc::clone(host)).or_default();
         }
-        let (down, state_version, steps, failing, lost, attempt, process, log, violation) =
+        let (down, state_version, steps, failing, lost, attempt, only_reads_since, process, log, violation) =
             Default::default();
         let services = services.into();
         let hosts = Self {
@@ -76,6 +78,7 @@ impl Hosts {
             failing,
             lost,
             attempt,
+            only_reads_since,
             process,
             log,
             violation,
@@ -108,6 +111,9 @@ impl Hosts {
     }
 
     pub fn record(&self, entry: Entry) {
+        if entry.request.is_none() {
+            self.only_reads_since.take();
+        }
         if !self.is_over() {
             self.log.borrow_mut().push(entry);
         }
@@ -173,7 +179,14 @@ impl Hosts {
         }
         let brings_up = self.with_services(host, |services| services.would_bring_up(&actions));
         let (attempt, content) = (self.attempt.get(), uploaded_text(work));
-        let request = Request { origin: Arc::clone(origin), number, attempt, brings_up, content };
+        let is_read = !origin.changes
+            && !matches!(origin.module.effect, Effect::Holds)
+            && origin.module.transfer != Transfer::Download
+            && actions.iter().all(|action| matches!(action, Action::Probe(_)));
+        let version = (is_read && fault.is_none()).then(|| self.mocks.state.version());
+        let follows_reads = self.only_reads_since.replace(version) == version && version.is_some();
+        let request =
+            Request { origin: Arc::clone(origin), number, attempt, brings_up, follows_reads, content };
         let place = self.log.borrow().len();
         if place > MOST_STEPS {
             self.violate(
@@ -189,6 +202,9 @@ impl Hosts {
         };
         self.record(Entry { status: Status::Running, ..entry });
         let finish = |status, note: String| {
+            if !is_read || status != Status::Ok {
+                self.only_reads_since.take();
+            }
             self.log
                 .borrow_mut()
                 .get_mut(place)

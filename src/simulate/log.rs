@@ -53,6 +53,8 @@ pub struct Request {
     pub attempt: usize,
     /// It brings back a service that is down.
     pub brings_up: bool,
+    /// It only reads, and since the step before it began there have been only reads that succeeded.
+    pub follows_reads: bool,
     /// The text that it uploads.
     pub content: Option<Arc<str>>,
 }

@@ -75,6 +75,17 @@ fn hosts_that_are_alike_are_explored_once_unless_the_playbook_names_one() {
 }
 
 #[test]
+fn of_reads_in_a_row_only_the_first_gets_a_kill() {
+    let runs = |body: &str| {
+        let case = play(body).hosts(&["a"]);
+        report(explore(&case, &["--format", "json"]).exits(0))["explored"][0]["runs"].as_u64().unwrap()
+    };
+    // One run has no fault. A step may also fail, lose its host or meet Ctrl-C.
+    assert_eq!(runs("stat('/a')\nstat('/b')\nstat('/c')"), 1 + 3 * 3 + 1);
+    assert_eq!(runs("stat('/a')\ncommand('b')\nstat('/c')"), 1 + 3 * 3 + 3);
+}
+
+#[test]
 fn two_faults_find_what_one_cannot() {
     let undo = format!("do {{\npackage('app')\n}} rescue {{\ncommand('undo')\n{RESTART}\n}}");
     let case = play(&format!("serial 1\n{undo}"));
