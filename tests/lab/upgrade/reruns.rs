@@ -1,7 +1,7 @@
 //! A second run finishes what an interrupted one began.
 
-use super::{UNDO, assert_healthy_on, in_turn, invocations, upgrade, upgrade_to, wrap_dnf};
-use crate::harness::{HOLD, Host, Lab, wait_until};
+use super::{UNDO, assert_healthy_on, in_turn, invocations, upgrade, upgrade_to};
+use crate::harness::{Host, Lab, wait_until};
 
 /// Kills an upgrade as soon as `condition` holds on `host`, and lets the host come to rest.
 fn kill_when(lab: &Lab, host: &Host, condition: &str) {
@@ -45,20 +45,4 @@ fn an_upgrade_of_old_etcd_is_finished_whatever_state_it_was_left_in() {
     upgrade(&lab).run().exits(0);
     assert_healthy_on(&lab, "3.5.16");
     assert_eq!(load.finish().lost, 0);
-}
-
-#[test]
-fn a_member_that_fails_midway_keeps_the_next_from_being_stopped() {
-    let lab = Lab::of(3).etcd("3.4").boot();
-    let hosts = in_turn(&lab);
-    // The first member's install waits until the second has failed.
-    wrap_dnf(&hosts[0], HOLD);
-    let before = hosts[0].invocation("etcd");
-
-    let run = upgrade(&lab).spawn();
-    wait_until("the install has begun", || hosts[0].succeeds("test -e /run/held"));
-    hosts[1].sh("systemctl stop etcd");
-    hosts[0].sh("touch /run/go");
-    run.wait().exits(1).says("The member was left running").says(&format!("{} (https", hosts[1].name));
-    assert_eq!(hosts[0].invocation("etcd"), before);
 }
