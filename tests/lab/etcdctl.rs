@@ -123,6 +123,7 @@ fn every_action_on_old_etcd_3_1() {
 }
 
 #[test]
+#[ignore = "too slow for every run: `scripts/test --thorough` has it"]
 fn every_action_on_old_etcd_3_2() {
     every_action("3.2.21");
 }

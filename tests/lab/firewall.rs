@@ -81,6 +81,7 @@ fn native_nftables_rules_are_obeyed(it: &Converge) {
 }
 
 #[test]
+#[ignore = "too slow for every run: `scripts/test --thorough` has it"]
 fn a_port_opens_in_firewalld_whether_it_runs_or_not() {
     let lab = Lab::of(1).family(Family::Python).boot();
     let it = Converge {

@@ -131,6 +131,7 @@ fn a_kubernetes_cluster_of_kubeadm_grows_gets_new_certificates_is_restored_and_s
 }
 
 #[test]
+#[ignore = "too slow for every run: `scripts/test --thorough` has it"]
 fn a_quadlet_cluster_without_tls_grows_is_restored_and_shrinks() {
     let lab = Lab::of(3)
         .members(2)

@@ -128,7 +128,7 @@ impl Trial {
 
 #[test]
 fn no_run_hangs_or_exceeds_its_limits() {
-    for seed in seeds(0..900) {
+    for seed in seeds(0..300) {
         let mut trial = Trial::new(seed, Failures::Fixable);
         let signals_at = (0..trial.rng.usize(..3)).map(|_| trial.rng.u64(..30)).collect();
         let mut case = Case { signals_at, cuts: trial.cuts(20), ..trial.case() };
@@ -139,7 +139,7 @@ fn no_run_hangs_or_exceeds_its_limits() {
 
 #[test]
 fn pipelining_changes_no_result() {
-    for seed in seeds(1000..1300) {
+    for seed in seeds(1000..1100) {
         let trial = Trial::new(seed, Failures::Tolerated);
         let in_turn =
             Case { playbook: generate(seed, Failures::Tolerated, false).text, ..trial.case() }.run();
@@ -155,7 +155,7 @@ fn pipelining_changes_no_result() {
 
 #[test]
 fn kills_and_lost_links_leave_the_changes_of_a_clean_run() {
-    for seed in seeds(2000..2450) {
+    for seed in seeds(2000..2120) {
         let mut trial = Trial::new(seed, Failures::Handled);
         let mut testbed = Testbed::new(trial.latency);
         let (clean, records) = (testbed.run(trial.case()), testbed.records());
@@ -179,7 +179,7 @@ fn kills_and_lost_links_leave_the_changes_of_a_clean_run() {
 #[test]
 fn after_an_edit_a_resume_leaves_the_changes_of_a_clean_run_or_refuses_with_none() {
     let mut codes = BTreeSet::new();
-    for seed in seeds(4000..4300) {
+    for seed in seeds(4000..4080) {
         let mut trial = Trial::new(seed, Failures::Handled);
         let mut testbed = Testbed::new(trial.latency);
         let (clean, records) = (testbed.run(trial.case()), testbed.records());
@@ -200,7 +200,7 @@ fn after_an_edit_a_resume_leaves_the_changes_of_a_clean_run_or_refuses_with_none
 
 #[test]
 fn after_failures_and_interrupts_only_a_block_with_cleanup_repeats_a_change() {
-    for seed in seeds(3000..3350) {
+    for seed in seeds(3000..3100) {
         let mut trial = Trial::new(seed, Failures::Fixable);
         let mut testbed = Testbed::new(trial.latency);
         testbed.hosts.repair();

@@ -177,6 +177,7 @@ fn an_expired_ca_is_replaced(lab: &Lab) {
 }
 
 #[test]
+#[ignore = "too slow for every run: `scripts/test --thorough` has it"]
 fn old_etcd_that_common_names_have_broken_on_its_way_to_3_5_is_repaired() {
     let peers = "host1=https://host1:2380,host2=https://host2:2380,host3=https://host3:2380";
     let lab = Lab::of(3)

@@ -20,6 +20,7 @@ echo $count >/tmp/written
 "#;
 
 #[test]
+#[ignore = "too slow for every run: `scripts/test --thorough` has it"]
 fn the_api_keeps_serving_while_both_authorities_are_replaced() {
     let lab = Lab::of(3).etcd("3.5").kubernetes(1).boot();
     hand_over_ca(&lab);

@@ -81,6 +81,7 @@ fn containers_and_packages_go_together_and_a_bad_image_is_left_or_rolled_back() 
 }
 
 #[test]
+#[ignore = "too slow for every run: `scripts/test --thorough` has it"]
 fn old_etcd_on_fedora_under_docker_and_renamed_to_etcd3() {
     let lab = Lab::of(3).etcd("3.3").registry().boot();
     let [fedora, docker, renamed] = [1, 2, 3].map(|number| lab.host(number));

@@ -7,6 +7,7 @@ fn process(host: &Host) -> String {
 }
 
 #[test]
+#[ignore = "too slow for every run: `scripts/test --thorough` has it"]
 fn etcd_comes_up_from_a_manifest_that_the_api_server_accepts() {
     let lab = Lab::of(3).etcd("3.5").kubernetes(1).kubelets().boot();
     let image = "registry:5000/etcd:3.5.16";

@@ -14,6 +14,7 @@ fn kill_at_restart(run: Rollplay, host: &Host) {
 }
 
 #[test]
+#[ignore = "too slow for every run: `scripts/test --thorough` has it"]
 fn tarballs_of_old_etcd_go_from_3_3_to_3_5_in_any_group() {
     let lab = Lab::of(3).etcd("3.3").kind(Kind::Tarball).boot();
     let inventory = fs::read_to_string(lab.directory().join("inventory.ini")).unwrap();

@@ -10,6 +10,7 @@ fn kill_when(lab: &Lab, host: &Host, condition: &str) {
 }
 
 #[test]
+#[ignore = "too slow for every run: `scripts/test --thorough` has it"]
 fn an_upgrade_of_old_etcd_is_finished_whatever_state_it_was_left_in() {
     let lab = Lab::of(3).etcd("3.3").boot();
     let load = lab.load();
